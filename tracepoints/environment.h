@@ -1,0 +1,29 @@
+/* Every environment variable that verbscope sets or reads, but for LTTng's own. */
+#ifndef VS_TRACEPOINTS_ENVIRONMENT_H
+#define VS_TRACEPOINTS_ENVIRONMENT_H
+
+#include <stddef.h>
+
+/* Set by the recorder for the job. Without the first, the preload records nothing. */
+#define VS_ENV_PAGES "VERBSCOPE_PAGES" /* the folder of status pages */
+#define VS_ENV_RUN "VERBSCOPE_RUN"     /* the run's identity */
+#define VS_ENV_LOSSLESS "LTTNG_UST_ALLOW_BLOCKING"
+#define VS_LOSSLESS_WAIT_MS 1000
+
+/* Set by the recorder for the LTTng daemons: the folder of buffers. */
+#define VS_ENV_BUFFERS "VERBSCOPE_BUFFERS"
+
+/* Set by the user: where buffers and sockets go. */
+#define VS_ENV_SCRATCH "VERBSCOPE_SCRATCH"
+
+/* What the launcher told this process. */
+struct vs_launch {
+	int rank, ranks; /* -1 if it did not say */
+	char job[128];	 /* its name for the job, or "" */
+	int pmi_fd;	 /* the socket of PMI's wire protocol, or -1 */
+	int launcher;	 /* the process at the other end of that socket, or 0 */
+};
+
+void vs_read_launch(struct vs_launch *launch);
+
+#endif

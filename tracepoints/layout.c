@@ -1,0 +1,40 @@
+#include "tracepoints/layout.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#define CTF_MAGIC 0xc1fc1fc1U
+
+bool vs_read_packet(int fd, off_t offset, off_t file_size, struct vs_packet *packet)
+{
+	return pread(fd, packet, sizeof(*packet), offset) == sizeof(*packet) &&
+	       packet->magic == CTF_MAGIC && packet->content_size / 8 >= sizeof(*packet) &&
+	       packet->content_size <= packet->packet_size && offset < file_size &&
+	       packet->packet_size / 8 <= (uint64_t)(file_size - offset);
+}
+
+int vs_copy_bytes(int to, int from, off_t offset, off_t length)
+{
+	while (length > 0) {
+		ssize_t sent = sendfile(to, from, &offset, (size_t)length);
+
+		if (sent <= 0)
+			return sent ? -errno : -EIO;
+		length -= sent;
+	}
+	return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	remove(path);
+	return 0;
+}
+
+void vs_remove_tree(const char *path)
+{
+	nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}

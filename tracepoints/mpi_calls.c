@@ -1,0 +1,30 @@
+#include "tracepoints/mpi_calls.h"
+
+static const struct vs_mpi_info calls[] = {
+#define VS_MPI(name, kind, variety, arguments) \
+	{ "MPI_" #name, VS_KIND_##kind, VS_IS_##variety, arguments },
+#define VS_MPI_C VS_MPI
+#include "tracepoints/mpi_calls.def"
+	{ "an unknown MPI call", VS_KIND_OPAQUE, VS_IS_NONE, "" },
+};
+
+const struct vs_mpi_info *vs_mpi_info(unsigned function)
+{
+	return &calls[function < VS_MPI_FUNCTIONS ? function : VS_MPI_FUNCTIONS];
+}
+
+bool vs_mpi_blocks(const struct vs_mpi_info *info)
+{
+	switch (info->kind) {
+	case VS_KIND_MESSAGE_INIT:
+	case VS_KIND_START:
+	case VS_KIND_CANCEL:
+	case VS_KIND_REQUEST_FREE:
+	case VS_KIND_ABORT:
+		return false;
+	case VS_KIND_COLLECTIVE_INIT:
+		return true;
+	default:
+		return !vs_mpi_polls(info) && !vs_mpi_takes(info, 'q');
+	}
+}

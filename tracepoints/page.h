@@ -1,0 +1,39 @@
+/*
+ * The status page: one small shared file for each rank, named by its pid, through which the rank,
+ * its launcher and the recorder speak to each other. It is no part of the trace; the recorder turns
+ * what it learns here into events.
+ */
+#ifndef VS_TRACEPOINTS_PAGE_H
+#define VS_TRACEPOINTS_PAGE_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* A second name of the page, for those who signal the rank's process group. */
+#define VS_PAGE_GROUP_PREFIX "g"
+
+enum vs_tracing { VS_TRACING_NOT_YET, VS_TRACING_ON, VS_TRACING_FAILED };
+
+struct vs_page {
+	/* Written by the rank. */
+	int32_t pid, group;
+	_Atomic int32_t rank, ranks;
+	_Atomic uint32_t tracing;   /* enum vs_tracing */
+	volatile uint32_t events;   /* `seq` of its latest event */
+	_Atomic uint32_t progress;  /* changes whenever it completes communication */
+	_Atomic int32_t waiting;    /* threads that are blocked in communication */
+	_Atomic uint64_t polled_ns; /* its latest empty poll */
+	_Atomic uint32_t answered;  /* the latest `request` that it served */
+
+	/* Raised by the recorder to ask for the rank's state; a futex. */
+	_Atomic uint32_t request;
+
+	/* Written by whichever process of the job signals or reaps the rank. */
+	_Atomic int32_t signal;
+	int32_t signal_from;
+	uint64_t signal_ns;
+	uint8_t signal_state;
+	_Atomic int32_t status; /* its wait status, or -1 */
+};
+
+#endif
