@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(verbscope ${sources})
+if(TARGET vs_record)
+  target_link_libraries(verbscope PRIVATE vs_record)
+endif()
+vs_sanitize(verbscope)
+set_target_properties(verbscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS verbscope DESTINATION bin)

@@ -46,6 +46,7 @@ void vs_read_launch(struct vs_launch *launch)
 		snprintf(launch->job, sizeof(launch->job), "%s", name);
 	else if (job && step)
 		snprintf(launch->job, sizeof(launch->job), "slurm.%s.%s", job, step);
-	if (launch->pmi_fd >= 0 && !getsockopt(launch->pmi_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
+	if (launch->pmi_fd >= 0 &&
+	    !getsockopt(launch->pmi_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		launch->launcher = peer.pid;
 }

@@ -37,10 +37,9 @@ VS_TABLE(cm_function, VS_CM_LIST)
 
 /* The log level is what routes an event to its channel. */
 #define VS_EVENT(name, level, ...) \
-	LTTNG_UST_TRACEPOINT_EVENT(verbscope, name, \
-				   LTTNG_UST_TP_ARGS(const struct vs_ev_##name *, e), \
-				   LTTNG_UST_TP_FIELDS(VS_HEAD(seq) VS_HEAD(tid) VS_HEAD(call) \
-							       __VA_ARGS__)) \
+	LTTNG_UST_TRACEPOINT_EVENT( \
+		verbscope, name, LTTNG_UST_TP_ARGS(const struct vs_ev_##name *, e), \
+		LTTNG_UST_TP_FIELDS(VS_HEAD(seq) VS_HEAD(tid) VS_HEAD(call) __VA_ARGS__)) \
 	LTTNG_UST_TRACEPOINT_LOGLEVEL(verbscope, name, LTTNG_UST_TRACEPOINT_LOGLEVEL_##level)
 #define VS_SETUP(name, ...) VS_EVENT(name, NOTICE, VS_HEAD(setup_seq) __VA_ARGS__)
 #define VS_TRAFFIC(name, ...) VS_EVENT(name, INFO, __VA_ARGS__)

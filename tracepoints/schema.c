@@ -37,7 +37,9 @@ const char *vs_cm_function_name(unsigned value)
 	{ FIELD(name, VS_FIELD_SEQUENCE), NUMBER(type), \
 	  .length_offset = offsetof(event, name##_len) },
 #define HEAD(member) \
-	{ .name = #member, .offset = offsetof(struct vs_head, member), NUMBER(uint32_t) }
+	{ \
+		.name = #member, .offset = offsetof(struct vs_head, member), NUMBER(uint32_t) \
+	}
 #define VS_TRAFFIC(name, ...) \
 	static const struct vs_field *fields_of_##name(void) \
 	{ \

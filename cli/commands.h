@@ -1,0 +1,12 @@
+/* The subcommands. Each gets its own name as argv[0], and returns the exit status. */
+#ifndef VS_CLI_COMMANDS_H
+#define VS_CLI_COMMANDS_H
+
+/* Of all commands but `record`, whose status is the job's. */
+enum { VS_EXIT_OK = 0, VS_EXIT_FINDING = 1, VS_EXIT_TROUBLE = 2 };
+
+int vs_record_command(int argc, char **argv);
+int vs_diagnose_command(int argc, char **argv);
+int vs_replay_command(int argc, char **argv);
+
+#endif
