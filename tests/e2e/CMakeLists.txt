@@ -1,0 +1,1 @@
+# Tests of the whole product, on real MPI libraries and real verbs.

@@ -1,0 +1,1 @@
+vs_add_test(harness_test quick SOURCES harness_test.cpp)

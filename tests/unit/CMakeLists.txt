@@ -1,0 +1,1 @@
+# Tests of the analysis, on made-up events.
