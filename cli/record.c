@@ -1,0 +1,138 @@
+/* `verbscope record`: its options. */
+#include "record/record.h"
+#include "cli/commands.h"
+#include "cli/values.h"
+#include "record/support.h"
+#include "tracepoints/events.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#define DEFAULT_GRACE_NS (3 * VS_SECOND)
+
+static const char usage[] =
+	"Usage: verbscope record -o TRACE [OPTION]... -- COMMAND...\n"
+	"Run COMMAND and record its MPI and RDMA calls in the new folder TRACE.\n"
+	"\n"
+	"  -o, --output TRACE    where the trace goes; never overwritten\n"
+	"      --timeout S       capture the ranks' state and end the job after S\n"
+	"      --hang-timeout S  the same, once a rank has waited for S while no rank\n"
+	"                        completed any communication\n"
+	"      --grace S         time from SIGTERM to SIGKILL when ending the job (3s)\n"
+	"      --ring SIZE       keep only each rank's latest SIZE of traffic\n"
+	"      --lossless        let a rank wait briefly rather than lose events\n"
+	"      --best-effort     run the job untraced if it cannot be traced\n"
+	"  -h, --help            show this\n"
+	"\n"
+	"S is in seconds or has a unit: 6, 0.5, 500ms, 2m, 1h. SIZE is like 512K or 64M.\n"
+	"\n"
+	"  verbscope record -o t --hang-timeout 30 -- mpirun -n 4 ./app\n"
+	"  srun verbscope record -o t -- ./app\n"
+	"\n"
+	"Exits with COMMAND's status; 124 if it ended the job; 125 if it could not trace;\n"
+	"126 if COMMAND could not be run; 127 if it was not found.\n";
+
+enum { TIMEOUT = 256, HANG_TIMEOUT, GRACE, RING, LOSSLESS, BEST_EFFORT, SOFT };
+
+static const struct option long_options[] = {
+	{ "output", required_argument, NULL, 'o' },
+	{ "timeout", required_argument, NULL, TIMEOUT },
+	{ "hang-timeout", required_argument, NULL, HANG_TIMEOUT },
+	{ "grace", required_argument, NULL, GRACE },
+	{ "ring", required_argument, NULL, RING },
+	{ "lossless", no_argument, NULL, LOSSLESS },
+	{ "best-effort", no_argument, NULL, BEST_EFFORT },
+	{ "soft", no_argument, NULL, SOFT },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+static bool read_time(const char *option, const char *text, bool may_be_zero, uint64_t *ns)
+{
+	if (!vs_parse_duration(text, ns) && (*ns || may_be_zero))
+		return true;
+	vs_say("%s needs a time%s, such as 30, 0.5, 500ms or 2m, not '%s'", option,
+	       may_be_zero ? "" : " above zero", text);
+	return false;
+}
+
+static bool read_ring(const char *text, uint64_t *bytes)
+{
+	if (!vs_parse_size(text, bytes) && *bytes >= VS_MIN_RING)
+		return true;
+	vs_say("--ring needs a size of at least %uK, such as 512K or 64M, not '%s'",
+	       (unsigned)(VS_MIN_RING / 1024), text);
+	return false;
+}
+
+/* `word` is the argument in which getopt found `option`. */
+static bool read_option(struct vs_record_options *options, int option, const char *word)
+{
+	switch (option) {
+	case 'o':
+		options->output = optarg;
+		return true;
+	case TIMEOUT:
+		return read_time("--timeout", optarg, false, &options->timeout_ns);
+	case HANG_TIMEOUT:
+		return read_time("--hang-timeout", optarg, false, &options->hang_timeout_ns);
+	case GRACE:
+		return read_time("--grace", optarg, true, &options->grace_ns);
+	case RING:
+		return read_ring(optarg, &options->ring);
+	case LOSSLESS:
+		options->lossless = true;
+		return true;
+	case BEST_EFFORT:
+		options->best_effort = true;
+		return true;
+	case SOFT:
+		vs_say("--soft: there is no software device in this release");
+		return false;
+	case ':':
+		vs_say("%s needs a value", word);
+		return false;
+	default:
+		vs_say("record has no option '%s'; see verbscope record --help", word);
+		return false;
+	}
+}
+
+static bool is_complete(const struct vs_record_options *options)
+{
+	const char *missing = NULL;
+
+	if (!options->output || !*options->output)
+		missing = "a folder for the trace";
+	else if (!strcmp(options->output, "--"))
+		missing = "a folder after -o";
+	else if (!*options->command)
+		missing = "a command to run";
+	if (missing)
+		vs_say("record needs %s: verbscope record -o TRACE -- COMMAND...", missing);
+	return !missing;
+}
+
+int vs_record_command(int argc, char **argv)
+{
+	struct vs_record_options options = { .grace_ns = DEFAULT_GRACE_NS };
+
+	optind = 0;
+	for (int at = 1;; at = optind) {
+		/* The plus leaves the command's own options to the command. */
+		int option = getopt_long(argc, argv, "+:o:h", long_options, NULL);
+
+		if (option == -1)
+			break;
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return 0;
+		}
+		if (!read_option(&options, option, argv[at]))
+			return VS_RECORD_FAILED;
+	}
+	options.command = argv + optind;
+	return is_complete(&options) ? vs_record(&options) : VS_RECORD_FAILED;
+}

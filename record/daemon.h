@@ -1,0 +1,16 @@
+/* The collector's private lttng-sessiond, with the consumer that it starts in turn. */
+#ifndef VS_RECORD_DAEMON_H
+#define VS_RECORD_DAEMON_H
+
+#include <sys/types.h>
+
+/*
+ * Returns its pid, which is also the daemons' process group, once it is ready; or a negative errno,
+ * having said why. SIGCHLD and SIGUSR1 must be blocked.
+ */
+pid_t vs_start_daemon(const char *scratch);
+
+/* Kills the daemons and waits until they are gone. All their state is in the scratch folder. */
+void vs_end_daemon(pid_t daemon);
+
+#endif

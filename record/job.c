@@ -1,0 +1,65 @@
+#include "record/job.h"
+
+#include "record/support.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static _Noreturn void become_job(int socket, char **command, const struct vs_recording *recording,
+				 const struct vs_signal_state *signals)
+{
+	bool traced;
+	int error;
+
+	if (read(socket, &traced, sizeof(traced)) != sizeof(traced))
+		_exit(VS_RECORD_FAILED);
+	if (traced)
+		vs_set_job_environment(recording);
+	sigaction(SIGCHLD, &signals->on_child, NULL);
+	sigprocmask(SIG_SETMASK, &signals->blocked, NULL);
+	execvp(command[0], command);
+	error = -errno;
+	send(socket, &error, sizeof(error), MSG_NOSIGNAL);
+	_exit(VS_RECORD_CANNOT_RUN);
+}
+
+int vs_fork_job(struct vs_job *job, char **command, const struct vs_recording *recording,
+		const struct vs_signal_state *signals)
+{
+	int ends[2], error = 0;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return vs_fail(-errno, "cannot start %s", command[0]);
+	*job = (struct vs_job){ .pid = fork(), .status = -1, .socket = ends[0] };
+	if (!job->pid) {
+		close(ends[0]);
+		become_job(ends[1], command, recording, signals);
+	}
+	if (job->pid < 0) {
+		error = vs_fail(-errno, "cannot start %s", command[0]);
+		close(ends[0]);
+	}
+	close(ends[1]);
+	return error;
+}
+
+int vs_release_job(struct vs_job *job, bool traced)
+{
+	int error = 0;
+
+	/* A successful exec closes the other end. */
+	send(job->socket, &traced, sizeof(traced), MSG_NOSIGNAL);
+	if (read(job->socket, &error, sizeof(error)) == sizeof(error)) {
+		vs_cancel_job(job);
+		return error;
+	}
+	close(job->socket);
+	return 0;
+}
+
+void vs_cancel_job(struct vs_job *job)
+{
+	close(job->socket);
+	job->status = vs_wait_for(job->pid);
+}

@@ -1,0 +1,11 @@
+/* Tells the user what a finished trace lacks. Silent when it lacks nothing. */
+#ifndef VS_RECORD_LOSSES_H
+#define VS_RECORD_LOSSES_H
+
+#include "record/ranks.h"
+#include "record/record.h"
+
+void vs_report_losses(const char *part, const struct vs_ranks *ranks,
+		      const struct vs_record_options *options);
+
+#endif

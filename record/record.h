@@ -1,0 +1,34 @@
+/* The recorder: runs a command with the preload, and leaves its trace in a folder. */
+#ifndef VS_RECORD_RECORD_H
+#define VS_RECORD_RECORD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* As timeout(1) and the shell have them. */
+enum {
+	VS_RECORD_ENDED_JOB = 124,
+	VS_RECORD_FAILED = 125,
+	VS_RECORD_CANNOT_RUN = 126,
+	VS_RECORD_NOT_FOUND = 127,
+};
+
+/* Two packets of the smallest size, on hosts with the largest pages. */
+#define VS_MIN_RING (UINT64_C(128) * 1024)
+
+struct vs_record_options {
+	const char *output;
+	char **command;
+	uint64_t timeout_ns, hang_timeout_ns; /* 0 for none */
+	uint64_t grace_ns;		      /* from SIGTERM to SIGKILL */
+	uint64_t ring; /* bytes of traffic to keep for each rank; 0 for all */
+	bool lossless, best_effort;
+};
+
+/*
+ * Returns the status to exit with, having said on stderr whatever went wrong. It takes over the
+ * process's signals, children and environment, so call it once and from the only thread.
+ */
+int vs_record(const struct vs_record_options *options);
+
+#endif

@@ -1,0 +1,287 @@
+#include "record/recording.h"
+
+#include "record/scratch.h"
+#include "record/support.h"
+#include "record/tails.h"
+#include "tracepoints/layout.h"
+#include "tracepoints/provider.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define PRELOAD "libverbscope-preload.so"
+#define SHIM "libverbscope-shim.so"
+#define COLLECTOR "verbscope-collector"
+
+/* Hundreds of ranks register at once, and one that gives up after LTTng's 3 s goes untraced. */
+#define REGISTER_MS "120000"
+#define APP_SOCKET_SECONDS "60"
+/* The daemons hold about twenty for each rank. */
+#define DESCRIPTORS ((rlim_t)1 << 17)
+
+static const struct vs_provider *provider;
+
+void vs_emit(enum vs_event_id id, struct vs_head *event)
+{
+	event->tid = (uint32_t)gettid();
+	if (provider)
+		provider->emit(id, event);
+}
+
+static int find_programs(char programs[PATH_MAX])
+{
+	static const char *const needed[] = { PRELOAD, VS_PROVIDER_LIBRARY, SHIM, COLLECTOR };
+	char path[PATH_MAX];
+
+	if (!realpath("/proc/self/exe", path))
+		return vs_fail(-errno, "cannot find this program through /proc/self/exe");
+	vs_join(programs, dirname(dirname(path)), VS_PRIVATE_DIR);
+	for (size_t i = 0; i < VS_COUNT(needed); i++)
+		if (access(vs_join(path, programs, needed[i]), R_OK))
+			return vs_fail(-errno, "the installation is incomplete: %s", path);
+	return 0;
+}
+
+int vs_prepare_recording(struct vs_recording *recording, const struct vs_record_options *options)
+{
+	int error;
+
+	*recording = (struct vs_recording){ .output.barrier = -1,
+					    .lossless = options->lossless,
+					    .socket = -1 };
+	error = find_programs(recording->programs);
+	if (!error)
+		error = vs_claim_output(&recording->output, options->output);
+	if (!error)
+		error = vs_create_scratch(recording->scratch, recording->output.part,
+					  recording->programs);
+	if (error) {
+		*recording->scratch = '\0';
+		vs_abandon_output(&recording->output);
+		return error;
+	}
+	/* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar. */
+	if (strpbrk(recording->programs, " :$"))
+		vs_join(recording->programs, recording->scratch, VS_SCRATCH_PROGRAMS);
+	vs_join(recording->preload, recording->programs, PRELOAD);
+	return 0;
+}
+
+/* For all that talk to the private daemon. */
+static void set_lttng_environment(const struct vs_recording *recording)
+{
+	static const char *const foreign[] = { "LTTNG_UST_CLOCK_PLUGIN", "LTTNG_UST_GETCPU_PLUGIN",
+					       "LTTNG_UST_APP_PATH",	 "LTTNG_UST_CTL_PATH",
+					       "LTTNG_RUNDIR",		 VS_ENV_LOSSLESS };
+
+	for (size_t i = 0; i < VS_COUNT(foreign); i++)
+		unsetenv(foreign[i]);
+	setenv("LTTNG_HOME", recording->scratch, 1);
+	setenv("LTTNG_UST_REGISTER_TIMEOUT", REGISTER_MS, 1);
+	if (recording->lossless)
+		setenv(VS_ENV_LOSSLESS, "1", 1);
+}
+
+static void append_to(const char *variable, const char *item)
+{
+	const char *old = getenv(variable);
+	char *list;
+
+	if (!old || !*old) {
+		setenv(variable, item, 1);
+	} else if (!strstr(old, item) && asprintf(&list, "%s:%s", old, item) >= 0) {
+		setenv(variable, list, 1);
+		free(list);
+	}
+}
+
+void vs_set_job_environment(const struct vs_recording *recording)
+{
+	char path[PATH_MAX];
+
+	set_lttng_environment(recording);
+	setenv(VS_ENV_PAGES, vs_join(path, recording->scratch, VS_SCRATCH_PAGES), 1);
+	setenv(VS_ENV_RUN, recording->output.run, 1);
+	/* Last, so that the user's own tools see the program's calls, and we see theirs. */
+	append_to("LD_PRELOAD", recording->preload);
+	/* A program built with ASan refuses to start behind any preload. */
+	append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+/* In a session of its own, so that what ends the recorder's process group leaves it to finish. */
+static _Noreturn void become_collector(const struct vs_recording *recording, int socket,
+				       uint64_t ring)
+{
+	char path[PATH_MAX], size[24];
+
+	setsid();
+	dup2(socket, STDIN_FILENO);
+	dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+	/* If the user closed it, what stands in for it would be closed by exec. */
+	fcntl(STDERR_FILENO, F_SETFD, 0);
+	closefrom(STDERR_FILENO + 1);
+	setenv("LD_PRELOAD", vs_join(path, recording->programs, SHIM), 1);
+	setenv(VS_ENV_BUFFERS, vs_join(path, recording->scratch, VS_SCRATCH_BUFFERS), 1);
+	setenv("LTTNG_APP_SOCKET_TIMEOUT", APP_SOCKET_SECONDS, 1);
+	unsetenv("LTTNG_DEBUG_NOCLONE");
+	unsetenv("LTTNG_ABORT_ON_ERROR");
+	snprintf(size, sizeof(size), "%" PRIu64, ring);
+	execl(vs_join(path, recording->programs, COLLECTOR), COLLECTOR, recording->scratch, size,
+	      recording->lossless ? "1" : "0", NULL);
+	vs_fail(-errno, "cannot run %s", path);
+	_exit(EXIT_FAILURE);
+}
+
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= DESCRIPTORS)
+		return;
+	limit.rlim_cur = MIN(limit.rlim_max, DESCRIPTORS);
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static int start_collector(struct vs_recording *recording, uint64_t ring)
+{
+	int ends[2], status;
+	char ready;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return vs_fail(-errno, "cannot start the collector");
+	recording->socket = ends[0];
+	recording->collector = fork();
+	if (!recording->collector)
+		become_collector(recording, ends[1], ring);
+	if (recording->collector < 0)
+		vs_fail(-errno, "cannot start the collector");
+	close(ends[1]);
+	if (read(recording->socket, &ready, 1) == 1)
+		return 0;
+	status = recording->collector < 0 ? 0 : vs_wait_for(recording->collector);
+	recording->collector = 0;
+	/* If it exited, it has said why. */
+	if (WIFSIGNALED(status))
+		vs_say("the collector died as it started: %s", strsignal(WTERMSIG(status)));
+	return -ECHILD;
+}
+
+static int load_provider(const struct vs_recording *recording)
+{
+	char path[PATH_MAX];
+	void *library = dlopen(vs_join(path, recording->programs, VS_PROVIDER_LIBRARY), RTLD_NOW);
+
+	provider = library ? dlsym(library, VS_PROVIDER_SYMBOL) : NULL;
+	if (provider)
+		return 0;
+	vs_say("cannot load the tracer: %s", dlerror());
+	return -ELIBACC;
+}
+
+/* As one would type it, and cut where it would no longer be of use. */
+static void quote_command(char *text, size_t size, char **command)
+{
+	FILE *line = fmemopen(text, size - 1, "w");
+
+	for (char **word = command; line && *word; word++) {
+		const char *quote = !**word || strpbrk(*word, " \t\n\"$&;|<>()*?") ? "'" : "";
+
+		fprintf(line, "%s%s%s%s", word == command ? "" : " ", quote, *word, quote);
+	}
+	if (line)
+		fclose(line);
+}
+
+static bool buffer_holds(const char *path, const char *text)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	size_t size;
+	void *bytes;
+	bool found;
+
+	if (fd < 0)
+		return false;
+	size = (size_t)lseek(fd, 0, SEEK_END);
+	bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+	close(fd);
+	if (bytes == MAP_FAILED)
+		return false;
+	found = memmem(bytes, size, text, strlen(text));
+	munmap(bytes, size);
+	return found;
+}
+
+/* Our first event must lie in the one buffer of its channel, where it would survive a kill. */
+static int prove_tracing(const struct vs_recording *recording)
+{
+	char all[PATH_MAX], ours[PATH_MAX], path[PATH_MAX];
+	DIR *processes =
+		opendir(vs_join(all, recording->scratch, VS_SCRATCH_BUFFERS "/" VS_PROCESSES));
+	const char *name = vs_next_name(processes);
+	bool proven =
+		name && provider->enabled() && *vs_join(ours, all, name) &&
+		buffer_holds(vs_join(path, ours, VS_SETUP_CHANNEL "_0"), recording->output.run) &&
+		access(vs_join(path, ours, VS_SETUP_CHANNEL "_1"), F_OK);
+
+	vs_close_folder(processes);
+	if (proven)
+		return 0;
+	vs_say("LTTng started, but a test event did not reach its buffers in %s; "
+	       "verbscope needs lttng-tools and LTTng-UST 2.13, and room there",
+	       recording->scratch);
+	return -EIO;
+}
+
+int vs_start_recording(struct vs_recording *recording, const struct vs_record_options *options)
+{
+	char command[4096] = "";
+	int error;
+
+	raise_descriptor_limit();
+	set_lttng_environment(recording);
+	error = start_collector(recording, options->ring);
+	if (!error)
+		error = load_provider(recording);
+	if (!error) {
+		quote_command(command, sizeof(command), options->command);
+		VS_EMIT(record_start, .format = VS_FORMAT, .run = recording->output.run,
+			.host = recording->output.host, .command = command,
+			.rank = recording->output.launch.rank, .ring = options->ring);
+		error = prove_tracing(recording);
+	}
+	if (error) {
+		vs_finish_recording(recording);
+		vs_abandon_output(&recording->output);
+	}
+	return error;
+}
+
+void vs_finish_recording(struct vs_recording *recording)
+{
+	struct vs_sweeper sweeper = { .scratch = recording->scratch };
+
+	provider = NULL;
+	if (recording->socket >= 0)
+		close(recording->socket);
+	if (recording->collector)
+		vs_wait_for(recording->collector);
+	/* A collector that was killed took the daemons with it, and left its work to us. */
+	if (*recording->scratch && !access(recording->scratch, F_OK)) {
+		vs_sweep_all(&sweeper);
+		vs_remove_tree(recording->scratch);
+	}
+	recording->socket = -1;
+	recording->collector = 0;
+	*recording->scratch = '\0';
+}

@@ -1,0 +1,14 @@
+/* The one LTTng session of the private daemon: its channels, buffers and events. */
+#ifndef VS_RECORD_SESSION_H
+#define VS_RECORD_SESSION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Says what fails, and returns 0 or a negative errno. */
+int vs_start_session(const char *scratch, uint64_t ring, bool lossless);
+
+/* Stops tracing, and waits until the consumer has written what it can or has died. */
+void vs_stop_session(void);
+
+#endif

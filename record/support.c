@@ -1,0 +1,88 @@
+#include "record/support.h"
+
+#include "tracepoints/events.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+__attribute__((format(printf, 2, 0))) static void say(int error, const char *format, va_list list)
+{
+	char text[2 * PATH_MAX];
+
+	vsnprintf(text, sizeof(text), format, list);
+	dprintf(STDERR_FILENO, "verbscope: %s%s%s\n", text, error ? ": " : "",
+		error ? strerror(-error) : "");
+}
+
+void vs_say(const char *format, ...)
+{
+	va_list list;
+
+	va_start(list, format);
+	say(0, format, list);
+	va_end(list);
+}
+
+int vs_fail(int error, const char *format, ...)
+{
+	va_list list;
+
+	va_start(list, format);
+	say(error, format, list);
+	va_end(list);
+	return error;
+}
+
+char *vs_join(char path[PATH_MAX], const char *folder, const char *name)
+{
+	if (!*folder || snprintf(path, PATH_MAX, "%s/%s", folder, name) >= PATH_MAX)
+		*path = '\0';
+	return path;
+}
+
+const char *vs_next_name(DIR *folder)
+{
+	const struct dirent *entry;
+
+	while (folder && (entry = readdir(folder)))
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+			return entry->d_name;
+	return NULL;
+}
+
+void vs_close_folder(DIR *folder)
+{
+	if (folder)
+		closedir(folder);
+}
+
+pid_t vs_pid_named(const char *name)
+{
+	char *end;
+	long number = strtol(name, &end, 10);
+
+	return *end || number < 0 || number > INT_MAX ? 0 : (pid_t)number;
+}
+
+void vs_sleep(uint64_t ns)
+{
+	struct timespec span = { (time_t)(ns / VS_SECOND), (long)(ns % VS_SECOND) };
+
+	nanosleep(&span, NULL);
+}
+
+int vs_wait_for(pid_t child)
+{
+	int status;
+
+	while (waitpid(child, &status, 0) < 0)
+		if (errno != EINTR)
+			return -1;
+	return status;
+}

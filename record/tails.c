@@ -1,0 +1,232 @@
+#include "record/tails.h"
+
+#include "record/scratch.h"
+#include "record/streams.h"
+#include "record/support.h"
+#include "tracepoints/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BUFFERS VS_SCRATCH_BUFFERS "/" VS_PROCESSES
+#define TRACES VS_SCRATCH_PART "/" VS_PROCESSES
+#define FINISHED "finished"   /* buffers that wait for lttng-crash */
+#define EXTRACTED "extracted" /* the packets that it found in them */
+/* Files are written under this name first, because the trace may be read at any time. */
+#define DRAFT ".draft"
+/* Processes for one run of lttng-crash, whose output needs room too. */
+#define BATCH 16
+
+static const char *const buffer_files[] = { VS_METADATA, VS_SETUP_CHANNEL "_0",
+					    VS_TRAFFIC_CHANNEL "_0" };
+#define BUFFER_FILES (sizeof(buffer_files) / sizeof(*buffer_files))
+
+/* SCRATCH/PLACE/PROCESS/FILE, where `file` may be empty. */
+static char *locate(char path[PATH_MAX], const struct vs_sweeper *sweeper, const char *place,
+		    const char *process, const char *file)
+{
+	snprintf(path, PATH_MAX, "%s/%s/%s/%s", sweeper->scratch, place, process, file);
+	return path;
+}
+
+static void complain(struct vs_sweeper *sweeper, int error, const char *what)
+{
+	if (error && !sweeper->complained)
+		vs_fail(error, "the trace is incomplete: %s", what);
+	sweeper->complained |= error != 0;
+}
+
+/* Copies the packets numbered `*next` and up, or the whole file if `next` is NULL. */
+static int copy_content(int to, int from, uint64_t *next)
+{
+	off_t size = lseek(from, 0, SEEK_END), offset = 0;
+	struct vs_packet packet;
+	int error = 0;
+
+	if (!next)
+		return vs_copy_bytes(to, from, 0, size);
+	while (!error && vs_read_packet(from, offset, size, &packet)) {
+		off_t length = (off_t)(packet.packet_size / 8);
+
+		if (packet.seq_num >= *next) {
+			error = vs_copy_bytes(to, from, offset, length);
+			*next = packet.seq_num + 1;
+		}
+		offset += length;
+	}
+	return error;
+}
+
+/* Puts the copy in `trace` under `name`, unless it comes out empty or there is no `source`. */
+static int publish(const char *source, const char *trace, const char *name, uint64_t *next)
+{
+	char draft[PATH_MAX], path[PATH_MAX];
+	int from = open(source, O_RDONLY | O_CLOEXEC), to, error;
+	bool empty;
+
+	if (from < 0)
+		return errno == ENOENT ? 0 : -errno;
+	to = open(vs_join(draft, trace, DRAFT), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	error = to < 0 ? -errno : copy_content(to, from, next);
+	empty = to < 0 || !lseek(to, 0, SEEK_CUR);
+	if (to >= 0 && close(to) && !error)
+		error = -errno;
+	if (!error && !empty && rename(draft, vs_join(path, trace, name)))
+		error = -errno;
+	remove(draft);
+	close(from);
+	return error;
+}
+
+/*
+ * The consumer writes metadata only when a process ends, and in packets, on which babeltrace spins
+ * for ever if one is cut. The plain copy among the buffers takes its place.
+ */
+static void refresh_metadata(struct vs_sweeper *sweeper, const char *process)
+{
+	char source[PATH_MAX], trace[PATH_MAX];
+	struct stat ours, theirs;
+
+	if (!stat(locate(source, sweeper, BUFFERS, process, VS_METADATA), &ours) &&
+	    !stat(locate(trace, sweeper, TRACES, process, VS_METADATA), &theirs) &&
+	    ours.st_size != theirs.st_size)
+		publish(source, locate(trace, sweeper, TRACES, process, ""), VS_METADATA, NULL);
+}
+
+/* Returns whether the channel has any events. */
+static bool add_tail(struct vs_sweeper *sweeper, const char *process, const char *channel)
+{
+	char trace[PATH_MAX], source[PATH_MAX], name[NAME_MAX];
+	struct vs_stream_survey written;
+
+	locate(trace, sweeper, TRACES, process, "");
+	written = vs_survey_stream(trace, channel, true);
+	snprintf(name, sizeof(name), "%s_0", channel);
+	locate(source, sweeper, EXTRACTED, process, name);
+	snprintf(name, sizeof(name), "%s_0_tail", channel);
+	complain(sweeper, publish(source, trace, name, &written.end), "cannot write its end");
+	return written.has_events || vs_survey_stream(trace, channel, false).has_events;
+}
+
+static void finish_process(struct vs_sweeper *sweeper, const char *process)
+{
+	char trace[PATH_MAX], path[PATH_MAX];
+	struct stat metadata;
+	bool has_events = false;
+	int error;
+
+	locate(trace, sweeper, TRACES, process, "");
+	if (chmod(trace, vs_masked(0777)) && errno == ENOENT)
+		return;
+	/* It would not agree with a mended stream, and readers do without. */
+	vs_remove_tree(vs_join(path, trace, "index"));
+	error = publish(locate(path, sweeper, FINISHED, process, VS_METADATA), trace, VS_METADATA,
+			NULL);
+	complain(sweeper, error, "cannot write its metadata");
+	for (int i = 0; i < VS_CHANNELS; i++)
+		has_events |= add_tail(sweeper, process, vs_channels[i]);
+	/* Either kind of folder would make babeltrace2 refuse the whole trace. */
+	if (!has_events || stat(vs_join(path, trace, VS_METADATA), &metadata) || !metadata.st_size)
+		vs_remove_tree(trace);
+}
+
+static int extract(char *buffers, char *packets)
+{
+	char *arguments[] = { "lttng-crash", "--extract", packets, buffers, NULL };
+	posix_spawn_file_actions_t files;
+	pid_t child;
+	int error;
+
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+	error = -posix_spawnp(&child, arguments[0], &files, NULL, arguments, environ);
+	posix_spawn_file_actions_destroy(&files);
+	/* It also fails for the half-made buffers of a process that never wrote an event. */
+	if (!error)
+		vs_wait_for(child);
+	return error;
+}
+
+static void finish_batch(struct vs_sweeper *sweeper)
+{
+	char finished[PATH_MAX], extracted[PATH_MAX];
+	DIR *processes = opendir(vs_join(finished, sweeper->scratch, FINISHED));
+
+	if (!processes)
+		return;
+	vs_remove_tree(vs_join(extracted, sweeper->scratch, EXTRACTED));
+	mkdir(extracted, 0700);
+	complain(sweeper, extract(finished, extracted), "cannot run lttng-crash");
+	for (const char *process; (process = vs_next_name(processes));)
+		finish_process(sweeper, process);
+	closedir(processes);
+	vs_remove_tree(finished);
+	vs_remove_tree(extracted);
+}
+
+/* Each file is marked once its daemon is done with it. Some may never have been made. */
+static bool is_done(const struct vs_sweeper *sweeper, const char *process)
+{
+	char path[PATH_MAX];
+
+	if (access(locate(path, sweeper, BUFFERS, process, VS_METADATA VS_DONE), F_OK))
+		return false;
+	for (size_t i = 0; i < BUFFER_FILES; i++)
+		if (!access(locate(path, sweeper, BUFFERS, process, buffer_files[i]), F_OK))
+			return false;
+	return true;
+}
+
+static void add_to_batch(const struct vs_sweeper *sweeper, const char *process)
+{
+	char from[PATH_MAX], to[PATH_MAX];
+
+	mkdir(vs_join(to, sweeper->scratch, FINISHED), 0700);
+	rename(locate(from, sweeper, BUFFERS, process, ""),
+	       locate(to, sweeper, FINISHED, process, ""));
+	for (size_t i = 0; i < BUFFER_FILES; i++) {
+		locate(to, sweeper, FINISHED, process, buffer_files[i]);
+		snprintf(from, sizeof(from), "%s" VS_DONE, to);
+		rename(from, to);
+	}
+}
+
+static void sweep(struct vs_sweeper *sweeper, bool all)
+{
+	char path[PATH_MAX];
+	DIR *processes = opendir(vs_join(path, sweeper->scratch, BUFFERS));
+	unsigned batched = 0;
+
+	for (const char *process; (process = vs_next_name(processes));) {
+		if (!all && !is_done(sweeper, process)) {
+			refresh_metadata(sweeper, process);
+			continue;
+		}
+		add_to_batch(sweeper, process);
+		if (++batched % BATCH == 0)
+			finish_batch(sweeper);
+	}
+	vs_close_folder(processes);
+	finish_batch(sweeper);
+}
+
+void vs_sweep(struct vs_sweeper *sweeper)
+{
+	sweep(sweeper, false);
+}
+
+void vs_sweep_all(struct vs_sweeper *sweeper)
+{
+	char path[PATH_MAX];
+
+	sweep(sweeper, true);
+	/* LTTng makes these with a mode of its own. */
+	chmod(vs_join(path, sweeper->scratch, TRACES), vs_masked(0777));
+	chmod(vs_join(path, sweeper->scratch, TRACES "/.."), vs_masked(0777));
+}
