@@ -13,5 +13,7 @@ int main(void)
 	MPI_Send(out, bytes, MPI_BYTE, 1 - rank, 0, WORLD); /* CAUSE */
 	MPI_Recv(in, bytes, MPI_BYTE, 1 - rank, 0, WORLD, IGNORE);
 
+	free(out);
+	free(in);
 	return MPI_Finalize();
 }

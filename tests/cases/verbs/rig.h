@@ -132,8 +132,8 @@ static inline void read_environment(void)
 {
 	if (!getenv("RANK") || !getenv("WORLD_SIZE") || !getenv("CASE_DIR"))
 		fail("RANK, WORLD_SIZE and CASE_DIR must be set");
-	rank = atoi(getenv("RANK"));
-	world = atoi(getenv("WORLD_SIZE"));
+	rank = (int)strtol(getenv("RANK"), NULL, 10);
+	world = (int)strtol(getenv("WORLD_SIZE"), NULL, 10);
 	case_dir = getenv("CASE_DIR");
 }
 

@@ -1,0 +1,47 @@
+# The Debian packages that verbscope needs, and how ./bootstrap and .ci/run install them.
+# shellcheck shell=bash disable=SC2034 # the lists are used by those scripts
+
+BUILD_PACKAGES=(cmake gcc libc6-dev ninja-build pkgconf libbabeltrace2-dev libdw-dev libibverbs-dev
+  libjansson-dev liblttng-ctl-dev liblttng-ust-dev librdmacm-dev lttng-tools uthash-dev)
+DEMO_PACKAGES=(libmpich-dev mpich)
+TEST_PACKAGES=(babeltrace2 binutils g++ gfortran libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin
+  procps python3)
+GUEST_PACKAGES=(busybox-static cpio ibverbs-providers ibverbs-utils iproute2 kmod perftest
+  qemu-system-x86 rdmacm-utils)
+LINT_PACKAGES=(clang-format clang-tidy flake8 git mypy shellcheck)
+
+die() {
+  echo "${0##*/}: $1" >&2
+  exit 1
+}
+
+# sudo may ask for a password only where there is someone to type it.
+can_install() {
+  [[ $EUID -eq 0 ]] && return
+  command -v sudo >/dev/null && { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }
+}
+
+apt_get() {
+  local sudo=()
+  [[ $EUID -eq 0 ]] || sudo=(sudo)
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -o Acquire::Retries=3 \
+    -o DPkg::Lock::Timeout=300 "$@"
+}
+
+install_packages() {
+  local package missing=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian. Going on as if it had the equivalents of: $*" >&2
+    return
+  fi
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
+      missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  can_install || die "packages are missing, and installing them takes root or sudo:
+  apt-get install ${missing[*]}"
+  # One unreachable source must not stop an installation from the others.
+  apt_get update || true
+  apt_get install -y --no-install-recommends "${missing[@]}" || die "cannot install ${missing[*]}"
+}
