@@ -88,7 +88,9 @@ Scratch::Scratch()
 
 Scratch::~Scratch()
 {
-	if (testing::Test::HasFailure() || std::uncaught_exceptions() || getenv("VERBSCOPE_KEEP"))
+	// A folder that tests share is destroyed after the last of them.
+	if (testing::UnitTest::GetInstance()->Failed() || std::uncaught_exceptions() ||
+	    getenv("VERBSCOPE_KEEP"))
 		printf("Kept %s\n", dir.c_str());
 	else
 		vs_remove_tree(dir.c_str());

@@ -1,0 +1,12 @@
+// Every case of tests/cases/mpi, on both of Debian's MPI libraries.
+#include "tests/e2e/expect.hpp"
+
+using MpiCases = testing::TestWithParam<const char *>;
+
+TEST_P(MpiCases, GetTheirVerdicts)
+{
+	VS_SKIP_IF(vs::Mpi(GetParam()).missing);
+	vs::expect_cases_pass(GetParam(), "mpi/*.c mpi/*.f90");
+}
+
+INSTANTIATE_TEST_SUITE_P(Debian, MpiCases, testing::Values("mpich", "openmpi"), vs::stack_name);
