@@ -1,0 +1,47 @@
+#include "interpose/agent.h"
+
+#include "interpose/mpi/call.h"
+#include "interpose/process.h"
+#include "interpose/status.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static void *serve(void *data)
+{
+	struct vs_page *page = data;
+
+	/* For good: nothing that this thread calls is the program's doing. */
+	vs_self.busy = true;
+	vs_self.tid = (uint32_t)gettid();
+	prctl(PR_SET_NAME, "verbscope");
+	for (;;) {
+		uint32_t request = page->request;
+
+		if (request == page->answered) {
+			syscall(SYS_futex, &page->request, FUTEX_WAIT, request, NULL, NULL, 0);
+			continue;
+		}
+		vs_mpi_capture();
+		page->answered = request;
+		syscall(SYS_futex, &page->answered, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+	}
+	return NULL;
+}
+
+void vs_agent_start(bool forked)
+{
+	sigset_t all, usual;
+	pthread_t thread;
+
+	if (forked)
+		vs_mpi_disown();
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &usual);
+	if (!pthread_create(&thread, NULL, serve, vs_page))
+		pthread_detach(thread);
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+}

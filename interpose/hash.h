@@ -1,0 +1,22 @@
+/* A hash that is wide enough to stand for what was hashed, and uthash as the preload needs it. */
+#ifndef VS_INTERPOSE_HASH_H
+#define VS_INTERPOSE_HASH_H
+
+#include <stdint.h>
+
+static inline uint64_t vs_mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	hash = (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93ULL;
+	return hash ^ (hash >> 32);
+}
+
+/* Every key is one uintptr_t. Out of memory, an item is not added and its `hh.tbl` is NULL. */
+#define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned)vs_mix(0, *(const uintptr_t *)(key)))
+#include <uthash.h>
+
+#define VS_HASH_FIND(table, wanted, found) HASH_FIND(hh, table, wanted, sizeof(uintptr_t), found)
+#define VS_HASH_ADD(table, item) HASH_ADD(hh, table, key, sizeof(uintptr_t), item)
+
+#endif

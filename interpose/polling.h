@@ -1,0 +1,64 @@
+/*
+ * A run of empty polls, of a CQ or by a thread in MPI. The poller writes it and the agent reads it.
+ * Threads that poll one CQ together may lose a count, which is cheaper than a locked add.
+ */
+#ifndef VS_INTERPOSE_POLLING_H
+#define VS_INTERPOSE_POLLING_H
+
+#include "interpose/status.h"
+#include "tracepoints/clock.h"
+
+#include <sys/param.h>
+
+#define VS_PEEK(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
+#define VS_POKE(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
+
+struct vs_poll_run {
+	_Atomic uint64_t polls; /* 0 when there is no run */
+	_Atomic uint64_t reported_polls;
+	_Atomic uint64_t since_ns, latest_ns, due_ns;
+};
+
+/* Counts an empty poll. True if it is time to report the run. */
+static inline bool vs_poll_run_extend(struct vs_poll_run *run)
+{
+	uint64_t now = vs_coarse_now(), polls = VS_PEEK(run->polls);
+
+	if (!polls) {
+		VS_POKE(run->since_ns, vs_now());
+		VS_POKE(run->due_ns, VS_PEEK(run->since_ns) + VS_POLL_REPORT_NS);
+		VS_POKE(run->reported_polls, 0);
+	}
+	VS_POKE(run->polls, polls + 1);
+	VS_POKE(run->latest_ns, now);
+	if (VS_PEEK(vs_page->polled_ns) != now)
+		VS_POKE(vs_page->polled_ns, now);
+	if (now < VS_PEEK(run->due_ns))
+		return false;
+	VS_POKE(run->due_ns, now + (now - VS_PEEK(run->since_ns)) / VS_POLL_REPORT_GROWTH);
+	return true;
+}
+
+/* The number of polls to report. */
+static inline uint64_t vs_poll_run_report(struct vs_poll_run *run)
+{
+	uint64_t polls = VS_PEEK(run->polls);
+
+	VS_POKE(run->reported_polls, polls);
+	return polls;
+}
+
+/*
+ * Whether a capture should report the run. One that stopped long ago must stay unreported, or a
+ * thread that polled once and fell asleep would seem to be waiting.
+ */
+static inline bool vs_poll_run_is_live(struct vs_poll_run *run)
+{
+	uint64_t latest = VS_PEEK(run->latest_ns), since = VS_PEEK(run->since_ns);
+	uint64_t length = latest > since ? latest - since : 0;
+
+	return VS_PEEK(run->polls) > VS_PEEK(run->reported_polls) &&
+	       vs_coarse_now() <= latest + MAX(VS_SECOND, length / VS_POLL_REPORT_GROWTH);
+}
+
+#endif

@@ -1,0 +1,65 @@
+/*
+ * The traced process: attaching to the recorder, the bracket around all recording, and emitting.
+ *
+ * A hook does its own work between vs_enter() and vs_leave(), and makes the real call outside
+ * them. Hooks that are reached in between, by our own queries or from a signal handler, pass
+ * straight through.
+ *
+ * Lock order: vs_objects_lock, vs_mpi_lock, the provider's. None is held across dlopen or dlsym,
+ * since a library's constructor may call a hook while it holds the loader's lock.
+ */
+#ifndef VS_INTERPOSE_PROCESS_H
+#define VS_INTERPOSE_PROCESS_H
+
+#include "tracepoints/page.h"
+#include "tracepoints/provider.h"
+
+#include <pthread.h>
+
+#define VS_EXPORT __attribute__((visibility("default")))
+/* The dynamic TLS models may allocate, which a signal handler or free() must not. */
+#define VS_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+/* Where the running hook will return to. */
+#define VS_CALLER __builtin_return_address(0)
+
+struct vs_thread {
+	uint32_t tid;
+	uint32_t call; /* as in struct vs_head */
+	bool busy;
+	int saved_errno; /* errno as it was at vs_enter() */
+	/* Emits the opening event of an MPI poll, which is held back until something happens. */
+	void (*announce)(void);
+};
+
+enum vs_state { VS_DETACHED, VS_ATTACHED, VS_OFF };
+
+extern VS_THREAD_LOCAL struct vs_thread vs_self;
+extern _Atomic enum vs_state vs_state;
+extern pthread_mutex_t vs_objects_lock; /* recursive */
+extern pthread_mutex_t vs_mpi_lock;
+
+static inline bool vs_recording(void)
+{
+	return vs_state == VS_ATTACHED && !vs_self.busy;
+}
+
+/* Attaches if need be. False if nothing is to be recorded; then vs_leave() must not follow. */
+bool vs_enter(void);
+/* For hooks on the C library, which never attach and may run in the child of a vfork. */
+bool vs_enter_if_attached(void);
+void vs_leave(void);
+
+/* These fill in the event's head. They return its `seq`. */
+uint32_t vs_emit(enum vs_event_id id, struct vs_head *event);
+/* Opens an MPI call, unless this thread has one open. */
+uint32_t vs_emit_in_call(enum vs_event_id id, struct vs_head *event);
+/* Leaves a held-back MPI poll unannounced. */
+uint32_t vs_emit_as(uint32_t tid, uint32_t call, enum vs_event_id id, struct vs_head *event);
+
+#define VS_EVENT(name, ...) VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head
+#define VS_EMIT(name, ...) vs_emit(VS_EVENT(name, __VA_ARGS__))
+
+/* The process is about to run its destructors, LTTng's among them. */
+void vs_process_exiting(void);
+
+#endif

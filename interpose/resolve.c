@@ -1,0 +1,131 @@
+#include "interpose/resolve.h"
+
+#include "interpose/libc.h"
+#include "interpose/process.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Our code lies between the ELF header, which the linker marks, and any variable. */
+extern const char vs_image_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+static char after_code;
+
+struct nth_library {
+	unsigned to_skip;
+	char path[PATH_MAX];
+};
+
+bool vs_is_own(const void *address)
+{
+	return (uintptr_t)address >= (uintptr_t)vs_image_start &&
+	       (uintptr_t)address < (uintptr_t)&after_code;
+}
+
+bool vs_same_library(const void *one, const void *other)
+{
+	Dl_info first, second;
+
+	return dladdr(one, &first) && dladdr(other, &second) && first.dli_fbase == second.dli_fbase;
+}
+
+const char *vs_own_path(void)
+{
+	Dl_info info;
+
+	return dladdr(vs_image_start, &info) ? info.dli_fname : "";
+}
+
+void vs_program_path(char *path, size_t size)
+{
+	ssize_t length = readlink("/proc/self/exe", path, size - 1);
+
+	path[length < 0 ? 0 : length] = '\0';
+}
+
+/* dlvsym alone would skip another preload, whose definitions seldom have versions. */
+static void *find_in(void *scope, const char *name, const char *version)
+{
+	void *any = dlsym(scope, name);
+	void *exact = version ? VS_LIBC(dlvsym)(scope, name, version) : NULL;
+	void *found = exact && (!any || vs_same_library(any, exact)) ? exact : any;
+
+	return vs_is_own(found) ? NULL : found;
+}
+
+static int copy_nth_path(struct dl_phdr_info *info, size_t size, void *data)
+{
+	struct nth_library *library = data;
+
+	if (library->to_skip--)
+		return 0;
+	snprintf(library->path, sizeof(library->path), "%s", info->dlpi_name);
+	return 1;
+}
+
+/* One library for each walk, because dlopen inside the walk would invert the loader's locks. */
+static void *find_anywhere(const char *name, const char *version)
+{
+	void *found = NULL;
+
+	for (unsigned n = 1; !found; n++) {
+		struct nth_library library;
+		void *handle;
+
+		library.to_skip = n;
+		if (!dl_iterate_phdr(copy_nth_path, &library))
+			break;
+		handle = dlopen(library.path, RTLD_LAZY | RTLD_NOLOAD);
+		if (handle) {
+			found = find_in(handle, name, version);
+			dlclose(handle);
+		}
+	}
+	return found;
+}
+
+void *vs_find_next(const char *name, const char *version)
+{
+	int saved_errno = errno;
+	void *found = find_in(RTLD_NEXT, name, version);
+	Dl_info info;
+
+	if (!found)
+		found = find_anywhere(name, version);
+	if (found && dladdr(found, &info))
+		dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+	dlerror();
+	errno = saved_errno;
+	return found;
+}
+
+bool vs_mpi_is_loaded(void)
+{
+	return vs_find_next("PMPI_Init", NULL) != NULL;
+}
+
+static void *hook_or_real(void *handle, const char *name, const char *version)
+{
+	void *real = VS_LIBC(dlvsym)(handle, name, version), *self, *hook;
+
+	if (!real)
+		return NULL;
+	self = dlopen(vs_own_path(), RTLD_LAZY | RTLD_NOLOAD);
+	hook = self ? VS_LIBC(dlvsym)(self, name, version) : NULL;
+	dlerror();
+	/* A second copy of the library must not be sent to the first. */
+	return vs_is_own(hook) && vs_find_next(name, version) == real ? hook : real;
+}
+
+/* NCCL and others look their verbs up in a handle, where no preload is searched. */
+VS_EXPORT void *dlvsym(void *restrict handle, const char *restrict name,
+		       const char *restrict version)
+{
+	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && vs_state != VS_OFF &&
+	    (!strncmp(name, "ibv_", 4) || !strncmp(name, "rdma_", 5)))
+		return hook_or_real(handle, name, version);
+	/* Must be a tail call: RTLD_NEXT is relative to the return address. */
+	return VS_LIBC(dlvsym)(handle, name, version);
+}

@@ -1,0 +1,176 @@
+#include "interpose/sites.h"
+
+#include "interpose/hash.h"
+#include "interpose/modules.h"
+#include "interpose/process.h"
+#include "interpose/resolve.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unwind.h>
+
+#define MAX_FRAMES 64
+#define SHORT_FRAMES 8
+#define MAX_SKIPPED_FRAMES 128
+#define SLOTS 32768
+#define MAX_PROBES 64
+
+/* What a hash stands for. */
+enum { STACK = 1, MODULE, CALLER };
+enum { CALLER_IS_USER = 1, CALLER_IS_MPI };
+
+struct walk {
+	uintptr_t caller;
+	unsigned skipped, count, limit;
+	uint64_t frames[MAX_FRAMES];
+};
+
+/* Only ever added to. Two threads that race both emit, which is harmless. */
+static struct slot {
+	_Atomic uint64_t hash;
+	_Atomic uint32_t value;
+} slots[SLOTS];
+static _Atomic uint32_t last_stack;
+
+/* The slot of `hash`, whose value is 0 if it is new. NULL when the table is full. */
+static struct slot *slot_of(uint64_t hash)
+{
+	hash |= 1ULL << 63;
+	for (unsigned probe = 0; probe < MAX_PROBES; probe++) {
+		struct slot *slot = &slots[(hash + probe) % SLOTS];
+		uint64_t found = slot->hash;
+
+		if (!found && atomic_compare_exchange_strong(&slot->hash, &found, hash))
+			return slot;
+		if (found == hash)
+			return slot;
+	}
+	return NULL;
+}
+
+static void describe_module_of(uint64_t address)
+{
+	struct vs_module module;
+	struct slot *slot;
+	uint64_t hash;
+
+	if (!vs_find_module(address, &module))
+		return;
+	hash = vs_mix(vs_mix(MODULE, module.start), module.end);
+	for (const char *at = module.name; *at; at++)
+		hash = vs_mix(hash, (uint8_t)*at);
+	slot = slot_of(hash);
+	if (slot && slot->value)
+		return;
+	vs_emit_module(&module);
+	if (slot)
+		slot->value = 1;
+}
+
+static uint32_t intern(const uint64_t *frames, unsigned count)
+{
+	uint64_t hash = STACK;
+	struct slot *slot;
+	uint32_t id;
+
+	for (unsigned i = 0; i < count; i++)
+		hash = vs_mix(hash, frames[i]);
+	slot = slot_of(hash);
+	if (!slot || slot->value)
+		return slot ? slot->value : 0;
+	for (unsigned i = 0; i < count; i++)
+		describe_module_of(frames[i]);
+	id = ++last_stack;
+	vs_emit_as(vs_self.tid, vs_self.call,
+		   VS_EVENT(stack, .id = id, .frames = frames, .frames_len = (uint16_t)count));
+	slot->value = id;
+	return id;
+}
+
+uint32_t vs_site(const void *caller)
+{
+	uint64_t frame = (uintptr_t)caller - 1;
+
+	return caller ? intern(&frame, 1) : 0;
+}
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
+{
+	struct walk *walk = data;
+	int interrupted = 0;
+	uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+
+	if (walk->caller && address != walk->caller)
+		return ++walk->skipped < MAX_SKIPPED_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+	walk->caller = 0;
+	if (address && !vs_is_own((const void *)address))
+		walk->frames[walk->count++] = interrupted ? address : address - 1;
+	return walk->count < walk->limit ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static uint32_t unwind(const void *caller, unsigned limit)
+{
+	struct walk walk;
+
+	walk.caller = (uintptr_t)caller;
+	walk.skipped = walk.count = 0;
+	walk.limit = limit;
+	_Unwind_Backtrace(add_frame, &walk);
+	return walk.count ? intern(walk.frames, walk.count) : vs_site(caller);
+}
+
+uint32_t vs_stack(const void *caller)
+{
+	return unwind(caller, MAX_FRAMES);
+}
+
+uint32_t vs_short_stack(const void *caller)
+{
+	return unwind(caller, SHORT_FRAMES);
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return text && !strncasecmp(text, prefix, strlen(prefix));
+}
+
+static bool lies_in_mpi(const void *address)
+{
+	static const char *const libraries[] = { "libmpi", "libfmpi", "libmca_", "mca_" };
+	Dl_info info;
+
+	if (vs_is_own(address))
+		return true;
+	if (!dladdr(address, &info))
+		return false;
+	for (size_t i = 0; i < VS_COUNT(libraries); i++)
+		if (starts_with(basename(info.dli_fname), libraries[i]))
+			return true;
+	return starts_with(info.dli_sname, "MPI_") || starts_with(info.dli_sname, "PMPI_");
+}
+
+bool vs_caller_is_mpi(const void *caller)
+{
+	struct slot *slot = slot_of(vs_mix(CALLER, (uintptr_t)caller));
+
+	if (!slot)
+		return false;
+	if (!slot->value)
+		slot->value = lies_in_mpi(caller) ? CALLER_IS_MPI : CALLER_IS_USER;
+	return slot->value == CALLER_IS_MPI;
+}
+
+static _Unwind_Reason_Code stop_at_once(struct _Unwind_Context *context, void *data)
+{
+	return _URC_END_OF_STACK;
+}
+
+void vs_sites_start(void)
+{
+	/* The child of a fork has a trace of its own, in which nothing has been described. */
+	if (last_stack)
+		memset(slots, 0, sizeof(slots));
+	/* Our private copy of the unwinder must have run once before an exception crosses a hook.
+	 */
+	_Unwind_Backtrace(stop_at_once, NULL);
+}

@@ -1,0 +1,168 @@
+#include "interpose/status.h"
+
+#include "interpose/resolve.h"
+#include "tracepoints/procfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Far below PATH_MAX, as paths are built on the small stacks of signal handlers. */
+#define PATH_SIZE 512
+#define NAME_SIZE 16
+
+static struct vs_page private_page;
+struct vs_page *vs_page = &private_page;
+
+static char folder[PATH_SIZE - NAME_SIZE], run[128];
+static atomic_bool environment_read;
+
+/* Another library's constructor may reach a hook before ours has run. */
+static void read_environment(void)
+{
+	const char *pages, *identity;
+
+	if (environment_read)
+		return;
+	pages = getenv(VS_ENV_PAGES);
+	identity = getenv(VS_ENV_RUN);
+	if (pages && strlen(pages) < sizeof(folder))
+		stpcpy(folder, pages);
+	if (identity && strlen(identity) < sizeof(run))
+		stpcpy(run, identity);
+	environment_read = true;
+}
+
+const char *vs_pages_folder(void)
+{
+	read_environment();
+	return *folder ? folder : NULL;
+}
+
+const char *vs_run_identity(void)
+{
+	read_environment();
+	return run;
+}
+
+static void page_path(char *path, const char *prefix, pid_t id)
+{
+	char *name = stpcpy(stpcpy(path, folder), "/");
+
+	vs_numbered_path(name, NAME_SIZE, prefix, (unsigned)id, "");
+}
+
+static struct vs_page *map_page(int fd)
+{
+	void *page = MAP_FAILED;
+	struct stat file;
+
+	if (!fstat(fd, &file) && (size_t)file.st_size >= sizeof(struct vs_page))
+		page = mmap(NULL, sizeof(struct vs_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+			    0);
+	close(fd);
+	return page == MAP_FAILED ? NULL : page;
+}
+
+struct vs_page *vs_page_get(const char *prefix, pid_t id)
+{
+	char path[PATH_SIZE];
+	int fd;
+
+	if (!vs_pages_folder())
+		return NULL;
+	page_path(path, prefix, id);
+	fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+	return fd < 0 ? NULL : map_page(fd);
+}
+
+void vs_page_put(struct vs_page *page)
+{
+	munmap(page, sizeof(*page));
+}
+
+/* Written, not truncated to size: a store to a hole in a full file system raises SIGBUS. */
+static struct vs_page *create_page(const struct vs_page *initial)
+{
+	char draft[PATH_SIZE], path[PATH_SIZE];
+	struct vs_page *page = NULL;
+	int fd;
+
+	page_path(draft, ".", initial->pid);
+	page_path(path, "", initial->pid);
+	fd = open(draft, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+	if (fd < 0)
+		return NULL;
+	if (pwrite(fd, initial, sizeof(*initial), 0) == sizeof(*initial))
+		page = map_page(fd);
+	else
+		close(fd);
+	if (!page || rename(draft, path))
+		unlink(draft);
+	return page;
+}
+
+static void link_to_group(pid_t pid)
+{
+	char path[PATH_SIZE], alias[PATH_SIZE];
+
+	page_path(path, "", pid);
+	page_path(alias, VS_PAGE_GROUP_PREFIX, pid);
+	if (link(path, alias) && errno == EEXIST && !unlink(alias))
+		(void)!link(path, alias);
+}
+
+void vs_page_claim(const struct vs_launch *launch)
+{
+	const struct vs_page initial = { .pid = getpid(),
+					 .group = getpgrp(),
+					 .rank = launch->rank,
+					 .ranks = launch->ranks,
+					 .status = -1 };
+	struct vs_page *page;
+
+	if (vs_page != &private_page)
+		return;
+	page = vs_page_get("", initial.pid);
+	if (page && page->status != -1) { /* of an earlier process with this pid */
+		vs_page_put(page);
+		page = NULL;
+	}
+	if (!page)
+		page = create_page(&initial);
+	if (!page)
+		return;
+	page->waiting = 0;
+	page->group = initial.group;
+	if (initial.group == initial.pid)
+		link_to_group(initial.pid);
+	vs_page = page;
+}
+
+void vs_page_disown(void)
+{
+	struct vs_page *page = vs_page;
+
+	vs_page = &private_page;
+	if (page != &private_page)
+		vs_page_put(page);
+}
+
+/* A rank that dies or hangs before MPI_Init must be known to the recorder too. */
+__attribute__((constructor)) static void show_rank(void)
+{
+	int saved_errno = errno;
+	struct vs_launch launch;
+
+	if (vs_pages_folder()) {
+		vs_read_launch(&launch);
+		if (launch.rank >= 0 && vs_mpi_is_loaded())
+			vs_page_claim(&launch);
+	}
+	errno = saved_errno;
+}

@@ -1,0 +1,36 @@
+/* This process's status page, and those of the ranks that it signals or reaps. */
+#ifndef VS_INTERPOSE_STATUS_H
+#define VS_INTERPOSE_STATUS_H
+
+#include "tracepoints/environment.h"
+#include "tracepoints/page.h"
+
+#include <sys/types.h>
+
+/* Never NULL: a process without a page writes to a private one. */
+extern struct vs_page *vs_page;
+
+/* As the environment had them at start-up. The folder is NULL when nobody records. */
+const char *vs_pages_folder(void);
+const char *vs_run_identity(void);
+
+/* Makes this process's page, or takes up the one that it had before an exec. */
+void vs_page_claim(const struct vs_launch *launch);
+/* In the child of a fork. */
+void vs_page_disown(void);
+
+/* The page of a process, or of a process group's leader, or NULL. Async-signal-safe. */
+struct vs_page *vs_page_get(const char *prefix, pid_t id);
+void vs_page_put(struct vs_page *page);
+
+static inline void vs_note_progress(void)
+{
+	atomic_fetch_add_explicit(&vs_page->progress, 1, memory_order_relaxed);
+}
+
+static inline void vs_note_waiting(int threads)
+{
+	atomic_fetch_add_explicit(&vs_page->waiting, threads, memory_order_relaxed);
+}
+
+#endif
