@@ -1,12 +1,47 @@
 #include "cli/commands.h"
+#include "cli/output.h"
 
 #include <string.h>
 
-#pragma weak vs_record_command
+static const struct {
+	const char *name, *job;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{ "record", "run a job traced", vs_record_command },
+	{ "replay", "print each rank's timeline, or its state at one moment", vs_replay_command },
+};
+
+static int help(void)
+{
+	puts("usage: verbscope COMMAND [OPTION]...\n\n"
+	     "Find which rank did what wrong in an MPI or RDMA job that hung or died.\n");
+	for (size_t i = 0; i < VS_COUNT(commands); i++)
+		printf("  %-10s%s\n", commands[i].name, commands[i].job);
+	puts("\n  verbscope record -o trace --timeout 60 -- mpirun -n 4 ./app\n"
+	     "  verbscope diagnose trace\n\n"
+	     "'verbscope COMMAND --help' lists a command's options.");
+	return vs_flush_output(VS_EXIT_OK);
+}
+
+static int run(int argc, char **argv)
+{
+	for (size_t i = 0; i < VS_COUNT(commands); i++)
+		if (!strcmp(argv[0], commands[i].name))
+			return commands[i].run(argc, argv);
+	return vs_trouble("unknown command '%s'; see 'verbscope --help'", argv[0]);
+}
 
 int main(int argc, char **argv)
 {
-	if (argc > 1 && !strcmp(argv[1], "record"))
-		return vs_record_command(argc - 1, argv + 1);
-	return VS_EXIT_TROUBLE;
+	if (argc < 2)
+		return vs_trouble("no command given; see 'verbscope --help'");
+	if (!strcmp(argv[1], "--version")) {
+		printf("verbscope " VS_VERSION " (trace format %d)\n", VS_FORMAT);
+		return vs_flush_output(VS_EXIT_OK);
+	}
+	if (!strcmp(argv[1], "help") && argc > 2)
+		return run(2, (char *[]){ argv[2], "--help", NULL });
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+		return help();
+	return run(argc - 1, argv + 1);
 }

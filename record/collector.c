@@ -59,7 +59,7 @@ static void unbind(void)
 static void hold_lock(const char *scratch)
 {
 	char path[PATH_MAX];
-	int fd = open(vs_join(path, scratch, VS_SCRATCH_PART "/" VS_RECORDING_LOCK),
+	int fd = open(vs_path(path, scratch, VS_SCRATCH_PART "/" VS_RECORDING_LOCK),
 		      O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 
 	if (fd >= 0)
@@ -104,7 +104,7 @@ int main(int argc, char **argv)
 	char path[PATH_MAX];
 	int error;
 
-	if (argc != 4 || access(vs_join(path, argv[1], VS_SCRATCH_PART), F_OK)) {
+	if (argc != 4 || access(vs_path(path, argv[1], VS_SCRATCH_PART), F_OK)) {
 		vs_say("the collector is run by `verbscope record`, not by hand");
 		return EXIT_FAILURE;
 	}

@@ -79,7 +79,7 @@ pid_t vs_start_daemon(const char *scratch)
 	pid_t collector = getpid(), daemon;
 	int error;
 
-	vs_join(log, scratch, VS_SCRATCH_LOG);
+	vs_path(log, scratch, VS_SCRATCH_LOG);
 	/* So that the consumer can be waited for once its parent is gone. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	daemon = fork();

@@ -106,12 +106,12 @@ void vs_report_losses(const char *part, const struct vs_ranks *ranks,
 		      const struct vs_record_options *options)
 {
 	char all[PATH_MAX], folder[PATH_MAX];
-	DIR *processes = opendir(vs_join(all, part, VS_PROCESSES));
+	DIR *processes = opendir(vs_path(all, part, VS_PROCESSES));
 	struct losses losses = { 0 };
 
 	report_ranks(ranks);
 	for (const char *name; (name = vs_next_name(processes));)
-		count_losses(&losses, vs_join(folder, all, name), ranks, options->ring != 0);
+		count_losses(&losses, vs_path(folder, all, name), ranks, options->ring != 0);
 	vs_close_folder(processes);
 	if (losses.packets)
 		vs_say("%s lost %" PRIu64 " packets of events (about %.1f MiB), which could not be "

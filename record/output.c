@@ -87,8 +87,8 @@ static int create_manifest(const struct vs_output *output)
 	int error;
 
 	snprintf(name, sizeof(name), DRAFT_PREFIX "%s", output->run);
-	vs_join(path, output->trace, VS_MANIFEST);
-	error = write_new_file(vs_join(draft, output->trace, name), manifest);
+	vs_path(path, output->trace, VS_MANIFEST);
+	error = write_new_file(vs_path(draft, output->trace, name), manifest);
 	/* Some file systems have no hard links. */
 	if (!error && link(draft, path))
 		error = errno == EEXIST ? -EEXIST : write_new_file(path, manifest);
@@ -101,7 +101,7 @@ static int create_manifest(const struct vs_output *output)
 static int join_run(struct vs_output *output)
 {
 	char path[PATH_MAX];
-	json_t *manifest = json_load_file(vs_join(path, output->trace, VS_MANIFEST), 0, NULL);
+	json_t *manifest = json_load_file(vs_path(path, output->trace, VS_MANIFEST), 0, NULL);
 	json_t *launch = describe_launch(&output->launch);
 	const char *run = json_string_value(json_object_get(manifest, "run"));
 	bool same = run && json_equal(launch, json_object_get(manifest, "launch"));
@@ -149,7 +149,7 @@ static int claim_part(struct vs_output *output)
 
 	if (inside_launcher(output))
 		snprintf(name, sizeof(name), "rank-%d", output->launch.rank);
-	if (mkdir(vs_join(path, output->trace, name), 0777))
+	if (mkdir(vs_path(path, output->trace, name), 0777))
 		return -errno;
 	memcpy(output->part, path, sizeof(path));
 	if (inside_launcher(output)) {
@@ -201,7 +201,7 @@ void vs_abandon_output(struct vs_output *output)
 	if (*output->part)
 		vs_remove_tree(output->part);
 	if (took_part && !is_shared(output))
-		remove(vs_join(path, output->trace, VS_MANIFEST));
+		remove(vs_path(path, output->trace, VS_MANIFEST));
 	if (output->made_folder)
 		rmdir(output->trace);
 	if (output->barrier >= 0)

@@ -48,7 +48,7 @@ static int start(struct vs_watch *watch, const struct vs_signal_state *signals, 
 	}
 	if (!*traced)
 		vs_say("running the job untraced (--best-effort)");
-	vs_join(pages, watch->recording.scratch, VS_SCRATCH_PAGES);
+	vs_path(pages, watch->recording.scratch, VS_SCRATCH_PAGES);
 	vs_open_ranks(&watch->ranks, *traced ? pages : NULL);
 	error = vs_release_job(&watch->job, *traced);
 	if (!error)

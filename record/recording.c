@@ -46,9 +46,9 @@ static int find_programs(char programs[PATH_MAX])
 
 	if (!realpath("/proc/self/exe", path))
 		return vs_fail(-errno, "cannot find this program through /proc/self/exe");
-	vs_join(programs, dirname(dirname(path)), VS_PRIVATE_DIR);
+	vs_path(programs, dirname(dirname(path)), VS_PRIVATE_DIR);
 	for (size_t i = 0; i < VS_COUNT(needed); i++)
-		if (access(vs_join(path, programs, needed[i]), R_OK))
+		if (access(vs_path(path, programs, needed[i]), R_OK))
 			return vs_fail(-errno, "the installation is incomplete: %s", path);
 	return 0;
 }
@@ -73,8 +73,8 @@ int vs_prepare_recording(struct vs_recording *recording, const struct vs_record_
 	}
 	/* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar. */
 	if (strpbrk(recording->programs, " :$"))
-		vs_join(recording->programs, recording->scratch, VS_SCRATCH_PROGRAMS);
-	vs_join(recording->preload, recording->programs, PRELOAD);
+		vs_path(recording->programs, recording->scratch, VS_SCRATCH_PROGRAMS);
+	vs_path(recording->preload, recording->programs, PRELOAD);
 	return 0;
 }
 
@@ -111,7 +111,7 @@ void vs_set_job_environment(const struct vs_recording *recording)
 	char path[PATH_MAX];
 
 	set_lttng_environment(recording);
-	setenv(VS_ENV_PAGES, vs_join(path, recording->scratch, VS_SCRATCH_PAGES), 1);
+	setenv(VS_ENV_PAGES, vs_path(path, recording->scratch, VS_SCRATCH_PAGES), 1);
 	setenv(VS_ENV_RUN, recording->output.run, 1);
 	/* Last, so that the user's own tools see the program's calls, and we see theirs. */
 	append_to("LD_PRELOAD", recording->preload);
@@ -131,13 +131,13 @@ static _Noreturn void become_collector(const struct vs_recording *recording, int
 	/* If the user closed it, what stands in for it would be closed by exec. */
 	fcntl(STDERR_FILENO, F_SETFD, 0);
 	closefrom(STDERR_FILENO + 1);
-	setenv("LD_PRELOAD", vs_join(path, recording->programs, SHIM), 1);
-	setenv(VS_ENV_BUFFERS, vs_join(path, recording->scratch, VS_SCRATCH_BUFFERS), 1);
+	setenv("LD_PRELOAD", vs_path(path, recording->programs, SHIM), 1);
+	setenv(VS_ENV_BUFFERS, vs_path(path, recording->scratch, VS_SCRATCH_BUFFERS), 1);
 	setenv("LTTNG_APP_SOCKET_TIMEOUT", APP_SOCKET_SECONDS, 1);
 	unsetenv("LTTNG_DEBUG_NOCLONE");
 	unsetenv("LTTNG_ABORT_ON_ERROR");
 	snprintf(size, sizeof(size), "%" PRIu64, ring);
-	execl(vs_join(path, recording->programs, COLLECTOR), COLLECTOR, recording->scratch, size,
+	execl(vs_path(path, recording->programs, COLLECTOR), COLLECTOR, recording->scratch, size,
 	      recording->lossless ? "1" : "0", NULL);
 	vs_fail(-errno, "cannot run %s", path);
 	_exit(EXIT_FAILURE);
@@ -180,7 +180,7 @@ static int start_collector(struct vs_recording *recording, uint64_t ring)
 static int load_provider(const struct vs_recording *recording)
 {
 	char path[PATH_MAX];
-	void *library = dlopen(vs_join(path, recording->programs, VS_PROVIDER_LIBRARY), RTLD_NOW);
+	void *library = dlopen(vs_path(path, recording->programs, VS_PROVIDER_LIBRARY), RTLD_NOW);
 
 	provider = library ? dlsym(library, VS_PROVIDER_SYMBOL) : NULL;
 	if (provider)
@@ -227,12 +227,12 @@ static int prove_tracing(const struct vs_recording *recording)
 {
 	char all[PATH_MAX], ours[PATH_MAX], path[PATH_MAX];
 	DIR *processes =
-		opendir(vs_join(all, recording->scratch, VS_SCRATCH_BUFFERS "/" VS_PROCESSES));
+		opendir(vs_path(all, recording->scratch, VS_SCRATCH_BUFFERS "/" VS_PROCESSES));
 	const char *name = vs_next_name(processes);
 	bool proven =
-		name && provider->enabled() && *vs_join(ours, all, name) &&
-		buffer_holds(vs_join(path, ours, VS_SETUP_CHANNEL "_0"), recording->output.run) &&
-		access(vs_join(path, ours, VS_SETUP_CHANNEL "_1"), F_OK);
+		name && provider->enabled() && *vs_path(ours, all, name) &&
+		buffer_holds(vs_path(path, ours, VS_SETUP_CHANNEL "_0"), recording->output.run) &&
+		access(vs_path(path, ours, VS_SETUP_CHANNEL "_1"), F_OK);
 
 	vs_close_folder(processes);
 	if (proven)

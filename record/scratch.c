@@ -64,12 +64,12 @@ int vs_create_scratch(char scratch[PATH_MAX], const char *part, const char *prog
 
 	if (error)
 		return error;
-	if (!mkdtemp(vs_join(scratch, place, NAME)))
+	if (!mkdtemp(vs_path(scratch, place, NAME)))
 		return vs_fail(-errno, "cannot make a scratch folder in %s", place);
-	if (mkdir(vs_join(path, scratch, VS_SCRATCH_PAGES), 0700) ||
-	    mkdir(vs_join(path, scratch, VS_SCRATCH_BUFFERS), 0700) ||
-	    symlink(part, vs_join(path, scratch, VS_SCRATCH_PART)) ||
-	    symlink(programs, vs_join(path, scratch, VS_SCRATCH_PROGRAMS))) {
+	if (mkdir(vs_path(path, scratch, VS_SCRATCH_PAGES), 0700) ||
+	    mkdir(vs_path(path, scratch, VS_SCRATCH_BUFFERS), 0700) ||
+	    symlink(part, vs_path(path, scratch, VS_SCRATCH_PART)) ||
+	    symlink(programs, vs_path(path, scratch, VS_SCRATCH_PROGRAMS))) {
 		error = vs_fail(-errno, "cannot make %s", path);
 		vs_remove_tree(scratch);
 	}

@@ -104,10 +104,10 @@ int vs_start_session(const char *scratch, uint64_t ring, bool lossless)
 
 	/* A member of the real tracing group would be sent to the machine's own daemon. */
 	lttng_set_tracing_group("no group of verbscope");
-	error = lttng_create_session(SESSION, vs_join(path, scratch, VS_SCRATCH_PART));
+	error = lttng_create_session(SESSION, vs_path(path, scratch, VS_SCRATCH_PART));
 	if (error >= 0)
 		error = lttng_set_session_shm_path(SESSION,
-						   vs_join(path, scratch, VS_SCRATCH_BUFFERS));
+						   vs_path(path, scratch, VS_SCRATCH_BUFFERS));
 	if (error >= 0)
 		error = enable_all(ring, lossless);
 	if (error >= 0)

@@ -56,7 +56,7 @@ struct vs_stream_survey vs_survey_stream(const char *folder, const char *channel
 
 	for (const char *name; (name = vs_next_name(files));)
 		if (!strncmp(name, channel, strlen(channel)))
-			survey_file(&survey, vs_join(path, folder, name), mend);
+			survey_file(&survey, vs_path(path, folder, name), mend);
 	vs_close_folder(files);
 	return survey;
 }

@@ -39,7 +39,7 @@ int vs_fail(int error, const char *format, ...)
 	return error;
 }
 
-char *vs_join(char path[PATH_MAX], const char *folder, const char *name)
+char *vs_path(char path[PATH_MAX], const char *folder, const char *name)
 {
 	if (!*folder || snprintf(path, PATH_MAX, "%s/%s", folder, name) >= PATH_MAX)
 		*path = '\0';

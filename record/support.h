@@ -14,7 +14,7 @@ __attribute__((format(printf, 1, 2))) void vs_say(const char *format, ...);
 __attribute__((format(printf, 2, 3))) int vs_fail(int error, const char *format, ...);
 
 /* Writes FOLDER/NAME to `path` and returns it. What would be too long names no file at all. */
-char *vs_join(char path[PATH_MAX], const char *folder, const char *name);
+char *vs_path(char path[PATH_MAX], const char *folder, const char *name);
 
 /* The next name other than "." and "..", or NULL. `folder` may be NULL. */
 const char *vs_next_name(DIR *folder);

@@ -71,12 +71,12 @@ static int publish(const char *source, const char *trace, const char *name, uint
 
 	if (from < 0)
 		return errno == ENOENT ? 0 : -errno;
-	to = open(vs_join(draft, trace, DRAFT), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	to = open(vs_path(draft, trace, DRAFT), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	error = to < 0 ? -errno : copy_content(to, from, next);
 	empty = to < 0 || !lseek(to, 0, SEEK_CUR);
 	if (to >= 0 && close(to) && !error)
 		error = -errno;
-	if (!error && !empty && rename(draft, vs_join(path, trace, name)))
+	if (!error && !empty && rename(draft, vs_path(path, trace, name)))
 		error = -errno;
 	remove(draft);
 	close(from);
@@ -124,14 +124,14 @@ static void finish_process(struct vs_sweeper *sweeper, const char *process)
 	if (chmod(trace, vs_masked(0777)) && errno == ENOENT)
 		return;
 	/* It would not agree with a mended stream, and readers do without. */
-	vs_remove_tree(vs_join(path, trace, "index"));
+	vs_remove_tree(vs_path(path, trace, "index"));
 	error = publish(locate(path, sweeper, FINISHED, process, VS_METADATA), trace, VS_METADATA,
 			NULL);
 	complain(sweeper, error, "cannot write its metadata");
 	for (int i = 0; i < VS_CHANNELS; i++)
 		has_events |= add_tail(sweeper, process, vs_channels[i]);
 	/* Either kind of folder would make babeltrace2 refuse the whole trace. */
-	if (!has_events || stat(vs_join(path, trace, VS_METADATA), &metadata) || !metadata.st_size)
+	if (!has_events || stat(vs_path(path, trace, VS_METADATA), &metadata) || !metadata.st_size)
 		vs_remove_tree(trace);
 }
 
@@ -156,11 +156,11 @@ static int extract(char *buffers, char *packets)
 static void finish_batch(struct vs_sweeper *sweeper)
 {
 	char finished[PATH_MAX], extracted[PATH_MAX];
-	DIR *processes = opendir(vs_join(finished, sweeper->scratch, FINISHED));
+	DIR *processes = opendir(vs_path(finished, sweeper->scratch, FINISHED));
 
 	if (!processes)
 		return;
-	vs_remove_tree(vs_join(extracted, sweeper->scratch, EXTRACTED));
+	vs_remove_tree(vs_path(extracted, sweeper->scratch, EXTRACTED));
 	mkdir(extracted, 0700);
 	complain(sweeper, extract(finished, extracted), "cannot run lttng-crash");
 	for (const char *process; (process = vs_next_name(processes));)
@@ -187,7 +187,7 @@ static void add_to_batch(const struct vs_sweeper *sweeper, const char *process)
 {
 	char from[PATH_MAX], to[PATH_MAX];
 
-	mkdir(vs_join(to, sweeper->scratch, FINISHED), 0700);
+	mkdir(vs_path(to, sweeper->scratch, FINISHED), 0700);
 	rename(locate(from, sweeper, BUFFERS, process, ""),
 	       locate(to, sweeper, FINISHED, process, ""));
 	for (size_t i = 0; i < BUFFER_FILES; i++) {
@@ -200,7 +200,7 @@ static void add_to_batch(const struct vs_sweeper *sweeper, const char *process)
 static void sweep(struct vs_sweeper *sweeper, bool all)
 {
 	char path[PATH_MAX];
-	DIR *processes = opendir(vs_join(path, sweeper->scratch, BUFFERS));
+	DIR *processes = opendir(vs_path(path, sweeper->scratch, BUFFERS));
 	unsigned batched = 0;
 
 	for (const char *process; (process = vs_next_name(processes));) {
@@ -227,6 +227,6 @@ void vs_sweep_all(struct vs_sweeper *sweeper)
 
 	sweep(sweeper, true);
 	/* LTTng makes these with a mode of its own. */
-	chmod(vs_join(path, sweeper->scratch, TRACES), vs_masked(0777));
-	chmod(vs_join(path, sweeper->scratch, TRACES "/.."), vs_masked(0777));
+	chmod(vs_path(path, sweeper->scratch, TRACES), vs_masked(0777));
+	chmod(vs_path(path, sweeper->scratch, TRACES "/.."), vs_masked(0777));
 }

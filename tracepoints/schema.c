@@ -29,12 +29,13 @@ const char *vs_cm_function_name(unsigned value)
 
 #define NUMBER(type) .size = sizeof(type), .is_signed = (type)-1 < (type)1
 #define FIELD(member, kind) .name = #member, .shape = (kind), .offset = offsetof(event, member)
-#define VS_INTEGER(type, name, base) { FIELD(name, VS_FIELD_INTEGER), NUMBER(type) },
+#define VS_INTEGER(type, name, base) \
+	{ FIELD(name, VS_FIELD_INTEGER), NUMBER(type), .is_hex = (base) == 16 },
 #define VS_LABELLED(type, member, table) \
 	{ FIELD(member, VS_FIELD_INTEGER), NUMBER(type), .label = vs_##table##_name },
 #define VS_STR(name) { FIELD(name, VS_FIELD_STRING) },
 #define VS_SEQUENCE(type, name, base) \
-	{ FIELD(name, VS_FIELD_SEQUENCE), NUMBER(type), \
+	{ FIELD(name, VS_FIELD_SEQUENCE), NUMBER(type), .is_hex = (base) == 16, \
 	  .length_offset = offsetof(event, name##_len) },
 #define HEAD(member) \
 	{ \

@@ -14,7 +14,7 @@ struct vs_field {
 	enum vs_field_shape shape;
 	size_t offset;
 	size_t size; /* of the integer, or of one element */
-	bool is_signed;
+	bool is_signed, is_hex;
 	size_t length_offset;		      /* sequences */
 	const char *(*label)(unsigned value); /* enumerations */
 };

@@ -1,0 +1,250 @@
+/* `verbscope replay`: its options, and which events pass them. */
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/timeline.h"
+#include "cli/values.h"
+#include "replay/names.h"
+#include "replay/processes.h"
+#include "replay/verbs.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <limits.h>
+#include <string.h>
+
+#define MAX_QPN 0xffffff
+
+static const char usage[] =
+	"usage: verbscope replay [OPTION]... TRACE\n"
+	"\n"
+	"Print the ranks' events in causal order.\n"
+	"\n"
+	"  --rank R    only these ranks: 3, or a list such as 0,4-7\n"
+	"  --qp N      only events of the QP with this number: 18 or 0x12\n"
+	"  --from T    only from this time on: seconds since the trace began, or 250ms, 2m\n"
+	"  --to T      only up to this time\n"
+	"  --at T      show every rank's state at this time, or at 'end'\n"
+	"  --json      print one JSON document\n";
+
+struct range {
+	long first, last;
+};
+
+struct options {
+	VS_ARRAY(struct range) ranks;
+	long qpn;
+	int64_t from, to, at;
+	bool json;
+	size_t printed;
+};
+
+static const char *read_number(const char *text, int base, long most, long *value)
+{
+	char *end;
+
+	text += strspn(text, " ");
+	if (!isdigit((unsigned char)*text))
+		return NULL;
+	*value = strtol(text, &end, base);
+	return *value > most ? NULL : end + strspn(end, " ");
+}
+
+static int read_ranks(struct options *options, const char *text)
+{
+	for (const char *at = text;; at++) {
+		struct range range = { 0 };
+
+		at = read_number(at, 10, INT_MAX, &range.first);
+		range.last = range.first;
+		if (at && *at == '-')
+			at = read_number(at + 1, 10, INT_MAX, &range.last);
+		if (!at || (*at && *at != ',') || range.last < range.first)
+			return vs_trouble("--rank takes a rank or a list such as 0,4-7, not '%s'",
+					  text);
+		VS_PUSH(options->ranks, range);
+		if (!*at)
+			return 0;
+	}
+}
+
+static int read_qpn(struct options *options, const char *text)
+{
+	/* Not base 0: a number copied with its leading zeros is not octal. */
+	const char *end = read_number(text, strpbrk(text, "xX") ? 16 : 10, MAX_QPN, &options->qpn);
+
+	return end && !*end
+		       ? 0
+		       : vs_trouble("--qp takes a QP number such as 18 or 0x12, not '%s'", text);
+}
+
+static int read_time(const char *option, const char *text, int64_t *time)
+{
+	uint64_t ns;
+
+	if (!strcmp(text, "end")) {
+		*time = VS_NEVER;
+		return 0;
+	}
+	if (vs_parse_duration(text, &ns) || ns > VS_TIME_MASK)
+		return vs_trouble("%s takes a time such as 1.5, 250ms or end, not '%s'", option,
+				  text);
+	*time = (int64_t)ns;
+	return 0;
+}
+
+/* Returns -1 after printing the help. */
+static int read_options(struct options *options, int argc, char **argv)
+{
+	static const struct option known[] = {
+		{ "rank", required_argument, NULL, 'r' }, { "qp", required_argument, NULL, 'q' },
+		{ "from", required_argument, NULL, 'f' }, { "to", required_argument, NULL, 't' },
+		{ "at", required_argument, NULL, 'a' },	  { "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },	  { 0 },
+	};
+	int status = 0;
+
+	for (int option; !status && (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+		if (option == 'r')
+			status = read_ranks(options, optarg);
+		else if (option == 'q')
+			status = read_qpn(options, optarg);
+		else if (option == 'f')
+			status = read_time("--from", optarg, &options->from);
+		else if (option == 't')
+			status = read_time("--to", optarg, &options->to);
+		else if (option == 'a')
+			status = read_time("--at", optarg, &options->at);
+		else if (option == 'j')
+			options->json = true;
+		else if (option == 'h')
+			status = (fputs(usage, stdout), -1);
+		else
+			status = vs_bad_option(option, argv);
+	}
+	if (!status && options->from > options->to)
+		return vs_trouble("--from is later than --to");
+	if (!status && options->at >= 0 && (options->from || options->to != VS_NEVER))
+		return vs_trouble("--at shows one moment, so it does not go with --from or --to");
+	return status;
+}
+
+static bool wants_rank(const struct options *options, const struct vs_process *process)
+{
+	VS_EACH(range, options->ranks)
+		if (process->rank >= range->first && process->rank <= range->last)
+			return true;
+	return !options->ranks.len;
+}
+
+static bool has_qpn(const struct vs_process *process, long qpn)
+{
+	for (struct vs_qp *qp = vs_qps_numbered(process->job, (uint32_t)qpn); qp; qp = qp->same_qpn)
+		if (qp->created.process == process)
+			return true;
+	return false;
+}
+
+static bool wants_event(const struct options *options, const struct vs_job *job,
+			const struct vs_event *event)
+{
+	const struct vs_process *process = job->joined.at.process;
+	const struct vs_qp *qp = vs_map_get(&process->verbs->qps, VS_KEY(job->joined.qp));
+
+	/* These only serve to give other events their source lines. */
+	if (!options->json && (event->id == VS_EV_stack || event->id == VS_EV_module) &&
+	    !event->lost)
+		return false;
+	return event->time >= options->from && wants_rank(options, process) &&
+	       (options->qpn < 0 || (qp && qp->qpn == options->qpn));
+}
+
+/* The document is written an element at a time, as a trace can be larger than memory. */
+static void print_element(struct options *options, json_t *element)
+{
+	fputs(options->printed ? ",\n" : "\n", stdout);
+	json_dumpf(element, stdout, JSON_COMPACT);
+	json_decref(element);
+}
+
+static void print_events(struct options *options, struct vs_trace *trace, struct vs_job *job)
+{
+	const struct vs_event *event;
+
+	if (options->json)
+		fputs("{\"schema\":1,\"events\":[", stdout);
+	while (!ferror(stdout) && (event = vs_trace_next(trace)) && event->time <= options->to) {
+		vs_job_apply(job, event);
+		if (!wants_event(options, job, event))
+			continue;
+		if (options->json)
+			print_element(options, vs_event_json(job, event));
+		else
+			vs_print_event(job, event);
+		options->printed++;
+	}
+}
+
+static void print_moment(struct options *options, struct vs_trace *trace, struct vs_job *job)
+{
+	struct vs_processes ranks = { 0 };
+	const struct vs_event *event;
+	int64_t time = options->at;
+
+	/* The end is the moment that `diagnose` judges, before the recorder's kills. */
+	while ((event = vs_trace_next(trace)) && event->time <= options->at &&
+	       (options->at != VS_NEVER || job->ended_from_outside == VS_NEVER))
+		vs_job_apply(job, event);
+	if (!event || time == VS_NEVER)
+		time = job->now;
+	VS_EACH_RANK(process, job)
+	if (wants_rank(options, process) && (options->qpn < 0 || has_qpn(process, options->qpn)))
+		vs_processes_add(&ranks, process);
+	vs_processes_settle(&ranks);
+	if (options->json)
+		printf("{\"schema\":1,\"time_ns\":%lld,\"ranks\":[", (long long)time);
+	else
+		vs_print_line("At %.6f s%s:", (double)time / 1e9,
+			      time < options->at ? ", the end" : "");
+	VS_EACH(process, ranks.all) {
+		if (options->json)
+			print_element(options, vs_state_json(*process, time));
+		else
+			vs_print_state(*process, time);
+		options->printed++;
+	}
+	vs_processes_clear(&ranks);
+}
+
+static int replay(struct options *options, struct vs_trace *trace)
+{
+	struct vs_job *job = vs_job_for(trace);
+
+	if (options->at >= 0)
+		print_moment(options, trace, job);
+	else
+		print_events(options, trace, job);
+	if (options->json)
+		fputs("\n]}\n", stdout);
+	fflush(stdout);
+	if (!options->printed)
+		vs_trouble("nothing matches; the trace has %d ranks", vs_count_ranks(job));
+	for (size_t i = 0; vs_trace_damage(trace, i); i++)
+		vs_trouble("%s", vs_trace_damage(trace, i));
+	vs_job_free(job);
+	vs_trace_close(trace);
+	return VS_EXIT_OK;
+}
+
+int vs_replay_command(int argc, char **argv)
+{
+	struct options options = { .qpn = -1, .to = VS_NEVER, .at = -1 };
+	int status = read_options(&options, argc, argv);
+
+	if (!status) {
+		struct vs_trace *trace = vs_open_argument(argc, argv);
+
+		status = trace ? replay(&options, trace) : VS_EXIT_TROUBLE;
+	}
+	free(options.ranks.at);
+	return vs_flush_output(status < 0 ? VS_EXIT_OK : status);
+}

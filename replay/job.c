@@ -1,0 +1,159 @@
+#include "replay/job.h"
+
+#include "replay/mpi.h"
+#include "replay/processes.h"
+#include "replay/sites.h"
+#include "replay/verbs.h"
+
+/* Reports this soon after a capture began are answers to it. */
+#define ANSWER_NS (3 * (int64_t)VS_SECOND)
+
+struct vs_job *vs_job_new(void)
+{
+	struct vs_job *job = VS_NEW(struct vs_job);
+
+	job->captured = -1;
+	job->ended_from_outside = VS_NEVER;
+	job->symbols = vs_symbols_new();
+	job->mpi = VS_NEW(struct vs_mpi_job);
+	job->verbs = VS_NEW(struct vs_verbs_job);
+	return job;
+}
+
+void vs_job_free(struct vs_job *job)
+{
+	vs_op_put(job->joined.op);
+	vs_mpi_job_free(job->mpi);
+	vs_verbs_job_free(job->verbs);
+	VS_EACH(process, job->processes)
+		vs_process_free(*process);
+	vs_symbols_free(job->symbols);
+	vs_map_clear(&job->by_pid, NULL);
+	free(job->processes.at);
+	free(job->observers.at);
+	free(job);
+}
+
+struct vs_thread *vs_thread_of(struct vs_process *process, uint32_t tid)
+{
+	struct vs_thread *thread = vs_map_ensure(&process->threads, VS_KEY(tid), sizeof(*thread));
+
+	thread->tid = tid;
+	return thread;
+}
+
+/* The longest that a run which goes on can be silent at `time`. */
+static int64_t longest_silence(const struct vs_polling *polling, int64_t time)
+{
+	int64_t period =
+		(polling->reported - polling->at.time) / (int64_t)((polling->count >> 1) + 1);
+
+	return (time - polling->at.time) / (VS_POLL_REPORT_GROWTH - 2) + period +
+	       3 * (int64_t)VS_POLL_REPORT_NS;
+}
+
+bool vs_polling_at(const struct vs_polling *polling, int64_t time)
+{
+	return polling->at.process && time - polling->reported <= longest_silence(polling, time);
+}
+
+/*
+ * An answer to a capture only says that there has been some poll since the last report, perhaps
+ * long ago. It must not revive a run that the thread has left.
+ */
+void vs_polling_report(struct vs_polling *polling, const struct vs_job *job, uint64_t count)
+{
+	bool is_answer = job->captured >= 0 && job->now - job->captured < ANSWER_NS;
+
+	if (is_answer && !vs_polling_at(polling, job->captured))
+		return;
+	polling->reported = job->now;
+	polling->count = count & VS_TIME_MASK;
+}
+
+static struct vs_mark mark_of(struct vs_process *process, const struct vs_thread *thread,
+			      const struct vs_event *event)
+{
+	struct vs_mark mark = { 0 };
+
+	if (event->as.head.call && thread->call.at.process &&
+	    thread->call.at.seq == event->as.head.call)
+		mark = thread->call.at;
+	mark.process = process;
+	mark.time = event->time;
+	mark.seq = event->as.head.seq;
+	mark.site = vs_event_site(event);
+	return mark;
+}
+
+/* These come from a thread that answers a capture, or from one that is still doing the same. */
+static bool is_only_a_report(enum vs_event_id id)
+{
+	return id == VS_EV_stack || id == VS_EV_module || id == VS_EV_mpi_polling ||
+	       id == VS_EV_cq_polling || id == VS_EV_qp_state || id == VS_EV_port ||
+	       id == VS_EV_gid;
+}
+
+static void apply_rank_event(struct vs_process *process, const struct vs_event *event)
+{
+	struct vs_thread *thread = vs_thread_of(process, event->as.head.tid);
+	struct vs_mark *at = &process->job->joined.at;
+
+	*at = mark_of(process, thread, event);
+	if (!is_only_a_report(event->id))
+		thread->blocked.process = NULL;
+	if (event->id == VS_EV_module) {
+		vs_code_add_module(process->code, &event->as.module);
+	} else if (event->id == VS_EV_stack) {
+		vs_code_add_stack(process->code, &event->as.stack);
+	} else if (event->id == VS_EV_process_exit && !process->ending.said.process) {
+		process->ending.said = *at;
+		process->ending.words = event->as.process_exit;
+	} else if (!vs_mpi_apply(thread, event, at)) {
+		vs_verbs_apply(thread, event, at);
+	}
+}
+
+static void note_gap(struct vs_process *process, const struct vs_event *event)
+{
+	process->lost += event->lost;
+	process->intact_since = event->time;
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
+	{
+		vs_mpi_forget_calls(thread);
+		thread->blocked.process = thread->last_call.process = NULL;
+	}
+	vs_mpi_note_gap(process);
+	vs_verbs_note_gap(process);
+}
+
+void vs_job_apply(struct vs_job *job, const struct vs_event *event)
+{
+	struct vs_process *process = job->processes.at[event->source];
+
+	job->events++;
+	if (event->time > job->now)
+		job->now = event->time;
+	vs_op_put(job->joined.op);
+	job->joined = (struct vs_joined){ .at = { process, event->time, event->as.head.seq } };
+	job->lost += event->lost;
+	process->latest = job->joined.at;
+	if (job->ignore_aftermath && event->time > job->ended_from_outside && !process->is_recorder)
+		return;
+	if (event->lost)
+		note_gap(process, event);
+	if (process->is_recorder)
+		vs_apply_recorder_event(process, event);
+	else
+		apply_rank_event(process, event);
+}
+
+void vs_job_finish(struct vs_job *job, int64_t live_until)
+{
+	job->live = live_until >= 0 && job->ended_from_outside == VS_NEVER;
+	if (job->ended_from_outside != VS_NEVER)
+		job->now = job->ended_from_outside;
+	else if (job->live)
+		job->now = live_until;
+	vs_mpi_finish(job);
+}

@@ -1,0 +1,142 @@
+#include "replay/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define uthash_fatal(message) vs_out_of_memory()
+#include <uthash.h>
+
+struct vs_map_entry {
+	struct vs_key key;
+	void *value;
+	UT_hash_handle hh;
+};
+
+void vs_out_of_memory(void)
+{
+	fputs("verbscope: out of memory\n", stderr);
+	exit(2);
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		vs_out_of_memory();
+	return memory;
+}
+
+void *vs_alloc(size_t count, size_t size)
+{
+	return checked(calloc(count ? count : 1, size));
+}
+
+void *vs_copy(const void *from, size_t count, size_t size)
+{
+	return count ? memcpy(vs_alloc(count, size), from, count * size) : NULL;
+}
+
+char *vs_strdup(const char *text)
+{
+	return checked(strdup(text ? text : ""));
+}
+
+void *vs_grow(void *at, size_t *room, size_t needed, size_t size)
+{
+	if (at && needed <= *room)
+		return at;
+	*room = needed * 2 + 2;
+	return checked(reallocarray(at, *room, size));
+}
+
+static struct vs_map_entry *find(const struct vs_map *map, const struct vs_key *key)
+{
+	struct vs_map_entry *entry;
+
+	HASH_FIND(hh, map->entries, key, sizeof(*key), entry);
+	return entry;
+}
+
+void *vs_map_get(const struct vs_map *map, struct vs_key key)
+{
+	struct vs_map_entry *entry = find(map, &key);
+
+	return entry ? entry->value : NULL;
+}
+
+void *vs_map_put(struct vs_map *map, struct vs_key key, void *value)
+{
+	struct vs_map_entry *entry = find(map, &key);
+	void *old = entry ? entry->value : NULL;
+
+	if (!entry) {
+		entry = VS_NEW(struct vs_map_entry);
+		entry->key = key;
+		HASH_ADD(hh, map->entries, key, sizeof(key), entry);
+	}
+	entry->value = value;
+	return old;
+}
+
+void *vs_map_take(struct vs_map *map, struct vs_key key)
+{
+	struct vs_map_entry *entry = find(map, &key);
+	void *value;
+
+	if (!entry)
+		return NULL;
+	value = entry->value;
+	HASH_DEL(map->entries, entry);
+	free(entry);
+	return value;
+}
+
+void *vs_map_ensure(struct vs_map *map, struct vs_key key, size_t size)
+{
+	void *value = vs_map_get(map, key);
+
+	if (!value) {
+		value = vs_alloc(1, size);
+		vs_map_put(map, key, value);
+	}
+	return value;
+}
+
+size_t vs_map_count(const struct vs_map *map)
+{
+	return HASH_COUNT(map->entries);
+}
+
+void vs_map_clear(struct vs_map *map, void (*release)(void *value))
+{
+	struct vs_map_entry *entry = map->entries;
+
+	HASH_CLEAR(hh, map->entries);
+	while (entry) {
+		struct vs_map_entry *next = entry->hh.next;
+
+		if (release)
+			release(entry->value);
+		free(entry);
+		entry = next;
+	}
+}
+
+void *vs_map_next(struct vs_map_entry **cursor)
+{
+	struct vs_map_entry *entry = *cursor;
+
+	if (!entry)
+		return NULL;
+	*cursor = entry->hh.next;
+	return entry->value;
+}
+
+/* 64-bit FNV-1a: uthash's own hashes have 32 bits, too few to stand in for the bytes. */
+unsigned long long vs_digest(const void *bytes, size_t length)
+{
+	unsigned long long digest = 0xcbf29ce484222325ULL;
+
+	for (size_t i = 0; i < length; i++)
+		digest = (digest ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3ULL;
+	return digest;
+}

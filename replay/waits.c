@@ -1,0 +1,105 @@
+#include "replay/waits.h"
+
+#include "replay/mpi.h"
+#include "replay/names.h"
+#include "replay/sites.h"
+#include "replay/verbs.h"
+
+#include <string.h>
+
+#define MAX_OPS_NAMED 2
+
+static void add_mpi_wait(struct vs_waits *waits, const struct vs_thread *thread, int64_t time)
+{
+	const struct vs_mpi_info *info = vs_mpi_info(thread->call.at.function);
+	bool in_call = thread->call.at.process != NULL;
+	struct vs_wait wait = { .thread = thread };
+
+	if (vs_polling_at(&thread->polling, time) && (!in_call || vs_mpi_polls(info))) {
+		wait.call = &thread->polled;
+		wait.polls = true;
+		wait.any = wait.call->at.function != VS_MPI_Testall;
+	} else if (in_call) {
+		wait.call = &thread->call;
+		wait.any = info->variety == VS_IS_ANY || info->variety == VS_IS_SOME;
+	} else {
+		return;
+	}
+	wait.at = wait.call->at;
+	wait.name = vs_mpi_info(wait.at.function)->name;
+	VS_PUSH(waits->all, wait);
+}
+
+static int by_time(const void *a, const void *b)
+{
+	return VS_COMPARE(((const struct vs_wait *)a)->at.time,
+			  ((const struct vs_wait *)b)->at.time);
+}
+
+void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time)
+{
+	bool under_mpi = process->mpi->init.process && !process->mpi->finalized;
+
+	waits->all.len = 0;
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
+	{
+		add_mpi_wait(waits, thread, time);
+		if (!under_mpi && thread->blocked.process)
+			VS_PUSH(waits->all, (struct vs_wait){ .at = thread->blocked,
+							      .thread = thread,
+							      .name = thread->blocked_in });
+	}
+	VS_EACH_VALUE(struct vs_cq, cq, process->verbs->cqs)
+	if (!under_mpi && vs_polling_at(&cq->polling, time))
+		VS_PUSH(waits->all, (struct vs_wait){ .at = cq->polling.at,
+						      .name = "ibv_poll_cq",
+						      .polls = true });
+	VS_SORT(waits->all, by_time);
+}
+
+const struct vs_thread *vs_main_thread(const struct vs_process *process)
+{
+	const struct vs_thread *best = vs_map_get(&process->threads, VS_KEY(process->pid));
+
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
+	if (thread->last_call.process && (!best || thread->returned > best->returned))
+		best = thread;
+	return best;
+}
+
+const char *vs_wait_text(struct vs_pool *pool, const struct vs_wait *wait)
+{
+	const char *text = vs_text(pool, "%s %s", wait->polls ? "polling" : "in",
+				   wait->call ? vs_call_name(pool, &wait->at) : wait->name);
+	const char *ops = NULL;
+	int open = 0;
+
+	if (!wait->call)
+		return text;
+	VS_EACH(each, wait->call->ops) {
+		const struct vs_op *op = *each;
+
+		if (op->kind == VS_COLLECTIVE && op->at.seq == wait->at.seq)
+			return vs_text(pool, "%s on %s", text, vs_comm_name(pool, op->comm));
+		if (!op->done && ++open <= MAX_OPS_NAMED)
+			ops = vs_join(pool, ops, wait->any ? " or " : " and ",
+				      vs_op_phrase(pool, op));
+	}
+	if (open > MAX_OPS_NAMED)
+		ops = vs_text(pool, "%s, among %d operations", ops, open);
+	return vs_join(pool, text, " for ", ops);
+}
+
+struct vs_mark vs_wait_mark(const struct vs_wait *wait)
+{
+	struct vs_mark mark = wait->at;
+	const char *line = vs_site_of(&mark).line, *captured;
+
+	if (!wait->thread || !wait->thread->captured.process)
+		return mark;
+	captured = vs_site_of(&wait->thread->captured).line;
+	/* A call from a header's helper, say, is better placed by the whole stack. */
+	if (captured && (!line || !wait->polls || !strcmp(line, captured)))
+		mark.site = wait->thread->captured.site;
+	return mark;
+}
