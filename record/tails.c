@@ -15,12 +15,9 @@
 
 #define BUFFERS VS_SCRATCH_BUFFERS "/" VS_PROCESSES
 #define TRACES VS_SCRATCH_PART "/" VS_PROCESSES
-#define FINISHED "finished"   /* buffers that wait for lttng-crash */
-#define EXTRACTED "extracted" /* the packets that it found in them */
+#define EXTRACTED "extracted" /* the packets that lttng-crash found in one process's buffers */
 /* Files are written under this name first, because the trace may be read at any time. */
 #define DRAFT ".draft"
-/* Processes for one run of lttng-crash, whose output needs room too. */
-#define BATCH 16
 
 static const char *const buffer_files[] = { VS_METADATA, VS_SETUP_CHANNEL "_0",
 					    VS_TRAFFIC_CHANNEL "_0" };
@@ -106,14 +103,14 @@ static bool add_tail(struct vs_sweeper *sweeper, const char *process, const char
 
 	locate(trace, sweeper, TRACES, process, "");
 	written = vs_survey_stream(trace, channel, true);
-	snprintf(name, sizeof(name), "%s_0", channel);
-	locate(source, sweeper, EXTRACTED, process, name);
+	snprintf(name, sizeof(name), EXTRACTED "/%s_0", channel);
+	vs_path(source, sweeper->scratch, name);
 	snprintf(name, sizeof(name), "%s_0_tail", channel);
 	complain(sweeper, publish(source, trace, name, &written.end), "cannot write its end");
 	return written.has_events || vs_survey_stream(trace, channel, false).has_events;
 }
 
-static void finish_process(struct vs_sweeper *sweeper, const char *process)
+static void complete_trace(struct vs_sweeper *sweeper, const char *process)
 {
 	char trace[PATH_MAX], path[PATH_MAX];
 	struct stat metadata;
@@ -125,7 +122,7 @@ static void finish_process(struct vs_sweeper *sweeper, const char *process)
 		return;
 	/* It would not agree with a mended stream, and readers do without. */
 	vs_remove_tree(vs_path(path, trace, "index"));
-	error = publish(locate(path, sweeper, FINISHED, process, VS_METADATA), trace, VS_METADATA,
+	error = publish(locate(path, sweeper, BUFFERS, process, VS_METADATA), trace, VS_METADATA,
 			NULL);
 	complain(sweeper, error, "cannot write its metadata");
 	for (int i = 0; i < VS_CHANNELS; i++)
@@ -135,7 +132,8 @@ static void finish_process(struct vs_sweeper *sweeper, const char *process)
 		vs_remove_tree(trace);
 }
 
-static int extract(char *buffers, char *packets)
+/* Returns its wait status, or a negative errno. It insists on making the folder `packets`. */
+static int run_lttng_crash(char *buffers, char *packets)
 {
 	char *arguments[] = { "lttng-crash", "--extract", packets, buffers, NULL };
 	posix_spawn_file_actions_t files;
@@ -147,27 +145,41 @@ static int extract(char *buffers, char *packets)
 	posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
 	error = -posix_spawnp(&child, arguments[0], &files, NULL, arguments, environ);
 	posix_spawn_file_actions_destroy(&files);
-	/* It also fails for the half-made buffers of a process that never wrote an event. */
-	if (!error)
-		vs_wait_for(child);
-	return error;
+	return error ? error : vs_wait_for(child);
 }
 
-static void finish_batch(struct vs_sweeper *sweeper)
+/* Takes the shim's marks off. False if some were never made, so that no event can be in any. */
+static bool restore_buffers(const struct vs_sweeper *sweeper, const char *process)
 {
-	char finished[PATH_MAX], extracted[PATH_MAX];
-	DIR *processes = opendir(vs_path(finished, sweeper->scratch, FINISHED));
+	char marked[PATH_MAX + sizeof(VS_DONE)], path[PATH_MAX];
+	struct stat file;
+	bool whole = true;
 
-	if (!processes)
-		return;
-	vs_remove_tree(vs_path(extracted, sweeper->scratch, EXTRACTED));
-	mkdir(extracted, 0700);
-	complain(sweeper, extract(finished, extracted), "cannot run lttng-crash");
-	for (const char *process; (process = vs_next_name(processes));)
-		finish_process(sweeper, process);
-	closedir(processes);
-	vs_remove_tree(finished);
-	vs_remove_tree(extracted);
+	for (size_t i = 0; i < BUFFER_FILES; i++) {
+		locate(path, sweeper, BUFFERS, process, buffer_files[i]);
+		snprintf(marked, sizeof(marked), "%s" VS_DONE, path);
+		rename(marked, path);
+		whole &= !stat(path, &file) && file.st_size;
+	}
+	return whole;
+}
+
+static void finish_process(struct vs_sweeper *sweeper, const char *process)
+{
+	char buffers[PATH_MAX], packets[PATH_MAX];
+	int status = 0;
+
+	locate(buffers, sweeper, BUFFERS, process, "");
+	/* A collector that was killed may have left it. */
+	vs_remove_tree(vs_path(packets, sweeper->scratch, EXTRACTED));
+	if (restore_buffers(sweeper, process))
+		status = run_lttng_crash(buffers, packets);
+	if (status)
+		complain(sweeper, status < 0 ? status : -EIO,
+			 "lttng-crash did not recover the last events");
+	complete_trace(sweeper, process);
+	vs_remove_tree(buffers);
+	vs_remove_tree(packets);
 }
 
 /* Each file is marked once its daemon is done with it. Some may never have been made. */
@@ -183,37 +195,18 @@ static bool is_done(const struct vs_sweeper *sweeper, const char *process)
 	return true;
 }
 
-static void add_to_batch(const struct vs_sweeper *sweeper, const char *process)
-{
-	char from[PATH_MAX], to[PATH_MAX];
-
-	mkdir(vs_path(to, sweeper->scratch, FINISHED), 0700);
-	rename(locate(from, sweeper, BUFFERS, process, ""),
-	       locate(to, sweeper, FINISHED, process, ""));
-	for (size_t i = 0; i < BUFFER_FILES; i++) {
-		locate(to, sweeper, FINISHED, process, buffer_files[i]);
-		snprintf(from, sizeof(from), "%s" VS_DONE, to);
-		rename(from, to);
-	}
-}
-
 static void sweep(struct vs_sweeper *sweeper, bool all)
 {
 	char path[PATH_MAX];
 	DIR *processes = opendir(vs_path(path, sweeper->scratch, BUFFERS));
-	unsigned batched = 0;
 
 	for (const char *process; (process = vs_next_name(processes));) {
-		if (!all && !is_done(sweeper, process)) {
+		if (all || is_done(sweeper, process))
+			finish_process(sweeper, process);
+		else
 			refresh_metadata(sweeper, process);
-			continue;
-		}
-		add_to_batch(sweeper, process);
-		if (++batched % BATCH == 0)
-			finish_batch(sweeper);
 	}
 	vs_close_folder(processes);
-	finish_batch(sweeper);
 }
 
 void vs_sweep(struct vs_sweeper *sweeper)
