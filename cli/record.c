@@ -3,14 +3,9 @@
 #include "cli/commands.h"
 #include "cli/values.h"
 #include "record/support.h"
-#include "tracepoints/events.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
-#include <string.h>
-
-#define DEFAULT_GRACE_NS (3 * VS_SECOND)
 
 static const char usage[] =
 	"Usage: verbscope record -o TRACE [OPTION]... -- COMMAND...\n"
@@ -20,7 +15,8 @@ static const char usage[] =
 	"      --timeout S       capture the ranks' state and end the job after S\n"
 	"      --hang-timeout S  the same, once a rank has waited for S while no rank\n"
 	"                        completed any communication\n"
-	"      --grace S         time from SIGTERM to SIGKILL when ending the job (3s)\n"
+	"      --grace S         time from SIGTERM to SIGKILL when ending the job\n"
+	"                        (3s; 25s when record itself got SIGTERM)\n"
 	"      --ring SIZE       keep only each rank's latest SIZE of traffic\n"
 	"      --lossless        let a rank wait briefly rather than lose events\n"
 	"      --best-effort     run the job untraced if it cannot be traced\n"
@@ -49,6 +45,16 @@ static const struct option long_options[] = {
 	{ 0 },
 };
 
+/* A forgotten value would make a folder of the next option. */
+static bool read_output(const char *text, const char **output)
+{
+	*output = text;
+	if (*text != '-')
+		return true;
+	vs_say("-o needs a folder for the trace, not '%s'", text);
+	return false;
+}
+
 static bool read_time(const char *option, const char *text, bool may_be_zero, uint64_t *ns)
 {
 	if (!vs_parse_duration(text, ns) && (*ns || may_be_zero))
@@ -72,13 +78,13 @@ static bool read_option(struct vs_record_options *options, int option, const cha
 {
 	switch (option) {
 	case 'o':
-		options->output = optarg;
-		return true;
+		return read_output(optarg, &options->output);
 	case TIMEOUT:
 		return read_time("--timeout", optarg, false, &options->timeout_ns);
 	case HANG_TIMEOUT:
 		return read_time("--hang-timeout", optarg, false, &options->hang_timeout_ns);
 	case GRACE:
+		options->has_grace = true;
 		return read_time("--grace", optarg, true, &options->grace_ns);
 	case RING:
 		return read_ring(optarg, &options->ring);
@@ -106,8 +112,6 @@ static bool is_complete(const struct vs_record_options *options)
 
 	if (!options->output || !*options->output)
 		missing = "a folder for the trace";
-	else if (!strcmp(options->output, "--"))
-		missing = "a folder after -o";
 	else if (!*options->command)
 		missing = "a command to run";
 	if (missing)
@@ -117,7 +121,7 @@ static bool is_complete(const struct vs_record_options *options)
 
 int vs_record_command(int argc, char **argv)
 {
-	struct vs_record_options options = { .grace_ns = DEFAULT_GRACE_NS };
+	struct vs_record_options options = { 0 };
 
 	optind = 0;
 	for (int at = 1;; at = optind) {

@@ -2,7 +2,7 @@
 set(shared_sources scratch.c streams.c support.c tails.c)
 
 add_library(vs_record STATIC ${shared_sources} capture.c descendants.c hang.c job.c losses.c
-            output.c ranks.c record.c recording.c stacks.c watch.c)
+            output.c ranks.c record.c recording.c stacks.c watch.c witness.c)
 target_link_libraries(vs_record PUBLIC vs_tracepoints
                       PRIVATE PkgConfig::JANSSON PkgConfig::LIBDW Threads::Threads ${CMAKE_DL_LIBS})
 vs_sanitize(vs_record)

@@ -4,7 +4,9 @@
 #include "tracepoints/procfs.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -79,7 +81,32 @@ static bool is_of_job(const UT_array *all, const struct process *process, pid_t 
 	return false;
 }
 
-unsigned vs_signal_descendants(pid_t spared, int signal)
+static bool ignores(pid_t pid, int signal)
+{
+	char path[32], text[16384] = "";
+	const char *line;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	vs_read_small_file(path, text, sizeof(text));
+	line = strstr(text, "\nSigIgn:");
+	return line && strtoull(strchr(line, ':') + 1, NULL, 16) >> (signal - 1) & 1;
+}
+
+static bool terminate(pid_t pid, int had)
+{
+	if (!had || getpgid(pid) != getpgrp() || ignores(pid, had))
+		kill(pid, SIGTERM);
+	/* A stopped process would hold the signal until it is killed. */
+	return !kill(pid, SIGCONT);
+}
+
+static bool deliver(pid_t pid, int signal)
+{
+	return !kill(pid, signal);
+}
+
+/* Returns for how many `act` succeeded. */
+static unsigned act_on_job(pid_t spared, bool (*act)(pid_t pid, int signal), int signal)
 {
 	const struct process *process = NULL;
 	struct vs_proc_stat now;
@@ -92,11 +119,18 @@ unsigned vs_signal_descendants(pid_t spared, int signal)
 		if (!is_of_job(&all, process, spared) || vs_read_proc_stat(process->pid, &now) ||
 		    now.started != process->started)
 			continue;
-		count += !kill(process->pid, signal);
-		/* A stopped process would hold the signal until it is killed. */
-		if (signal == SIGTERM)
-			kill(process->pid, SIGCONT);
+		count += act(process->pid, signal);
 	}
 	utarray_done(&all);
 	return count;
+}
+
+unsigned vs_signal_descendants(pid_t spared, int signal)
+{
+	return act_on_job(spared, deliver, signal);
+}
+
+void vs_terminate_descendants(pid_t spared, int had)
+{
+	act_on_job(spared, terminate, had);
 }

@@ -13,4 +13,10 @@ void vs_adopt_orphans(void);
 /* Signals all but `spared` and those below it; 0 only counts. Returns how many there are. */
 unsigned vs_signal_descendants(pid_t spared, int signal);
 
+/*
+ * Sends them SIGTERM, and wakes those that are stopped. `had` is 0, or a signal that the recorder's
+ * process group was sent: its members get no second one, unless they ignored that.
+ */
+void vs_terminate_descendants(pid_t spared, int had);
+
 #endif

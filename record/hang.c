@@ -43,19 +43,28 @@ bool vs_job_hangs(struct vs_watchdog *watchdog, struct vs_ranks *ranks, uint64_t
 		hangs |= !rank->ended_ns && rank->waiting_since && rank->waiting_until > since &&
 			 rank->waiting_until - since >= watchdog->limit_ns;
 	}
-	if (!hangs || watchdog->barked)
-		return false;
-	watchdog->barked = true;
-	return true;
+	return hangs;
 }
 
-/* Ranks that ended before `since` were of an earlier job of the same command. */
-static bool has_rank(const struct vs_ranks *ranks, int number, uint64_t since)
+static bool has_rank(const struct vs_ranks *ranks, int number, int size, uint64_t since)
 {
 	const struct vs_rank *rank;
 
 	DL_FOREACH(ranks->all, rank)
-		if (rank->rank == number && (!rank->ended_ns || rank->ended_ns >= since))
+		if (rank->rank == number &&
+		    (!rank->ended_ns || (rank->ended_ns >= since && rank->ranks <= size)))
+			return true;
+	return false;
+}
+
+/* Whether the command ran another job before this one: a live rank's number was in use then. */
+static bool follows_another_job(const struct vs_ranks *ranks, uint64_t since)
+{
+	const struct vs_rank *rank;
+
+	DL_FOREACH(ranks->all, rank)
+		if (rank->ended_ns && rank->ended_ns < since &&
+		    has_rank(ranks, rank->rank, 0, UINT64_MAX))
 			return true;
 	return false;
 }
@@ -76,8 +85,11 @@ bool vs_sees_all_ranks(const struct vs_ranks *ranks, int launched)
 	}
 	if (launched > 1 || (launched < 0 && size < 0))
 		return false;
+	/* In the only job, even a rank that was gone before the others came is one of them. */
+	if (!follows_another_job(ranks, since))
+		since = 0;
 	for (int number = 0; number < size; number++)
-		if (!has_rank(ranks, number, since))
+		if (!has_rank(ranks, number, size, since))
 			return false;
 	return true;
 }

@@ -7,16 +7,13 @@
 struct vs_watchdog {
 	uint64_t limit_ns;
 	uint64_t progress_ns; /* when a rank last completed communication */
-	bool barked;	      /* since then */
+	bool barked;	      /* a capture since then left the job running */
 };
 
-/* Call often. True, once for each stall, when a rank has waited for the limit and none got on. */
+/* Call often. True while a rank has waited for the limit and none got on. */
 bool vs_job_hangs(struct vs_watchdog *watchdog, struct vs_ranks *ranks, uint64_t now);
 
-/*
- * Whether every rank of the job shows its progress here. `launched` is the number of recorders: 1,
- * or inside a launcher the size that it gave, which is -1 if it gave none.
- */
+/* Whether every rank of the job shows its progress here. `launched` is vs_recorders(). */
 bool vs_sees_all_ranks(const struct vs_ranks *ranks, int launched);
 
 #endif

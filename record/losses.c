@@ -10,13 +10,16 @@
 #include <stdio.h>
 #include <utlist.h>
 
+/* The size of a job may come from the environment, and be anything. */
+#define MOST_RANKS (1 << 20)
+
 /* The ranks that one message is about. */
 struct names {
 	char text[1024];
 	unsigned count, named;
 };
 
-static void add_name(struct names *names, const struct vs_rank *rank, pid_t pid)
+static void add_name(struct names *names, int rank, pid_t pid)
 {
 	size_t used = strlen(names->text), left = sizeof(names->text) - used;
 	const char *comma = used ? ", " : "";
@@ -25,8 +28,8 @@ static void add_name(struct names *names, const struct vs_rank *rank, pid_t pid)
 	if (left < 64)
 		return;
 	names->named++;
-	if (rank && rank->rank >= 0)
-		snprintf(names->text + used, left, "%srank %d", comma, rank->rank);
+	if (rank >= 0)
+		snprintf(names->text + used, left, "%srank %d", comma, rank);
 	else
 		snprintf(names->text + used, left, "%sprocess %d", comma, pid);
 }
@@ -49,9 +52,9 @@ static void report_ranks(const struct vs_ranks *ranks)
 
 	DL_FOREACH(ranks->all, rank) {
 		if (rank->untraced)
-			add_name(&untraced, rank, rank->pid);
+			add_name(&untraced, rank->rank, rank->pid);
 		else if (!rank->ended_ns)
-			add_name(&running, rank, rank->pid);
+			add_name(&running, rank->rank, rank->pid);
 	}
 	if (untraced.count)
 		vs_say("%s went untraced; each rank needs %" PRIu64 " MiB in /dev/shm or $%s, and "
@@ -59,6 +62,26 @@ static void report_ranks(const struct vs_ranks *ranks)
 		       spell(&untraced), VS_PROCESS_BUFFERS / VS_MIB, VS_ENV_SCRATCH);
 	if (running.count)
 		vs_say("%s outlived the command, and the trace stops here", spell(&running));
+}
+
+/* The ranks that were here say how many there are. */
+static void report_unseen(const struct vs_ranks *ranks)
+{
+	struct names unseen = { 0 };
+	const struct vs_rank *rank;
+	int size = 0;
+
+	DL_FOREACH(ranks->all, rank)
+		size = MAX(size, MIN(rank->ranks, MOST_RANKS));
+	for (int number = 0; number < size; number++) {
+		DL_SEARCH_SCALAR(ranks->all, rank, rank, number);
+		if (!rank)
+			add_name(&unseen, number, 0);
+	}
+	if (unseen.count)
+		vs_say("%s went untraced: never started, ran on another host, or ran without "
+		       "LD_PRELOAD",
+		       spell(&unseen));
 }
 
 /* The folder is called PROGRAM-PID-SERIAL. */
@@ -70,7 +93,7 @@ static void name_owner(struct names *names, const struct vs_ranks *ranks, const 
 	struct vs_rank *rank;
 
 	DL_SEARCH_SCALAR(ranks->all, rank, pid, pid);
-	add_name(names, rank, pid);
+	add_name(names, rank ? rank->rank : -1, pid);
 }
 
 struct losses {
@@ -102,14 +125,17 @@ static void count_losses(struct losses *losses, const char *folder, const struct
 		name_owner(&losses->dropped, ranks, strrchr(folder, '/'));
 }
 
-void vs_report_losses(const char *part, const struct vs_ranks *ranks,
+void vs_report_losses(const struct vs_output *output, const struct vs_ranks *ranks,
 		      const struct vs_record_options *options)
 {
 	char all[PATH_MAX], folder[PATH_MAX];
-	DIR *processes = opendir(vs_path(all, part, VS_PROCESSES));
+	DIR *processes = opendir(vs_path(all, output->part, VS_PROCESSES));
 	struct losses losses = { 0 };
 
 	report_ranks(ranks);
+	/* Inside a launcher, the other ranks have recorders of their own. */
+	if (vs_recorders(output) == 1)
+		report_unseen(ranks);
 	for (const char *name; (name = vs_next_name(processes));)
 		count_losses(&losses, vs_path(folder, all, name), ranks, options->ring != 0);
 	vs_close_folder(processes);

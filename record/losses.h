@@ -2,10 +2,11 @@
 #ifndef VS_RECORD_LOSSES_H
 #define VS_RECORD_LOSSES_H
 
+#include "record/output.h"
 #include "record/ranks.h"
 #include "record/record.h"
 
-void vs_report_losses(const char *part, const struct vs_ranks *ranks,
+void vs_report_losses(const struct vs_output *output, const struct vs_ranks *ranks,
 		      const struct vs_record_options *options);
 
 #endif

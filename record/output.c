@@ -25,6 +25,11 @@ static bool inside_launcher(const struct vs_output *output)
 	return output->launch.rank >= 0;
 }
 
+int vs_recorders(const struct vs_output *output)
+{
+	return inside_launcher(output) ? output->launch.ranks : 1;
+}
+
 static int name_run(struct vs_output *output)
 {
 	uint64_t random[2];

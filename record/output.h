@@ -19,6 +19,9 @@ struct vs_output {
 /* Says what fails, and returns 0 or a negative errno. Never touches another job's trace. */
 int vs_claim_output(struct vs_output *output, const char *path);
 
+/* How many recorders the job has: 1, or inside a launcher its size, which is -1 if it gave none. */
+int vs_recorders(const struct vs_output *output);
+
 /* Takes back what the claim made, when the job never ran. */
 void vs_abandon_output(struct vs_output *output);
 

@@ -78,17 +78,20 @@ int vs_record(const struct vs_record_options *options)
 		vs_fail(watch.signals, "cannot watch for signals");
 		return VS_RECORD_FAILED;
 	}
+	vs_start_witness(&watch.witness);
 	vs_adopt_orphans();
 	failure = start(&watch, &signals, &traced);
 	if (failure) {
+		vs_end_witness(&watch.witness);
 		give_up_recording(&watch.recording);
 		return failure;
 	}
 	ended = vs_watch_job(&watch);
+	vs_end_witness(&watch.witness);
 	VS_EMIT(record_end, .status = watch.job.status);
 	vs_finish_recording(&watch.recording);
 	if (traced)
-		vs_report_losses(watch.recording.output.part, &watch.ranks, options);
+		vs_report_losses(&watch.recording.output, &watch.ranks, options);
 	vs_close_ranks(&watch.ranks);
 	return ended ? VS_RECORD_ENDED_JOB : exit_status(watch.job.status);
 }

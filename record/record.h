@@ -20,9 +20,9 @@ struct vs_record_options {
 	const char *output;
 	char **command;
 	uint64_t timeout_ns, hang_timeout_ns; /* 0 for none */
-	uint64_t grace_ns;		      /* from SIGTERM to SIGKILL */
+	uint64_t grace_ns;		      /* from SIGTERM to SIGKILL, if `has_grace` */
 	uint64_t ring; /* bytes of traffic to keep for each rank; 0 for all */
-	bool lossless, best_effort;
+	bool has_grace, lossless, best_effort;
 };
 
 /*

@@ -14,6 +14,9 @@
 #include <unistd.h>
 
 #define TICK_NS (100 * VS_MS)
+#define GRACE_NS (3 * VS_SECOND)
+/* A job may answer SIGTERM with a checkpoint, and Slurm gives it 30 s for that. */
+#define SCHEDULER_GRACE_NS (25 * VS_SECOND)
 /* For processes that were killed to be gone. One that is stuck in the kernel may never be. */
 #define DEATH_NS (20 * VS_SECOND)
 /* For ranks that are still there when the command has ended. */
@@ -41,6 +44,11 @@ int vs_take_signals(struct vs_signal_state *before)
 	return fd < 0 ? -errno : fd;
 }
 
+static bool job_has_had(const struct vs_watch *watch, int signal)
+{
+	return vs_group_had(&watch->witness, signal) && getpgid(watch->job.pid) == getpgrp();
+}
+
 static void handle_signal(struct vs_watch *watch, const struct signalfd_siginfo *info)
 {
 	int signal = (int)info->ssi_signo;
@@ -57,8 +65,9 @@ static void handle_signal(struct vs_watch *watch, const struct signalfd_siginfo 
 	case SIGUSR2:
 	case SIGALRM:
 	case SIGXCPU:
-		/* Meant for the job, which has it already if the terminal sent it. */
-		if (info->ssi_code <= SI_USER && watch->job.status < 0)
+		/* Meant for the job. One from the kernel is the terminal's, or about ourselves. */
+		if (!job_has_had(watch, signal) && info->ssi_code <= SI_USER &&
+		    watch->job.status < 0)
 			kill(watch->job.pid, signal);
 		break;
 	case SIGCONT:
@@ -79,6 +88,8 @@ static void reap_children(struct vs_watch *watch)
 			continue;
 		if (pid == watch->job.pid)
 			watch->job.status = status;
+		if (pid == watch->witness.pid)
+			watch->witness.pid = -1;
 		if (pid == watch->recording.collector) {
 			watch->recording.collector = 0;
 			vs_say("the collector has died, so the trace stops here; the job runs on");
@@ -122,8 +133,18 @@ static bool outlast_descendants(struct vs_watch *watch, int signal, uint64_t spa
 	return true;
 }
 
+static uint64_t grace(const struct vs_watch *watch, enum vs_trigger trigger)
+{
+	if (watch->options->has_grace)
+		return watch->options->grace_ns;
+	return trigger == VS_TRIGGER_SIGNAL && watch->stop_signal == SIGTERM ? SCHEDULER_GRACE_NS
+									     : GRACE_NS;
+}
+
 static void end_job(struct vs_watch *watch, enum vs_trigger trigger)
 {
+	bool shared;
+
 	/*
 	 * A signal to the whole process group is killing ranks at this moment. Their ends are its
 	 * effect, and must not come before it in the trace.
@@ -134,8 +155,9 @@ static void end_job(struct vs_watch *watch, enum vs_trigger trigger)
 	VS_EMIT(job_ending, .trigger = trigger, .signal = watch->stop_signal);
 	if (trigger == VS_TRIGGER_TIMEOUT)
 		vs_meet_other_recorders(&watch->recording.output);
-	vs_signal_descendants(watch->recording.collector, SIGTERM);
-	if (outlast_descendants(watch, 0, watch->options->grace_ns))
+	shared = trigger == VS_TRIGGER_SIGNAL && vs_group_had(&watch->witness, watch->stop_signal);
+	vs_terminate_descendants(watch->recording.collector, shared ? watch->stop_signal : 0);
+	if (outlast_descendants(watch, 0, grace(watch, trigger)))
 		return;
 	watch->ranks.killing = true;
 	if (!outlast_descendants(watch, SIGKILL, DEATH_NS))
@@ -150,16 +172,25 @@ static double seconds(uint64_t ns)
 /* Returns whether the job should be ended. */
 static bool check_for_hang(struct vs_watch *watch)
 {
-	const struct vs_launch *launch = &watch->recording.output.launch;
+	struct vs_watchdog *watchdog = &watch->watchdog;
 
-	if (!watch->watchdog.limit_ns || !vs_job_hangs(&watch->watchdog, &watch->ranks, vs_now()))
+	if (!watchdog->limit_ns || !vs_job_hangs(watchdog, &watch->ranks, vs_now()))
 		return false;
-	if (vs_sees_all_ranks(&watch->ranks, launch->rank < 0 ? 1 : launch->ranks))
-		return true;
+	if (vs_sees_all_ranks(&watch->ranks, vs_recorders(&watch->recording.output))) {
+		if (!watchdog->barked)
+			return true;
+		/* The missing ranks were only slow to start, and get the whole time. */
+		watchdog->progress_ns = vs_now();
+		watchdog->barked = false;
+		return false;
+	}
+	if (watchdog->barked)
+		return false;
+	watchdog->barked = true;
 	vs_capture(&watch->ranks, VS_TRIGGER_HANG, true);
 	vs_say("no progress for %g s, but not every rank is seen from here: "
 	       "captured the state and left the job running",
-	       seconds(watch->watchdog.limit_ns));
+	       seconds(watchdog->limit_ns));
 	return false;
 }
 

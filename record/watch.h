@@ -4,6 +4,7 @@
 
 #include "record/hang.h"
 #include "record/job.h"
+#include "record/witness.h"
 
 struct vs_watch {
 	const struct vs_record_options *options;
@@ -11,6 +12,7 @@ struct vs_watch {
 	struct vs_job job;
 	struct vs_ranks ranks;
 	struct vs_watchdog watchdog;
+	struct vs_witness witness;
 	int signals;	 /* a signalfd */
 	int stop_signal; /* the first that asked for the job's end, or 0 */
 };
