@@ -1,0 +1,246 @@
+/*
+ * scripted-rank STEP...: plays a rank for the recorder's tests, with neither MPI nor the preload.
+ * It makes a status page and then takes the steps of the table below, such as `emit=100`.
+ */
+#include "record/scratch.h"
+#include "tracepoints/clock.h"
+#include "tracepoints/environment.h"
+#include "tracepoints/page.h"
+#include "tracepoints/provider.h"
+
+#include <dlfcn.h>
+#include <err.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static struct vs_page *page;
+static const struct vs_provider *provider;
+static char **later_steps;
+
+static void make_page(void)
+{
+	const char *folder = getenv(VS_ENV_PAGES);
+	char draft[PATH_MAX], path[PATH_MAX];
+	struct vs_launch launch;
+	int fd;
+
+	if (!folder)
+		errx(1, "not under a recorder");
+	snprintf(draft, sizeof(draft), "%s/.%d", folder, getpid());
+	snprintf(path, sizeof(path), "%s/%d", folder, getpid());
+	fd = open(draft, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fd < 0 || ftruncate(fd, sizeof(*page)))
+		err(1, "%s", draft);
+	page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	vs_read_launch(&launch);
+	page->pid = getpid();
+	page->rank = launch.rank;
+	page->ranks = launch.ranks;
+	page->status = -1;
+	if (rename(draft, path))
+		err(1, "%s", path);
+}
+
+static void *answer_captures(void *unused)
+{
+	for (;;) {
+		uint32_t request = page->request;
+
+		if (request != page->answered) {
+			provider->emit(VS_EV_qp_state,
+				       &(&(struct vs_ev_qp_state){ .qp = 7 })->head);
+			page->answered = request;
+		}
+		syscall(SYS_futex, &page->request, FUTEX_WAIT, request, NULL, NULL, 0);
+	}
+	return NULL;
+}
+
+static void start_tracing(void)
+{
+	char path[PATH_MAX];
+	pthread_t agent;
+	void *library;
+
+	/* Through the recorder's link, as the loader would expand a dollar in our own path. */
+	snprintf(path, sizeof(path), "%s/../" VS_SCRATCH_PROGRAMS "/" VS_PROVIDER_LIBRARY,
+		 getenv(VS_ENV_PAGES));
+	library = dlopen(path, RTLD_NOW);
+	provider = library ? dlsym(library, VS_PROVIDER_SYMBOL) : NULL;
+	if (!provider)
+		errx(1, "%s", dlerror());
+	provider->count_in(&page->events);
+	pthread_create(&agent, NULL, answer_captures, NULL);
+	page->tracing = provider->enabled() ? VS_TRACING_ON : VS_TRACING_FAILED;
+}
+
+static void emit(long count)
+{
+	static long sent;
+
+	while (page->tracing == VS_TRACING_ON && count--)
+		provider->emit(VS_EV_mpi_send,
+			       &(&(struct vs_ev_mpi_send){ .count = ++sent })->head);
+}
+
+/* Dies with an event half written: LTTng faults as it copies the sequence. */
+static void tear(long unused)
+{
+	struct vs_ev_mpi_wait event = {
+		.ops = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+		.ops_len = 100,
+	};
+
+	provider->emit(VS_EV_mpi_wait, &event.head);
+}
+
+static void say_ready(long unused)
+{
+	printf("ready %d\n", getpid());
+	fflush(stdout);
+}
+
+static void sleep_ms(long ms)
+{
+	usleep((useconds_t)ms * 1000);
+}
+
+static void await_file(long number)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "go%ld", number);
+	while (access(name, F_OK))
+		sleep_ms(5);
+}
+
+static void block(long on)
+{
+	page->waiting = (int32_t)on;
+}
+
+static void poll_for(long ms)
+{
+	for (; ms > 0; ms -= 5) {
+		page->polled_ns = vs_coarse_now();
+		sleep_ms(5);
+	}
+}
+
+static void progress_for(long ms)
+{
+	for (; ms > 0; ms -= 5) {
+		page->progress++;
+		sleep_ms(5);
+	}
+}
+
+static void spin_for_ever(long unused)
+{
+	for (;;)
+		vs_now();
+}
+
+static void wait_on_futex(long unused)
+{
+	static uint32_t never;
+
+	for (;;)
+		syscall(SYS_futex, &never, FUTEX_WAIT, 0, NULL, NULL, 0);
+}
+
+/* Until its input has something to read. Exits if the call is interrupted. */
+static void wait_in_epoll(long unused)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	int epoll = epoll_create1(0);
+
+	if (epoll_ctl(epoll, EPOLL_CTL_ADD, STDIN_FILENO, &event) ||
+	    epoll_wait(epoll, &event, 1, -1) < 0)
+		err(1, "epoll");
+}
+
+static void raise_signal(long signal)
+{
+	raise((int)signal);
+}
+
+static void ignore_signal(long number)
+{
+	signal((int)number, SIG_IGN);
+}
+
+static void say_caught(int signal)
+{
+	if (write(STDOUT_FILENO, "caught\n", 7) < 0)
+		_exit(1);
+}
+
+static void catch_signal(long number)
+{
+	signal((int)number, say_caught);
+}
+
+static void exit_with(long status)
+{
+	exit((int)status);
+}
+
+static void exec_self(long unused)
+{
+	execv("/proc/self/exe", later_steps - 1);
+	err(1, "exec");
+}
+
+static const struct {
+	const char *name;
+	void (*take)(long value);
+} steps[] = {
+	{ "emit", emit },
+	{ "tear", tear },
+	{ "ready", say_ready },
+	{ "sleep", sleep_ms },
+	{ "await", await_file },
+	{ "block", block },
+	{ "poll", poll_for },
+	{ "progress", progress_for },
+	{ "spin", spin_for_ever },
+	{ "futex", wait_on_futex },
+	{ "epoll", wait_in_epoll },
+	{ "raise", raise_signal },
+	{ "ignore", ignore_signal },
+	{ "catch", catch_signal },
+	{ "exit", exit_with },
+	{ "exec", exec_self },
+};
+
+static void take_step(const char *step)
+{
+	size_t length = strcspn(step, "=");
+
+	for (size_t i = 0; i < VS_COUNT(steps); i++) {
+		if (strlen(steps[i].name) == length && !strncmp(step, steps[i].name, length)) {
+			steps[i].take(step[length] ? strtol(step + length + 1, NULL, 10) : 1);
+			return;
+		}
+	}
+	errx(1, "no such step: %s", step);
+}
+
+int main(int argc, char **argv)
+{
+	make_page();
+	start_tracing();
+	for (later_steps = argv + 1; *later_steps;)
+		take_step(*later_steps++);
+	return 0;
+}
