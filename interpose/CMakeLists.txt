@@ -1,10 +1,17 @@
 add_library(verbscope-preload MODULE
             agent.c endings.c launcher.c libc.c modules.c process.c resolve.c sites.c status.c
             mpi/abi.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/errors.c mpi/hooks.c
-            mpi/library.c mpi/life.c mpi/messages.c mpi/requests.c mpi/threads.c mpi/waits.c)
+            mpi/library.c mpi/life.c mpi/messages.c mpi/requests.c mpi/threads.c mpi/waits.c
+            unmap/imports.c unmap/regions.c unmap/watch.c
+            verbs/ahs.c verbs/builders.c verbs/calls.c verbs/cm.c verbs/cqs.c verbs/devices.c
+            verbs/memory.c verbs/objects.c verbs/polls.c verbs/posts.c verbs/qps.c verbs/real.c
+            verbs/srqs.c)
 target_link_libraries(verbscope-preload PRIVATE vs_tracepoints Threads::Threads ${CMAKE_DL_LIBS})
 # It needs the C library alone: the system's libgcc_s would displace a newer one that the job brings.
 target_link_options(verbscope-preload PRIVATE -static-libgcc LINKER:-z,defs,-z,now,-z,nodelete)
+set(versions ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
+target_link_options(verbscope-preload PRIVATE LINKER:--version-script=${versions})
+set_target_properties(verbscope-preload PROPERTIES LINK_DEPENDS ${versions})
 add_dependencies(verbscope-preload verbscope-provider)
 vs_runs_inside_jobs(verbscope-preload)
 vs_install_private(verbscope-preload)

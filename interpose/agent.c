@@ -3,6 +3,8 @@
 #include "interpose/mpi/call.h"
 #include "interpose/process.h"
 #include "interpose/status.h"
+#include "interpose/unmap/regions.h"
+#include "interpose/verbs/calls.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -26,6 +28,9 @@ static void *serve(void *data)
 			continue;
 		}
 		vs_mpi_capture();
+		vs_objects_visit(VS_CQ, vs_capture_polling);
+		vs_objects_visit(VS_CONTEXT, vs_capture_ports);
+		vs_objects_visit(VS_QP, vs_capture_qp);
 		page->answered = request;
 		syscall(SYS_futex, &page->answered, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 	}
@@ -37,8 +42,11 @@ void vs_agent_start(bool forked)
 	sigset_t all, usual;
 	pthread_t thread;
 
-	if (forked)
+	if (forked) {
 		vs_mpi_disown();
+		vs_regions_after_fork();
+		vs_objects_disown();
+	}
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &usual);
 	if (!pthread_create(&thread, NULL, serve, vs_page))

@@ -35,7 +35,6 @@ enum vs_libc_function {
 
 extern void *_Atomic vs_libc[VS_LIBC_COUNT];
 
-/* NULL only for a call that the lookup itself makes, which can only be free(). */
 void *vs_libc_find(enum vs_libc_function function);
 
 static inline void *vs_libc_get(enum vs_libc_function function)

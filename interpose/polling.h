@@ -19,8 +19,8 @@ struct vs_poll_run {
 	_Atomic uint64_t since_ns, latest_ns, due_ns;
 };
 
-/* Counts an empty poll. True if it is time to report the run. */
-static inline bool vs_poll_run_extend(struct vs_poll_run *run)
+/* Counts an empty poll, which `is_waiting` or is routine. True if it is time to report the run. */
+static inline bool vs_poll_run_extend(struct vs_poll_run *run, bool is_waiting)
 {
 	uint64_t now = vs_coarse_now(), polls = VS_PEEK(run->polls);
 
@@ -31,8 +31,8 @@ static inline bool vs_poll_run_extend(struct vs_poll_run *run)
 	}
 	VS_POKE(run->polls, polls + 1);
 	VS_POKE(run->latest_ns, now);
-	if (VS_PEEK(vs_page->polled_ns) != now)
-		VS_POKE(vs_page->polled_ns, now);
+	if (is_waiting)
+		vs_note_poll(now);
 	if (now < VS_PEEK(run->due_ns))
 		return false;
 	VS_POKE(run->due_ns, now + (now - VS_PEEK(run->since_ns)) / VS_POLL_REPORT_GROWTH);

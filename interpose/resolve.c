@@ -66,24 +66,42 @@ static int copy_nth_path(struct dl_phdr_info *info, size_t size, void *data)
 }
 
 /* One library for each walk, because dlopen inside the walk would invert the loader's locks. */
-static void *find_anywhere(const char *name, const char *version)
+void vs_each_module(bool (*visit)(void *handle, void *data), void *data)
 {
-	void *found = NULL;
+	bool done = false;
 
-	for (unsigned n = 1; !found; n++) {
+	for (unsigned n = 0; !done; n++) {
 		struct nth_library library;
 		void *handle;
 
 		library.to_skip = n;
 		if (!dl_iterate_phdr(copy_nth_path, &library))
 			break;
-		handle = dlopen(library.path, RTLD_LAZY | RTLD_NOLOAD);
+		handle = dlopen(n ? library.path : NULL, RTLD_LAZY | RTLD_NOLOAD);
 		if (handle) {
-			found = find_in(handle, name, version);
+			done = visit(handle, data);
 			dlclose(handle);
 		}
 	}
-	return found;
+}
+
+static bool find_in_module(void *handle, void *data)
+{
+	struct vs_symbol *symbol = data;
+	struct link_map *map;
+
+	/* What the program itself defines comes before us, and would call us again. */
+	if (!dlinfo(handle, RTLD_DI_LINKMAP, &map) && map->l_prev)
+		symbol->address = find_in(handle, symbol->name, symbol->version);
+	return symbol->address != NULL;
+}
+
+static void *find_anywhere(const char *name, const char *version)
+{
+	struct vs_symbol symbol = { .name = name, .version = version };
+
+	vs_each_module(find_in_module, &symbol);
+	return symbol.address;
 }
 
 void *vs_find_next(const char *name, const char *version)

@@ -27,6 +27,9 @@ static inline void *vs_resolve(struct vs_symbol *symbol)
 	return address;
 }
 
+/* Visits the program and each library, fully loaded and held open, until `visit` returns true. */
+void vs_each_module(bool (*visit)(void *handle, void *data), void *data);
+
 bool vs_mpi_is_loaded(void);
 
 /* Whether `address` lies in the preload's code. */

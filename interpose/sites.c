@@ -14,6 +14,8 @@
 #define MAX_SKIPPED_FRAMES 128
 #define SLOTS 32768
 #define MAX_PROBES 64
+#define SHORTCUTS 4096
+#define SHORTCUT_PROBES 32
 
 /* What a hash stands for. */
 enum { STACK = 1, MODULE, CALLER };
@@ -23,7 +25,22 @@ struct walk {
 	uintptr_t caller;
 	unsigned skipped, count, limit;
 	uint64_t frames[MAX_FRAMES];
+	const uintptr_t *places[SHORT_FRAMES]; /* where the first return addresses lie, if known */
 };
+
+/*
+ * A short stack that was unwound before. When the stack is as deep again, and the same return
+ * addresses lie in the same places, it is the same stack. Written once, with `site` last.
+ */
+static struct shortcut {
+	_Atomic uint64_t key;
+	_Atomic uint32_t site;
+	unsigned count;
+	struct {
+		const uintptr_t *place;
+		uintptr_t address;
+	} returns[SHORT_FRAMES];
+} shortcuts[SHORTCUTS];
 
 /* Only ever added to. Two threads that race both emit, which is harmless. */
 static struct slot {
@@ -94,6 +111,14 @@ uint32_t vs_site(const void *caller)
 	return caller ? intern(&frame, 1) : 0;
 }
 
+/* On x86-64, a call leaves it just below the caller's frame. */
+static const uintptr_t *place_of_return(struct _Unwind_Context *context, uintptr_t address)
+{
+	const uintptr_t *place = (const uintptr_t *)_Unwind_GetCFA(context) - 1;
+
+	return *place == address ? place : NULL;
+}
+
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
 {
 	struct walk *walk = data;
@@ -103,30 +128,74 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
 	if (walk->caller && address != walk->caller)
 		return ++walk->skipped < MAX_SKIPPED_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 	walk->caller = 0;
-	if (address && !vs_is_own((const void *)address))
-		walk->frames[walk->count++] = interrupted ? address : address - 1;
+	if (!address || vs_is_own((const void *)address))
+		return _URC_NO_REASON;
+	if (walk->count < SHORT_FRAMES)
+		walk->places[walk->count] = interrupted ? NULL : place_of_return(context, address);
+	walk->frames[walk->count++] = interrupted ? address : address - 1;
 	return walk->count < walk->limit ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static uint32_t unwind(const void *caller, unsigned limit)
+static uint32_t unwind(struct walk *walk, const void *caller, unsigned limit)
 {
-	struct walk walk;
-
-	walk.caller = (uintptr_t)caller;
-	walk.skipped = walk.count = 0;
-	walk.limit = limit;
-	_Unwind_Backtrace(add_frame, &walk);
-	return walk.count ? intern(walk.frames, walk.count) : vs_site(caller);
+	walk->caller = (uintptr_t)caller;
+	walk->skipped = walk->count = 0;
+	walk->limit = limit;
+	_Unwind_Backtrace(add_frame, walk);
+	return walk->count ? intern(walk->frames, walk->count) : vs_site(caller);
 }
 
 uint32_t vs_stack(const void *caller)
 {
-	return unwind(caller, MAX_FRAMES);
+	struct walk walk;
+
+	return unwind(&walk, caller, MAX_FRAMES);
+}
+
+/* Innermost first: each match shows that the next place is still on this stack. */
+static bool still_holds(const struct shortcut *shortcut)
+{
+	for (unsigned i = 0; i < shortcut->count; i++)
+		if (*shortcut->returns[i].place != shortcut->returns[i].address)
+			return false;
+	return true;
+}
+
+static void keep_shortcut(struct shortcut *shortcut, uint64_t key, const struct walk *walk,
+			  uint32_t site)
+{
+	uint64_t spare = 0;
+
+	for (unsigned i = 0; i < walk->count; i++)
+		if (!walk->places[i])
+			return;
+	if (!atomic_compare_exchange_strong(&shortcut->key, &spare, key))
+		return;
+	shortcut->count = walk->count;
+	for (unsigned i = 0; i < walk->count; i++) {
+		shortcut->returns[i].place = walk->places[i];
+		shortcut->returns[i].address = walk->frames[i] + 1;
+	}
+	shortcut->site = site;
 }
 
 uint32_t vs_short_stack(const void *caller)
 {
-	return unwind(caller, SHORT_FRAMES);
+	struct walk walk;
+	uint64_t key = vs_mix(vs_mix(0, (uintptr_t)caller), (uintptr_t)&walk) | 1ULL << 63;
+	struct shortcut *shortcut = NULL;
+	uint32_t site;
+
+	for (unsigned probe = 0; probe < SHORTCUT_PROBES; probe++) {
+		shortcut = &shortcuts[(key + probe) % SHORTCUTS];
+		if (!shortcut->key)
+			break;
+		if (shortcut->key == key && shortcut->site && still_holds(shortcut))
+			return shortcut->site;
+	}
+	site = unwind(&walk, caller, SHORT_FRAMES);
+	keep_shortcut(shortcut, key, &walk, site);
+	return site;
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -168,9 +237,10 @@ static _Unwind_Reason_Code stop_at_once(struct _Unwind_Context *context, void *d
 void vs_sites_start(void)
 {
 	/* The child of a fork has a trace of its own, in which nothing has been described. */
-	if (last_stack)
+	if (last_stack) {
 		memset(slots, 0, sizeof(slots));
-	/* Our private copy of the unwinder must have run once before an exception crosses a hook.
-	 */
+		memset(shortcuts, 0, sizeof(shortcuts));
+	}
+	/* Our private copy of the unwinder must have run before an exception crosses a hook. */
 	_Unwind_Backtrace(stop_at_once, NULL);
 }

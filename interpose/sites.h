@@ -17,7 +17,7 @@ void vs_sites_start(void);
 uint32_t vs_site(const void *caller);
 /* With its callers, at the cost of unwinding. */
 uint32_t vs_stack(const void *caller);
-/* With just enough callers to get past language bindings and tools. */
+/* With just enough callers to get past language bindings, tools and helpers. Cheap if repeated. */
 uint32_t vs_short_stack(const void *caller);
 
 /* Whether `caller` lies in an MPI library, one of its language bindings or a PMPI tool. */

@@ -28,6 +28,13 @@ static inline void vs_note_progress(void)
 	atomic_fetch_add_explicit(&vs_page->progress, 1, memory_order_relaxed);
 }
 
+/* Stores seldom, so that threads that poll side by side can share the cache line. */
+static inline void vs_note_poll(uint64_t coarse_now)
+{
+	if (atomic_load_explicit(&vs_page->polled_ns, memory_order_relaxed) != coarse_now)
+		atomic_store_explicit(&vs_page->polled_ns, coarse_now, memory_order_relaxed);
+}
+
 static inline void vs_note_waiting(int threads)
 {
 	atomic_fetch_add_explicit(&vs_page->waiting, threads, memory_order_relaxed);

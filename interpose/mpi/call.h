@@ -119,6 +119,11 @@ bool vs_test_had_work(struct vs_call *call);
 
 /* threads.c: the calling thread's call, or NULL. */
 struct vs_call *vs_thread_call(bool create);
+/*
+ * Whether this thread's verbs are an MPI library's: it is inside a call, or it never made one in a
+ * process that did. Such threads poll and retransmit whether or not the rank is waiting.
+ */
+bool vs_thread_serves_mpi(void);
 /* Counts an empty poll. False if the same poll has been recorded in this run. */
 bool vs_poll_is_new(struct vs_call *call);
 void vs_polls_extend(struct vs_call *call);

@@ -20,6 +20,7 @@ static struct vs_call *threads;
 static VS_THREAD_LOCAL struct vs_call *own;
 static pthread_key_t cleanup_key;
 static bool has_cleanup_key;
+static atomic_bool any_thread_called;
 
 static void free_thread(void *data)
 {
@@ -47,6 +48,7 @@ struct vs_call *vs_thread_call(bool create)
 	if (!own)
 		return NULL;
 	own->tid = vs_self.tid;
+	any_thread_called = true;
 	pthread_mutex_lock(&vs_mpi_lock);
 	DL_APPEND(threads, own);
 	if (!has_cleanup_key)
@@ -55,6 +57,11 @@ struct vs_call *vs_thread_call(bool create)
 		pthread_setspecific(cleanup_key, own);
 	pthread_mutex_unlock(&vs_mpi_lock);
 	return own;
+}
+
+bool vs_thread_serves_mpi(void)
+{
+	return own ? own->hook != NULL : VS_PEEK(any_thread_called);
 }
 
 void *vs_call_buffer(struct vs_call *call, enum vs_buffer_use use, size_t size)
@@ -119,7 +126,7 @@ static void report_run(struct vs_call *call)
 
 void vs_polls_extend(struct vs_call *call)
 {
-	if (vs_poll_run_extend(&call->run))
+	if (vs_poll_run_extend(&call->run, true))
 		report_run(call);
 }
 

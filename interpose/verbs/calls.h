@@ -1,0 +1,117 @@
+/* What the hooks of verbs share: errors, sites, waits, destruction, and the patching of tables. */
+#ifndef VS_INTERPOSE_VERBS_CALLS_H
+#define VS_INTERPOSE_VERBS_CALLS_H
+
+#include "interpose/resolve.h"
+#include "interpose/sites.h"
+#include "interpose/verbs/objects.h"
+
+#include <netinet/in.h>
+
+/* The errno value of the real call that has just returned, whatever its convention. */
+int vs_code_error(int result);
+int vs_object_error(const void *made);
+
+/* A post or a poll: cheap, and with enough callers to get out of inline wrappers and helpers. */
+uint32_t vs_traffic_site(const void *caller);
+
+/* These two enter and leave by themselves. */
+void vs_record_call(enum vs_verb verb, enum vs_kind kind, void *handle, uint64_t value, int result,
+		    const void *caller);
+/* Calls `real`, which takes just `handle`, and returns its result. */
+int vs_destroy(enum vs_verb verb, enum vs_kind kind, void *handle, void *real, const void *caller);
+
+/* A real call that can block. */
+struct vs_wait {
+	enum vs_verb verb;
+	uint32_t object, site;
+	bool open, counted;
+};
+
+/* For the variable of a wait, which a cancelled thread ends too. */
+#define VS_WAIT_SCOPE __attribute__((cleanup(vs_wait_cancelled)))
+void vs_wait_cancelled(struct vs_wait *wait);
+/* `counts`: the rank is waiting in communication, as far as --hang-timeout goes. */
+void vs_wait_begin(struct vs_wait *wait, enum vs_verb verb, uint32_t object, bool counts,
+		   const void *caller);
+/* Before the event that ends it. Needs no vs_enter(). */
+void vs_wait_end(struct vs_wait *wait);
+/* Ends the wait of a read that failed. Finding nothing on a non-blocking descriptor is no event. */
+void vs_read_failed(enum vs_verb verb, enum vs_kind kind, void *handle, const void *caller);
+bool vs_fd_blocks(int fd);
+
+/* Set while a real call runs that may do its work through another hooked call. */
+extern VS_THREAD_LOCAL bool vs_wrapping;
+#define VS_WRAPPING(call) \
+	({ \
+		bool outer = vs_wrapping; \
+\
+		vs_wrapping = true; \
+		__auto_type made = (call); \
+		vs_wrapping = outer; \
+		made; \
+	})
+
+/* Puts `hook` in a provider's `slot`, unless that is empty or ours, and keeps what was there. */
+#define VS_PATCH(slot, saved, hook) \
+	do { \
+		if ((slot) && !vs_is_own((const void *)(slot))) { \
+			(saved) = (slot); \
+			__atomic_store_n(&(slot), hook, __ATOMIC_RELEASE); \
+		} \
+	} while (0)
+
+/* For `context`, `record` and a hook of the slot's name in scope. */
+#define VS_PATCH_OP(name) VS_PATCH(context->ops.name, record->real.context.ops.name, name)
+#define VS_PATCH_EXTENDED(name) \
+	do { \
+		struct verbs_context *extended = verbs_get_ctx_op(context, name); \
+\
+		if (extended) \
+			VS_PATCH(extended->name, record->real.name, name); \
+	} while (0)
+
+/* Only for hooks that were reached through this context's tables, which proves the record. */
+static inline const struct verbs_context *vs_provider_of(const struct ibv_context *context)
+{
+	return &((struct vs_context *)vs_object_find(VS_CONTEXT, context))->real;
+}
+
+void vs_patch_memory(struct ibv_context *context, struct vs_context *record);
+void vs_patch_cqs(struct ibv_context *context, struct vs_context *record);
+void vs_patch_polls(struct ibv_context *context, struct vs_context *record);
+void vs_patch_srqs(struct ibv_context *context, struct vs_context *record);
+void vs_patch_qps(struct ibv_context *context, struct vs_context *record);
+void vs_patch_posts(struct ibv_context *context, struct vs_context *record);
+void vs_patch_extended_cq(struct ibv_cq_ex *cq, struct vs_cq *record);
+void vs_patch_builders(struct ibv_qp *qp, struct vs_qp *record, uint64_t send_ops);
+void vs_repatch_builders(struct vs_qp *record);
+
+struct vs_gid_texts {
+	char source[INET6_ADDRSTRLEN], destination[INET6_ADDRSTRLEN];
+};
+
+/* Both are empty unless the address is global. `port` stands in where the address names none. */
+void vs_name_gids(struct ibv_context *context, const struct ibv_ah_attr *address, uint8_t port,
+		  struct vs_gid_texts *gids);
+
+#define VS_ADDRESS(address, gids) \
+	.dlid = (address)->dlid, .sl = (address)->sl, .src_path_bits = (address)->src_path_bits, \
+	.static_rate = (address)->static_rate, .ah_port = (address)->port_num, \
+	.is_global = (address)->is_global, .dgid = (gids)->destination, .sgid = (gids)->source, \
+	.sgid_index = (address)->is_global ? (address)->grh.sgid_index : 0, \
+	.hop_limit = (address)->is_global ? (address)->grh.hop_limit : 0, \
+	.traffic_class = (address)->is_global ? (address)->grh.traffic_class : 0, \
+	.flow_label = (address)->is_global ? (address)->grh.flow_label : 0
+
+static inline uint16_t vs_mtu_bytes(enum ibv_mtu mtu)
+{
+	return mtu >= IBV_MTU_256 && mtu <= IBV_MTU_4096 ? 128 << mtu : 0;
+}
+
+/* For the agent, through vs_objects_visit(). */
+void vs_capture_ports(void *record);
+void vs_capture_qp(void *record);
+void vs_capture_polling(void *record);
+
+#endif

@@ -1,0 +1,251 @@
+/* Protection domains, memory regions and memory windows. */
+#include "interpose/unmap/regions.h"
+#include "interpose/unmap/watch.h"
+#include "interpose/verbs/calls.h"
+
+#include <errno.h>
+
+void vs_adopt_pd(void *record, const void *caller)
+{
+	struct vs_object *object = record;
+	struct ibv_pd *pd = object->handle;
+
+	object->context = pd->context;
+	VS_EMIT(pd_alloc, .pd = object->id, .context = vs_get_id(VS_CONTEXT, pd->context, caller),
+		.site = vs_stack(caller));
+}
+
+static struct ibv_pd *allocated(struct ibv_pd *pd, struct ibv_context *context,
+				struct ibv_pd *parent, const void *caller)
+{
+	if (vs_enter()) {
+		struct vs_ev_pd_alloc event = { .context = vs_get_id(VS_CONTEXT, context, caller),
+						.parent = vs_known_id(VS_PD, parent),
+						.error = vs_object_error(pd),
+						.site = vs_stack(caller) };
+
+		event.pd = vs_id(vs_object_add(VS_PD, pd, context));
+		vs_emit(VS_EV_pd_alloc, &event.head);
+		vs_leave();
+	}
+	return pd;
+}
+
+VS_EXPORT struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
+{
+	return allocated(VS_REAL(ibv_alloc_pd)(context), context, NULL, VS_CALLER);
+}
+
+VS_EXPORT struct ibv_pd *ibv_import_pd(struct ibv_context *context, uint32_t pd_handle)
+{
+	return allocated(VS_REAL(ibv_import_pd)(context, pd_handle), context, NULL, VS_CALLER);
+}
+
+static struct ibv_pd *alloc_parent_domain(struct ibv_context *context,
+					  struct ibv_parent_domain_init_attr *attr)
+{
+	struct ibv_pd *pd = vs_provider_of(context)->alloc_parent_domain(context, attr);
+
+	return allocated(pd, context, attr ? attr->pd : NULL, VS_CALLER);
+}
+
+VS_EXPORT int ibv_dealloc_pd(struct ibv_pd *pd)
+{
+	return vs_destroy(VS_VERB_DEALLOC_PD, VS_PD, pd, VS_REAL(ibv_dealloc_pd), VS_CALLER);
+}
+
+VS_EXPORT void ibv_unimport_pd(struct ibv_pd *pd)
+{
+	vs_destroy(VS_VERB_UNIMPORT_PD, VS_PD, pd, VS_REAL(ibv_unimport_pd), VS_CALLER);
+}
+
+void vs_release_mr(void *data)
+{
+	struct vs_mr *record = data;
+
+	if (record->watched)
+		vs_regions_remove(record->addr, record->length);
+	record->watched = false;
+}
+
+/* An on-demand region follows the mapping, and the other verbs' regions are not host memory. */
+static bool pins_memory(const struct vs_ev_mr_reg *event)
+{
+	return (event->verb == VS_VERB_REG_MR || event->verb == VS_VERB_REREG_MR) &&
+	       !(event->access & IBV_ACCESS_ON_DEMAND) && event->length;
+}
+
+static void remember(struct vs_mr *record, const struct vs_ev_mr_reg *event)
+{
+	int held = vs_objects_hold();
+
+	vs_release_mr(record);
+	record->addr = event->addr;
+	record->length = event->length;
+	record->iova = event->iova;
+	record->access = event->access;
+	record->watched = pins_memory(event) && vs_regions_add(event->addr, event->length);
+	vs_objects_release(held);
+	if (pins_memory(event))
+		vs_watch_unmapping();
+}
+
+static void emit_region(struct vs_ev_mr_reg *event, struct vs_mr *record, const struct ibv_mr *mr,
+			const void *caller)
+{
+	event->mr = vs_id(record);
+	event->site = vs_stack(caller);
+	if (mr && !event->error) {
+		event->lkey = mr->lkey;
+		event->rkey = mr->rkey;
+	}
+	vs_emit(VS_EV_mr_reg, &event->head);
+	if (record && !event->error)
+		remember(record, event);
+}
+
+static struct ibv_mr *registered(struct ibv_mr *mr, struct ibv_pd *pd, struct vs_ev_mr_reg *event,
+				 const void *caller)
+{
+	if (vs_wrapping || !vs_enter())
+		return mr;
+	event->error = vs_object_error(mr);
+	event->pd = vs_get_id(VS_PD, pd, caller);
+	if (mr && !event->length)
+		event->length = mr->length;
+	emit_region(event, mr ? vs_object_add(VS_MR, mr, pd->context) : NULL, mr, caller);
+	vs_leave();
+	return mr;
+}
+
+#define REGION(by, start, size, address, rights) \
+	(&(struct vs_ev_mr_reg){ .verb = VS_VERB_##by, \
+				 .addr = (uintptr_t)(start), \
+				 .length = (size), \
+				 .iova = (uintptr_t)(address), \
+				 .access = (uint32_t)(rights) })
+
+VS_EXPORT struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int access)
+{
+	struct ibv_mr *mr = VS_WRAPPING(VS_REAL(ibv_reg_mr)(pd, addr, length, access));
+
+	return registered(mr, pd, REGION(REG_MR, addr, length, addr, access), VS_CALLER);
+}
+
+VS_EXPORT struct ibv_mr *ibv_reg_mr_iova(struct ibv_pd *pd, void *addr, size_t length,
+					 uint64_t iova, int access)
+{
+	struct ibv_mr *mr = VS_WRAPPING(VS_REAL(ibv_reg_mr_iova)(pd, addr, length, iova, access));
+
+	return registered(mr, pd, REGION(REG_MR, addr, length, iova, access), VS_CALLER);
+}
+
+VS_EXPORT struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length,
+					  uint64_t iova, unsigned int access)
+{
+	struct ibv_mr *mr = VS_WRAPPING(VS_REAL(ibv_reg_mr_iova2)(pd, addr, length, iova, access));
+
+	return registered(mr, pd, REGION(REG_MR, addr, length, iova, access), VS_CALLER);
+}
+
+VS_EXPORT struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
+					   uint64_t iova, int fd, int access)
+{
+	struct ibv_mr *mr = VS_REAL(ibv_reg_dmabuf_mr)(pd, offset, length, iova, fd, access);
+
+	return registered(mr, pd, REGION(REG_DMABUF_MR, offset, length, iova, access), VS_CALLER);
+}
+
+VS_EXPORT struct ibv_mr *ibv_import_mr(struct ibv_pd *pd, uint32_t mr_handle)
+{
+	return registered(VS_REAL(ibv_import_mr)(pd, mr_handle), pd, REGION(IMPORT_MR, 0, 0, 0, 0),
+			  VS_CALLER);
+}
+
+static struct ibv_mr *alloc_null_mr(struct ibv_pd *pd)
+{
+	return registered(vs_provider_of(pd->context)->alloc_null_mr(pd), pd,
+			  REGION(ALLOC_NULL_MR, 0, 0, 0, 0), VS_CALLER);
+}
+
+static struct ibv_mr *reg_dm_mr(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset,
+				size_t length, unsigned int access)
+{
+	struct ibv_mr *mr = vs_provider_of(pd->context)->reg_dm_mr(pd, dm, offset, length, access);
+
+	return registered(mr, pd, REGION(REG_DM_MR, offset, length, 0, access), VS_CALLER);
+}
+
+/* The event describes the whole region as it now is, or would have been. */
+VS_EXPORT int ibv_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr,
+			   size_t length, int access)
+{
+	int result = VS_REAL(ibv_rereg_mr)(mr, flags, pd, addr, length, access);
+	struct vs_ev_mr_reg *event = REGION(REREG_MR, addr, length, addr, access);
+	struct vs_mr *record;
+
+	if (!vs_enter())
+		return result;
+	record = vs_object_get(VS_MR, mr, VS_CALLER);
+	event->error = result ? vs_object_error(NULL) : 0;
+	event->pd = vs_known_id(VS_PD, flags & IBV_REREG_MR_CHANGE_PD ? pd : mr->pd);
+	if (record && !(flags & IBV_REREG_MR_CHANGE_TRANSLATION)) {
+		event->addr = record->addr;
+		event->length = record->length;
+		event->iova = record->iova;
+	}
+	if (record && !(flags & IBV_REREG_MR_CHANGE_ACCESS))
+		event->access = record->access;
+	emit_region(event, record, mr, VS_CALLER);
+	vs_leave();
+	return result;
+}
+
+static int advise_mr(struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t flags,
+		     struct ibv_sge *list, uint32_t count)
+{
+	int result = vs_provider_of(pd->context)->advise_mr(pd, advice, flags, list, count);
+
+	vs_record_call(VS_VERB_ADVISE_MR, VS_PD, pd, advice, result, VS_CALLER);
+	return result;
+}
+
+VS_EXPORT int ibv_dereg_mr(struct ibv_mr *mr)
+{
+	return vs_destroy(VS_VERB_DEREG_MR, VS_MR, mr, VS_REAL(ibv_dereg_mr), VS_CALLER);
+}
+
+VS_EXPORT void ibv_unimport_mr(struct ibv_mr *mr)
+{
+	vs_destroy(VS_VERB_UNIMPORT_MR, VS_MR, mr, VS_REAL(ibv_unimport_mr), VS_CALLER);
+}
+
+static struct ibv_mw *alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
+{
+	struct ibv_mw *mw = vs_provider_of(pd->context)->context.ops.alloc_mw(pd, type);
+
+	if (vs_enter()) {
+		VS_EMIT(mw_alloc, .mw = vs_id(vs_object_add(VS_MW, mw, pd->context)),
+			.pd = vs_get_id(VS_PD, pd, VS_CALLER), .type = type,
+			.rkey = mw ? mw->rkey : 0, .error = vs_object_error(mw),
+			.site = vs_stack(VS_CALLER));
+		vs_leave();
+	}
+	return mw;
+}
+
+static int dealloc_mw(struct ibv_mw *mw)
+{
+	return vs_destroy(VS_VERB_DEALLOC_MW, VS_MW, mw,
+			  vs_provider_of(mw->context)->context.ops.dealloc_mw, VS_CALLER);
+}
+
+void vs_patch_memory(struct ibv_context *context, struct vs_context *record)
+{
+	VS_PATCH_OP(alloc_mw);
+	VS_PATCH_OP(dealloc_mw);
+	VS_PATCH_EXTENDED(alloc_parent_domain);
+	VS_PATCH_EXTENDED(alloc_null_mr);
+	VS_PATCH_EXTENDED(reg_dm_mr);
+	VS_PATCH_EXTENDED(advise_mr);
+}

@@ -1,0 +1,232 @@
+/*
+ * Posts of lists. They are recorded before the call, as another thread may poll the completion
+ * before it returns. Of the data, only addresses, lengths and keys are read.
+ */
+#include "interpose/verbs/posts.h"
+
+#include "interpose/mpi/call.h"
+
+#include <string.h>
+
+/* Longer than any queue. A list that loops must still get to the provider, which will refuse it. */
+#define MAX_LIST (1U << 17)
+
+/* How many requests of a list come before `end`. All of them, if it is not in the list. */
+#define COUNT_UNTIL(list, end) \
+	({ \
+		uint32_t counted = 0; \
+\
+		for (__auto_type at = (list); at && at != (end) && counted < MAX_LIST; \
+		     at = at->next) \
+			counted++; \
+		counted; \
+	})
+
+struct sges {
+	uint16_t count;
+	uint64_t addr[VS_MAX_SGES];
+	uint32_t length[VS_MAX_SGES], lkey[VS_MAX_SGES];
+};
+
+#define SGE_FIELDS(sges) \
+	.sge_addr = (sges).addr, .sge_length = (sges).length, .sge_lkey = (sges).lkey, \
+	.sge_addr_len = (sges).count, .sge_length_len = (sges).count, .sge_lkey_len = (sges).count
+
+static void split(struct sges *sges, const struct ibv_sge *list, int count)
+{
+	if ((unsigned)count > VS_MAX_SGES || (count && !list)) {
+		memset(sges, 0, sizeof(*sges));
+		sges->count = (uint16_t)MIN((unsigned)count, VS_MAX_SGES);
+		return;
+	}
+	sges->count = (uint16_t)count;
+	for (int i = 0; i < count; i++) {
+		sges->addr[i] = list[i].addr;
+		sges->length[i] = list[i].length;
+		sges->lkey[i] = list[i].lkey;
+	}
+}
+
+struct vs_posts vs_number_posts(const void *record, _Atomic uint32_t *counter, uint32_t count)
+{
+	uint32_t before = atomic_fetch_add_explicit(counter, count, memory_order_relaxed);
+
+	return (struct vs_posts){ vs_id(record), before + 1, count };
+}
+
+static void add_target(struct vs_ev_post_send *event, const struct ibv_send_wr *wr)
+{
+	switch (wr->opcode) {
+	case IBV_WR_RDMA_WRITE:
+	case IBV_WR_RDMA_WRITE_WITH_IMM:
+	case IBV_WR_RDMA_READ:
+	case IBV_WR_ATOMIC_WRITE:
+		event->remote_addr = wr->wr.rdma.remote_addr;
+		event->rkey = wr->wr.rdma.rkey;
+		break;
+	case IBV_WR_ATOMIC_CMP_AND_SWP:
+	case IBV_WR_ATOMIC_FETCH_AND_ADD:
+		event->remote_addr = wr->wr.atomic.remote_addr;
+		event->rkey = wr->wr.atomic.rkey;
+		break;
+	case IBV_WR_LOCAL_INV:
+	case IBV_WR_SEND_WITH_INV:
+		event->rkey = wr->invalidate_rkey;
+		break;
+	default:
+		break;
+	}
+}
+
+void vs_emit_send(const struct ibv_qp *qp, uint32_t id, uint32_t wqe, const struct ibv_send_wr *wr,
+		  uint32_t site)
+{
+	bool binds = wr->opcode == IBV_WR_BIND_MW;
+	struct vs_ev_post_send event;
+	struct sges sges;
+
+	split(&sges, wr->sg_list, binds || wr->opcode == IBV_WR_LOCAL_INV ? 0 : wr->num_sge);
+	event = (struct vs_ev_post_send){ .qp = id,
+					  .wqe = wqe,
+					  .wr_id = wr->wr_id,
+					  .opcode = wr->opcode,
+					  .flags = (uint8_t)wr->send_flags,
+					  SGE_FIELDS(sges),
+					  .site = site };
+	if (qp->qp_type == IBV_QPT_UD) {
+		event.ah = vs_known_id(VS_AH, wr->wr.ud.ah);
+		event.remote_qpn = wr->wr.ud.remote_qpn;
+		event.remote_qkey = wr->wr.ud.remote_qkey;
+	} else {
+		add_target(&event, wr);
+	}
+	vs_emit(VS_EV_post_send, &event.head);
+	if (binds)
+		VS_EMIT(mw_bind, .qp = id, .mw = vs_known_id(VS_MW, wr->bind_mw.mw),
+			.mr = vs_known_id(VS_MR, wr->bind_mw.bind_info.mr),
+			.rkey = wr->bind_mw.rkey, .addr = wr->bind_mw.bind_info.addr,
+			.length = wr->bind_mw.bind_info.length,
+			.access = wr->bind_mw.bind_info.mw_access_flags);
+}
+
+void vs_posts_refused(enum vs_verb verb, struct vs_posts posts, uint32_t accepted, int result,
+		      const void *caller)
+{
+	if (!posts.queue || !vs_enter())
+		return;
+	/* A provider that names no request of the list has refused it as a whole. */
+	if (accepted >= posts.count)
+		accepted = 0;
+	VS_EMIT(post_failed, .verb = verb, .queue = posts.queue, .wqe = posts.first + accepted,
+		.count = posts.count - accepted, .error = vs_code_error(result),
+		.site = vs_stack(caller));
+	/* A thread that tries again and again is waiting. */
+	if (!vs_thread_serves_mpi())
+		vs_note_poll(vs_coarse_now());
+	vs_leave();
+}
+
+static struct vs_posts record_sends(struct ibv_qp *qp, const struct ibv_send_wr *wr,
+				    const void *caller)
+{
+	struct vs_posts posts = { 0 };
+	struct vs_qp *record;
+
+	if (vs_wrapping || !vs_enter())
+		return posts;
+	record = vs_object_get(VS_QP, qp, caller);
+	if (record) {
+		uint32_t site = vs_traffic_site(caller);
+
+		posts = vs_number_posts(record, &record->sends, COUNT_UNTIL(wr, NULL));
+		for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next)
+			vs_emit_send(qp, posts.queue, posts.first + i, wr, site);
+	}
+	vs_leave();
+	return posts;
+}
+
+static struct vs_posts record_receives(enum vs_kind kind, void *queue, const struct ibv_recv_wr *wr,
+				       const void *caller)
+{
+	struct vs_posts posts = { 0 };
+	void *record;
+
+	if (!vs_enter())
+		return posts;
+	record = vs_object_get(kind, queue, caller);
+	if (record) {
+		uint32_t site = vs_traffic_site(caller);
+		struct sges sges;
+
+		posts = vs_number_posts(record,
+					kind == VS_QP ? &((struct vs_qp *)record)->receives
+						      : &((struct vs_srq *)record)->receives,
+					COUNT_UNTIL(wr, NULL));
+		for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next) {
+			split(&sges, wr->sg_list, wr->num_sge);
+			VS_EMIT(post_recv, .queue = posts.queue, .wqe = posts.first + i,
+				.wr_id = wr->wr_id, SGE_FIELDS(sges), .site = site);
+		}
+	}
+	vs_leave();
+	return posts;
+}
+
+#define ACCEPTED(wr, bad_wr) ((bad_wr) ? COUNT_UNTIL(wr, *(bad_wr)) : 0)
+
+static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
+{
+	struct vs_posts posts = record_sends(qp, wr, VS_CALLER);
+	int result = vs_provider_of(qp->context)->context.ops.post_send(qp, wr, bad_wr);
+
+	if (result)
+		vs_posts_refused(VS_VERB_POST_SEND, posts, ACCEPTED(wr, bad_wr), result, VS_CALLER);
+	return result;
+}
+
+static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
+{
+	struct vs_posts posts = record_receives(VS_QP, qp, wr, VS_CALLER);
+	int result = vs_provider_of(qp->context)->context.ops.post_recv(qp, wr, bad_wr);
+
+	if (result)
+		vs_posts_refused(VS_VERB_POST_RECV, posts, ACCEPTED(wr, bad_wr), result, VS_CALLER);
+	return result;
+}
+
+static int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
+{
+	struct vs_posts posts = record_receives(VS_SRQ, srq, wr, VS_CALLER);
+	int result = vs_provider_of(srq->context)->context.ops.post_srq_recv(srq, wr, bad_wr);
+
+	if (result)
+		vs_posts_refused(VS_VERB_POST_SRQ_RECV, posts, ACCEPTED(wr, bad_wr), result,
+				 VS_CALLER);
+	return result;
+}
+
+/* Providers post the bind with the window's next key; some through the hook above. */
+static int bind_mw(struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mw_bind *bind)
+{
+	const struct ibv_send_wr wr = {
+		.wr_id = bind->wr_id,
+		.opcode = IBV_WR_BIND_MW,
+		.send_flags = bind->send_flags,
+		.bind_mw = { mw, ibv_inc_rkey(mw->rkey), bind->bind_info },
+	};
+	struct vs_posts posts = record_sends(qp, &wr, VS_CALLER);
+	int result = VS_WRAPPING(vs_provider_of(mw->context)->context.ops.bind_mw(qp, mw, bind));
+
+	if (result)
+		vs_posts_refused(VS_VERB_BIND_MW, posts, 0, result, VS_CALLER);
+	return result;
+}
+
+void vs_patch_posts(struct ibv_context *context, struct vs_context *record)
+{
+	VS_PATCH_OP(post_send);
+	VS_PATCH_OP(post_recv);
+	VS_PATCH_OP(post_srq_recv);
+	VS_PATCH_OP(bind_mw);
+}
