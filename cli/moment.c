@@ -91,14 +91,14 @@ void vs_print_state(const struct vs_process *process, int64_t time)
 	vs_print_line("%-8s  %s  %s", vs_process_name(&pool, process), process->host,
 		      vs_join(&pool, text, "  ", now.at.process ? vs_site_of(&now.at).line : NULL));
 	VS_EACH_VALUE(struct vs_op, op, process->mpi->ops)
-	if (!op->done && count++ < MAX_LINES)
-		vs_print_line("    open: %s",
-			      vs_join(&pool, op_text(&pool, op), "  ", vs_site_of(&op->at).line));
+		if (!op->done && count++ < MAX_LINES)
+			vs_print_line("    open: %s", vs_join(&pool, op_text(&pool, op), "  ",
+							      vs_site_of(&op->at).line));
 	print_rest(count, "operations");
 	count = 0;
 	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps)
-	if (qp->destroyed == VS_NEVER && count++ < MAX_LINES)
-		print_qp(&pool, qp);
+		if (qp->destroyed == VS_NEVER && count++ < MAX_LINES)
+			print_qp(&pool, qp);
 	print_rest(count, "QPs");
 	vs_pool_clear(&pool);
 }
@@ -122,14 +122,15 @@ json_t *vs_state_json(const struct vs_process *process, int64_t time)
 	json_t *ops = json_array(), *qps = json_array(), *state;
 
 	VS_EACH_VALUE(struct vs_op, op, process->mpi->ops)
-	if (!op->done)
-		json_array_append_new(ops, json_pack("{s:I, s:o, s:o}", "time_ns",
-						     (json_int_t)op->at.time, "text",
-						     vs_json_text(op_text(&pool, op)), "site",
-						     vs_json_text(vs_site_of(&op->at).line)));
+		if (!op->done)
+			json_array_append_new(ops,
+					      json_pack("{s:I, s:o, s:o}", "time_ns",
+							(json_int_t)op->at.time, "text",
+							vs_json_text(op_text(&pool, op)), "site",
+							vs_json_text(vs_site_of(&op->at).line)));
 	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps)
-	if (qp->destroyed == VS_NEVER)
-		json_array_append_new(qps, qp_json(qp));
+		if (qp->destroyed == VS_NEVER)
+			json_array_append_new(qps, qp_json(qp));
 	state = json_pack("{s:o, s:o, s:s, s:I, s:o, s:o, s:o, s:o}", "rank", vs_json_rank(process),
 			  "host", vs_json_text(process->host), "state", now.state, "since_ns",
 			  (json_int_t)now.since, "text", vs_json_text(now.text), "site",

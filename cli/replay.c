@@ -197,8 +197,9 @@ static void print_moment(struct options *options, struct vs_trace *trace, struct
 	if (!event || time == VS_NEVER)
 		time = job->now;
 	VS_EACH_RANK(process, job)
-	if (wants_rank(options, process) && (options->qpn < 0 || has_qpn(process, options->qpn)))
-		vs_processes_add(&ranks, process);
+		if (wants_rank(options, process) &&
+		    (options->qpn < 0 || has_qpn(process, options->qpn)))
+			vs_processes_add(&ranks, process);
 	vs_processes_settle(&ranks);
 	if (options->json)
 		printf("{\"schema\":1,\"time_ns\":%lld,\"ranks\":[", (long long)time);

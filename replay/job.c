@@ -118,8 +118,7 @@ static void note_gap(struct vs_process *process, const struct vs_event *event)
 {
 	process->lost += event->lost;
 	process->intact_since = event->time;
-	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
-	{
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
 		vs_mpi_forget_calls(thread);
 		thread->blocked.process = thread->last_call.process = NULL;
 	}

@@ -31,7 +31,7 @@ void vs_mpi_note_gap(struct vs_process *process)
 {
 	vs_empty_mailboxes(process);
 	VS_EACH_VALUE(struct vs_op, op, process->mpi->ops)
-	vs_leave_collective(op);
+		vs_leave_collective(op);
 	vs_map_clear(&process->mpi->ops, put_op);
 }
 

@@ -60,8 +60,7 @@ static void review(struct vs_job *job, struct vs_collective *collective)
 /* The member went through all collectives before `seq` in a gap of its trace. */
 static void skip_to(struct vs_job *job, const struct vs_op *op, uint32_t seq)
 {
-	VS_EACH_VALUE(struct vs_collective, open, job->mpi->collectives)
-	{
+	VS_EACH_VALUE(struct vs_collective, open, job->mpi->collectives) {
 		if (open->comm != op->comm || vs_has_entered(open, op->self) ||
 		    (int32_t)(seq - open->seq) <= 0)
 			continue;
@@ -116,5 +115,5 @@ void vs_leave_collective(struct vs_op *op)
 void vs_finish_collectives(struct vs_job *job)
 {
 	VS_EACH_VALUE(struct vs_collective, open, job->mpi->collectives)
-	announce(job, open);
+		announce(job, open);
 }

@@ -138,7 +138,7 @@ static void settle(struct vs_job *job, struct mailbox *box, struct channel *chan
 
 		box->held_up = (struct vs_map){ 0 };
 		VS_EACH_VALUE(struct channel, other, held_up)
-		advance(box, other);
+			advance(box, other);
 		vs_map_clear(&held_up, NULL);
 	}
 	if (!vs_map_count(&box->channels) && !box->wildcards)
@@ -219,8 +219,8 @@ void vs_empty_mailboxes(struct vs_process *process)
 	struct vs_map *boxes = &process->job->mpi->mailboxes;
 
 	VS_EACH_VALUE(struct mailbox, box, *boxes)
-	if (box->owner == process)
-		vs_mailbox_free(vs_map_take(boxes, box->key));
+		if (box->owner == process)
+			vs_mailbox_free(vs_map_take(boxes, box->key));
 }
 
 static struct vs_op *earliest_send(const struct mailbox *box, const struct vs_op *receive)
@@ -234,9 +234,9 @@ static struct vs_op *earliest_send(const struct mailbox *box, const struct vs_op
 		return channel ? channel->sends : NULL;
 	}
 	VS_EACH_VALUE(struct channel, channel, box->channels)
-	if (channel->sends && accepts(receive, channel) &&
-	    (!earliest || channel->sends->at.time < earliest->at.time))
-		earliest = channel->sends;
+		if (channel->sends && accepts(receive, channel) &&
+		    (!earliest || channel->sends->at.time < earliest->at.time))
+			earliest = channel->sends;
 	return earliest;
 }
 
@@ -268,8 +268,8 @@ static void finish_mailbox(struct mailbox *box)
 	for (struct vs_op *op = box->wildcards; op; op = op->next)
 		VS_PUSH(receives, op);
 	VS_EACH_VALUE(struct channel, channel, box->channels)
-	for (struct vs_op *op = channel->receives; op; op = op->next)
-		VS_PUSH(receives, op);
+		for (struct vs_op *op = channel->receives; op; op = op->next)
+			VS_PUSH(receives, op);
 	VS_SORT(receives, by_claim);
 	VS_EACH(receive, receives) {
 		struct vs_op *send = earliest_send(box, *receive);
@@ -285,18 +285,16 @@ static void finish_mailbox(struct mailbox *box)
 void vs_finish_matching(struct vs_job *job)
 {
 	VS_EACH_VALUE(struct mailbox, box, job->mpi->mailboxes)
-	finish_mailbox(box);
+		finish_mailbox(box);
 }
 
 void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struct vs_op *op),
 		       void *data)
 {
-	VS_EACH_VALUE(struct mailbox, box, job->mpi->mailboxes)
-	{
+	VS_EACH_VALUE(struct mailbox, box, job->mpi->mailboxes) {
 		for (struct vs_op *op = box->wildcards; op; op = op->next)
 			visit(data, op);
-		VS_EACH_VALUE(struct channel, channel, box->channels)
-		{
+		VS_EACH_VALUE(struct channel, channel, box->channels) {
 			for (struct vs_op *op = channel->sends; op; op = op->next)
 				visit(data, op);
 			for (struct vs_op *op = channel->receives; op; op = op->next)

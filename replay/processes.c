@@ -37,8 +37,8 @@ int vs_count_ranks(const struct vs_job *job)
 	int count;
 
 	VS_EACH_RANK(process, job)
-	if (!process->untraced)
-		vs_map_put(&seen, VS_KEY(process->rank), process);
+		if (!process->untraced)
+			vs_map_put(&seen, VS_KEY(process->rank), process);
 	count = (int)vs_map_count(&seen);
 	vs_map_clear(&seen, NULL);
 	return count;
@@ -156,8 +156,7 @@ static void add_silent(struct vs_process *recorder, const struct vs_event *event
 	vs_map_put(&job->by_pid, pid_key(silent->host, silent->pid), silent);
 	if (silent->rank < 0)
 		return;
-	VS_EACH_RANK(other, job)
-	{
+	VS_EACH_RANK(other, job) {
 		if (other->rank == silent->rank && !other->is_silent)
 			return;
 		if (other->rank == silent->rank)

@@ -274,8 +274,7 @@ void vs_verbs_apply(struct vs_thread *thread, const struct vs_event *event,
 
 void vs_verbs_note_gap(struct vs_process *process)
 {
-	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps)
-	{
+	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps) {
 		vs_wqes_clear(&qp->sends);
 		vs_wqes_clear(&qp->receives);
 		vs_wqes_clear(&qp->inbox);

@@ -203,9 +203,9 @@ static struct vs_qp *qp_of(struct vs_verbs_process *verbs,
 	if (completion->qpn != VS_NOT_REPORTED)
 		return vs_map_get(&verbs->qps_by_qpn, VS_KEY(completion->qpn, completion->cq));
 	VS_EACH_VALUE(struct vs_qp, qp, verbs->qps)
-	if ((qp->send_cq == completion->cq || qp->recv_cq == completion->cq) &&
-	    find(is_send(qp, completion) ? &qp->sends : receives_of(verbs, qp), completion))
-		return qp;
+		if ((qp->send_cq == completion->cq || qp->recv_cq == completion->cq) &&
+		    find(is_send(qp, completion) ? &qp->sends : receives_of(verbs, qp), completion))
+			return qp;
 	return NULL;
 }
 

@@ -41,8 +41,7 @@ void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int
 	bool under_mpi = process->mpi->init.process && !process->mpi->finalized;
 
 	waits->all.len = 0;
-	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
-	{
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
 		add_mpi_wait(waits, thread, time);
 		if (!under_mpi && thread->blocked.process)
 			VS_PUSH(waits->all, (struct vs_wait){ .at = thread->blocked,
@@ -50,10 +49,10 @@ void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int
 							      .name = thread->blocked_in });
 	}
 	VS_EACH_VALUE(struct vs_cq, cq, process->verbs->cqs)
-	if (!under_mpi && vs_polling_at(&cq->polling, time))
-		VS_PUSH(waits->all, (struct vs_wait){ .at = cq->polling.at,
-						      .name = "ibv_poll_cq",
-						      .polls = true });
+		if (!under_mpi && vs_polling_at(&cq->polling, time))
+			VS_PUSH(waits->all, (struct vs_wait){ .at = cq->polling.at,
+							      .name = "ibv_poll_cq",
+							      .polls = true });
 	VS_SORT(waits->all, by_time);
 }
 
@@ -62,8 +61,8 @@ const struct vs_thread *vs_main_thread(const struct vs_process *process)
 	const struct vs_thread *best = vs_map_get(&process->threads, VS_KEY(process->pid));
 
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
-	if (thread->last_call.process && (!best || thread->returned > best->returned))
-		best = thread;
+		if (thread->last_call.process && (!best || thread->returned > best->returned))
+			best = thread;
 	return best;
 }
 
