@@ -8,6 +8,7 @@ static const struct {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "record", "run a job traced", vs_record_command },
+	{ "diagnose", "name the root cause in a trace", vs_diagnose_command },
 	{ "replay", "print each rank's timeline, or its state at one moment", vs_replay_command },
 };
 

@@ -1,0 +1,338 @@
+/*
+ * collective-mismatch. Only the first trouble on each communicator counts: once the members are out
+ * of step, their later calls are compared with the wrong ones.
+ */
+#include "analyzers/analyzer.h"
+#include "analyzers/dissent.h"
+#include "tracepoints/schema.h"
+
+#define KIND "collective-mismatch"
+#define MAX_SUSPECTS 1024
+#define MAX_CITED_PER_SIDE 3
+
+/* A collective that its members disagree about, or that some never entered. */
+struct suspect {
+	struct vs_collective *collective;
+	enum vs_dispute dispute;
+	bool explained;
+};
+
+struct state {
+	struct vs_map by_comm;
+	struct vs_map wrong_reductions; /* which keep the members in step */
+};
+
+static void inspect(void *data, struct vs_collective *collective)
+{
+	enum vs_dispute dispute = vs_dispute_in(collective);
+	struct state *state = data;
+	struct vs_map *suspects =
+		dispute == VS_OVER_REDUCTION ? &state->wrong_reductions : &state->by_comm;
+	struct suspect *suspect;
+
+	if ((!dispute && collective->arrived + collective->unseen >= collective->comm->size) ||
+	    vs_map_count(suspects) >= MAX_SUSPECTS)
+		return;
+	suspect = vs_map_ensure(suspects, VS_KEY(collective->comm->id), sizeof(*suspect));
+	if (suspect->collective && (int32_t)(collective->seq - suspect->collective->seq) >= 0)
+		return;
+	vs_collective_put(suspect->collective);
+	*suspect = (struct suspect){ vs_collective_get(collective), dispute, false };
+}
+
+static void cite_part(struct vs_finding *finding, const struct vs_collective *collective,
+		      int member)
+{
+	vs_cite_call(finding, &collective->parts[member].at,
+		     vs_part_details(&finding->verdict->pool, collective, member));
+}
+
+static void cite_side(struct vs_finding *finding, const struct vs_collective *collective,
+		      const struct vs_processes *side)
+{
+	for (size_t i = 0; i < side->all.len && i < MAX_CITED_PER_SIDE; i++)
+		cite_part(finding, collective, vs_member_of(collective->comm, side->all.at[i]));
+}
+
+static void involve_members(struct vs_finding *finding, const struct vs_comm *comm)
+{
+	for (int member = 0; member < comm->size; member++)
+		vs_processes_add(&finding->involved, vs_member(comm, member));
+}
+
+/* Blames the smaller side, or both. */
+static void blame_fewer(struct vs_finding *finding, const struct vs_processes *a,
+			const struct vs_processes *b)
+{
+	VS_EACH(process, a->all)
+		if (a->all.len <= b->all.len)
+			vs_blame(finding, *process);
+	VS_EACH(process, b->all)
+		if (b->all.len <= a->all.len)
+			vs_blame(finding, *process);
+}
+
+static const char *claim(struct vs_pool *pool, const struct vs_collective *collective,
+			 enum vs_dispute over, int member, int64_t bytes)
+{
+	const struct vs_part *part = &collective->parts[member];
+
+	if (over == VS_OVER_OPERATION)
+		return vs_text(pool, "called %s", vs_mpi_info(part->at.function)->name);
+	if (over == VS_OVER_ROOT)
+		return vs_text(pool, "named root %d", part->root);
+	if (over == VS_OVER_REDUCTION)
+		return vs_text(pool, "reduced with %s",
+			       part->op == VS_OP_USER ? "its own operation"
+						      : vs_mpi_op_name(part->op));
+	return vs_text(pool, "gave a size of %s", vs_counted(pool, bytes, "byte"));
+}
+
+static const char *dispute_text(struct vs_pool *pool, const struct vs_collective *collective,
+				const struct vs_dissent *dissent)
+{
+	const struct vs_comm *comm = collective->comm;
+	const char *one = vs_member_name(pool, comm, dissent->one);
+	const char *other = vs_member_name(pool, comm, dissent->other);
+	const char *where =
+		vs_text(pool, "%s on %s",
+			dissent->over == VS_OVER_OPERATION
+				? vs_text(pool, "collective #%u", collective->seq)
+				: vs_call_name(pool, &collective->parts[dissent->one].at),
+			vs_comm_name(pool, comm));
+
+	if (dissent->by_pair)
+		return vs_text(pool, "in %s, %s sends %s, but %s expects %s from %s", where, one,
+			       vs_counted(pool, dissent->one_bytes, "byte"),
+			       dissent->one == dissent->other ? "it" : other,
+			       vs_counted(pool, dissent->other_bytes, "byte"),
+			       dissent->one == dissent->other ? "itself" : "it");
+	return vs_text(
+		pool, "in %s, %s %s, but %s %s", where, one,
+		claim(pool, collective, dissent->over, dissent->one, dissent->one_bytes), other,
+		claim(pool, collective, dissent->over, dissent->other, dissent->other_bytes));
+}
+
+static void report_dispute(struct vs_verdict *verdict, const struct vs_collective *collective)
+{
+	static const struct {
+		const char *reason, *advice;
+	} disputes[] = {
+		[VS_OVER_OPERATION] = { "operation",
+					"all ranks of a communicator must call the same "
+					"collectives in "
+					"the same order; look for a branch that only some take" },
+		[VS_OVER_ROOT] = { "root", "give every rank the same root, numbered within this "
+					   "communicator" },
+		[VS_OVER_REDUCTION] = { "reduction", "give every rank the same operation" },
+		[VS_OVER_SIZE] = { "size", "make count and datatype come to the same bytes at both "
+					   "ends; a count is for one peer, not the total" },
+	};
+	struct vs_dissent dissent = vs_find_dissent(collective);
+	struct vs_finding *finding =
+		vs_find(verdict, KIND, disputes[dissent.over].reason, VS_MISTAKE, dissent.time);
+	struct vs_processes others = { 0 };
+
+	VS_EACH(member, dissent.blamed)
+		vs_blame(finding, collective->parts[*member].at.process);
+	vs_processes_settle(&finding->ranks);
+	for (int member = 0; member < collective->comm->size; member++)
+		if (!vs_processes_has(&finding->ranks, collective->parts[member].at.process))
+			vs_processes_add(&others, collective->parts[member].at.process);
+	cite_part(finding, collective, dissent.one);
+	cite_part(finding, collective, dissent.other);
+	cite_side(finding, collective, &finding->ranks);
+	cite_side(finding, collective, &others);
+	involve_members(finding, collective->comm);
+	finding->summary = dispute_text(&verdict->pool, collective, &dissent);
+	finding->advice = disputes[dissent.over].advice;
+	finding->can_pass = dissent.over == VS_OVER_REDUCTION;
+	vs_doubt(finding, dissent.close);
+	vs_processes_clear(&others);
+	free(dissent.blamed.at);
+}
+
+/* Returns the first of those who entered it by this function. */
+static const struct vs_mark *callers(const struct vs_collective *collective, int function,
+				     struct vs_processes *side)
+{
+	const struct vs_mark *first = NULL;
+
+	for (int member = 0; member < collective->comm->size; member++) {
+		const struct vs_mark *at = &collective->parts[member].at;
+
+		if (!at->process || (function >= 0 && at->function != function))
+			continue;
+		vs_processes_add(side, at->process);
+		if (!first || at->time < first->time)
+			first = at;
+	}
+	return first;
+}
+
+/* Whether `side` holds members of this collective, all of whom have passed it by for good. */
+static bool passed_by(const struct vs_scene *scene, const struct vs_processes *side,
+		      const struct vs_collective *collective, int function)
+{
+	bool any = false;
+
+	VS_EACH(process, side->all) {
+		int member = vs_member_of(collective->comm, *process);
+		const struct vs_mark *at = member < 0 ? NULL : &collective->parts[member].at;
+
+		if (!at)
+			continue;
+		if (at->process
+			    ? at->function == function
+			    : (*process)->lost || !vs_cannot_go_on(vs_actor_of(scene, *process)))
+			return false;
+		any = true;
+	}
+	return any;
+}
+
+struct camp {
+	const struct vs_collective *collective;
+	const struct vs_mark *first;
+	struct vs_processes ranks;
+};
+
+static void report_crossing(struct vs_verdict *verdict, struct camp *few, struct camp *many)
+{
+	struct vs_pool *pool = &verdict->pool;
+	int64_t time = few->first->time > many->first->time ? few->first->time : many->first->time;
+	struct vs_finding *finding = vs_find(verdict, KIND, "communicator", VS_MISTAKE, time);
+
+	blame_fewer(finding, &few->ranks, &many->ranks);
+	cite_side(finding, few->collective, &few->ranks);
+	cite_side(finding, many->collective, &many->ranks);
+	involve_members(finding, few->collective->comm);
+	involve_members(finding, many->collective->comm);
+	finding->summary = vs_text(
+		pool, "%s called %s on %s, but %s called it on %s",
+		vs_ranks_name(pool, &few->ranks), vs_mpi_info(few->first->function)->name,
+		vs_comm_name(pool, few->collective->comm), vs_ranks_name(pool, &many->ranks),
+		vs_comm_name(pool, many->collective->comm));
+	finding->advice = "pass the same communicator on every rank; where both calls are meant, "
+			  "make them in the same order";
+}
+
+/* Two groups made the same call, each on a communicator on which it misses the other. */
+static void find_crossing(const struct vs_scene *scene, struct vs_verdict *verdict,
+			  struct suspect *lacking, struct suspect *other)
+{
+	struct camp a = { .collective = lacking->collective },
+		    b = { .collective = other->collective };
+
+	a.first = callers(a.collective, -1, &a.ranks);
+	b.first = a.first ? callers(b.collective, a.first->function, &b.ranks) : NULL;
+	if (b.first && passed_by(scene, &a.ranks, b.collective, a.first->function) &&
+	    passed_by(scene, &b.ranks, a.collective, a.first->function)) {
+		bool a_is_fewer = a.ranks.all.len <= b.ranks.all.len;
+
+		report_crossing(verdict, a_is_fewer ? &a : &b, a_is_fewer ? &b : &a);
+		lacking->explained = other->explained = true;
+	}
+	vs_processes_clear(&a.ranks);
+	vs_processes_clear(&b.ranks);
+}
+
+static void report_skipped(const struct vs_scene *scene, struct vs_verdict *verdict,
+			   const struct vs_collective *collective, struct vs_processes *gone)
+{
+	struct vs_pool *pool = &verdict->pool;
+	struct vs_processes came = { 0 };
+	const struct vs_mark *first = callers(collective, -1, &came);
+	size_t undecided = (size_t)collective->comm->size - came.all.len - gone->all.len;
+	struct vs_finding *finding = vs_find(verdict, KIND, "skipped", VS_MISTAKE, VS_NEVER);
+
+	blame_fewer(finding, gone, &came);
+	if (came.all.len < gone->all.len)
+		cite_side(finding, collective, &came);
+	for (size_t i = 0; i < gone->all.len; i++) {
+		const struct vs_mark *finalize = &gone->all.at[i]->mpi->finalize;
+
+		if (i < MAX_CITED_PER_SIDE)
+			vs_cite_call(finding, finalize, "without having entered that collective");
+		if (finalize->time < finding->time)
+			finding->time = finalize->time;
+	}
+	cite_side(finding, collective, &came);
+	involve_members(finding, collective->comm);
+	/* Whatever holds up the undecided members may be why the others gave up. */
+	if (undecided)
+		finding->time = scene->job->now;
+	else if (first->time > finding->time)
+		finding->time = first->time;
+	vs_doubt(finding, undecided && undecided + came.all.len >= gone->all.len &&
+				  undecided + gone->all.len >= came.all.len);
+	finding->summary =
+		vs_text(pool, "%s called %s on %s, but %s went to MPI_Finalize without it",
+			vs_ranks_name(pool, &came), vs_call_name(pool, first),
+			vs_comm_name(pool, collective->comm), vs_ranks_name(pool, gone));
+	finding->advice =
+		"every rank of a communicator must call each of its collectives; look for "
+		"an early return, or a loop that ends on a rank's own condition";
+	vs_processes_clear(&came);
+}
+
+static void find_skipped(const struct vs_scene *scene, struct vs_verdict *verdict,
+			 const struct vs_collective *collective)
+{
+	struct vs_processes gone = { 0 };
+
+	for (int member = 0; member < collective->comm->size; member++) {
+		const struct vs_actor *actor =
+			vs_actor_of(scene, vs_member(collective->comm, member));
+
+		if (actor && actor->done && !vs_has_entered(collective, member) &&
+		    !actor->process->lost && !actor->process->mpi->callback.process)
+			vs_processes_add(&gone, actor->process);
+	}
+	if (gone.all.len && collective->arrived)
+		report_skipped(scene, verdict, collective, &gone);
+	vs_processes_clear(&gone);
+}
+
+static void conclude(void *data, const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	struct state *state = data;
+
+	VS_EACH_VALUE(struct suspect, lacking, state->by_comm) {
+		VS_EACH_VALUE(struct suspect, other, state->by_comm)
+			if (other != lacking && !lacking->dispute && !lacking->explained &&
+			    other->dispute <= VS_OVER_OPERATION)
+				find_crossing(scene, verdict, lacking, other);
+	}
+	VS_EACH_VALUE(struct suspect, suspect, state->by_comm) {
+		if (suspect->explained)
+			continue;
+		if (suspect->dispute)
+			report_dispute(verdict, suspect->collective);
+		else
+			find_skipped(scene, verdict, suspect->collective);
+	}
+	VS_EACH_VALUE(struct suspect, suspect, state->wrong_reductions)
+		report_dispute(verdict, suspect->collective);
+}
+
+static void free_suspect(void *suspect)
+{
+	vs_collective_put(((struct suspect *)suspect)->collective);
+	free(suspect);
+}
+
+static void release(void *data)
+{
+	struct state *state = data;
+
+	vs_map_clear(&state->by_comm, free_suspect);
+	vs_map_clear(&state->wrong_reductions, free_suspect);
+}
+
+const struct vs_analyzer vs_collectives_analyzer = {
+	.state_size = sizeof(struct state),
+	.observer = { .collective = inspect },
+	.conclude = conclude,
+	.release = release,
+};

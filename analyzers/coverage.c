@@ -1,0 +1,101 @@
+/* How much of the job the trace shows, and what it cannot. */
+#include "analyzers/diagnose.h"
+#include "replay/processes.h"
+#include "replay/verbs.h"
+
+static const char *const unmodelled[VS_IS_NONE + 1] = {
+	[VS_IS_GROUP] = "make or disconnect communicators without a parent",
+	[VS_IS_SPAWN] = "spawn or connect to other jobs",
+	[VS_IS_SESSION] = "use sessions",
+	[VS_IS_GENERALIZED] = "make generalized requests",
+	[VS_IS_PARTITIONED] = "use partitioned communication",
+	[VS_IS_RMA] = "use one-sided communication (RMA)",
+	[VS_IS_IO] = "use MPI-IO",
+	[VS_IS_NONE] = "this release does not know",
+};
+
+/* Clears the set. */
+static void add_about(struct vs_verdict *verdict, struct vs_processes *ranks, const char *what)
+{
+	if (ranks->all.len)
+		VS_PUSH(verdict->blind_spots, vs_text(&verdict->pool, "%s: %s",
+						      vs_ranks_name(&verdict->pool, ranks), what));
+	vs_processes_clear(ranks);
+}
+
+static void add_gaps(const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	struct vs_processes untraced = { 0 }, lossy = { 0 }, callbacks = { 0 };
+
+	VS_EACH(actor, scene->actors) {
+		const struct vs_process *process = actor->process;
+
+		if (process->untraced)
+			vs_processes_add(&untraced, process);
+		else if (process->lost)
+			vs_processes_add(&lossy, process);
+		vs_processes_add(&callbacks, process->mpi->callback.process);
+	}
+	add_about(verdict, &untraced, "ran untraced");
+	add_about(verdict, &lossy, "events were lost, so a fault may have gone unseen");
+	add_about(verdict, &callbacks, "MPI calls made from inside a callback were not recorded");
+}
+
+static void add_mpi(const struct vs_mpi_job *mpi, struct vs_verdict *verdict)
+{
+	struct vs_pool *pool = &verdict->pool;
+
+	VS_EACH(world, mpi->worlds) {
+		int missing = 0;
+
+		for (int rank = 0; rank < (*world)->size; rank++)
+			missing += !(*world)->ranks[rank];
+		if (missing)
+			VS_PUSH(verdict->blind_spots,
+				vs_text(pool,
+					"%d of the %d ranks of MPI_COMM_WORLD were not seen to "
+					"return from MPI_Init",
+					missing, (*world)->size));
+	}
+	for (size_t variety = 0; variety < VS_COUNT(unmodelled); variety++)
+		if (mpi->unmodelled[variety] && unmodelled[variety])
+			VS_PUSH(verdict->blind_spots,
+				vs_text(pool, "%s that %s: recorded, but not checked",
+					vs_counted(pool, (int64_t)mpi->unmodelled[variety], "call"),
+					unmodelled[variety]));
+	if (mpi->unfollowed)
+		VS_PUSH(verdict->blind_spots,
+			vs_text(pool, "%s on communicators whose members are not all in the trace",
+				vs_counted(pool, (int64_t)mpi->unfollowed, "operation")));
+}
+
+static void add_verbs(const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	bool opened = false, posted = false;
+
+	VS_EACH(actor, scene->actors) {
+		opened |= vs_map_count(&actor->process->verbs->devices) > 0;
+		posted |= actor->process->verbs->posts > 0;
+	}
+	if (posted)
+		return;
+	if (opened)
+		VS_PUSH(verdict->blind_spots,
+			"an RDMA device was opened, but no send went through verbs. Shared memory "
+			"and "
+			"UCX's mlx5 transports bypass it; UCX_TLS=rc_v,ud_v,self brings it back");
+	else if (scene->job->mpi->worlds.len)
+		VS_PUSH(verdict->blind_spots,
+			"the layer below MPI: no RDMA device was opened, and shared memory and TCP "
+			"are not traced");
+}
+
+void vs_add_coverage(const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	verdict->ranks = vs_count_ranks(scene->job);
+	verdict->events = scene->job->events;
+	verdict->events_lost = scene->job->lost;
+	add_gaps(scene, verdict);
+	add_mpi(scene->job->mpi, verdict);
+	add_verbs(scene, verdict);
+}

@@ -1,0 +1,331 @@
+/*
+ * qp-misconnected, for connected QPs. It goes by the attributes of both ends, since often no error
+ * is ever polled; but only for connections on which a send has come to harm.
+ */
+#include "analyzers/analyzer.h"
+#include "analyzers/counterpart.h"
+#include "replay/describe.h"
+#include "tracepoints/schema.h"
+
+#include <string.h>
+
+#define MAX_SEARCHES 256
+#define PKEY_BASE 0x7fffU
+#define PKEY_FULL 0x8000U
+
+struct inquiry {
+	const struct vs_scene *scene;
+	struct vs_verdict *verdict;
+	struct vs_pool *pool;
+	const struct vs_connection *sender;
+	const struct vs_wqe *send; /* that came to harm */
+};
+
+static const char *qp_name(struct vs_pool *pool, const struct vs_connection *connection)
+{
+	return vs_text(pool, "QP 0x%x of %s", connection->qp->qpn,
+		       vs_process_name(pool, connection->rtr.process));
+}
+
+static void cite_rtr(struct vs_finding *finding, const struct vs_connection *connection,
+		     const char *attribute)
+{
+	vs_cite(finding, &connection->rtr, "ibv_modify_qp",
+		vs_text(&finding->verdict->pool, "QP 0x%x -> RTR, %s", connection->qp->qpn,
+			attribute));
+}
+
+static void cite_rts(struct vs_finding *finding, const struct vs_connection *connection,
+		     const char *attribute)
+{
+	vs_cite(finding, &connection->rts, "ibv_modify_qp",
+		vs_text(&finding->verdict->pool, "QP 0x%x -> RTS, %s", connection->qp->qpn,
+			attribute));
+}
+
+static void blame(struct vs_finding *finding, const struct vs_connection *connection)
+{
+	vs_blame(finding, connection->rtr.process);
+	VS_PUSH(finding->qps, connection->qp);
+}
+
+/* `attribute` is the wrong one of `culprit`, as set on the way to RTR. */
+static struct vs_finding *report(const struct inquiry *inquiry, const char *reason,
+				 const struct vs_connection *culprit, const char *attribute)
+{
+	struct vs_finding *finding =
+		vs_find(inquiry->verdict, "qp-misconnected", reason, VS_MISTAKE, culprit->rtr.time);
+	const struct vs_connection *sender = inquiry->sender;
+	struct vs_pool *pool = inquiry->pool;
+
+	blame(finding, culprit);
+	cite_rtr(finding, culprit, attribute);
+	vs_cite(finding, &inquiry->send->at, "ibv_post_send",
+		vs_send_text(pool, sender->qp, inquiry->send));
+	if (sender->failed.process)
+		vs_cite(finding, &sender->failed, "completion",
+			vs_text(pool, "%s on QP 0x%x", vs_wc_status_name(sender->status),
+				sender->qp->qpn));
+	else
+		vs_cite(finding, &sender->qp->found_in_error, "ibv_query_qp",
+			vs_text(pool, "QP 0x%x is in the error state, and no error was polled",
+				sender->qp->qpn));
+	return finding;
+}
+
+static const char *port_text(struct vs_pool *pool, const struct vs_connection *connection)
+{
+	const struct vs_port *port = connection->port;
+	const char *text = port && port->link_layer != IBV_LINK_LAYER_ETHERNET
+				   ? vs_text(pool, "LID %u", port->lid)
+				   : NULL;
+
+	if (connection->address.is_global)
+		text = vs_join(pool, text, ", ", vs_text(pool, "GID %s", connection->address.sgid));
+	return vs_join(pool, vs_text(pool, "port %u", connection->qp->port), " with ", text);
+}
+
+static bool reaches_other_port(const struct vs_connection *from, const struct vs_connection *to)
+{
+	VS_EACH_VALUE(struct vs_device, device, to->rtr.process->verbs->devices) {
+		VS_EACH_VALUE(struct vs_port, port, device->ports)
+			if ((port->lid || port->gids.len) && vs_reaches(&from->address, port))
+				return true;
+	}
+	return false;
+}
+
+static struct vs_finding *report_pointer(const struct inquiry *inquiry,
+					 const struct vs_connection *wrong,
+					 const struct vs_connection *meant)
+{
+	struct vs_pool *pool = inquiry->pool;
+	const char *who = vs_process_name(pool, wrong->rtr.process);
+	const char *address = vs_address_text(pool, &wrong->address);
+	struct vs_finding *finding;
+
+	if (wrong->dest_qpn != meant->qp->qpn) {
+		finding = report(inquiry, "qpn", wrong,
+				 vs_text(pool, "dest_qp_num 0x%x", wrong->dest_qpn));
+		finding->summary =
+			vs_text(pool, "%s connected QP 0x%x to QP 0x%x, but %s's QP is 0x%x", who,
+				wrong->qp->qpn, wrong->dest_qpn,
+				vs_process_name(pool, meant->rtr.process), meant->qp->qpn);
+		finding->advice = "check how QP numbers are exchanged at start-up";
+		if (vs_reaches(&wrong->address, meant->port))
+			finding->ruled_out = "a wrong address";
+	} else {
+		finding = report(inquiry, reaches_other_port(wrong, meant) ? "port" : "address",
+				 wrong, vs_text(pool, "destination %s", address));
+		finding->summary = vs_text(pool, "%s pointed QP 0x%x at %s, but %s is on %s", who,
+					   wrong->qp->qpn, address, qp_name(pool, meant),
+					   port_text(pool, meant));
+		finding->advice =
+			"check that the peer announces the address of the port that its QP "
+			"is on, and that it arrives whole and in the right byte order";
+		finding->ruled_out = "a wrong QP number";
+	}
+	vs_cite(finding, &meant->qp->created, "ibv_create_qp",
+		vs_text(pool, "QP 0x%x", meant->qp->qpn));
+	cite_rtr(finding, meant,
+		 vs_text(pool, "dest_qp_num 0x%x, %s", meant->dest_qpn,
+			 vs_address_text(pool, &meant->address)));
+	return finding;
+}
+
+static bool all_were_seen(const struct vs_scene *scene)
+{
+	VS_EACH(actor, scene->actors)
+		if (actor->process->untraced)
+			return false;
+	return true;
+}
+
+static void examine_pointers(const struct inquiry *inquiry, const struct vs_connection *here)
+{
+	struct vs_counterpart found = vs_find_counterpart(here);
+	const struct vs_connection *there = found.meant;
+	struct vs_finding *finding;
+
+	/* Two that name each other, but were never up together, are no misconnection. */
+	if (!there || (vs_names(here, there) && vs_names(there, here)))
+		return;
+	if (vs_names(here, there)) {
+		finding = report_pointer(inquiry, there, here);
+	} else {
+		finding = report_pointer(inquiry, here, there);
+		if (!vs_names(there, here))
+			blame(finding, there);
+	}
+	if (found.rival)
+		blame(finding, vs_names(here, found.rival) ? found.rival : here);
+	vs_doubt(finding, found.rival || !all_were_seen(inquiry->scene) ||
+				  !(vs_names(here, there) || vs_names(there, here)));
+}
+
+/* The peer takes packets only from the GID that it was told. */
+static bool examine_source_gid(const struct inquiry *inquiry, const struct vs_connection *here)
+{
+	const struct vs_address *own = &here->address, *told = &here->peer->address;
+	const struct vs_gid *right = here->port ? vs_find_gid(here->port, told->dgid) : NULL;
+	struct vs_pool *pool = inquiry->pool;
+	struct vs_finding *finding;
+
+	if (!own->is_global || !told->is_global || !*own->sgid || !right ||
+	    !strcmp(own->sgid, told->dgid))
+		return false;
+	finding = report(inquiry, "gid-index", here,
+			 vs_text(pool, "sgid_index %u (GID %s)", own->sgid_index, own->sgid));
+	cite_rtr(finding, here->peer, vs_text(pool, "destination GID %s", told->dgid));
+	finding->summary =
+		vs_text(pool, "%s sends from GID index %u (%s), but its peer knows it as %s",
+			qp_name(pool, here), own->sgid_index, own->sgid, told->dgid);
+	finding->advice = vs_text(pool, "use GID index %u", right->index);
+	return true;
+}
+
+static bool examine_pkeys(const struct inquiry *inquiry, const struct vs_connection *here)
+{
+	const struct vs_connection *there = here->peer;
+	struct vs_pool *pool = inquiry->pool;
+	struct vs_finding *finding;
+
+	if (!here->pkey || !there->pkey ||
+	    (!((here->pkey ^ there->pkey) & PKEY_BASE) && (here->pkey | there->pkey) & PKEY_FULL))
+		return false;
+	finding = report(inquiry, "pkey", here, vs_text(pool, "P_Key 0x%x", here->pkey));
+	blame(finding, there);
+	cite_rtr(finding, there, vs_text(pool, "P_Key 0x%x", there->pkey));
+	finding->summary =
+		vs_text(pool, "%s has P_Key 0x%x and %s has 0x%x, which cannot talk",
+			qp_name(pool, here), here->pkey, qp_name(pool, there), there->pkey);
+	finding->advice =
+		"look up one partition's index on each port, as the tables differ; one end "
+		"must be a full member";
+	return true;
+}
+
+static bool examine_psn(const struct inquiry *inquiry, const struct vs_connection *here)
+{
+	const struct vs_connection *there = here->peer;
+	struct vs_pool *pool = inquiry->pool;
+	struct vs_finding *finding;
+
+	if (here->qp->type != IBV_QPT_RC || !here->rts.process || here->sq_psn == there->rq_psn)
+		return false;
+	finding = report(inquiry, "psn", there, vs_text(pool, "rq_psn 0x%x", there->rq_psn));
+	cite_rts(finding, here, vs_text(pool, "sq_psn 0x%x", here->sq_psn));
+	finding->summary =
+		vs_text(pool,
+			"%s expects its first packet to have PSN 0x%x, but %s starts "
+			"at 0x%x",
+			qp_name(pool, there), there->rq_psn, qp_name(pool, here), here->sq_psn);
+	finding->ruled_out = "a wrong QP number or address";
+	finding->advice = "set rq_psn to the peer's sq_psn, with all 24 bits";
+	return true;
+}
+
+static bool examine_mtu(struct inquiry *inquiry, const struct vs_connection *here)
+{
+	const struct vs_connection *there = here->peer;
+	struct vs_pool *pool = inquiry->pool;
+	struct vs_finding *finding;
+
+	if (here->mtu == there->mtu ||
+	    here->longest.bytes <= (here->mtu < there->mtu ? here->mtu : there->mtu))
+		return false;
+	inquiry->send = &here->longest;
+	finding = report(inquiry, "mtu", here, vs_text(pool, "path_mtu %u", here->mtu));
+	blame(finding, there);
+	cite_rtr(finding, there, vs_text(pool, "path_mtu %u", there->mtu));
+	finding->summary =
+		vs_text(pool,
+			"%s has a path MTU of %u and %s one of %u, so messages longer "
+			"than the smaller fail",
+			qp_name(pool, here), here->mtu, qp_name(pool, there), there->mtu);
+	finding->advice = "exchange the ports' active MTUs, and use the smaller at both ends";
+	vs_doubt(finding, !here->failed.process && !here->qp->found_in_error.process);
+	return true;
+}
+
+static void examine_read_depth(struct inquiry *inquiry, const struct vs_connection *here)
+{
+	const struct vs_connection *there = here->peer;
+	struct vs_pool *pool = inquiry->pool;
+	struct vs_finding *finding;
+
+	/* A responder with some room is overrun only by enough reads at once, and then says so. */
+	if (!here->first_read.at.process || there->max_dest_rd_atomic >= here->max_rd_atomic ||
+	    (here->failed.process ? here->status != IBV_WC_REM_INV_REQ_ERR &&
+					    here->status != IBV_WC_RETRY_EXC_ERR
+				  : there->max_dest_rd_atomic > 0))
+		return;
+	inquiry->send = &here->first_read;
+	finding = report(inquiry, "read-depth", there,
+			 vs_text(pool, "max_dest_rd_atomic %u", there->max_dest_rd_atomic));
+	cite_rts(finding, here, vs_text(pool, "max_rd_atomic %u", here->max_rd_atomic));
+	finding->summary =
+		vs_text(pool, "%s serves %s or atomics at a time, but %s issues up to %u",
+			qp_name(pool, there), vs_counted(pool, there->max_dest_rd_atomic, "read"),
+			qp_name(pool, here), here->max_rd_atomic);
+	finding->advice = "make max_dest_rd_atomic at least the peer's max_rd_atomic";
+	vs_doubt(finding, there->max_dest_rd_atomic > 0);
+}
+
+static void examine_attributes(struct inquiry *inquiry, const struct vs_connection *here)
+{
+	bool has_worked = (here->confirmed && here->qp->type == IBV_QPT_RC) || here->peer->received;
+
+	if (!has_worked &&
+	    (examine_source_gid(inquiry, here) || examine_source_gid(inquiry, here->peer) ||
+	     examine_pkeys(inquiry, here) || examine_psn(inquiry, here)))
+		return;
+	if (!examine_mtu(inquiry, here))
+		examine_read_depth(inquiry, here);
+}
+
+/* The send that failed, or in a job in trouble the oldest not known to have arrived; or NULL. */
+static const struct vs_wqe *harmed_send(struct vs_connection *connection, bool troubled)
+{
+	if (connection->qp->connection == connection)
+		vs_review_sends(connection->qp);
+	if (!connection->failed.process && !troubled)
+		return NULL;
+	if (connection->oldest.at.process)
+		return &connection->oldest;
+	/* An unreliable send succeeds whether or not it arrives. */
+	return connection->qp->type == IBV_QPT_UC ? connection->undelivered.list : NULL;
+}
+
+/* The peer's QP may have been reset and pointed elsewhere. */
+static const struct vs_connection *loose_end(const struct vs_connection *here)
+{
+	const struct vs_qp *qp = here->peer ? here->peer->qp : NULL;
+	const struct vs_connection *latest =
+		qp ? qp->connections.at[qp->connections.len - 1] : here;
+
+	if (latest->peer || latest->rtr.time > here->until)
+		return NULL;
+	return latest->received || (latest->confirmed && latest->qp->type == IBV_QPT_RC) ? NULL
+											 : latest;
+}
+
+static void conclude(void *state, const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	bool troubled = vs_is_troubled(scene);
+	size_t searches = 0;
+
+	VS_EACH(each, scene->job->verbs->connections) {
+		struct inquiry inquiry = { scene, verdict, &verdict->pool, *each,
+					   harmed_send(*each, troubled) };
+
+		if (!inquiry.send)
+			continue;
+		if (loose_end(*each) && ++searches <= MAX_SEARCHES)
+			examine_pointers(&inquiry, loose_end(*each));
+		else if ((*each)->peer)
+			examine_attributes(&inquiry, *each);
+	}
+}
+
+const struct vs_analyzer vs_misconnected_analyzer = { .conclude = conclude };

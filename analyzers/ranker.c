@@ -1,0 +1,167 @@
+/* Makes one finding of each cause, and puts the root first. */
+#include "analyzers/diagnose.h"
+#include "replay/sites.h"
+
+#include <string.h>
+
+#define MAX_FOLDED 4
+
+struct candidate {
+	struct vs_finding *finding;
+	int tier;
+	size_t order;
+};
+
+/* A mistake that its ranks carried on from comes after whatever stopped the job. */
+enum { STOPS_THE_JOB, FALLBACK, PASSED, WARNING };
+
+static bool has_passed(const struct vs_scene *scene, const struct vs_finding *finding)
+{
+	VS_EACH(process, finding->involved.all)
+		if ((*process)->progress - finding->time < scene->patience)
+			return false;
+	return finding->can_pass;
+}
+
+static int tier_of(const struct vs_scene *scene, const struct vs_finding *finding)
+{
+	if (finding->is_warning)
+		return WARNING;
+	if (finding->standing == VS_FALLBACK)
+		return FALLBACK;
+	return has_passed(scene, finding) ? PASSED : STOPS_THE_JOB;
+}
+
+static int by_precedence(const void *a, const void *b)
+{
+	const struct candidate *p = a, *q = b;
+
+	if (p->tier != q->tier)
+		return p->tier - q->tier;
+	if (p->finding->time != q->finding->time)
+		return VS_COMPARE(p->finding->time, q->finding->time);
+	return VS_COMPARE(p->order, q->order);
+}
+
+static bool same_text(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+static bool overlap(const struct vs_processes *a, const struct vs_processes *b)
+{
+	VS_EACH(process, b->all)
+		if (vs_processes_has(a, *process))
+			return true;
+	return false;
+}
+
+static bool is_same_mistake(const struct vs_finding *kept, const struct vs_finding *later)
+{
+	if (!same_text(kept->kind, later->kind) || !same_text(kept->reason, later->reason) ||
+	    later->standing == VS_CASUALTY || !later->evidence.len)
+		return false;
+	VS_EACH(item, kept->evidence)
+		if (same_text(item->event, later->evidence.at[0].event) &&
+		    same_text(vs_site_of(&item->at).line,
+			      vs_site_of(&later->evidence.at[0].at).line))
+			return true;
+	return false;
+}
+
+static void merge(struct vs_finding *kept, const struct vs_finding *later)
+{
+	VS_EACH(process, later->ranks.all)
+		if (!vs_processes_has(&kept->ranks, *process))
+			vs_blame(kept, *process);
+	VS_EACH(process, later->involved.all)
+		vs_processes_add(&kept->involved, *process);
+	VS_EACH(item, later->evidence)
+		vs_cite(kept, &item->at, item->event, item->text);
+	VS_EACH(qp, later->qps)
+		VS_PUSH(kept->qps, *qp);
+	vs_doubt(kept, later->confidence != VS_PROVEN);
+	vs_processes_settle(&kept->involved);
+}
+
+static bool explains(const struct candidate *kept, const struct candidate *later)
+{
+	const struct vs_finding *cause = kept->finding, *effect = later->finding;
+
+	/* An unsafe exchange that got through is noise beside an error. */
+	if (later->tier == WARNING)
+		return kept->tier != WARNING;
+	if (later->tier == PASSED || kept->tier == PASSED)
+		return false;
+	if (effect->standing == VS_IMPASSE)
+		return cause->standing != VS_IMPASSE ||
+		       overlap(&cause->involved, &effect->involved);
+	if (effect->standing == VS_MISTAKE)
+		return overlap(same_text(cause->kind, effect->kind) ? &cause->involved
+								    : &cause->ranks,
+			       &effect->ranks) ||
+		       cause->standing == VS_CASUALTY;
+	return true;
+}
+
+/* Ranks left waiting are listed later, for all causes alike. */
+static void fold(struct vs_finding *cause, struct vs_finding *effect)
+{
+	if (effect->is_warning || effect->standing == VS_IMPASSE ||
+	    effect->standing == VS_FALLBACK || cause->consequences.len >= MAX_FOLDED)
+		return;
+	vs_follows(cause, effect->confidence == VS_UNEXPLAINED ? "verbs-error" : effect->kind,
+		   effect->ranks.all.len ? &effect->ranks : &effect->involved, effect->summary);
+}
+
+/* False if it stands on its own. */
+static bool absorb(const struct candidate *kept, size_t count, const struct candidate *later)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (is_same_mistake(kept[i].finding, later->finding)) {
+			merge(kept[i].finding, later->finding);
+			return true;
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (explains(&kept[i], later)) {
+			fold(kept[i].finding, later->finding);
+			return true;
+		}
+	}
+	return false;
+}
+
+static int by_time(const void *a, const void *b)
+{
+	const struct vs_mark *p = &((const struct vs_evidence *)a)->at;
+	const struct vs_mark *q = &((const struct vs_evidence *)b)->at;
+
+	return p->time != q->time ? VS_COMPARE(p->time, q->time) : VS_COMPARE(p->seq, q->seq);
+}
+
+void vs_rank_findings(const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	VS_ARRAY(struct candidate) all = { 0 };
+	size_t kept = 0;
+
+	VS_EACH(finding, verdict->findings) {
+		vs_processes_settle(&(*finding)->involved);
+		vs_processes_settle(&(*finding)->ranks);
+		VS_PUSH(all, (struct candidate){ *finding, tier_of(scene, *finding), all.len });
+	}
+	VS_SORT(all, by_precedence);
+	VS_EACH(candidate, all) {
+		if (absorb(all.at, kept, candidate))
+			vs_finding_free(candidate->finding);
+		else
+			all.at[kept++] = *candidate;
+	}
+	verdict->findings.len = kept;
+	for (size_t i = 0; i < kept; i++) {
+		verdict->findings.at[i] = all.at[i].finding;
+		vs_processes_settle(&all.at[i].finding->ranks);
+		VS_SORT(all.at[i].finding->evidence, by_time);
+	}
+	free(all.at);
+}

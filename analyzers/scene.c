@@ -1,0 +1,157 @@
+#include "analyzers/scene.h"
+
+#include "replay/processes.h"
+
+#define PATIENCE ((int64_t)VS_SECOND)
+
+struct vs_actor *vs_actor_of(const struct vs_scene *scene, const struct vs_process *process)
+{
+	return process ? scene->by_process[process->number] : NULL;
+}
+
+bool vs_cannot_go_on(const struct vs_actor *actor)
+{
+	return actor && (actor->done || actor->doomed);
+}
+
+bool vs_might_move(const struct vs_actor *actor)
+{
+	VS_EACH(wait, actor->waits.all)
+		if (wait->polls)
+			return true;
+	return actor->process->mpi->threaded || actor->process->lost;
+}
+
+bool vs_is_troubled(const struct vs_scene *scene)
+{
+	VS_EACH(actor, scene->actors)
+		if (actor->stuck || actor->fate == VS_DIED)
+			return true;
+	return false;
+}
+
+int64_t vs_knot_time(const struct vs_scene *scene, const struct vs_processes *knot)
+{
+	int64_t latest = 0;
+
+	VS_EACH(process, knot->all)
+		if (vs_actor_of(scene, *process)->idle_since > latest)
+			latest = vs_actor_of(scene, *process)->idle_since;
+	return latest + scene->patience;
+}
+
+static bool is_waiting(const struct vs_actor *actor, const struct vs_thread *thread)
+{
+	VS_EACH(wait, actor->waits.all)
+		if (wait->thread == thread)
+			return true;
+	return false;
+}
+
+static const struct vs_thread *find_free_thread(const struct vs_actor *actor)
+{
+	const struct vs_process *process = actor->process;
+	bool captured = false;
+
+	if (!actor->waits.all.len)
+		return vs_main_thread(process);
+	/* Below MPI_THREAD_MULTIPLE no other thread may enter MPI while one is in it. */
+	if (!process->mpi->threaded)
+		return NULL;
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
+		captured |= thread->captured.process != NULL;
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
+		/* It has exited, or it sleeps on a lock or in a join, for one of its siblings. */
+		bool passive = captured && (!thread->captured.process || thread->on_futex);
+
+		if (thread->last_call.process && !is_waiting(actor, thread) && !passive)
+			return thread;
+	}
+	return NULL;
+}
+
+static void find_waits(const struct vs_scene *scene, struct vs_actor *actor)
+{
+	const struct vs_process *process = actor->process;
+
+	actor->unseen = process->untraced || process->intact_since == VS_NEVER;
+	actor->done = process->mpi->finalize.process != NULL;
+	actor->idle_since = VS_NEVER;
+	if (actor->unseen || actor->fate == VS_FINISHED)
+		return;
+	vs_find_waits(&actor->waits, process, actor->until);
+	actor->free_thread = find_free_thread(actor);
+	if (!actor->waits.all.len)
+		return;
+	actor->idle_since = actor->waits.all.at[actor->waits.all.len - 1].at.time;
+	if (process->progress > actor->idle_since)
+		actor->idle_since = process->progress;
+	actor->stuck = actor->until - actor->idle_since >= scene->patience;
+}
+
+static void add_unmatched(void *scene, struct vs_op *op)
+{
+	VS_PUSH(((struct vs_scene *)scene)->unmatched, op);
+}
+
+static int by_time(const void *a, const void *b)
+{
+	return VS_COMPARE((*(struct vs_op *const *)a)->at.time,
+			  (*(struct vs_op *const *)b)->at.time);
+}
+
+static void add_actors(struct vs_scene *scene)
+{
+	const struct vs_job *job = scene->job;
+	struct vs_processes ranks = { 0 };
+
+	VS_EACH_RANK(process, job)
+		vs_processes_add(&ranks, process);
+	vs_processes_settle(&ranks);
+	VS_EACH(rank, ranks.all)
+		VS_PUSH(scene->actors,
+			(struct vs_actor){ .process = job->processes.at[(*rank)->number] });
+	vs_processes_clear(&ranks);
+	scene->by_process = vs_alloc(job->processes.len, sizeof(struct vs_actor *));
+	VS_EACH(actor, scene->actors)
+		scene->by_process[actor->process->number] = actor;
+}
+
+struct vs_scene *vs_scene_new(const struct vs_job *job)
+{
+	struct vs_scene *scene = VS_NEW(struct vs_scene);
+
+	scene->job = job;
+	scene->patience = PATIENCE;
+	/* With a short --hang-timeout, the user has said what counts as a hang. */
+	if (job->ended_from_outside != VS_NEVER && job->trigger == VS_TRIGGER_HANG &&
+	    (job->now - job->progress) / 2 < PATIENCE)
+		scene->patience = (job->now - job->progress) / 2;
+	add_actors(scene);
+	vs_settle_fates(scene);
+	VS_EACH(actor, scene->actors)
+		find_waits(scene, actor);
+	VS_EACH(actor, scene->actors)
+		vs_list_needs(scene, actor);
+	vs_find_knots(scene);
+	vs_each_unmatched(job, add_unmatched, scene);
+	VS_SORT(scene->unmatched, by_time);
+	return scene;
+}
+
+void vs_scene_free(struct vs_scene *scene)
+{
+	VS_EACH(actor, scene->actors) {
+		VS_EACH(need, actor->needs)
+			vs_processes_clear(&need->from);
+		free(actor->needs.at);
+		free(actor->waits.all.at);
+	}
+	VS_EACH(knot, scene->knots)
+		vs_processes_clear(knot);
+	free(scene->knots.at);
+	free(scene->unmatched.at);
+	free(scene->actors.at);
+	free(scene->by_process);
+	free(scene);
+}

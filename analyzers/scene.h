@@ -1,0 +1,74 @@
+/* The job at the end of its trace: how each rank ended, what it waited for, and on whom. */
+#ifndef VS_ANALYZERS_SCENE_H
+#define VS_ANALYZERS_SCENE_H
+
+#include "replay/names.h"
+#include "replay/waits.h"
+
+enum vs_fate {
+	VS_ALIVE,    /* when the trace ended, or the recorder ended the job */
+	VS_FINISHED, /* in good order */
+	VS_DIED,     /* of its own accord, or singled out */
+	VS_KILLED,   /* along with the rest of the job */
+};
+
+/* One thing that a wait lacks, and the ranks that can supply it. */
+struct vs_need {
+	const struct vs_wait *wait;
+	struct vs_op *op; /* NULL in MPI_Init and MPI_Finalize */
+	struct vs_processes from;
+	bool any;   /* one of them would do */
+	bool loose; /* it may be met without another call of theirs */
+};
+
+struct vs_actor {
+	struct vs_process *process;
+	enum vs_fate fate;
+	int64_t until; /* the moment at which it is judged */
+	struct vs_waits waits;
+	int64_t idle_since; /* it has waited and completed nothing since; or VS_NEVER */
+	bool stuck;	    /* that has lasted long enough to mean something */
+	bool unseen;	    /* its last events are missing, so its state is not known */
+	bool done;	    /* it has entered MPI_Finalize */
+	/* A thread that uses MPI and is not in it, and so might yet do anything; or NULL. */
+	const struct vs_thread *free_thread;
+	VS_ARRAY(struct vs_need) needs;
+	bool doomed; /* nothing that the other ranks can still do would release it */
+};
+
+struct vs_scene {
+	const struct vs_job *job;
+	VS_ARRAY(struct vs_actor) actors; /* by rank */
+	struct vs_actor **by_process;
+	int64_t patience;    /* after which a wait counts as stuck */
+	int64_t first_death; /* or VS_NEVER */
+	/* Ranks that wait for each other, or one that waits for finalized ranks, and for no others.
+	 */
+	VS_ARRAY(struct vs_processes) knots;
+	VS_ARRAY(struct vs_op *) unmatched; /* sends and receives, oldest first */
+};
+
+struct vs_scene *vs_scene_new(const struct vs_job *job);
+void vs_scene_free(struct vs_scene *scene);
+
+/* NULL for NULL, and for a process that is no rank. */
+struct vs_actor *vs_actor_of(const struct vs_scene *scene, const struct vs_process *process);
+/* Whether it is certain never to start another operation, short of having died. */
+bool vs_cannot_go_on(const struct vs_actor *actor);
+/* Whether nothing that the other ranks can still do would meet it. */
+bool vs_is_hopeless(const struct vs_scene *scene, const struct vs_need *need);
+/* Whether the trace leaves room for a stuck rank to move after all. */
+bool vs_might_move(const struct vs_actor *actor);
+/* Whether some rank is stuck or has died. */
+bool vs_is_troubled(const struct vs_scene *scene);
+/* When the last of the knot's ranks became stuck. */
+int64_t vs_knot_time(const struct vs_scene *scene, const struct vs_processes *knot);
+/* The signal that ended it, or 0. */
+int vs_fatal_signal(const struct vs_process *process);
+
+/* The steps of vs_scene_new(). */
+void vs_settle_fates(struct vs_scene *scene);
+void vs_list_needs(const struct vs_scene *scene, struct vs_actor *actor);
+void vs_find_knots(struct vs_scene *scene);
+
+#endif

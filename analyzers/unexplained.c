@@ -1,0 +1,167 @@
+/* unexplained: an error of verbs, or a hang, with what was seen and what was ruled out. */
+#include "analyzers/analyzer.h"
+#include "replay/verbs.h"
+
+#define KIND "unexplained"
+#define MAX_WAITS_CITED 8
+/* A job that still runs has not been called hung by anyone. */
+#define LIVE_PATIENCE (10 * (int64_t)VS_SECOND)
+
+struct state {
+	int64_t longest_call;
+};
+
+static void call_returned(void *data, const struct vs_thread *thread, int error)
+{
+	int64_t took = thread->call.at.process->job->now - thread->call.at.time;
+	struct state *state = data;
+
+	if (took > state->longest_call &&
+	    vs_mpi_info(thread->call.at.function)->kind != VS_KIND_INIT)
+		state->longest_call = took;
+}
+
+static bool all_finalized(const struct vs_scene *scene)
+{
+	VS_EACH(actor, scene->actors)
+		if (!actor->process->mpi->finalized)
+			return false;
+	return true;
+}
+
+/* A library tries calls that may fail, so a refusal counts only if the rank then gives up. */
+static const struct vs_trouble *trouble_of(const struct vs_actor *actor)
+{
+	const struct vs_verbs_process *verbs = actor->process->verbs;
+	const struct vs_end *end = &actor->process->ending;
+
+	if (verbs->first_error.at.process)
+		return &verbs->first_error;
+	if (actor->fate != VS_DIED || !verbs->last_failure.at.process || !end->said.process)
+		return NULL;
+	/* Under MPI, it must be the failing call that ends the job. */
+	if (actor->process->mpi->init.process &&
+	    (!end->said.in_mpi || end->said.function == VS_MPI_Abort ||
+	     end->said.call_site != verbs->last_failure.at.call_site))
+		return NULL;
+	return &verbs->last_failure;
+}
+
+static void report_trouble(const struct vs_trouble *trouble, struct vs_verdict *verdict)
+{
+	const struct vs_process *process = trouble->at.process;
+	const struct vs_qp *qp = vs_map_get(&process->verbs->qps, VS_KEY(trouble->qp));
+	struct vs_finding *finding = vs_find(verdict, KIND, NULL, VS_CASUALTY, trouble->at.time);
+	const struct vs_connection *connection =
+		qp && qp->connections.len ? qp->connections.at[qp->connections.len - 1] : NULL;
+	struct vs_pool *pool = &verdict->pool;
+
+	finding->confidence = VS_UNEXPLAINED;
+	vs_cite(finding, &trouble->at, trouble->call, trouble->text);
+	finding->summary = vs_text(pool, "%s saw an error (%s: %s)", vs_process_name(pool, process),
+				   trouble->call, trouble->text);
+	if (connection && connection->peer)
+		finding->ruled_out = vs_text(
+			pool,
+			"a wrong QP number or address: QP 0x%x and QP 0x%x of %s name each other",
+			qp->qpn, connection->peer->qp->qpn,
+			vs_process_name(pool, connection->peer->rtr.process));
+	finding->advice = qp ? vs_text(pool,
+				       "the cause may lie on another rank; read what led up to "
+				       "it with 'verbscope replay --qp 0x%x'",
+				       qp->qpn)
+			     : "read what led up to it with 'verbscope replay'";
+}
+
+/* Whether the ranks are held up by one that computes, which is for the analyzer of stalls. */
+static bool waits_on_a_busy_rank(const struct vs_scene *scene, const struct vs_actor *actor)
+{
+	VS_EACH(need, actor->needs) {
+		VS_EACH(process, need->from.all) {
+			const struct vs_actor *other = vs_actor_of(scene, *process);
+
+			if (other->fate != VS_FINISHED && !other->unseen &&
+			    (other->free_thread || !other->waits.all.len))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_hung(const struct state *state, const struct vs_scene *scene)
+{
+	const struct vs_job *job = scene->job;
+	int64_t bar = job->live ? LIVE_PATIENCE : 2 * scene->patience;
+	bool hung = false;
+
+	if (2 * state->longest_call > bar)
+		bar = 2 * state->longest_call;
+	if (job->ended_from_outside != VS_NEVER && job->trigger == VS_TRIGGER_HANG)
+		bar = scene->patience;
+	VS_EACH(actor, scene->actors) {
+		if (!actor->stuck)
+			continue;
+		if (waits_on_a_busy_rank(scene, actor))
+			return false;
+		hung |= actor->until - actor->idle_since >= bar &&
+			actor->until - job->progress >= bar;
+	}
+	return hung;
+}
+
+static void report_hang(const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	struct vs_finding *finding = vs_find(verdict, KIND, NULL, VS_FALLBACK, VS_NEVER);
+	struct vs_processes stuck = { 0 }, outside = { 0 };
+	struct vs_pool *pool = &verdict->pool;
+	bool hidden = false, unseen = false;
+
+	finding->confidence = VS_UNEXPLAINED;
+	VS_EACH(actor, scene->actors) {
+		unseen |= actor->unseen;
+		if (!actor->waits.all.len && !actor->unseen && actor->fate != VS_FINISHED)
+			vs_processes_add(&outside, actor->process);
+		if (!actor->stuck)
+			continue;
+		vs_processes_add(&stuck, actor->process);
+		hidden |= actor->waits.all.at[0].call && actor->waits.all.at[0].call->hidden;
+		if (finding->evidence.len < MAX_WAITS_CITED)
+			vs_cite_wait(finding, actor->waits.all.at, actor->until);
+	}
+	finding->summary = vs_text(pool, "%s %s, and the trace does not show why",
+				   vs_ranks_name(pool, &stuck), vs_agree(&stuck, "waits", "wait"));
+	if (outside.all.len)
+		finding->summary =
+			vs_text(pool, "%s; %s %s not communicating", finding->summary,
+				vs_ranks_name(pool, &outside), vs_agree(&outside, "is", "are"));
+	if (!unseen)
+		finding->ruled_out =
+			!scene->job->mpi->worlds.len ? "a rank that died"
+			: hidden		     ? "a rank that died; collectives that disagree"
+				 : "a rank that died; collectives that disagree; a cycle "
+				   "of waits";
+	finding->advice =
+		hidden ? "a rank waits in a call that is not modelled; compare the ranks' "
+			 "calls with 'verbscope replay'"
+		       : "see what is in flight with 'verbscope replay --at end'";
+	vs_processes_clear(&stuck);
+	vs_processes_clear(&outside);
+}
+
+static void conclude(void *state, const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	/* An MPI library that got every rank to the end has dealt with its errors. */
+	if (all_finalized(scene))
+		return;
+	VS_EACH(actor, scene->actors)
+		if (trouble_of(actor))
+			report_trouble(trouble_of(actor), verdict);
+	if (is_hung(state, scene))
+		report_hang(scene, verdict);
+}
+
+const struct vs_analyzer vs_unexplained_analyzer = {
+	.state_size = sizeof(struct state),
+	.observer = { .call_returned = call_returned },
+	.conclude = conclude,
+};
