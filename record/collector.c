@@ -1,7 +1,8 @@
 /*
  * verbscope-collector SCRATCH RING LOSSLESS: the recorder's other half. It owns the LTTng daemons
  * and the scratch folder. Its stdin is a socket: it sends one byte there when tracing is on, and
- * finishes the trace when the other end closes, however the recorder came to its end.
+ * answers each byte with another once it has swept. It finishes the trace when the other end
+ * closes, however the recorder came to its end.
  */
 #include "record/daemon.h"
 #include "record/scratch.h"
@@ -66,14 +67,32 @@ static void hold_lock(const char *scratch)
 		flock(fd, LOCK_EX);
 }
 
+/* Ranks stop emitting when it goes. */
+static bool check_daemon(pid_t daemon)
+{
+	if (!vs_daemon_has_ended(daemon))
+		return true;
+	vs_say("lttng-sessiond has died, so the trace stops here; the job runs on");
+	return false;
+}
+
 static void collect(const char *scratch, pid_t daemon)
 {
 	struct pollfd recorder = { .fd = STDIN_FILENO, .events = POLLIN };
 	struct vs_sweeper sweeper = { .scratch = scratch };
+	bool lives = true;
 
-	if (write(STDIN_FILENO, "", 1) == 1)
-		while (poll(&recorder, 1, SWEEP_MS) <= 0)
-			vs_sweep(&sweeper);
+	for (bool asked = true; !asked || write(STDIN_FILENO, "", 1) == 1;) {
+		char byte;
+
+		asked = poll(&recorder, 1, SWEEP_MS) > 0;
+		if (asked && read(STDIN_FILENO, &byte, 1) != 1)
+			break;
+		vs_sweep(&sweeper);
+		lives = lives && check_daemon(daemon);
+	}
+	if (lives)
+		check_daemon(daemon);
 	alarm(STOP_SECONDS);
 	vs_stop_session();
 	alarm(0);

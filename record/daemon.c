@@ -34,6 +34,13 @@ static _Noreturn void become_daemon(const char *log, pid_t collector)
 	_exit(1);
 }
 
+bool vs_daemon_has_ended(pid_t daemon)
+{
+	siginfo_t info = { 0 };
+
+	return !waitid(P_PID, (id_t)daemon, &info, WEXITED | WNOHANG | WNOWAIT) && info.si_pid;
+}
+
 static int await_readiness(pid_t daemon)
 {
 	const struct timespec patience = { .tv_sec = START_SECONDS };
@@ -50,8 +57,7 @@ static int await_readiness(pid_t daemon)
 			return -ETIMEDOUT;
 		if (signal == SIGUSR1 && info.si_pid == daemon)
 			return 0;
-		info.si_pid = 0;
-		if (!waitid(P_PID, (id_t)daemon, &info, WEXITED | WNOHANG | WNOWAIT) && info.si_pid)
+		if (vs_daemon_has_ended(daemon))
 			return -ECHILD;
 	}
 }

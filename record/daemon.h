@@ -2,6 +2,7 @@
 #ifndef VS_RECORD_DAEMON_H
 #define VS_RECORD_DAEMON_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /*
@@ -9,6 +10,8 @@
  * having said why. SIGCHLD and SIGUSR1 must be blocked.
  */
 pid_t vs_start_daemon(const char *scratch);
+
+bool vs_daemon_has_ended(pid_t daemon);
 
 /* Kills the daemons and waits until they are gone. All their state is in the scratch folder. */
 void vs_end_daemon(pid_t daemon);

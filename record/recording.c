@@ -17,6 +17,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,8 +28,6 @@
 /* Hundreds of ranks register at once, and one that gives up after LTTng's 3 s goes untraced. */
 #define REGISTER_MS "120000"
 #define APP_SOCKET_SECONDS "60"
-/* The daemons hold about twenty for each rank. */
-#define DESCRIPTORS ((rlim_t)1 << 17)
 
 static const struct vs_provider *provider;
 
@@ -134,6 +133,8 @@ static _Noreturn void become_collector(const struct vs_recording *recording, int
 	setenv("LD_PRELOAD", vs_path(path, recording->programs, SHIM), 1);
 	setenv(VS_ENV_BUFFERS, vs_path(path, recording->scratch, VS_SCRATCH_BUFFERS), 1);
 	setenv("LTTNG_APP_SOCKET_TIMEOUT", APP_SOCKET_SECONDS, 1);
+	/* Else each of the daemons' threads reserves 64 MiB, which counts against `ulimit -v`. */
+	setenv("MALLOC_ARENA_MAX", "1", 1);
 	unsetenv("LTTNG_DEBUG_NOCLONE");
 	unsetenv("LTTNG_ABORT_ON_ERROR");
 	snprintf(size, sizeof(size), "%" PRIu64, ring);
@@ -143,14 +144,34 @@ static _Noreturn void become_collector(const struct vs_recording *recording, int
 	_exit(EXIT_FAILURE);
 }
 
-static void raise_descriptor_limit(void)
+/* The daemons inherit these, and fail obscurely where one is too low. The job keeps its own. */
+static int raise_limits(void)
 {
+	static const struct {
+		int resource;
+		rlim_t least, wanted, unit;
+		char option;
+	} needs[] = {
+		/* The daemons hold about 75 descriptors, and 20 more for each rank. */
+		{ RLIMIT_NOFILE, 128, 1 << 17, 1, 'n' },
+		{ RLIMIT_FSIZE, VS_PROCESS_BUFFERS, RLIM_INFINITY, VS_KIB, 'f' },
+		{ RLIMIT_AS, 256 * VS_MIB, RLIM_INFINITY, VS_KIB, 'v' },
+	};
 	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= DESCRIPTORS)
-		return;
-	limit.rlim_cur = MIN(limit.rlim_max, DESCRIPTORS);
-	setrlimit(RLIMIT_NOFILE, &limit);
+	for (size_t i = 0; i < VS_COUNT(needs); i++) {
+		if (getrlimit(needs[i].resource, &limit))
+			continue;
+		if (limit.rlim_max < needs[i].least) {
+			vs_say("cannot trace under so low a limit: `ulimit -H%c` must be at least "
+			       "%ju",
+			       needs[i].option, (uintmax_t)(needs[i].least / needs[i].unit));
+			return -ENOMEM;
+		}
+		limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, needs[i].wanted));
+		setrlimit(needs[i].resource, &limit);
+	}
+	return 0;
 }
 
 static int start_collector(struct vs_recording *recording, uint64_t ring)
@@ -222,6 +243,15 @@ static bool buffer_holds(const char *path, const char *text)
 	return found;
 }
 
+/* LTTng-UST names it by uid, and root of one user namespace is not root of another. */
+static bool wait_page_is_foreign(char path[PATH_MAX])
+{
+	struct stat page;
+
+	snprintf(path, PATH_MAX, "/dev/shm/lttng-ust-wait-8-%u", getuid());
+	return !stat(path, &page) && page.st_uid != getuid();
+}
+
 /* Our first event must lie in the one buffer of its channel, where it would survive a kill. */
 static int prove_tracing(const struct vs_recording *recording)
 {
@@ -237,10 +267,27 @@ static int prove_tracing(const struct vs_recording *recording)
 	vs_close_folder(processes);
 	if (proven)
 		return 0;
-	vs_say("LTTng started, but a test event did not reach its buffers in %s; "
-	       "verbscope needs lttng-tools and LTTng-UST 2.13, and room there",
-	       recording->scratch);
+	if (wait_page_is_foreign(path))
+		vs_say("LTTng cannot trace while %s belongs to another user; have it removed, or "
+		       "give the container its own /dev/shm",
+		       path);
+	else
+		vs_say("LTTng started, but a test event did not reach its buffers in %s; "
+		       "verbscope needs lttng-tools and LTTng-UST 2.13, and room there",
+		       recording->scratch);
 	return -EIO;
+}
+
+/* So that our own metadata is on the disk before the job can fill that. */
+static int await_sweep(const struct vs_recording *recording)
+{
+	char byte = 0;
+
+	if (send(recording->socket, &byte, 1, MSG_NOSIGNAL) == 1 &&
+	    read(recording->socket, &byte, 1) == 1)
+		return 0;
+	vs_say("the collector died as it started");
+	return -ECHILD;
 }
 
 int vs_start_recording(struct vs_recording *recording, const struct vs_record_options *options)
@@ -248,9 +295,10 @@ int vs_start_recording(struct vs_recording *recording, const struct vs_record_op
 	char command[4096] = "";
 	int error;
 
-	raise_descriptor_limit();
 	set_lttng_environment(recording);
-	error = start_collector(recording, options->ring);
+	error = raise_limits();
+	if (!error)
+		error = start_collector(recording, options->ring);
 	if (!error)
 		error = load_provider(recording);
 	if (!error) {
@@ -260,6 +308,8 @@ int vs_start_recording(struct vs_recording *recording, const struct vs_record_op
 			.rank = recording->output.launch.rank, .ring = options->ring);
 		error = prove_tracing(recording);
 	}
+	if (!error)
+		error = await_sweep(recording);
 	if (error) {
 		vs_finish_recording(recording);
 		vs_abandon_output(&recording->output);

@@ -38,7 +38,18 @@ static void complain(struct vs_sweeper *sweeper, int error, const char *what)
 	sweeper->complained |= error != 0;
 }
 
-/* Copies the packets numbered `*next` and up, or the whole file if `next` is NULL. */
+/* The daemon writes metadata bit by bit, and readers refuse a declaration that is cut. */
+static bool ends_whole(int metadata, off_t size)
+{
+	static const char ending[] = "\n};\n\n";
+	char found[sizeof(ending)] = "";
+	off_t length = (off_t)strlen(ending);
+
+	return pread(metadata, found, (size_t)length, size - length) == length &&
+	       !strcmp(found, ending);
+}
+
+/* Copies the packets numbered `*next` and up, or metadata if `next` is NULL. */
 static int copy_content(int to, int from, uint64_t *next)
 {
 	off_t size = lseek(from, 0, SEEK_END), offset = 0;
@@ -46,7 +57,7 @@ static int copy_content(int to, int from, uint64_t *next)
 	int error = 0;
 
 	if (!next)
-		return vs_copy_bytes(to, from, 0, size);
+		return ends_whole(from, size) ? vs_copy_bytes(to, from, 0, size) : 0;
 	while (!error && vs_read_packet(from, offset, size, &packet)) {
 		off_t length = (off_t)(packet.packet_size / 8);
 
@@ -95,6 +106,29 @@ static void refresh_metadata(struct vs_sweeper *sweeper, const char *process)
 		publish(source, locate(trace, sweeper, TRACES, process, ""), VS_METADATA, NULL);
 }
 
+static off_t size_of(const char *path)
+{
+	struct stat file;
+
+	return stat(path, &file) ? 0 : file.st_size;
+}
+
+/* No event can be read without it, so on a full disk the end of the traffic makes way. */
+static void finish_metadata(struct vs_sweeper *sweeper, const char *process)
+{
+	char source[PATH_MAX], trace[PATH_MAX], path[PATH_MAX];
+	off_t size = size_of(locate(source, sweeper, BUFFERS, process, VS_METADATA));
+	int error = publish(source, locate(trace, sweeper, TRACES, process, ""), VS_METADATA, NULL);
+
+	complain(sweeper, error, "cannot write its metadata");
+	if (!error || size_of(vs_path(path, trace, VS_METADATA)) == size)
+		return;
+	remove(path);
+	vs_path(path, trace, VS_TRAFFIC_CHANNEL "_0");
+	if (!truncate(path, MAX(size_of(path) - 2 * size, 0)))
+		publish(source, trace, VS_METADATA, NULL);
+}
+
 /* Returns whether the channel has any events. */
 static bool add_tail(struct vs_sweeper *sweeper, const char *process, const char *channel)
 {
@@ -113,22 +147,18 @@ static bool add_tail(struct vs_sweeper *sweeper, const char *process, const char
 static void complete_trace(struct vs_sweeper *sweeper, const char *process)
 {
 	char trace[PATH_MAX], path[PATH_MAX];
-	struct stat metadata;
 	bool has_events = false;
-	int error;
 
 	locate(trace, sweeper, TRACES, process, "");
 	if (chmod(trace, vs_masked(0777)) && errno == ENOENT)
 		return;
 	/* It would not agree with a mended stream, and readers do without. */
 	vs_remove_tree(vs_path(path, trace, "index"));
-	error = publish(locate(path, sweeper, BUFFERS, process, VS_METADATA), trace, VS_METADATA,
-			NULL);
-	complain(sweeper, error, "cannot write its metadata");
+	finish_metadata(sweeper, process);
 	for (int i = 0; i < VS_CHANNELS; i++)
 		has_events |= add_tail(sweeper, process, vs_channels[i]);
 	/* Either kind of folder would make babeltrace2 refuse the whole trace. */
-	if (!has_events || stat(vs_path(path, trace, VS_METADATA), &metadata) || !metadata.st_size)
+	if (!has_events || !size_of(vs_path(path, trace, VS_METADATA)))
 		vs_remove_tree(trace);
 }
 
@@ -152,14 +182,13 @@ static int run_lttng_crash(char *buffers, char *packets)
 static bool restore_buffers(const struct vs_sweeper *sweeper, const char *process)
 {
 	char marked[PATH_MAX + sizeof(VS_DONE)], path[PATH_MAX];
-	struct stat file;
 	bool whole = true;
 
 	for (size_t i = 0; i < BUFFER_FILES; i++) {
 		locate(path, sweeper, BUFFERS, process, buffer_files[i]);
 		snprintf(marked, sizeof(marked), "%s" VS_DONE, path);
 		rename(marked, path);
-		whole &= !stat(path, &file) && file.st_size;
+		whole &= size_of(path) > 0;
 	}
 	return whole;
 }

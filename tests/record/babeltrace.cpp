@@ -105,6 +105,17 @@ char state_of(int pid)
 	return vs_read_proc_stat(pid, &stat) ? '\0' : stat.state;
 }
 
+std::string in_container(const std::string &line)
+{
+	return "unshare -rm bash -c " +
+	       quote("mount -t tmpfs -o size=2G tmpfs /dev/shm && " + line);
+}
+
+std::string missing_container(const Scratch &dir)
+{
+	return dir.run(in_container("true")).status ? "cannot mount in a user namespace" : "";
+}
+
 testing::AssertionResult says_only(const Result &result, const std::string &part)
 {
 	if (!result.err.rfind("verbscope: ", 0) && contains(result.err, part) &&

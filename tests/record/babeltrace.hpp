@@ -38,6 +38,10 @@ int await_ready(const Child &child, int count = 1);
 // The state letter of a process, or 0 if there is none.
 char state_of(int pid);
 
+// A command that runs `line` as root of a new user namespace, with an empty /dev/shm.
+std::string in_container(const std::string &line);
+std::string missing_container(const Scratch &dir); // for VS_SKIP_IF
+
 // Whether `err` is a single line from verbscope that holds `part`.
 testing::AssertionResult says_only(const Result &result, const std::string &part);
 

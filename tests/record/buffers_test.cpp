@@ -120,13 +120,8 @@ TEST(Buffers, ManyRanksNeedNoHighDescriptorLimit)
 static vs::Result with_tmpfs(const vs::Scratch &dir, const std::string &size,
 			     const std::string &line)
 {
-	return dir.run("mkdir -p small && unshare -rm bash -c " +
-		       vs::quote("mount -t tmpfs -o size=" + size + " tmpfs small && " + line));
-}
-
-static std::string missing_tmpfs(const vs::Scratch &dir)
-{
-	return with_tmpfs(dir, "1M", "true").status ? "cannot mount in a user namespace" : "";
+	return dir.run(vs::in_container("mkdir -p small && mount -t tmpfs -o size=" + size +
+					" tmpfs small && " + line));
 }
 
 TEST(Buffers, TooLittleScratchIsRefusedOrCostsRanksButNeverTheJob)
@@ -134,7 +129,7 @@ TEST(Buffers, TooLittleScratchIsRefusedOrCostsRanksButNeverTheJob)
 	vs::Scratch dir;
 	const std::string record = "touch out; VERBSCOPE_SCRATCH=small verbscope record -o t ";
 
-	VS_SKIP_IF(missing_tmpfs(dir));
+	VS_SKIP_IF(vs::missing_container(dir));
 	vs::Result refused = with_tmpfs(dir, "8M", record + "true");
 
 	EXPECT_EQ(refused.status, 125);
@@ -155,10 +150,15 @@ TEST(Buffers, AFullDiskIsReportedAndLeavesAReadableTrace)
 {
 	vs::Scratch dir;
 
-	VS_SKIP_IF(missing_tmpfs(dir));
-	vs::Result result = with_tmpfs(dir, "2M",
-				       "verbscope record -o small/t scripted-rank " + flood +
-					       " exit=3; echo $?; cp -r small/t t");
+	VS_SKIP_IF(vs::missing_container(dir));
+	// The collector is held, so that the disk is full before the rank's metadata is written.
+	dir.write("job", "collector=$(pgrep verbscope-coll -P $PPID); kill -STOP $collector\n"
+			 "scripted-rank " +
+				 flood +
+				 " exit=3; status=$?\n"
+				 "kill -CONT $collector; exit $status\n");
+	vs::Result result = with_tmpfs(
+		dir, "2M", "verbscope record -o small/t sh job; echo $?; cp -r small/t t");
 
 	EXPECT_EQ(result.out, "3\n");
 	EXPECT_TRUE(vs::contains(result.err, "No space left on device")) << result;

@@ -179,6 +179,20 @@ TEST(Record, SaysWhyItCannotTrace)
 	}
 }
 
+TEST(Record, RaisesSoftLimitsAndNamesHardOnes)
+{
+	vs::Scratch dir;
+
+	for (const std::string limit : { "n 64", "f 1000" }) {
+		vs::Result refused = dir.run("ulimit -" + limit + "; verbscope record -o t true");
+
+		EXPECT_EQ(refused.status, 125);
+		EXPECT_TRUE(says_only(refused, "ulimit -H" + limit.substr(0, 1)));
+	}
+	dir.must("ulimit -Sn 64 -Sf 1000; verbscope record -o t scripted-rank emit=2");
+	EXPECT_EQ(Printout(dir).all("mpi_send").size(), 2U);
+}
+
 TEST(Record, KeepsItsTimeoutWhenUntraced)
 {
 	vs::Scratch dir;

@@ -48,12 +48,32 @@ TEST(Life, WorksForRoot)
 	expect_clean_run(dir, dir.record("t", telling("emit=5")));
 }
 
-TEST(Life, WorksForRootOfAUserNamespace)
+TEST(Life, WorksForRootOfAContainerAndLeavesNothingThere)
 {
 	vs::Scratch dir;
 
-	VS_SKIP_IF(dir.run("unshare -r true").status ? "no user namespaces" : "");
-	expect_clean_run(dir, dir.run("unshare -r verbscope record -o t " + telling("emit=5")));
+	VS_SKIP_IF(vs::missing_container(dir));
+	expect_clean_run(dir,
+			 dir.run(vs::in_container(
+				 "mkdir tmp && TMPDIR=$PWD/tmp verbscope record -o t " +
+				 telling("emit=5") + " && find /dev/shm tmp -mindepth 1 >left")));
+	// All programs that use LTTng-UST share these, and it never removes them.
+	EXPECT_EQ(dir.must("sort left").out,
+		  "/dev/shm/lttng-ust-wait-8\n/dev/shm/lttng-ust-wait-8-0\n");
+}
+
+TEST(Life, NamesAnotherUsersFileThatStopsLttng)
+{
+	vs::Scratch dir;
+
+	VS_SKIP_IF(geteuid() || dir.run("unshare -m true").status ? "only root can give a file away"
+								  : "");
+	vs::Result result = dir.run("unshare -m sh -c 'mount -t tmpfs tmpfs /dev/shm && "
+				    "install -o 1 /dev/null /dev/shm/lttng-ust-wait-8-0 && "
+				    "verbscope record -o t true'");
+
+	EXPECT_EQ(result.status, 125);
+	EXPECT_TRUE(vs::says_only(result, "lttng-ust-wait-8-0 belongs to another user"));
 }
 
 TEST(Life, ConcurrentRunsStayApart)
@@ -149,24 +169,29 @@ TEST(Life, AKilledRecorderLeavesTheJobAndATrace)
 	EXPECT_EQ(run.finish().leftovers, 0);
 }
 
-TEST(Life, AKilledCollectorLeavesTheJobAndATrace)
+TEST(Life, AKilledCollectorOrDaemonLeavesTheJobAndATrace)
 {
-	vs::Scratch dir;
-	vs::Child run =
-		dir.start("exec verbscope record -o t " + telling("emit=5 ready await exit=3"));
+	for (const auto &[victim, message] :
+	     { std::pair{ "echo $collector", "the collector has died" },
+	       { "pgrep lttng-sessiond -P $collector", "lttng-sessiond has died" } }) {
+		vs::Scratch dir;
+		vs::Child run = dir.start("exec verbscope record -o t " +
+					  telling("emit=5 ready await exit=3") + " 2>err");
 
-	vs::await_ready(run);
-	kill(std::stoi(dir.must("pgrep verbscope-coll -P " + std::to_string(run.pid())).out),
-	     SIGKILL);
-	EXPECT_TRUE(vs::eventually([&] { return !is_recording(dir); }));
-	dir.write("go1", "");
-	vs::Result result = run.finish();
+		vs::await_ready(run);
+		dir.must("collector=$(pgrep verbscope-coll -P " + std::to_string(run.pid()) +
+			 "); kill -KILL $(" + victim + ")");
+		EXPECT_TRUE(vs::eventually([&] { return !dir.read("err").empty(); }));
+		dir.write("go1", "");
+		vs::Result result = run.finish();
 
-	EXPECT_EQ(result.status, 3);
-	EXPECT_TRUE(vs::says_only(result, "the collector has died"));
-	EXPECT_EQ(result.leftovers, 0);
-	EXPECT_TRUE(scratch_is_gone(dir));
-	EXPECT_EQ(Printout(dir).all("mpi_send").size(), 5U);
+		result.err = dir.read("err");
+		EXPECT_EQ(result.status, 3);
+		EXPECT_TRUE(vs::says_only(result, message));
+		EXPECT_EQ(result.leftovers, 0);
+		EXPECT_TRUE(scratch_is_gone(dir));
+		EXPECT_EQ(Printout(dir).all("mpi_send").size(), 5U);
+	}
 }
 
 TEST(Life, NamesARankThatWentUntraced)

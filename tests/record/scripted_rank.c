@@ -190,9 +190,10 @@ static void catch_signal(long number)
 	signal((int)number, say_caught);
 }
 
+/* Without LTTng's destructors, under which the other thread may still be emitting. */
 static void exit_with(long status)
 {
-	exit((int)status);
+	_exit((int)status);
 }
 
 static void exec_self(long unused)
@@ -242,5 +243,5 @@ int main(int argc, char **argv)
 	start_tracing();
 	for (later_steps = argv + 1; *later_steps;)
 		take_step(*later_steps++);
-	return 0;
+	exit_with(0);
 }
