@@ -76,16 +76,23 @@ static const char *claim(struct vs_pool *pool, const struct vs_collective *colle
 			 enum vs_dispute over, int member, int64_t bytes)
 {
 	const struct vs_part *part = &collective->parts[member];
+	struct vs_processes party = { 0 };
+	const char *who;
 
+	for (int other = 0; other < collective->comm->size; other++)
+		if (vs_same_opinion(collective, over, member, other))
+			vs_processes_add(&party, collective->parts[other].at.process);
+	who = vs_ranks_name(pool, &party);
+	vs_processes_clear(&party);
 	if (over == VS_OVER_OPERATION)
-		return vs_text(pool, "called %s", vs_mpi_info(part->at.function)->name);
+		return vs_text(pool, "%s called %s", who, vs_mpi_info(part->at.function)->name);
 	if (over == VS_OVER_ROOT)
-		return vs_text(pool, "named root %d", part->root);
+		return vs_text(pool, "%s named root %d", who, part->root);
 	if (over == VS_OVER_REDUCTION)
-		return vs_text(pool, "reduced with %s",
+		return vs_text(pool, "%s reduced with %s", who,
 			       part->op == VS_OP_USER ? "its own operation"
 						      : vs_mpi_op_name(part->op));
-	return vs_text(pool, "gave a size of %s", vs_counted(pool, bytes, "byte"));
+	return vs_text(pool, "%s gave a size of %s", who, vs_counted(pool, bytes, "byte"));
 }
 
 static const char *dispute_text(struct vs_pool *pool, const struct vs_collective *collective,
@@ -108,8 +115,8 @@ static const char *dispute_text(struct vs_pool *pool, const struct vs_collective
 			       vs_counted(pool, dissent->other_bytes, "byte"),
 			       dissent->one == dissent->other ? "itself" : "it");
 	return vs_text(
-		pool, "in %s, %s %s, but %s %s", where, one,
-		claim(pool, collective, dissent->over, dissent->one, dissent->one_bytes), other,
+		pool, "in %s, %s, but %s", where,
+		claim(pool, collective, dissent->over, dissent->one, dissent->one_bytes),
 		claim(pool, collective, dissent->over, dissent->other, dissent->other_bytes));
 }
 
@@ -170,9 +177,12 @@ static const struct vs_mark *callers(const struct vs_collective *collective, int
 	return first;
 }
 
-/* Whether `side` holds members of this collective, all of whom have passed it by for good. */
+/*
+ * Whether `side` holds members of this collective, all of whom have passed it by for good. Ranks
+ * that are `out_of_step` elsewhere need no other proof of that.
+ */
 static bool passed_by(const struct vs_scene *scene, const struct vs_processes *side,
-		      const struct vs_collective *collective, int function)
+		      const struct vs_collective *collective, int function, bool out_of_step)
 {
 	bool any = false;
 
@@ -184,7 +194,8 @@ static bool passed_by(const struct vs_scene *scene, const struct vs_processes *s
 			continue;
 		if (at->process
 			    ? at->function == function
-			    : (*process)->lost || !vs_cannot_go_on(vs_actor_of(scene, *process)))
+			    : (*process)->lost || !(out_of_step ||
+						    vs_cannot_go_on(vs_actor_of(scene, *process))))
 			return false;
 		any = true;
 	}
@@ -226,8 +237,8 @@ static void find_crossing(const struct vs_scene *scene, struct vs_verdict *verdi
 
 	a.first = callers(a.collective, -1, &a.ranks);
 	b.first = a.first ? callers(b.collective, a.first->function, &b.ranks) : NULL;
-	if (b.first && passed_by(scene, &a.ranks, b.collective, a.first->function) &&
-	    passed_by(scene, &b.ranks, a.collective, a.first->function)) {
+	if (b.first && passed_by(scene, &a.ranks, b.collective, a.first->function, false) &&
+	    passed_by(scene, &b.ranks, a.collective, a.first->function, other->dispute)) {
 		bool a_is_fewer = a.ranks.all.len <= b.ranks.all.len;
 
 		report_crossing(verdict, a_is_fewer ? &a : &b, a_is_fewer ? &b : &a);

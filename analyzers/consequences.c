@@ -100,7 +100,7 @@ static void add_group(struct vs_finding *root, struct group *group)
 	if (wait) {
 		struct vs_mark at = vs_wait_mark(wait);
 
-		what = group->ranks.all.len == 1
+		what = group->ranks.all.len == 1 && !wait->polls
 			       ? vs_wait_text(pool, wait)
 			       : vs_text(pool, "in %s",
 					 wait->call ? vs_call_name(pool, &wait->at) : wait->name);

@@ -146,7 +146,7 @@ static int64_t time_of(const struct vs_scene *scene, const struct vs_actor *acto
 
 		for (size_t i = 0; other != actor && i < VS_COUNT(witnesses); i++)
 			if (witnesses[i]->process && witnesses[i]->time > earliest &&
-			    witnesses[i]->time <= time && !other->process->ending.words.mpi_error)
+			    witnesses[i]->time <= time)
 				time = witnesses[i]->time - 1;
 	}
 	return time;
@@ -177,9 +177,12 @@ static void report(const struct vs_scene *scene, const struct vs_actor *actor, b
 		cite_death(finding, other, death.deed);
 		finding->time = other->until < finding->time ? other->until : finding->time;
 	}
-	finding->summary = vs_join(
-		pool, vs_text(pool, "%s %s", vs_ranks_name(pool, &finding->ranks), death.deed),
-		", ", where);
+	finding->summary =
+		vs_join(pool,
+			vs_text(pool, "%s %s", vs_ranks_name(pool, &finding->ranks),
+				inside ? death.deed
+				       : vs_placed(pool, death.deed, &actor->process->ending.said)),
+			", ", where);
 	finding->advice = death.advice;
 	vs_doubt(finding, actor->unseen || finding->time < scene->first_death ||
 				  (!actor->process->ending.said.process &&

@@ -23,6 +23,11 @@ static int64_t opinion(const struct vs_part *part, enum vs_dispute over)
 	return part->recv_bytes >= 0 ? part->recv_bytes : NO_OPINION;
 }
 
+bool vs_same_opinion(const struct vs_collective *collective, enum vs_dispute over, int a, int b)
+{
+	return opinion(&collective->parts[a], over) == opinion(&collective->parts[b], over);
+}
+
 static bool contradicts_itself(const struct vs_part *part)
 {
 	return votes(part) && part->send_bytes >= 0 && part->recv_bytes >= 0 &&

@@ -18,6 +18,7 @@ struct vs_dissent {
 
 /* Cheap, for every collective of a run. */
 enum vs_dispute vs_dispute_in(const struct vs_collective *collective);
+bool vs_same_opinion(const struct vs_collective *collective, enum vs_dispute over, int a, int b);
 struct vs_dissent vs_find_dissent(const struct vs_collective *collective);
 
 #endif

@@ -110,6 +110,8 @@ static void fold(struct vs_finding *cause, struct vs_finding *effect)
 	if (effect->is_warning || effect->standing == VS_IMPASSE ||
 	    effect->standing == VS_FALLBACK || cause->consequences.len >= MAX_FOLDED)
 		return;
+	if (effect->confidence == VS_UNEXPLAINED && vs_cites(cause, &effect->evidence.at[0].at))
+		return;
 	vs_follows(cause, effect->confidence == VS_UNEXPLAINED ? "verbs-error" : effect->kind,
 		   effect->ranks.all.len ? &effect->ranks : &effect->involved, effect->summary);
 }

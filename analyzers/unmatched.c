@@ -135,7 +135,9 @@ static void describe_absence(struct vs_finding *finding, const struct vs_op *op)
 {
 	struct vs_pool *pool = &finding->verdict->pool;
 	const char *who = vs_process_name(pool, op->at.process);
-	const struct vs_process *peer = peer_of(op);
+	const struct vs_process *peer = op->peer == VS_ANY && op->comm->size == 2
+						? vs_member(op->comm, !op->self)
+						: peer_of(op);
 	const char *other = peer ? vs_process_name(pool, peer) : "every other rank";
 
 	vs_blame(finding, op->at.process);
@@ -260,7 +262,7 @@ static void explain_leftovers(struct search *search)
 		if (++reported > MAX_LEFTOVERS)
 			return;
 		pair = nearest(search, op, NULL);
-		/* It is a fact only once its rank has had time to say more. */
+		/* Dated like the knots, which tell more where both come of one mistake. */
 		report(search, &pair, time + search->scene->patience);
 	}
 }

@@ -196,6 +196,7 @@ static void print_moment(struct options *options, struct vs_trace *trace, struct
 		vs_job_apply(job, event);
 	if (!event || time == VS_NEVER)
 		time = job->now;
+	vs_job_finish(job, -1);
 	VS_EACH_RANK(process, job)
 		if (wants_rank(options, process) &&
 		    (options->qpn < 0 || has_qpn(process, options->qpn)))

@@ -90,6 +90,12 @@ static uint64_t number(const bt_field *from, const struct step *step)
 			       : bt_field_integer_unsigned_get_value(from);
 }
 
+/* libbabeltrace2 2.0 reuses fields, and leaves an earlier text in one that is now empty. */
+static const char *text_of(const bt_field *member)
+{
+	return bt_field_string_get_length(member) ? bt_field_string_get_value(member) : "";
+}
+
 static void read_sequence(struct vs_decoder *decoder, const bt_field *from, const struct step *step,
 			  char *to)
 {
@@ -141,7 +147,7 @@ bool vs_decode(struct vs_decoder *decoder, const bt_event *from, struct vs_event
 		if (step->field->shape == VS_FIELD_INTEGER)
 			vs_field_store(step->field, where, number(member, step));
 		else if (step->field->shape == VS_FIELD_STRING)
-			*(const char **)where = bt_field_string_get_value(member) ?: "";
+			*(const char **)where = text_of(member);
 		else
 			read_sequence(decoder, member, step, to);
 	}

@@ -197,7 +197,7 @@ static void resolve(struct vs_symbols *symbols, const struct vs_code *code, stru
 
 static struct vs_site site_numbered(const struct vs_process *process, uint32_t id)
 {
-	struct stack *stack = id ? vs_map_get(&process->code->stacks, VS_KEY(id)) : NULL;
+	struct stack *stack = id && process ? vs_map_get(&process->code->stacks, VS_KEY(id)) : NULL;
 
 	if (!stack)
 		return (struct vs_site){ 0 };

@@ -108,9 +108,14 @@ const char *vs_symbols_function(struct vs_symbols *symbols, const char *path, co
 {
 	size_t problems = symbols->problems.len;
 	Dwfl_Module *module = module_for(symbols, path, build_id);
+	const char *name = module ? dwfl_module_addrname(module, address) : NULL;
 
 	symbols->problems.len = problems;
-	return module ? dwfl_module_addrname(module, address) : NULL;
+	if (!name)
+		return NULL;
+	/* As it is called: not __pthread_mutex_lock@GLIBC_2.2.5. */
+	name += strncmp(name, "__", 2) ? 0 : strspn(name, "_");
+	return vs_text(vs_symbols_pool(symbols), "%.*s", (int)strcspn(name, "@"), name);
 }
 
 /* dwfl_module_addrdie() needs .debug_aranges, which clang does not write. */

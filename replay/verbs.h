@@ -68,6 +68,7 @@ struct vs_connection {
 	uint32_t messages, received; /* those that take a receive */
 	uint64_t confirmed;	     /* sends known to have succeeded */
 	struct vs_wqes undelivered;
+	uint32_t delivered; /* the number of the latest send that the peer has polled, or 0 */
 	/* Of the sends not known to have succeeded; brought up to date by vs_review_sends(). */
 	struct vs_wqe oldest, longest, first_read;
 	struct vs_mark failed; /* its first error completion that is not a flush */

@@ -166,6 +166,9 @@ void vs_review_sends(struct vs_qp *qp)
 	struct vs_connection *connection = qp->connection;
 
 	for (struct vs_wqe *wqe = connection ? qp->sends.list : NULL; wqe; wqe = wqe->next) {
+		if (!connection->failed.process && connection->delivered &&
+		    (int32_t)(wqe->number - connection->delivered) <= 0)
+			continue;
 		if (!connection->oldest.at.process)
 			connection->oldest = *wqe;
 		if (!connection->longest.at.process || wqe->bytes > connection->longest.bytes)
@@ -234,6 +237,7 @@ static struct vs_mark take_message(struct vs_connection *here)
 		if (sent->list->ordinal == here->received && !here->rtr.process->lost &&
 		    !here->peer->rtr.process->lost)
 			send = sent->list->at;
+		here->peer->delivered = sent->list->number;
 		drop(sent, sent->list);
 	}
 	return send;

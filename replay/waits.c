@@ -66,25 +66,38 @@ const struct vs_thread *vs_main_thread(const struct vs_process *process)
 	return best;
 }
 
+static bool has_unmatched(const struct vs_call *call)
+{
+	VS_EACH(op, call->ops)
+		if (!(*op)->done && !(*op)->partner.process)
+			return true;
+	return false;
+}
+
 const char *vs_wait_text(struct vs_pool *pool, const struct vs_wait *wait)
 {
 	const char *text = vs_text(pool, "%s %s", wait->polls ? "polling" : "in",
 				   wait->call ? vs_call_name(pool, &wait->at) : wait->name);
 	const char *ops = NULL;
-	int open = 0;
+	int open = 0, named = 0;
+	bool only_unmatched;
 
 	if (!wait->call)
 		return text;
+	/* A matched operation is not what holds the call up, though it ends only with the call. */
+	only_unmatched = has_unmatched(wait->call);
 	VS_EACH(each, wait->call->ops) {
 		const struct vs_op *op = *each;
 
 		if (op->kind == VS_COLLECTIVE && op->at.seq == wait->at.seq)
 			return vs_text(pool, "%s on %s", text, vs_comm_name(pool, op->comm));
-		if (!op->done && ++open <= MAX_OPS_NAMED)
-			ops = vs_join(pool, ops, wait->any ? " or " : " and ",
-				      vs_op_phrase(pool, op));
+		open += !op->done;
+		if (op->done || (only_unmatched && op->partner.process) || named == MAX_OPS_NAMED)
+			continue;
+		ops = vs_join(pool, ops, wait->any ? " or " : " and ", vs_op_phrase(pool, op));
+		named++;
 	}
-	if (open > MAX_OPS_NAMED)
+	if (open > named)
 		ops = vs_text(pool, "%s, among %d operations", ops, open);
 	return vs_join(pool, text, " for ", ops);
 }

@@ -36,6 +36,8 @@ static int only_cpu(void)
 __attribute__((constructor)) static void set_up(void)
 {
 	lttng_ust_getcpu_override(only_cpu);
+	/* Other threads go on emitting while the process exits. */
+	tracepoint_disable_destructors();
 	may_block = getenv(VS_ENV_LOSSLESS) != NULL;
 }
 
