@@ -43,7 +43,7 @@ static const char *locate(const struct known_stack *row, struct vs_mpi_stack *st
 	/* The conda-forge wrappers would call a conda compiler. */
 	const char *c = row->conda_package ? "env MPICH_CC=gcc OMPI_CC=gcc " : "";
 	const char *fortran = row->conda_package ? "env MPICH_FC=gfortran OMPI_FC=gfortran " : "";
-	char bin[PATH_MAX] = "/usr/bin";
+	char bin[PATH_MAX] = "/usr/bin", run_path[PATH_MAX] = "";
 
 	if (row->conda_package)
 		snprintf(bin, sizeof(bin), "%s/%s/bin", stacks ? stacks : VS_BUILD_DIR "/stacks",
@@ -52,8 +52,12 @@ static const char *locate(const struct known_stack *row, struct vs_mpi_stack *st
 	if (access(stack->cc, X_OK))
 		return row->conda_package ? "not installed; run tests/lab/install-stacks"
 					  : "not installed; run ./bootstrap test";
-	snprintf(stack->cc, sizeof(stack->cc), "%s'%s/%s'", c, bin, row->cc);
-	snprintf(stack->fortran, sizeof(stack->fortran), "%s'%s/%s'", fortran, bin, row->fortran);
+	/* conda-forge's MPICH wrappers set no run path. */
+	if (row->conda_package)
+		snprintf(run_path, sizeof(run_path), " '-Wl,-rpath,%s/../lib'", bin);
+	snprintf(stack->cc, sizeof(stack->cc), "%s'%s/%s'%s", c, bin, row->cc, run_path);
+	snprintf(stack->fortran, sizeof(stack->fortran), "%s'%s/%s'%s", fortran, bin, row->fortran,
+		 run_path);
 	snprintf(stack->launcher, sizeof(stack->launcher), "'%s/%s'%s", bin, row->launcher,
 		 row->flags);
 	stack->soft_roce = row->soft_roce;

@@ -1,0 +1,26 @@
+/* Feeds made-up events to the model and the analyzers, with no trace in between. */
+#ifndef VS_TESTS_UNIT_SCRIPT_H
+#define VS_TESTS_UNIT_SCRIPT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Its sources are the ranks 0 to `ranks` - 1, with pids from VS_FIRST_PID, and then the recorder.
+ */
+struct vs_script *vs_script_new(int ranks);
+#define VS_FIRST_PID 100
+
+/*
+ * `line` is an event's name and then FIELD=VALUE words. A value is a number, a label, a word, or
+ * numbers with commas. `lost` events are missing before it. False if a name is not in the schema.
+ */
+bool vs_script_event(struct vs_script *script, int source, int64_t time, uint32_t lost,
+		     const char *line);
+/* An event of any kind, whose fields are small numbers or extreme ones. */
+void vs_script_noise(struct vs_script *script, int64_t time, unsigned *seed);
+
+/* Frees the script. `live_until` is as for vs_job_finish(). free() the JSON text. */
+char *vs_script_diagnose(struct vs_script *script, int64_t live_until);
+
+#endif
