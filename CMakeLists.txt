@@ -28,6 +28,7 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(tracepoints)
 add_subdirectory(interpose)
+add_subdirectory(transport/softdev)
 add_subdirectory(record)
 add_subdirectory(replay)
 add_subdirectory(analyzers)

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(verbscope ${sources})
 target_link_libraries(verbscope PRIVATE vs_record vs_analyzers)
+add_dependencies(verbscope verbscope-fabric)
 vs_sanitize(verbscope)
 set_target_properties(verbscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS verbscope DESTINATION bin)

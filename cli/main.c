@@ -10,6 +10,7 @@ static const struct {
 	{ "record", "run a job traced", vs_record_command },
 	{ "diagnose", "name the root cause in a trace", vs_diagnose_command },
 	{ "replay", "print each rank's timeline, or its state at one moment", vs_replay_command },
+	{ "soft", "run a job on the software RDMA device, untraced", vs_soft_command },
 };
 
 static int help(void)

@@ -1,6 +1,7 @@
 /* `verbscope record`: its options. */
 #include "record/record.h"
 #include "cli/commands.h"
+#include "cli/soft.h"
 #include "cli/values.h"
 #include "record/support.h"
 
@@ -20,6 +21,7 @@ static const char usage[] =
 	"      --ring SIZE       keep only each rank's latest SIZE of traffic\n"
 	"      --lossless        let a rank wait briefly rather than lose events\n"
 	"      --best-effort     run the job untraced if it cannot be traced\n"
+	"      --soft            give the job a software RDMA device\n" VS_SOFT_HELP
 	"  -h, --help            show this\n"
 	"\n"
 	"S is in seconds or has a unit: 6, 0.5, 500ms, 2m, 1h. SIZE is like 512K or 64M.\n"
@@ -30,7 +32,7 @@ static const char usage[] =
 	"Exits with COMMAND's status; 124 if it ended the job; 125 if it could not trace;\n"
 	"126 if COMMAND could not be run; 127 if it was not found.\n";
 
-enum { TIMEOUT = 256, HANG_TIMEOUT, GRACE, RING, LOSSLESS, BEST_EFFORT, SOFT };
+enum { TIMEOUT = 256, HANG_TIMEOUT, GRACE, RING, LOSSLESS, BEST_EFFORT, SOFT, FAULT, IWARP };
 
 static const struct option long_options[] = {
 	{ "output", required_argument, NULL, 'o' },
@@ -41,6 +43,8 @@ static const struct option long_options[] = {
 	{ "lossless", no_argument, NULL, LOSSLESS },
 	{ "best-effort", no_argument, NULL, BEST_EFFORT },
 	{ "soft", no_argument, NULL, SOFT },
+	{ "fault", required_argument, NULL, FAULT },
+	{ "iwarp", no_argument, NULL, IWARP },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -74,7 +78,8 @@ static bool read_ring(const char *text, uint64_t *bytes)
 }
 
 /* `word` is the argument in which getopt found `option`. */
-static bool read_option(struct vs_record_options *options, int option, const char *word)
+static bool read_option(struct vs_record_options *options, struct vs_soft_options *soft, int option,
+			const char *word)
 {
 	switch (option) {
 	case 'o':
@@ -95,8 +100,13 @@ static bool read_option(struct vs_record_options *options, int option, const cha
 		options->best_effort = true;
 		return true;
 	case SOFT:
-		vs_say("--soft: there is no software device in this release");
-		return false;
+		soft->wanted = true;
+		return true;
+	case FAULT:
+		return vs_add_fault(soft, optarg);
+	case IWARP:
+		soft->iwarp = true;
+		return true;
 	case ':':
 		vs_say("%s needs a value", word);
 		return false;
@@ -119,9 +129,20 @@ static bool is_complete(const struct vs_record_options *options)
 	return !missing;
 }
 
+static bool start_device(const struct vs_soft_options *soft)
+{
+	if (soft->wanted)
+		return vs_start_soft(soft);
+	if (!soft->fault_count && !soft->iwarp)
+		return true;
+	vs_say("%s is for the software device; add --soft", soft->iwarp ? "--iwarp" : "--fault");
+	return false;
+}
+
 int vs_record_command(int argc, char **argv)
 {
 	struct vs_record_options options = { 0 };
+	struct vs_soft_options soft = { 0 };
 
 	optind = 0;
 	for (int at = 1;; at = optind) {
@@ -134,9 +155,10 @@ int vs_record_command(int argc, char **argv)
 			fputs(usage, stdout);
 			return 0;
 		}
-		if (!read_option(&options, option, argv[at]))
+		if (!read_option(&options, &soft, option, argv[at]))
 			return VS_RECORD_FAILED;
 	}
 	options.command = argv + optind;
-	return is_complete(&options) ? vs_record(&options) : VS_RECORD_FAILED;
+	return is_complete(&options) && start_device(&soft) ? vs_record(&options)
+							    : VS_RECORD_FAILED;
 }

@@ -77,7 +77,8 @@ TEST(Record, RefusesBadCalls)
 		{ "-o t --ring 4K touch ran", "at least 128K" },
 		{ "-o t --rnig 1M touch ran", "no option '--rnig'" },
 		{ "-o t -xy touch ran", "no option '-xy'" },
-		{ "-o t --soft --best-effort touch ran", "no software device" },
+		{ "-o t --fault port-down touch ran", "add --soft" },
+		{ "-o t --iwarp touch ran", "add --soft" },
 	};
 
 	for (const auto &[arguments, message] : calls) {

@@ -1,0 +1,32 @@
+# The two libraries have a folder to themselves, as it goes on the job's LD_LIBRARY_PATH.
+set(folder ${VS_PRIVATE_DIR}/soft)
+
+function(vs_add_drop_in target name map)
+  add_library(${target} SHARED ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+                        LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${map} SKIP_BUILD_RPATH ON)
+  target_link_libraries(${target} PRIVATE vs_tracepoints Threads::Threads ${CMAKE_DL_LIBS})
+  # The adapter's thread and signal handler outlive a dlclose().
+  target_link_options(${target} PRIVATE LINKER:-z,defs,-z,now,-z,nodelete
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${map})
+  # A function's first declaration decides whether it is exported, so api.h must come first.
+  target_compile_options(${target} PRIVATE -O2 -include ${CMAKE_CURRENT_SOURCE_DIR}/api.h)
+  install(TARGETS ${target} DESTINATION ${folder})
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+vs_add_drop_in(soft-ibverbs ibverbs libibverbs.map ${sources})
+file(GLOB sources CONFIGURE_DEPENDS cm/*.c)
+vs_add_drop_in(soft-rdmacm rdmacm cm/librdmacm.map ${sources} queue.c)
+target_link_libraries(soft-rdmacm PRIVATE soft-ibverbs)
+
+add_executable(verbscope-fabric setup/format.c setup/spec.c)
+target_link_libraries(verbscope-fabric PRIVATE Threads::Threads)
+vs_install_private(verbscope-fabric)
+add_dependencies(verbscope-fabric soft-rdmacm)
+
+# What programs look for below ibv_get_sysfs_path().
+set(entry ${folder}/sys/class/infiniband/soft0)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${entry}/board_id CONTENT "verbscope\n")
+install(FILES ${PROJECT_BINARY_DIR}/${entry}/board_id DESTINATION ${entry})

@@ -1,0 +1,31 @@
+/* rdma-core's public interface. Whatever these headers declare and we define is exported. */
+#ifndef VS_SOFTDEV_API_H
+#define VS_SOFTDEV_API_H
+
+#pragma GCC visibility push(default)
+#include <infiniband/verbs.h>
+#include <rdma/rdma_cma.h>
+#include <rdma/rdma_verbs.h>
+#pragma GCC visibility pop
+
+#include <errno.h>
+#include <stddef.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#define VS_EXPORT __attribute__((visibility("default")))
+#define VS_CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+/* The device's only port. All processes share its address, as they would share an adapter. */
+#define VS_PORT 1
+#define VS_LID 1
+#define VS_PKEY 0xffff
+
+/* Sets errno, for a call that returns an object. */
+static inline void *vs_no_object(int error)
+{
+	errno = error;
+	return NULL;
+}
+
+#endif

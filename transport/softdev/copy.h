@@ -1,0 +1,22 @@
+/*
+ * Access to registered memory, under the adapter's lock. An adapter pins pages, so a program that
+ * unmaps a region does not crash when the region is used. Here such pages read as zeros and swallow
+ * writes.
+ */
+#ifndef VS_SOFTDEV_COPY_H
+#define VS_SOFTDEV_COPY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Handles SIGSEGV and SIGBUS from now on, passing on those that are not ours. */
+void vs_guard_copies(void);
+
+void vs_load(void *to, const void *region, size_t size);
+/* The last eight bytes land last and at once, because programs poll on them. */
+void vs_store(void *region, const void *from, size_t size);
+/* Adds `operand`, or with `swap` stores that if the word equals `operand`. Returns the old word. */
+uint64_t vs_update(uint64_t *word, uint64_t operand, const uint64_t *swap);
+
+#endif
