@@ -1,1 +1,32 @@
-# Tests of the preload.
+# The mock has the real library's soname, so it lies in a folder of its own.
+vs_add_test_program(mock-verbs SHARED SOURCES mock_verbs.c)
+set_target_properties(mock-verbs PROPERTIES OUTPUT_NAME ibverbs SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY ${VS_PROGRAMS_DIR}/mock)
+target_link_options(mock-verbs PRIVATE
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/interpose/versions.map)
+
+vs_add_test_program(verbs-job SOURCES verbs_job.c LIBRARIES mock-verbs)
+vs_add_test_program(process-job SOURCES process_job.c LIBRARIES mock-verbs Threads::Threads)
+vs_add_test_program(process-plug-in MODULE SOURCES process_job.c LIBRARIES mock-verbs)
+vs_add_test_program(unmap-job SOURCES unmap_job.c LIBRARIES mock-verbs ${CMAKE_DL_LIBS})
+vs_add_test_program(unmap-job-hardened SOURCES unmap_job.c LIBRARIES mock-verbs ${CMAKE_DL_LIBS})
+vs_add_test_program(loader SOURCES loader.c LIBRARIES ${CMAKE_DL_LIBS})
+vs_add_test_program(verbs-tool MODULE SOURCES verbs_tool.c LIBRARIES ${CMAKE_DL_LIBS})
+
+foreach(job verbs-job process-job unmap-job unmap-job-hardened)
+  target_compile_options(${job} PRIVATE -g -O0)
+endforeach()
+target_link_options(unmap-job PRIVATE LINKER:-z,lazy)
+target_compile_options(unmap-job-hardened PRIVATE -fno-plt)
+target_link_options(unmap-job-hardened PRIVATE LINKER:-z,now,-z,relro)
+
+add_library(vs_recorded STATIC recorded.cpp)
+target_link_libraries(vs_recorded PUBLIC vs_harness)
+add_dependencies(vs_recorded verbs-job process-job process-plug-in unmap-job unmap-job-hardened
+                 loader verbs-tool)
+
+vs_add_test(interpose_test quick SOURCES loading_test.cpp verbs_test.cpp LIBRARIES vs_recorded)
+vs_add_test(interpose_full_test full SOURCES mpi_test.cpp process_test.cpp unmap_test.cpp
+            LIBRARIES vs_recorded)
+vs_add_test(interpose_conda_test optional SOURCES mpi_test.cpp LIBRARIES vs_recorded)
+target_compile_definitions(interpose_conda_test PRIVATE VS_CONDA_STACKS)

@@ -1,0 +1,58 @@
+/* A program that links neither verbs nor MPI, and gets at them in the ways that real jobs do. */
+#include "tests/interpose/rig.h"
+
+#include <dlfcn.h>
+
+static char **arguments;
+
+static void *load(void)
+{
+	void *library = dlopen(arguments[2], RTLD_NOW | RTLD_LOCAL);
+
+	MUST(library);
+	return library;
+}
+
+/* loader plug_in LIBRARY ARGUMENT: runs the library's main(), as UCX and Python load theirs. */
+static void plug_in(void)
+{
+	int (*run)(int, char **) = dlsym(load(), "main");
+
+	MUST(run && !run(arguments[3] ? 2 : 1, arguments + 2));
+}
+
+#define LATE(name) ((__typeof__(&(name)))dlvsym(verbs, #name, "IBVERBS_1.1"))
+
+/* loader by_version LIBIBVERBS: as NCCL does. */
+static void by_version(void)
+{
+	void *verbs = load();
+	struct rig rig = { .context = LATE(ibv_open_device)(LATE(ibv_get_device_list)(NULL)[0]) };
+	struct ibv_qp_init_attr attr;
+
+	rig.pd = LATE(ibv_alloc_pd)(rig.context);
+	rig.cq = LATE(ibv_create_cq)(rig.context, 4, NULL, NULL, 0);
+	attr = shape(rig.cq);
+	rig.qp = LATE(ibv_create_qp)(rig.pd, &attr);
+	round_trip(&rig, 1);
+	MUST(!dlerror());
+	/* The preload has a hook of this name, but the library has no such function. */
+	MUST(!LATE(ibv_resize_cq) && dlerror());
+	MUST(!dlvsym(verbs, "ibv_alloc_pd", "IBVERBS_0.9") && dlerror());
+}
+
+/* A program that probes for verbs may find a hook with nothing behind it. */
+static void probes(void)
+{
+	__typeof__(&ibv_open_device) open_device = dlsym(RTLD_DEFAULT, "ibv_open_device");
+	void *(*create_channel)(void) = dlsym(RTLD_DEFAULT, "rdma_create_event_channel");
+
+	MUST(open_device && !open_device(NULL) && errno == EOPNOTSUPP);
+	MUST(create_channel && !create_channel() && errno == ENOSYS);
+}
+
+int main(int argc, char **argv)
+{
+	arguments = argv;
+	return PLAY(argv[1], SCENE(plug_in), SCENE(by_version), SCENE(probes));
+}
