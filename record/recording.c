@@ -105,6 +105,32 @@ static void append_to(const char *variable, const char *item)
 	}
 }
 
+/*
+ * After the user's own tools, so that they see the program's calls, and we see theirs. But before a
+ * preloaded verbs library, such as the software device's, which would pass no call on.
+ */
+static void add_preload(const char *preload)
+{
+	const char *old = getenv("LD_PRELOAD"), *at = old;
+	char *list;
+
+	while (at && *at) {
+		size_t length = strcspn(at, ": ");
+
+		if (memmem(at, length, "libibverbs.so", strlen("libibverbs.so")) ||
+		    memmem(at, length, "librdmacm.so", strlen("librdmacm.so")))
+			break;
+		at += length + (at[length] != '\0');
+	}
+	if (!at || !*at) {
+		append_to("LD_PRELOAD", preload);
+	} else if (!strstr(old, preload) &&
+		   asprintf(&list, "%.*s%s:%s", (int)(at - old), old, preload, at) >= 0) {
+		setenv("LD_PRELOAD", list, 1);
+		free(list);
+	}
+}
+
 void vs_set_job_environment(const struct vs_recording *recording)
 {
 	char path[PATH_MAX];
@@ -112,8 +138,7 @@ void vs_set_job_environment(const struct vs_recording *recording)
 	set_lttng_environment(recording);
 	setenv(VS_ENV_PAGES, vs_path(path, recording->scratch, VS_SCRATCH_PAGES), 1);
 	setenv(VS_ENV_RUN, recording->output.run, 1);
-	/* Last, so that the user's own tools see the program's calls, and we see theirs. */
-	append_to("LD_PRELOAD", recording->preload);
+	add_preload(recording->preload);
 	/* A program built with ASan refuses to start behind any preload. */
 	append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
 }

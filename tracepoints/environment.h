@@ -13,6 +13,9 @@
 /* Set by the recorder for the LTTng daemons: the folder of buffers. */
 #define VS_ENV_BUFFERS "VERBSCOPE_BUFFERS"
 
+/* Set for a job on the software device: the id of its fabric's segment, a colon, and a token. */
+#define VS_ENV_FABRIC "VERBSCOPE_FABRIC"
+
 /* Set by the user: where buffers and sockets go. */
 #define VS_ENV_SCRATCH "VERBSCOPE_SCRATCH"
 

@@ -1,4 +1,4 @@
-# The two libraries have a folder to themselves, as it goes on the job's LD_LIBRARY_PATH.
+# The libraries have a folder to themselves, as it goes on the job's LD_LIBRARY_PATH.
 set(folder ${VS_PRIVATE_DIR}/soft)
 
 function(vs_add_drop_in target name map)
@@ -21,10 +21,16 @@ file(GLOB sources CONFIGURE_DEPENDS cm/*.c)
 vs_add_drop_in(soft-rdmacm rdmacm cm/librdmacm.map ${sources} queue.c)
 target_link_libraries(soft-rdmacm PRIVATE soft-ibverbs)
 
-add_executable(verbscope-fabric setup/format.c setup/spec.c)
+add_library(verbscope-node MODULE node/node.c)
+set_target_properties(verbscope-node PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+install(TARGETS verbscope-node DESTINATION ${folder})
+
+# It reads the text of --fault, so it takes times and sizes as the other options do.
+add_executable(verbscope-fabric setup/format.c setup/spec.c ${PROJECT_SOURCE_DIR}/cli/values.c)
 target_link_libraries(verbscope-fabric PRIVATE Threads::Threads)
 vs_install_private(verbscope-fabric)
-add_dependencies(verbscope-fabric soft-rdmacm)
+add_dependencies(verbscope-fabric soft-rdmacm verbscope-node)
 
 # What programs look for below ibv_get_sysfs_path().
 set(entry ${folder}/sys/class/infiniband/soft0)

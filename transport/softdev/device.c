@@ -11,7 +11,6 @@
 
 #undef ibv_query_port
 
-#define NAME "soft0"
 #define WIDTH_4X 2
 #define SPEED_EDR 32
 #define PHYSICAL_POLLING 2
@@ -23,7 +22,7 @@ VS_EXPORT int ibv_read_sysfs_file(const char *folder, const char *name, char *te
 static struct {
 	struct ibv_device device;
 	void *driver; /* where libmlx5 and libefa look to see whether a device is theirs */
-} soft = { .device = { .name = NAME, .dev_name = "uverbs-" NAME } };
+} soft = { .device = { .name = VS_DEVICE, .dev_name = VS_DEVICE_FILE } };
 
 /* Our stand-in for /sys lies beside this library. */
 const char *ibv_get_sysfs_path(void)
@@ -74,7 +73,7 @@ struct ibv_device **ibv_get_device_list(int *count)
 		device->node_type = vs_fabric->iwarp ? IBV_NODE_RNIC : IBV_NODE_CA;
 		device->transport_type = vs_fabric->iwarp ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;
 		snprintf(device->ibdev_path, sizeof(device->ibdev_path),
-			 "%s/class/infiniband/" NAME, sysfs);
+			 "%s/class/infiniband/" VS_DEVICE, sysfs);
 		memcpy(device->dev_path, device->ibdev_path, sizeof(device->dev_path));
 	}
 	list = vs_leave_with(error) ? NULL : calloc(2, sizeof(*list));

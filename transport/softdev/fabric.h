@@ -7,13 +7,15 @@
 #ifndef VS_SOFTDEV_FABRIC_H
 #define VS_SOFTDEV_FABRIC_H
 
+#include "tracepoints/environment.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The segment's id, a colon, and its token. */
-#define VS_ENV_FABRIC "VERBSCOPE_FABRIC"
+#define VS_DEVICE "soft0"
+#define VS_DEVICE_FILE "uverbs-" VS_DEVICE
 #define VS_FABRIC_MAGIC 0x3163697262616676ULL
 
 #define VS_LINE 64

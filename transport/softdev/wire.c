@@ -149,7 +149,6 @@ static bool open_outbound(struct vs_peer *peer)
 		peer->bulk_head = frame->bulk_at + bulk_size(frame->header.size);
 	}
 	peer->bulk_head = roundup(peer->bulk_head, VS_LINE);
-	out->link->owing = false;
 	return true;
 }
 
@@ -179,14 +178,20 @@ int vs_open_wire(void)
 	if (!wire.peers)
 		return -ENOMEM;
 	for (uint32_t slot = 0; slot < vs_fabric->slots; slot++) {
-		uint32_t entry = vs_fabric->links[wire.slot][slot];
+		uint32_t in = vs_fabric->links[wire.slot][slot];
+		uint32_t out = vs_fabric->links[slot][wire.slot];
 		struct end inherited;
 
-		if (!entry)
-			continue;
-		open_end(&inherited, entry);
-		inherited.link->watched = false;
-		mark_ready(vs_nic.node, slot);
+		/* Else its peers would wait for ever for what the slot's last process owed them. */
+		if (out) {
+			open_end(&inherited, out);
+			inherited.link->owing = false;
+		}
+		if (in) {
+			open_end(&inherited, in);
+			inherited.link->watched = false;
+			mark_ready(vs_nic.node, slot);
+		}
 	}
 	return 0;
 }

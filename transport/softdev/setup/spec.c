@@ -1,5 +1,6 @@
 #include "transport/softdev/setup/spec.h"
 
+#include "cli/values.h"
 #include "tracepoints/events.h"
 
 #include <ctype.h>
@@ -52,17 +53,6 @@ static const struct limit {
 	uint64_t least, most;
 } limits[] = { VS_LIMITS(LIMIT_ROW) };
 
-struct unit {
-	const char *name;
-	double worth;
-};
-
-static const struct unit times[] = { { "", 1e9 },   { "s", 1e9 },  { "ms", 1e6 },
-				     { "us", 1e3 }, { "m", 6e10 }, { NULL, 0 } };
-static const struct unit sizes[] = {
-	{ "", 1 }, { "K", 0x1p10 }, { "M", 0x1p20 }, { "G", 0x1p30 }, { NULL, 0 }
-};
-
 __attribute__((format(printf, 2, 3))) static bool refuse(const char *spec, const char *format, ...)
 {
 	va_list arguments;
@@ -81,20 +71,6 @@ __attribute__((format(printf, 2, 3))) static bool refuse(const char *spec, const
 		fprintf(stderr, "%s%s", i % 9 ? " " : "\n  ", limits[i].name);
 	fputc('\n', stderr);
 	return false;
-}
-
-static bool read_amount(const char *text, const struct unit *unit, uint64_t *value)
-{
-	char *rest;
-	double number = strtod(text, &rest);
-
-	while (unit->name && strcasecmp(unit->name, rest))
-		unit++;
-	number *= unit->worth;
-	if (!isdigit((unsigned char)*text) || !unit->name || !(number < 0x1p62))
-		return false;
-	*value = (uint64_t)number;
-	return true;
 }
 
 /* Returns what follows the number, or NULL. */
@@ -136,18 +112,19 @@ static bool read_value(struct vs_fault *fault, enum key key, const char *text)
 	case QP:
 		return read_count(text, &fault->qp) && fault->qp;
 	case AT:
-		return read_amount(text, times, &fault->at);
+		return !vs_parse_duration(text, &fault->at);
 	case AFTER:
 		return read_count(text, &fault->after);
 	case FOR:
-		return read_amount(text, times, &fault->lasts) && fault->lasts;
+		return !vs_parse_duration(text, &fault->lasts) && fault->lasts;
 	case PERCENT:
 		fault->percent = strtod(text, &rest);
-		return !*rest && fault->percent > 0 && fault->percent <= 100;
+		return (!*rest || !strcmp(rest, "%")) && fault->percent > 0 &&
+		       fault->percent <= 100;
 	case SEED:
 		return read_count(text, &fault->seed);
 	default:
-		return read_amount(text, times, &fault->delay) && fault->delay;
+		return !vs_parse_duration(text, &fault->delay) && fault->delay;
 	}
 }
 
@@ -156,7 +133,7 @@ static bool read_limit(const char *spec, struct vs_fault *fault, const struct li
 {
 	uint64_t *value = (uint64_t *)((char *)&fault->limits + limit->offset);
 
-	if (!read_amount(text, sizes, value))
+	if (vs_parse_size(text, value))
 		return refuse(spec, "%s needs a number, such as 100 or 4K, not '%s'", limit->name,
 			      text);
 	if (*value < limit->least || *value > limit->most)
@@ -173,6 +150,7 @@ static bool read_setting(const char *spec, struct vs_fault *fault, char *text, u
 	const struct kind *kind = &kinds[fault->kind];
 	const char *name = strsep(&text, "="), *value = text ? text : "";
 
+	name += strspn(name, " ");
 	for (enum key key = 0; key < KEYS; key++) {
 		if (strcmp(name, keys[key].name) || !(kind->allows & BIT(key)))
 			continue;
@@ -191,7 +169,7 @@ static bool read_setting(const char *spec, struct vs_fault *fault, char *text, u
 
 static bool read_all(const char *spec, char *text, struct vs_fault *fault)
 {
-	const char *name = strsep(&text, ":");
+	const char *name = strsep(&text, ":,");
 	unsigned given = 0, missing;
 
 	while (fault->kind < VS_COUNT(kinds) && strcmp(name, kinds[fault->kind].name))
@@ -199,7 +177,7 @@ static bool read_all(const char *spec, char *text, struct vs_fault *fault)
 	if (fault->kind == VS_COUNT(kinds))
 		return refuse(spec, "there is no fault '%s'", name);
 	while (text)
-		if (!read_setting(spec, fault, strsep(&text, ","), &given))
+		if (!read_setting(spec, fault, strsep(&text, ":,"), &given))
 			return false;
 	missing = kinds[fault->kind].needs & ~given;
 	if (missing)

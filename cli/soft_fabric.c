@@ -1,0 +1,187 @@
+/* Makes the fabric of a run, and the environment that leads the job to it. */
+#include "cli/soft.h"
+
+#include "record/support.h"
+#include "tracepoints/environment.h"
+#include "tracepoints/events.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Address space only: a page takes memory once traffic has passed through it. */
+#define LARGEST_FABRIC (UINT64_C(4) << 30)
+#define SMALLEST_FABRIC (UINT64_C(32) << 20)
+
+static const char *const libraries[] = { "libibverbs.so.1", "librdmacm.so.1",
+					 "libverbscope-node.so" };
+
+bool vs_add_fault(struct vs_soft_options *options, char *spec)
+{
+	if (options->fault_count == VS_COUNT(options->faults)) {
+		vs_say("a run takes at most %zu faults", VS_COUNT(options->faults));
+		return false;
+	}
+	options->faults[options->fault_count++] = spec;
+	return true;
+}
+
+/* Removed at once, so that it goes with its last user however the run ends. Returns 0 or -errno. */
+static int hold_segment(uint64_t size, int *id)
+{
+	void *start;
+	int error;
+
+	*id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
+	if (*id < 0)
+		return -errno;
+	start = shmat(*id, NULL, 0);
+	error = start == MAP_FAILED ? -errno : 0;
+	shmctl(*id, IPC_RMID, NULL);
+	if (!error)
+		madvise(start, size, MADV_DONTDUMP);
+	return error;
+}
+
+static int make_segment(void)
+{
+	uint64_t size = LARGEST_FABRIC, token = (uint64_t)getpid();
+	struct rlimit space;
+	sigset_t all, before;
+	char name[48];
+	int error, id;
+
+	while (!getrlimit(RLIMIT_AS, &space) && size > space.rlim_cur / 8 && size > SMALLEST_FABRIC)
+		size /= 2;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	while ((error = hold_segment(size, &id)) && size > SMALLEST_FABRIC)
+		size /= 2;
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	if (error)
+		return vs_fail(error, "cannot get System V shared memory for the software device "
+				      "(see `ipcs -l`)");
+	if (getrandom(&token, sizeof(token), GRND_NONBLOCK) < 0)
+		token ^= (uint64_t)time(NULL) << 32;
+	snprintf(name, sizeof(name), "%d:%" PRIu64, id, token);
+	return setenv(VS_ENV_FABRIC, name, 1) ? vs_fail(-errno, "cannot set the environment") : 0;
+}
+
+static bool format_segment(const char *programs, const struct vs_soft_options *options)
+{
+	char path[PATH_MAX];
+	char *words[VS_COUNT(options->faults) + 3] = { vs_path(path, programs, "verbscope-fabric"),
+						       options->iwarp ? "iwarp" : "ib" };
+	struct sigaction on_child;
+	pid_t child;
+	int error, status = -1;
+
+	memcpy(words + 2, options->faults, options->fault_count * sizeof(*words));
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &on_child);
+	error = -posix_spawn(&child, path, NULL, NULL, words, environ);
+	if (error)
+		vs_fail(error, "the installation is incomplete: %s", path);
+	else
+		status = vs_wait_for(child);
+	sigaction(SIGCHLD, &on_child, NULL);
+	if (!error && WIFSIGNALED(status))
+		vs_say("cannot set up the software device: %s", strsignal(WTERMSIG(status)));
+	return !status;
+}
+
+/* Sets `variable` to the list of both, either of which may be missing. */
+static bool set_list(const char *variable, const char *first, const char *second)
+{
+	bool both = first && *first && second && *second;
+	char *list;
+	int failed;
+
+	if (asprintf(&list, "%s%s%s", first ? first : "", both ? ":" : "", second ? second : "") <
+	    0)
+		return !vs_fail(-ENOMEM, "cannot set %s", variable);
+	failed = setenv(variable, list, 1);
+	free(list);
+	return !failed || !vs_fail(-ENOMEM, "cannot set %s", variable);
+}
+
+/* Without our libraries the job would quietly get the system's. */
+static bool find_device(char programs[PATH_MAX], char folder[PATH_MAX])
+{
+	char path[PATH_MAX];
+
+	if (!realpath("/proc/self/exe", path))
+		return !vs_fail(-errno, "cannot find this program through /proc/self/exe");
+	vs_path(programs, dirname(dirname(path)), VS_PRIVATE_DIR);
+	vs_path(folder, programs, "soft");
+	for (size_t i = 0; i < VS_COUNT(libraries); i++)
+		if (access(vs_path(path, folder, libraries[i]), R_OK))
+			return !vs_fail(-errno, "the installation is incomplete: %s", path);
+	if (!strpbrk(folder, ":;$"))
+		return true;
+	vs_say("the loader cannot search %s, as its name has one of : ; $", folder);
+	return false;
+}
+
+/*
+ * The search path alone would lose to a library's own RPATH, as with conda's MPI stacks. The loader
+ * splits LD_PRELOAD at spaces, but finds a bare name on the search path.
+ */
+static bool lead_to_libraries(const char *folder)
+{
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < VS_COUNT(libraries); i++)
+		if (!set_list("LD_PRELOAD", getenv("LD_PRELOAD"),
+			      strchr(folder, ' ') ? libraries[i]
+						  : vs_path(path, folder, libraries[i])))
+			return false;
+	/* A program built with ASan refuses to start behind any preload. */
+	return set_list("LD_LIBRARY_PATH", folder, getenv("LD_LIBRARY_PATH")) &&
+	       set_list("ASAN_OPTIONS", getenv("ASAN_OPTIONS"), "verify_asan_link_order=0");
+}
+
+/* Within one host MPI would pass the device by. What the user has set is left alone. */
+static void lead_mpi_to_device(void)
+{
+	static const char *const settings[][2] = {
+		{ "MPIR_CVAR_NOLOCAL", "1" },
+		{ "UCX_TLS", "rc_verbs,ud_verbs,self" },
+		{ "FI_PROVIDER", "verbs;ofi_rxm" },
+		{ "OMPI_MCA_btl", "^vader,sm,smcuda,tcp,uct,ofi" },
+		{ "OMPI_MCA_btl_openib_allow_ib", "1" },
+		{ "OMPI_MCA_opal_common_ucx_tls", "any" },
+		{ "OMPI_MCA_opal_common_ucx_devices", "any" },
+	};
+
+	for (size_t i = 0; i < VS_COUNT(settings); i++)
+		setenv(settings[i][0], settings[i][1], 0);
+}
+
+bool vs_start_soft(const struct vs_soft_options *options)
+{
+	char programs[PATH_MAX], folder[PATH_MAX];
+	struct vs_launch launch;
+
+	vs_read_launch(&launch);
+	if (launch.ranks > 1 && !launch.rank)
+		vs_say("started by a launcher, each of the %d ranks gets a fabric of its own; to "
+		       "connect them, run the launcher under `verbscope soft`",
+		       launch.ranks);
+	/* UCX, and openib as Debian builds it, would be left with no way to connect over iWARP. */
+	if (!options->iwarp)
+		lead_mpi_to_device();
+	return find_device(programs, folder) && !make_segment() &&
+	       format_segment(programs, options) && lead_to_libraries(folder);
+}
