@@ -100,6 +100,7 @@ struct vs_fabric {
 	_Atomic uint32_t links[VS_MAX_NODES][VS_MAX_NODES]; /* [to][from]; see wire.c */
 	_Atomic uint64_t qps[VS_QP_SLOTS];		    /* number << 32 | owner */
 	_Atomic vs_node_id ports[VS_PORT_SPACES][UINT16_MAX + 1];
+	_Atomic vs_node_id last_listeners[VS_PORT_SPACES][UINT16_MAX + 1];
 	_Alignas(4096) unsigned char arena[];
 };
 

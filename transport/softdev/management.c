@@ -101,11 +101,24 @@ void vs_soft_unbind(unsigned space, uint16_t port)
 	vs_fabric->ports[space][port] = 0;
 }
 
+static vs_node_id if_live(vs_node_id node)
+{
+	return vs_is_live(node) ? node : 0;
+}
+
 vs_node_id vs_soft_port_owner(unsigned space, uint16_t port)
 {
-	vs_node_id owner = vs_fabric->ports[space][port];
+	return if_live(vs_fabric->ports[space][port]);
+}
 
-	return vs_is_live(owner) ? owner : 0;
+void vs_soft_note_listener(unsigned space, uint16_t port)
+{
+	vs_fabric->last_listeners[space][port] = vs_nic.id;
+}
+
+vs_node_id vs_soft_last_listener(unsigned space, uint16_t port)
+{
+	return if_live(vs_fabric->last_listeners[space][port]);
 }
 
 void vs_soft_set_qp(uint32_t qpn, const struct ibv_qp_attr *attr, int mask)

@@ -45,6 +45,9 @@ VS_EXPORT uint16_t vs_soft_bind(unsigned space, uint16_t port);
 VS_EXPORT void vs_soft_unbind(unsigned space, uint16_t port);
 /* 0 if nobody has it. */
 VS_EXPORT vs_node_id vs_soft_port_owner(unsigned space, uint16_t port);
+VS_EXPORT void vs_soft_note_listener(unsigned space, uint16_t port);
+/* Who listened there last, even if no longer. 0 if nobody did, or that process has ended. */
+VS_EXPORT vs_node_id vs_soft_last_listener(unsigned space, uint16_t port);
 
 /* Both take the number of one of this process's QPs, and bear with any other. */
 VS_EXPORT void vs_soft_set_qp(uint32_t qpn, const struct ibv_qp_attr *attr, int mask);

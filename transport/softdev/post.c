@@ -112,8 +112,7 @@ static bool has_valid_length(const struct vs_wqe *wqe)
 {
 	if (wqe->header.type >= VS_COMPARE_SWAP)
 		return wqe->length == sizeof(uint64_t);
-	return wqe->length <=
-	       (wqe->header.flags & VS_UD ? vs_nic.limits.mtu : vs_nic.limits.max_msg_sz);
+	return wqe->header.flags & VS_UD || wqe->length <= vs_nic.limits.max_msg_sz;
 }
 
 void vs_commit_wqe(struct vs_qp *qp)
@@ -122,6 +121,11 @@ void vs_commit_wqe(struct vs_qp *qp)
 
 	if (wqe->header.flags & VS_UD) {
 		wqe->header.mtu = vs_port_mtu();
+		/* Above the MTU it is not sent, and that is no error (C10-93.1.1). */
+		if (wqe->length > vs_nic.limits.mtu) {
+			wqe->reachable = false;
+			wqe->length = 0;
+		}
 	} else {
 		wqe->header.mtu = qp->attr.path_mtu;
 		wqe->header.qpn = qp->attr.dest_qp_num;

@@ -21,6 +21,8 @@ static int check(struct ibv_context *context, const struct ibv_qp_init_attr_ex *
 	if (!(attr->comp_mask & IBV_QP_INIT_ATTR_PD) || !attr->pd || !attr->send_cq ||
 	    !attr->recv_cq)
 		return EINVAL;
+	if (attr->srq && attr->qp_type == IBV_QPT_UC)
+		return EINVAL;
 	if (attr->pd->context != context || attr->send_cq->context != context ||
 	    attr->recv_cq->context != context || (attr->srq && attr->srq->context != context))
 		return EINVAL;

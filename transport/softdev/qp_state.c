@@ -99,7 +99,8 @@ static bool is_allowed(const struct vs_qp *qp, enum ibv_qp_state to, int mask)
 		if (row->from == from && row->to == to)
 			return !(row->needs[type] & ~mask) &&
 			       !(mask & ~(row->needs[type] | row->allows[type])) &&
-			       !(from == IBV_QPS_SQD && qp->attr.sq_draining && mask);
+			       !(from == IBV_QPS_SQD && qp->attr.sq_draining &&
+				 (mask || to != from));
 	}
 	return false;
 }

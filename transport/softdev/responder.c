@@ -19,24 +19,44 @@ static void answer(struct vs_qp *qp, enum vs_frame_type type, uint32_t psn, uint
 	};
 }
 
-/* These three return false, for their callers to pass on. UC just drops a bad message. */
-static bool refuse(struct vs_qp *qp, const struct vs_header *request, enum ibv_wc_status status)
+/* What a responder can refuse: the status for the requester, and its own event. */
+static const struct refusal {
+	enum ibv_wc_status status;
+	enum ibv_event_type event;
+} bad_opcode = { IBV_WC_REM_INV_REQ_ERR, IBV_EVENT_QP_REQ_ERR },
+  bad_shape = { IBV_WC_REM_INV_REQ_ERR, IBV_EVENT_QP_ACCESS_ERR }, /* length, depth, alignment */
+	bad_key = { IBV_WC_REM_ACCESS_ERR, IBV_EVENT_QP_ACCESS_ERR },
+  no_means = { IBV_WC_REM_OP_ERR, IBV_EVENT_QP_REQ_ERR };
+
+/* This, refuse() and not_ready() return false, for their callers to pass on. */
+static bool fail_receive(struct vs_qp *qp, const struct vs_header *request, enum ibv_wc_status own,
+			 enum ibv_wc_status requesters)
 {
-	if (qp->qp.qp_type != IBV_QPT_RC)
-		return false;
-	answer(qp, VS_NAK_FATAL, request->psn, status);
-	vs_break_qp(qp, status == IBV_WC_REM_ACCESS_ERR ? IBV_EVENT_QP_ACCESS_ERR
-							: IBV_EVENT_QP_REQ_ERR);
+	answer(qp, VS_NAK_FATAL, request->psn, requesters);
+	vs_finish_receive(qp, (struct ibv_wc){ .status = own }, false);
+	vs_fail_qp(qp);
 	return false;
 }
 
-static bool fail_receive(struct vs_qp *qp, const struct vs_header *request,
-			 enum ibv_wc_status status)
+/* Immediate data comes in the last packet, and a refusal at the first. */
+static bool uses_receive(const struct vs_header *request)
 {
-	answer(qp, VS_NAK_FATAL, request->psn,
-	       status == IBV_WC_LOC_LEN_ERR ? IBV_WC_REM_INV_REQ_ERR : IBV_WC_REM_OP_ERR);
-	vs_finish_receive(qp, (struct ibv_wc){ .status = status }, false);
-	vs_fail_qp(qp);
+	return request->type == VS_SEND ||
+	       (request->flags & VS_WITH_IMM && request->total <= vs_mtu_bytes(request->mtu));
+}
+
+/* An event reports only what no completion can. UC just drops a bad message. */
+static bool refuse(struct vs_qp *qp, const struct vs_header *request, struct refusal refusal)
+{
+	bool of_key = refusal.status == IBV_WC_REM_ACCESS_ERR;
+
+	if (qp->qp.qp_type != IBV_QPT_RC)
+		return false;
+	if (uses_receive(request) && vs_take_receive(qp))
+		return fail_receive(qp, request, of_key ? IBV_WC_LOC_ACCESS_ERR : refusal.status,
+				    refusal.status);
+	answer(qp, VS_NAK_FATAL, request->psn, refusal.status);
+	vs_break_qp(qp, refusal.event);
 	return false;
 }
 
@@ -44,7 +64,7 @@ static bool fail_receive(struct vs_qp *qp, const struct vs_header *request,
 static bool not_ready(struct vs_qp *qp, const struct vs_header *request)
 {
 	if (vs_fabric->iwarp)
-		return refuse(qp, request, IBV_WC_REM_OP_ERR);
+		return refuse(qp, request, no_means);
 	answer(qp, VS_NAK_RNR, request->psn, qp->attr.min_rnr_timer);
 	qp->responder.nak_sent = true;
 	return false;
@@ -92,11 +112,11 @@ static bool take_send(struct vs_qp *qp, const struct vs_header *request, const v
 	if (!vs_take_receive(qp))
 		return not_ready(qp, request);
 	if (skip + request->total > qp->receive->length)
-		return fail_receive(qp, request, IBV_WC_LOC_LEN_ERR);
+		return fail_receive(qp, request, IBV_WC_LOC_LEN_ERR, IBV_WC_REM_INV_REQ_ERR);
 	buffers = (struct vs_buffers){ qp->rq->pd, qp->receive->sges, qp->receive->sge_count };
 	if ((request->flags & VS_WITH_GRH && !store_grh(buffers, request)) ||
 	    !vs_scatter(buffers, skip + request->offset, payload, request->size, 0))
-		return fail_receive(qp, request, IBV_WC_LOC_PROT_ERR);
+		return fail_receive(qp, request, IBV_WC_LOC_PROT_ERR, IBV_WC_REM_OP_ERR);
 	if (is_last(request))
 		deliver(qp, request, IBV_WC_RECV);
 	return true;
@@ -107,11 +127,11 @@ static bool locate(struct vs_qp *qp, const struct vs_header *request, unsigned r
 {
 	*start = NULL;
 	if (!(qp->attr.qp_access_flags & right))
-		return refuse(qp, request, IBV_WC_REM_INV_REQ_ERR);
+		return refuse(qp, request, bad_opcode);
 	if (!request->total)
 		return true;
 	*start = vs_translate(qp->qp.pd, request->key, request->address, request->total, right);
-	return *start || refuse(qp, request, IBV_WC_REM_ACCESS_ERR);
+	return *start || refuse(qp, request, bad_key);
 }
 
 static bool take_write(struct vs_qp *qp, const struct vs_header *request, const void *payload)
@@ -148,16 +168,16 @@ static bool take_fetch(struct vs_qp *qp, const struct vs_header *request, const 
 	if (!responder->fetches) {
 		responder->fetches = calloc(2 * VS_MAX_FETCHES, sizeof(struct vs_fetch));
 		if (!responder->fetches)
-			return refuse(qp, request, IBV_WC_REM_OP_ERR);
+			return refuse(qp, request, no_means);
 		responder->atomics = responder->fetches + VS_MAX_FETCHES;
 	}
 	if (request->code > qp->attr.max_dest_rd_atomic)
-		return refuse(qp, request, IBV_WC_REM_INV_REQ_ERR);
+		return refuse(qp, request, bad_shape);
 	if (request->type == VS_READ)
 		return locate(qp, request, IBV_ACCESS_REMOTE_READ, &start) &&
 		       queue_fetch(responder, request, 0);
 	if (request->address % sizeof(uint64_t))
-		return refuse(qp, request, IBV_WC_REM_INV_REQ_ERR);
+		return refuse(qp, request, bad_shape);
 	if (!locate(qp, request, IBV_ACCESS_REMOTE_ATOMIC, &start) ||
 	    responder->fetch_count == VS_MAX_FETCHES)
 		return false;
@@ -239,11 +259,11 @@ static bool carry_out(struct vs_qp *qp, const struct vs_header *request, const v
 
 	if (request->offset != responder->offset ||
 	    (request->offset && request->type != responder->type))
-		return refuse(qp, request, IBV_WC_REM_INV_REQ_ERR);
+		return refuse(qp, request, bad_opcode);
 	if (vs_is_fetch(request->type))
 		return take_fetch(qp, request, payload);
 	if (!vs_mtus_agree(request->mtu, qp->attr.path_mtu, request->total))
-		return refuse(qp, request, IBV_WC_REM_INV_REQ_ERR);
+		return refuse(qp, request, bad_shape);
 	return request->type == VS_SEND ? take_send(qp, request, payload)
 					: take_write(qp, request, payload);
 }

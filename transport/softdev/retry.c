@@ -155,13 +155,16 @@ void vs_take_response(struct vs_qp *qp, const struct vs_header *header, const vo
 		retry(qp);
 }
 
-/* A peer that merely has not run yet is not silent, unless a fault delays it beyond the timeout. */
+/* Whether a fault makes every answer late. */
+static bool is_too_far(const struct vs_qp *qp)
+{
+	return vs_nic.faulty && 2 * vs_fault_delay(vs_peer_rank(qp->sq.peer)) > ack_timeout(qp);
+}
+
+/* A peer that merely has not run yet is not silent. */
 static bool is_silent(struct vs_qp *qp)
 {
-	struct vs_peer *peer = qp->sq.peer;
-
-	return vs_has_answered(peer, qp->sq.mark) ||
-	       (vs_nic.faulty && 2 * vs_fault_delay(vs_peer_rank(peer)) > ack_timeout(qp));
+	return vs_has_answered(qp->sq.peer, qp->sq.mark) || is_too_far(qp);
 }
 
 static void expire(struct vs_qp *qp, uint64_t now)
@@ -180,7 +183,7 @@ static void expire(struct vs_qp *qp, uint64_t now)
 		set_timer(qp, ack_timeout(qp));
 	} else if (!silent) {
 		set_timer(qp, MAX(ack_timeout(qp), PATIENCE_NS));
-	} else if (sq->next == sq->done && !sq->offset && qp->busy) {
+	} else if (sq->next == sq->done && !sq->offset && qp->busy && !is_too_far(qp)) {
 		/* The last retry has yet to find room. */
 		set_timer(qp, PATIENCE_NS);
 	} else {

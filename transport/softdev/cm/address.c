@@ -2,6 +2,7 @@
  * Addresses and routes. Every address of this host leads to the device, and no other does. Ports
  * are the fabric's own, so two runs can use the same one.
  */
+#include "tracepoints/clock.h"
 #include "transport/softdev/cm/cm.h"
 
 #include <unistd.h>
@@ -109,6 +110,8 @@ int rdma_listen(struct rdma_cm_id *outer, int backlog)
 	/* A request that has arrived by now found no listener. */
 	vs_soft_listen();
 	id->state = VS_LISTENING;
+	vs_soft_note_listener(vs_is_datagram(id), id->port);
+	vs_retry_held_requests(vs_now());
 	return vs_unlock_with(0);
 }
 

@@ -1,7 +1,7 @@
 /*
- * The connection manager. protocol.c stands for the kernel's half and runs under the adapter's
- * lock. The rest is the library's half: it calls public verbs, outside that lock and where
- * librdmacm does, so that a tracer sees the same calls.
+ * The connection manager. protocol.c and requests.c stand for the kernel's half and run under the
+ * adapter's lock. The rest is the library's half: it calls public verbs, outside that lock and
+ * where librdmacm does, so that a tracer sees the same calls.
  */
 #ifndef VS_SOFTDEV_CM_H
 #define VS_SOFTDEV_CM_H
@@ -85,6 +85,7 @@ struct vs_cm {
 	struct ibv_pd *pd; /* for those who name none */
 	struct vs_local_port port;
 	struct vs_id *ids;
+	struct vs_held *held;
 };
 
 extern struct vs_cm vs_cm;
@@ -127,6 +128,11 @@ void vs_tell_peer(struct vs_id *id, enum vs_message_type type, int reason, const
 void vs_set_state(struct vs_id *id, enum vs_id_state state);
 void vs_establish_iwarp(struct vs_id *id, const struct vs_message *reply);
 void vs_close_iwarp(struct vs_id *id);
+
+/* requests.c. All need the lock. */
+void vs_take_connect_request(const struct vs_message *request);
+void vs_retry_held_requests(uint64_t now);
+void vs_drop_held_request(uint32_t from);
 
 /* events.c. These two need the lock; `message` may be NULL. */
 void vs_report(struct vs_id *id, enum rdma_cm_event_type type, int status,

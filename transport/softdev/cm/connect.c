@@ -43,13 +43,16 @@ int rdma_connect(struct rdma_cm_id *outer, struct rdma_conn_param *given)
 {
 	const struct rdma_conn_param *param = given ? given : &usual;
 	struct vs_id *id = vs_id_of(outer);
+	uint16_t port = be16toh(rdma_get_dst_port(outer));
 	int error;
 
 	vs_soft_lock();
 	error = set_terms(id, param, VS_REQUEST);
 	if (error)
 		return vs_unlock_with(error);
-	id->peer = vs_soft_port_owner(vs_is_datagram(id), be16toh(rdma_get_dst_port(outer)));
+	id->peer = vs_soft_port_owner(vs_is_datagram(id), port);
+	if (!id->peer)
+		id->peer = vs_soft_last_listener(vs_is_datagram(id), port);
 	/* Where nobody has the port, our own adapter refuses, as the far one would. */
 	if (!id->peer)
 		id->peer = vs_cm.port.node;

@@ -128,45 +128,6 @@ static void on_disconnect(struct vs_id *id)
 		conclude(id, VS_DISCONNECT_RECEIVED, RDMA_CM_EVENT_DISCONNECTED, 0, NULL);
 }
 
-static struct vs_id *find_listener(const struct vs_message *request)
-{
-	for (struct vs_id *id = vs_cm.ids; id; id = id->hh.next)
-		if (id->state == VS_LISTENING && id->id.ps == request->space &&
-		    id->port == be16toh(request->destination.v4.sin_port))
-			return vs_accepts(id, &request->destination) ? id : NULL;
-	return NULL;
-}
-
-static void on_request(const struct vs_message *request)
-{
-	struct vs_id *listener = find_listener(request), *id = NULL;
-
-	if (listener)
-		id = vs_new_id(listener->id.channel, listener->id.context, request->space);
-	if (!id) {
-		struct vs_message refusal = { .type = VS_REJECT,
-					      .to = request->from,
-					      .reason = VS_REJ_NO_SERVICE };
-
-		vs_soft_send(request->node, &refusal, sizeof(refusal));
-		return;
-	}
-	id->listener = listener;
-	id->passive = true;
-	id->peer = request->node;
-	id->peer_serial = request->from;
-	id->theirs = request->terms;
-	id->mine.mtu = MIN(id->mine.mtu, id->theirs.mtu);
-	id->mine.responder_resources = MIN(id->theirs.initiator_depth, vs_cm.port.max_rd_atomic);
-	id->mine.initiator_depth = MIN(id->theirs.responder_resources, vs_cm.port.max_rd_atomic);
-	id->mine.retry = id->theirs.retry;
-	memcpy(&id->id.route.addr.src_storage, &request->destination, sizeof(union vs_address));
-	memcpy(&id->id.route.addr.dst_storage, &request->source, sizeof(union vs_address));
-	vs_attach_to_device(id);
-	vs_find_path(id);
-	conclude(id, VS_REQUEST_RECEIVED, RDMA_CM_EVENT_CONNECT_REQUEST, 0, request);
-}
-
 static struct vs_id *find_addressee(const struct vs_message *message)
 {
 	struct vs_id *id = vs_cm.ids;
@@ -191,10 +152,12 @@ static void receive(const void *bytes)
 
 	memcpy(&message, bytes, sizeof(message));
 	if (message.type == VS_REQUEST) {
-		on_request(&message);
+		vs_take_connect_request(&message);
 		return;
 	}
 	id = find_addressee(&message);
+	if (!id && message.type == VS_GONE)
+		vs_drop_held_request(message.from);
 	if (!id || !has_peer(id))
 		return;
 	if (message.type == VS_REPLY && id->state == VS_REQUEST_SENT)
@@ -220,6 +183,7 @@ static void time_out(struct vs_id *id)
 
 static void tick(uint64_t now)
 {
+	vs_retry_held_requests(now);
 	for (struct vs_id *id = vs_cm.ids; id; id = id->hh.next) {
 		if (!has_peer(id))
 			continue;
