@@ -1,0 +1,27 @@
+// What the tests of the software device share.
+#ifndef VS_TESTS_SOFTDEV_EXPECT_HPP
+#define VS_TESTS_SOFTDEV_EXPECT_HPP
+
+#include "tests/e2e/expect.hpp"
+
+namespace vs
+{
+
+inline testing::AssertionResult succeeded(const Result &result)
+{
+	if (!result.status && !result.timed_out && !result.leftovers)
+		return testing::AssertionSuccess();
+	return testing::AssertionFailure() << result.leftovers << " left over; " << result;
+}
+
+// In either stream.
+inline testing::AssertionResult printed(const Result &result, const std::string &part)
+{
+	if (contains(result.out + result.err, part))
+		return testing::AssertionSuccess();
+	return testing::AssertionFailure() << "no '" << part << "' in " << result;
+}
+
+} // namespace vs
+
+#endif
