@@ -15,9 +15,20 @@ struct vs_analyzer {
 	void (*release)(void *state); /* may be NULL */
 };
 
-extern const struct vs_analyzer vs_buffered_analyzer, vs_collectives_analyzer, vs_deadlock_analyzer,
-	vs_deaths_analyzer, vs_launch_analyzer, vs_misconnected_analyzer, vs_datagrams_analyzer,
-	vs_mpi_errors_analyzer, vs_stalls_analyzer, vs_truncation_analyzer, vs_unexplained_analyzer,
-	vs_unmatched_analyzer;
+/*
+ * In the order of their turns. Of two findings with one time the earlier analyzer's wins, and harm
+ * that one has explained is left alone by the rest; so the more specific come first.
+ */
+/* clang-format off */
+#define VS_ANALYZERS(X) \
+	X(launch) X(stale) X(ports) X(misconnected) X(datagrams) X(access) X(lengths) X(refused) \
+	X(crossover) X(connects) X(peers) X(starvation) X(overruns) X(missed) X(acks) X(fabric) \
+	X(ignored) X(mpi_errors) X(collectives) X(truncation) X(unmatched) X(deadlock) X(deaths) \
+	X(stalls) X(unexplained) X(buffered)
+/* clang-format on */
+
+#define VS_DECLARE(name) extern const struct vs_analyzer vs_##name##_analyzer;
+VS_ANALYZERS(VS_DECLARE)
+#undef VS_DECLARE
 
 #endif

@@ -146,7 +146,7 @@ static void add_waiting(const struct vs_scene *scene, struct vs_finding *root)
 
 static void add_aftermath(const struct vs_scene *scene, struct vs_finding *root)
 {
-	struct vs_processes killed = { 0 }, flushed = { 0 };
+	struct vs_processes killed = { 0 }, flushed = { 0 }, drained = { 0 };
 	struct vs_pool *pool = &root->verdict->pool;
 	uint64_t flushes = 0;
 
@@ -155,6 +155,8 @@ static void add_aftermath(const struct vs_scene *scene, struct vs_finding *root)
 			vs_processes_add(&killed, actor->process);
 		if (actor->process->verbs->flushes)
 			vs_processes_add(&flushed, actor->process);
+		if (actor->process->verbs->last_wqe_events)
+			vs_processes_add(&drained, actor->process);
 		flushes += actor->process->verbs->flushes;
 	}
 	if (flushes)
@@ -162,6 +164,12 @@ static void add_aftermath(const struct vs_scene *scene, struct vs_finding *root)
 			   vs_text(pool, "%s on %s",
 				   vs_counted(pool, (int64_t)flushes, "flushed work request"),
 				   vs_ranks_name(pool, &flushed)));
+	if (drained.all.len)
+		vs_follows(root, "last-wqe-reached", &drained,
+			   vs_text(pool,
+				   "IBV_EVENT_QP_LAST_WQE_REACHED on %s, as on any QP with an "
+				   "SRQ that enters the error state",
+				   vs_ranks_name(pool, &drained)));
 	if (killed.all.len)
 		vs_follows(root, "killed", &killed,
 			   vs_text(pool, "%s %s killed in the clean-up",

@@ -18,8 +18,12 @@ static bool names_another(const struct vs_connection *from, const struct vs_conn
 
 static bool could_be_meant(const struct vs_connection *here, const struct vs_connection *there)
 {
-	if (there->qp == here->qp || there->qp->type != here->qp->type ||
-	    there->until < here->rtr.time || (there->peer && there->peer->qp != here->qp))
+	if (there->qp == here->qp || !there->has_attributes || there->qp->type != here->qp->type ||
+	    there->until < here->rtr.time)
+		return false;
+	/* A QP may be connected to itself on purpose, but then no other names it. */
+	if (there->peer && there->peer->qp != here->qp &&
+	    !(there->peer == there && vs_names(here, there)))
 		return false;
 	/* Where neither names the other, one that names a real QP is only early, or another's. */
 	return vs_names(here, there) || vs_names(there, here) ||
@@ -51,7 +55,7 @@ static size_t loose_ends(const struct vs_process *process)
 
 	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps) {
 		VS_EACH(connection, qp->connections)
-			count += !(*connection)->peer;
+			count += (*connection)->has_attributes && !(*connection)->peer;
 	}
 	return count;
 }

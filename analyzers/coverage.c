@@ -1,5 +1,6 @@
 /* How much of the job the trace shows, and what it cannot. */
 #include "analyzers/diagnose.h"
+#include "analyzers/harm.h"
 #include "replay/processes.h"
 #include "replay/verbs.h"
 
@@ -77,7 +78,7 @@ static void add_verbs(const struct vs_scene *scene, struct vs_verdict *verdict)
 		opened |= vs_map_count(&actor->process->verbs->devices) > 0;
 		posted |= actor->process->verbs->posts > 0;
 	}
-	if (posted)
+	if (posted || (verdict->findings.len && !scene->job->mpi->worlds.len))
 		return;
 	if (opened)
 		VS_PUSH(verdict->blind_spots,
@@ -90,6 +91,25 @@ static void add_verbs(const struct vs_scene *scene, struct vs_verdict *verdict)
 			"are not traced");
 }
 
+/* A connection that has worked has another end. One that never did may have, if nothing explains
+ * it. */
+static void add_strangers(const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	struct vs_processes ranks = { 0 };
+
+	VS_EACH(each, scene->job->verbs->connections) {
+		const struct vs_connection *connection = *each;
+
+		if (connection->has_attributes && !connection->peer &&
+		    (connection->received || connection->acknowledged ||
+		     (connection->failed.at.process && !vs_harm_of(scene, connection)->explained)))
+			vs_processes_add(&ranks, connection->rtr.process);
+	}
+	add_about(verdict, &ranks,
+		  "connected to a process that is not in the trace; record both ends, with "
+		  "'verbscope record' around both or inside the launcher");
+}
+
 void vs_add_coverage(const struct vs_scene *scene, struct vs_verdict *verdict)
 {
 	verdict->ranks = vs_count_ranks(scene->job);
@@ -98,4 +118,5 @@ void vs_add_coverage(const struct vs_scene *scene, struct vs_verdict *verdict)
 	add_gaps(scene, verdict);
 	add_mpi(scene->job->mpi, verdict);
 	add_verbs(scene, verdict);
+	add_strangers(scene, verdict);
 }

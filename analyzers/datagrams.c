@@ -27,8 +27,7 @@ static void report(struct vs_verdict *verdict, const struct sending *sending,
 		vs_find(verdict, "qp-misconnected", reason, VS_MISTAKE, send->at.time);
 	struct vs_pool *pool = &verdict->pool;
 
-	vs_blame(finding, send->at.process);
-	VS_PUSH(finding->qps, sending->qp);
+	vs_blame_qp(finding, sending->qp);
 	vs_cite(finding, &send->at, "ibv_post_send",
 		vs_text(pool, "%s, to %s", vs_send_text(pool, sending->qp, send), used));
 	vs_cite(finding, meant->qkey_set.process ? &meant->qkey_set : &meant->created,

@@ -161,7 +161,7 @@ static void report(const struct vs_scene *scene, const struct vs_actor *actor, b
 	struct vs_finding *finding =
 		vs_find(verdict, "rank-died", death.reason, VS_CASUALTY, time_of(scene, actor));
 	bool inside = call && actor->waits.all.len && !actor->waits.all.at[0].polls;
-	const char *where = NULL;
+	const char *where = NULL, *predicate;
 
 	cite_death(finding, actor, death.deed);
 	if (call && call->function != VS_MPI_Abort) {
@@ -177,12 +177,13 @@ static void report(const struct vs_scene *scene, const struct vs_actor *actor, b
 		cite_death(finding, other, death.deed);
 		finding->time = other->until < finding->time ? other->until : finding->time;
 	}
-	finding->summary =
-		vs_join(pool,
-			vs_text(pool, "%s %s", vs_ranks_name(pool, &finding->ranks),
-				inside ? death.deed
-				       : vs_placed(pool, death.deed, &actor->process->ending.said)),
-			", ", where);
+	predicate = vs_join(pool,
+			    inside ? death.deed
+				   : vs_placed(pool, death.deed, &actor->process->ending.said),
+			    ", ", where);
+	finding->summary = vs_join(pool, vs_ranks_name(pool, &finding->ranks), " ", predicate);
+	/* "was killed" does not go with several ranks. */
+	finding->predicate = strncmp(predicate, "was ", 4) ? predicate : NULL;
 	finding->advice = death.advice;
 	vs_doubt(finding, actor->unseen || finding->time < scene->first_death ||
 				  (!actor->process->ending.said.process &&

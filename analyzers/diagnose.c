@@ -3,13 +3,8 @@
 #include "analyzers/analyzer.h"
 #include "replay/verbs.h"
 
-/* Of two findings with one time, the earlier analyzer's wins; so the more specific come first. */
-static const struct vs_analyzer *const analyzers[] = {
-	&vs_launch_analyzer,	 &vs_misconnected_analyzer, &vs_datagrams_analyzer,
-	&vs_mpi_errors_analyzer, &vs_collectives_analyzer,  &vs_truncation_analyzer,
-	&vs_unmatched_analyzer,	 &vs_deadlock_analyzer,	    &vs_deaths_analyzer,
-	&vs_stalls_analyzer,	 &vs_unexplained_analyzer,  &vs_buffered_analyzer,
-};
+#define ADDRESS_OF(name) &vs_##name##_analyzer,
+static const struct vs_analyzer *const analyzers[] = { VS_ANALYZERS(ADDRESS_OF) };
 
 struct vs_diagnosis {
 	struct vs_job *job;
@@ -49,6 +44,16 @@ static bool has_traffic(const struct vs_job *job)
 			return true;
 	return job->mpi->messages || job->mpi->collective_calls ||
 	       job->mpi->unmodelled[VS_IS_RMA] || job->mpi->unmodelled[VS_IS_IO];
+}
+
+/* A fault in verbs shows on another rank, and as anything, so what is missing could be the cause.
+ */
+static bool has_lost_verbs(const struct vs_job *job)
+{
+	VS_EACH(process, job->processes)
+		if ((*process)->lost && vs_map_count(&(*process)->verbs->qps))
+			return true;
+	return false;
 }
 
 struct census {
@@ -142,6 +147,7 @@ struct vs_verdict *vs_diagnosis_end(struct vs_diagnosis *diagnosis)
 	struct vs_scene *scene = vs_scene_new(diagnosis->job);
 	struct vs_verdict *verdict = diagnosis->verdict;
 	struct census census = take_census(scene);
+	bool is_incomplete = diagnosis->damaged || has_lost_verbs(diagnosis->job);
 
 	for (size_t i = 0; i < VS_COUNT(analyzers); i++) {
 		analyzers[i]->conclude(diagnosis->states[i], scene, verdict);
@@ -151,7 +157,7 @@ struct vs_verdict *vs_diagnosis_end(struct vs_diagnosis *diagnosis)
 	}
 	diagnosis->job->observers.len = 0;
 	VS_EACH(finding, verdict->findings)
-		vs_doubt(*finding, diagnosis->damaged);
+		vs_doubt(*finding, is_incomplete);
 	vs_rank_findings(scene, verdict);
 	vs_add_coverage(scene, verdict);
 	if (verdict->findings.len && !verdict->findings.at[0]->is_warning)

@@ -4,28 +4,14 @@
  */
 #include "analyzers/analyzer.h"
 #include "analyzers/counterpart.h"
+#include "analyzers/harm.h"
 #include "replay/describe.h"
-#include "tracepoints/schema.h"
 
 #include <string.h>
 
 #define MAX_SEARCHES 256
 #define PKEY_BASE 0x7fffU
 #define PKEY_FULL 0x8000U
-
-struct inquiry {
-	const struct vs_scene *scene;
-	struct vs_verdict *verdict;
-	struct vs_pool *pool;
-	const struct vs_connection *sender;
-	const struct vs_wqe *send; /* that came to harm */
-};
-
-static const char *qp_name(struct vs_pool *pool, const struct vs_connection *connection)
-{
-	return vs_text(pool, "QP 0x%x of %s", connection->qp->qpn,
-		       vs_process_name(pool, connection->rtr.process));
-}
 
 static void cite_rtr(struct vs_finding *finding, const struct vs_connection *connection,
 		     const char *attribute)
@@ -43,33 +29,16 @@ static void cite_rts(struct vs_finding *finding, const struct vs_connection *con
 			attribute));
 }
 
-static void blame(struct vs_finding *finding, const struct vs_connection *connection)
-{
-	vs_blame(finding, connection->rtr.process);
-	VS_PUSH(finding->qps, connection->qp);
-}
-
 /* `attribute` is the wrong one of `culprit`, as set on the way to RTR. */
-static struct vs_finding *report(const struct inquiry *inquiry, const char *reason,
+static struct vs_finding *report(const struct vs_inquiry *inquiry, const char *reason,
 				 const struct vs_connection *culprit, const char *attribute)
 {
 	struct vs_finding *finding =
 		vs_find(inquiry->verdict, "qp-misconnected", reason, VS_MISTAKE, culprit->rtr.time);
-	const struct vs_connection *sender = inquiry->sender;
-	struct vs_pool *pool = inquiry->pool;
 
-	blame(finding, culprit);
+	vs_blame_qp(finding, culprit->qp);
 	cite_rtr(finding, culprit, attribute);
-	vs_cite(finding, &inquiry->send->at, "ibv_post_send",
-		vs_send_text(pool, sender->qp, inquiry->send));
-	if (sender->failed.process)
-		vs_cite(finding, &sender->failed, "completion",
-			vs_text(pool, "%s on QP 0x%x", vs_wc_status_name(sender->status),
-				sender->qp->qpn));
-	else
-		vs_cite(finding, &sender->qp->found_in_error, "ibv_query_qp",
-			vs_text(pool, "QP 0x%x is in the error state, and no error was polled",
-				sender->qp->qpn));
+	vs_explain(finding, inquiry);
 	return finding;
 }
 
@@ -95,7 +64,7 @@ static bool reaches_other_port(const struct vs_connection *from, const struct vs
 	return false;
 }
 
-static struct vs_finding *report_pointer(const struct inquiry *inquiry,
+static struct vs_finding *report_pointer(const struct vs_inquiry *inquiry,
 					 const struct vs_connection *wrong,
 					 const struct vs_connection *meant)
 {
@@ -118,7 +87,7 @@ static struct vs_finding *report_pointer(const struct inquiry *inquiry,
 		finding = report(inquiry, reaches_other_port(wrong, meant) ? "port" : "address",
 				 wrong, vs_text(pool, "destination %s", address));
 		finding->summary = vs_text(pool, "%s pointed QP 0x%x at %s, but %s is on %s", who,
-					   wrong->qp->qpn, address, qp_name(pool, meant),
+					   wrong->qp->qpn, address, vs_qp_name(pool, meant->qp),
 					   port_text(pool, meant));
 		finding->advice =
 			"check that the peer announces the address of the port that its QP "
@@ -141,7 +110,7 @@ static bool all_were_seen(const struct vs_scene *scene)
 	return true;
 }
 
-static void examine_pointers(const struct inquiry *inquiry, const struct vs_connection *here)
+static void examine_pointers(const struct vs_inquiry *inquiry, const struct vs_connection *here)
 {
 	struct vs_counterpart found = vs_find_counterpart(here);
 	const struct vs_connection *there = found.meant;
@@ -155,16 +124,16 @@ static void examine_pointers(const struct inquiry *inquiry, const struct vs_conn
 	} else {
 		finding = report_pointer(inquiry, here, there);
 		if (!vs_names(there, here))
-			blame(finding, there);
+			vs_blame_qp(finding, there->qp);
 	}
 	if (found.rival)
-		blame(finding, vs_names(here, found.rival) ? found.rival : here);
+		vs_blame_qp(finding, (vs_names(here, found.rival) ? found.rival : here)->qp);
 	vs_doubt(finding, found.rival || !all_were_seen(inquiry->scene) ||
 				  !(vs_names(here, there) || vs_names(there, here)));
 }
 
 /* The peer takes packets only from the GID that it was told. */
-static bool examine_source_gid(const struct inquiry *inquiry, const struct vs_connection *here)
+static bool examine_source_gid(const struct vs_inquiry *inquiry, const struct vs_connection *here)
 {
 	const struct vs_address *own = &here->address, *told = &here->peer->address;
 	const struct vs_gid *right = here->port ? vs_find_gid(here->port, told->dgid) : NULL;
@@ -179,12 +148,12 @@ static bool examine_source_gid(const struct inquiry *inquiry, const struct vs_co
 	cite_rtr(finding, here->peer, vs_text(pool, "destination GID %s", told->dgid));
 	finding->summary =
 		vs_text(pool, "%s sends from GID index %u (%s), but its peer knows it as %s",
-			qp_name(pool, here), own->sgid_index, own->sgid, told->dgid);
+			vs_qp_name(pool, here->qp), own->sgid_index, own->sgid, told->dgid);
 	finding->advice = vs_text(pool, "use GID index %u", right->index);
 	return true;
 }
 
-static bool examine_pkeys(const struct inquiry *inquiry, const struct vs_connection *here)
+static bool examine_pkeys(const struct vs_inquiry *inquiry, const struct vs_connection *here)
 {
 	const struct vs_connection *there = here->peer;
 	struct vs_pool *pool = inquiry->pool;
@@ -194,18 +163,18 @@ static bool examine_pkeys(const struct inquiry *inquiry, const struct vs_connect
 	    (!((here->pkey ^ there->pkey) & PKEY_BASE) && (here->pkey | there->pkey) & PKEY_FULL))
 		return false;
 	finding = report(inquiry, "pkey", here, vs_text(pool, "P_Key 0x%x", here->pkey));
-	blame(finding, there);
+	vs_blame_qp(finding, there->qp);
 	cite_rtr(finding, there, vs_text(pool, "P_Key 0x%x", there->pkey));
-	finding->summary =
-		vs_text(pool, "%s has P_Key 0x%x and %s has 0x%x, which cannot talk",
-			qp_name(pool, here), here->pkey, qp_name(pool, there), there->pkey);
+	finding->summary = vs_text(pool, "%s has P_Key 0x%x and %s has 0x%x, which cannot talk",
+				   vs_qp_name(pool, here->qp), here->pkey,
+				   vs_qp_name(pool, there->qp), there->pkey);
 	finding->advice =
 		"look up one partition's index on each port, as the tables differ; one end "
 		"must be a full member";
 	return true;
 }
 
-static bool examine_psn(const struct inquiry *inquiry, const struct vs_connection *here)
+static bool examine_psn(const struct vs_inquiry *inquiry, const struct vs_connection *here)
 {
 	const struct vs_connection *there = here->peer;
 	struct vs_pool *pool = inquiry->pool;
@@ -215,86 +184,104 @@ static bool examine_psn(const struct inquiry *inquiry, const struct vs_connectio
 		return false;
 	finding = report(inquiry, "psn", there, vs_text(pool, "rq_psn 0x%x", there->rq_psn));
 	cite_rts(finding, here, vs_text(pool, "sq_psn 0x%x", here->sq_psn));
-	finding->summary =
-		vs_text(pool,
-			"%s expects its first packet to have PSN 0x%x, but %s starts "
-			"at 0x%x",
-			qp_name(pool, there), there->rq_psn, qp_name(pool, here), here->sq_psn);
+	finding->summary = vs_text(pool,
+				   "%s expects its first packet to have PSN 0x%x, but %s starts "
+				   "at 0x%x",
+				   vs_qp_name(pool, there->qp), there->rq_psn,
+				   vs_qp_name(pool, here->qp), here->sq_psn);
 	finding->ruled_out = "a wrong QP number or address";
 	finding->advice = "set rq_psn to the peer's sq_psn, with all 24 bits";
 	return true;
 }
 
-static bool examine_mtu(struct inquiry *inquiry, const struct vs_connection *here)
+static bool examine_mtu(struct vs_inquiry *inquiry, const struct vs_connection *here)
 {
 	const struct vs_connection *there = here->peer;
 	struct vs_pool *pool = inquiry->pool;
 	struct vs_finding *finding;
+	uint16_t smaller = here->mtu < there->mtu ? here->mtu : there->mtu;
 
-	if (here->mtu == there->mtu ||
-	    here->longest.bytes <= (here->mtu < there->mtu ? here->mtu : there->mtu))
+	while (inquiry->send && inquiry->send->bytes <= smaller)
+		inquiry->send = vs_next_suspect(inquiry->harm, inquiry->send);
+	if (here->mtu == there->mtu || !inquiry->send)
 		return false;
-	inquiry->send = &here->longest;
 	finding = report(inquiry, "mtu", here, vs_text(pool, "path_mtu %u", here->mtu));
-	blame(finding, there);
+	vs_blame_qp(finding, there->qp);
 	cite_rtr(finding, there, vs_text(pool, "path_mtu %u", there->mtu));
-	finding->summary =
-		vs_text(pool,
-			"%s has a path MTU of %u and %s one of %u, so messages longer "
-			"than the smaller fail",
-			qp_name(pool, here), here->mtu, qp_name(pool, there), there->mtu);
+	finding->summary = vs_text(pool,
+				   "%s has a path MTU of %u and %s one of %u, so messages longer "
+				   "than the smaller fail",
+				   vs_qp_name(pool, here->qp), here->mtu,
+				   vs_qp_name(pool, there->qp), there->mtu);
 	finding->advice = "exchange the ports' active MTUs, and use the smaller at both ends";
-	vs_doubt(finding, !here->failed.process && !here->qp->found_in_error.process);
+	vs_doubt(finding, inquiry->harm->symptom == VS_SILENT);
 	return true;
 }
 
-static void examine_read_depth(struct inquiry *inquiry, const struct vs_connection *here)
+static void examine_read_depth(struct vs_inquiry *inquiry, const struct vs_connection *here)
 {
 	const struct vs_connection *there = here->peer;
 	struct vs_pool *pool = inquiry->pool;
 	struct vs_finding *finding;
 
-	/* A responder with some room is overrun only by enough reads at once, and then says so. */
-	if (!here->first_read.at.process || there->max_dest_rd_atomic >= here->max_rd_atomic ||
-	    (here->failed.process ? here->status != IBV_WC_REM_INV_REQ_ERR &&
-					    here->status != IBV_WC_RETRY_EXC_ERR
-				  : there->max_dest_rd_atomic > 0))
+	while (inquiry->send && !vs_fetches(inquiry->send))
+		inquiry->send = vs_next_suspect(inquiry->harm, inquiry->send);
+	if (inquiry->send && here->rts.process && !here->max_rd_atomic &&
+	    there->max_dest_rd_atomic) {
+		finding = report(inquiry, "read-depth", here, "ready to receive");
+		cite_rts(finding, here, "max_rd_atomic 0");
+		finding->summary = vs_text(pool,
+					   "%s has max_rd_atomic 0, so it can never start a "
+					   "read or an atomic",
+					   vs_qp_name(pool, here->qp));
+		finding->advice = "set max_rd_atomic (initiator_depth in librdmacm) to at least 1";
 		return;
-	inquiry->send = &here->first_read;
+	}
+	/* A responder with some room is overrun only by enough reads at once, and then says so. */
+	if (!inquiry->send ||
+	    (there->max_dest_rd_atomic && (there->max_dest_rd_atomic >= here->max_rd_atomic ||
+					   here->stranded.count + (here->confirmed > 0) <= 1 ||
+					   (here->failed.status != IBV_WC_REM_INV_REQ_ERR &&
+					    here->failed.status != IBV_WC_RETRY_EXC_ERR))))
+		return;
 	finding = report(inquiry, "read-depth", there,
 			 vs_text(pool, "max_dest_rd_atomic %u", there->max_dest_rd_atomic));
 	cite_rts(finding, here, vs_text(pool, "max_rd_atomic %u", here->max_rd_atomic));
-	finding->summary =
-		vs_text(pool, "%s serves %s or atomics at a time, but %s issues up to %u",
-			qp_name(pool, there), vs_counted(pool, there->max_dest_rd_atomic, "read"),
-			qp_name(pool, here), here->max_rd_atomic);
+	finding->summary = vs_text(
+		pool, "%s serves %s or atomics at a time, but %s issues up to %u",
+		vs_qp_name(pool, there->qp), vs_counted(pool, there->max_dest_rd_atomic, "read"),
+		vs_qp_name(pool, here->qp), here->max_rd_atomic);
 	finding->advice = "make max_dest_rd_atomic at least the peer's max_rd_atomic";
 	vs_doubt(finding, there->max_dest_rd_atomic > 0);
 }
 
-static void examine_attributes(struct inquiry *inquiry, const struct vs_connection *here)
+/* The peer's end went before the harm, or came after it, so its attributes did none. */
+static bool peer_was_absent(const struct vs_inquiry *inquiry, const struct vs_connection *there)
 {
-	bool has_worked = (here->confirmed && here->qp->type == IBV_QPT_RC) || here->peer->received;
+	if (inquiry->harm->symptom == VS_REMOTE_ERROR || there->broke.process)
+		return false;
+	return there->rtr.time > inquiry->harm->time ||
+	       (there->closed.process && there->closed.time < inquiry->send->at.time) ||
+	       there->rtr.process->ending.time < inquiry->send->at.time;
+}
 
-	if (!has_worked &&
+static void examine_attributes(struct vs_inquiry *inquiry, const struct vs_connection *here)
+{
+	bool has_worked = (here->confirmed && here->qp->type == IBV_QPT_RC) || here->delivered ||
+			  inquiry->harm->symptom == VS_REMOTE_ERROR;
+
+	if (peer_was_absent(inquiry, here->peer))
+		return;
+	if (!has_worked && !here->former_peer &&
 	    (examine_source_gid(inquiry, here) || examine_source_gid(inquiry, here->peer) ||
 	     examine_pkeys(inquiry, here) || examine_psn(inquiry, here)))
 		return;
-	if (!examine_mtu(inquiry, here))
-		examine_read_depth(inquiry, here);
-}
-
-/* The send that failed, or in a job in trouble the oldest not known to have arrived; or NULL. */
-static const struct vs_wqe *harmed_send(struct vs_connection *connection, bool troubled)
-{
-	if (connection->qp->connection == connection)
-		vs_review_sends(connection->qp);
-	if (!connection->failed.process && !troubled)
-		return NULL;
-	if (connection->oldest.at.process)
-		return &connection->oldest;
-	/* An unreliable send succeeds whether or not it arrives. */
-	return connection->qp->type == IBV_QPT_UC ? connection->undelivered.list : NULL;
+	if (here->failed.status == IBV_WC_REM_ACCESS_ERR && here->peer->max_dest_rd_atomic)
+		return;
+	if (examine_mtu(inquiry, here))
+		return;
+	inquiry->send = inquiry->harm->send;
+	examine_read_depth(inquiry, here);
 }
 
 /* The peer's QP may have been reset and pointed elsewhere. */
@@ -310,21 +297,61 @@ static const struct vs_connection *loose_end(const struct vs_connection *here)
 											 : latest;
 }
 
+/* A packet whose PSN looks like an old one's is acknowledged and thrown away. */
+static void examine_duplicates(const struct vs_scene *scene, struct vs_verdict *verdict,
+			       const struct vs_connection *here)
+{
+	struct vs_inquiry inquiry = { scene, verdict, &verdict->pool, vs_harm_of(scene, here),
+				      here->undelivered.list };
+	const struct vs_connection *there = here->peer;
+
+	if (inquiry.send && !inquiry.harm->explained && here->has_attributes && there &&
+	    !here->former_peer && !there->former_peer && !there->received &&
+	    vs_waits_on(scene, there->rtr.process, there->qp->recv_cq))
+		examine_psn(&inquiry, here);
+}
+
+/* A rank that took its own QP number for its peer's gets its sends back, and no error. */
+static void examine_loops(const struct vs_scene *scene, struct vs_verdict *verdict,
+			  const struct vs_connection *here)
+{
+	if (!here->has_attributes || here->peer || vs_harm_of(scene, here)->explained)
+		return;
+	for (const struct vs_qp *qp = vs_qps_numbered(scene->job, here->dest_qpn); qp;
+	     qp = qp->same_qpn) {
+		const struct vs_connection *there =
+			qp->connections.len ? qp->connections.at[qp->connections.len - 1] : NULL;
+
+		if (there && there->peer == there && qp->sends.accepted && vs_names(here, there) &&
+		    there->until > here->rtr.time && here->until > there->rtr.time)
+			report_pointer(&(struct vs_inquiry){ scene, verdict, &verdict->pool,
+							     vs_harm_of(scene, there),
+							     &qp->sends.latest },
+				       there, here);
+	}
+}
+
 static void conclude(void *state, const struct vs_scene *scene, struct vs_verdict *verdict)
 {
-	bool troubled = vs_is_troubled(scene);
 	size_t searches = 0;
 
-	VS_EACH(each, scene->job->verbs->connections) {
-		struct inquiry inquiry = { scene, verdict, &verdict->pool, *each,
-					   harmed_send(*each, troubled) };
+	VS_EACH_INQUIRY(inquiry, scene, verdict) {
+		const struct vs_connection *here = inquiry.harm->connection;
 
-		if (!inquiry.send)
+		if (!inquiry.harm->felt || !here->has_attributes ||
+		    inquiry.harm->symptom == VS_LOCAL_ERROR ||
+		    inquiry.harm->symptom == VS_NOT_READY)
 			continue;
-		if (loose_end(*each) && ++searches <= MAX_SEARCHES)
-			examine_pointers(&inquiry, loose_end(*each));
-		else if ((*each)->peer)
-			examine_attributes(&inquiry, *each);
+		if (loose_end(here) && ++searches <= MAX_SEARCHES)
+			examine_pointers(&inquiry, loose_end(here));
+		else if (here->peer)
+			examine_attributes(&inquiry, here);
+	}
+	if (!vs_is_troubled(scene) && scene->first_error == VS_NEVER)
+		return;
+	VS_EACH(connection, scene->job->verbs->connections) {
+		examine_duplicates(scene, verdict, *connection);
+		examine_loops(scene, verdict, *connection);
 	}
 }
 

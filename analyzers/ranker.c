@@ -104,16 +104,35 @@ static bool explains(const struct candidate *kept, const struct candidate *later
 	return true;
 }
 
+static bool join_alike(struct vs_finding *cause, const struct vs_finding *effect)
+{
+	struct vs_pool *pool = &cause->verdict->pool;
+
+	VS_EACH(known, cause->consequences) {
+		if (!effect->predicate || !same_text(known->predicate, effect->predicate))
+			continue;
+		VS_EACH(process, effect->ranks.all)
+			vs_processes_add(&known->ranks, *process);
+		known->text =
+			vs_join(pool, vs_ranks_name(pool, &known->ranks), " ", known->predicate);
+		return true;
+	}
+	return false;
+}
+
 /* Ranks left waiting are listed later, for all causes alike. */
 static void fold(struct vs_finding *cause, struct vs_finding *effect)
 {
-	if (effect->is_warning || effect->standing == VS_IMPASSE ||
-	    effect->standing == VS_FALLBACK || cause->consequences.len >= MAX_FOLDED)
+	bool is_error = effect->confidence == VS_UNEXPLAINED;
+
+	if (effect->is_warning || effect->is_quiet || effect->standing == VS_IMPASSE ||
+	    effect->standing == VS_FALLBACK ||
+	    (is_error && vs_cites(cause, &effect->evidence.at[0].at)) ||
+	    join_alike(cause, effect) || cause->consequences.len >= MAX_FOLDED)
 		return;
-	if (effect->confidence == VS_UNEXPLAINED && vs_cites(cause, &effect->evidence.at[0].at))
-		return;
-	vs_follows(cause, effect->confidence == VS_UNEXPLAINED ? "verbs-error" : effect->kind,
+	vs_follows(cause, is_error ? "verbs-error" : effect->kind,
 		   effect->ranks.all.len ? &effect->ranks : &effect->involved, effect->summary);
+	cause->consequences.at[cause->consequences.len - 1].predicate = effect->predicate;
 }
 
 /* False if it stands on its own. */
@@ -142,12 +161,23 @@ static int by_time(const void *a, const void *b)
 	return p->time != q->time ? VS_COMPARE(p->time, q->time) : VS_COMPARE(p->seq, q->seq);
 }
 
+static void let_others_pass(const struct vs_verdict *verdict, struct vs_finding *finding)
+{
+	VS_EACH(other, verdict->findings)
+		if (!(*other)->yields_until && !(*other)->is_warning &&
+		    (*other)->standing <= VS_LAPSE && (*other)->time < finding->yields_until &&
+		    (*other)->time >= finding->time)
+			finding->time = finding->yields_until;
+}
+
 void vs_rank_findings(const struct vs_scene *scene, struct vs_verdict *verdict)
 {
 	VS_ARRAY(struct candidate) all = { 0 };
 	size_t kept = 0;
 
 	VS_EACH(finding, verdict->findings) {
+		if ((*finding)->yields_until)
+			let_others_pass(verdict, *finding);
 		vs_processes_settle(&(*finding)->involved);
 		vs_processes_settle(&(*finding)->ranks);
 		VS_PUSH(all, (struct candidate){ *finding, tier_of(scene, *finding), all.len });

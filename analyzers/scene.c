@@ -1,6 +1,9 @@
 #include "analyzers/scene.h"
 
 #include "replay/processes.h"
+#include "replay/verbs.h"
+
+#include <signal.h>
 
 #define PATIENCE ((int64_t)VS_SECOND)
 
@@ -28,6 +31,17 @@ bool vs_is_troubled(const struct vs_scene *scene)
 		if (actor->stuck || actor->fate == VS_DIED)
 			return true;
 	return false;
+}
+
+bool vs_is_held(const struct vs_actor *actor)
+{
+	return actor && (actor->stuck || actor->gave_up);
+}
+
+bool vs_has_lasted(const struct vs_scene *scene, int64_t since)
+{
+	return scene->despair - since >=
+	       (scene->someone_gave_up ? (int64_t)VS_POLL_REPORT_NS / 2 : scene->patience);
 }
 
 int64_t vs_knot_time(const struct vs_scene *scene, const struct vs_processes *knot)
@@ -89,6 +103,42 @@ static void find_waits(const struct vs_scene *scene, struct vs_actor *actor)
 	actor->stuck = actor->until - actor->idle_since >= scene->patience;
 }
 
+static bool gave_up(const struct vs_actor *actor)
+{
+	const struct vs_mark *said = &actor->process->ending.said;
+
+	if (actor->fate != VS_DIED || !actor->waits.all.len)
+		return false;
+	if (!said->process)
+		return vs_fatal_signal(actor->process) == SIGALRM;
+	if (said->in_mpi)
+		return actor->stuck && said->function != VS_MPI_Abort;
+	/* A helper thread may wait for events all its life, so it must be the one that ended it. */
+	VS_EACH(wait, actor->waits.all)
+		if (!wait->call &&
+		    (wait->polls || wait->thread->tid == actor->process->ending.words.head.tid))
+			return true;
+	return false;
+}
+
+static void find_turning_points(struct vs_scene *scene)
+{
+	scene->despair = scene->job->now;
+	scene->first_error = VS_NEVER;
+	scene->all_finalized = true;
+	VS_EACH(actor, scene->actors) {
+		const struct vs_mark *error = &actor->process->verbs->first_error.at;
+
+		actor->gave_up = gave_up(actor);
+		scene->someone_gave_up |= actor->gave_up;
+		scene->all_finalized &= actor->process->mpi->finalized;
+		if (actor->gave_up && actor->until <= scene->despair)
+			scene->despair = actor->until - 1;
+		if (error->process && error->time < scene->first_error)
+			scene->first_error = error->time;
+	}
+}
+
 static void add_unmatched(void *scene, struct vs_op *op)
 {
 	VS_PUSH(((struct vs_scene *)scene)->unmatched, op);
@@ -134,6 +184,8 @@ struct vs_scene *vs_scene_new(const struct vs_job *job)
 	VS_EACH(actor, scene->actors)
 		vs_list_needs(scene, actor);
 	vs_find_knots(scene);
+	find_turning_points(scene);
+	vs_find_harms(scene);
 	vs_each_unmatched(job, add_unmatched, scene);
 	VS_SORT(scene->unmatched, by_time);
 	return scene;
@@ -149,6 +201,7 @@ void vs_scene_free(struct vs_scene *scene)
 	}
 	VS_EACH(knot, scene->knots)
 		vs_processes_clear(knot);
+	free(scene->harms);
 	free(scene->knots.at);
 	free(scene->unmatched.at);
 	free(scene->actors.at);

@@ -28,6 +28,7 @@ struct vs_actor {
 	struct vs_waits waits;
 	int64_t idle_since; /* it has waited and completed nothing since; or VS_NEVER */
 	bool stuck;	    /* that has lasted long enough to mean something */
+	bool gave_up;	    /* it died of waiting: by its own time limit, or on bad news */
 	bool unseen;	    /* its last events are missing, so its state is not known */
 	bool done;	    /* it has entered MPI_Finalize */
 	/* A thread that uses MPI and is not in it, and so might yet do anything; or NULL. */
@@ -42,6 +43,13 @@ struct vs_scene {
 	struct vs_actor **by_process;
 	int64_t patience;    /* after which a wait counts as stuck */
 	int64_t first_death; /* or VS_NEVER */
+	int64_t first_error; /* of verbs, on any rank; or VS_NEVER */
+	/* The last moment at which all who waited still did: before the first gave up, or the end.
+	 */
+	int64_t despair;
+	bool someone_gave_up;
+	bool all_finalized;
+	struct vs_harm *harms; /* one for each of the job's connections */
 	/* Ranks that wait for each other, or one that waits for finalized ranks, and for no others.
 	 */
 	VS_ARRAY(struct vs_processes) knots;
@@ -61,6 +69,10 @@ bool vs_is_hopeless(const struct vs_scene *scene, const struct vs_need *need);
 bool vs_might_move(const struct vs_actor *actor);
 /* Whether some rank is stuck or has died. */
 bool vs_is_troubled(const struct vs_scene *scene);
+/* It is stuck, or gave up waiting. False for NULL. */
+bool vs_is_held(const struct vs_actor *actor);
+/* Whether what began at `since` went on for too long to be a passing state. */
+bool vs_has_lasted(const struct vs_scene *scene, int64_t since);
 /* When the last of the knot's ranks became stuck. */
 int64_t vs_knot_time(const struct vs_scene *scene, const struct vs_processes *knot);
 /* The signal that ended it, or 0. */
@@ -70,5 +82,6 @@ int vs_fatal_signal(const struct vs_process *process);
 void vs_settle_fates(struct vs_scene *scene);
 void vs_list_needs(const struct vs_scene *scene, struct vs_actor *actor);
 void vs_find_knots(struct vs_scene *scene);
+void vs_find_harms(struct vs_scene *scene);
 
 #endif

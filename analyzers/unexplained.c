@@ -21,15 +21,7 @@ static void call_returned(void *data, const struct vs_thread *thread, int error)
 		state->longest_call = took;
 }
 
-static bool all_finalized(const struct vs_scene *scene)
-{
-	VS_EACH(actor, scene->actors)
-		if (!actor->process->mpi->finalized)
-			return false;
-	return true;
-}
-
-/* A library tries calls that may fail, so a refusal counts only if the rank then gives up. */
+/* Flushes and the like come with any teardown, so they count only if the rank then gives up. */
 static const struct vs_trouble *trouble_of(const struct vs_actor *actor)
 {
 	const struct vs_verbs_process *verbs = actor->process->verbs;
@@ -151,7 +143,7 @@ static void report_hang(const struct vs_scene *scene, struct vs_verdict *verdict
 static void conclude(void *state, const struct vs_scene *scene, struct vs_verdict *verdict)
 {
 	/* An MPI library that got every rank to the end has dealt with its errors. */
-	if (all_finalized(scene))
+	if (scene->all_finalized)
 		return;
 	VS_EACH(actor, scene->actors)
 		if (trouble_of(actor))

@@ -47,6 +47,12 @@ void vs_blame(struct vs_finding *finding, const struct vs_process *process)
 	vs_processes_add(&finding->involved, process);
 }
 
+void vs_blame_qp(struct vs_finding *finding, const struct vs_qp *qp)
+{
+	vs_blame(finding, qp->created.process);
+	VS_PUSH(finding->qps, qp);
+}
+
 void vs_doubt(struct vs_finding *finding, bool reason)
 {
 	if (reason && finding->confidence == VS_PROVEN)
@@ -108,7 +114,7 @@ void vs_follows(struct vs_finding *finding, const char *kind, struct vs_processe
 		const char *text)
 {
 	vs_processes_settle(ranks);
-	VS_PUSH(finding->consequences, (struct vs_consequence){ kind, text, *ranks });
+	VS_PUSH(finding->consequences, (struct vs_consequence){ kind, text, *ranks, NULL });
 	*ranks = (struct vs_processes){ 0 };
 }
 

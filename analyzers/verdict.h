@@ -3,6 +3,7 @@
 #define VS_ANALYZERS_VERDICT_H
 
 #include "replay/names.h"
+#include "replay/verbs.h"
 #include "replay/waits.h"
 
 enum vs_outcome { VS_HEALTHY, VS_RUNNING, VS_HUNG, VS_FAILED, VS_UNKNOWN };
@@ -12,6 +13,7 @@ enum vs_confidence { VS_PROVEN, VS_LIKELY, VS_UNEXPLAINED };
 enum vs_standing {
 	VS_MISTAKE,  /* wrong whatever else happened */
 	VS_IMPASSE,  /* ranks that cannot go on; anything earlier among them explains it */
+	VS_LAPSE,    /* something left undone or refused; anything earlier in the job explains it */
 	VS_CASUALTY, /* a death or an error; anything earlier in the job explains it */
 	VS_FALLBACK, /* worth saying only when nothing else explains the job's state */
 };
@@ -24,6 +26,7 @@ struct vs_evidence {
 struct vs_consequence {
 	const char *kind, *text;
 	struct vs_processes ranks;
+	const char *predicate; /* as a finding's */
 };
 
 struct vs_finding {
@@ -41,6 +44,9 @@ struct vs_finding {
 	/* For the ranker. */
 	int64_t time; /* when it became a fact */
 	enum vs_standing standing;
+	int64_t yields_until;	      /* another mistake before this moment comes first; or 0 */
+	bool is_quiet;		      /* it never showed; under another cause it is just waiting */
+	const char *predicate;	      /* the summary without its ranks, if others may share it */
 	bool can_pass;		      /* it leaves nothing behind if its ranks carry on */
 	struct vs_processes involved; /* `ranks` and all that the evidence names */
 };
@@ -62,6 +68,8 @@ void vs_finding_free(struct vs_finding *finding);
 struct vs_finding *vs_find(struct vs_verdict *verdict, const char *kind, const char *reason,
 			   enum vs_standing standing, int64_t time);
 void vs_blame(struct vs_finding *finding, const struct vs_process *process);
+/* Blames the QP's process, and places it on the QP's device and port. */
+void vs_blame_qp(struct vs_finding *finding, const struct vs_qp *qp);
 /* Takes `proven` down to `likely` if there is reason to doubt. */
 void vs_doubt(struct vs_finding *finding, bool reason);
 

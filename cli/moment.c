@@ -56,20 +56,26 @@ static const struct vs_connection *peer_of(const struct vs_qp *qp)
 	return qp->connection ? qp->connection->peer : NULL;
 }
 
+/* Or 0. On iWARP only the model knows it. */
+static uint32_t dest_qpn(const struct vs_qp *qp)
+{
+	return peer_of(qp) ? peer_of(qp)->qp->qpn : qp->connection ? qp->connection->dest_qpn : 0;
+}
+
 static void print_qp(struct vs_pool *pool, const struct vs_qp *qp)
 {
 	const struct vs_connection *peer = peer_of(qp);
-	const char *to =
-		qp->connection ? vs_text(pool, ", to QP 0x%x", qp->connection->dest_qpn) : "";
+	const char *to = dest_qpn(qp) ? vs_text(pool, ", to QP 0x%x", dest_qpn(qp)) : "";
 
 	if (peer)
 		to = vs_text(pool, "%s of %s", to, vs_process_name(pool, peer->rtr.process));
-	vs_print_line("    QP 0x%x %s %s%s: %s not known to be complete, %s", qp->qpn,
-		      vs_qp_type_name(qp->type), vs_qp_state_name(qp->state), to,
-		      vs_counted(pool, (int64_t)qp->sends.count, "send"),
-		      qp->srq ? "receives on an SRQ"
-			      : vs_text(pool, "%s posted",
-					vs_counted(pool, (int64_t)qp->receives.count, "receive")));
+	vs_print_line(
+		"    QP 0x%x %s %s%s: %s not known to be complete, %s", qp->qpn,
+		vs_qp_type_name(qp->type), vs_qp_state_name(qp->state), to,
+		vs_counted(pool, (int64_t)qp->sends.open.count, "send"),
+		qp->srq ? "receives on an SRQ"
+			: vs_text(pool, "%s posted",
+				  vs_counted(pool, (int64_t)qp->receives.open.count, "receive")));
 }
 
 static void print_rest(size_t count, const char *what)
@@ -109,10 +115,10 @@ static json_t *qp_json(const struct vs_qp *qp)
 
 	return json_pack("{s:I, s:s, s:s, s:o, s:o, s:I, s:I}", "qpn", (json_int_t)qp->qpn, "type",
 			 vs_qp_type_name(qp->type), "state", vs_qp_state_name(qp->state),
-			 "dest_qpn",
-			 qp->connection ? json_integer(qp->connection->dest_qpn) : json_null(),
+			 "dest_qpn", dest_qpn(qp) ? json_integer(dest_qpn(qp)) : json_null(),
 			 "peer_rank", peer ? vs_json_rank(peer->rtr.process) : json_null(), "sends",
-			 (json_int_t)qp->sends.count, "receives", (json_int_t)qp->receives.count);
+			 (json_int_t)qp->sends.open.count, "receives",
+			 (json_int_t)qp->receives.open.count);
 }
 
 json_t *vs_state_json(const struct vs_process *process, int64_t time)

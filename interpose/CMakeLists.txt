@@ -4,8 +4,8 @@ add_library(verbscope-preload MODULE
             mpi/library.c mpi/life.c mpi/messages.c mpi/requests.c mpi/threads.c mpi/waits.c
             unmap/imports.c unmap/regions.c unmap/watch.c
             verbs/ahs.c verbs/builders.c verbs/calls.c verbs/cm.c verbs/cqs.c verbs/devices.c
-            verbs/memory.c verbs/objects.c verbs/polls.c verbs/posts.c verbs/qps.c verbs/real.c
-            verbs/srqs.c)
+            verbs/memory.c verbs/objects.c verbs/pinning.c verbs/polls.c verbs/posts.c verbs/qps.c
+            verbs/real.c verbs/srqs.c)
 target_link_libraries(verbscope-preload PRIVATE vs_tracepoints Threads::Threads ${CMAKE_DL_LIBS})
 # It needs the C library alone: the system's libgcc_s would displace a newer one that the job brings.
 target_link_options(verbscope-preload PRIVATE -static-libgcc LINKER:-z,defs,-z,now,-z,nodelete)

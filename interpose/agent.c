@@ -12,6 +12,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define LAST_LOOK_NS (50 * VS_MS)
+
+static atomic_bool is_failing;
+
 static void *serve(void *data)
 {
 	struct vs_page *page = data;
@@ -27,14 +31,30 @@ static void *serve(void *data)
 			syscall(SYS_futex, &page->request, FUTEX_WAIT, request, NULL, NULL, 0);
 			continue;
 		}
-		vs_mpi_capture();
-		vs_objects_visit(VS_CQ, vs_capture_polling);
 		vs_objects_visit(VS_CONTEXT, vs_capture_ports);
-		vs_objects_visit(VS_QP, vs_capture_qp);
+		if (!atomic_exchange(&is_failing, false)) {
+			vs_mpi_capture();
+			vs_objects_visit(VS_CQ, vs_capture_polling);
+			vs_objects_visit(VS_QP, vs_capture_qp);
+		}
 		page->answered = request;
 		syscall(SYS_futex, &page->answered, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 	}
 	return NULL;
+}
+
+void vs_agent_last_look(void)
+{
+	uint32_t answered = vs_page->answered;
+
+	/* The agent may be at a capture, which looks at the ports too. */
+	if (answered != vs_page->request)
+		return;
+	is_failing = true;
+	vs_page->request++;
+	syscall(SYS_futex, &vs_page->request, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+	syscall(SYS_futex, &vs_page->answered, FUTEX_WAIT, answered,
+		&(struct timespec){ .tv_nsec = LAST_LOOK_NS }, NULL, 0);
 }
 
 void vs_agent_start(bool forked)

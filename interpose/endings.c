@@ -1,5 +1,6 @@
 #include "interpose/endings.h"
 
+#include "interpose/agent.h"
 #include "interpose/libc.h"
 #include "interpose/mpi/call.h"
 #include "interpose/process.h"
@@ -21,6 +22,8 @@ static void record_ending(enum vs_ending how, int code, const void *caller)
 		return;
 	VS_EMIT(process_exit, .how = how, .code = code, .mpi_error = vs_mpi_fatal_error(how, code),
 		.site = caller ? vs_stack(caller) : 0);
+	if (code && vs_has_a_device)
+		vs_agent_last_look();
 	if (how == VS_ENDING_EXIT) {
 		exit_recorded = true;
 		vs_process_exiting();

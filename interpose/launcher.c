@@ -5,6 +5,7 @@
 #include "interpose/endings.h"
 #include "interpose/libc.h"
 #include "interpose/process.h"
+#include "interpose/sites.h"
 #include "interpose/status.h"
 #include "tracepoints/clock.h"
 #include "tracepoints/procfs.h"
@@ -30,7 +31,7 @@ static void allow_interruptions(struct interruptions held)
 	errno = held.saved_errno;
 }
 
-static void note_status(pid_t child, int status)
+static void note_status(pid_t child, int status, const void *caller)
 {
 	struct interruptions held;
 	struct vs_page *page;
@@ -44,13 +45,19 @@ static void note_status(pid_t child, int status)
 		atomic_compare_exchange_strong(&page->status, &unknown, status);
 		vs_page_put(page);
 	}
+	if (WIFSIGNALED(status) && vs_fork_safety && vs_enter_if_attached()) {
+		vs_emit_as(vs_self.tid, vs_self.call,
+			   VS_EVENT(child_killed, .pid = (uint32_t)child,
+				    .signal = WTERMSIG(status), .site = vs_stack(caller)));
+		vs_leave();
+	}
 	allow_interruptions(held);
 }
 
-static pid_t reaped(pid_t child, const int *status)
+static pid_t reaped(pid_t child, const int *status, const void *caller)
 {
 	if (child > 0)
-		note_status(child, *status);
+		note_status(child, *status, caller);
 	return child;
 }
 
@@ -58,28 +65,28 @@ VS_EXPORT pid_t wait(int *stat_loc)
 {
 	int own, *status = stat_loc ? stat_loc : &own;
 
-	return reaped(VS_LIBC(wait)(status), status);
+	return reaped(VS_LIBC(wait)(status), status, VS_CALLER);
 }
 
 VS_EXPORT pid_t waitpid(pid_t pid, int *stat_loc, int options)
 {
 	int own, *status = stat_loc ? stat_loc : &own;
 
-	return reaped(VS_LIBC(waitpid)(pid, status, options), status);
+	return reaped(VS_LIBC(waitpid)(pid, status, options), status, VS_CALLER);
 }
 
 VS_EXPORT pid_t wait3(int *stat_loc, int options, struct rusage *usage)
 {
 	int own, *status = stat_loc ? stat_loc : &own;
 
-	return reaped(VS_LIBC(wait3)(status, options, usage), status);
+	return reaped(VS_LIBC(wait3)(status, options, usage), status, VS_CALLER);
 }
 
 VS_EXPORT pid_t wait4(pid_t pid, int *stat_loc, int options, struct rusage *usage)
 {
 	int own, *status = stat_loc ? stat_loc : &own;
 
-	return reaped(VS_LIBC(wait4)(pid, status, options, usage), status);
+	return reaped(VS_LIBC(wait4)(pid, status, options, usage), status, VS_CALLER);
 }
 
 VS_EXPORT int waitid(idtype_t idtype, id_t id, siginfo_t *infop, int options)
@@ -90,11 +97,11 @@ VS_EXPORT int waitid(idtype_t idtype, id_t id, siginfo_t *infop, int options)
 	if (result || info->si_pid <= 0)
 		return result;
 	if (info->si_code == CLD_EXITED)
-		note_status(info->si_pid, W_EXITCODE(info->si_status, 0));
+		note_status(info->si_pid, W_EXITCODE(info->si_status, 0), VS_CALLER);
 	else if (info->si_code == CLD_KILLED)
-		note_status(info->si_pid, info->si_status);
+		note_status(info->si_pid, info->si_status, VS_CALLER);
 	else if (info->si_code == CLD_DUMPED)
-		note_status(info->si_pid, info->si_status | WCOREFLAG);
+		note_status(info->si_pid, info->si_status | WCOREFLAG, VS_CALLER);
 	return result;
 }
 

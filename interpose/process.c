@@ -28,6 +28,8 @@ pthread_mutex_t vs_mpi_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static const struct vs_provider *provider;
 static pid_t attached_pid;
+_Atomic enum vs_fork_safety vs_fork_safety;
+atomic_bool vs_has_a_device;
 static bool forked;
 static atomic_bool exiting;
 
@@ -82,7 +84,7 @@ static void before_fork(void)
 	if (!forking)
 		return;
 	if (vs_enter_if_attached()) {
-		VS_EMIT(fork, .site = vs_stack(VS_CALLER));
+		VS_EMIT(fork, .safety = vs_fork_safety, .site = vs_stack(VS_CALLER));
 		vs_leave();
 	}
 	vs_self.busy = true;

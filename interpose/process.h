@@ -35,6 +35,8 @@ enum vs_state { VS_DETACHED, VS_ATTACHED, VS_OFF };
 
 extern VS_THREAD_LOCAL struct vs_thread vs_self;
 extern _Atomic enum vs_state vs_state;
+extern _Atomic enum vs_fork_safety vs_fork_safety; /* known once memory has been registered */
+extern atomic_bool vs_has_a_device;
 extern pthread_mutex_t vs_objects_lock; /* recursive */
 extern pthread_mutex_t vs_mpi_lock;
 

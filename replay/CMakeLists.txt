@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c verbs/*.c)
 add_library(vs_replay STATIC ${sources})
 target_link_libraries(vs_replay PUBLIC vs_tracepoints PkgConfig::BABELTRACE PkgConfig::LIBDW
                       PkgConfig::JANSSON)

@@ -17,6 +17,11 @@ struct context {
 	const struct vs_qp *qp; /* or NULL */
 };
 
+const char *vs_qp_name(struct vs_pool *pool, const struct vs_qp *qp)
+{
+	return vs_text(pool, "QP 0x%x of %s", qp->qpn, vs_process_name(pool, qp->created.process));
+}
+
 const char *vs_address_text(struct vs_pool *pool, const struct vs_address *address)
 {
 	return vs_join(pool,

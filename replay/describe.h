@@ -13,6 +13,8 @@ struct vs_description {
 struct vs_description vs_describe(struct vs_pool *pool, const struct vs_job *job,
 				  const struct vs_event *event);
 
+/* "QP 0x12 of rank 3". */
+const char *vs_qp_name(struct vs_pool *pool, const struct vs_qp *qp);
 /* "LID 7", "GID fe80::1". */
 const char *vs_address_text(struct vs_pool *pool, const struct vs_address *address);
 /* "IBV_WR_SEND, 4 bytes on QP 0x12, unsignaled". */

@@ -100,8 +100,11 @@ static void apply_rank_event(struct vs_process *process, const struct vs_event *
 	struct vs_mark *at = &process->job->joined.at;
 
 	*at = mark_of(process, thread, event);
-	if (!is_only_a_report(event->id))
+	/* An alarm's handler ends the process from inside the call that blocks. */
+	if (!is_only_a_report(event->id) && event->id != VS_EV_process_exit) {
 		thread->blocked.process = NULL;
+		thread->latest = *at;
+	}
 	if (event->id == VS_EV_module) {
 		vs_code_add_module(process->code, &event->as.module);
 	} else if (event->id == VS_EV_stack) {
@@ -155,4 +158,5 @@ void vs_job_finish(struct vs_job *job, int64_t live_until)
 	else if (job->live)
 		job->now = live_until;
 	vs_mpi_finish(job);
+	vs_verbs_finish(job);
 }

@@ -49,6 +49,10 @@ struct vs_thread {
 
 	struct vs_mark blocked; /* in a call of verbs or of the connection manager */
 	const char *blocked_in;
+	uint32_t blocked_on;   /* the call's object */
+	bool fetching;	       /* rdma_get_cm_event has just returned */
+	uint64_t work;	       /* posts and set-up calls of verbs that succeeded */
+	struct vs_mark latest; /* its latest event */
 
 	/* As of the latest capture, unless the thread has made a call since. */
 	struct vs_mark captured; /* its site is the thread's stack */
@@ -81,8 +85,8 @@ struct vs_process {
 	int rank; /* -1 if it has none; helpers have their rank's */
 	int launch_rank, launch_size;
 	char *host, *program, *job_name;
-	uint32_t pid, launcher;
-	uint64_t started;
+	uint32_t pid, parent, launcher;
+	uint64_t started, memlock;
 
 	struct vs_mark latest; /* its latest event */
 	int64_t progress;      /* when it last completed communication */

@@ -5,6 +5,7 @@
 #include "replay/sites.h"
 #include "replay/verbs.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #define MAX_OPS_NAMED 2
@@ -36,23 +37,62 @@ static int by_time(const void *a, const void *b)
 			  ((const struct vs_wait *)b)->at.time);
 }
 
-void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time)
+static bool has_a_channel(const struct vs_process *process)
 {
-	bool under_mpi = process->mpi->init.process && !process->mpi->finalized;
+	VS_EACH_VALUE(struct vs_cq, cq, process->verbs->cqs)
+		if (cq->channel && !cq->destroyed)
+			return true;
+	return false;
+}
 
-	waits->all.len = 0;
+/* A program that waits on a channel's descriptor does so out of the hooks' sight. */
+static void add_descriptor_wait(struct vs_waits *waits, const struct vs_thread *thread)
+{
+	const char *call = vs_site_of(&thread->captured).inside;
+
+	if (!thread->latest.process || !call || !has_a_channel(thread->latest.process) ||
+	    fnmatch("*(_)?(e)@(poll|ppoll|select|pselect)?(_*)", call, FNM_EXTMATCH))
+		return;
+	VS_PUSH(waits->all, (struct vs_wait){ .at = thread->latest,
+					      .thread = thread,
+					      .name = call + strspn(call, "_"),
+					      .for_cq_event = true });
+}
+
+static void add_verbs_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time)
+{
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
-		add_mpi_wait(waits, thread, time);
-		if (!under_mpi && thread->blocked.process)
-			VS_PUSH(waits->all, (struct vs_wait){ .at = thread->blocked,
-							      .thread = thread,
-							      .name = thread->blocked_in });
+		if (thread->blocked.process)
+			VS_PUSH(waits->all,
+				(struct vs_wait){ .at = thread->blocked,
+						  .thread = thread,
+						  .name = thread->blocked_in,
+						  .for_cq_event = !strcmp(thread->blocked_in,
+									  "ibv_get_cq_event"),
+						  .channel = thread->blocked_on });
+		else if (!thread->call.at.process)
+			add_descriptor_wait(waits, thread);
 	}
 	VS_EACH_VALUE(struct vs_cq, cq, process->verbs->cqs)
-		if (!under_mpi && vs_polling_at(&cq->polling, time))
+		if (vs_polling_at(&cq->polling, time))
 			VS_PUSH(waits->all, (struct vs_wait){ .at = cq->polling.at,
+							      .cq = cq,
 							      .name = "ibv_poll_cq",
 							      .polls = true });
+	VS_EACH_VALUE(struct vs_refusal, refusal, process->verbs->refusals)
+		if (vs_is_retried(refusal, time))
+			VS_PUSH(waits->all, (struct vs_wait){ .at = refusal->at,
+							      .name = refusal->call,
+							      .polls = true });
+}
+
+void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time)
+{
+	waits->all.len = 0;
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
+		add_mpi_wait(waits, thread, time);
+	if (!process->mpi->init.process || process->mpi->finalized)
+		add_verbs_waits(waits, process, time);
 	VS_SORT(waits->all, by_time);
 }
 

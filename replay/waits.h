@@ -8,6 +8,9 @@ struct vs_wait {
 	struct vs_mark at;
 	const struct vs_thread *thread; /* NULL for the polling of a CQ */
 	const struct vs_call *call;	/* NULL outside MPI */
+	const struct vs_cq *cq;		/* that it polls, or NULL */
+	bool for_cq_event;
+	uint32_t channel; /* of that event; 0 if it may be any */
 	const char *name;
 	bool polls;
 	bool any; /* one of the call's operations would be enough */

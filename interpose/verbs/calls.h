@@ -109,6 +109,9 @@ static inline uint16_t vs_mtu_bytes(enum ibv_mtu mtu)
 	return mtu >= IBV_MTU_256 && mtu <= IBV_MTU_4096 ? 128 << mtu : 0;
 }
 
+/* Records the state of a context's ports. */
+void vs_report_ports(const struct ibv_context *context);
+
 /* For the agent, through vs_objects_visit(). */
 void vs_capture_ports(void *record);
 void vs_capture_qp(void *record);

@@ -140,9 +140,11 @@ static int req_notify_cq(struct ibv_cq *cq, int solicited_only)
 	int result = vs_provider_of(cq->context)->context.ops.req_notify_cq(cq, solicited_only);
 
 	if (vs_enter()) {
-		VS_EMIT(cq_arm, .cq = vs_get_id(VS_CQ, cq, VS_CALLER),
-			.solicited_only = solicited_only != 0, .error = vs_code_error(result),
-			.site = vs_traffic_site(VS_CALLER));
+		struct vs_cq *record = vs_object_get(VS_CQ, cq, VS_CALLER);
+
+		VS_EMIT(cq_arm, .cq = vs_id(record), .solicited_only = solicited_only != 0,
+			.found_empty = record && VS_PEEK(record->run.polls),
+			.error = vs_code_error(result), .site = vs_traffic_site(VS_CALLER));
 		vs_leave();
 	}
 	return result;

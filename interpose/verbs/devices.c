@@ -79,6 +79,16 @@ void vs_capture_ports(void *record)
 		emit_port(record, port);
 }
 
+void vs_report_ports(const struct ibv_context *context)
+{
+	int held = vs_objects_hold();
+	struct vs_context *record = vs_object_find(VS_CONTEXT, context);
+
+	if (record)
+		vs_capture_ports(record);
+	vs_objects_release(held);
+}
+
 void vs_name_gids(struct ibv_context *context, const struct ibv_ah_attr *address, uint8_t port,
 		  struct vs_gid_texts *gids)
 {
@@ -134,6 +144,7 @@ void vs_adopt_context(void *data, const void *caller)
 	VS_REAL(ibv_query_device)(context, &attr);
 	attr.fw_ver[sizeof(attr.fw_ver) - 1] = '\0';
 	record->ports = attr.phys_port_cnt;
+	vs_has_a_device = true;
 	VS_EMIT(device_open, .context = vs_id(record), .device = context->device->name,
 		.guid = be64toh(attr.node_guid), .transport = context->device->transport_type,
 		.vendor = attr.vendor_id, .part = attr.vendor_part_id, .firmware = attr.fw_ver,

@@ -2,6 +2,7 @@
 #include "interpose/unmap/regions.h"
 #include "interpose/unmap/watch.h"
 #include "interpose/verbs/calls.h"
+#include "interpose/verbs/pinning.h"
 
 #include <errno.h>
 
@@ -86,8 +87,10 @@ static void remember(struct vs_mr *record, const struct vs_ev_mr_reg *event)
 	record->access = event->access;
 	record->watched = pins_memory(event) && vs_regions_add(event->addr, event->length);
 	vs_objects_release(held);
-	if (pins_memory(event))
+	if (pins_memory(event)) {
 		vs_watch_unmapping();
+		vs_learn_fork_safety();
+	}
 }
 
 static void emit_region(struct vs_ev_mr_reg *event, struct vs_mr *record, const struct ibv_mr *mr,
@@ -95,6 +98,8 @@ static void emit_region(struct vs_ev_mr_reg *event, struct vs_mr *record, const 
 {
 	event->mr = vs_id(record);
 	event->site = vs_stack(caller);
+	if (event->error)
+		vs_describe_limits(event);
 	if (mr && !event->error) {
 		event->lkey = mr->lkey;
 		event->rkey = mr->rkey;

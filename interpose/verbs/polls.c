@@ -83,6 +83,9 @@ static void completed(struct vs_cq *record, const struct ibv_wc *wc, const void 
 	event.site = wc->status && wc->status != IBV_WC_WR_FLUSH_ERR ? vs_stack(caller)
 								     : vs_traffic_site(caller);
 	vs_emit(VS_EV_completion, &event.head);
+	/* The job may end before any capture, and few programs read the port's events. */
+	if (wc->status == IBV_WC_RETRY_EXC_ERR)
+		vs_report_ports(record->object.context);
 	if (is_progress(record, &event))
 		vs_note_progress();
 }

@@ -118,8 +118,8 @@ void vs_posts_refused(enum vs_verb verb, struct vs_posts posts, uint32_t accepte
 	if (accepted >= posts.count)
 		accepted = 0;
 	VS_EMIT(post_failed, .verb = verb, .queue = posts.queue, .wqe = posts.first + accepted,
-		.count = posts.count - accepted, .error = vs_code_error(result),
-		.site = vs_stack(caller));
+		.count = posts.count - accepted, .accepted = accepted,
+		.error = vs_code_error(result), .site = vs_stack(caller));
 	/* A thread that tries again and again is waiting. */
 	if (!vs_thread_serves_mpi())
 		vs_note_poll(vs_coarse_now());

@@ -15,7 +15,8 @@
 	X(ibv_query_device, "1.1", code) X(ibv_query_port, "1.1", code) \
 	X(ibv_query_gid, "1.1", code) X(_ibv_query_gid_table, "1.11", count) \
 	X(ibv_query_pkey, "1.1", code) X(ibv_query_qp, "1.1", code) X(ibv_query_srq, "1.1", code) \
-	X(ibv_qp_to_qp_ex, "1.6", object) X(ibv_init_ah_from_wc, "1.1", code)
+	X(ibv_qp_to_qp_ex, "1.6", object) X(ibv_init_ah_from_wc, "1.1", code) \
+	X(ibv_is_fork_initialized, "1.13", code)
 
 #define VS_VERBS_CALLS(X) \
 	X(ibv_open_device, "1.1", object) X(ibv_import_device, "1.10", object) \

@@ -50,8 +50,8 @@ static void allocator(void)
 	errno = EDOM;
 	free(freed);
 	MUST(errno == EDOM);
-	MUST(realloc(shrunk, LARGE / 2));
-	free(on_heap);
+	MUST(realloc(shrunk, LARGE / 2)); /* NOLINT(clang-analyzer-unix.Malloc): kept mapped */
+	free(on_heap);			  /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
 static void harmless(void)

@@ -1,11 +1,11 @@
 # The model and the analyzers, on scripted events; and the reading of recorded traces.
-add_library(vs_unit STATIC script.c job.cpp ${PROJECT_SOURCE_DIR}/cli/report.c
+add_library(vs_unit STATIC script.c job.cpp verbs_job.cpp ${PROJECT_SOURCE_DIR}/cli/report.c
             ${PROJECT_SOURCE_DIR}/cli/output.c)
 target_link_libraries(vs_unit PUBLIC vs_harness vs_analyzers)
 vs_sanitize(vs_unit)
 
 vs_add_test(unit_analysis quick LIBRARIES vs_unit
             SOURCES collectives_test.cpp connections_test.cpp endings_test.cpp messages_test.cpp
-                    properties_test.cpp)
+                    properties_test.cpp verbs_test.cpp cm_test.cpp)
 vs_add_test(unit_traces quick SOURCES traces_test.cpp)
 add_dependencies(unit_traces verbscope)

@@ -1,5 +1,5 @@
-// qp-misconnected, reason by reason. Rank R's port has LID R + 1, and its QP the number 0x10 + R.
-#include "tests/unit/job.hpp"
+// qp-misconnected, reason by reason.
+#include "tests/unit/verbs_job.hpp"
 
 #include <infiniband/verbs.h>
 
@@ -7,60 +7,6 @@ using namespace vs;
 
 namespace
 {
-
-class Verbs : public Job
-{
-      public:
-	explicit Verbs(int ranks, const std::string &type = "IBV_QPT_RC") : Job(ranks, false)
-	{
-		for (int rank = 0; rank < ranks; rank++) {
-			event(rank, "device_open context=1 device=hca0");
-			for (int port : { 1, 2 })
-				event(rank, format("port context=1 port=%d lid=%d link_layer=1",
-						   port, rank + 1 + 100 * (port - 1)));
-			for (int index : { 0, 1 })
-				event(rank, format("gid context=1 port=1 index=%d gid=fd%d::%d",
-						   index, index, rank));
-			create(rank, 5, 0x10 + rank, type);
-		}
-	}
-
-	void create(int rank, int qp, int qpn, const std::string &type = "IBV_QPT_RC")
-	{
-		event(rank, format("qp_create qp=%d context=1 qpn=%d send_cq=2 recv_cq=2 type=", qp,
-				   qpn) +
-				    type);
-		event(rank, format("qp_modify qp=%d mask=%d state=1 port=1 pkey=0xffff qkey=7", qp,
-				   IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_QKEY));
-	}
-
-	// `wrong` overrides fields on the way to RTR and RTS.
-	Verbs &connect(int rank, int peer, const std::string &wrong = "")
-	{
-		int mask = IBV_QP_STATE | IBV_QP_DEST_QPN | IBV_QP_SQ_PSN | IBV_QP_PKEY_INDEX;
-
-		event(rank,
-		      format("qp_modify qp=5 mask=%d state=IBV_QPS_RTS dest_qp_num=%d dlid=%d "
-			     "path_mtu=1024 pkey=0xffff max_rd_atomic=4 max_dest_rd_atomic=4 ",
-			     mask, 0x10 + peer, peer + 1) +
-			      wrong);
-		return *this;
-	}
-
-	Verbs &post(int rank, const std::string &more = "")
-	{
-		event(rank, "post_send qp=5 wqe=1 opcode=IBV_WR_SEND sge_length=2000 " + more);
-		return *this;
-	}
-
-	Verbs &hang(int ranks)
-	{
-		for (int rank = 0; rank < ranks; rank++)
-			event(rank, "verb_wait verb=ibv_get_cq_event");
-		time_out();
-		return *this;
-	}
-};
 
 // Rank 0 sends, and no error is ever polled.
 std::string verdict_on(const std::string &sender, const std::string &receiver,
@@ -122,13 +68,29 @@ TEST(Misconnected, IsNotAnUnsignaledSendThatThePeerHasPolled)
 
 	job.connect(0, 1, "path_mtu=4096").connect(1, 0).post(0);
 	job.event(1, "completion cq=2 qpn=0x11 opcode=IBV_WC_RECV byte_len=2000");
-	EXPECT_EQ(job.hang(2).says(), "hung: unexplained");
+	EXPECT_EQ(job.hang(2).says(), "hung: missed-completion/unsignaled 0");
 }
 
 TEST(Misconnected, IsNotAPeerThatHasYetToConnect)
 {
 	EXPECT_EQ(Verbs(4).connect(0, 1).connect(2, 3).post(0).post(2).hang(4).says(),
-		  "hung: unexplained");
+		  "hung: peer-not-ready 1,3");
+}
+
+TEST(Misconnected, AQpThatNamesItselfInsteadOfItsPeer)
+{
+	for (int sender : { 0, 1 })
+		EXPECT_EQ(Verbs(2).connect(0, 0).connect(1, 0).post(sender).hang(2).says(),
+			  "hung: qp-misconnected/qpn 0");
+	EXPECT_EQ(Verbs(2).connect(0, 0).connect(1, 1).post(0).hang(2).says(), "hung: unexplained");
+}
+
+TEST(Misconnected, APsnThatMakesEverySendADuplicate)
+{
+	Verbs job(2);
+
+	job.connect(0, 1, "sq_psn=5").connect(1, 0, "rq_psn=900").post(0, "flags=2").complete(0);
+	EXPECT_EQ(job.hang(2).says(), "hung: qp-misconnected/psn 1");
 }
 
 TEST(Misconnected, ExplainsTheErrorAndTheExitThatFollow)

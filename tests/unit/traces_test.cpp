@@ -240,7 +240,7 @@ TEST_F(Traces, ADamagedOneIsNeverCalledHealthy)
 TEST_F(Traces, FlippedBytesNeverCrashTheReader)
 {
 	const std::string files[] = { culprits("setup_0"), culprits("traffic_0") };
-	std::mt19937 random(1);
+	std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
 
 	for (int round = 0; round < 24; round++) {
 		const std::string &file = files[round % 2];

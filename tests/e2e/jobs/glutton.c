@@ -12,7 +12,9 @@ int main(int argc, char **argv)
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Barrier(MPI_COMM_WORLD);
 	for (int i = 0; rank == 1 && i < MOST_BITES; i++)
-		mmap(0, BITE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+		if (mmap(0, BITE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) ==
+		    MAP_FAILED)
+			break;
 	MPI_Barrier(MPI_COMM_WORLD);
 	return MPI_Finalize();
 }

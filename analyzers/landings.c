@@ -1,0 +1,135 @@
+#include "analyzers/landings.h"
+
+#include "replay/describe.h"
+
+static const struct vs_wqes *messages_to(const struct vs_connection *to)
+{
+	return to->peer ? &to->peer->undelivered : &to->qp->inbox;
+}
+
+static bool has_landed(const struct vs_connection *to, const struct vs_wqe *message)
+{
+	return to->peer && to->peer->acknowledged &&
+	       vs_no_later(message->number, to->peer->acknowledged);
+}
+
+/* How many of the SRQ's receives the messages sent before this one have taken. */
+static size_t taken_before(const struct vs_srq *srq, const struct vs_wqe *message)
+{
+	size_t taken = 0;
+
+	VS_EACH(qp, srq->qps) {
+		const struct vs_connection *to =
+			(*qp)->connections.len ? (*qp)->connections.at[(*qp)->connections.len - 1]
+					       : NULL;
+
+		for (const struct vs_wqe *other = to ? messages_to(to)->list : NULL;
+		     other && taken <= srq->queue.open.count; other = other->next)
+			taken += has_landed(to, other) || other->at.time < message->at.time;
+	}
+	return taken;
+}
+
+static const struct vs_wqe *shared_receive(const struct vs_connection *to,
+					   const struct vs_wqe *message)
+{
+	const struct vs_wqe *receive = to->qp->srq->queue.open.list;
+
+	if (to->failed.receive.at.process && message == messages_to(to)->list)
+		return &to->failed.receive;
+	for (size_t taken = taken_before(to->qp->srq, message); receive && taken; taken--)
+		receive = receive->next;
+	return receive;
+}
+
+bool vs_next_landing(const struct vs_connection *to, struct vs_landing *landing)
+{
+	const struct vs_wqe *message = landing->message, *receive = landing->receive;
+
+	do {
+		receive = !message ? to->unfilled.list : receive ? receive->next : NULL;
+		message = message ? message->next : messages_to(to)->list;
+	} while (message && has_landed(to, message));
+	if (message && to->qp->srq)
+		receive = shared_receive(to, message);
+	*landing = (struct vs_landing){ message, receive,
+					to->qp->srq && receive != &to->failed.receive };
+	return message;
+}
+
+struct vs_harm *vs_inbound_harm(const struct vs_scene *scene, const struct vs_connection *to)
+{
+	return vs_harm_of(scene, to->peer ?: to);
+}
+
+static void add_entry(struct vs_entries *entries, struct vs_entries one)
+{
+	one.count += entries->count;
+	one.any_solicited |= entries->any_solicited;
+	if (entries->first && (entries->is_certain || !one.is_certain)) {
+		entries->count = one.count;
+		entries->any_solicited = one.any_solicited;
+	} else {
+		*entries = one;
+	}
+}
+
+static void add_sends(const struct vs_scene *scene, const struct vs_connection *from,
+		      struct vs_entries *entries)
+{
+	bool is_clear =
+		(from->peer || from->qp->type != IBV_QPT_RC) && !vs_harm_of(scene, from)->explained;
+
+	VS_EACH_WQE(send, from->qp->sends.open) {
+		bool arrived = from->delivered && vs_no_later(send->number, from->delivered);
+
+		if (send->signaled && (arrived || is_clear))
+			add_entry(entries,
+				  (struct vs_entries){ 1, send, from->qp, .is_certain = arrived });
+	}
+}
+
+static void add_messages(const struct vs_scene *scene, const struct vs_connection *to,
+			 struct vs_entries *entries)
+{
+	bool is_clear = !vs_inbound_harm(scene, to)->explained && !to->qp->unwelcome.at.process;
+	size_t room = vs_receive_queue(to->qp)->open.count;
+
+	for (const struct vs_wqe *message = messages_to(to)->list; message && room;
+	     message = message->next, room--)
+		if (is_clear || has_landed(to, message))
+			add_entry(entries,
+				  (struct vs_entries){ 1, message, to->peer ? to->peer->qp : NULL,
+						       true, has_landed(to, message),
+						       message->flags & IBV_SEND_SOLICITED });
+}
+
+struct vs_entries vs_unpolled(const struct vs_scene *scene, const struct vs_cq *cq)
+{
+	struct vs_entries entries = { 0 };
+
+	VS_EACH(qp, cq->qps) {
+		const struct vs_connection *connection = (*qp)->connection;
+
+		/* A completion may be among the lost events. */
+		if (!connection || connection->closed.process || connection->rtr.process->lost)
+			continue;
+		if ((*qp)->recv_cq == cq)
+			add_messages(scene, connection, &entries);
+		if ((*qp)->send_cq == cq)
+			add_sends(scene, connection, &entries);
+	}
+	return entries;
+}
+
+void vs_cite_entry(struct vs_finding *finding, const struct vs_entries *entries, const char *remark)
+{
+	struct vs_pool *pool = &finding->verdict->pool;
+
+	if (entries->first)
+		vs_cite(finding, &entries->first->at, "ibv_post_send",
+			vs_join(pool,
+				entries->from ? vs_send_text(pool, entries->from, entries->first)
+					      : "a datagram",
+				"; ", remark));
+}

@@ -1,0 +1,95 @@
+/* recv-buffer-too-small, and messages that are too long for the port and were posted all the same.
+ */
+#include "analyzers/analyzer.h"
+#include "analyzers/landings.h"
+#include "analyzers/refused.h"
+#include "replay/describe.h"
+
+static void report_too_small(struct vs_inquiry *inquiry, const struct vs_connection *to,
+			     const struct vs_landing *landing)
+{
+	const struct vs_wqe *message = landing->message, *receive = landing->receive;
+	struct vs_finding *finding = vs_find(inquiry->verdict, "recv-buffer-too-small", NULL,
+					     VS_MISTAKE, message->at.time);
+	bool is_datagram = to->qp->type == IBV_QPT_UD;
+	struct vs_pool *pool = inquiry->pool;
+	const char *room = vs_counted(pool, (int64_t)receive->bytes, "byte");
+	const char *size = vs_counted(pool, (int64_t)message->bytes, "byte");
+
+	vs_blame_qp(finding, to->qp);
+	vs_cite(finding, &receive->at, to->qp->srq ? "ibv_post_srq_recv" : "ibv_post_recv",
+		vs_text(pool, "%s for QP 0x%x", room, to->qp->qpn));
+	if (is_datagram)
+		vs_cite(finding, &message->at, "ibv_post_send",
+			vs_text(pool, "a datagram of %s", size));
+	inquiry->send = is_datagram ? NULL : message;
+	vs_explain(finding, inquiry);
+	finding->summary = vs_text(pool, "%s posted a receive of %s, and %s sent it %s%s",
+				   vs_process_name(pool, to->rtr.process), room,
+				   vs_process_name(pool, message->at.process), size,
+				   is_datagram ? ", which a 40-byte GRH goes before" : "");
+	finding->advice =
+		vs_text(pool, "post receives of at least %s, or send less",
+			vs_counted(pool, (int64_t)message->bytes + (is_datagram ? VS_GRH_BYTES : 0),
+				   "byte"));
+	vs_doubt(finding, !to->broke.process && inquiry->harm->symptom == VS_SILENT &&
+				  (landing->is_guess || to->qp->type != IBV_QPT_RC));
+}
+
+static void examine_receives(const struct vs_scene *scene, struct vs_verdict *verdict,
+			     const struct vs_connection *to)
+{
+	struct vs_inquiry inquiry = { scene, verdict, &verdict->pool, vs_inbound_harm(scene, to),
+				      NULL };
+	enum vs_symptom symptom = inquiry.harm->symptom;
+	bool is_told = to->failed.of_receive || symptom == VS_REMOTE_ERROR;
+	uint64_t header = to->qp->type == IBV_QPT_UD ? VS_GRH_BYTES : 0;
+	struct vs_landing landing = { 0 };
+
+	if (inquiry.harm->explained || !inquiry.harm->felt ||
+	    (!is_told && symptom > VS_BROKEN && !to->broke.process))
+		return;
+	while (vs_next_landing(to, &landing) && landing.receive) {
+		const struct vs_wqe *message = landing.message;
+
+		if (!is_told && (to->rtr.process->lost || message->at.process->lost ||
+				 !vs_was_open(scene, to, message->at.time)))
+			return;
+		if (message->opcode != IBV_WR_RDMA_WRITE_WITH_IMM &&
+		    message->bytes + header > landing.receive->bytes) {
+			report_too_small(&inquiry, to, &landing);
+			return;
+		}
+	}
+}
+
+static void examine_sends(struct vs_inquiry *inquiry)
+{
+	const struct vs_qp *qp = inquiry->harm->connection->qp;
+
+	VS_EACH_SUSPECT(inquiry) {
+		struct vs_finding *finding;
+
+		if (!vs_is_too_long(qp, inquiry->send))
+			continue;
+		finding = vs_find(inquiry->verdict, "post-rejected", "message-size", VS_MISTAKE,
+				  inquiry->send->at.time);
+		vs_blame_qp(finding, qp);
+		vs_explain(finding, inquiry);
+		vs_say_too_long(finding, qp, inquiry->send);
+		return;
+	}
+}
+
+static void conclude(void *state, const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	/* Some devices carry more than they admit to, so this needs their word. */
+	VS_EACH_INQUIRY(inquiry, scene, verdict)
+		if (inquiry.harm->felt && inquiry.harm->symptom != VS_SILENT &&
+		    inquiry.harm->symptom <= VS_REMOTE_ERROR)
+			examine_sends(&inquiry);
+	VS_EACH(connection, scene->job->verbs->connections)
+		examine_receives(scene, verdict, *connection);
+}
+
+const struct vs_analyzer vs_lengths_analyzer = { .conclude = conclude };

@@ -1,0 +1,233 @@
+/* missed-completion: a rank waits for a completion that is there already, elsewhere, or not to be.
+ */
+#include "analyzers/analyzer.h"
+#include "analyzers/landings.h"
+#include "replay/describe.h"
+
+struct waiter {
+	const struct vs_scene *scene;
+	struct vs_verdict *verdict;
+	const struct vs_actor *actor;
+	const struct vs_wait *wait;
+};
+
+/* What also fits a rank that merely waits for its peer comes after what fits nothing else. */
+static struct vs_finding *begin(const struct waiter *waiter, const char *reason, bool is_plain)
+{
+	struct vs_finding *finding = vs_find_lapse(waiter->scene, waiter->verdict,
+						   "missed-completion", reason, VS_NEVER);
+
+	finding->time -= is_plain;
+	vs_blame(finding, waiter->actor->process);
+	vs_cite_wait(finding, waiter->wait, waiter->actor->until);
+	return finding;
+}
+
+static const char *who(const struct waiter *waiter)
+{
+	return vs_process_name(&waiter->verdict->pool, waiter->actor->process);
+}
+
+static const char *waiting_there(const struct waiter *waiter, const struct vs_entries *entries)
+{
+	struct vs_pool *pool = &waiter->verdict->pool;
+
+	return vs_counted(pool, (int64_t)entries->count, "completion");
+}
+
+static bool is_watched(const struct waiter *waiter, const struct vs_cq *cq)
+{
+	return vs_waits_on(waiter->scene, waiter->actor->process, cq);
+}
+
+static bool is_polled(const struct waiter *waiter, const struct vs_cq *cq)
+{
+	return vs_polling_at(&cq->polling, waiter->actor->until);
+}
+
+static void report_asleep(const struct waiter *waiter, const struct vs_cq *cq,
+			  const struct vs_entries *entries)
+{
+	bool is_armed = cq->armed && (!cq->solicited_only || entries->any_solicited);
+	bool left_some = cq->last_completion.process &&
+			 entries->first->at.time < cq->last_completion.time &&
+			 (!cq->armed_empty || cq->last_completion.time > cq->last_arm.time);
+	const char *reason = !is_armed ? "not-armed" : left_some ? "partial-drain" : "arm-race";
+	struct vs_finding *finding = begin(waiter, reason, waiter->wait->channel);
+	struct vs_pool *pool = &waiter->verdict->pool;
+	const char *why;
+
+	vs_cite_entry(finding, entries, "its completion was never polled");
+	vs_cite(finding, &cq->last_arm, "ibv_req_notify_cq",
+		cq->solicited_only ? "the last arming, for solicited events only"
+				   : "the last arming");
+	vs_cite(finding, &cq->last_event, "CQ event", "the last one");
+	if (!is_armed) {
+		why = cq->armed		     ? "it is armed only for solicited messages"
+		      : cq->last_arm.process ? "it was not armed again after its last event"
+					     : "it was never armed";
+	} else if (left_some) {
+		vs_cite(finding, &cq->last_completion, "completion", "the last that it polled");
+		why = "one event stands for many entries, and it did not poll them all";
+	} else {
+		why = "the entry came before the arming, which raises no event for it";
+	}
+	finding->summary = vs_text(pool, "%s sleeps while its CQ holds %s: %s", who(waiter),
+				   waiting_there(waiter, entries), why);
+	finding->advice =
+		"after each event, arm the CQ, then poll until it is empty, and only then "
+		"wait again";
+	if (entries->is_certain && waiter->wait->channel && !waiter->scene->job->live)
+		finding->confidence = VS_PROVEN;
+}
+
+static bool examine_sleep(const struct waiter *waiter)
+{
+	VS_EACH_VALUE(struct vs_cq, cq, waiter->actor->process->verbs->cqs) {
+		struct vs_entries entries;
+
+		if (!is_watched(waiter, cq) || is_polled(waiter, cq))
+			continue;
+		entries = vs_unpolled(waiter->scene, cq);
+		/* An entry that came after the arming would have woken it. */
+		if (!entries.count || (cq->armed && entries.first->at.time > cq->last_arm.time &&
+				       (!cq->solicited_only || entries.any_solicited)))
+			continue;
+		/* A channel may serve a send CQ that is polled only now and then. */
+		if (!cq->last_arm.process && !entries.first_is_message &&
+		    cq->last_completion.process)
+			continue;
+		report_asleep(waiter, cq, &entries);
+		return true;
+	}
+	return false;
+}
+
+/* Whether some request could still complete on a CQ that the rank watches. */
+static bool may_be_released(const struct waiter *waiter)
+{
+	VS_EACH_VALUE(struct vs_qp, qp, waiter->actor->process->verbs->qps) {
+		if (is_watched(waiter, qp->recv_cq) && vs_receive_queue(qp)->open.count)
+			return true;
+		VS_EACH_WQE(send, qp->sends.open)
+			if (send->signaled && is_watched(waiter, qp->send_cq))
+				return true;
+	}
+	return false;
+}
+
+/* The rank's latest post of all, if that is a send; or NULL. */
+static const struct vs_qp *latest_sender(const struct vs_process *process)
+{
+	const struct vs_qp *latest = NULL;
+
+	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps)
+		if (qp->sends.open.list &&
+		    (!latest || qp->sends.latest.at.time > latest->sends.latest.at.time))
+			latest = qp;
+	return latest;
+}
+
+/* A peer that computes may yet send what the rank waits for. */
+static bool peer_is_busy(const struct waiter *waiter, const struct vs_qp *qp)
+{
+	const struct vs_connection *there = qp && qp->connection ? qp->connection->peer : NULL;
+	const struct vs_actor *peer = there ? vs_actor_of(waiter->scene, there->rtr.process) : NULL;
+	const struct vs_thread *thread = peer ? vs_main_thread(peer->process) : NULL;
+
+	if (!peer)
+		return waiter->scene->job->live;
+	if (peer->fate != VS_ALIVE || vs_is_held(peer) || waiter->scene->someone_gave_up)
+		return false;
+	return !thread || !thread->captured.process || thread->state == 'T';
+}
+
+static bool examine_other_cqs(const struct waiter *waiter, bool is_hopeless)
+{
+	const struct vs_qp *sender = latest_sender(waiter->actor->process);
+	struct vs_pool *pool = &waiter->verdict->pool;
+
+	VS_EACH_VALUE(struct vs_cq, cq, waiter->actor->process->verbs->cqs) {
+		struct vs_entries entries = vs_unpolled(waiter->scene, cq);
+		struct vs_finding *finding;
+
+		if (!entries.count || is_watched(waiter, cq))
+			continue;
+		/* Send completions are often left for later, by a rank that has polled some before.
+		 */
+		if (!is_hopeless && !entries.first_is_message &&
+		    (cq->last_completion.process || entries.from != sender ||
+		     peer_is_busy(waiter, sender)))
+			continue;
+		finding = begin(waiter, "wrong-cq", is_hopeless);
+		vs_cite_entry(finding, &entries, "it completes on the other CQ");
+		vs_cite(finding, &cq->created, "ibv_create_cq", "the other CQ");
+		finding->summary = vs_text(
+			pool, "%s waits on a CQ %s, while another of its CQs holds %s of %s",
+			who(waiter),
+			is_hopeless ? "on which nothing can complete" : "that stays empty",
+			waiting_there(waiter, &entries),
+			entries.first_is_message ? "a receive" : "a send");
+		finding->advice = "sends complete on the QP's send_cq and receives on its recv_cq; "
+				  "wait on that one";
+		return true;
+	}
+	return false;
+}
+
+/* A rank that sends unsignaled and then waits for the answer looks the same. */
+static bool may_await_a_reply(const struct waiter *waiter, const struct vs_qp *qp)
+{
+	const struct vs_connection *connection = qp->connection;
+
+	return qp->goes_on_unsignaled || qp->type == IBV_QPT_UD || peer_is_busy(waiter, qp) ||
+	       (connection->undelivered.count && connection->peer &&
+		vs_waits_on(waiter->scene, connection->peer->rtr.process,
+			    connection->peer->qp->recv_cq));
+}
+
+static bool examine_unsignaled(const struct waiter *waiter, bool is_hopeless)
+{
+	const struct vs_qp *qp = latest_sender(waiter->actor->process);
+	const struct vs_wqe *send = qp ? qp->sends.open.list->prev : NULL;
+	struct vs_pool *pool = &waiter->verdict->pool;
+	struct vs_finding *finding;
+
+	if (!send || send->signaled || !qp->connection || !is_watched(waiter, qp->send_cq) ||
+	    vs_harm_of(waiter->scene, qp->connection)->explained || qp->state == IBV_QPS_ERR ||
+	    (!is_hopeless && may_await_a_reply(waiter, qp)))
+		return false;
+	finding = begin(waiter, "unsignaled", is_hopeless);
+	vs_cite(finding, &send->at, "ibv_post_send", vs_send_text(pool, qp, send));
+	finding->summary = vs_text(pool,
+				   "%s waits on its send CQ, but its last send was posted without "
+				   "IBV_SEND_SIGNALED and makes no completion",
+				   who(waiter));
+	finding->ruled_out = is_hopeless ? "any other request that could complete there" : NULL;
+	finding->advice = "signal the send that is waited for, or create the QP with sq_sig_all";
+	return true;
+}
+
+static void examine(const struct waiter *waiter)
+{
+	bool is_hopeless = !may_be_released(waiter);
+
+	if (!examine_sleep(waiter) && !examine_other_cqs(waiter, is_hopeless))
+		examine_unsignaled(waiter, is_hopeless);
+}
+
+static void conclude(void *state, const struct vs_scene *scene, struct vs_verdict *verdict)
+{
+	VS_EACH(actor, scene->actors) {
+		const struct vs_wait *chosen = NULL;
+
+		VS_EACH(wait, actor->waits.all)
+			if (wait->cq || wait->for_cq_event)
+				chosen = wait;
+		if (chosen && vs_is_held(actor) && !actor->process->lost &&
+		    vs_has_lasted(scene, actor->idle_since))
+			examine(&(struct waiter){ scene, verdict, actor, chosen });
+	}
+}
+
+const struct vs_analyzer vs_missed_analyzer = { .conclude = conclude };
