@@ -159,6 +159,9 @@ static void lead_mpi_to_device(void)
 		{ "MPIR_CVAR_NOLOCAL", "1" },
 		{ "UCX_TLS", "rc_verbs,ud_verbs,self" },
 		{ "FI_PROVIDER", "verbs;ofi_rxm" },
+		/* UCX before openib, which can miss a completion as it connects, and hang. */
+		{ "OMPI_MCA_pml", "^cm" },
+		{ "OMPI_MCA_osc", "^rdma" },
 		{ "OMPI_MCA_btl", "^vader,sm,smcuda,tcp,uct,ofi" },
 		{ "OMPI_MCA_btl_openib_allow_ib", "1" },
 		{ "OMPI_MCA_opal_common_ucx_tls", "any" },

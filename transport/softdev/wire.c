@@ -10,13 +10,13 @@
 #define INLINE_BYTES 72U
 #define MAX_WATCHED 8
 #define BATCH 32
-#define WIDE_FRAME (32 * 1024)
+#define WIDE_FRAME (64 * 1024)
 #define STALL_NS VS_SECOND
 
 /* The first links of a run are wide. The rest are narrow, so that all pairs of a large job fit. */
 static const struct shape {
 	uint32_t frames, bytes, limit;
-} wide = { 256, 256 * 1024, WIDE_FRAME }, narrow = { 32, 16 * 1024, VS_MAX_MTU };
+} wide = { 256, 512 * 1024, WIDE_FRAME }, narrow = { 32, 16 * 1024, VS_MAX_MTU };
 
 struct frame {
 	_Alignas(2 * VS_LINE) _Atomic uint32_t stamp; /* its position plus one, stored last */

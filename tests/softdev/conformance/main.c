@@ -2,6 +2,7 @@
  * soft-conformance KNOWN [PROBE]...
  *
  * Runs the probes on the first device: on an iWARP one those named iwarp_*, and else the others.
+ * Those named own_* are for the software device alone.
  * KNOWN has a line `PROBE: OUTCOME` for each way in which the device is known to differ. Prints a
  * line for each probe, and fails if an outcome is neither expected nor known.
  */
@@ -76,13 +77,19 @@ static bool passes(const struct probe *probe)
 	return true;
 }
 
-static bool is_wanted(const struct probe *probe, char **names, bool iwarp)
+static bool starts_with(const char *text, const char *start)
 {
-	bool named = !*names;
+	return !strncmp(text, start, strlen(start));
+}
+
+static bool is_wanted(const struct probe *probe, char **names, const struct ibv_device *device)
+{
+	bool named = !*names, iwarp = device->transport_type == IBV_TRANSPORT_IWARP;
 
 	for (; *names; names++)
 		named |= !strcmp(*names, probe->name);
-	return named && iwarp == !strncmp(probe->name, "iwarp_", strlen("iwarp_"));
+	return named && iwarp == starts_with(probe->name, "iwarp_") &&
+	       (!starts_with(probe->name, "own_") || !strcmp(device->name, "soft0"));
 }
 
 int main(int argc, char **argv)
@@ -97,7 +104,7 @@ int main(int argc, char **argv)
 	known[1 + fread(known + 1, 1, sizeof(known) - 2, file)] = '\0';
 	fclose(file);
 	DL_FOREACH(probes, probe) {
-		if (!is_wanted(probe, argv + 2, device->transport_type == IBV_TRANSPORT_IWARP))
+		if (!is_wanted(probe, argv + 2, device))
 			continue;
 		count++;
 		wrong += !passes(probe);
