@@ -6,8 +6,7 @@
 
 #include <inttypes.h>
 
-/* A deregistration is recorded when the call returns, and the device may have acted on it before.
- */
+/* A deregistration is recorded on its return, and the device may have acted before that. */
 #define RECORDED_LATE (50 * (int64_t)VS_MS)
 #define ATOMIC_ALIGNMENT 8
 
@@ -209,13 +208,25 @@ static void report_unknown(struct use *use)
 	vs_doubt(finding, memory->forgot || use->inquiry->harm->symptom <= VS_BROKEN);
 }
 
+/* An owner that left because the access broke its QP had not been on its way out before. */
+static bool went_in_clean_up(const struct use *use)
+{
+	int64_t shown = use->inquiry->harm->time;
+
+	VS_EACH(own, use->qp->connections)
+		if ((*own)->broke.process && (*own)->broke.time > use->access.time &&
+		    (*own)->broke.time < shown)
+			shown = (*own)->broke.time;
+	return vs_was_clean_up(use->inquiry->scene, &use->region->gone, shown);
+}
+
 static bool went_in_flight(const struct use *use)
 {
 	const struct vs_harm *harm = use->inquiry->harm;
 	const struct vs_mark *gone = &use->region->gone;
 
 	return harm->symptom != VS_SILENT && gone->time < harm->time + RECORDED_LATE &&
-	       !vs_was_clean_up(use->inquiry->scene, gone, harm->time);
+	       !went_in_clean_up(use);
 }
 
 static bool lacks_qp_right(const struct use *use)
@@ -240,8 +251,7 @@ static bool examine(struct use *use, bool last_resort)
 		report_unknown(use);
 	else if (breach == VS_OUT_OF_RANGE)
 		report_range(use);
-	else if (breach == VS_GONE &&
-		 !vs_was_clean_up(use->inquiry->scene, &region->gone, harm->time))
+	else if (breach == VS_GONE && !went_in_clean_up(use))
 		report_gone(use, false);
 	else if (breach == VS_OTHER_PD)
 		report_pd(use);

@@ -46,7 +46,9 @@ static bool has_traffic(const struct vs_job *job)
 	       job->mpi->unmodelled[VS_IS_RMA] || job->mpi->unmodelled[VS_IS_IO];
 }
 
-/* A fault in verbs shows on another rank, and as anything, so what is missing could be the cause.
+/*
+ * A fault in verbs shows on another rank, and as anything, so what is
+ * missing could be the cause.
  */
 static bool has_lost_verbs(const struct vs_job *job)
 {

@@ -17,7 +17,9 @@ static bool is_lost_below(struct vs_inquiry *inquiry)
 		return false;
 	if (here->failed.at.process)
 		return here->failed.status == IBV_WC_REM_ACCESS_ERR;
-	/* The error that would say why lies unpolled, unless a flush or a fatal event came first.
+	/*
+	 * The error that would say why lies unpolled, unless a flush or a
+	 * fatal event came first.
 	 */
 	if (inquiry->harm->symptom == VS_BROKEN)
 		return strcmp(here->broke_call, "completion") != 0 &&

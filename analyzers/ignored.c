@@ -10,7 +10,9 @@
 #include <inttypes.h>
 
 #define MIN_REPEATS 2
-/* A transfer that reuses its buffers has far more datagrams between its pauses than a timer sends.
+/*
+ * A transfer that reuses its buffers has far more datagrams between its
+ * pauses than a timer sends.
  */
 #define MAX_BURST 256
 

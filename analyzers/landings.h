@@ -1,4 +1,6 @@
-/* What is on its way to a process: which receive each message meets, and what each CQ should hold.
+/*
+ * What is on its way to a process: which receive each message meets, and
+ * what each CQ should hold.
  */
 #ifndef VS_ANALYZERS_LANDINGS_H
 #define VS_ANALYZERS_LANDINGS_H

@@ -1,4 +1,6 @@
-/* recv-buffer-too-small, and messages that are too long for the port and were posted all the same.
+/*
+ * recv-buffer-too-small, and messages that are too long for the port and
+ * were posted all the same.
  */
 #include "analyzers/analyzer.h"
 #include "analyzers/landings.h"

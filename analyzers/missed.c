@@ -1,5 +1,4 @@
-/* missed-completion: a rank waits for a completion that is there already, elsewhere, or not to be.
- */
+/* missed-completion: what a rank waits for is there already, elsewhere, or not to be. */
 #include "analyzers/analyzer.h"
 #include "analyzers/landings.h"
 #include "replay/describe.h"
@@ -35,9 +34,22 @@ static const char *waiting_there(const struct waiter *waiter, const struct vs_en
 	return vs_counted(pool, (int64_t)entries->count, "completion");
 }
 
+/* Whether the rank has armed another CQ of the channel since it last attended to this one. */
+static bool turned_elsewhere(const struct waiter *waiter, const struct vs_cq *cq)
+{
+	VS_EACH_VALUE(struct vs_cq, other, waiter->actor->process->verbs->cqs)
+		if (!cq->armed && other->armed && other->channel == cq->channel &&
+		    other->last_arm.time > cq->last_event.time &&
+		    other->last_arm.time > cq->last_completion.time)
+			return true;
+	return false;
+}
+
 static bool is_watched(const struct waiter *waiter, const struct vs_cq *cq)
 {
-	return vs_waits_on(waiter->scene, waiter->actor->process, cq);
+	return vs_waits_on(waiter->scene, waiter->actor->process, cq) &&
+	       !(waiter->wait->for_cq_event && cq->last_arm.process &&
+		 turned_elsewhere(waiter, cq));
 }
 
 static bool is_polled(const struct waiter *waiter, const struct vs_cq *cq)
@@ -77,7 +89,8 @@ static void report_asleep(const struct waiter *waiter, const struct vs_cq *cq,
 	finding->advice =
 		"after each event, arm the CQ, then poll until it is empty, and only then "
 		"wait again";
-	if (entries->is_certain && waiter->wait->channel && !waiter->scene->job->live)
+	if (entries->is_certain && waiter->wait->channel && !waiter->scene->job->live &&
+	    !turned_elsewhere(waiter, cq))
 		finding->confidence = VS_PROVEN;
 }
 
@@ -153,8 +166,7 @@ static bool examine_other_cqs(const struct waiter *waiter, bool is_hopeless)
 
 		if (!entries.count || is_watched(waiter, cq))
 			continue;
-		/* Send completions are often left for later, by a rank that has polled some before.
-		 */
+		/* A rank that has polled send completions before may leave some for later. */
 		if (!is_hopeless && !entries.first_is_message &&
 		    (cq->last_completion.process || entries.from != sender ||
 		     peer_is_busy(waiter, sender)))

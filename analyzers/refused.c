@@ -71,7 +71,9 @@ static bool died_of(const struct vs_scene *scene, const struct vs_actor *actor,
 	if (actor->fate != VS_DIED || !is_last_straw(refusal) ||
 	    (!said->process && vs_fatal_signal(process) != SIGSEGV && !actor->gave_up))
 		return false;
-	/* An MPI library that cannot go on ends the job from within the call, or fails that call.
+	/*
+	 * An MPI library that cannot go on ends the job from within the
+	 * call, or fails that call.
 	 */
 	if (refusal->at.in_mpi)
 		return !went_on && (process->progress < refusal->latest) &&

@@ -158,7 +158,9 @@ static uint64_t per_rank(uint64_t count, uint64_t ranks)
 	return !(count % ranks) ? count / ranks : !(count % (ranks - 1)) ? count / (ranks - 1) : 0;
 }
 
-/* The rank stops at the first refusal, so its whole demand shows only in the buffers that it has.
+/*
+ * The rank stops at the first refusal, so its whole demand shows only in
+ * the buffers that it has.
  */
 static const char *growth(struct vs_pool *pool, const struct vs_scene *scene,
 			  const struct vs_refusal *refusal)

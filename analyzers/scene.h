@@ -44,13 +44,17 @@ struct vs_scene {
 	int64_t patience;    /* after which a wait counts as stuck */
 	int64_t first_death; /* or VS_NEVER */
 	int64_t first_error; /* of verbs, on any rank; or VS_NEVER */
-	/* The last moment at which all who waited still did: before the first gave up, or the end.
+	/*
+	 * The last moment at which all who waited still did: before the
+	 * first gave up, or the end.
 	 */
 	int64_t despair;
 	bool someone_gave_up;
 	bool all_finalized;
 	struct vs_harm *harms; /* one for each of the job's connections */
-	/* Ranks that wait for each other, or one that waits for finalized ranks, and for no others.
+	/*
+	 * Ranks that wait for each other, or one that waits for finalized
+	 * ranks, and for no others.
 	 */
 	VS_ARRAY(struct vs_processes) knots;
 	VS_ARRAY(struct vs_op *) unmatched; /* sends and receives, oldest first */

@@ -39,7 +39,9 @@ struct hunger {
 	const struct vs_process *receiver;
 };
 
-/* A receiver that was already held up by a starved send of its own is a victim, unless in a ring.
+/*
+ * A receiver that was already held up by a starved send of its own is a
+ * victim, unless in a ring.
  */
 static bool is_excused(const struct hunger *hungers, const struct vs_process *receiver,
 		       const struct vs_wqe *message)

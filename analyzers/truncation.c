@@ -1,4 +1,6 @@
-/* message-truncated. The library must have noticed too, or else our matching may be what is wrong.
+/*
+ * message-truncated. The library must have noticed too, or else our
+ * matching may be what is wrong.
  */
 #include "analyzers/analyzer.h"
 
@@ -40,7 +42,9 @@ static void matched(void *state, const struct vs_op *send, const struct vs_op *r
 		note(state, receive, &send->at, send->bytes);
 }
 
-/* Which message an unfinished wildcard took is a guess, and the error says that it was a long one.
+/*
+ * Which message an unfinished wildcard took is a guess, and the error says
+ * that it was a long one.
  */
 static const struct vs_op *longer_message(const struct vs_scene *scene, const struct vs_op *receive)
 {

@@ -214,7 +214,9 @@ static void explain_knot(struct search *search, const struct vs_processes *knot)
 			pair = nearest(search, need->op, within);
 			if (pair.miss == ABSENT && !is_all_finalized(scene, need))
 				continue;
-			/* A wrong envelope comes before the mere absence that it causes elsewhere.
+			/*
+			 * A wrong envelope comes before the mere absence that it
+			 * causes elsewhere.
 			 */
 			finding = report(search, &pair,
 					 vs_knot_time(scene, knot) - (pair.miss != ABSENT));

@@ -1,4 +1,6 @@
-/* What the commands that read a trace share: opening it, complaining, and printing its text safely.
+/*
+ * What the commands that read a trace share: opening it, complaining, and
+ * printing its text safely.
  */
 #ifndef VS_CLI_OUTPUT_H
 #define VS_CLI_OUTPUT_H

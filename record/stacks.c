@@ -26,7 +26,9 @@ struct thread {
 	uint16_t depth;
 };
 
-/* Calls that are not restarted after a stop, as signal(7) lists them; sockets with a timeout too.
+/*
+ * Calls that are not restarted after a stop, as signal(7) lists them;
+ * sockets with a timeout too.
  */
 static const long fragile_calls[] = {
 #ifdef SYS_epoll_wait
@@ -49,7 +51,9 @@ static void read_thread_file(const struct thread *thread, const char *name, char
 	vs_read_small_file(path, text, size);
 }
 
-/* For a thread that sleeps in a call, the file has its number first and the program counter last.
+/*
+ * For a thread that sleeps in a call, the file has its number first and
+ * the program counter last.
  */
 static void read_system_call(struct thread *thread)
 {

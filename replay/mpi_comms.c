@@ -141,7 +141,9 @@ static bool list_members(struct vs_handle *handle, struct group *all, int *first
 	return all->ranks.at[handle->self] == mpi->rank;
 }
 
-/* All members know the parent, and which of its collectives this was; or else how many came before.
+/*
+ * All members know the parent, and which of its collectives this was; or
+ * else how many came before.
  */
 static struct vs_key identity(struct vs_mpi_process *mpi, const struct vs_ev_mpi_comm *made,
 			      const struct group *all, int first_group)

@@ -152,7 +152,9 @@ static size_t add_inlined(Dwarf_Die *unit, Dwarf_Addr address, struct vs_frame *
 	size_t count = 1;
 	int depth = 0;
 
-	/* The first call follows an inlined function to its definition; the second, to its callers.
+	/*
+	 * The first call follows an inlined function to its definition; the
+	 * second, to its callers.
 	 */
 	if (dwarf_getscopes(unit, address, &innermost) > 0)
 		depth = dwarf_getscopes_die(innermost, &scopes);

@@ -18,7 +18,9 @@
 struct vs_provider {
 	/* Whether a session is listening to both channels. */
 	bool (*enabled)(void);
-	/* Numbers the event and writes it. Thread-safe, but not from a handler that interrupted it.
+	/*
+	 * Numbers the event and writes it. Thread-safe, but not from a
+	 * handler that interrupted it.
 	 */
 	void (*emit)(enum vs_event_id id, struct vs_head *event);
 	/* Keeps the latest `seq` at `counter`, so that a lost tail can be counted. */

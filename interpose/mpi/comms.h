@@ -26,7 +26,9 @@ struct vs_comm *vs_comm_hold(struct vs_comm *comm);
 /* Accepts NULL. */
 void vs_comm_put(struct vs_comm *comm);
 
-/* Completes and emits `event`. With `model`, it has the same members and the library is not asked.
+/*
+ * Completes and emits `event`. With `model`, it has the same members and
+ * the library is not asked.
  */
 void vs_comm_created(uintptr_t handle, const struct vs_comm *model, struct vs_ev_mpi_comm *event);
 void vs_comm_freed(struct vs_comm *comm);

@@ -163,7 +163,9 @@ static void emit_event(const struct rdma_cm_event *event, const void *caller)
 		vs_note_progress();
 }
 
-/* Many programs keep a thread waiting for connections all their life, which is no sign of a hang.
+/*
+ * Many programs keep a thread waiting for connections all their life,
+ * which is no sign of a hang.
  */
 static bool may_be_stuck(const struct call *call)
 {

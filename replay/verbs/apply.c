@@ -1,4 +1,6 @@
-/* Hands each event of verbs and of the connection manager to the part of the model that it changes.
+/*
+ * Hands each event of verbs and of the connection manager to the part of
+ * the model that it changes.
  */
 #include "replay/verbs.h"
 

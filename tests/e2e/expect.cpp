@@ -49,6 +49,13 @@ void expect_cases_pass(const std::string &target, const std::string &sources)
 	EXPECT_EQ(result.status, 0) << result.err;
 }
 
+std::string share(int k, int n)
+{
+	if (getenv("VERBSCOPE_THOROUGH"))
+		return "";
+	return " --share " + std::to_string(k) + " " + std::to_string(n);
+}
+
 std::string stack_name(const testing::TestParamInfo<const char *> &info)
 {
 	std::string name = info.param;

@@ -18,6 +18,9 @@ Json expect_cause(const Scratch &dir, const std::string &trace, const std::strin
 // Runs tests/cases/run on `sources`, a piece of a command line that starts in tests/cases.
 void expect_cases_pass(const std::string &target, const std::string &sources);
 
+// Put after the sources: every Nth case from the Kth, or all if VERBSCOPE_THOROUGH is set.
+std::string share(int k, int n);
+
 // For INSTANTIATE_TEST_SUITE_P, as test names may hold no dashes.
 std::string stack_name(const testing::TestParamInfo<const char *> &info);
 

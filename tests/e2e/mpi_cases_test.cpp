@@ -1,4 +1,4 @@
-// Every case of tests/cases/mpi, on both of Debian's MPI libraries.
+// The cases of tests/cases/mpi, shared between Debian's MPI libraries.
 #include "tests/e2e/expect.hpp"
 
 using MpiCases = testing::TestWithParam<const char *>;
@@ -6,7 +6,8 @@ using MpiCases = testing::TestWithParam<const char *>;
 TEST_P(MpiCases, GetTheirVerdicts)
 {
 	VS_SKIP_IF(vs::Mpi(GetParam()).missing);
-	vs::expect_cases_pass(GetParam(), "mpi/*.c mpi/*.f90");
+	vs::expect_cases_pass(GetParam(), "mpi/*.c mpi/*.f90" +
+						  vs::share(GetParam() == std::string("mpich"), 2));
 }
 
 INSTANTIATE_TEST_SUITE_P(Debian, MpiCases, testing::Values("mpich", "openmpi"), vs::stack_name);

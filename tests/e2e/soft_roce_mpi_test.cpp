@@ -1,4 +1,4 @@
-// Debian's MPI libraries over Soft-RoCE: healthy, with a misconnected QP, and out of memory.
+// Debian's MPI libraries over Soft-RoCE: healthy, misconnected, deaf, and out of memory.
 #include "tests/e2e/batch.hpp"
 #include "tests/e2e/expect.hpp"
 
@@ -15,6 +15,16 @@ static void add_repointed(vs::Batch &batch, const std::string &stack)
 	batch.add_recorded(stack + ".repointed",
 			   mpi.soft_roce + " " + mpi.run(2, "./repoint-" + stack),
 			   "--hang-timeout 12 --timeout 90");
+}
+
+// Without its workaround this UCX misreads each datagram's address header, and drops it.
+static void add_deaf(vs::Batch &batch)
+{
+	vs::Mpi mpi("mpich");
+
+	batch.add_recorded("deaf", mpi.soft_roce +
+					   " UCX_UD_VERBS_ETH_DGID_CHECK=y UCX_UD_TIMEOUT=4s " +
+					   mpi.run(2, "./pi-mpich"));
 }
 
 // As under a scheduler, the recorder shares the job's memory limit.
@@ -39,6 +49,7 @@ static vs::Batch &jobs()
 			batch.add_pi(stack);
 			add_repointed(batch, stack);
 		}
+		add_deaf(batch);
 		add_glutton(batch);
 	}
 	return batch;
@@ -125,4 +136,12 @@ TEST_F(InTheGuest, NamesTheRankThatRanOutOfMemory)
 
 	SCOPED_TRACE(job);
 	vs::expect_cause(jobs().dir, "oom", "rank-died/oom 1");
+}
+
+TEST_F(InTheGuest, SeesThatDatagramsArriveAndAreIgnored)
+{
+	vs::Result job = jobs().result("deaf");
+
+	SCOPED_TRACE(job);
+	vs::expect_cause(jobs().dir, "deaf", "delivered-but-ignored 0,1");
 }

@@ -1,4 +1,4 @@
-// The verbs cases, untraced: each fails on the software device as it would on InfiniBand.
+// The verbs cases: each fails on the software device as it would on InfiniBand.
 #include "tests/softdev/expect.hpp"
 
 #include <map>
@@ -95,4 +95,9 @@ TEST(VerbsCases, EndAsTheirHeadersSay)
 			<< each.name << ": " << out;
 		EXPECT_FALSE(vs::contains(out, "\nexit ")) << each.name << ": " << out;
 	}
+}
+
+TEST(VerbsCases, GetTheirVerdicts)
+{
+	vs::expect_cases_pass("soft", "verbs/*.c");
 }

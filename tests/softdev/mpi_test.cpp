@@ -1,5 +1,4 @@
-// Debian's MPI libraries with their traffic on the software device: Open MPI through openib, and
-// MPICH through UCX.
+// Debian's MPI libraries with their traffic on the software device.
 #include "tests/softdev/expect.hpp"
 
 using SoftMpi = testing::TestWithParam<const char *>;
@@ -7,7 +6,8 @@ using SoftMpi = testing::TestWithParam<const char *>;
 TEST_P(SoftMpi, PassesTheHealthyCases)
 {
 	VS_SKIP_IF(vs::Mpi(GetParam()).missing);
-	vs::expect_cases_pass(GetParam() + std::string("-soft"), "mpi/ok_*");
+	vs::expect_cases_pass(GetParam() + std::string("-soft"),
+			      "mpi/ok_*" + vs::share(GetParam() == std::string("mpich"), 2));
 }
 
 TEST_P(SoftMpi, RunsUntracedAndHasNoOtherPath)

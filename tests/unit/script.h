@@ -6,7 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Its sources are the ranks 0 to `ranks` - 1, with pids from VS_FIRST_PID, and then the recorder.
+/*
+ * Its sources are the ranks 0 to `ranks` - 1, with pids from
+ * VS_FIRST_PID, and then the recorder.
  */
 struct vs_script *vs_script_new(int ranks);
 #define VS_FIRST_PID 100

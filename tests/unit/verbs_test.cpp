@@ -36,6 +36,16 @@ TEST(Access, ADeregistrationUnderARequestCountsOnlyIfItFails)
 	EXPECT_EQ(passed.exits(0, 0).exits(1, 0).says(), "healthy");
 }
 
+TEST(Access, IsNoCleanUpIfTheOwnerDiesOfIt)
+{
+	Verbs job(2);
+
+	job.pair().on(1, DEREGISTER).post(0, WRITE);
+	job.complete(1, "status=IBV_WC_WR_FLUSH_ERR wr_id=99").exits(1, 1);
+	EXPECT_EQ(job.fail(0, "REM_ACCESS_ERR").exits(0, 1).says(),
+		  "failed: remote-access/deregistered 1");
+}
+
 TEST(Access, NeedsNoPolledError)
 {
 	Verbs job(2);

@@ -70,7 +70,9 @@ struct vs_fault {
 typedef uint32_t vs_node_id;
 
 struct vs_node {
-	/* Robust, and held by the adapter's thread: the kernel releases it when the process ends.
+	/*
+	 * Robust, and held by the adapter's thread: the kernel releases it
+	 * when the process ends.
 	 */
 	_Alignas(VS_LINE) pthread_mutex_t life;
 	_Atomic vs_node_id id;

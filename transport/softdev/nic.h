@@ -71,7 +71,9 @@ static inline void vs_ring_if_listening(struct vs_node *node)
 int vs_start_nic(void);
 
 void vs_lock(void);
-/* Locks and returns true, unless the context was inherited through fork() and so is the parent's.
+/*
+ * Locks and returns true, unless the context was inherited through fork()
+ * and so is the parent's.
  */
 bool vs_enter(struct ibv_context *context);
 void vs_leave(void);

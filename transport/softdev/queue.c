@@ -58,7 +58,9 @@ int vs_await_queue(const struct vs_queue *queue)
 	char byte;
 	ssize_t got = recv(queue->fd, &byte, 1, MSG_PEEK);
 
-	/* Closing a kernel's channel does not wake a thread that waits on it; rping counts on that.
+	/*
+	 * Closing a kernel's channel does not wake a thread that waits on it;
+	 * rping counts on that.
 	 */
 	if (!got)
 		return pause();

@@ -33,8 +33,7 @@ enum { VS_WITH_IMM = 1, VS_SOLICITED = 2, VS_WITH_GRH = 4, VS_UC = 8, VS_UD = 16
 struct vs_header {
 	uint8_t type, flags;
 	uint8_t mtu;  /* the sender's, as enum ibv_mtu */
-	uint8_t code; /* in a read or atomic request, how many are under way; in a datagram, the SL
-		       */
+	uint8_t code; /* reads and atomics under way, in such a request; a datagram's SL */
 	uint32_t qpn, psn;
 	uint32_t size;		/* of this frame's payload */
 	uint32_t offset, total; /* of the message */
