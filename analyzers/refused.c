@@ -42,6 +42,13 @@ static bool may_be_filling(const struct vs_refusal *refusal)
 	       refusal->post.request.sges <= refusal->post.queue->max_sge;
 }
 
+/* Many programs wait for a completion at this point, and may leave over something else. */
+static bool may_be_waiting(const struct vs_refusal *refusal)
+{
+	return refusal->id == VS_EV_post_failed && refusal->post.is_send &&
+	       refusal->error == ENOMEM && refusal->post.signaled;
+}
+
 static bool is_last_straw(const struct vs_refusal *refusal)
 {
 	return !vs_is_overcome(refusal) && refusal->thread->work == refusal->work;
@@ -137,7 +144,7 @@ static void examine(const struct vs_scene *scene, const struct vs_actor *actor,
 	if (fatal) {
 		fatal = origin_of(fatal);
 		finding = vs_report_refusal(scene, verdict, fatal, fatal->at.time);
-		finding->yields_until = may_be_filling(fatal) ? actor->until : 0;
+		finding->yields_until = may_be_filling(fatal) || may_be_waiting(fatal) ? actor->until : 0;
 		vs_doubt(finding, !actor->process->ending.said.process && !actor->gave_up);
 	} else if (holding) {
 		finding = vs_report_refusal(scene, verdict, origin_of(holding), scene->despair);

@@ -2,7 +2,7 @@
 #include "record/record.h"
 #include "cli/commands.h"
 #include "cli/soft.h"
-#include "cli/values.h"
+#include "tracepoints/values.h"
 #include "record/support.h"
 
 #include <getopt.h>

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/timeline.h"
-#include "cli/values.h"
+#include "tracepoints/values.h"
 #include "replay/names.h"
 #include "replay/processes.h"
 #include "replay/verbs.h"

@@ -9,7 +9,7 @@ endforeach()
 file(CONFIGURE OUTPUT call_lists.h
      CONTENT "#define VS_MPI_LIST ${MPI_LIST}\n#define VS_CM_LIST ${CM_LIST}\n")
 
-add_library(vs_tracepoints STATIC environment.c layout.c mpi_calls.c procfs.c schema.c)
+add_library(vs_tracepoints STATIC environment.c layout.c mpi_calls.c procfs.c schema.c values.c)
 target_include_directories(vs_tracepoints PUBLIC ${VERBS_INCLUDE_DIRS})
 vs_runs_inside_jobs(vs_tracepoints)
 

@@ -19,6 +19,16 @@
 /* Set by the user: where buffers and sockets go. */
 #define VS_ENV_SCRATCH "VERBSCOPE_SCRATCH"
 
+/* Set by the user: how the bundled MPI uses verbs. */
+#define VS_ENV_MPI_DEVICE "VERBSCOPE_MPI_DEVICE"
+#define VS_ENV_MPI_GID_INDEX "VERBSCOPE_MPI_GID_INDEX"
+#define VS_ENV_MPI_CONNECT "VERBSCOPE_MPI_CONNECT"
+#define VS_ENV_MPI_EAGER "VERBSCOPE_MPI_EAGER"
+#define VS_ENV_MPI_RECEIVES "VERBSCOPE_MPI_RECEIVES"
+#define VS_ENV_MPI_SENDS "VERBSCOPE_MPI_SENDS"
+#define VS_ENV_MPI_CREDITS "VERBSCOPE_MPI_CREDITS"
+#define VS_ENV_MPI_CACHE "VERBSCOPE_MPI_CACHE"
+
 /* What the launcher told this process. */
 struct vs_launch {
 	int rank, ranks; /* -1 if it did not say */

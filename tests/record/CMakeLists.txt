@@ -3,6 +3,6 @@ vs_add_test_program(scripted-rank SOURCES scripted_rank.c
 
 vs_add_test(record_test quick
             SOURCES babeltrace.cpp command_test.cpp ending_test.cpp launcher_test.cpp life_test.cpp
-                    values_test.cpp ${PROJECT_SOURCE_DIR}/cli/values.c)
+                    values_test.cpp)
 vs_add_test(record_full_test full
             SOURCES babeltrace.cpp buffers_test.cpp mpi_test.cpp patience_test.cpp)

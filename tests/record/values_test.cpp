@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 extern "C" {
-#include "cli/values.h"
+#include "tracepoints/values.h"
 }
 
 using Accepted = std::initializer_list<std::pair<const char *, uint64_t>>;

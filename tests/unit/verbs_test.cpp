@@ -244,6 +244,16 @@ TEST(Refusals, FillingAQueueToTheBrimIsNoFault)
 	EXPECT_EQ(bystander.exits(1, 1).exits(0, 1).says(), "failed: remote-access/unknown-key 1");
 }
 
+TEST(Refusals, AFullSendQueueYieldsToWhatEndedTheJobMeanwhile)
+{
+	Verbs job(2);
+
+	job.pair().post(0, WRITE + "flags=2").post(0, WRITE + "flags=2");
+	job.on(0, format("post_failed verb=ibv_post_send queue=5 wqe=2 count=1 error=%d", ENOMEM));
+	job.on(1, "mr_reg verb=ibv_reg_mr pd=3 addr=0x8000 length=8192 access=1 error=14");
+	EXPECT_EQ(job.exits(1, 1).exits(0, 1).says(), "failed: registration-failed/invalid 1");
+}
+
 static std::string verdict_on_registration(const std::string &fields)
 {
 	Verbs job(2);

@@ -26,9 +26,8 @@ set_target_properties(verbscope-node PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 install(TARGETS verbscope-node DESTINATION ${folder})
 
-# It reads the text of --fault, so it takes times and sizes as the other options do.
-add_executable(verbscope-fabric setup/format.c setup/spec.c ${PROJECT_SOURCE_DIR}/cli/values.c)
-target_link_libraries(verbscope-fabric PRIVATE Threads::Threads)
+add_executable(verbscope-fabric setup/format.c setup/spec.c)
+target_link_libraries(verbscope-fabric PRIVATE vs_tracepoints Threads::Threads)
 vs_install_private(verbscope-fabric)
 add_dependencies(verbscope-fabric soft-rdmacm verbscope-node)
 

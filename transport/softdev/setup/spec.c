@@ -1,6 +1,6 @@
 #include "transport/softdev/setup/spec.h"
 
-#include "cli/values.h"
+#include "tracepoints/values.h"
 #include "tracepoints/events.h"
 
 #include <ctype.h>

@@ -1,4 +1,4 @@
-#include "cli/values.h"
+#include "tracepoints/values.h"
 
 #include "tracepoints/events.h"
 

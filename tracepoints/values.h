@@ -1,6 +1,6 @@
 /* Values as people type them. Both return 0, -EINVAL, or -ERANGE for a value beyond 2^63. */
-#ifndef VS_CLI_VALUES_H
-#define VS_CLI_VALUES_H
+#ifndef VS_TRACEPOINTS_VALUES_H
+#define VS_TRACEPOINTS_VALUES_H
 
 #include <stdint.h>
 

@@ -1,0 +1,64 @@
+"""mpif.h, and the modules mpi and mpi_f08."""
+from collections.abc import Iterator
+
+from fortran_glue import has_fortran, is_choice, specific_name
+from kinds import HANDLES
+from table import Argument, Call, Constant
+
+KIND_CONSTANTS = {"MPI_ADDRESS_KIND": 8, "MPI_OFFSET_KIND": 8, "MPI_COUNT_KIND": 8,
+                  "MPI_INTEGER_KIND": 4, "MPI_STATUS_SIZE": 5}
+
+
+def constant_lines(constants: list[Constant], is_f08: bool) -> Iterator[str]:
+    """Without is_f08 they are valid in both source forms."""
+    for name, value in KIND_CONSTANTS.items():
+        yield f"      INTEGER, PARAMETER :: {name} = {value}"
+    for constant in constants:
+        if is_f08 and constant.is_handle:
+            handle = f"MPI_{constant.kind}"
+            yield f"type({handle}), parameter :: {constant.name} = {handle}({constant.fortran})"
+        else:
+            yield f"      INTEGER, PARAMETER :: {constant.name} = {constant.fortran}"
+
+
+def declaration(argument: Argument, is_f08: bool) -> str:
+    name, kind = argument.name, argument.kind
+    if is_f08 and is_choice(argument):
+        return f"type(*), dimension(..), asynchronous :: {name}"
+    if kind.fortran == "buffer":
+        return f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {name}\ntype(*), dimension(*) :: {name}"
+    if kind.fortran == "status":
+        return f"type(MPI_Status) :: {name}" if is_f08 else f"integer :: {name}(MPI_STATUS_SIZE)"
+    if kind.fortran == "statuses":
+        return f"{'type(MPI_Status)' if is_f08 else 'integer'} :: {name}(*)"
+    if kind.fortran == "ranges":
+        return f"integer :: {name}(3, *)"
+    base = f"type(MPI_{kind.handle})" if is_f08 and kind.handle else kind.fortran
+    return f"{base} :: {name}{'(*)' if argument.is_array else ''}"
+
+
+def interface_lines(calls: list[Call], is_f08: bool) -> Iterator[str]:
+    for call in (call for call in calls if has_fortran(call, is_f08)):
+        given = [a for a in call.parameters if a.kind.fortran]
+        names = ", &\n".join([a.name for a in given] + ["ierror"])
+        for prefix in ("", "P"):
+            yield f"interface {prefix}MPI_{call.name}" if is_f08 else "interface"
+            yield f"subroutine {prefix}{specific_name(call, is_f08)}({names})\nimport"
+            yield from (declaration(a, is_f08) for a in given)
+            yield f"integer{', optional' if is_f08 else ''} :: ierror"
+            yield "end subroutine\nend interface"
+
+
+def handle_lines() -> Iterator[str]:
+    for name in HANDLES:
+        yield f"type, bind(C) :: MPI_{name}\ninteger :: MPI_VAL\nend type"
+    for operator, suffix in (("==", "eq"), ("/=", "neq")):
+        yield f"interface operator({operator})"
+        yield from (f"module procedure MPI_{name}_{suffix}" for name in HANDLES)
+        yield "end interface"
+    yield "contains"
+    for name in HANDLES:
+        for operator, suffix in (("==", "eq"), ("/=", "neq")):
+            yield f"elemental logical function MPI_{name}_{suffix}(x, y)"
+            yield f"type(MPI_{name}), intent(in) :: x, y"
+            yield f"MPI_{name}_{suffix} = x%MPI_VAL {operator} y%MPI_VAL\nend function"

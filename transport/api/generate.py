@@ -1,0 +1,38 @@
+"""generate.py INCLUDE SOURCES: writes the bindings' headers and sources into those folders."""
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import c_binding
+import fortran_binding
+import fortran_glue
+from table import HERE, read_calls, read_constants
+
+
+def write(path: Path, lines: Iterable[str]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(lines) + "\n")
+
+
+def fill(folder: Path, name: str, **parts: Iterable[str]) -> None:
+    """A line @PART@ of NAME.in gives way to that part."""
+    texts = {f"@{part}@": "\n".join(lines) for part, lines in parts.items()}
+    template = (HERE / f"{name}.in").read_text().splitlines()
+    write(folder / name, (texts.get(line, line) for line in template))
+
+
+def main(include: Path, sources: Path) -> None:
+    calls, constants = read_calls(), read_constants()
+    fill(include, "mpi.h", table=c_binding.header_lines(calls, constants))
+    write(sources / "workers.h", c_binding.worker_lines(calls, constants))
+    write(sources / "entries.c", c_binding.entry_lines(calls))
+    write(sources / "glue.c", fortran_glue.glue_lines(calls))
+    fill(include, "mpif.h", constants=fortran_binding.constant_lines(constants, False))
+    fill(sources, "modules.f90", interfaces=fortran_binding.interface_lines(calls, False),
+         handles=fortran_binding.handle_lines(),
+         f08_constants=fortran_binding.constant_lines(constants, True),
+         f08_interfaces=fortran_binding.interface_lines(calls, True))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,37 @@
+/* From gfortran's arguments to C's and back, for the generated bindings. It uses only public MPI. */
+#ifndef VS_TRANSPORT_FORTRAN_CONVERT_H
+#define VS_TRANSPORT_FORTRAN_CONVERT_H
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define VS_EXPORT __attribute__((visibility("default")))
+#define VS_ALSO(name, same) VS_EXPORT __typeof__(same) name __attribute__((weak, alias(#same)))
+#define VS_LONGEST_TEXT (MPI_MAX_LIBRARY_VERSION_STRING + 1)
+
+/* These turn the addresses that stand for MPI_IN_PLACE and its kin into C's. */
+void *vs_buffer(void *address);
+MPI_Status *vs_status(void *address);
+int *vs_weights(void *address);
+
+void vs_from_fortran(char to[VS_LONGEST_TEXT], const char *text, size_t length);
+void vs_to_fortran(char *to, size_t length, const char *text);
+void vs_count_from_one(int *indices, int count, int error);
+
+/* The extra state that has the next two functions call Fortran's. It is never freed. */
+void *vs_callbacks(void *copy, void *delete, MPI_Aint state);
+MPI_Copy_function vs_copy_in_fortran;
+MPI_Delete_function vs_delete_in_fortran;
+
+/*
+ * mpi_f08 passes descriptors. A section with gaps is gathered into a copy, which vs_scatter() frees.
+ * That cannot serve a buffer that `outlives` the call, so then the job ends.
+ */
+void *vs_gather(const void *descriptor, bool outlives);
+void vs_scatter(const void *descriptor, void *copy, bool was_written);
+void *vs_first_element(const void *descriptor);
+
+__attribute__((noreturn)) void vs_give_up(const char *why);
+
+#endif

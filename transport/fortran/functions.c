@@ -1,0 +1,64 @@
+/* What the table cannot describe: functions with a result, and the predefined callbacks. */
+#include "transport/fortran/convert.h"
+
+#define BINDING(type, name, ...) \
+	VS_EXPORT type pmpi_##name##_(__VA_ARGS__); \
+	VS_ALSO(mpi_##name##_, pmpi_##name##_); \
+	VS_ALSO(mpi_##name##__, pmpi_##name##_); \
+	VS_ALSO(mpi_##name##_f08_, pmpi_##name##_); \
+	type pmpi_##name##_(__VA_ARGS__)
+
+BINDING(double, wtime, void)
+{
+	return MPI_Wtime();
+}
+
+BINDING(double, wtick, void)
+{
+	return MPI_Wtick();
+}
+
+BINDING(void, pcontrol, const int *level)
+{
+	MPI_Pcontrol(*level);
+}
+
+BINDING(MPI_Aint, aint_add, const MPI_Aint *base, const MPI_Aint *disp)
+{
+	return MPI_Aint_add(*base, *disp);
+}
+
+BINDING(MPI_Aint, aint_diff, const MPI_Aint *addr1, const MPI_Aint *addr2)
+{
+	return MPI_Aint_diff(*addr1, *addr2);
+}
+
+BINDING(void, dup_fn, int *object, int *keyval, MPI_Aint *state, const MPI_Aint *in, MPI_Aint *out,
+	int *flag, int *error)
+{
+	*out = *in;
+	*flag = true;
+	*error = MPI_SUCCESS;
+}
+
+BINDING(void, null_copy_fn, int *object, int *keyval, MPI_Aint *state, const MPI_Aint *in,
+	MPI_Aint *out, int *flag, int *error)
+{
+	*flag = false;
+	*error = MPI_SUCCESS;
+}
+
+BINDING(void, null_delete_fn, int *object, int *keyval, MPI_Aint *value, MPI_Aint *state, int *error)
+{
+	*error = MPI_SUCCESS;
+}
+
+#define FOR_OBJECTS(callback) \
+	VS_ALSO(mpi_comm_##callback##_, pmpi_##callback##_); \
+	VS_ALSO(mpi_type_##callback##_, pmpi_##callback##_); \
+	VS_ALSO(__mpi_f08_callbacks_MOD_mpi_comm_##callback, pmpi_##callback##_); \
+	VS_ALSO(__mpi_f08_callbacks_MOD_mpi_type_##callback, pmpi_##callback##_)
+
+FOR_OBJECTS(dup_fn);
+FOR_OBJECTS(null_copy_fn);
+FOR_OBJECTS(null_delete_fn);

@@ -1,0 +1,151 @@
+/* Chooses a port, and makes the objects that all connections share. */
+#include "tracepoints/environment.h"
+#include "transport/rdma/net.h"
+
+#include <fcntl.h>
+
+/* Credit packets take no credit, and a peer can have this many under way. */
+#define CREDIT_PACKETS 2
+
+static struct ibv_context **cm_devices;
+
+static bool try_ports(struct ibv_context *context)
+{
+	struct vs_settings *settings = &vs_net.settings;
+
+	if (!context || ibv_query_device(context, &vs_net.device) || !vs_net.device.max_srq)
+		return false;
+	for (int port = 1; port <= vs_net.device.phys_port_cnt; port++)
+		if ((settings->port < 0 || settings->port == port) &&
+		    !ibv_query_port(context, port, &vs_net.port) &&
+		    vs_net.port.state == IBV_PORT_ACTIVE) {
+			settings->port = port;
+			return true;
+		}
+	return false;
+}
+
+static struct ibv_context *open_first_fit(void)
+{
+	struct ibv_device **devices = ibv_get_device_list(NULL);
+	const char *wanted = vs_net.settings.device;
+	struct ibv_context *context = NULL;
+
+	for (struct ibv_device **each = devices; each && *each && !context; each++) {
+		if (*wanted && strcmp(wanted, ibv_get_device_name(*each)))
+			continue;
+		context = ibv_open_device(*each);
+		if (!try_ports(context) && context) {
+			ibv_close_device(context);
+			context = NULL;
+		}
+	}
+	if (devices)
+		ibv_free_device_list(devices);
+	if (!context && *wanted)
+		VS_DIE(VS_ENV_MPI_DEVICE "=%s names no active port", getenv(VS_ENV_MPI_DEVICE));
+	if (!context)
+		VS_DIE("this host has no RDMA device with an active port and SRQs; verbscope-mpirun "
+		       "and `verbscope soft` provide a software one");
+	return context;
+}
+
+/* librdmacm makes QPs only on the contexts that it has opened itself. */
+static struct ibv_context *trade_for_cm(struct ibv_context *own)
+{
+	struct ibv_context **each = cm_devices = VS_NEED(rdma_get_devices, NULL);
+
+	while (*each && strcmp((*each)->device->name, own->device->name))
+		each++;
+	if (!*each)
+		VS_DIE("librdmacm does not know %s", own->device->name);
+	ibv_close_device(own);
+	return *each;
+}
+
+/* Routable RoCE v2 with an IPv4 address is what sites configure; a link-local GID is a leftover. */
+static int merit_of(const struct ibv_gid_entry *entry)
+{
+	const struct in6_addr *address = (const struct in6_addr *)entry->gid.raw;
+
+	return 1 + 4 * !IN6_IS_ADDR_LINKLOCAL(address) +
+	       2 * (entry->gid_type == IBV_GID_TYPE_ROCE_V2) + IN6_IS_ADDR_V4MAPPED(address);
+}
+
+static void choose_gid(void)
+{
+	struct vs_settings *settings = &vs_net.settings;
+	bool is_roce = vs_net.port.link_layer == IBV_LINK_LAYER_ETHERNET;
+	struct ibv_gid_entry entry;
+	int best = 0, index = 0;
+
+	for (int i = 0; is_roce && i < vs_net.port.gid_tbl_len; i++)
+		if (!ibv_query_gid_ex(vs_net.context, settings->port, i, &entry, 0) &&
+		    merit_of(&entry) > best) {
+			best = merit_of(&entry);
+			index = i;
+		}
+	if (settings->gid_index < 0)
+		settings->gid_index = index;
+	if (ibv_query_gid(vs_net.context, settings->port, settings->gid_index, &vs_net.gid))
+		VS_DIE("%s has no GID at index %d", vs_net.context->device->name, settings->gid_index);
+}
+
+/* iWARP does not retry a packet that finds no receive, so all that may be under way must fit. */
+static void fit_credits_to_receives(struct vs_settings *settings)
+{
+	uint32_t each = settings->receives / (uint32_t)(vs_boot.size - 1);
+
+	if (each <= CREDIT_PACKETS)
+		VS_DIE("on iWARP, %d ranks need " VS_ENV_MPI_RECEIVES "=%d or more", vs_boot.size,
+		       (CREDIT_PACKETS + 1) * (vs_boot.size - 1));
+	settings->credits = MIN(settings->credits, each - CREDIT_PACKETS);
+}
+
+static void fit_to_device(struct vs_settings *settings)
+{
+	uint32_t entries = (uint32_t)MAX(vs_net.device.max_cqe - VS_HELLOS, 2);
+
+	settings->receives = MIN(settings->receives, (uint32_t)vs_net.device.max_srq_wr);
+	while (settings->receives + settings->sends > entries) {
+		settings->receives = (settings->receives + 1) / 2;
+		settings->sends = (settings->sends + 1) / 2;
+	}
+	settings->eager = MIN(settings->eager, vs_net.port.max_msg_sz / 2);
+	if (vs_net.context->device->transport_type == IBV_TRANSPORT_IWARP)
+		fit_credits_to_receives(settings);
+}
+
+void vs_open_device(void)
+{
+	struct vs_settings *settings = &vs_net.settings;
+	struct ibv_context *context;
+
+	/* It fails if the program has registered memory already, which is then its own affair. */
+	if (ibv_is_fork_initialized() == IBV_FORK_DISABLED)
+		ibv_fork_init();
+	context = open_first_fit();
+	settings->uses_cm |= context->device->transport_type == IBV_TRANSPORT_IWARP;
+	vs_net.context = context = settings->uses_cm ? trade_for_cm(context) : context;
+	fcntl(context->async_fd, F_SETFL, O_NONBLOCK);
+	choose_gid();
+	fit_to_device(settings);
+	vs_net.pd = VS_NEED(ibv_alloc_pd, context);
+	vs_net.cq = VS_NEED(ibv_create_cq, context,
+			    (int)(settings->receives + settings->sends + VS_HELLOS), NULL, NULL, 0);
+	vs_net.srq = VS_NEED(ibv_create_srq, vs_net.pd,
+			     &(struct ibv_srq_init_attr){
+				     .attr = { .max_wr = settings->receives, .max_sge = 1 } });
+}
+
+void vs_close_device(void)
+{
+	ibv_destroy_srq(vs_net.srq);
+	ibv_destroy_cq(vs_net.cq);
+	vs_free_buffers();
+	ibv_dealloc_pd(vs_net.pd);
+	if (cm_devices)
+		rdma_free_devices(cm_devices);
+	else
+		ibv_close_device(vs_net.context);
+}

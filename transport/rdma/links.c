@@ -1,0 +1,135 @@
+/* The life of links, as far as both connectors share it. */
+#include "tracepoints/environment.h"
+#include "transport/rdma/packets.h"
+
+#define WANTED_INLINE 128
+/* Room for credit packets and writes, which take no credit. */
+#define UNCREDITED 4
+#define FIRST_RETRY (50 * VS_MS)
+#define MAX_DOUBLINGS 5U
+
+static struct vs_link *due;
+
+struct vs_link *vs_link_to(int peer)
+{
+	struct vs_link *link = vs_net.links[peer];
+
+	if (!link) {
+		link = vs_net.links[peer] = VS_NEW(struct vs_link);
+		link->peer = peer;
+		link->credits = vs_net.settings.credits;
+	}
+	return link;
+}
+
+void vs_set_state(struct vs_link *link, enum vs_link_state state)
+{
+	struct vs_transfer *transfer;
+	uint32_t queued = 0;
+	uint64_t bytes = 0;
+
+	link->state = state;
+	DL_FOREACH(link->queue, transfer) {
+		queued++;
+		bytes += transfer->envelope.bytes;
+	}
+	VS_TRACE(peer_link, .peer = link->peer, .state = state,
+		 .qpn = link->qp ? link->qp->qp_num : 0, .queued = queued, .queued_bytes = bytes);
+}
+
+void vs_take_card(struct vs_link *link, const struct vs_card *card)
+{
+	const char *differs = card->uses_cm != vs_net.card.uses_cm   ? VS_ENV_MPI_CONNECT
+			      : card->eager != vs_net.card.eager     ? VS_ENV_MPI_EAGER
+			      : card->credits != vs_net.card.credits ? VS_ENV_MPI_CREDITS
+								     : NULL;
+
+	if (differs)
+		VS_DIE("rank %d has another %s; give all ranks the same", link->peer, differs);
+	link->card = *card;
+}
+
+void vs_dial(struct vs_link *link)
+{
+	struct vs_card card;
+
+	if (!link->card.eager) {
+		vs_boot.launcher->fetch(link->peer, &card, sizeof(card));
+		vs_take_card(link, &card);
+	}
+	vs_set_state(link, VS_LINK_CONNECTING);
+	vs_net.connector->tick(link);
+}
+
+/* No call tells how much inline data a device takes. */
+void vs_make_qp(struct vs_link *link)
+{
+	static uint32_t inline_bytes = WANTED_INLINE;
+	uint32_t depth = MIN(vs_net.settings.credits + UNCREDITED,
+			     MIN(vs_net.settings.sends, (uint32_t)vs_net.device.max_qp_wr));
+
+	for (;; inline_bytes /= 2) {
+		struct ibv_qp_init_attr wanted = { .qp_context = link,
+						   .send_cq = vs_net.cq,
+						   .recv_cq = vs_net.cq,
+						   .srq = vs_net.srq,
+						   .cap = { .max_send_wr = depth,
+							    .max_send_sge = 1,
+							    .max_inline_data = inline_bytes },
+						   .qp_type = IBV_QPT_RC };
+
+		if (link->id)
+			link->qp = rdma_create_qp(link->id, vs_net.pd, &wanted) ? NULL : link->id->qp;
+		else
+			link->qp = ibv_create_qp(vs_net.pd, &wanted);
+		if (link->qp)
+			break;
+		if (errno != EINVAL || !inline_bytes)
+			VS_DIE("cannot create a QP for rank %d: %m", link->peer);
+	}
+	link->room = depth;
+	link->max_inline = inline_bytes;
+}
+
+void vs_link_up(struct vs_link *link)
+{
+	vs_forget_retry(link);
+	vs_set_state(link, VS_LINK_CONNECTED);
+	vs_pump(link);
+}
+
+void vs_forget_retry(struct vs_link *link)
+{
+	if (link->due)
+		DL_DELETE2(due, link, prev_due, next_due);
+	link->due = 0;
+}
+
+/* There is no last try: a peer answers only from inside MPI, and may compute for hours. */
+void vs_retry_later(struct vs_link *link)
+{
+	if (!link->due)
+		DL_APPEND2(due, link, prev_due, next_due);
+	link->due = vs_now() + (FIRST_RETRY << MIN(link->tries, MAX_DOUBLINGS));
+}
+
+void vs_run_retries(uint64_t now)
+{
+	struct vs_link *link, *next;
+
+	DL_FOREACH_SAFE2(due, link, next, next_due)
+		if (link->due <= now) {
+			vs_forget_retry(link);
+			vs_net.connector->tick(link);
+		}
+}
+
+void vs_free_links(void)
+{
+	for (int peer = 0; peer < vs_boot.size; peer++) {
+		if (vs_net.links[peer])
+			vs_net.connector->release(vs_net.links[peer]);
+		free(vs_net.links[peer]);
+	}
+	free(vs_net.links);
+}

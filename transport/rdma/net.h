@@ -1,0 +1,157 @@
+/* What the parts of the transport share. */
+#ifndef VS_TRANSPORT_RDMA_NET_H
+#define VS_TRANSPORT_RDMA_NET_H
+
+#include "tracepoints/clock.h"
+#include "tracepoints/protocol.h"
+#include "transport/boot/boot.h"
+#include "transport/rdma/rdma.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#define VS_KIB 1024ULL
+#define VS_MIB (1024 * VS_KIB)
+/* Datagram receives that the CQ has room for. */
+#define VS_HELLOS 64
+/* 4.096 us times 2 to this power, for each of eight tries. */
+#define VS_ACK_TIMEOUT 16
+#define VS_RETRIES 7
+#define VS_RNR_TIMER 12
+
+struct vs_settings {
+	char device[IBV_SYSFS_NAME_MAX]; /* or "" */
+	int port, gid_index;		 /* or -1 */
+	bool uses_cm;
+	uint32_t eager, receives, sends, credits;
+	uint64_t cache;
+};
+
+/* What a rank publishes about itself. */
+struct vs_card {
+	uint8_t address[16]; /* its GID; or for librdmacm its IP address, as IPv6 */
+	uint32_t eager, credits;
+	uint32_t endpoint; /* its datagram QP, or the port on which it listens */
+	uint16_t lid;
+	uint8_t mtu, uses_cm;
+};
+
+/* The way to one peer. It is made at the first message, in either direction. */
+struct vs_link {
+	int peer;
+	enum vs_link_state state;
+	struct ibv_qp *qp;
+	struct vs_transfer *queue; /* those that have something to post */
+	uint32_t credits, owed;	   /* packets that we may send; that the peer may, once it knows */
+	uint32_t room;		   /* in the send queue */
+	uint32_t max_inline;
+	uint32_t sent, received; /* messages */
+	bool must_speak; /* the peer waits for a first packet */
+	bool is_pumping, is_starved, is_stalled;
+	struct vs_link *prev, *next; /* among those that wait for a slot */
+
+	/* The connector's. */
+	struct vs_card card;
+	uint64_t due; /* of its `tick`, or 0 */
+	struct vs_link *prev_due, *next_due;
+	uint32_t tries, refusals, peer_tries;
+	struct ibv_ah *ah;
+	struct rdma_cm_id *id;
+};
+
+/* Every send request holds one until it completes, which bounds the CQ. */
+struct vs_slot {
+	char *buffer;
+	struct vs_link *link; /* NULL for a datagram */
+	struct vs_transfer *writer;
+	struct vs_region *region;
+	struct vs_slot *next;
+};
+
+/* One way of making connections. */
+struct vs_connector {
+	void (*start)(struct vs_card *card);
+	/* Takes a link that has its peer's card a step towards vs_link_up(). */
+	void (*tick)(struct vs_link *link);
+	void (*release)(struct vs_link *link);
+	void (*stop)(void);
+};
+extern const struct vs_connector vs_by_numbers, vs_by_cm;
+
+extern struct vs_net {
+	struct vs_settings settings;
+	const struct vs_upcalls *upcalls;
+	const struct vs_connector *connector;
+	struct vs_card card;
+	bool is_closing;
+
+	struct ibv_context *context;
+	struct ibv_device_attr device;
+	struct ibv_port_attr port;
+	union ibv_gid gid;
+	struct ibv_pd *pd;
+	struct ibv_cq *cq;
+	struct ibv_srq *srq;
+	struct rdma_event_channel *channel; /* or NULL */
+
+	uint32_t lkey; /* of all the transport's own buffers */
+	struct vs_slot *free_slots;
+	uint32_t busy_slots;
+	struct vs_link **links;
+} vs_net;
+
+/* The low bits of a wr_id. Above them is a slot's or a buffer's address. */
+enum vs_work { VS_WORK_SEND, VS_WORK_PACKET, VS_WORK_HELLO, VS_WORK_MASK = 3 };
+
+/* settings.c */
+void vs_read_settings(struct vs_settings *settings);
+
+/* device.c */
+void vs_open_device(void);
+void vs_close_device(void);
+
+/* buffers.c */
+#define VS_HELLO_BYTES 128
+void vs_make_buffers(void);
+void vs_free_buffers(void);
+char *vs_hello_buffer(unsigned number);
+/* Hands a receive buffer back. It is posted with the next batch, or by vs_refill(). */
+void vs_recycle(char *buffer);
+void vs_refill(void);
+struct vs_slot *vs_take_slot(struct vs_link *link);
+void vs_return_slot(struct vs_slot *slot);
+
+/* links.c */
+struct vs_link *vs_link_to(int peer);
+void vs_set_state(struct vs_link *link, enum vs_link_state state);
+/* Checks the peer's card against ours, and keeps it. */
+void vs_take_card(struct vs_link *link, const struct vs_card *card);
+void vs_dial(struct vs_link *link);
+/* Makes the link's QP: through its id, if it has one. */
+void vs_make_qp(struct vs_link *link);
+void vs_link_up(struct vs_link *link);
+/* Has the connector's `tick` called after a while that grows with the link's tries. */
+void vs_retry_later(struct vs_link *link);
+void vs_forget_retry(struct vs_link *link);
+void vs_run_retries(uint64_t now);
+void vs_free_links(void);
+
+/* The connectors' inputs. */
+void vs_take_hello(char *buffer);
+void vs_take_cm_events(void);
+
+/* failures.c */
+void vs_take_async_events(void);
+/* `link` may be NULL. */
+__attribute__((noreturn)) void vs_fail_link(const struct vs_link *link, const char *what);
+__attribute__((noreturn)) void vs_fail_work(const struct ibv_wc *completion);
+/* End the job if a call of verbs returned an errno value, or NULL. */
+void vs_check(const char *call, int result);
+void *vs_need(const char *call, void *object);
+#define VS_CHECK(function, ...) vs_check(#function, function(__VA_ARGS__))
+#define VS_NEED(function, ...) vs_need(#function, function(__VA_ARGS__))
+
+#endif

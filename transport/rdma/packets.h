@@ -1,0 +1,50 @@
+/*
+ * The protocol on a connection.
+ *
+ *   short message   eager ->
+ *   long, or        request-to-send ->
+ *   synchronous     <- clear-to-send      which grants one piece of the receiver's buffer
+ *                   RDMA writes ->        or data packets, where either end could not register
+ *                   finish ->             and again from clear-to-send, until all is there
+ *
+ * Every packet but a credit packet takes a credit, and every packet returns those that are owed.
+ */
+#ifndef VS_TRANSPORT_RDMA_PACKETS_H
+#define VS_TRANSPORT_RDMA_PACKETS_H
+
+#include "transport/rdma/net.h"
+
+struct vs_header {
+	uint8_t step; /* enum vs_step */
+	uint8_t is_registered;
+	uint16_t credits;
+	int32_t from;
+	union {
+		struct vs_envelope envelope; /* of eager and request-to-send */
+		struct {
+			uint64_t to; /* the name that its reader gave the transfer */
+			uint64_t offset, bytes;
+		};
+	};
+};
+
+/* The payload of clear-to-send. That of request-to-send is just the sender's name. */
+struct vs_grant {
+	uint64_t receiver, length, base;
+	uint32_t rkey;
+};
+
+/* sender.c: queues the transfer to post that step, and posts what the link can. */
+void vs_schedule(struct vs_link *link, struct vs_transfer *transfer, enum vs_step step);
+void vs_pump(struct vs_link *link);
+void vs_send_completed(struct vs_slot *slot);
+
+/* receiver.c */
+void vs_take_packet(char *buffer);
+
+/* loopback.c: messages of a rank to itself, which need no device. */
+void vs_loop_send(struct vs_transfer *transfer);
+void vs_loop_receive(struct vs_transfer *transfer, const struct vs_arrival *arrival, uint64_t bytes);
+void vs_loop_cancel(struct vs_transfer *send);
+
+#endif

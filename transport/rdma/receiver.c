@@ -1,0 +1,120 @@
+/* Acts on the packets that arrive. */
+#include "transport/rdma/cache.h"
+#include "transport/rdma/packets.h"
+
+static void trace(const struct vs_link *link, const struct vs_header *header, uint32_t message,
+		  int tag, uint64_t bytes)
+{
+	VS_TRACE(protocol, .step = header->step, .incoming = true, .peer = link->peer,
+		 .message = message, .tag = tag, .bytes = bytes, .credits = link->credits,
+		 .returned = header->credits);
+}
+
+static void take_message(struct vs_link *link, const struct vs_header *header)
+{
+	struct vs_arrival arrival = { header->envelope, link->peer, ++link->received, 0 };
+
+	if (header->step == VS_STEP_RTS)
+		memcpy(&arrival.sender, header + 1, sizeof(arrival.sender));
+	trace(link, header, arrival.number, arrival.envelope.tag, arrival.envelope.bytes);
+	vs_net.upcalls->arrived(&arrival, header + 1);
+}
+
+static void take_grant(struct vs_link *link, struct vs_transfer *send,
+		       const struct vs_header *header)
+{
+	const struct vs_grant *grant = (const struct vs_grant *)(header + 1);
+
+	send->partner = grant->receiver;
+	send->length = grant->length;
+	send->remote_base = grant->base;
+	send->rkey = grant->rkey;
+	send->granted = header->offset + header->bytes;
+	send->copy_until = header->is_registered ? 0 : send->granted;
+	vs_schedule(link, send, VS_STEP_WRITE);
+}
+
+static void take_finish(struct vs_link *link, struct vs_transfer *receive)
+{
+	if (receive->region)
+		vs_unpin(receive->region);
+	receive->region = NULL;
+	receive->moved = receive->granted;
+	if (receive->moved < receive->length)
+		vs_schedule(link, receive, VS_STEP_CTS);
+	else
+		receive->done(receive);
+}
+
+static void discard(struct vs_transfer *transfer)
+{
+	free(transfer);
+}
+
+/* If the message has been matched, its clear-to-send is the answer. */
+static void take_cancel(struct vs_link *link, const struct vs_header *header)
+{
+	struct vs_transfer *answer;
+
+	if (!vs_net.upcalls->withdraw(link->peer, header->to))
+		return;
+	answer = VS_NEW(struct vs_transfer);
+	answer->partner = header->to;
+	answer->done = discard;
+	vs_schedule(link, answer, VS_STEP_CANCELLED);
+}
+
+static void continue_transfer(struct vs_link *link, const struct vs_header *header)
+{
+	struct vs_transfer *transfer = (struct vs_transfer *)header->to;
+
+	trace(link, header, transfer->number, transfer->envelope.tag, header->bytes);
+	if (header->step == VS_STEP_CTS) {
+		take_grant(link, transfer, header);
+	} else if (header->step == VS_STEP_DATA) {
+		memcpy(transfer->data + header->offset, header + 1, header->bytes);
+	} else if (header->step == VS_STEP_FINISH) {
+		take_finish(link, transfer);
+	} else {
+		transfer->was_cancelled = true;
+		transfer->done(transfer);
+	}
+}
+
+void vs_take_packet(char *buffer)
+{
+	const struct vs_header *header = (const struct vs_header *)buffer;
+	struct vs_link *link = vs_link_to(header->from);
+	enum vs_step step = header->step;
+
+	link->credits += header->credits;
+	/* A packet proves that the other end is ready, whatever became of the handshake. */
+	if (link->state != VS_LINK_CONNECTED)
+		vs_link_up(link);
+	if (step == VS_STEP_EAGER || step == VS_STEP_RTS) {
+		take_message(link, header);
+	} else if (step == VS_STEP_CREDIT || step == VS_STEP_CANCEL) {
+		trace(link, header, 0, 0, 0);
+		if (step == VS_STEP_CANCEL)
+			take_cancel(link, header);
+	} else {
+		continue_transfer(link, header);
+	}
+	vs_recycle(buffer);
+	link->owed += step != VS_STEP_CREDIT;
+	vs_pump(link);
+}
+
+void vs_net_receive(struct vs_transfer *transfer, const struct vs_arrival *arrival, uint64_t bytes)
+{
+	if (arrival->peer == vs_boot.rank) {
+		vs_loop_receive(transfer, arrival, bytes);
+		return;
+	}
+	transfer->peer = arrival->peer;
+	transfer->envelope = arrival->envelope;
+	transfer->number = arrival->number;
+	transfer->partner = arrival->sender;
+	transfer->length = bytes;
+	vs_schedule(vs_link_to(arrival->peer), transfer, VS_STEP_CTS);
+}
