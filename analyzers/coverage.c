@@ -91,8 +91,7 @@ static void add_verbs(const struct vs_scene *scene, struct vs_verdict *verdict)
 			"are not traced");
 }
 
-/* A connection that has worked has another end. One that never did may have, if nothing explains
- * it. */
+/* A connection that has worked has another end. So may one whose failure nothing explains. */
 static void add_strangers(const struct vs_scene *scene, struct vs_verdict *verdict)
 {
 	struct vs_processes ranks = { 0 };

@@ -185,6 +185,8 @@ static void report(const struct vs_scene *scene, const struct vs_actor *actor, b
 	/* "was killed" does not go with several ranks. */
 	finding->predicate = strncmp(predicate, "was ", 4) ? predicate : NULL;
 	finding->advice = death.advice;
+	/* One that tired of waiting was let down by something that the trace does not show. */
+	vs_doubt(finding, actor->gave_up);
 	vs_doubt(finding, actor->unseen || finding->time < scene->first_death ||
 				  (!actor->process->ending.said.process &&
 				   actor->process->ending.status < 0));

@@ -331,6 +331,12 @@ static void examine_loops(const struct vs_scene *scene, struct vs_verdict *verdi
 	}
 }
 
+static bool could_be_misconnected(const struct vs_harm *harm)
+{
+	return harm->felt && harm->connection->has_attributes && harm->symptom != VS_LOCAL_ERROR &&
+	       harm->symptom != VS_NOT_READY;
+}
+
 static void conclude(void *state, const struct vs_scene *scene, struct vs_verdict *verdict)
 {
 	size_t searches = 0;
@@ -338,13 +344,11 @@ static void conclude(void *state, const struct vs_scene *scene, struct vs_verdic
 	VS_EACH_INQUIRY(inquiry, scene, verdict) {
 		const struct vs_connection *here = inquiry.harm->connection;
 
-		if (!inquiry.harm->felt || !here->has_attributes ||
-		    inquiry.harm->symptom == VS_LOCAL_ERROR ||
-		    inquiry.harm->symptom == VS_NOT_READY)
+		if (!could_be_misconnected(inquiry.harm))
 			continue;
 		if (loose_end(here) && ++searches <= MAX_SEARCHES)
 			examine_pointers(&inquiry, loose_end(here));
-		else if (here->peer)
+		else if (here->peer && here->peer != here)
 			examine_attributes(&inquiry, here);
 	}
 	if (!vs_is_troubled(scene) && scene->first_error == VS_NEVER)
@@ -353,6 +357,11 @@ static void conclude(void *state, const struct vs_scene *scene, struct vs_verdic
 		examine_duplicates(scene, verdict, *connection);
 		examine_loops(scene, verdict, *connection);
 	}
+	/* Only now is it known that these were meant to be connected to themselves. */
+	VS_EACH_INQUIRY(inquiry, scene, verdict)
+		if (could_be_misconnected(inquiry.harm) &&
+		    inquiry.harm->connection->peer == inquiry.harm->connection)
+			examine_attributes(&inquiry, inquiry.harm->connection);
 }
 
 const struct vs_analyzer vs_misconnected_analyzer = { .conclude = conclude };

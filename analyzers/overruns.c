@@ -1,5 +1,4 @@
-/* cq-overrun. Few programs read the event that tells of it, so it is also worked out from the
- * posts. */
+/* cq-overrun. Few programs read its event, so it is also worked out from the posts. */
 #include "analyzers/analyzer.h"
 #include "analyzers/landings.h"
 
@@ -16,6 +15,23 @@ static const struct vs_connection *broken_user(const struct vs_scene *scene, con
 				return *each;
 	}
 	return NULL;
+}
+
+/* Whether one of its QPs stopped answering once the CQ had given up as much as it holds. */
+static bool fell_silent(const struct vs_scene *scene, const struct vs_cq *cq)
+{
+	VS_EACH(qp, cq->qps) {
+		VS_EACH(each, (*qp)->connections) {
+			const struct vs_harm *harm = vs_inbound_harm(scene, *each);
+
+			if ((*qp)->recv_cq == cq && harm->symptom == VS_TIMED_OUT &&
+			    !harm->explained && harm->time > cq->overfull.time &&
+			    cq->polled_since == cq->size && (*each)->peer &&
+			    (*each)->peer->undelivered.count)
+				return true;
+		}
+	}
+	return false;
 }
 
 static void explain_users(const struct vs_scene *scene, const struct vs_cq *cq)
@@ -68,7 +84,7 @@ static bool has_overrun(const struct vs_scene *scene, const struct vs_process *p
 		return true;
 	if (!cq->overfull.process || !vs_is_troubled(scene))
 		return false;
-	if (cq->poll_failed.process)
+	if (cq->poll_failed.process || fell_silent(scene, cq))
 		return true;
 	if (vs_unpolled(scene, cq).count + cq->polled_since <= cq->size)
 		return false;

@@ -10,6 +10,8 @@
 
 /* From a refusal to the exit that it causes. */
 #define PROMPTLY ((int64_t)VS_SECOND)
+/* An exit this soon is too close to the refusal for chance. */
+#define AT_ONCE (50 * (int64_t)VS_MS)
 
 struct vs_finding *vs_report_refusal(const struct vs_scene *scene, struct vs_verdict *verdict,
 				     const struct vs_refusal *refusal, int64_t time)
@@ -86,7 +88,10 @@ static bool died_of(const struct vs_scene *scene, const struct vs_actor *actor,
 		return !went_on && (process->progress < refusal->latest) &&
 		       (!said->process || (said->in_mpi && said->function == refusal->at.function));
 	if (may_be_filling(refusal))
-		return !went_on && !actor->gave_up && !another_crashed_first(scene, actor);
+		return !went_on && !actor->gave_up &&
+		       (!another_crashed_first(scene, actor) ||
+			(scene->first_death > refusal->latest &&
+			 actor->until - refusal->latest < AT_ONCE));
 	return actor->gave_up || actor->until - refusal->latest <= PROMPTLY ||
 	       refusal->id == VS_EV_qp_modify;
 }
@@ -122,7 +127,7 @@ static bool is_backed_up(const struct vs_scene *scene, const struct vs_refusal *
 	const struct vs_connection *connection = refusal->qp ? refusal->qp->connection : NULL;
 
 	return refusal->post.is_send && refusal->post.signaled && connection &&
-	       (vs_harm_of(scene, connection)->explained ||
+	       (vs_harm_of(scene, connection)->explained || connection->failed.at.process ||
 		vs_waits_on(scene, refusal->at.process, refusal->qp->send_cq));
 }
 
@@ -144,8 +149,10 @@ static void examine(const struct vs_scene *scene, const struct vs_actor *actor,
 	if (fatal) {
 		fatal = origin_of(fatal);
 		finding = vs_report_refusal(scene, verdict, fatal, fatal->at.time);
-		finding->yields_until = may_be_filling(fatal) || may_be_waiting(fatal) ? actor->until : 0;
+		finding->yields_until =
+			may_be_filling(fatal) || may_be_waiting(fatal) ? actor->until : 0;
 		vs_doubt(finding, !actor->process->ending.said.process && !actor->gave_up);
+		vs_doubt(finding, may_be_filling(fatal) && another_crashed_first(scene, actor));
 	} else if (holding) {
 		finding = vs_report_refusal(scene, verdict, origin_of(holding), scene->despair);
 		if (vs_is_retried(holding, actor->until))

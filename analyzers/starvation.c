@@ -136,8 +136,9 @@ static void examine_reliable(struct vs_inquiry *inquiry, const struct hunger *hu
 	if (!inquiry->send)
 		return;
 	inquiry->harm->explained = true;
-	if (symptom == VS_SILENT && (!is_hopeless(inquiry, here->peer) ||
-				     is_excused(hungers, here->peer->rtr.process, inquiry->send)))
+	if ((symptom == VS_SILENT && !is_hopeless(inquiry, here->peer)) ||
+	    (symptom != VS_NOT_READY &&
+	     is_excused(hungers, here->peer->rtr.process, inquiry->send)))
 		return;
 	finding = report(inquiry, here->peer, inquiry->send);
 	vs_doubt(finding, symptom != VS_NOT_READY);
