@@ -102,7 +102,7 @@ def work_of(call: Call) -> str:
 
 
 def entry_lines(calls: list[Call]) -> Iterator[str]:
-    yield '#include "transport/mpi/mpi.h"'
+    yield '#include "transport/mpi/library.h"'
     for call in calls:
         is_missing = "missing" in call.flags
         found = [a for a in call.arguments

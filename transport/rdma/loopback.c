@@ -13,12 +13,12 @@ void vs_loop_send(struct vs_transfer *transfer)
 		transfer->done(transfer);
 }
 
-void vs_loop_receive(struct vs_transfer *transfer, const struct vs_arrival *arrival, uint64_t bytes)
+void vs_loop_receive(struct vs_transfer *transfer, const struct vs_arrival *arrival)
 {
 	struct vs_transfer *send = (struct vs_transfer *)arrival->sender;
 
-	if (bytes)
-		memmove(transfer->data, send->data, bytes);
+	if (transfer->envelope.bytes)
+		memmove(transfer->data, send->data, transfer->envelope.bytes);
 	send->done(send);
 	transfer->done(transfer);
 }

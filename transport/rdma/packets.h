@@ -44,7 +44,7 @@ void vs_take_packet(char *buffer);
 
 /* loopback.c: messages of a rank to itself, which need no device. */
 void vs_loop_send(struct vs_transfer *transfer);
-void vs_loop_receive(struct vs_transfer *transfer, const struct vs_arrival *arrival, uint64_t bytes);
+void vs_loop_receive(struct vs_transfer *transfer, const struct vs_arrival *arrival);
 void vs_loop_cancel(struct vs_transfer *send);
 
 #endif

@@ -25,7 +25,7 @@ struct vs_arrival {
 /* One end of a message. It starts out zeroed, and must stay in place until `done` is called. */
 struct vs_transfer {
 	int peer;
-	struct vs_envelope envelope; /* of a send */
+	struct vs_envelope envelope;
 	char *data;
 	bool is_synchronous;
 	bool was_cancelled;
@@ -54,8 +54,8 @@ void vs_net_start(const struct vs_upcalls *upcalls);
 void vs_net_stop(void);
 
 void vs_net_send(struct vs_transfer *transfer);
-/* Takes the first `bytes` of an announced message. */
-void vs_net_receive(struct vs_transfer *transfer, const struct vs_arrival *arrival, uint64_t bytes);
+/* Takes as many bytes of an announced message as the transfer's envelope says. */
+void vs_net_receive(struct vs_transfer *transfer, const struct vs_arrival *arrival);
 void vs_net_cancel(struct vs_transfer *send);
 void vs_net_poll(void);
 /* Gives up the registrations that no message is using. */

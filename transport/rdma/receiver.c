@@ -105,16 +105,15 @@ void vs_take_packet(char *buffer)
 	vs_pump(link);
 }
 
-void vs_net_receive(struct vs_transfer *transfer, const struct vs_arrival *arrival, uint64_t bytes)
+void vs_net_receive(struct vs_transfer *transfer, const struct vs_arrival *arrival)
 {
 	if (arrival->peer == vs_boot.rank) {
-		vs_loop_receive(transfer, arrival, bytes);
+		vs_loop_receive(transfer, arrival);
 		return;
 	}
 	transfer->peer = arrival->peer;
-	transfer->envelope = arrival->envelope;
 	transfer->number = arrival->number;
 	transfer->partner = arrival->sender;
-	transfer->length = bytes;
+	transfer->length = transfer->envelope.bytes;
 	vs_schedule(vs_link_to(arrival->peer), transfer, VS_STEP_CTS);
 }

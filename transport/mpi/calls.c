@@ -1,0 +1,78 @@
+#include "transport/mpi/calls.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+struct vs_library vs_library;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_uint waiting;
+static VS_THREAD_LOCAL bool holds_lock;
+
+static void take_lock(void)
+{
+	if (pthread_mutex_trylock(&lock)) {
+		waiting++;
+		pthread_mutex_lock(&lock);
+		waiting--;
+	}
+	holds_lock = true;
+}
+
+static void drop_lock(void)
+{
+	holds_lock = false;
+	pthread_mutex_unlock(&lock);
+}
+
+/* The calls that are allowed at any time may come from any thread, whatever the thread level. */
+void vs_enter(struct vs_frame *frame, const char *call, bool is_anytime)
+{
+	frame->outer_call = vs_call_name;
+	frame->is_locked = !holds_lock && (vs_library.thread_level == MPI_THREAD_MULTIPLE || is_anytime);
+	vs_call_name = call;
+	if (frame->is_locked)
+		take_lock();
+	if (!is_anytime && (!vs_library.is_initialized || vs_library.is_finalized))
+		VS_DIE("called %s", vs_library.is_finalized ? "after MPI_Finalize" : "before MPI_Init");
+}
+
+void vs_leave(struct vs_frame *frame)
+{
+	vs_call_name = frame->outer_call;
+	if (frame->is_locked)
+		drop_lock();
+}
+
+void vs_let_others_in(void)
+{
+	if (!holds_lock || !waiting)
+		return;
+	drop_lock();
+	sched_yield();
+	take_lock();
+}
+
+int vs_free_handle(int *handle, enum vs_kind kind, int class, int null)
+{
+	struct vs_object *object = vs_object_of(*handle, kind);
+
+	if (!object)
+		return vs_check_found(NULL, class, "the handle");
+	/* These are handed out by calls, whose callers must free them. */
+	if (!object->destroy && kind != VS_HANDLER && kind != VS_GROUP)
+		return vs_fail(class, "a predefined object cannot be freed");
+	vs_release(object);
+	*handle = null;
+	return MPI_SUCCESS;
+}
+
+int vs_give_text(char *to, size_t room, const char *text, int *length)
+{
+	snprintf(to, room, "%s", text);
+	if (length)
+		*length = (int)strlen(to);
+	return MPI_SUCCESS;
+}

@@ -1,0 +1,147 @@
+#include "transport/mpi/library.h"
+
+static void destroy(void *object)
+{
+	struct vs_request *request = object;
+
+	if (request->class && request->class->destroy)
+		request->class->destroy(request);
+	vs_release(request->data.type);
+	vs_release(request->comm);
+	free(request);
+}
+
+/* calloc() would pass the allocator's per-thread cache by. */
+struct vs_request *vs_new_request(struct vs_comm *comm)
+{
+	struct vs_request *request = vs_resize(NULL, 1, sizeof(*request));
+
+	*request = (struct vs_request){ .object = { .references = 1, .destroy = destroy },
+					.comm = vs_hold(comm) };
+	return request;
+}
+
+int vs_start(struct vs_request *request)
+{
+	int error;
+
+	request->is_active = true;
+	request->is_done = false;
+	request->status = vs_empty_status;
+	vs_hold(request);
+	error = request->class->start(request);
+	if (error) {
+		request->is_active = false;
+		request->object.references--;
+	}
+	return error;
+}
+
+void vs_complete(struct vs_request *request)
+{
+	request->is_done = true;
+	vs_release(request);
+}
+
+void vs_progress(void)
+{
+	vs_net_poll();
+	vs_advance_plans();
+}
+
+int vs_outcome(struct vs_request *request, MPI_Status *status)
+{
+	int error = request->class->report ? request->class->report(request) : MPI_SUCCESS;
+
+	error = error ?: request->status.MPI_ERROR;
+	vs_give_status(status, &request->status);
+	if (error)
+		vs_blame(request->comm);
+	return error;
+}
+
+int vs_finish(struct vs_request *request, MPI_Status *status)
+{
+	int error;
+
+	while (!request->is_done) {
+		vs_progress();
+		vs_let_others_in();
+	}
+	error = vs_outcome(request, status);
+	vs_release(request);
+	return error;
+}
+
+int vs_run(struct vs_request *request, int error, MPI_Status *status)
+{
+	error = error ?: vs_start(request);
+	if (!error)
+		return vs_finish(request, status);
+	vs_release(request);
+	return error;
+}
+
+static int hand_out(struct vs_request *request, int error, MPI_Request *handle)
+{
+	if (error)
+		vs_release(request);
+	else
+		*handle = vs_publish(&request->object, VS_REQUEST);
+	return error;
+}
+
+int vs_launch(struct vs_request *request, int error, MPI_Request *handle)
+{
+	return hand_out(request, error ?: vs_start(request), handle);
+}
+
+int vs_keep(struct vs_request *request, int error, MPI_Request *handle)
+{
+	request->is_persistent = true;
+	return hand_out(request, error, handle);
+}
+
+static int bad_request(void)
+{
+	return vs_check_found(NULL, MPI_ERR_REQUEST, "the request");
+}
+
+int vs_mpi_start(MPI_Request *handle)
+{
+	struct vs_request *request = vs_request_of(*handle);
+	int error;
+
+	if (!request || !request->is_persistent)
+		return bad_request();
+	error = request->is_active ? vs_fail(MPI_ERR_REQUEST, "the request is active already")
+				   : vs_start(request);
+	if (error)
+		vs_blame(request->comm);
+	return error;
+}
+
+int vs_mpi_startall(int count, MPI_Request *handles)
+{
+	int error = MPI_SUCCESS;
+
+	for (int i = 0; i < count && !error; i++)
+		error = vs_mpi_start(&handles[i]);
+	return error;
+}
+
+int vs_mpi_request_free(MPI_Request *handle)
+{
+	return vs_free_handle(handle, VS_REQUEST, MPI_ERR_REQUEST, MPI_REQUEST_NULL);
+}
+
+int vs_mpi_cancel(MPI_Request *handle)
+{
+	struct vs_request *request = vs_request_of(*handle);
+
+	if (!request || !request->class)
+		return bad_request();
+	if (!request->class->cancel)
+		return vs_fail(MPI_ERR_REQUEST, "a collective cannot be cancelled");
+	return request->is_active ? request->class->cancel(request) : MPI_SUCCESS;
+}

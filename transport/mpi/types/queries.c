@@ -1,0 +1,133 @@
+/* The calls that commit, free and describe a datatype. */
+#include "transport/mpi/library.h"
+
+int vs_mpi_type_commit(MPI_Datatype *handle)
+{
+	struct vs_type *type = vs_type_of(*handle);
+
+	if (type)
+		type->is_committed = true;
+	return vs_check_found(type, MPI_ERR_TYPE, "the datatype");
+}
+
+/* Attributes go with the program's last handle, even if other types are still made of this one. */
+int vs_mpi_type_free(MPI_Datatype *handle)
+{
+	struct vs_type *type = vs_type_of(*handle);
+	int error = MPI_SUCCESS;
+
+	if (type && type->extra_handles)
+		type->extra_handles--;
+	else if (type && type->object.destroy)
+		error = vs_delete_attributes(*handle, &type->attributes);
+	return error ?: vs_free_handle(handle, VS_TYPE, MPI_ERR_TYPE, MPI_DATATYPE_NULL);
+}
+
+int vs_mpi_type_size(struct vs_type *type, int *size)
+{
+	*size = type->size > INT_MAX ? MPI_UNDEFINED : (int)type->size;
+	return MPI_SUCCESS;
+}
+
+int vs_mpi_type_size_x(struct vs_type *type, MPI_Count *size)
+{
+	*size = type->size;
+	return MPI_SUCCESS;
+}
+
+int vs_mpi_type_get_extent(struct vs_type *type, MPI_Aint *lb, MPI_Aint *extent)
+{
+	*lb = type->lb;
+	*extent = vs_extent(type);
+	return MPI_SUCCESS;
+}
+
+int vs_mpi_type_get_true_extent(struct vs_type *type, MPI_Aint *lb, MPI_Aint *extent)
+{
+	*lb = type->true_lb;
+	*extent = type->true_ub - type->true_lb;
+	return MPI_SUCCESS;
+}
+
+int vs_mpi_type_span(bool with_lb, bool with_extent, struct vs_type *type, MPI_Aint *bytes)
+{
+	*bytes = with_lb * type->lb + with_extent * vs_extent(type);
+	return MPI_SUCCESS;
+}
+
+int vs_mpi_type_get_envelope(struct vs_type *type, int *ints, int *addresses, int *types, int *combiner)
+{
+	*ints = type->recipe.int_count;
+	*addresses = type->recipe.address_count;
+	*types = type->recipe.type_count;
+	*combiner = type->recipe.combiner;
+	return MPI_SUCCESS;
+}
+
+int vs_mpi_type_get_contents(struct vs_type *type, int int_room, int address_room, int type_room,
+			     int *ints, MPI_Aint *addresses, MPI_Datatype *types)
+{
+	const struct vs_recipe *recipe = &type->recipe;
+
+	if (recipe->combiner == MPI_COMBINER_NAMED)
+		return vs_fail(MPI_ERR_TYPE, "a predefined datatype has no contents");
+	if (int_room < recipe->int_count || address_room < recipe->address_count ||
+	    type_room < recipe->type_count)
+		return vs_fail(MPI_ERR_ARG, "the arrays are shorter than MPI_Type_get_envelope says");
+	for (int i = 0; i < recipe->int_count; i++)
+		ints[i] = recipe->ints[i];
+	for (int i = 0; i < recipe->address_count; i++)
+		addresses[i] = recipe->addresses[i];
+	for (int i = 0; i < recipe->type_count; i++) {
+		struct vs_type *part = vs_hold(recipe->types[i]);
+
+		part->extra_handles++;
+		types[i] = part->object.handle;
+	}
+	return MPI_SUCCESS;
+}
+
+int vs_mpi_type_match_size(int class, int size, MPI_Datatype *handle)
+{
+	static const MPI_Datatype sized[][4] = {
+		[MPI_TYPECLASS_REAL] = { MPI_REAL4, MPI_REAL8, MPI_REAL16 },
+		[MPI_TYPECLASS_INTEGER] = { MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8 },
+		[MPI_TYPECLASS_COMPLEX] = { MPI_COMPLEX8, MPI_COMPLEX16, MPI_COMPLEX32 },
+	};
+
+	for (size_t i = 0; (size_t) class < VS_COUNT(sized) && i < VS_COUNT(*sized); i++) {
+		if (sized[class][i] && vs_type_of(sized[class][i])->size == size) {
+			*handle = sized[class][i];
+			return MPI_SUCCESS;
+		}
+	}
+	return vs_fail(MPI_ERR_ARG, "class %d has no type of %d bytes", class, size);
+}
+
+int vs_mpi_type_set_name(struct vs_type *type, const char *name)
+{
+	return vs_give_text(type->name, sizeof(type->name), name, NULL);
+}
+
+int vs_mpi_type_get_name(struct vs_type *type, char *name, int *length)
+{
+	return vs_give_text(name, MPI_MAX_OBJECT_NAME, type->name, length);
+}
+
+int vs_mpi_get_address(const void *location, MPI_Aint *address)
+{
+	*address = (MPI_Aint)location;
+	return MPI_SUCCESS;
+}
+
+MPI_Aint PMPI_Aint_add(MPI_Aint base, MPI_Aint disp)
+{
+	return base + disp;
+}
+VS_ALSO(MPI_Aint_add);
+
+MPI_Aint PMPI_Aint_diff(MPI_Aint addr1, MPI_Aint addr2)
+{
+	return addr1 - addr2;
+}
+VS_ALSO(MPI_Aint_diff);
