@@ -16,7 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(VERBS REQUIRED libibverbs librdmacm) # their headers; the product links neither
+pkg_check_modules(VERBS REQUIRED libibverbs librdmacm) # only the bundled MPI links them
 pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust>=2.13)
 pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 pkg_check_modules(BABELTRACE REQUIRED IMPORTED_TARGET babeltrace2)
@@ -28,7 +28,7 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(tracepoints)
 add_subdirectory(interpose)
-add_subdirectory(transport/softdev)
+add_subdirectory(transport)
 add_subdirectory(record)
 add_subdirectory(replay)
 add_subdirectory(analyzers)

@@ -1,11 +1,12 @@
 # The Debian packages that verbscope needs, and how ./bootstrap and .ci/run install them.
 # shellcheck shell=bash disable=SC2034 # the lists are used by those scripts
 
-BUILD_PACKAGES=(cmake gcc libc6-dev ninja-build pkgconf libbabeltrace2-dev libdw-dev libibverbs-dev
-  libjansson-dev liblttng-ctl-dev liblttng-ust-dev librdmacm-dev lttng-tools uthash-dev)
-DEMO_PACKAGES=(libmpich-dev mpich)
-TEST_PACKAGES=(babeltrace2 binutils g++ gfortran libgmock-dev libgtest-dev libopenmpi-dev openmpi-bin
-  procps python3)
+BUILD_PACKAGES=(cmake gcc gfortran libc6-dev ninja-build pkgconf libbabeltrace2-dev libdw-dev
+  libibverbs-dev libjansson-dev liblttng-ctl-dev liblttng-ust-dev libpmix-dev librdmacm-dev
+  lttng-tools python3 uthash-dev)
+DEMO_PACKAGES=(mpich)
+TEST_PACKAGES=(babeltrace2 binutils g++ libgmock-dev libgtest-dev libmpich-dev libopenmpi-dev
+  netpipe-mpich2 openmpi-bin procps)
 GUEST_PACKAGES=(busybox-static cpio ibverbs-providers ibverbs-utils iproute2 kmod perftest
   qemu-system-x86 rdmacm-utils)
 LINT_PACKAGES=(clang-format clang-tidy flake8 git mypy shellcheck)

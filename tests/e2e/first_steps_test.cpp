@@ -16,7 +16,7 @@ TEST(Bootstrap, ListsMissingPackagesWhenItMayNotInstall)
 	vs::Result result = dir.run_as_user("PATH=$PWD/fake:$PATH ./bootstrap demo");
 
 	EXPECT_EQ(result.status, 1);
-	EXPECT_TRUE(vs::contains(result.err, "apt-get install libmpich-dev mpich\n")) << result;
+	EXPECT_TRUE(vs::contains(result.err, "apt-get install mpich\n")) << result;
 	EXPECT_FALSE(dir.exists("build"));
 }
 

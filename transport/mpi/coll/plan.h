@@ -1,0 +1,81 @@
+/*
+ * A collective is planned in full before it starts: a list of steps that progress works through.
+ * So one function serves its blocking, non-blocking and persistent forms.
+ *
+ * Sends and receives start without waiting, and those of no bytes are left out at both ends. Every
+ * other step first waits for all that came before it.
+ */
+#ifndef VS_TRANSPORT_MPI_COLL_PLAN_H
+#define VS_TRANSPORT_MPI_COLL_PLAN_H
+
+#include "transport/mpi/comms/comm.h"
+#include "transport/mpi/p2p/request.h"
+
+/* An array of int, or of MPI_Count or MPI_Aint. `size` is 0 if the call has no such array. */
+struct vs_numbers {
+	const void *at;
+	size_t size;
+};
+#define VS_NUMBERS(array) \
+	{ \
+		(array), sizeof(*(array)) \
+	}
+
+/* A collective's send or receive arguments: one block for each peer. They are not yet checked. */
+struct vs_side {
+	char *at;
+	MPI_Count count;
+	struct vs_type *type;
+	struct vs_numbers counts, displs;
+	const MPI_Datatype *types;
+	bool is_w; /* it has `types`, and its displacements are in bytes */
+};
+
+/* Who takes part in one phase of a plan. Peers are ranks of the communicator's `peers`. */
+struct vs_team {
+	struct vs_plan *plan;
+	struct vs_comm *comm;
+	int rank, size; /* `size` counts the peers */
+	int tag;
+};
+
+/* plan.c */
+/* Makes the request the communicator's next collective. */
+struct vs_team vs_plan(struct vs_request *request, struct vs_comm *comm);
+/* The same plan, within the own group of an intercommunicator. */
+struct vs_team vs_at_home(struct vs_team team);
+/* A peer outside 0 to size - 1 wraps around. */
+void vs_plan_send(struct vs_team team, struct vs_data data, int peer);
+void vs_plan_receive(struct vs_team team, struct vs_data data, int peer);
+void vs_plan_wait(struct vs_team team);
+void vs_plan_copy(struct vs_team team, struct vs_data from, struct vs_data to);
+/* inout = in op inout */
+void vs_plan_combine(struct vs_team team, struct vs_op *op, struct vs_data in,
+		     struct vs_data inout);
+/* `object` is counted, and is held by the plan. */
+void vs_plan_call(struct vs_team team, void (*function)(void *object, void *argument), void *object,
+		  void *argument);
+/* Memory that lasts as long as the plan: laid out like `model`, or plain. */
+struct vs_data vs_scratch_like(struct vs_team team, struct vs_data model);
+void *vs_scratch(struct vs_team team, size_t count, size_t size);
+void vs_advance_plans(void);
+
+static inline int vs_wrap(struct vs_team team, int peer)
+{
+	return (peer % team.size + team.size) % team.size;
+}
+
+/* sides.c */
+MPI_Count vs_count_of(const struct vs_side *side, int peer);
+struct vs_data vs_block(const struct vs_side *side, int peer);
+/* Checks the first `peers` blocks. */
+int vs_check_side(const struct vs_side *side, int peers);
+
+/* What several collectives build on. */
+void vs_plan_bcast(struct vs_team team, struct vs_data data, int root);
+/* Every rank has its own of the `blocks`, and ends up with all. */
+void vs_plan_ring(struct vs_team team, const struct vs_data *blocks);
+void vs_plan_allreduce(struct vs_team team, struct vs_op *op, struct vs_data in,
+		       struct vs_data out);
+
+#endif

@@ -1,0 +1,266 @@
+/*
+ * verbscope-mpirun. It only ever replaces itself: with `verbscope record` or `verbscope soft`,
+ * which run it again in the environment that they have made, and at last with Hydra.
+ */
+#include "tracepoints/environment.h"
+#include "tracepoints/events.h"
+#include "transport/tools/programs.h"
+
+#include <glob.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define HYDRA "mpiexec.hydra"
+#define AGAIN "--run-by-verbscope"
+
+static const char usage[] =
+	"Usage: verbscope-mpirun -n N [OPTION]... PROGRAM [ARGUMENT]... [: -n N PROGRAM...]\n"
+	"Run a program that was built for MPICH, or with verbscope-mpicc, on the bundled MPI.\n"
+	"It uses this host's RDMA device, or else the software device.\n"
+	"\n"
+	"  --trace TRACE     record the job in the new folder TRACE\n"
+	"  --timeout S, --hang-timeout S, --ring SIZE, --lossless\n"
+	"                    as for `verbscope record`\n"
+	"  --soft            use the software device in any case\n"
+	"  --fault SPEC, --iwarp\n"
+	"                    as for `verbscope soft`\n"
+	"  --indirect        PROGRAM loads or starts the MPI program later, as python does\n"
+	"  --quiet           do not say which device is used\n"
+	"\n"
+	"Hydra's own options, such as -hosts, -f, -ppn, -genv and -bind-to, are passed on.\n"
+	"Exits with the job's status; 124 at a time limit; 125 if it refused or could not start.\n";
+
+enum role { FOR_HYDRA, FOR_RECORD, FOR_DEVICE, TRACE, SOFT, INDIRECT, QUIET, SECOND_RUN, HELP };
+
+/* Names are listed between spaces, without their dashes. */
+static const struct option {
+	const char *names;
+	int values;
+	enum role role;
+} options[] = {
+	{ " trace ", 1, TRACE },
+	{ " timeout hang-timeout grace ring ", 1, FOR_RECORD },
+	{ " lossless best-effort ", 0, FOR_RECORD },
+	{ " fault ", 1, FOR_DEVICE },
+	{ " iwarp ", 0, FOR_DEVICE },
+	{ " soft ", 0, SOFT },
+	{ " indirect ", 0, INDIRECT },
+	{ " quiet ", 0, QUIET },
+	{ " run-by-verbscope ", 0, SECOND_RUN },
+	{ " h help ", 0, HELP },
+	{ " genv env ", 2, FOR_HYDRA },
+	{ " n np ppn f hostfile machinefile host hosts wdir genvlist envlist launcher "
+	  "launcher-exec "
+	  "bootstrap rmk bind-to map-by membind iface prepend-pattern outfile-pattern "
+	  "errfile-pattern ",
+	  1, FOR_HYDRA },
+	{ " l prepend-rank genvall envall genvnone envnone print-all-exitcodes v verbose ", 0,
+	  FOR_HYDRA },
+};
+
+struct words {
+	char **at;
+	size_t count;
+};
+
+static struct request {
+	struct words hydra, record, device;
+	char *trace;
+	bool has[HELP];
+	char prefix[PATH_MAX], folder[PATH_MAX];
+} request;
+
+static void add(struct words *words, char *const *more, size_t count)
+{
+	words->at = reallocarray(words->at, words->count + count + 1, sizeof(*more));
+	if (!words->at)
+		vs_quit(VS_REFUSED, "out of memory");
+	for (size_t i = 0; i < count; i++)
+		words->at[words->count++] = more[i];
+	words->at[words->count] = NULL;
+}
+#define ADD(words, ...) add(words, (char *[]){ __VA_ARGS__ }, VS_COUNT(((char *[]){ __VA_ARGS__ })))
+
+static const struct option *option_named(const char *word)
+{
+	char key[64];
+
+	snprintf(key, sizeof(key), " %.*s ", (int)strcspn(word + strspn(word, "-"), "="),
+		 word + strspn(word, "-"));
+	for (size_t i = 0; i < VS_COUNT(options); i++)
+		if (strstr(options[i].names, key))
+			return &options[i];
+	vs_quit(VS_REFUSED, "no option '%s'; see verbscope-mpirun --help", word);
+}
+
+/* Returns what follows the option and its values. */
+static char **read_option(char **word)
+{
+	const struct option *option = option_named(*word);
+	char *attached = strchr(*word, '=');
+	size_t count = 1 + (size_t)option->values;
+
+	/* --trace=t and -genv NAME=VALUE each save a word. */
+	count -= option->values && (attached || (count == 3 && word[1] && strchr(word[1], '=')));
+	for (size_t i = 1; i < count; i++)
+		if (!word[i])
+			vs_quit(VS_REFUSED, "%s needs a value", *word);
+	if (option->role == HELP) {
+		fputs(usage, stdout);
+		exit(0);
+	}
+	request.has[option->role] = true;
+	if (option->role == TRACE)
+		request.trace = attached ? attached + 1 : word[1];
+	else if (option->role <= FOR_DEVICE)
+		add(option->role == FOR_HYDRA	 ? &request.hydra
+		    : option->role == FOR_RECORD ? &request.record
+						 : &request.device,
+		    word, count);
+	return word + count;
+}
+
+static void read_commands(char **word)
+{
+	for (;;) {
+		size_t count = 0;
+
+		while (*word && **word == '-' && strcmp(*word, "--"))
+			word = read_option(word);
+		word += *word && !strcmp(*word, "--");
+		while (word[count] && strcmp(word[count], ":"))
+			count++;
+		if (!count)
+			vs_quit(VS_REFUSED, "no program given: verbscope-mpirun -n N PROGRAM...");
+		if (!request.has[SECOND_RUN])
+			vs_check_command(word, (int)count, request.folder, request.has[INDIRECT]);
+		add(&request.hydra, word, count + (word[count] != NULL));
+		if (!word[count])
+			return;
+		word += count + 1;
+	}
+}
+
+static void find_library(void)
+{
+	char self[PATH_MAX], path[PATH_MAX], *search;
+	const char *old = getenv("LD_LIBRARY_PATH");
+
+	if (!realpath("/proc/self/exe", self))
+		vs_quit(VS_REFUSED, "cannot find this program through /proc/self/exe: %m");
+	snprintf(request.prefix, sizeof(request.prefix), "%s", dirname(dirname(self)));
+	snprintf(request.folder, sizeof(request.folder), "%s/" VS_PRIVATE_DIR "/mpi",
+		 request.prefix);
+	snprintf(path, sizeof(path), "%s/libmpi_verbscope.so", request.folder);
+	if (access(path, R_OK))
+		vs_quit(VS_REFUSED, "the installation is incomplete: %s: %m", path);
+	if (strpbrk(request.folder, ":;$"))
+		vs_quit(VS_REFUSED, "the loader cannot search %s, as its name has one of : ; $",
+			request.folder);
+	if (asprintf(&search, "%s%s%s", request.folder, old && *old ? ":" : "", old ?: "") < 0)
+		vs_quit(VS_REFUSED, "out of memory");
+	setenv("LD_LIBRARY_PATH", search, 1);
+	free(search);
+}
+
+static bool has_active_port(const char *device)
+{
+	char pattern[PATH_MAX];
+	bool is_active = false;
+	glob_t ports;
+
+	snprintf(pattern, sizeof(pattern), "%s/ports/*/state", device);
+	if (glob(pattern, 0, NULL, &ports))
+		return false;
+	for (size_t i = 0; i < ports.gl_pathc && !is_active; i++) {
+		FILE *state = fopen(ports.gl_pathv[i], "re");
+
+		is_active = state && fgetc(state) == '0' + IBV_PORT_ACTIVE;
+		if (state)
+			fclose(state);
+	}
+	globfree(&ports);
+	return is_active;
+}
+
+/* A trace would take a process that opens one for a rank, so the ports are read from sysfs. */
+static const char *real_device(void)
+{
+	struct ibv_device **devices = ibv_get_device_list(NULL);
+
+	while (devices && *devices && !has_active_port((*devices)->ibdev_path))
+		devices++;
+	return devices && *devices ? (*devices)->name : NULL;
+}
+
+__attribute__((noreturn)) static void become(const struct words *command)
+{
+	execvp(command->at[0], command->at);
+	vs_quit(VS_REFUSED, "cannot run %s: %m", command->at[0]);
+}
+
+/* Returns whether the software device has yet to be started. */
+static bool choose_device(void)
+{
+	bool is_there = getenv(VS_ENV_FABRIC),
+	     is_asked = request.has[SOFT] || request.has[FOR_DEVICE];
+	const char *named = getenv(VS_ENV_MPI_DEVICE);
+	const char *real = is_there || is_asked ? NULL : real_device();
+
+	if (is_there && request.has[FOR_DEVICE])
+		vs_quit(VS_REFUSED,
+			"the software device is running already; give %s to the command that "
+			"started it",
+			request.device.at[0]);
+	if (request.has[QUIET])
+		return !real && !is_there;
+	if (real)
+		fprintf(stderr, "verbscope-mpirun: using the RDMA device %s\n",
+			named && *named ? named : real);
+	else
+		fprintf(stderr, "verbscope-mpirun: using the software device%s\n",
+			is_there || is_asked ? "" : ", as this host has no active RDMA port");
+	return !real && !is_there;
+}
+
+static void run_under_verbscope(bool needs_soft)
+{
+	char verbscope[PATH_MAX], self[PATH_MAX];
+	struct words command = { 0 };
+
+	snprintf(verbscope, sizeof(verbscope), "%s/bin/verbscope", request.prefix);
+	snprintf(self, sizeof(self), "%s/bin/verbscope-mpirun", request.prefix);
+	ADD(&command, verbscope, request.trace ? "record" : "soft");
+	if (request.trace)
+		ADD(&command, "-o", request.trace);
+	if (request.trace && needs_soft)
+		ADD(&command, "--soft");
+	add(&command, request.record.at, request.record.count);
+	add(&command, request.device.at, request.device.count);
+	ADD(&command, "--", self, AGAIN);
+	add(&command, request.hydra.at, request.hydra.count);
+	become(&command);
+}
+
+int main(int argc, char **argv)
+{
+	struct words command = { 0 };
+	char hydra[PATH_MAX];
+	bool needs_soft;
+
+	find_library();
+	read_commands(argv + 1);
+	if (request.record.count && !request.trace)
+		vs_quit(VS_REFUSED, "%s needs --trace TRACE", request.record.at[0]);
+	if (!vs_find_program(HYDRA, hydra))
+		vs_quit(VS_REFUSED, "cannot find " HYDRA ", which comes with MPICH");
+	needs_soft = !request.has[SECOND_RUN] && choose_device();
+	if (needs_soft || request.trace)
+		run_under_verbscope(needs_soft);
+	ADD(&command, hydra, "-genv", "LD_PRELOAD", vs_preloads(request.folder));
+	add(&command, request.hydra.at, request.hydra.count);
+	become(&command);
+}

@@ -1,0 +1,160 @@
+#include "transport/tools/programs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char *const aliases[] = { VS_MPI_ALIASES, NULL };
+
+void vs_quit(int status, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	fputs("verbscope-mpirun: ", stderr);
+	vfprintf(stderr, format, arguments);
+	fputc('\n', stderr);
+	va_end(arguments);
+	exit(status);
+}
+
+static bool is_program(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+bool vs_find_program(const char *name, char path[PATH_MAX])
+{
+	const char *folders = strchr(name, '/') ? NULL : getenv("PATH");
+
+	while (folders && *folders) {
+		int length = (int)strcspn(folders, ":");
+
+		snprintf(path, PATH_MAX, "%.*s%s/%s", length, folders, length ? "" : ".", name);
+		if (is_program(path))
+			return true;
+		folders += length + (folders[length] == ':');
+	}
+	snprintf(path, PATH_MAX, "%s%s", *name == '/' ? "" : "./", name);
+	return is_program(path);
+}
+
+static bool is_script(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char start[2];
+	bool is =
+		file && fread(start, sizeof(start), 1, file) && !memcmp(start, "#!", sizeof(start));
+
+	if (file)
+		fclose(file);
+	return is;
+}
+
+static FILE *list_libraries(char *path, pid_t *child)
+{
+	posix_spawn_file_actions_t actions;
+	int ends[2], error;
+
+	if (pipe2(ends, O_CLOEXEC))
+		vs_quit(VS_REFUSED, "cannot make a pipe: %m");
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+	error = posix_spawnp(child, "ldd", &actions, NULL, (char *[]){ "ldd", path, NULL },
+			     environ);
+	if (error)
+		vs_quit(VS_REFUSED, "cannot run ldd: %s", strerror(error));
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	return fdopen(ends[0], "r");
+}
+
+static bool is_ours(const char *library)
+{
+	for (const char *const *alias = aliases; *alias; alias++)
+		if (!strcmp(library, *alias))
+			return true;
+	return !fnmatch("libmpi_verbscope*", library, 0);
+}
+
+/* Quits if it links another MPI. */
+static bool links_ours(char *path, const char *folder)
+{
+	char line[2 * PATH_MAX], library[NAME_MAX + 1];
+	bool found = false;
+	pid_t child;
+	FILE *list = list_libraries(path, &child);
+
+	while (fgets(line, sizeof(line), list)) {
+		if (sscanf(line, " %255s", library) != 1)
+			continue;
+		found |= is_ours(library);
+		/* Such a path cannot be preloaded, and the search path comes after the program's
+		 * RPATH. */
+		if (is_ours(library) && strchr(folder, ' ') && !strstr(line, folder))
+			vs_quit(VS_REFUSED,
+				"%s has an RPATH to its own %s, which an installation with a space "
+				"in its path cannot override",
+				path, library);
+		if (!is_ours(library) && !fnmatch("libmpi?(ch|_abi|_ibm|_cray|_gnu*|_intel*).so*",
+						  library, FNM_EXTMATCH))
+			vs_quit(VS_REFUSED,
+				"%s needs %s, an MPI without the MPICH ABI; rebuild it with "
+				"verbscope-mpicc",
+				path, library);
+	}
+	fclose(list);
+	waitpid(child, NULL, 0);
+	return found;
+}
+
+/* The program may follow a tool such as env, numactl or valgrind. */
+void vs_check_command(char *const *words, int count, const char *folder, bool is_trusted)
+{
+	char path[PATH_MAX];
+
+	if (!vs_find_program(words[0], path) && !is_trusted)
+		vs_quit(VS_NOT_FOUND, "%s: no such program", words[0]);
+	for (int i = 0; i < count; i++) {
+		if (!vs_find_program(words[i], path))
+			continue;
+		if (is_script(path))
+			is_trusted = true;
+		else if (links_ours(path, folder))
+			return;
+	}
+	if (!is_trusted)
+		vs_quit(VS_REFUSED,
+			"%s would not load the bundled MPI: it is linked statically, or to no MPI; "
+			"if it loads or starts an MPI program later, give --indirect",
+			words[0]);
+}
+
+char *vs_preloads(const char *folder)
+{
+	const char *old = getenv("LD_PRELOAD");
+	bool is_bare = strchr(folder, ' ');
+	char *list = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&list, &size);
+
+	if (!stream)
+		vs_quit(VS_REFUSED, "out of memory");
+	fputs(old ?: "", stream);
+	for (const char *const *alias = aliases; *alias; alias++)
+		fprintf(stream, "%s%s%s%s", ftell(stream) ? ":" : "", is_bare ? "" : folder,
+			is_bare ? "" : "/", *alias);
+	fclose(stream);
+	return list;
+}
