@@ -33,9 +33,10 @@ add_subdirectory(record)
 add_subdirectory(replay)
 add_subdirectory(analyzers)
 add_subdirectory(cli)
+add_subdirectory(examples)
 
 install(DIRECTORY docs/ DESTINATION share/doc/verbscope)
-install(DIRECTORY examples DESTINATION share/verbscope)
+install(DIRECTORY examples DESTINATION share/verbscope PATTERN CMakeLists.txt EXCLUDE)
 install(FILES LICENSE README.md DESTINATION share/doc/verbscope)
 
 if(VERBSCOPE_TESTS)

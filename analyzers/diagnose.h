@@ -14,6 +14,7 @@ struct vs_verdict *vs_diagnosis_end(struct vs_diagnosis *diagnosis);
 
 /* Its steps after the analyzers have spoken, in order. */
 void vs_rank_findings(const struct vs_scene *scene, struct vs_verdict *verdict);
+void vs_add_protocol(struct vs_finding *finding); /* which the ranker calls */
 /* Returns the sentence about a one-sided collective that ranks are stuck in, or NULL. */
 const char *vs_add_consequences(const struct vs_scene *scene, struct vs_finding *root);
 void vs_add_coverage(const struct vs_scene *scene, struct vs_verdict *verdict);

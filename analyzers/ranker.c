@@ -193,6 +193,7 @@ void vs_rank_findings(const struct vs_scene *scene, struct vs_verdict *verdict)
 	for (size_t i = 0; i < kept; i++) {
 		verdict->findings.at[i] = all.at[i].finding;
 		vs_processes_settle(&all.at[i].finding->ranks);
+		vs_add_protocol(all.at[i].finding);
 		VS_SORT(all.at[i].finding->evidence, by_time);
 	}
 	free(all.at);

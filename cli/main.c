@@ -11,6 +11,7 @@ static const struct {
 	{ "diagnose", "name the root cause in a trace", vs_diagnose_command },
 	{ "replay", "print each rank's timeline, or its state at one moment", vs_replay_command },
 	{ "soft", "run a job on the software RDMA device, untraced", vs_soft_command },
+	{ "demo", "run a classic failure, and diagnose it", vs_demo_command },
 };
 
 static int help(void)

@@ -1,6 +1,7 @@
 #include "replay/describe.h"
 
 #include "replay/names.h"
+#include "replay/protocol.h"
 #include "replay/sites.h"
 #include "tracepoints/schema.h"
 
@@ -205,6 +206,12 @@ static struct vs_description describe_mpi(const struct context *c)
 		};
 	case VS_EV_mpi_polling:
 		return (struct vs_description){ "still polling", fields(c, " since_ns ") };
+	case VS_EV_protocol:
+		return vs_describe_step(c->pool, &as->protocol);
+	case VS_EV_peer_link:
+		return vs_describe_link(c->pool, &as->peer_link);
+	case VS_EV_cache:
+		return vs_describe_cache(c->pool, &as->cache);
 	case VS_EV_process_end:
 		return (struct vs_description){ "process_end", process_end(c, &as->process_end) };
 	case VS_EV_process_exit:

@@ -2,6 +2,7 @@
 
 #include "replay/mpi.h"
 #include "replay/processes.h"
+#include "replay/protocol.h"
 #include "replay/sites.h"
 #include "replay/verbs.h"
 
@@ -112,7 +113,7 @@ static void apply_rank_event(struct vs_process *process, const struct vs_event *
 	} else if (event->id == VS_EV_process_exit && !process->ending.said.process) {
 		process->ending.said = *at;
 		process->ending.words = event->as.process_exit;
-	} else if (!vs_mpi_apply(thread, event, at)) {
+	} else if (!vs_mpi_apply(thread, event, at) && !vs_protocol_apply(event, at)) {
 		vs_verbs_apply(thread, event, at);
 	}
 }

@@ -95,6 +95,7 @@ struct vs_process {
 	struct vs_end ending;
 
 	struct vs_map threads;
+	struct vs_map links; /* of the bundled MPI */
 	struct vs_code *code;
 	struct vs_mpi_process *mpi;
 	struct vs_verbs_process *verbs;

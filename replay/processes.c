@@ -1,6 +1,7 @@
 #include "replay/processes.h"
 
 #include "replay/mpi.h"
+#include "replay/protocol.h"
 #include "replay/sites.h"
 #include "replay/verbs.h"
 
@@ -266,6 +267,7 @@ void vs_process_free(struct vs_process *process)
 {
 	vs_map_clear(&process->threads, free_thread);
 	vs_mpi_process_free(process->mpi);
+	vs_protocol_clear(process);
 	vs_verbs_process_free(process->verbs);
 	vs_code_free(process->code);
 	free(process->host);

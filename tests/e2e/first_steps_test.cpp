@@ -59,7 +59,7 @@ class MovedInstall : public WithMpich
       protected:
 	void expect_demo_works(vs::Result (vs::Scratch::*run)(const std::string &, int) const)
 	{
-		std::string job = build_example("bcast-one-sided", 2);
+		std::string job = build_example("two-communicators", 2);
 
 		dir.must(vs::quote(VS_CMAKE) + " --install " + vs::built("") +
 			 " --prefix $PWD/first && mv first moved && chmod -R a+rX moved job");
@@ -72,8 +72,8 @@ class MovedInstall : public WithMpich
 		EXPECT_EQ(recorded.status, vs::ENDED_BY_RECORD) << recorded;
 		EXPECT_EQ(recorded.leftovers, 0);
 		EXPECT_EQ(verdict.status, 1);
-		for (const char *part :
-		     { "rank 0 returned from MPI_Bcast", "rank 1 never did", "bcast-one-sided.c:" })
+		for (const char *part : { "rank 0 returned from MPI_Bcast", "rank 1 never did",
+					  "two-communicators.c:" })
 			EXPECT_TRUE(vs::contains(verdict.out, part)) << verdict;
 		vs::expect_cause(dir, "t", "collective-mismatch/communicator 0,1");
 		expect_only_moved_modules();

@@ -45,8 +45,8 @@ struct vs_transfer {
 struct vs_upcalls {
 	/* `data` is valid during the call, and only for a message without a `sender`. */
 	void (*arrived)(const struct vs_arrival *arrival, const void *data);
-	/* Forgets an announced message, unless it has been matched. Returns whether it did. */
-	bool (*withdraw)(int peer, uint64_t sender);
+	/* Forgets an announced message, unless it has been matched. Returns its number, or 0. */
+	uint32_t (*withdraw)(int peer, uint64_t sender);
 };
 
 /* Both are collective, and come between vs_boot_start() and vs_boot_finish(). */

@@ -54,12 +54,14 @@ static void discard(struct vs_transfer *transfer)
 /* If the message has been matched, its clear-to-send is the answer. */
 static void take_cancel(struct vs_link *link, const struct vs_header *header)
 {
+	uint32_t number = vs_net.upcalls->withdraw(link->peer, header->to);
 	struct vs_transfer *answer;
 
-	if (!vs_net.upcalls->withdraw(link->peer, header->to))
+	if (!number)
 		return;
 	answer = VS_NEW(struct vs_transfer);
 	answer->partner = header->to;
+	answer->number = number;
 	answer->done = discard;
 	vs_schedule(link, answer, VS_STEP_CANCELLED);
 }

@@ -30,7 +30,8 @@ static void received(struct vs_transfer *transfer)
 	struct vs_request *receive = VS_REQUEST_OF(transfer);
 
 	if (receive->packed)
-		vs_unpack(receive->packed, (MPI_Count)receive->transfer.envelope.bytes, receive->data);
+		vs_unpack(receive->packed, (MPI_Count)receive->transfer.envelope.bytes,
+			  receive->data);
 	free(receive->packed);
 	receive->packed = NULL;
 	vs_complete(receive);
@@ -38,7 +39,8 @@ static void received(struct vs_transfer *transfer)
 
 static void deliver(struct vs_request *receive, const struct vs_arrival *arrival, const void *data)
 {
-	MPI_Count sent = (MPI_Count)arrival->envelope.bytes, bytes = MIN(sent, vs_size(receive->data));
+	MPI_Count sent = (MPI_Count)arrival->envelope.bytes,
+		  bytes = MIN(sent, vs_size(receive->data));
 
 	trace(VS_STEP_MATCH, arrival);
 	vs_describe_arrival(&receive->status, &arrival->envelope);
@@ -51,9 +53,10 @@ static void deliver(struct vs_request *receive, const struct vs_arrival *arrival
 	}
 	if (!vs_is_flat(receive->data))
 		receive->packed = vs_resize(NULL, (size_t)bytes, 1);
-	receive->transfer = (struct vs_transfer){ .envelope = arrival->envelope,
-						  .data = receive->packed ?: vs_first_byte(receive->data),
-						  .done = received };
+	receive->transfer =
+		(struct vs_transfer){ .envelope = arrival->envelope,
+				      .data = receive->packed ?: vs_first_byte(receive->data),
+				      .done = received };
 	receive->transfer.envelope.bytes = (uint64_t)bytes;
 	vs_net_receive(&receive->transfer, arrival);
 }
@@ -85,18 +88,20 @@ static void arrived(const struct vs_arrival *arrival, const void *data)
 	DL_APPEND(unexpected, message);
 }
 
-static bool withdraw(int peer, uint64_t sender)
+static uint32_t withdraw(int peer, uint64_t sender)
 {
 	struct vs_message *message;
 
 	DL_FOREACH(unexpected, message) {
+		uint32_t number = message->arrival.number;
+
 		if (message->arrival.peer == peer && message->arrival.sender == sender) {
 			DL_DELETE(unexpected, message);
 			free(message);
-			return true;
+			return number;
 		}
 	}
-	return false;
+	return 0;
 }
 
 const struct vs_upcalls vs_matching = { arrived, withdraw };

@@ -1,0 +1,113 @@
+/* `verbscope demo`: runs one of the classic failures for real, and diagnoses it. */
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "record/support.h"
+#include "tracepoints/environment.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define COULD_NOT_START 125
+
+static const struct demo {
+	const char *name, *story;
+	char *ranks, *connect, *fault;
+} demos[] = {
+	{ "bcast-one-sided", "one rank returns from MPI_Bcast and the other never does", "2", "qp",
+	  NULL },
+	{ "connect-crossover", "an all-to-all of 128 ranks cannot connect", "128", "cm", NULL },
+	/* By then rank 2 has sent one message to each of the others. */
+	{ "last-wqe-reached", "MPI_Comm_split aborts with IBV_EVENT_QP_LAST_WQE_REACHED", "4", "cm",
+	  "--fault=port-down:rank=2,after=3" },
+	{ "recv-queue-overflow", "\"Error posting recv\", but only above 300 ranks", "320", "qp",
+	  NULL },
+	{ "remote-access", "two sends of 512 MiB to one rank fail with status 10", "3", "qp",
+	  NULL },
+};
+
+static int list(void)
+{
+	puts("usage: verbscope demo [-o TRACE] NAME\n"
+	     "Run a failing job on the bundled MPI and the software device, then diagnose it.\n"
+	     "The trace is kept: in TRACE, or else in a new temporary folder.\n");
+	for (size_t i = 0; i < VS_COUNT(demos); i++)
+		printf("  %-21s%s\n", demos[i].name, demos[i].story);
+	return vs_flush_output(VS_EXIT_OK);
+}
+
+/* Shows the command, with its program's bare name, and runs it. Returns its exit status. */
+static int show_and_run(char *const *words)
+{
+	int error, status;
+	pid_t child;
+
+	printf("\n$ %s", strrchr(words[0], '/') + 1);
+	for (char *const *word = words + 1; *word; word++)
+		printf(" %s", *word);
+	puts("");
+	fflush(stdout);
+	error = posix_spawn(&child, words[0], NULL, NULL, words, environ);
+	if (error) {
+		vs_fail(-error, "cannot run %s", words[0]);
+		return COULD_NOT_START;
+	}
+	status = vs_wait_for(child);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : COULD_NOT_START;
+}
+
+static int run(const struct demo *demo, char *trace)
+{
+	char self[PATH_MAX], prefix[PATH_MAX], mpirun[PATH_MAX], folder[PATH_MAX],
+		program[PATH_MAX];
+
+	if (!realpath("/proc/self/exe", self))
+		return vs_trouble("cannot find this program through /proc/self/exe: %m");
+	snprintf(prefix, sizeof(prefix), "%s", self);
+	vs_path(mpirun, dirname(dirname(prefix)), "bin/verbscope-mpirun");
+	vs_path(program, vs_path(folder, prefix, VS_PRIVATE_DIR "/demos"), demo->name);
+	setenv(VS_ENV_MPI_CONNECT, demo->connect, 1);
+	printf("%s: %s.\n", demo->name, demo->story);
+	if (show_and_run((char *[]){ mpirun, "-n", demo->ranks, demo->fault ?: "--soft", "--trace",
+				     trace, "--timeout", "5m", program, NULL }) >= COULD_NOT_START)
+		return vs_trouble("the demo's job did not run");
+	if (show_and_run((char *[]){ self, "diagnose", trace, NULL }) != VS_EXIT_FINDING)
+		return vs_trouble("the demo should have ended in a finding");
+	printf("\nFor each rank's timeline: verbscope replay %s\n", trace);
+	return vs_flush_output(VS_EXIT_OK);
+}
+
+static int run_in_new_folder(const struct demo *demo)
+{
+	char folder[PATH_MAX], trace[PATH_MAX];
+
+	if (!mkdtemp(vs_path(folder, getenv("TMPDIR") ?: "/tmp", "verbscope-demo.XXXXXX")))
+		return vs_trouble("cannot make %s: %m", folder);
+	return run(demo, vs_path(trace, folder, "trace"));
+}
+
+int vs_demo_command(int argc, char **argv)
+{
+	static const struct option known[] = { { "output", required_argument, NULL, 'o' },
+					       { "help", no_argument, NULL, 'h' },
+					       { 0 } };
+	char *trace = NULL;
+
+	for (int option; (option = getopt_long(argc, argv, ":o:h", known, NULL)) != -1;) {
+		if (option != 'o')
+			return option == 'h' ? list() : vs_bad_option(option, argv);
+		trace = optarg;
+	}
+	if (optind == argc)
+		return list();
+	if (optind + 1 < argc)
+		return vs_trouble("demo takes one name, not also '%s'", argv[optind + 1]);
+	for (const struct demo *demo = demos; demo < demos + VS_COUNT(demos); demo++)
+		if (!strcmp(demo->name, argv[optind]))
+			return trace ? run(demo, trace) : run_in_new_folder(demo);
+	return vs_trouble("there is no demo '%s'; 'verbscope demo' lists them", argv[optind]);
+}
