@@ -115,8 +115,10 @@ static void judge_faulty(const struct vs_scene *scene, struct census *census,
 				       vs_agree(&census->stuck, "was", "were"), moment(pool, job)));
 	else if (census->died.all.len)
 		say(verdict, VS_FAILED,
-		    vs_text(pool, "the job broke down at %s",
-			    vs_duration(pool, scene->first_death)));
+		    vs_join(pool,
+			    vs_text(pool, "the job broke down at %s",
+				    vs_duration(pool, scene->first_death)),
+			    "; ", one_sided));
 	else if (census->alive || census->killed)
 		say(verdict, job->live ? VS_RUNNING : VS_FAILED,
 		    vs_text(pool, "something had gone wrong %s", moment(pool, job)));

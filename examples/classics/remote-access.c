@@ -24,6 +24,11 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, ui
 	return last = reg_mr(pd, addr, length, iova, access);
 }
 
+struct ibv_mr *(ibv_reg_mr)(struct ibv_pd *pd, void *addr, size_t length, int access)
+{
+	return ibv_reg_mr_iova2(pd, addr, length, (uintptr_t)addr, access);
+}
+
 int main(int argc, char **argv)
 {
 	MPI_Request requests[SENDERS];

@@ -4,6 +4,7 @@
  * or after the winning request. Queued data belongs to the link, not to an attempt, so it goes out
  * on whichever connection survives.
  */
+#include "tracepoints/environment.h"
 #include "transport/rdma/packets.h"
 
 #include <fcntl.h>
@@ -160,7 +161,8 @@ static void take_event(const struct rdma_cm_event *event, struct vs_link *link,
 		vs_check("rdma_connect", offer(link, rdma_connect));
 		break;
 	case RDMA_CM_EVENT_ESTABLISHED:
-		/* iWARP has the caller send first. So it does, and that packet opens the other end. */
+		/* iWARP has the caller send first. So it does, and that packet opens the other end.
+		 */
 		if (link->state != VS_LINK_CONNECTING)
 			break;
 		link->must_speak = true;
@@ -192,7 +194,8 @@ void vs_take_cm_events(void)
 		struct greeting greeting = { 0 };
 		bool is_ours;
 
-		if (copy.param.conn.private_data && copy.param.conn.private_data_len >= sizeof(greeting))
+		if (copy.param.conn.private_data &&
+		    copy.param.conn.private_data_len >= sizeof(greeting))
 			memcpy(&greeting, copy.param.conn.private_data, sizeof(greeting));
 		is_ours = greeting.magic == MAGIC && greeting.to == vs_boot.rank &&
 			  (unsigned)greeting.from < (unsigned)vs_boot.size;
@@ -229,11 +232,14 @@ static bool try_interface(const struct ifaddrs *interface, struct vs_card *card)
 	return address->any.sa_family == AF_INET && try_address(mapped, card);
 }
 
-/* Loopback serves one host only, so it comes last. */
+/* Loopback serves one host only, so it comes last; but the software device has only one. */
 static void bind_listener(struct vs_card *card)
 {
 	struct ifaddrs *interfaces;
-	bool is_bound = false;
+	bool is_bound =
+		getenv(VS_ENV_FABRIC) &&
+		try_address((uint8_t[16]){ [IPV4_AT - 2] = 0xff, 0xff, IN_LOOPBACKNET, 0, 0, 1 },
+			    card);
 
 	VS_CHECK(getifaddrs, &interfaces);
 	for (int loopback = 0; loopback <= IFF_LOOPBACK; loopback += IFF_LOOPBACK)
