@@ -2,8 +2,8 @@
 #include "record/record.h"
 #include "cli/commands.h"
 #include "cli/soft.h"
-#include "tracepoints/values.h"
 #include "record/support.h"
+#include "tracepoints/values.h"
 
 #include <getopt.h>
 #include <stdio.h>

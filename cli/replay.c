@@ -2,10 +2,10 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/timeline.h"
-#include "tracepoints/values.h"
 #include "replay/names.h"
 #include "replay/processes.h"
 #include "replay/verbs.h"
+#include "tracepoints/values.h"
 
 #include <ctype.h>
 #include <getopt.h>

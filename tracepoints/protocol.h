@@ -11,7 +11,8 @@ __attribute__((weak, visibility("default"))) void vs_emit_protocol(enum vs_event
 								   struct vs_head *event);
 
 #define VS_TRACE(name, ...) \
-	(vs_emit_protocol ? vs_emit_protocol(VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head) \
-			  : (void)0)
+	(vs_emit_protocol \
+		 ? vs_emit_protocol(VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head) \
+		 : (void)0)
 
 #endif

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The common blocks of mpif.h and the variables of mpi_f08. A program's own copies displace ours. */
+/* The common blocks of mpif.h and the variables of mpi_f08. A program's own copies displace ours.
+ */
 VS_EXPORT struct {
 	int bottom, in_place;
 	MPI_Status status;
@@ -50,14 +51,17 @@ void *vs_buffer(void *address)
 MPI_Status *vs_status(void *address)
 {
 	if (address == &mpipriv1_.status || address == &mpipriv2_.statuses ||
-	    address == &MPIR_F08_MPI_STATUS_IGNORE_OBJ || address == &MPIR_F08_MPI_STATUSES_IGNORE_OBJ)
+	    address == &MPIR_F08_MPI_STATUS_IGNORE_OBJ ||
+	    address == &MPIR_F08_MPI_STATUSES_IGNORE_OBJ)
 		return MPI_STATUS_IGNORE;
 	return address;
 }
 
 int *vs_weights(void *address)
 {
-	return address == &mpifcmb5_ ? MPI_UNWEIGHTED : address == &mpifcmb9_ ? MPI_WEIGHTS_EMPTY : address;
+	return address == &mpifcmb5_   ? MPI_UNWEIGHTED
+	       : address == &mpifcmb9_ ? MPI_WEIGHTS_EMPTY
+				       : address;
 }
 
 void vs_from_fortran(char to[VS_LONGEST_TEXT], const char *text, size_t length)
@@ -118,6 +122,7 @@ int vs_delete_in_fortran(int object, int keyval, void *value, void *state)
 	struct callbacks *callbacks = state;
 	int error = MPI_SUCCESS;
 
-	callbacks->delete (&object, &keyval, &(MPI_Aint){ (MPI_Aint)value }, &callbacks->state, &error);
+	callbacks->delete (&object, &keyval, &(MPI_Aint){ (MPI_Aint)value }, &callbacks->state,
+			   &error);
 	return error;
 }

@@ -1,4 +1,5 @@
-/* From gfortran's arguments to C's and back, for the generated bindings. It uses only public MPI. */
+/* From gfortran's arguments to C's and back, for the generated bindings. It uses only public MPI.
+ */
 #ifndef VS_TRANSPORT_FORTRAN_CONVERT_H
 #define VS_TRANSPORT_FORTRAN_CONVERT_H
 
@@ -25,8 +26,8 @@ MPI_Copy_function vs_copy_in_fortran;
 MPI_Delete_function vs_delete_in_fortran;
 
 /*
- * mpi_f08 passes descriptors. A section with gaps is gathered into a copy, which vs_scatter() frees.
- * That cannot serve a buffer that `outlives` the call, so then the job ends.
+ * mpi_f08 passes descriptors. A section with gaps is gathered into a copy, which vs_scatter()
+ * frees. That cannot serve a buffer that `outlives` the call, so then the job ends.
  */
 void *vs_gather(const void *descriptor, bool outlives);
 void vs_scatter(const void *descriptor, void *copy, bool was_written);

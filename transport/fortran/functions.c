@@ -48,7 +48,8 @@ BINDING(void, null_copy_fn, int *object, int *keyval, MPI_Aint *state, const MPI
 	*error = MPI_SUCCESS;
 }
 
-BINDING(void, null_delete_fn, int *object, int *keyval, MPI_Aint *value, MPI_Aint *state, int *error)
+BINDING(void, null_delete_fn, int *object, int *keyval, MPI_Aint *value, MPI_Aint *state,
+	int *error)
 {
 	*error = MPI_SUCCESS;
 }

@@ -39,7 +39,8 @@ int vs_mpi_create_keyval(enum vs_kind owner, MPI_Copy_function *copy, MPI_Delete
 {
 	struct keyval *keyval = VS_NEW(struct keyval);
 
-	*keyval = (struct keyval){ { .references = 1, .destroy = free }, owner, copy, erase, state };
+	*keyval =
+		(struct keyval){ { .references = 1, .destroy = free }, owner, copy, erase, state };
 	*key = vs_publish(&keyval->object, VS_KEYVAL);
 	return MPI_SUCCESS;
 }
@@ -103,8 +104,8 @@ int vs_copy_attributes(int handle, const struct vs_attribute *from, struct vs_at
 		void *value = NULL;
 
 		if (keyval->copy)
-			error = keyval->copy(handle, keyval->object.handle, keyval->state, from->value,
-					     &value, &is_wanted);
+			error = keyval->copy(handle, keyval->object.handle, keyval->state,
+					     from->value, &value, &is_wanted);
 		if (error)
 			return error;
 		if (is_wanted) {

@@ -31,12 +31,14 @@ static void drop_lock(void)
 void vs_enter(struct vs_frame *frame, const char *call, bool is_anytime)
 {
 	frame->outer_call = vs_call_name;
-	frame->is_locked = !holds_lock && (vs_library.thread_level == MPI_THREAD_MULTIPLE || is_anytime);
+	frame->is_locked =
+		!holds_lock && (vs_library.thread_level == MPI_THREAD_MULTIPLE || is_anytime);
 	vs_call_name = call;
 	if (frame->is_locked)
 		take_lock();
 	if (!is_anytime && (!vs_library.is_initialized || vs_library.is_finalized))
-		VS_DIE("called %s", vs_library.is_finalized ? "after MPI_Finalize" : "before MPI_Init");
+		VS_DIE("called %s",
+		       vs_library.is_finalized ? "after MPI_Finalize" : "before MPI_Init");
 }
 
 void vs_leave(struct vs_frame *frame)

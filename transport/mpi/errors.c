@@ -24,7 +24,7 @@ static struct {
 static struct added {
 	int class;
 	char text[MPI_MAX_ERROR_STRING];
-} *added;
+} * added;
 int vs_last_used_code = MPI_ERR_LASTCODE;
 
 static VS_THREAD_LOCAL MPI_Comm blamed;
@@ -64,8 +64,9 @@ int vs_new_error(int class, const char *format, ...)
 
 static struct added *added_as(int code)
 {
-	return code > MPI_ERR_LASTCODE && code <= vs_last_used_code ? &added[code - MPI_ERR_LASTCODE - 1]
-								    : NULL;
+	return code > MPI_ERR_LASTCODE && code <= vs_last_used_code
+		       ? &added[code - MPI_ERR_LASTCODE - 1]
+		       : NULL;
 }
 
 /* NULL if it is no error code. */

@@ -51,7 +51,8 @@ int vs_mpi_info_set(struct vs_info *info, const char *key, const char *value)
 	if (error)
 		return error;
 	if (strlen(value) > MPI_MAX_INFO_VAL)
-		return vs_fail(MPI_ERR_INFO_VALUE, "a value has at most %d characters", MPI_MAX_INFO_VAL);
+		return vs_fail(MPI_ERR_INFO_VALUE, "a value has at most %d characters",
+			       MPI_MAX_INFO_VAL);
 	if (!pair) {
 		pair = VS_NEW(struct pair);
 		vs_give_text(pair->key, sizeof(pair->key), key, NULL);

@@ -2,8 +2,8 @@
 #ifndef VS_TRANSPORT_MPI_LIBRARY_H
 #define VS_TRANSPORT_MPI_LIBRARY_H
 
-#include "transport/mpi/comms/comm.h"
 #include "transport/mpi/coll/plan.h"
+#include "transport/mpi/comms/comm.h"
 #include "transport/mpi/p2p/request.h"
 #include "transport/mpi/types/type.h"
 

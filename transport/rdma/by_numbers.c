@@ -108,14 +108,13 @@ static void say_hello(struct vs_link *link)
 	slot = vs_take_slot(NULL);
 	memcpy(slot->buffer, &hello, sizeof(hello));
 	VS_CHECK(ibv_post_send, datagrams,
-		 (&(struct ibv_send_wr){
-			 .wr_id = (uintptr_t)slot | VS_WORK_SEND,
-			 .sg_list = &(struct ibv_sge){ (uintptr_t)slot->buffer, sizeof(hello),
-						       vs_net.lkey },
-			 .num_sge = 1,
-			 .opcode = IBV_WR_SEND,
-			 .send_flags = IBV_SEND_SIGNALED,
-			 .wr.ud = { link->ah, link->card.endpoint, QKEY } }),
+		 (&(struct ibv_send_wr){ .wr_id = (uintptr_t)slot | VS_WORK_SEND,
+					 .sg_list = &(struct ibv_sge){ (uintptr_t)slot->buffer,
+								       sizeof(hello), vs_net.lkey },
+					 .num_sge = 1,
+					 .opcode = IBV_WR_SEND,
+					 .send_flags = IBV_SEND_SIGNALED,
+					 .wr.ud = { link->ah, link->card.endpoint, QKEY } }),
 		 &refused);
 }
 
@@ -164,11 +163,12 @@ static void start(struct vs_card *card)
 {
 	uint32_t receives = MIN(VS_HELLOS, vs_net.device.max_qp_wr);
 
-	datagrams = VS_NEED(ibv_create_qp, vs_net.pd,
-			    (&(struct ibv_qp_init_attr){ .send_cq = vs_net.cq,
-							 .recv_cq = vs_net.cq,
-							 .cap = { datagram_depth(), receives, 1, 1, 0 },
-							 .qp_type = IBV_QPT_UD }));
+	datagrams =
+		VS_NEED(ibv_create_qp, vs_net.pd,
+			(&(struct ibv_qp_init_attr){ .send_cq = vs_net.cq,
+						     .recv_cq = vs_net.cq,
+						     .cap = { datagram_depth(), receives, 1, 1, 0 },
+						     .qp_type = IBV_QPT_UD }));
 	modify(datagrams, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY,
 	       (struct ibv_qp_attr){
 		       .qp_state = IBV_QPS_INIT, .port_num = vs_net.settings.port, .qkey = QKEY });

@@ -174,7 +174,8 @@ static struct vs_region *add(struct vs_range range, bool to_write)
 
 struct vs_region *vs_pin(const void *start, size_t bytes, bool to_write)
 {
-	struct vs_range range = { (uintptr_t)start & -page, roundup((uintptr_t)start + bytes, page) };
+	struct vs_range range = { (uintptr_t)start & -page,
+				  roundup((uintptr_t)start + bytes, page) };
 	struct vs_region *hit = look_up(range, to_write), *region = hit ?: add(range, to_write);
 
 	if (hit)

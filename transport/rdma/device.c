@@ -45,7 +45,8 @@ static struct ibv_context *open_first_fit(void)
 	if (!context && *wanted)
 		VS_DIE(VS_ENV_MPI_DEVICE "=%s names no active port", getenv(VS_ENV_MPI_DEVICE));
 	if (!context)
-		VS_DIE("this host has no RDMA device with an active port and SRQs; verbscope-mpirun "
+		VS_DIE("this host has no RDMA device with an active port and SRQs; "
+		       "verbscope-mpirun "
 		       "and `verbscope soft` provide a software one");
 	return context;
 }
@@ -88,7 +89,8 @@ static void choose_gid(void)
 	if (settings->gid_index < 0)
 		settings->gid_index = index;
 	if (ibv_query_gid(vs_net.context, settings->port, settings->gid_index, &vs_net.gid))
-		VS_DIE("%s has no GID at index %d", vs_net.context->device->name, settings->gid_index);
+		VS_DIE("%s has no GID at index %d", vs_net.context->device->name,
+		       settings->gid_index);
 }
 
 /* iWARP does not retry a packet that finds no receive, so all that may be under way must fit. */

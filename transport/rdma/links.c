@@ -79,7 +79,8 @@ void vs_make_qp(struct vs_link *link)
 						   .qp_type = IBV_QPT_RC };
 
 		if (link->id)
-			link->qp = rdma_create_qp(link->id, vs_net.pd, &wanted) ? NULL : link->id->qp;
+			link->qp =
+				rdma_create_qp(link->id, vs_net.pd, &wanted) ? NULL : link->id->qp;
 		else
 			link->qp = ibv_create_qp(vs_net.pd, &wanted);
 		if (link->qp)

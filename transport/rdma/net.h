@@ -49,7 +49,7 @@ struct vs_link {
 	uint32_t room;		   /* in the send queue */
 	uint32_t max_inline;
 	uint32_t sent, received; /* messages */
-	bool must_speak; /* the peer waits for a first packet */
+	bool must_speak;	 /* the peer waits for a first packet */
 	bool is_pumping, is_starved, is_stalled;
 	struct vs_link *prev, *next; /* among those that wait for a slot */
 

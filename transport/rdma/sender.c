@@ -34,7 +34,8 @@ static void post_packet(struct vs_link *link, struct vs_header header, const voi
 		memcpy(slot->buffer + sizeof(header), payload, bytes);
 	post(slot,
 	     &(struct ibv_send_wr){ .opcode = IBV_WR_SEND,
-				    .send_flags = length <= link->max_inline ? IBV_SEND_INLINE : 0 },
+				    .send_flags =
+					    length <= link->max_inline ? IBV_SEND_INLINE : 0 },
 	     (struct ibv_sge){ (uintptr_t)slot->buffer, length, vs_net.lkey });
 }
 
@@ -106,9 +107,9 @@ static void post_write(struct vs_link *link, struct vs_transfer *transfer)
 	transfer->writes++;
 	trace(link, transfer, VS_STEP_WRITE, bytes);
 	post(slot,
-	     &(struct ibv_send_wr){ .opcode = IBV_WR_RDMA_WRITE,
-				    .wr.rdma = { transfer->remote_base + transfer->moved,
-						 transfer->rkey } },
+	     &(struct ibv_send_wr){
+		     .opcode = IBV_WR_RDMA_WRITE,
+		     .wr.rdma = { transfer->remote_base + transfer->moved, transfer->rkey } },
 	     (struct ibv_sge){ (uintptr_t)start, (uint32_t)bytes, region->mr->lkey });
 	transfer->moved += bytes;
 }
@@ -231,7 +232,8 @@ void vs_send_completed(struct vs_slot *slot)
 
 void vs_net_send(struct vs_transfer *transfer)
 {
-	bool is_eager = !transfer->is_synchronous && transfer->envelope.bytes <= vs_net.settings.eager;
+	bool is_eager =
+		!transfer->is_synchronous && transfer->envelope.bytes <= vs_net.settings.eager;
 
 	if (transfer->peer == vs_boot.rank)
 		vs_loop_send(transfer);

@@ -20,8 +20,8 @@ static uint64_t number_in(const char *variable, const char *text, uint64_t least
 	uint64_t value;
 
 	if (vs_parse_size(text, &value) || value < least || value > most)
-		VS_DIE("%s needs a number from %" PRIu64 " to %" PRIu64 ", not '%s'", variable, least,
-		       most, text);
+		VS_DIE("%s needs a number from %" PRIu64 " to %" PRIu64 ", not '%s'", variable,
+		       least, most, text);
 	return value;
 }
 
@@ -40,7 +40,8 @@ void vs_read_settings(struct vs_settings *settings)
 	if (strcasecmp(way, "qp") && strcasecmp(way, "cm"))
 		VS_DIE(VS_ENV_MPI_CONNECT " is 'qp' or 'cm', not '%s'", way);
 	*settings = (struct vs_settings){
-		.port = *colon ? (int)number_in(VS_ENV_MPI_DEVICE "'s port", colon + 1, 1, 255) : -1,
+		.port = *colon ? (int)number_in(VS_ENV_MPI_DEVICE "'s port", colon + 1, 1, 255)
+			       : -1,
 		.gid_index = (int)setting(VS_ENV_MPI_GID_INDEX, -1, 0, 255),
 		.uses_cm = !strcasecmp(way, "cm"),
 		.eager = setting(VS_ENV_MPI_EAGER, 8 * VS_KIB, 128, VS_MIB),

@@ -40,7 +40,8 @@ static void *read_reports(void *unused)
 		pthread_mutex_lock(&lock);
 		while (read(reports, &report, sizeof(report)) == sizeof(report))
 			if (report.event == UFFD_EVENT_REMAP)
-				note(report.arg.remap.from, report.arg.remap.from + report.arg.remap.len);
+				note(report.arg.remap.from,
+				     report.arg.remap.from + report.arg.remap.len);
 			else
 				note(report.arg.remove.start, report.arg.remove.end);
 		pthread_mutex_unlock(&lock);
@@ -95,9 +96,9 @@ bool vs_watch(struct vs_range range)
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, start);
-	return reports >= 0 &&
-	       !ioctl(reports, UFFDIO_REGISTER,
-		      &(struct uffdio_register){ .range = span(range), .mode = UFFDIO_REGISTER_MODE_WP });
+	return reports >= 0 && !ioctl(reports, UFFDIO_REGISTER,
+				      &(struct uffdio_register){ .range = span(range),
+								 .mode = UFFDIO_REGISTER_MODE_WP });
 }
 
 void vs_unwatch(struct vs_range range)

@@ -27,13 +27,15 @@ int vs_send_buffered(const struct vs_request *request)
 
 	vs_progress();
 	if (cost > budget - used)
-		return vs_fail(MPI_ERR_BUFFER, "the message needs %ld bytes, and the attached buffer has %ld left",
+		return vs_fail(MPI_ERR_BUFFER,
+			       "the message needs %ld bytes, and the attached buffer has %ld left",
 			       cost, budget - used);
 	used += cost;
 	copy = vs_resize(NULL, 1, sizeof(*copy) + request->envelope.bytes);
-	copy->transfer = (struct vs_transfer){
-		.peer = request->peer, .envelope = request->envelope, .data = copy->data, .done = sent
-	};
+	copy->transfer = (struct vs_transfer){ .peer = request->peer,
+					       .envelope = request->envelope,
+					       .data = copy->data,
+					       .done = sent };
 	vs_pack(request->data, copy->data);
 	vs_net_send(&copy->transfer);
 	return MPI_SUCCESS;

@@ -17,7 +17,8 @@ static int cancel(struct vs_request *request)
 {
 	const struct callbacks *callbacks = request->detail;
 
-	return callbacks->cancel ? callbacks->cancel(callbacks->state, request->is_done) : MPI_SUCCESS;
+	return callbacks->cancel ? callbacks->cancel(callbacks->state, request->is_done)
+				 : MPI_SUCCESS;
 }
 
 static int report(struct vs_request *request)

@@ -88,8 +88,8 @@ void vs_describe_receive(struct vs_request *request, struct vs_data data, struct
 	request->envelope = wanted;
 }
 
-int vs_mpi_send(struct vs_request *request, enum vs_mode mode, struct vs_data data, int dest, int tag,
-		struct vs_comm *comm)
+int vs_mpi_send(struct vs_request *request, enum vs_mode mode, struct vs_data data, int dest,
+		int tag, struct vs_comm *comm)
 {
 	vs_describe_send(request, data, dest == MPI_PROC_NULL ? dest : comm->peers->ranks[dest],
 			 (struct vs_envelope){ comm->context, comm->rank, tag, 0 });
@@ -115,8 +115,8 @@ int vs_mpi_sendrecv(struct vs_data out, int dest, int send_tag, struct vs_data i
 	return vs_finish(receive, status);
 }
 
-int vs_mpi_sendrecv_replace(struct vs_data data, int dest, int send_tag, int source, int receive_tag,
-			    struct vs_comm *comm, MPI_Status *status)
+int vs_mpi_sendrecv_replace(struct vs_data data, int dest, int send_tag, int source,
+			    int receive_tag, struct vs_comm *comm, MPI_Status *status)
 {
 	char *copy = vs_resize(NULL, (size_t)vs_size(data), 1);
 	int error;

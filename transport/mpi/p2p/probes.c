@@ -27,11 +27,14 @@ int vs_mpi_improbe(int source, int tag, struct vs_comm *comm, int *flag, MPI_Mes
 	if (*flag)
 		vs_give_status(status, &found);
 	if (handle)
-		*handle = message ? claim(message, comm) : *flag ? MPI_MESSAGE_NO_PROC : MPI_MESSAGE_NULL;
+		*handle = message ? claim(message, comm)
+			  : *flag ? MPI_MESSAGE_NO_PROC
+				  : MPI_MESSAGE_NULL;
 	return MPI_SUCCESS;
 }
 
-int vs_mpi_mprobe(int source, int tag, struct vs_comm *comm, MPI_Message *handle, MPI_Status *status)
+int vs_mpi_mprobe(int source, int tag, struct vs_comm *comm, MPI_Message *handle,
+		  MPI_Status *status)
 {
 	for (int is_found = false; !is_found; vs_let_others_in())
 		vs_mpi_improbe(source, tag, comm, &is_found, handle, status);

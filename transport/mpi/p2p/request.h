@@ -59,7 +59,8 @@ void vs_give_status(MPI_Status *to, const MPI_Status *status);
 /* messages.c: these describe a request. */
 void vs_describe_send(struct vs_request *request, struct vs_data data, int peer,
 		      struct vs_envelope envelope);
-void vs_describe_receive(struct vs_request *request, struct vs_data data, struct vs_envelope wanted);
+void vs_describe_receive(struct vs_request *request, struct vs_data data,
+			 struct vs_envelope wanted);
 
 /* buffered.c: sends a copy. */
 int vs_send_buffered(const struct vs_request *request);

@@ -6,7 +6,8 @@ const MPI_Status vs_empty_status = { .MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MP
 void vs_set_bytes(MPI_Status *status, MPI_Count bytes)
 {
 	status->count_lo = (int)(uint32_t)bytes;
-	status->count_hi_and_cancelled = (int)(bytes >> 32 << 1) | (status->count_hi_and_cancelled & 1);
+	status->count_hi_and_cancelled =
+		(int)(bytes >> 32 << 1) | (status->count_hi_and_cancelled & 1);
 }
 
 static MPI_Count bytes_of(const MPI_Status *status)
@@ -42,7 +43,9 @@ int vs_mpi_get_count_c(const MPI_Status *status, struct vs_type *type, MPI_Count
 {
 	MPI_Count bytes = bytes_of(status);
 
-	*count = !bytes ? 0 : !type->size || bytes % type->size ? MPI_UNDEFINED : bytes / type->size;
+	*count = !bytes				     ? 0
+		 : !type->size || bytes % type->size ? MPI_UNDEFINED
+						     : bytes / type->size;
 	return MPI_SUCCESS;
 }
 
@@ -55,8 +58,10 @@ int vs_mpi_get_count(const MPI_Status *status, struct vs_type *type, int *count)
 	return MPI_SUCCESS;
 }
 
-/* Goes through up to `items` items until `*left` bytes, or elements, are used. Returns the others. */
-static MPI_Count convert(const struct vs_type *type, MPI_Count items, MPI_Count *left, bool has_bytes)
+/* Goes through up to `items` items until `*left` bytes, or elements, are used. Returns the others.
+ */
+static MPI_Count convert(const struct vs_type *type, MPI_Count items, MPI_Count *left,
+			 bool has_bytes)
 {
 	MPI_Count unit = has_bytes ? type->size : type->elements;
 	MPI_Count whole = unit ? MIN(items, *left / unit) : items;

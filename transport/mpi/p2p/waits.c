@@ -14,7 +14,8 @@ static int check(struct list list)
 		return vs_check_given(NULL, "the array of requests");
 	for (int i = 0; i < list.count; i++)
 		if (list.handles[i] != MPI_REQUEST_NULL && !vs_request_of(list.handles[i]))
-			return vs_fail(MPI_ERR_REQUEST, "request %d is freed, or no handle at all", i);
+			return vs_fail(MPI_ERR_REQUEST, "request %d is freed, or no handle at all",
+				       i);
 	return MPI_SUCCESS;
 }
 
@@ -127,7 +128,8 @@ static int collect_all(struct list list, bool blocks, int *flag, MPI_Status *sta
 }
 
 /* It polls even if one is done already, or a server that calls it would starve the others. */
-static int collect_some(struct list list, bool blocks, int *count, int *indices, MPI_Status *statuses)
+static int collect_some(struct list list, bool blocks, int *count, int *indices,
+			MPI_Status *statuses)
 {
 	int error = check(list);
 

@@ -57,7 +57,8 @@ int vs_mpi_type_create_subarray(int ndims, const int *sizes, const int *lengths,
 		return error;
 	dims = vs_new((size_t)ndims, sizeof(*dims));
 	for (int i = 0; i < ndims; i++) {
-		if (lengths[i] < 0 || starts[i] < 0 || sizes[i] < 0 || starts[i] > sizes[i] - lengths[i])
+		if (lengths[i] < 0 || starts[i] < 0 || sizes[i] < 0 ||
+		    starts[i] > sizes[i] - lengths[i])
 			return misfit(dims, i);
 		dims[i] = (struct dimension){ sizes[i], starts[i], lengths[i], sizes[i] + 1L };
 	}
@@ -80,7 +81,7 @@ static MPI_Count block_length(int size, int distribution, int argument, int proc
 	if (distribution == MPI_DISTRIBUTE_CYCLIC)
 		return is_default ? 1 : MAX(argument, 0);
 	if (distribution == MPI_DISTRIBUTE_BLOCK)
-		return is_default			       ? howmany((MPI_Count)size, processes)
+		return is_default ? howmany((MPI_Count)size, processes)
 		       : (MPI_Count)argument * processes < size ? 0
 								: argument;
 	return distribution == MPI_DISTRIBUTE_NONE && processes == 1 ? size : 0;
@@ -98,13 +99,14 @@ int vs_mpi_type_create_darray(int size, int rank, int ndims, const int *sizes,
 		return error ?: vs_fail(MPI_ERR_RANK, "rank %d is not among %d", rank, size);
 	dims = vs_new((size_t)ndims, sizeof(*dims));
 	for (int i = 0; i < ndims; i++) {
-		MPI_Count length = block_length(sizes[i], distributions[i], arguments[i], processes[i]);
+		MPI_Count length =
+			block_length(sizes[i], distributions[i], arguments[i], processes[i]);
 
 		if (!length || below % processes[i])
 			return misfit(dims, i);
 		below /= processes[i];
-		dims[i] = (struct dimension){ sizes[i], rank / below % processes[i] * length, length,
-					      processes[i] * length };
+		dims[i] = (struct dimension){ sizes[i], rank / below % processes[i] * length,
+					      length, processes[i] * length };
 	}
 	type = new_array(dims, ndims, order, old);
 	vs_note_ints(type, (int[]){ size, rank, ndims }, 3);

@@ -67,7 +67,8 @@ int vs_mpi_type_dup(struct vs_type *old, MPI_Datatype *handle)
 	return error;
 }
 
-int vs_mpi_type_create_resized(struct vs_type *old, MPI_Aint lb, MPI_Aint extent, MPI_Datatype *handle)
+int vs_mpi_type_create_resized(struct vs_type *old, MPI_Aint lb, MPI_Aint extent,
+			       MPI_Datatype *handle)
 {
 	struct vs_type *type = vs_set_bounds(new_items(1, old), lb, extent);
 

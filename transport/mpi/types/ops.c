@@ -36,7 +36,8 @@ static void combine_elements(MPI_Op op, const char *in, struct vs_data inout)
 		return;
 	}
 	for (MPI_Count item = 0; item < inout.count; item++) {
-		for (const struct vs_run *run = type->runs; run < type->runs + type->run_count; run++) {
+		for (const struct vs_run *run = type->runs; run < type->runs + type->run_count;
+		     run++) {
 			char *at = vs_offset(vs_slice(inout, item, 1).at, run->offset);
 
 			for (MPI_Count i = 0; i < run->count; i++, at = vs_offset(at, run->stride))
@@ -53,15 +54,17 @@ void vs_combine(const struct vs_op *op, const void *in, struct vs_data inout)
 		return;
 	}
 	for (MPI_Count done = 0; done < inout.count; done += INT_MAX)
-		op->function(vs_offset(in, done * vs_extent(inout.type)), vs_slice(inout, done, 0).at,
+		op->function(vs_offset(in, done * vs_extent(inout.type)),
+			     vs_slice(inout, done, 0).at,
 			     &(int){ (int)MIN(inout.count - done, INT_MAX) },
 			     &(MPI_Datatype){ inout.type->object.handle });
 }
 
 int vs_mpi_reduce_local(const void *in, struct vs_data inout, struct vs_op *op)
 {
-	int error = vs_check_op(op, inout.type)
-			    ?: vs_check_buffer((struct vs_data){ (char *)in, inout.count, inout.type });
+	int error =
+		vs_check_op(op, inout.type)
+			?: vs_check_buffer((struct vs_data){ (char *)in, inout.count, inout.type });
 
 	if (!error)
 		vs_combine(op, in, inout);

@@ -61,8 +61,8 @@ int vs_truncated(MPI_Count bytes, MPI_Count room)
 {
 	if (bytes <= room)
 		return MPI_SUCCESS;
-	return vs_fail(MPI_ERR_TRUNCATE, "message truncated: %ld bytes came for a buffer of %ld", bytes,
-		       room);
+	return vs_fail(MPI_ERR_TRUNCATE, "message truncated: %ld bytes came for a buffer of %ld",
+		       bytes, room);
 }
 
 int vs_copy(struct vs_data from, struct vs_data to)
@@ -87,8 +87,8 @@ static int check_room(struct vs_data data, int size, int position)
 {
 	if (position >= 0 && vs_size(data) <= size - position)
 		return MPI_SUCCESS;
-	return vs_fail(MPI_ERR_TRUNCATE, "%ld bytes at position %d do not fit into %d", vs_size(data),
-		       position, size);
+	return vs_fail(MPI_ERR_TRUNCATE, "%ld bytes at position %d do not fit into %d",
+		       vs_size(data), position, size);
 }
 
 int vs_mpi_pack(struct vs_data data, void *packed, int size, int *position, struct vs_comm *comm)

@@ -55,7 +55,8 @@ int vs_mpi_type_span(bool with_lb, bool with_extent, struct vs_type *type, MPI_A
 	return MPI_SUCCESS;
 }
 
-int vs_mpi_type_get_envelope(struct vs_type *type, int *ints, int *addresses, int *types, int *combiner)
+int vs_mpi_type_get_envelope(struct vs_type *type, int *ints, int *addresses, int *types,
+			     int *combiner)
 {
 	*ints = type->recipe.int_count;
 	*addresses = type->recipe.address_count;
@@ -73,7 +74,8 @@ int vs_mpi_type_get_contents(struct vs_type *type, int int_room, int address_roo
 		return vs_fail(MPI_ERR_TYPE, "a predefined datatype has no contents");
 	if (int_room < recipe->int_count || address_room < recipe->address_count ||
 	    type_room < recipe->type_count)
-		return vs_fail(MPI_ERR_ARG, "the arrays are shorter than MPI_Type_get_envelope says");
+		return vs_fail(MPI_ERR_ARG,
+			       "the arrays are shorter than MPI_Type_get_envelope says");
 	for (int i = 0; i < recipe->int_count; i++)
 		ints[i] = recipe->ints[i];
 	for (int i = 0; i < recipe->address_count; i++)
@@ -91,7 +93,8 @@ int vs_mpi_type_match_size(int class, int size, MPI_Datatype *handle)
 {
 	static const MPI_Datatype sized[][4] = {
 		[MPI_TYPECLASS_REAL] = { MPI_REAL4, MPI_REAL8, MPI_REAL16 },
-		[MPI_TYPECLASS_INTEGER] = { MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8 },
+		[MPI_TYPECLASS_INTEGER] = { MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4,
+					    MPI_INTEGER8 },
 		[MPI_TYPECLASS_COMPLEX] = { MPI_COMPLEX8, MPI_COMPLEX16, MPI_COMPLEX32 },
 	};
 

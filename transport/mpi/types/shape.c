@@ -72,11 +72,13 @@ struct vs_type *vs_new_type(struct vs_run *runs, int run_count)
 
 		if (!run->count || !run->length)
 			continue;
-		widen(&data, run, (struct span){ part->true_lb, part->true_ub, has_data, has_data });
+		widen(&data, run,
+		      (struct span){ part->true_lb, part->true_ub, has_data, has_data });
 		widen(&natural, run,
 		      (struct span){ part->lb, part->ub, has_data || part->has_set_ub,
 				     has_data || part->has_set_lb });
-		widen(&set, run, (struct span){ part->lb, part->ub, part->has_set_lb, part->has_set_ub });
+		widen(&set, run,
+		      (struct span){ part->lb, part->ub, part->has_set_lb, part->has_set_ub });
 		if (has_data)
 			add_data(type, run);
 	}

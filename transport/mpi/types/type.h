@@ -60,8 +60,8 @@ static inline MPI_Count vs_size(struct vs_data data)
 /* Whether its bytes lie in memory as on the wire, from vs_first_byte() on. */
 static inline bool vs_is_flat(struct vs_data data)
 {
-	return !vs_size(data) ||
-	       (data.type->is_unbroken && (data.count == 1 || vs_extent(data.type) == data.type->size));
+	return !vs_size(data) || (data.type->is_unbroken &&
+				  (data.count == 1 || vs_extent(data.type) == data.type->size));
 }
 
 /* By numbers, as MPI_BOTTOM is a null pointer. */
@@ -77,7 +77,8 @@ static inline char *vs_first_byte(struct vs_data data)
 
 static inline struct vs_data vs_slice(struct vs_data data, MPI_Count first, MPI_Count count)
 {
-	return (struct vs_data){ vs_offset(data.at, first * vs_extent(data.type)), count, data.type };
+	return (struct vs_data){ vs_offset(data.at, first * vs_extent(data.type)), count,
+				 data.type };
 }
 
 static inline struct vs_data vs_bytes(const void *at, MPI_Count count)
@@ -95,7 +96,8 @@ static inline int vs_check_type(const struct vs_type *type)
 static inline int vs_check_buffer(struct vs_data data)
 {
 	if (vs_size(data) && (!vs_first_byte(data) || data.at == MPI_IN_PLACE))
-		return vs_fail(MPI_ERR_BUFFER, "the buffer is %s", data.at ? "MPI_IN_PLACE" : "NULL");
+		return vs_fail(MPI_ERR_BUFFER, "the buffer is %s",
+			       data.at ? "MPI_IN_PLACE" : "NULL");
 	return MPI_SUCCESS;
 }
 
