@@ -19,8 +19,7 @@ def header_lines(calls: list[Call], constants: list[Constant]) -> Iterator[str]:
             yield f"#define {stem}_c2f(handle) ((MPI_Fint)(handle))"
             yield f"#define {stem}_f2c(handle) ((MPI_{name})(handle))"
     for call in calls:
-        if "undeclared" not in call.flags:
-            yield from (call.prototype(prefix) + ";" for prefix in ("MPI_", "PMPI_"))
+        yield from (call.prototype(prefix) + ";" for prefix in ("MPI_", "PMPI_"))
 
 
 def is_looked_up(argument: Argument) -> bool:
@@ -103,14 +102,15 @@ def work_of(call: Call) -> str:
 
 def entry_lines(calls: list[Call]) -> Iterator[str]:
     yield '#include "transport/mpi/library.h"'
+    yield '#pragma GCC diagnostic ignored "-Wstrict-prototypes"'
+    yield '#pragma GCC diagnostic ignored "-Wold-style-definition"'
+    yield '#pragma GCC diagnostic ignored "-Wmissing-prototypes"'
     for call in calls:
         is_missing = "missing" in call.flags
         found = [a for a in call.arguments
                  if is_looked_up(a) and (not is_missing or a.kind_name == "comm")]
         comm = next((value_of(a) for a in found if a.kind_name == "comm"), "NULL")
         steps = ["vs_missing()"] if is_missing else [*checks_of(call), work_of(call)]
-        if "undeclared" in call.flags:
-            yield f"VS_EXPORT {call.prototype('PMPI_')};"
         yield f"{call.prototype('PMPI_')}\n{{"
         yield "\tstruct vs_frame frame __attribute__((cleanup(vs_leave)));"
         is_anytime = str(is_missing or "anytime" in call.flags).lower()

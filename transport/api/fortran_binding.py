@@ -28,13 +28,19 @@ def declaration(argument: Argument, is_f08: bool) -> str:
     if kind.fortran == "buffer":
         return f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {name}\ntype(*), dimension(*) :: {name}"
     if kind.fortran == "status":
-        return f"type(MPI_Status) :: {name}" if is_f08 else f"integer :: {name}(MPI_STATUS_SIZE)"
+        return f"type(MPI_Status) :: {name}" if is_f08 else f"integer :: {name}(*)"
     if kind.fortran == "statuses":
         return f"{'type(MPI_Status)' if is_f08 else 'integer'} :: {name}(*)"
     if kind.fortran == "ranges":
         return f"integer :: {name}(3, *)"
     base = f"type(MPI_{kind.handle})" if is_f08 and kind.handle else kind.fortran
     return f"{base} :: {name}{'(*)' if argument.is_array else ''}"
+
+
+def unchecked(call: Call, argument: Argument) -> bool:
+    """MPICH's `mpi` has no interfaces for calls with buffers, and programs have come to rely on it."""
+    return (any(map(is_choice, call.parameters))
+            and argument.kind.fortran not in ("buffer", "character(len=*)"))
 
 
 def interface_lines(calls: list[Call], is_f08: bool) -> Iterator[str]:
@@ -45,8 +51,25 @@ def interface_lines(calls: list[Call], is_f08: bool) -> Iterator[str]:
             yield f"interface {prefix}MPI_{call.name}" if is_f08 else "interface"
             yield f"subroutine {prefix}{specific_name(call, is_f08)}({names})\nimport"
             yield from (declaration(a, is_f08) for a in given)
+            yield from (f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {a.name}" for a in given
+                        if not is_f08 and unchecked(call, a))
             yield f"integer{', optional' if is_f08 else ''} :: ierror"
             yield "end subroutine\nend interface"
+
+
+def sizeof_lines() -> Iterator[str]:
+    types = [("integer", kind) for kind in (1, 2, 4, 8)] + [("logical", 4), ("character", 1)]
+    types += [(name, kind) for name in ("real", "complex") for kind in (4, 8, 16)]
+    yield "interface MPI_Sizeof"
+    yield from (f"module procedure sizeof_{name}{kind}" for name, kind in types)
+    yield "end interface\ncontains"
+    for name, kind in types:
+        length = "len=*, " if name == "character" else ""
+        yield f"subroutine sizeof_{name}{kind}(x, size, ierror)"
+        yield f"{name}({length}kind={kind}), intent(in) :: x(..)"
+        yield "integer, intent(out) :: size\ninteger, optional, intent(out) :: ierror"
+        yield f"size = {kind * 2 if name == 'complex' else kind}"
+        yield "if (present(ierror)) ierror = 0\nend subroutine"
 
 
 def handle_lines() -> Iterator[str]:

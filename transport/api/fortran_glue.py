@@ -59,6 +59,8 @@ def convert(call: Call, argument: Argument, is_f08: bool) -> Conversion:
     plain = {"status": f"vs_status({name})", "statuses": f"vs_status({name})",
              "weight": f"vs_weights({name})", "argc": "NULL", "argv": "NULL",
              "copy": "vs_copy_in_fortran", "delete": "vs_delete_in_fortran",
+             "query": "vs_query_in_fortran", "free": "vs_free_in_fortran",
+             "cancel": "vs_cancel_in_fortran",
              "detached": name if is_f08 else "&(void *){ 0 }"}
     if kind in plain:
         return Conversion(plain[kind])
@@ -73,7 +75,12 @@ def convert(call: Call, argument: Argument, is_f08: bool) -> Conversion:
         if call.worker == "create_keyval":
             return Conversion(f"vs_callbacks({call.arguments[0].name}, {call.arguments[1].name}, "
                               f"{word})")
+        if call.name == "Grequest_start":
+            return Conversion(f"vs_request_callbacks(query_fn, free_fn, cancel_fn, {name})")
         return Conversion(f"(void *){word}")
+    if kind == "oldaint" and argument.is_array:
+        return Conversion(f"c_{name}", f"MPI_Aint *c_{name} = vs_widen({name}, *(int *)count);",
+                          f"free(c_{name});")
     if kind == "file":
         return Conversion("MPI_FILE_NULL")
     if argument.is_value:
@@ -99,6 +106,7 @@ def function_lines(call: Call, is_f08: bool) -> Iterator[str]:
 
 def glue_lines(calls: list[Call]) -> Iterator[str]:
     yield '#include "transport/fortran/convert.h"'
+    yield "#include <stdlib.h>"
     for call in calls:
         for is_f08 in (False, True):
             if has_fortran(call, is_f08):

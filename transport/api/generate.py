@@ -29,7 +29,7 @@ def main(include: Path, sources: Path) -> None:
     write(sources / "glue.c", fortran_glue.glue_lines(calls))
     fill(include, "mpif.h", constants=fortran_binding.constant_lines(constants, False))
     fill(sources, "modules.f90", interfaces=fortran_binding.interface_lines(calls, False),
-         handles=fortran_binding.handle_lines(),
+         sizeof=fortran_binding.sizeof_lines(), handles=fortran_binding.handle_lines(),
          f08_constants=fortran_binding.constant_lines(constants, True),
          f08_interfaces=fortran_binding.interface_lines(calls, True))
 

@@ -53,7 +53,8 @@ class Call:
 
     def prototype(self, prefix: str) -> str:
         listed = ", ".join(a.c_type(self.is_large) + a.name for a in self.parameters)
-        return f"int {prefix}{self.name}({listed or 'void'})"
+        rest = "MPIX_ANY_ARGUMENTS" if "unlisted" in self.flags else "void"
+        return f"int {prefix}{self.name}({listed or rest})"
 
 
 def rows(name: str) -> Iterator[list[str]]:
@@ -100,7 +101,7 @@ def read_calls() -> list[Call]:
         elif name == "+missing:":
             for word in words:
                 bare, _, large = word.partition("+")
-                calls += read_call(bare, ["+missing", "+undeclared", "+conly", f"+{large}"])
+                calls += read_call(bare, ["+missing", "+unlisted", "+conly", f"+{large}"])
         else:
             calls += read_call(name, [w for word in words for w in abbreviations.get(word, [word])])
     return calls

@@ -19,13 +19,6 @@ VS_EXPORT __attribute__((weak)) int MPIR_F08_MPI_BOTTOM, MPIR_F08_MPI_IN_PLACE;
 VS_EXPORT __attribute__((weak, aligned(32))) MPI_Status MPIR_F08_MPI_STATUS_IGNORE_OBJ,
 	MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
 
-struct callbacks {
-	void (*copy)(int *object, int *keyval, MPI_Aint *state, MPI_Aint *in, MPI_Aint *out,
-		     int *flag, int *error);
-	void (*delete)(int *object, int *keyval, MPI_Aint *value, MPI_Aint *state, int *error);
-	MPI_Aint state;
-};
-
 __attribute__((constructor)) static void tell_c(void)
 {
 	MPI_F_STATUS_IGNORE = (MPI_Fint *)&mpipriv1_.status;
@@ -95,34 +88,13 @@ void vs_count_from_one(int *indices, int count, int error)
 		indices[i] += indices[i] >= 0;
 }
 
-void *vs_callbacks(void *copy, void *delete, MPI_Aint state)
+MPI_Aint *vs_widen(const int *numbers, int count)
 {
-	struct callbacks *callbacks = malloc(sizeof(*callbacks));
+	MPI_Aint *wide = calloc(count > 0 ? (size_t)count : 1, sizeof(*wide));
 
-	if (!callbacks)
-		vs_give_up("no memory for a keyval");
-	*callbacks = (struct callbacks){ copy, delete, state };
-	return callbacks;
-}
-
-/* MPI-1's callbacks take default integers, which are the low halves of these. */
-int vs_copy_in_fortran(int object, int keyval, void *state, void *in, void *out, int *flag)
-{
-	struct callbacks *callbacks = state;
-	MPI_Aint value = (MPI_Aint)in, copy = 0;
-	int error = MPI_SUCCESS;
-
-	callbacks->copy(&object, &keyval, &callbacks->state, &value, &copy, flag, &error);
-	*(void **)out = (void *)copy;
-	return error;
-}
-
-int vs_delete_in_fortran(int object, int keyval, void *value, void *state)
-{
-	struct callbacks *callbacks = state;
-	int error = MPI_SUCCESS;
-
-	callbacks->delete (&object, &keyval, &(MPI_Aint){ (MPI_Aint)value }, &callbacks->state,
-			   &error);
-	return error;
+	if (!wide)
+		vs_give_up("no memory for an array of displacements");
+	for (int i = 0; i < count; i++)
+		wide[i] = numbers[i];
+	return wide;
 }

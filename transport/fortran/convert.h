@@ -18,12 +18,19 @@ int *vs_weights(void *address);
 
 void vs_from_fortran(char to[VS_LONGEST_TEXT], const char *text, size_t length);
 void vs_to_fortran(char *to, size_t length, const char *text);
+/* free() it. */
+MPI_Aint *vs_widen(const int *numbers, int count);
 void vs_count_from_one(int *indices, int count, int error);
 
 /* The extra state that has the next two functions call Fortran's. It is never freed. */
 void *vs_callbacks(void *copy, void *delete, MPI_Aint state);
 MPI_Copy_function vs_copy_in_fortran;
 MPI_Delete_function vs_delete_in_fortran;
+/* The same for a generalized request. Its callbacks get the program's own `state` variable. */
+void *vs_request_callbacks(void *query, void *release, void *cancel, void *state);
+MPI_Grequest_query_function vs_query_in_fortran;
+MPI_Grequest_free_function vs_free_in_fortran;
+MPI_Grequest_cancel_function vs_cancel_in_fortran;
 
 /*
  * mpi_f08 passes descriptors. A section with gaps is gathered into a copy, which vs_scatter()

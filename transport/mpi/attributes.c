@@ -7,6 +7,7 @@ struct keyval {
 	MPI_Copy_function *copy;
 	MPI_Delete_function *erase;
 	void *state;
+	bool is_freed;
 };
 
 struct vs_attribute {
@@ -39,17 +40,26 @@ int vs_mpi_create_keyval(enum vs_kind owner, MPI_Copy_function *copy, MPI_Delete
 {
 	struct keyval *keyval = VS_NEW(struct keyval);
 
-	*keyval =
-		(struct keyval){ { .references = 1, .destroy = free }, owner, copy, erase, state };
+	*keyval = (struct keyval){
+		{ .references = 1, .destroy = free }, owner, copy, erase, state, false
+	};
 	*key = vs_publish(&keyval->object, VS_KEYVAL);
 	return MPI_SUCCESS;
 }
 
+/* As in MPICH, one that attributes still use may be freed again, such as by their callbacks. */
 int vs_mpi_free_keyval(enum vs_kind owner, int *key)
 {
-	if (!keyval_of(*key, owner))
+	struct keyval *keyval = keyval_of(*key, owner);
+
+	if (!keyval)
 		return bad_key(*key);
-	return vs_free_handle(key, VS_KEYVAL, MPI_ERR_KEYVAL, MPI_KEYVAL_INVALID);
+	*key = MPI_KEYVAL_INVALID;
+	if (!keyval->is_freed) {
+		keyval->is_freed = true;
+		vs_release(keyval);
+	}
+	return MPI_SUCCESS;
 }
 
 static struct vs_attribute *find(struct vs_attribute *list, const struct keyval *keyval)

@@ -1,15 +1,21 @@
 #include "transport/mpi/calls.h"
 
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 struct vs_library vs_library;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint waiting;
-static VS_THREAD_LOCAL bool holds_lock;
+static VS_THREAD_LOCAL bool holds_lock, is_poller;
+/* Of the threads that wait, one polls. The others sleep until `news` changes. */
+static bool has_poller, has_sleepers;
+static unsigned news;
 
 static void take_lock(void)
 {
@@ -44,13 +50,46 @@ void vs_enter(struct vs_frame *frame, const char *call, bool is_anytime)
 void vs_leave(struct vs_frame *frame)
 {
 	vs_call_name = frame->outer_call;
-	if (frame->is_locked)
+	if (!frame->is_locked)
+		return;
+	if (is_poller) {
+		has_poller = is_poller = false;
+		vs_wake_waiters();
+	}
+	drop_lock();
+}
+
+void vs_wake_waiters(void)
+{
+	news++;
+	if (has_sleepers)
+		syscall(SYS_futex, &news, FUTEX_WAKE_PRIVATE, INT_MAX);
+	has_sleepers = false;
+}
+
+static void sleep_until_news(void)
+{
+	static VS_THREAD_LOCAL unsigned seen;
+
+	if (seen == news) {
+		has_sleepers = true;
 		drop_lock();
+		syscall(SYS_futex, &news, FUTEX_WAIT_PRIVATE, seen, NULL);
+		take_lock();
+	}
+	seen = news;
 }
 
 void vs_let_others_in(void)
 {
-	if (!holds_lock || !waiting)
+	if (!holds_lock)
+		return;
+	if (has_poller && !is_poller) {
+		sleep_until_news();
+		return;
+	}
+	has_poller = is_poller = true;
+	if (!waiting)
 		return;
 	drop_lock();
 	sched_yield();

@@ -34,8 +34,10 @@ struct vs_frame {
 /* Unless `is_anytime`, it ends the job outside MPI_Init and MPI_Finalize. */
 void vs_enter(struct vs_frame *frame, const char *call, bool is_anytime);
 void vs_leave(struct vs_frame *frame);
-/* Lets the threads that wait for the lock have it. */
+/* Comes between the polls of a wait. It may sleep until vs_wake_waiters(), while another polls. */
 void vs_let_others_in(void);
+/* For whatever may end a wait. */
+void vs_wake_waiters(void);
 
 /* Makes a code of that class, whose text MPI_Error_string gives. */
 __attribute__((format(printf, 2, 3))) int vs_new_error(int class, const char *format, ...);

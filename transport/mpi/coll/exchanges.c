@@ -68,10 +68,11 @@ static int check_sides(struct vs_team team, const struct vs_side *out, int block
 		       const struct vs_side *in)
 {
 	bool is_in_place = out->at == MPI_IN_PLACE && !team.comm->home;
+	int error = vs_check_side(in, team.size) ?: is_in_place ? 0 : vs_check_side(out, blocks);
 
-	return vs_check_side(in, team.size)
-		       ?: is_in_place ? MPI_SUCCESS
-				      : vs_check_side(out, blocks);
+	if (error || is_in_place || team.comm->home)
+		return error;
+	return vs_check_apart(vs_block(out, team.rank % blocks), vs_block(in, team.rank));
 }
 
 int vs_mpi_allgather(struct vs_request *request, const struct vs_side *out,

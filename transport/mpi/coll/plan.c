@@ -19,6 +19,7 @@ struct scratch {
 
 struct vs_plan {
 	struct vs_request *request;
+	struct vs_comm *comm;
 	struct step *steps;
 	size_t count, room;
 	size_t begun, ended;
@@ -103,6 +104,9 @@ static void destroy(struct vs_request *request)
 	struct vs_plan *plan = request->detail;
 	struct scratch *scratch, *next;
 
+	/* The other ranks may not have failed, and wait for this one to call again. */
+	if (request->was_refused)
+		plan->comm->collectives--;
 	for (size_t i = 0; i < plan->count; i++) {
 		vs_release(plan->steps[i].data.type);
 		vs_release(plan->steps[i].from.type);
@@ -121,6 +125,7 @@ struct vs_team vs_plan(struct vs_request *request, struct vs_comm *comm)
 	struct vs_plan *plan = request->detail = VS_NEW(struct vs_plan);
 
 	plan->request = request;
+	plan->comm = comm;
 	request->class = &class;
 	comm->collectives = (comm->collectives + 1) & VS_TAG_UB;
 	return (struct vs_team){ plan, comm, comm->rank, comm->peers->size, comm->collectives };

@@ -147,13 +147,15 @@ void vs_plan_allreduce(struct vs_team team, struct vs_op *op, struct vs_data in,
 /* `out` also gives the input's count and type. Its buffer is checked only if `has_out`. */
 static int prepare(struct reduction *job, const void *in, struct vs_data out, bool has_out)
 {
+	int error;
+
 	job->in = out;
 	if (in != MPI_IN_PLACE || !has_out || job->team.comm->home)
 		job->in.at = (char *)in;
-	if (has_out && in == out.at && in && vs_size(out))
-		return vs_fail(MPI_ERR_BUFFER, "both buffers are the same; use MPI_IN_PLACE");
-	return vs_check_op(job->op, out.type)
-		       ?: vs_check_buffer(job->in) ?: has_out ? vs_check_buffer(out) : MPI_SUCCESS;
+	error = vs_check_op(job->op, out.type) ?: vs_check_buffer(job->in);
+	if (error || !has_out)
+		return error;
+	return vs_check_buffer(out) ?: in == MPI_IN_PLACE ? 0 : vs_check_apart(job->in, out);
 }
 
 int vs_mpi_allreduce(struct vs_request *request, const void *in, struct vs_data out,
@@ -228,7 +230,7 @@ int vs_mpi_reduce_scatter(struct vs_request *request, const void *in, const stru
 	if (error)
 		return error;
 	own = (struct vs_data){ side->at, vs_count_of(side, team.rank), side->type };
-	error = prepare(&job, whole.at, whole, false) ?: vs_check_buffer(own);
+	error = prepare(&job, whole.at, whole, false) ?: vs_check_buffer(own) ?: in == MPI_IN_PLACE ? 0 : vs_check_apart(whole, own);
 	if (error)
 		return error;
 	work = vs_scratch_like(team, whole);

@@ -166,6 +166,8 @@ static int plan_flow(struct flow flow, const struct vs_side *own)
 	error = (has_own ? vs_check_side(own, 1) : 0)
 			?: is_root ? vs_check_side(flow.all, team.size)
 				   : 0;
+	if (!error && has_own && is_root)
+		error = vs_check_apart(vs_block(own, 0), vs_block(flow.all, team.rank));
 	if (error)
 		return error;
 	flow.own = has_own ? vs_block(own, 0) : vs_block(flow.all, is_inter ? 0 : team.rank);

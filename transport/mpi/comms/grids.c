@@ -1,26 +1,44 @@
 /* Cartesian topologies. Ranks keep their order, and count through the last dimension first. */
 #include "transport/mpi/library.h"
 
-/* Writes `count` factors of `product`, none above `limit`, descending and as even as can be. */
-static bool factor(int product, int count, int limit, int *factors)
+struct search {
+	int count;
+	int *tried, *best; /* descending; `best` starts out as zeros */
+};
+
+/* The smaller difference between the largest and the smallest; then the larger small factors. */
+static bool is_more_even(const struct search *search)
 {
-	if (!count)
-		return product == 1;
-	for (int first = count == 1 ? product : 1; first <= MIN(product, limit); first++) {
-		if (!(product % first) && (first > 1 || product == 1) &&
-		    factor(product / first, count - 1, first, factors + 1)) {
-			*factors = first;
-			return true;
-		}
-		if (first == INT_MAX)
-			break;
+	const int *tried = search->tried, *best = search->best;
+	int last = search->count - 1;
+
+	if (!*best || *tried - tried[last] != *best - best[last])
+		return !*best || *tried - tried[last] < *best - best[last];
+	while (last && tried[last] == best[last])
+		last--;
+	return tried[last] > best[last];
+}
+
+/* Tries every way to share `product` among the first `open` places, from the smallest factor up. */
+static void factor(struct search *search, int product, int open, int least)
+{
+	if (open == 1) {
+		*search->tried = product;
+		if (is_more_even(search))
+			memcpy(search->best, search->tried, (size_t)search->count * sizeof(int));
+		return;
 	}
-	return false;
+	for (int next = least; next <= product / next; next++) {
+		if (product % next)
+			continue;
+		search->tried[open - 1] = next;
+		factor(search, product / next, open - 1, next);
+	}
 }
 
 int vs_mpi_dims_create(int nodes, int ndims, int *dims)
 {
-	int *factors = vs_new((size_t)ndims, sizeof(*factors)), open = 0, rest = nodes;
+	int *factors = vs_new(2 * (size_t)ndims, sizeof(*factors)), open = 0, rest = nodes;
 	bool fits = nodes > 0;
 
 	for (int i = 0; i < ndims && fits; i++) {
@@ -28,7 +46,9 @@ int vs_mpi_dims_create(int nodes, int ndims, int *dims)
 		rest /= MAX(dims[i], 1);
 		open += !dims[i];
 	}
-	fits = fits && factor(rest, open, rest, factors);
+	fits &= open || rest == 1;
+	if (fits && open)
+		factor(&(struct search){ open, factors + ndims, factors }, rest, open, 1);
 	for (int i = 0, used = 0; i < ndims && fits; i++)
 		dims[i] = dims[i] ?: factors[used++];
 	free(factors);
@@ -90,8 +110,10 @@ int vs_mpi_cart_create(struct vs_comm *comm, int ndims, const int *dims, const i
 	struct vs_topology *grid =
 		error ? NULL : vs_split_for(MPI_CART, comm, MIN(rank, 0), handle, &error);
 
-	if (!grid)
+	if (!grid) {
+		*handle = MPI_COMM_NULL;
 		return error;
+	}
 	grid->first = vs_copy_ints(dims, ndims);
 	grid->second = vs_copy_ints(NULL, ndims);
 	for (int i = 0; i < ndims; i++)

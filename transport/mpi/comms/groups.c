@@ -134,7 +134,8 @@ int vs_mpi_group_pick_ranges(bool includes, struct vs_group *group, int count, M
 int vs_mpi_group_translate_ranks(struct vs_group *from, int count, const int *ranks,
 				 struct vs_group *to, int *translated)
 {
-	int *in_other = vs_ranks_in(to), error = MPI_SUCCESS;
+	int *in_other = vs_ranks_in(to);
+	int error = count && (!ranks || !translated) ? vs_check_given(NULL, "an array") : 0;
 
 	for (int i = 0; i < count && !error; i++) {
 		error = ranks[i] == MPI_PROC_NULL ? MPI_SUCCESS : check_rank(from, ranks[i]);

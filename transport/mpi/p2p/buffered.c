@@ -18,6 +18,7 @@ static void sent(struct vs_transfer *transfer)
 {
 	used -= cost_of(&transfer->envelope);
 	free(transfer);
+	vs_wake_waiters();
 }
 
 int vs_send_buffered(const struct vs_request *request)

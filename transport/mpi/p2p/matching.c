@@ -86,6 +86,7 @@ static void arrived(const struct vs_arrival *arrival, const void *data)
 	if (bytes)
 		memcpy(message->data, data, bytes);
 	DL_APPEND(unexpected, message);
+	vs_wake_waiters();
 }
 
 static uint32_t withdraw(int peer, uint64_t sender)

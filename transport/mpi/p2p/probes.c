@@ -36,8 +36,10 @@ int vs_mpi_improbe(int source, int tag, struct vs_comm *comm, int *flag, MPI_Mes
 int vs_mpi_mprobe(int source, int tag, struct vs_comm *comm, MPI_Message *handle,
 		  MPI_Status *status)
 {
-	for (int is_found = false; !is_found; vs_let_others_in())
-		vs_mpi_improbe(source, tag, comm, &is_found, handle, status);
+	int is_found;
+
+	while (!vs_mpi_improbe(source, tag, comm, &is_found, handle, status) && !is_found)
+		vs_let_others_in();
 	return MPI_SUCCESS;
 }
 

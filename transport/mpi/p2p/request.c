@@ -40,6 +40,7 @@ int vs_start(struct vs_request *request)
 void vs_complete(struct vs_request *request)
 {
 	request->is_done = true;
+	vs_wake_waiters();
 	vs_release(request);
 }
 
@@ -78,12 +79,14 @@ int vs_run(struct vs_request *request, int error, MPI_Status *status)
 	error = error ?: vs_start(request);
 	if (!error)
 		return vs_finish(request, status);
+	request->was_refused = true;
 	vs_release(request);
 	return error;
 }
 
 static int hand_out(struct vs_request *request, int error, MPI_Request *handle)
 {
+	request->was_refused = error;
 	if (error)
 		vs_release(request);
 	else

@@ -22,7 +22,7 @@ struct vs_request {
 	struct vs_object object;
 	const struct vs_request_class *class;
 	struct vs_comm *comm; /* whose handler gets its error; or NULL */
-	bool is_persistent, is_active, is_done;
+	bool is_persistent, is_active, is_done, was_refused;
 	MPI_Status status;
 	void *detail; /* its class's */
 

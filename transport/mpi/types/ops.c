@@ -62,9 +62,8 @@ void vs_combine(const struct vs_op *op, const void *in, struct vs_data inout)
 
 int vs_mpi_reduce_local(const void *in, struct vs_data inout, struct vs_op *op)
 {
-	int error =
-		vs_check_op(op, inout.type)
-			?: vs_check_buffer((struct vs_data){ (char *)in, inout.count, inout.type });
+	struct vs_data input = { (char *)in, inout.count, inout.type };
+	int error = vs_check_op(op, inout.type) ?: vs_check_buffer(input) ?: vs_check_apart(input, inout);
 
 	if (!error)
 		vs_combine(op, in, inout);

@@ -83,17 +83,17 @@ int vs_copy(struct vs_data from, struct vs_data to)
 	return vs_truncated(bytes, vs_size(to));
 }
 
-static int check_room(struct vs_data data, int size, int position)
+int vs_check_room(MPI_Count bytes, MPI_Aint size, MPI_Aint position)
 {
-	if (position >= 0 && vs_size(data) <= size - position)
+	if (position >= 0 && bytes <= size - position)
 		return MPI_SUCCESS;
-	return vs_fail(MPI_ERR_TRUNCATE, "%ld bytes at position %d do not fit into %d",
-		       vs_size(data), position, size);
+	return vs_fail(MPI_ERR_TRUNCATE, "%ld bytes at position %ld do not fit into %ld", bytes,
+		       position, size);
 }
 
 int vs_mpi_pack(struct vs_data data, void *packed, int size, int *position, struct vs_comm *comm)
 {
-	int error = check_room(data, size, *position);
+	int error = vs_check_room(vs_size(data), size, *position);
 
 	if (!error) {
 		vs_pack(data, vs_offset(packed, *position));
@@ -105,7 +105,7 @@ int vs_mpi_pack(struct vs_data data, void *packed, int size, int *position, stru
 int vs_mpi_unpack(const void *packed, int size, int *position, struct vs_data data,
 		  struct vs_comm *comm)
 {
-	int error = check_room(data, size, *position);
+	int error = vs_check_room(vs_size(data), size, *position);
 
 	if (!error) {
 		vs_unpack(vs_offset(packed, *position), vs_size(data), data);

@@ -48,10 +48,8 @@
 	COMBINER(name, struct name, LOCATE(MPI_MAXLOC, >) LOCATE(MPI_MINLOC, <))
 
 #ifdef __x86_64__
-typedef __float128 quad;
 typedef _Complex float __attribute__((mode(TC))) complex_quad;
 #else
-typedef long double quad;
 typedef long double complex complex_quad;
 #endif
 
@@ -61,7 +59,7 @@ COMBINER(i16, int16_t, INTEGER) COMBINER(u16, uint16_t, INTEGER)
 COMBINER(i32, int32_t, INTEGER) COMBINER(u32, uint32_t, INTEGER)
 COMBINER(i64, int64_t, INTEGER) COMBINER(u64, uint64_t, INTEGER)
 COMBINER(f32, float, REAL) COMBINER(f64, double, REAL)
-COMBINER(f80, long double, REAL) COMBINER(f128, quad, REAL)
+COMBINER(f80, long double, REAL) COMBINER(f128, vs_quad, REAL)
 COMBINER(c32, float complex, ARITHMETIC) COMBINER(c64, double complex, ARITHMETIC)
 COMBINER(c80, long double complex, ARITHMETIC) COMBINER(c128, complex_quad, ARITHMETIC)
 COMBINER(bits, uint8_t, BITS) COMBINER(bools, uint8_t, LOGIC) COMBINER(logicals, int32_t, LOGIC)
@@ -91,7 +89,7 @@ static const struct row {
 	ONE(INTEGER8, i64), ONE(REAL, f32), ONE(DOUBLE_PRECISION, f64), ONE(REAL4, f32),
 	ONE(REAL8, f64), ONE(REAL16, f128),
 	COMPLEX(COMPLEX, c32), COMPLEX(DOUBLE_COMPLEX, c64), COMPLEX(COMPLEX8, c32),
-	COMPLEX(COMPLEX16, c64), COMPLEX(COMPLEX32, c128), COMPLEX(C_FLOAT_COMPLEX, c32),
+	COMPLEX(COMPLEX16, c64), COMPLEX(COMPLEX32, c128), COMPLEX(C_COMPLEX, c32),
 	COMPLEX(C_DOUBLE_COMPLEX, c64), COMPLEX(C_LONG_DOUBLE_COMPLEX, c80),
 	COMPLEX(CXX_FLOAT_COMPLEX, c32), COMPLEX(CXX_DOUBLE_COMPLEX, c64),
 	COMPLEX(CXX_LONG_DOUBLE_COMPLEX, c80),

@@ -89,24 +89,6 @@ int vs_mpi_type_get_contents(struct vs_type *type, int int_room, int address_roo
 	return MPI_SUCCESS;
 }
 
-int vs_mpi_type_match_size(int class, int size, MPI_Datatype *handle)
-{
-	static const MPI_Datatype sized[][4] = {
-		[MPI_TYPECLASS_REAL] = { MPI_REAL4, MPI_REAL8, MPI_REAL16 },
-		[MPI_TYPECLASS_INTEGER] = { MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4,
-					    MPI_INTEGER8 },
-		[MPI_TYPECLASS_COMPLEX] = { MPI_COMPLEX8, MPI_COMPLEX16, MPI_COMPLEX32 },
-	};
-
-	for (size_t i = 0; (size_t) class < VS_COUNT(sized) && i < VS_COUNT(*sized); i++) {
-		if (sized[class][i] && vs_type_of(sized[class][i])->size == size) {
-			*handle = sized[class][i];
-			return MPI_SUCCESS;
-		}
-	}
-	return vs_fail(MPI_ERR_ARG, "class %d has no type of %d bytes", class, size);
-}
-
 int vs_mpi_type_set_name(struct vs_type *type, const char *name)
 {
 	return vs_give_text(type->name, sizeof(type->name), name, NULL);

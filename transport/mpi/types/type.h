@@ -4,6 +4,12 @@
 
 #include "transport/mpi/calls.h"
 
+#ifdef __x86_64__
+typedef __float128 vs_quad;
+#else
+typedef long double vs_quad;
+#endif
+
 /* `count` blocks, `stride` bytes apart from `offset` on, each of `length` items of `type`. */
 struct vs_run {
 	MPI_Aint offset, stride;
@@ -101,6 +107,13 @@ static inline int vs_check_buffer(struct vs_data data)
 	return MPI_SUCCESS;
 }
 
+static inline int vs_check_apart(struct vs_data in, struct vs_data out)
+{
+	if (vs_size(in) && vs_size(out) && vs_first_byte(in) == vs_first_byte(out))
+		return vs_fail(MPI_ERR_BUFFER, "the input and the output are the same buffer");
+	return MPI_SUCCESS;
+}
+
 /* shape.c */
 /* A type without a handle. It takes over `runs`, and holds their types. */
 struct vs_type *vs_new_type(struct vs_run *runs, int run_count);
@@ -119,6 +132,7 @@ void vs_pack(struct vs_data from, void *to);
 void vs_unpack(const void *from, MPI_Count bytes, struct vs_data to);
 /* Fails if `to` is too short, after filling it. */
 int vs_copy(struct vs_data from, struct vs_data to);
+int vs_check_room(MPI_Count bytes, MPI_Aint size, MPI_Aint position);
 int vs_truncated(MPI_Count bytes, MPI_Count room);
 
 /* predefined.c */
