@@ -63,3 +63,26 @@ BINDING(void, null_delete_fn, int *object, int *keyval, MPI_Aint *value, MPI_Ain
 FOR_OBJECTS(dup_fn);
 FOR_OBJECTS(null_copy_fn);
 FOR_OBJECTS(null_delete_fn);
+
+/* What MPI_Sizeof becomes in a program that was built with MPICH's modules. */
+#define SIZE_OF(in_mpi, in_f08, bytes) \
+	static void size_of_##in_mpi(const void *variable, int *size, int *error) \
+	{ \
+		*size = (bytes); \
+		if (error) \
+			*error = MPI_SUCCESS; \
+	} \
+	VS_ALSO(__mpi_sizeofs_MOD_mpi_sizeof_##in_mpi, size_of_##in_mpi); \
+	VS_ALSO(__mpi_sizeofs_MOD_mpi_sizeof_##in_mpi##v, size_of_##in_mpi); \
+	VS_ALSO(__mpi_f08_types_MOD_mpi_sizeof_##in_f08, size_of_##in_mpi)
+
+SIZE_OF(ch, character, 1);
+SIZE_OF(l, logical, 4);
+SIZE_OF(i1, xint8, 1);
+SIZE_OF(i2, xint16, 2);
+SIZE_OF(i, xint32, 4);
+SIZE_OF(i8, xint64, 8);
+SIZE_OF(r, xreal32, 4);
+SIZE_OF(d, xreal64, 8);
+SIZE_OF(cx, xcomplex32, 8);
+SIZE_OF(dcx, xcomplex64, 16);

@@ -96,6 +96,13 @@ static const struct option *option_named(const char *word)
 	vs_quit(VS_REFUSED, "no option '%s'; see verbscope-mpirun --help", word);
 }
 
+/* Hydra reads what is no number as 0, and then starts as many ranks as it likes. */
+static void check_count(const char *option, const char *text)
+{
+	if (text[strspn(text, "0123456789")] || !strtol(text, NULL, 10))
+		vs_quit(VS_REFUSED, "%s needs a number of ranks, not '%s'", option, text);
+}
+
 /* Returns what follows the option and its values. */
 static char **read_option(char **word)
 {
@@ -108,6 +115,8 @@ static char **read_option(char **word)
 	for (size_t i = 1; i < count; i++)
 		if (!word[i])
 			vs_quit(VS_REFUSED, "%s needs a value", *word);
+	if (strstr(option->names, " np ") && strspn(*word, "-np") >= strcspn(*word, "="))
+		check_count(*word, attached ? attached + 1 : word[1]);
 	if (option->role == HELP) {
 		fputs(usage, stdout);
 		exit(0);

@@ -12,7 +12,7 @@
 int vs_mpi_barrier(struct vs_request *request, struct vs_comm *comm)
 {
 	static char token, heard;
-	struct vs_team team = vs_plan(request, comm->both ?: comm);
+	struct vs_team team = vs_plan(request, comm->both ?: comm, VS_BARRIER);
 
 	for (int distance = 1; distance < team.size; distance *= 2) {
 		vs_plan_receive(team, vs_bytes(&heard, 1), team.rank - distance);
@@ -78,7 +78,7 @@ static int check_sides(struct vs_team team, const struct vs_side *out, int block
 int vs_mpi_allgather(struct vs_request *request, const struct vs_side *out,
 		     const struct vs_side *in, struct vs_comm *comm)
 {
-	struct vs_team team = vs_plan(request, comm);
+	struct vs_team team = vs_plan(request, comm, VS_ALLGATHER);
 	int error = check_sides(team, out, 1, in);
 	struct vs_data *blocks;
 	MPI_Count total = 0;
@@ -167,7 +167,7 @@ static void set_aside(struct vs_team team, struct vs_data *block)
 int vs_mpi_alltoall(struct vs_request *request, const struct vs_side *out, const struct vs_side *in,
 		    struct vs_comm *comm)
 {
-	struct vs_team team = vs_plan(request, comm);
+	struct vs_team team = vs_plan(request, comm, VS_ALLTOALL);
 	int error = check_sides(team, out, team.size, in);
 	bool is_in_place = out->at == MPI_IN_PLACE && !comm->home;
 	struct vs_data *sent, *received;
@@ -193,7 +193,7 @@ int vs_mpi_neighbors(struct vs_request *request, bool is_personal, const struct 
 		     const struct vs_side *in, struct vs_comm *comm)
 {
 	const struct vs_topology *topology = comm->topology;
-	struct vs_team team = vs_plan(request, comm);
+	struct vs_team team = vs_plan(request, comm, VS_NEIGHBORS);
 	int error;
 
 	if (!topology)

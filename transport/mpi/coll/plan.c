@@ -119,7 +119,7 @@ static void destroy(struct vs_request *request)
 }
 
 /* Each has a tag of its own, so that those under way at once cannot mix. */
-struct vs_team vs_plan(struct vs_request *request, struct vs_comm *comm)
+struct vs_team vs_plan(struct vs_request *request, struct vs_comm *comm, enum vs_pattern pattern)
 {
 	static const struct vs_request_class class = { .start = start, .destroy = destroy };
 	struct vs_plan *plan = request->detail = VS_NEW(struct vs_plan);
@@ -127,8 +127,8 @@ struct vs_team vs_plan(struct vs_request *request, struct vs_comm *comm)
 	plan->request = request;
 	plan->comm = comm;
 	request->class = &class;
-	comm->collectives = (comm->collectives + 1) & VS_TAG_UB;
-	return (struct vs_team){ plan, comm, comm->rank, comm->peers->size, comm->collectives };
+	return (struct vs_team){ plan, comm, comm->rank, comm->peers->size,
+				 (int)((++comm->collectives * VS_PATTERNS + pattern) & VS_TAG_UB) };
 }
 
 struct vs_team vs_at_home(struct vs_team team)

@@ -31,6 +31,24 @@ struct vs_side {
 	bool is_w; /* it has `types`, and its displacements are in bytes */
 };
 
+/* It goes into the tag, so that ranks which make different calls wait, and never mix their data. */
+enum vs_pattern {
+	VS_BARRIER,
+	VS_BCAST,
+	VS_GATHER,
+	VS_SCATTER,
+	VS_ALLGATHER,
+	VS_ALLTOALL,
+	VS_NEIGHBORS,
+	VS_REDUCE,
+	VS_ALLREDUCE,
+	VS_REDUCE_SCATTER,
+	VS_SCAN,
+	VS_EXSCAN,
+	VS_CREATION,
+	VS_PATTERNS = 16
+};
+
 /* Who takes part in one phase of a plan. Peers are ranks of the communicator's `peers`. */
 struct vs_team {
 	struct vs_plan *plan;
@@ -41,7 +59,7 @@ struct vs_team {
 
 /* plan.c */
 /* Makes the request the communicator's next collective. */
-struct vs_team vs_plan(struct vs_request *request, struct vs_comm *comm);
+struct vs_team vs_plan(struct vs_request *request, struct vs_comm *comm, enum vs_pattern pattern);
 /* The same plan, within the own group of an intercommunicator. */
 struct vs_team vs_at_home(struct vs_team team);
 /* A peer outside 0 to size - 1 wraps around. */

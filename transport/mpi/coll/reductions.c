@@ -161,7 +161,7 @@ static int prepare(struct reduction *job, const void *in, struct vs_data out, bo
 int vs_mpi_allreduce(struct vs_request *request, const void *in, struct vs_data out,
 		     struct vs_op *op, struct vs_comm *comm)
 {
-	struct reduction job = { vs_plan(request, comm), .op = op };
+	struct reduction job = { vs_plan(request, comm, VS_ALLREDUCE), .op = op };
 	int error = prepare(&job, in, out, true);
 
 	if (!error)
@@ -185,7 +185,7 @@ static void reduce_long(const struct reduction *job, struct vs_data out, int roo
 int vs_mpi_reduce(struct vs_request *request, const void *in, struct vs_data out, struct vs_op *op,
 		  int root, struct vs_comm *comm)
 {
-	struct vs_team team = vs_plan(request, comm);
+	struct vs_team team = vs_plan(request, comm, VS_REDUCE);
 	struct reduction job = { vs_at_home(team), .op = op };
 	bool is_root = !comm->home && team.rank == root;
 	int top = op->is_commutative && !comm->home ? root : 0, error;
@@ -217,7 +217,7 @@ int vs_mpi_reduce(struct vs_request *request, const void *in, struct vs_data out
 int vs_mpi_reduce_scatter(struct vs_request *request, const void *in, const struct vs_side *side,
 			  struct vs_op *op, struct vs_comm *comm)
 {
-	struct vs_team team = vs_plan(request, comm), home = vs_at_home(team);
+	struct vs_team team = vs_plan(request, comm, VS_REDUCE_SCATTER), home = vs_at_home(team);
 	struct vs_data whole = { in == MPI_IN_PLACE ? side->at : (char *)in, 0, side->type }, own,
 		       work;
 	struct reduction job = { team, .op = op };
@@ -246,7 +246,7 @@ int vs_mpi_reduce_scatter(struct vs_request *request, const void *in, const stru
 int vs_mpi_scan(struct vs_request *request, bool is_inclusive, const void *in, struct vs_data out,
 		struct vs_op *op, struct vs_comm *comm)
 {
-	struct vs_team team = vs_plan(request, comm);
+	struct vs_team team = vs_plan(request, comm, is_inclusive ? VS_SCAN : VS_EXSCAN);
 	struct reduction job = { team, .op = op };
 	int error = comm->home ? vs_fail(MPI_ERR_COMM, "an intercommunicator has no scan")
 			       : prepare(&job, in, out,

@@ -65,7 +65,7 @@ void vs_plan_bcast(struct vs_team team, struct vs_data data, int root)
 int vs_mpi_bcast(struct vs_request *request, const struct vs_side *side, int root,
 		 struct vs_comm *comm)
 {
-	struct vs_team team = vs_plan(request, comm);
+	struct vs_team team = vs_plan(request, comm, VS_BCAST);
 	int error = root == MPI_PROC_NULL ? MPI_SUCCESS : vs_check_side(side, 1);
 
 	if (error || root == MPI_PROC_NULL)
@@ -185,11 +185,13 @@ static int plan_flow(struct flow flow, const struct vs_side *own)
 int vs_mpi_gather(struct vs_request *request, const struct vs_side *out, const struct vs_side *in,
 		  int root, struct vs_comm *comm)
 {
-	return plan_flow((struct flow){ vs_plan(request, comm), true, root, .all = in }, out);
+	return plan_flow((struct flow){ vs_plan(request, comm, VS_GATHER), true, root, .all = in },
+			 out);
 }
 
 int vs_mpi_scatter(struct vs_request *request, const struct vs_side *out, const struct vs_side *in,
 		   int root, struct vs_comm *comm)
 {
-	return plan_flow((struct flow){ vs_plan(request, comm), false, root, .all = out }, in);
+	return plan_flow(
+		(struct flow){ vs_plan(request, comm, VS_SCATTER), false, root, .all = out }, in);
 }

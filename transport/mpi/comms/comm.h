@@ -41,7 +41,7 @@ struct vs_comm {
 	struct vs_group *peers; /* whom its ranks name: `group`, or the remote group */
 	int rank;
 	uint64_t context;
-	int collectives; /* so far */
+	unsigned collectives; /* so far */
 	/* Only of an intercommunicator: its own group, and both groups, as hidden
 	 * intracommunicators. */
 	struct vs_comm *home, *both;

@@ -48,7 +48,7 @@ int vs_mpi_comm_idup(struct vs_request *request, struct vs_comm *comm, MPI_Comm 
 	int error;
 
 	made->topology = vs_hold(comm->topology);
-	plan_context(vs_plan(request, comm->both ?: comm), made);
+	plan_context(vs_plan(request, comm->both ?: comm, VS_CREATION), made);
 	error = vs_hand_out(made, comm, handle);
 	if (error)
 		return error;
@@ -185,7 +185,7 @@ int vs_mpi_comm_create_group(struct vs_comm *comm, struct vs_group *group, int t
 		return error;
 	made = vs_new_comm(group, NULL, comm->context + VS_LANE_GROUP);
 	request = vs_new_request(comm);
-	team = vs_plan(request, made);
+	team = vs_plan(request, made, VS_CREATION);
 	team.tag = tag;
 	plan_context(team, made);
 	vs_run(request, MPI_SUCCESS, MPI_STATUS_IGNORE);
@@ -201,7 +201,7 @@ struct bridge {
 static int trade(const struct bridge *bridge, struct vs_data own, struct vs_data theirs)
 {
 	struct vs_request *request = vs_new_request(bridge->home);
-	struct vs_team home = vs_plan(request, bridge->home), across = home;
+	struct vs_team home = vs_plan(request, bridge->home, VS_CREATION), across = home;
 
 	if (bridge->leaders) {
 		across.comm = bridge->leaders;

@@ -99,6 +99,12 @@ int vs_mpi_type_get_name(struct vs_type *type, char *name, int *length)
 	return vs_give_text(name, MPI_MAX_OBJECT_NAME, type->name, length);
 }
 
+/* The call alone keeps a Fortran compiler from holding the buffer in registers. */
+int vs_mpi_f_sync_reg(void *buffer)
+{
+	return MPI_SUCCESS;
+}
+
 int vs_mpi_get_address(const void *location, MPI_Aint *address)
 {
 	*address = (MPI_Aint)location;

@@ -1,0 +1,44 @@
+// What the tests of the bundled MPI share.
+#ifndef VS_TESTS_MPI_EXPECT_HPP
+#define VS_TESTS_MPI_EXPECT_HPP
+
+#include "tests/softdev/expect.hpp"
+
+namespace vs
+{
+
+// On the software device, whatever the host has.
+inline std::string mpirun(int ranks, const std::string &rest)
+{
+	return " verbscope-mpirun --soft -n " + std::to_string(ranks) + " " + rest;
+}
+
+// Quoted up to the folder, so that `files` may be a pattern.
+inline std::string job_source(const std::string &files)
+{
+	return " -I" + source("") + " " + source("tests/mpi/jobs") + "/" + files + " ";
+}
+
+// Of a run of mpi-strain.
+inline testing::AssertionResult all_passed(const Result &result, int ranks)
+{
+	testing::AssertionResult ended = succeeded(result);
+
+	return ended ? printed(result, std::to_string(ranks) + " ranks passed\n") : ended;
+}
+
+// The events of one kind whose `key` has that value.
+inline std::vector<Json> having(const std::vector<Json> &events, const std::string &name,
+				const std::string &key, const std::string &value)
+{
+	std::vector<Json> found;
+
+	for (const Json &event : named(events, name))
+		if (event["fields"][key].str() == value)
+			found.push_back(event);
+	return found;
+}
+
+} // namespace vs
+
+#endif
