@@ -24,7 +24,8 @@ void vs_print_event(const struct vs_job *job, const struct vs_event *event)
 		vs_print_line("%11.6f s  %-8s  (%s lost)", (double)at->time / 1e9, who,
 			      vs_counted(&pool, event->lost, "event"));
 	if (nested && !is_mpi_own(event))
-		what.text = vs_text(&pool, "%s, inside %s", what.text, vs_call_name(&pool, at));
+		what.text = vs_text(&pool, "%s%sinside %s", what.text, *what.text ? ", " : "",
+				    vs_call_name(&pool, at));
 	vs_print_line("%11.6f s  %-8s  %-20s  %s", (double)at->time / 1e9, who,
 		      vs_text(&pool, "%s%s", nested ? "  " : "", what.call),
 		      vs_join(&pool, *what.text ? what.text : NULL, "  ", line) ?: "");

@@ -62,7 +62,7 @@ TEST(Split, WorksAcrossConnectionsOnAnSrq)
 		EXPECT_TRUE(all_passed(dir.run("VERBSCOPE_MPI_CONNECT=" + way +
 					       mpirun(7, "--trace t mpi-strain split 4")),
 				       7));
-		EXPECT_EQ(vs::named(dir.replay("t"), "create_srq").size(), 7);
+		EXPECT_EQ(vs::named(dir.replay("t"), "srq_create").size(), 7);
 		vs::expect_healthy(dir, "t", 7);
 	}
 }

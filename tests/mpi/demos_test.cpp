@@ -47,7 +47,7 @@ TEST(Demo, LastWqeReached)
 
 TEST(Demo, RecvQueueOverflow)
 {
-	expect_demo("recv-queue-overflow", "queue-overflow",
+	expect_demo("recv-queue-overflow", "recv-queue-full",
 		    { "Error posting recv", "recv-queue-overflow.c:", "320 ranks" });
 }
 

@@ -4,7 +4,7 @@
 using vs::mpirun;
 
 // VERBSCOPE_FIRST_SEED and VERBSCOPE_SEEDS choose other programs, and more.
-TEST(RandomPrograms, GetTheSameBytesAsOnMpich)
+TEST(Differential, JobsGetTheSameBytesAsOnMpich)
 {
 	const int first = std::stoi(getenv("VERBSCOPE_FIRST_SEED") ?: "1");
 	const int seeds = std::stoi(getenv("VERBSCOPE_SEEDS") ?: "9");

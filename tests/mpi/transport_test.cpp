@@ -60,7 +60,7 @@ TEST(Protocol, IsTracedStepByStep)
 	std::vector<vs::Json> events = dir.replay("t");
 
 	for (const char *step :
-	     { "eager", "request-to-send", "clear-to-send", "write", "finish", "credit", "match" })
+	     { "eager", "request-to-send", "clear-to-send", "write", "finish", "credits", "match" })
 		EXPECT_FALSE(having(events, "protocol", "step", step).empty()) << step;
 	for (const char *step : { "hit", "miss", "evicted" })
 		EXPECT_FALSE(having(events, "cache", "step", step).empty()) << step;

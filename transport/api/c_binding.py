@@ -5,7 +5,7 @@ from kinds import HANDLES
 from table import Argument, Call, Constant
 
 LEADING_TYPES = {"send": "enum vs_mode", "create_keyval": "enum vs_kind",
-                 "free_keyval": "enum vs_kind"}
+                 "free_keyval": "enum vs_kind", "t_answer": "int"}
 
 
 def header_lines(calls: list[Call], constants: list[Constant]) -> Iterator[str]:
@@ -118,5 +118,6 @@ def entry_lines(calls: list[Call]) -> Iterator[str]:
         yield from (f"\tstruct vs_{a.kind.object} *the_{a.name} = vs_{a.kind.object}_of({a.name});"
                     for a in found)
         yield "\terror = " + "\n\t\t?: ".join(steps) + ";"
-        yield f"\treturn error ? vs_raise({comm}, error) : MPI_SUCCESS;\n}}"
+        raised = "error" if "tool" in call.flags else f"vs_raise({comm}, error)"
+        yield f"\treturn error ? {raised} : MPI_SUCCESS;\n}}"
         yield f"VS_ALSO(MPI_{call.name});"

@@ -13,7 +13,7 @@ def constant_lines(constants: list[Constant], is_f08: bool) -> Iterator[str]:
     """Without is_f08 they are valid in both source forms."""
     for name, value in KIND_CONSTANTS.items():
         yield f"      INTEGER, PARAMETER :: {name} = {value}"
-    for constant in constants:
+    for constant in (each for each in constants if not each.name.startswith("MPI_T_")):
         if is_f08 and constant.is_handle:
             handle = f"MPI_{constant.kind}"
             yield f"type({handle}), parameter :: {constant.name} = {handle}({constant.fortran})"
@@ -38,7 +38,7 @@ def declaration(argument: Argument, is_f08: bool) -> str:
 
 
 def unchecked(call: Call, argument: Argument) -> bool:
-    """MPICH's `mpi` has no interfaces for calls with buffers, and programs have come to rely on it."""
+    """MPICH's `mpi` has no interfaces for calls with buffers, and programs rely on that."""
     return (any(map(is_choice, call.parameters))
             and argument.kind.fortran not in ("buffer", "character(len=*)"))
 

@@ -1,4 +1,4 @@
-"""The C functions that Fortran calls. They convert, and go on to the C calls by their MPI_ names."""
+"""The C functions that Fortran calls. They convert, and make the C calls by their MPI_ names."""
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -40,7 +40,8 @@ def convert_choice(call: Call, argument: Argument, is_f08: bool) -> Conversion:
 def convert_text(argument: Argument) -> Conversion:
     name, length = argument.name, f"{argument.name}_length"
     return Conversion(f"c_{name}",
-                      f"char c_{name}[VS_LONGEST_TEXT]; vs_from_fortran(c_{name}, {name}, {length});",
+                      f"char c_{name}[VS_LONGEST_TEXT]; "
+                      f"vs_from_fortran(c_{name}, {name}, {length});",
                       f"vs_to_fortran({name}, {length}, c_{name});" if argument.direction else "")
 
 
@@ -50,7 +51,8 @@ def convert_written(argument: Argument) -> Conversion:
         count = "*(int *)outcount" if argument.is_array else "1"
         return Conversion(name, after=f"vs_count_from_one({name}, {count}, error);")
     if kind in ("oldaint", "oldvalue"):
-        return Conversion(f"&c_{name}", f"MPI_Aint c_{name} = 0;", f"*(int *){name} = (int)c_{name};")
+        return Conversion(f"&c_{name}", f"MPI_Aint c_{name} = 0;",
+                          f"*(int *){name} = (int)c_{name};")
     return Conversion(f"&c_{name}", f"MPI_File c_{name};") if kind == "file" else Conversion(name)
 
 

@@ -65,6 +65,7 @@ KINDS = {
     "status": pointer("MPI_Status *", "status", "vs_check_given({0}, {name})"),
     "statuses": pointer("MPI_Status *", "statuses"),
     "result": pointer("const MPI_Status *", "status", "vs_check_status({0})"),
+    "opaque": Kind("MPIX_Opaque"),
     "text": Kind("char", "character(len=*)"),
     "words": pointer("char **", "buffer"),
     "ranges": pointer("MPIX_Range *", "ranges"),

@@ -86,6 +86,7 @@ def forms_of(call: Call) -> list[Call]:
 
 def read_call(name: str, words: list[str]) -> list[Call]:
     worker, *leading = re.findall(r"\w+", next((w for w in words if w[0] == "="), name.lower()))
+    words = words + ["+anytime", "+conly"] * ("+tool" in words)
     forms = forms_of(Call(name, frozenset(w[1:] for w in words if w[0] == "+"), worker, leading,
                           [read_argument(w) for w in words if w[0] not in "+="]))
     return forms + [replace(form, name=f"{form.name}_c", is_large=True)

@@ -109,9 +109,12 @@ void vs_forget_retry(struct vs_link *link)
 /* There is no last try: a peer answers only from inside MPI, and may compute for hours. */
 void vs_retry_later(struct vs_link *link)
 {
+	uint64_t now = vs_now(), span = FIRST_RETRY << MIN(link->tries, MAX_DOUBLINGS);
+
 	if (!link->due)
 		DL_APPEND2(due, link, prev_due, next_due);
-	link->due = vs_now() + (FIRST_RETRY << MIN(link->tries, MAX_DOUBLINGS));
+	/* Spread out, or all who overran one rank's queue would do so again. */
+	link->due = now + span / 2 + (now * 0x9e3779b97f4a7c15ULL >> 32) % span;
 }
 
 void vs_run_retries(uint64_t now)

@@ -10,7 +10,7 @@
 #define POLLS_PER_CLOCK 16
 #define LOOK_NS 100000
 #define POLLS_PER_YIELD 1024
-#define FENCE_MS 1
+#define LONGEST_FENCE_MS 32
 
 struct vs_net vs_net;
 
@@ -114,11 +114,11 @@ void vs_net_start(const struct vs_upcalls *upcalls)
 
 static void pass_fence(void)
 {
-	bool is_busy = true;
+	int wait_ms = 0;
 
 	vs_boot.launcher->enter_fence();
-	while (!vs_boot.launcher->fence_passed(is_busy ? 0 : FENCE_MS)) {
-		is_busy = poll_once() || vs_net.busy_slots;
+	while (!vs_boot.launcher->fence_passed(wait_ms)) {
+		wait_ms = poll_once() || vs_net.busy_slots ? 0 : MIN(wait_ms + 1, LONGEST_FENCE_MS);
 		vs_refill();
 		look_around();
 	}

@@ -3,6 +3,7 @@
 #include "transport/softdev/qp.h"
 
 #define ENDLESS_RNR_RETRY 7
+#define MAX_RNR_DOUBLINGS 16
 /* How often to ask whether a peer that is behind has caught up, at most. */
 #define PATIENCE_NS (10 * VS_MS)
 
@@ -120,15 +121,22 @@ static void take_data(struct vs_qp *qp, const struct vs_header *header, const vo
 static void wait_for_receiver(struct vs_qp *qp, uint8_t timer)
 {
 	struct vs_sq *sq = &qp->sq;
+	uint64_t delay = rnr_delay(timer);
 
-	if (qp->attr.rnr_retry != ENDLESS_RNR_RETRY && sq->rnr_retries++ >= qp->attr.rnr_retry) {
+	if (qp->attr.rnr_retry == ENDLESS_RNR_RETRY) {
+		/* The timer is only a minimum, and a crowd's retries would starve the receiver. */
+		sq->rnr_retries += sq->rnr_retries < MAX_RNR_DOUBLINGS;
+		if (vs_fabric->crowd > 1)
+			delay = MAX(delay,
+				    MIN(delay << sq->rnr_retries, vs_fabric->crowd * 2 * VS_MS));
+	} else if (sq->rnr_retries++ >= qp->attr.rnr_retry) {
 		vs_fail_request(qp, IBV_WC_RNR_RETRY_EXC_ERR);
 		return;
 	}
 	sq->retries = 0;
 	sq->rnr_paused = true;
 	go_back(qp);
-	set_timer(qp, rnr_delay(timer));
+	set_timer(qp, delay);
 }
 
 static bool awaits_response(const struct vs_qp *qp)

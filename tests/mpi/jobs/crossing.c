@@ -59,12 +59,30 @@ static void note_answer(const struct rdma_cm_event *event)
 	}
 }
 
+/* An earlier request has been given up by its sender. */
+static void hold(struct rdma_cm_event *request, struct peer *peer)
+{
+	if (peer->held) {
+		struct rdma_cm_id *stale = peer->held->id;
+
+		rdma_ack_cm_event(peer->held);
+		rdma_destroy_id(stale);
+	}
+	peer->held = request;
+}
+
+static struct peer *holder_of(const struct rdma_cm_id *id)
+{
+	for (struct peer *peer = peers; peer < peers + MAX_RANKS; peer++)
+		if (peer->held && peer->held->id == id)
+			return peer;
+	return NULL;
+}
+
 /* Each release follows an event, and the library asks again after every event. */
 int rdma_get_cm_event(struct rdma_event_channel *channel, struct rdma_cm_event **event)
 {
 	for (;;) {
-		struct peer *peer;
-
 		for (int rank = 0; rank < MAX_RANKS; rank++) {
 			if (peers[rank].held && may_pass(rank)) {
 				*event = peers[rank].held;
@@ -74,19 +92,17 @@ int rdma_get_cm_event(struct rdma_event_channel *channel, struct rdma_cm_event *
 		}
 		if (REAL(rdma_get_cm_event)(channel, event))
 			return -1;
-		if ((*event)->event != RDMA_CM_EVENT_CONNECT_REQUEST) {
+		if ((*event)->event == RDMA_CM_EVENT_CONNECT_REQUEST) {
+			hold(*event, &peers[ranks_in(&(*event)->param.conn)[0]]);
+		} else if (holder_of((*event)->id)) {
+			struct peer *peer = holder_of((*event)->id);
+
+			rdma_ack_cm_event(*event);
+			hold(NULL, peer);
+		} else {
 			note_answer(*event);
 			return 0;
 		}
-		peer = &peers[ranks_in(&(*event)->param.conn)[0]];
-		/* The peer has tired of waiting, and dials again. */
-		if (peer->held) {
-			struct rdma_cm_id *stale = peer->held->id;
-
-			rdma_ack_cm_event(peer->held);
-			rdma_destroy_id(stale);
-		}
-		peer->held = *event;
 	}
 }
 

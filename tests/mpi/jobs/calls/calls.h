@@ -4,7 +4,7 @@
 
 #include "tests/mpi/jobs/job.h"
 
-void check_attributes(void), check_info(void), check_errors(void);
+void check_attributes(void), check_info(void), check_errors(void), check_tools(void);
 void check_requests(void), check_topologies(void), check_types(void);
 
 static inline int class_of(int code)

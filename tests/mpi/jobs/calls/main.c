@@ -10,6 +10,7 @@ int main(int argc, char **argv)
 	check_topologies();
 	check_types();
 	check_errors();
+	check_tools();
 	if (!rank_in(WORLD))
 		puts("as the standard says");
 	return MPI_Finalize();

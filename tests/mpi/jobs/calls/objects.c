@@ -1,4 +1,4 @@
-/* Attributes, info objects and error handlers. */
+/* Attributes, info objects, error handlers and MPI_T. */
 #include "tests/mpi/jobs/calls/calls.h"
 
 static int handled;
@@ -50,6 +50,15 @@ void check_info(void)
 	CHECK(is_set && !strcmp(text, "green"));
 	MPI_Info_free(&info);
 	MPI_Info_free(&copy);
+}
+
+void check_tools(void)
+{
+	int level, number;
+
+	CHECK(!MPI_T_init_thread(MPI_THREAD_SINGLE, &level));
+	CHECK(MPI_T_cvar_get_index("none such", &number) == MPI_T_ERR_INVALID_NAME);
+	CHECK(!MPI_T_finalize());
 }
 
 static void handle(MPI_Comm *comm, int *code, ...)

@@ -150,9 +150,10 @@ void cross_groups(MPI_Comm inter)
 	struct buffer out = new_buffer(types.out, count * size_of(WORLD));
 	struct buffer in = new_buffer(types.in, count * size_of(WORLD));
 
-	/* With a derived type, MPICH 4.0 broadcasts other bytes each time. */
+	/* No broadcast: MPICH 4.0's differs from run to run here. */
 	if (way == 0)
-		COLLECTIVE(Bcast, Ibcast, in.memory, count, MPI_BYTE, root, inter);
+		COLLECTIVE(Allgather, Iallgather, out.at, count, types.out, in.at, count, types.in,
+			   inter);
 	else if (way == 1)
 		COLLECTIVE(Gather, Igather, out.at, count, types.out, in.at, count, types.in, root,
 			   inter);
