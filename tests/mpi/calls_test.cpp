@@ -101,3 +101,20 @@ TEST(FindMpi, AcceptsTheWrappers)
 	EXPECT_EQ(dir.must(mpirun(2, "b/hello")).out, "2 ranks on verbscope MPI\n");
 	EXPECT_EQ(dir.must(mpirun(2, "b/f08")).out, "total 3\n");
 }
+
+TEST(Manual, ListsEveryMissingCall)
+{
+	vs::Scratch dir;
+
+	dir.write("check", R"(
+import fnmatch, re, sys
+sys.path.insert(0, sys.argv[1] + "/transport/api")
+from table import read_calls
+part = open(sys.argv[1] + "/docs/mpi.md").read().split("## Missing calls")[1].split("## ")[0]
+missing = [f"MPI_{call.name}" for call in read_calls() if "missing" in call.flags]
+listed = [each + end for each in re.findall(r"`(MPI_[\w*]+)`", part) for end in ("", "_c")]
+assert missing
+print(*(name for name in missing if not any(fnmatch.fnmatch(name, each) for each in listed)))
+)");
+	EXPECT_EQ(dir.must("python3 -B check " + vs::source("")).out, "\n");
+}
