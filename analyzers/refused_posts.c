@@ -75,7 +75,7 @@ static bool word_malformed(struct vs_finding *finding, const struct vs_refusal *
 	const struct vs_wqe *request = &post->request;
 	struct vs_pool *pool = &finding->verdict->pool;
 	const struct vs_qp *qp = refusal->qp;
-	bool is_inline = post->is_send && request->flags & IBV_SEND_INLINE;
+	bool is_inline = qp && post->is_send && request->flags & IBV_SEND_INLINE;
 
 	if (qp && !qp->is_adopted && !(vs_is_iwarp(qp->device) && qp->connection) &&
 	    refusal->qp_state < (post->is_send ? IBV_QPS_RTS : IBV_QPS_INIT) &&
@@ -99,7 +99,7 @@ static bool word_malformed(struct vs_finding *finding, const struct vs_refusal *
 				queue_name(pool, refusal),
 				vs_counted(pool, post->queue->max_sge, "SGE"), request->sges);
 		finding->advice = "ask for more SGEs at creation, or split the request";
-	} else if (post->is_send && vs_is_too_long(qp, request)) {
+	} else if (qp && post->is_send && vs_is_too_long(qp, request)) {
 		name_it(finding, "post-rejected", "message-size");
 		vs_say_too_long(finding, qp, request);
 	} else {

@@ -65,7 +65,7 @@ def worker_value(group: list[Argument]) -> str:
 
 
 def worker_lines(calls: list[Call], constants: list[Constant]) -> Iterator[str]:
-    declared = {}
+    declared: dict[str, None] = {}
     for call in calls:
         types = (["struct vs_request *"] * bool(call.form)
                  + [LEADING_TYPES.get(call.worker, "bool")] * len(call.leading)

@@ -61,6 +61,7 @@ static void unwatch_rest(struct vs_range range, const struct vs_region *others)
 
 static void deregister(struct vs_region *region)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference,clang-analyzer-unix.Malloc): utlist */
 	DL_DELETE(regions, region);
 	pinned -= size_of(region->range);
 	count--;
@@ -179,9 +180,9 @@ struct vs_region *vs_pin(const void *start, size_t bytes, bool to_write)
 	struct vs_region *hit = look_up(range, to_write), *region = hit ?: add(range, to_write);
 
 	if (hit)
-		DL_DELETE(regions, hit);
+		DL_DELETE(regions, hit); /* NOLINT(clang-analyzer-unix.Malloc): utlist */
 	if (region) {
-		DL_APPEND(regions, region);
+		DL_APPEND(regions, region); /* NOLINT(clang-analyzer-unix.Malloc): utlist */
 		region->users++;
 	}
 	trace(hit ? VS_CACHE_HIT : region ? VS_CACHE_MISS : VS_CACHE_FULL, range, region);

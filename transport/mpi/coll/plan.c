@@ -77,7 +77,7 @@ static void advance(struct vs_plan *plan)
 	}
 	if (!catch_up(plan))
 		return;
-	DL_DELETE(running, plan);
+	DL_DELETE(running, plan); /* NOLINT(clang-analyzer-core.NullDereference): utlist */
 	vs_complete(plan->request);
 }
 

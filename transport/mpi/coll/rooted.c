@@ -170,8 +170,8 @@ static int plan_flow(struct flow flow, const struct vs_side *own)
 		error = vs_check_apart(vs_block(own, 0), vs_block(flow.all, team.rank));
 	if (error)
 		return error;
-	flow.own = has_own ? vs_block(own, 0) : vs_block(flow.all, is_inter ? 0 : team.rank);
-	each = vs_size(is_root ? vs_block(flow.all, 0) : flow.own);
+	flow.own = vs_block(has_own ? own : flow.all, has_own || is_inter ? 0 : team.rank);
+	each = vs_size(vs_block(is_root ? flow.all : own, 0));
 	/* A tree would write the root's own block back into a buffer that is only to be read. */
 	if (!has_own && !flow.gathers && each <= LONGEST_IN_TREE && !flow.all->counts.size)
 		flow.own = vs_bytes(vs_scratch(team, (size_t)each, 1), each);
