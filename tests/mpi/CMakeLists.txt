@@ -11,3 +11,4 @@ vs_add_test(mpi_full_test full SOURCES classics_test.cpp demos_test.cpp programs
             LIBRARIES vs_e2e)
 vs_add_test(mpi_soft_roce guest SOURCES soft_roce_test.cpp LIBRARIES vs_e2e)
 vs_add_test(mpi_osu optional SOURCES osu_test.cpp LIBRARIES vs_e2e)
+vs_add_test(mpi_slurm optional SOURCES slurm_test.cpp LIBRARIES vs_e2e)
