@@ -10,6 +10,8 @@
 
 /* A death that nobody announced is seen only once the kernel has torn the process down. */
 #define NOTICED_LATE ((int64_t)VS_SECOND)
+/* Exits that lie this close together may have been decided in either order. */
+#define TOGETHER ((int64_t)VS_SECOND / 100)
 
 struct death {
 	const char *reason, *deed, *advice;
@@ -152,6 +154,18 @@ static int64_t time_of(const struct vs_scene *scene, const struct vs_actor *acto
 	return time;
 }
 
+/* A rank that tires of waiting may tell the others, by ways that we cannot see, before it exits. */
+static bool may_have_followed(const struct vs_scene *scene, const struct vs_actor *actor)
+{
+	const struct vs_end *end = &actor->process->ending;
+
+	VS_EACH(other, scene->actors)
+		if (other->gave_up && other->until - actor->until < TOGETHER &&
+		    !other->process->verbs->first_error.at.process)
+			return end->said.process && end->words.how == VS_ENDING_EXIT;
+	return false;
+}
+
 static void report(const struct vs_scene *scene, const struct vs_actor *actor, bool *reported,
 		   struct vs_verdict *verdict)
 {
@@ -186,7 +200,7 @@ static void report(const struct vs_scene *scene, const struct vs_actor *actor, b
 	finding->predicate = strncmp(predicate, "was ", 4) ? predicate : NULL;
 	finding->advice = death.advice;
 	/* One that tired of waiting was let down by something that the trace does not show. */
-	vs_doubt(finding, actor->gave_up);
+	vs_doubt(finding, actor->gave_up || may_have_followed(scene, actor));
 	vs_doubt(finding, actor->unseen || finding->time < scene->first_death ||
 				  (!actor->process->ending.said.process &&
 				   actor->process->ending.status < 0));

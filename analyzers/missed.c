@@ -220,10 +220,23 @@ static bool examine_unsignaled(const struct waiter *waiter, bool is_hopeless)
 	return true;
 }
 
+/* It waits for a send that was refused, for another reason than a full queue. */
+static bool awaits_refused_send(const struct waiter *waiter)
+{
+	VS_EACH_VALUE(struct vs_refusal, refusal, waiter->actor->process->verbs->refusals)
+		if (refusal->id == VS_EV_post_failed && refusal->post.is_send && refusal->qp &&
+		    refusal->post.depth < refusal->post.queue->size && !vs_is_overcome(refusal) &&
+		    is_watched(waiter, refusal->qp->send_cq))
+			return true;
+	return false;
+}
+
 static void examine(const struct waiter *waiter)
 {
 	bool is_hopeless = !may_be_released(waiter);
 
+	if (is_hopeless && awaits_refused_send(waiter))
+		return;
 	if (!examine_sleep(waiter) && !examine_other_cqs(waiter, is_hopeless))
 		examine_unsignaled(waiter, is_hopeless);
 }

@@ -164,3 +164,12 @@ TEST_F(RandomJobs, AreJudgedRightly)
 
 	EXPECT_LE(wrong * 100, faulty);
 }
+
+// Each waits for a send that was refused, while a message lies on its other CQ.
+TEST_F(RandomJobs, ARefusedSendIsNotAWrongCq)
+{
+	add("1323");
+	add("1817");
+	record();
+	EXPECT_EQ(judge_all(), 0);
+}

@@ -397,3 +397,16 @@ TEST(UnderMpi, AVerbsFaultLeadsUpToTheCallsThatHang)
 	EXPECT_EQ(job.says(), "hung: remote-access/deregistered 1");
 	EXPECT_TRUE(contains(job.root("consequences"), "rank 1 waits in MPI_Recv"));
 }
+
+TEST(Peers, AnExitJustBeforeAnotherRankGivesUpIsNotProvenToBeFirst)
+{
+	for (double lead : { 0.0, 0.5 }) {
+		Verbs job(2);
+
+		job.pair().on(1, "verb_wait verb=ibv_get_cq_event object=6").after(2);
+		job.exits(0, 1).after(lead).exits(1, 1);
+		EXPECT_EQ(job.verdict()["findings"].at(0)["confidence"].str(),
+			  lead ? "proven" : "likely")
+			<< job.verdict();
+	}
+}
