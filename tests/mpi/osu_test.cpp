@@ -25,7 +25,7 @@ TEST(Osu, BenchmarksPassTheirValidation)
 						       program + " -c -i 3 -x 1 -m :262144"));
 
 		EXPECT_TRUE(vs::succeeded(result)) << program;
-		EXPECT_TRUE(vs::printed(result, vs::contains(program, "barrier") ? "Avg" : "Pass"))
+		EXPECT_TRUE(vs::printed(result, vs::contains(program, "_barrier") ? "Avg" : "Pass"))
 			<< program;
 		EXPECT_FALSE(vs::printed(result, "Fail")) << program << result;
 		validated++;
