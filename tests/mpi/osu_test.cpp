@@ -18,8 +18,10 @@ TEST(Osu, BenchmarksPassTheirValidation)
 					    .out);
 
 	for (std::string program; getline(programs, program);) {
-		if (!vs::contains(dir.run(vs::mpirun(2, program + " -h")).out, "--validation"))
+		if (!vs::contains(dir.run(vs::mpirun(1, program + " -h")).out, "--validation"))
 			continue;
+		if (vs::contains(program, "latency_mt"))
+			program += " -t 2:2";
 
 		vs::Result result = dir.run(vs::mpirun(vs::contains(program, "/pt2pt/") ? 2 : 4,
 						       program + " -c -i 3 -x 1 -m :262144"));
