@@ -1,18 +1,16 @@
 /* `verbscope demo`: runs one of the classic failures for real, and diagnoses it. */
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "record/record.h"
 #include "record/support.h"
 #include "tracepoints/environment.h"
 
 #include <errno.h>
 #include <getopt.h>
-#include <libgen.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define COULD_NOT_START 125
 
 static const struct demo {
 	const char *name, *story;
@@ -54,10 +52,10 @@ static int show_and_run(char *const *words)
 	error = posix_spawn(&child, words[0], NULL, NULL, words, environ);
 	if (error) {
 		vs_fail(-error, "cannot run %s", words[0]);
-		return COULD_NOT_START;
+		return VS_RECORD_FAILED;
 	}
 	status = vs_wait_for(child);
-	return WIFEXITED(status) ? WEXITSTATUS(status) : COULD_NOT_START;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : VS_RECORD_FAILED;
 }
 
 static int run(const struct demo *demo, char *trace)
@@ -65,15 +63,15 @@ static int run(const struct demo *demo, char *trace)
 	char self[PATH_MAX], prefix[PATH_MAX], mpirun[PATH_MAX], folder[PATH_MAX],
 		program[PATH_MAX];
 
-	if (!realpath("/proc/self/exe", self))
-		return vs_trouble("cannot find this program through /proc/self/exe: %m");
-	snprintf(prefix, sizeof(prefix), "%s", self);
-	vs_path(mpirun, dirname(dirname(prefix)), "bin/verbscope-mpirun");
+	if (!vs_find_prefix(prefix))
+		return vs_trouble(VS_NO_PREFIX ": %m");
+	vs_path(self, prefix, "bin/verbscope");
+	vs_path(mpirun, prefix, "bin/verbscope-mpirun");
 	vs_path(program, vs_path(folder, prefix, VS_PRIVATE_DIR "/demos"), demo->name);
 	setenv(VS_ENV_MPI_CONNECT, demo->connect, 1);
 	printf("%s: %s.\n", demo->name, demo->story);
 	if (show_and_run((char *[]){ mpirun, "-n", demo->ranks, demo->fault ?: "--soft", "--trace",
-				     trace, "--timeout", "5m", program, NULL }) >= COULD_NOT_START)
+				     trace, "--timeout", "5m", program, NULL }) >= VS_RECORD_FAILED)
 		return vs_trouble("the demo's job did not run");
 	if (show_and_run((char *[]){ self, "diagnose", trace, NULL }) != VS_EXIT_FINDING)
 		return vs_trouble("the demo should have ended in a finding");

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -121,9 +120,9 @@ static bool find_device(char programs[PATH_MAX], char folder[PATH_MAX])
 {
 	char path[PATH_MAX];
 
-	if (!realpath("/proc/self/exe", path))
-		return !vs_fail(-errno, "cannot find this program through /proc/self/exe");
-	vs_path(programs, dirname(dirname(path)), VS_PRIVATE_DIR);
+	if (!vs_find_prefix(path))
+		return !vs_fail(-errno, VS_NO_PREFIX);
+	vs_path(programs, path, VS_PRIVATE_DIR);
 	vs_path(folder, programs, "soft");
 	for (size_t i = 0; i < VS_COUNT(libraries); i++)
 		if (access(vs_path(path, folder, libraries[i]), R_OK))

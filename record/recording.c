@@ -3,6 +3,7 @@
 #include "record/scratch.h"
 #include "record/support.h"
 #include "record/tails.h"
+#include "tracepoints/environment.h"
 #include "tracepoints/layout.h"
 #include "tracepoints/provider.h"
 
@@ -10,7 +11,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,9 +43,9 @@ static int find_programs(char programs[PATH_MAX])
 	static const char *const needed[] = { PRELOAD, VS_PROVIDER_LIBRARY, SHIM, COLLECTOR };
 	char path[PATH_MAX];
 
-	if (!realpath("/proc/self/exe", path))
-		return vs_fail(-errno, "cannot find this program through /proc/self/exe");
-	vs_path(programs, dirname(dirname(path)), VS_PRIVATE_DIR);
+	if (!vs_find_prefix(path))
+		return vs_fail(-errno, VS_NO_PREFIX);
+	vs_path(programs, path, VS_PRIVATE_DIR);
 	for (size_t i = 0; i < VS_COUNT(needed); i++)
 		if (access(vs_path(path, programs, needed[i]), R_OK))
 			return vs_fail(-errno, "the installation is incomplete: %s", path);

@@ -2,6 +2,7 @@
 
 #include "tracepoints/events.h"
 
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,4 +50,11 @@ void vs_read_launch(struct vs_launch *launch)
 	if (launch->pmi_fd >= 0 &&
 	    !getsockopt(launch->pmi_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
 		launch->launcher = peer.pid;
+}
+
+bool vs_find_prefix(char *prefix)
+{
+	char self[PATH_MAX];
+
+	return realpath("/proc/self/exe", self) && stpcpy(prefix, dirname(dirname(self)));
 }

@@ -2,6 +2,7 @@
 #ifndef VS_TRACEPOINTS_ENVIRONMENT_H
 #define VS_TRACEPOINTS_ENVIRONMENT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Set by the recorder for the job. Without the first, the preload records nothing. */
@@ -28,6 +29,10 @@
 #define VS_ENV_MPI_SENDS "VERBSCOPE_MPI_SENDS"
 #define VS_ENV_MPI_CREDITS "VERBSCOPE_MPI_CREDITS"
 #define VS_ENV_MPI_CACHE "VERBSCOPE_MPI_CACHE"
+
+/* The installation, for a program in its bin/. `prefix` has PATH_MAX bytes. False, with errno. */
+bool vs_find_prefix(char *prefix);
+#define VS_NO_PREFIX "cannot find this program through /proc/self/exe"
 
 /* What the launcher told this process. */
 struct vs_launch {

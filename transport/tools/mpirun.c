@@ -7,7 +7,6 @@
 #include "transport/tools/programs.h"
 
 #include <glob.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +32,18 @@ static const char usage[] =
 	"Hydra's own options, such as -hosts, -f, -ppn, -genv and -bind-to, are passed on.\n"
 	"Exits with the job's status; 124 at a time limit; 125 if it refused or could not start.\n";
 
-enum role { FOR_HYDRA, FOR_RECORD, FOR_DEVICE, TRACE, SOFT, INDIRECT, QUIET, SECOND_RUN, HELP };
+enum role {
+	RANKS,
+	FOR_HYDRA,
+	FOR_RECORD,
+	FOR_DEVICE,
+	TRACE,
+	SOFT,
+	INDIRECT,
+	QUIET,
+	SECOND_RUN,
+	HELP
+};
 
 /* Names are listed between spaces, without their dashes. */
 static const struct option {
@@ -52,7 +62,8 @@ static const struct option {
 	{ " run-by-verbscope ", 0, SECOND_RUN },
 	{ " h help ", 0, HELP },
 	{ " genv env ", 2, FOR_HYDRA },
-	{ " n np ppn f hostfile machinefile host hosts wdir genvlist envlist launcher "
+	{ " n np ppn ", 1, RANKS },
+	{ " f hostfile machinefile host hosts wdir genvlist envlist launcher "
 	  "launcher-exec "
 	  "bootstrap rmk bind-to map-by membind iface prepend-pattern outfile-pattern "
 	  "errfile-pattern ",
@@ -115,7 +126,7 @@ static char **read_option(char **word)
 	for (size_t i = 1; i < count; i++)
 		if (!word[i])
 			vs_quit(VS_REFUSED, "%s needs a value", *word);
-	if (strstr(option->names, " np ") && strspn(*word, "-np") >= strcspn(*word, "="))
+	if (option->role == RANKS)
 		check_count(*word, attached ? attached + 1 : word[1]);
 	if (option->role == HELP) {
 		fputs(usage, stdout);
@@ -125,7 +136,7 @@ static char **read_option(char **word)
 	if (option->role == TRACE)
 		request.trace = attached ? attached + 1 : word[1];
 	else if (option->role <= FOR_DEVICE)
-		add(option->role == FOR_HYDRA	 ? &request.hydra
+		add(option->role <= FOR_HYDRA	 ? &request.hydra
 		    : option->role == FOR_RECORD ? &request.record
 						 : &request.device,
 		    word, count);
@@ -155,12 +166,11 @@ static void read_commands(char **word)
 
 static void find_library(void)
 {
-	char self[PATH_MAX], path[PATH_MAX], *search;
+	char path[PATH_MAX], *search;
 	const char *old = getenv("LD_LIBRARY_PATH");
 
-	if (!realpath("/proc/self/exe", self))
-		vs_quit(VS_REFUSED, "cannot find this program through /proc/self/exe: %m");
-	snprintf(request.prefix, sizeof(request.prefix), "%s", dirname(dirname(self)));
+	if (!vs_find_prefix(request.prefix))
+		vs_quit(VS_REFUSED, VS_NO_PREFIX ": %m");
 	snprintf(request.folder, sizeof(request.folder), "%s/" VS_PRIVATE_DIR "/mpi",
 		 request.prefix);
 	snprintf(path, sizeof(path), "%s/libmpi_verbscope.so", request.folder);
