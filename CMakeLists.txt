@@ -22,6 +22,7 @@ pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 pkg_check_modules(BABELTRACE REQUIRED IMPORTED_TARGET babeltrace2)
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
 
 include(cmake/Targets.cmake)

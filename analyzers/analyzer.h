@@ -22,8 +22,8 @@ struct vs_analyzer {
 /* clang-format off */
 #define VS_ANALYZERS(X) \
 	X(launch) X(stale) X(ports) X(misconnected) X(datagrams) X(access) X(lengths) X(refused) \
-	X(crossover) X(connects) X(peers) X(starvation) X(overruns) X(missed) X(acks) X(fabric) \
-	X(ignored) X(mpi_errors) X(collectives) X(truncation) X(unmatched) X(deadlock) X(deaths) \
+	X(crossover) X(connects) X(peers) X(starvation) X(overruns) X(missed) X(acks) X(hosts) \
+	X(fabric) X(ignored) X(mpi_errors) X(collectives) X(truncation) X(unmatched) X(deadlock) X(deaths) \
 	X(stalls) X(unexplained) X(buffered)
 /* clang-format on */
 

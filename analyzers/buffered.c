@@ -170,7 +170,8 @@ static void op_done(void *data, struct vs_op *op, const struct vs_mark *in)
 	struct runner *runner = runner_of(state, in->process);
 	struct step *step;
 
-	if (!op->comm || op->peer == VS_PROC_NULL || in->process->job->lost)
+	if (!op->comm || op->peer == VS_PROC_NULL || in->process->job->lost ||
+	    in->process->job->wrapped)
 		return;
 	if (op->any_source || !in->in_mpi || !vs_mpi_blocks(info) || info->variety == VS_IS_ANY ||
 	    info->variety == VS_IS_SOME) {
@@ -238,7 +239,7 @@ static void conclude(void *data, const struct vs_scene *scene, struct vs_verdict
 	struct state *state = data;
 
 	/* After a loss, sends may have been joined to the wrong receives. */
-	if (scene->job->lost)
+	if (scene->job->lost || scene->job->wrapped)
 		return;
 	run(state);
 	VS_EACH(cycle, state->cycles)

@@ -177,6 +177,14 @@ static const struct vs_mark *callers(const struct vs_collective *collective, int
 	return first;
 }
 
+/* Whether the trace tells how far the member has got on this communicator. */
+static bool knows_turn(const struct vs_collective *collective, int member)
+{
+	const struct vs_process *process = vs_member(collective->comm, member);
+
+	return !vs_has_gaps(process) || (!process->lost && collective->comm->entered[member]);
+}
+
 /*
  * Whether `side` holds members of this collective, all of whom have passed it by for good. Ranks
  * that are `out_of_step` elsewhere need no other proof of that.
@@ -192,10 +200,10 @@ static bool passed_by(const struct vs_scene *scene, const struct vs_processes *s
 
 		if (!at)
 			continue;
-		if (at->process
-			    ? at->function == function
-			    : (*process)->lost || !(out_of_step ||
-						    vs_cannot_go_on(vs_actor_of(scene, *process))))
+		if (at->process ? at->function == function
+				: !knows_turn(collective, member) ||
+					  !(out_of_step ||
+					    vs_cannot_go_on(vs_actor_of(scene, *process))))
 			return false;
 		any = true;
 	}
@@ -297,7 +305,7 @@ static void find_skipped(const struct vs_scene *scene, struct vs_verdict *verdic
 			vs_actor_of(scene, vs_member(collective->comm, member));
 
 		if (actor && actor->done && !vs_has_entered(collective, member) &&
-		    !actor->process->lost && !actor->process->mpi->callback.process)
+		    knows_turn(collective, member) && !actor->process->mpi->callback.process)
 			vs_processes_add(&gone, actor->process);
 	}
 	if (gone.all.len && collective->arrived)

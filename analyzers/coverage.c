@@ -1,6 +1,7 @@
 /* How much of the job the trace shows, and what it cannot. */
 #include "analyzers/diagnose.h"
 #include "analyzers/harm.h"
+#include "replay/hosts.h"
 #include "replay/processes.h"
 #include "replay/verbs.h"
 
@@ -26,23 +27,63 @@ static void add_about(struct vs_verdict *verdict, struct vs_processes *ranks, co
 
 static void add_gaps(const struct vs_scene *scene, struct vs_verdict *verdict)
 {
-	struct vs_processes untraced = { 0 }, lossy = { 0 }, callbacks = { 0 };
+	struct vs_processes untraced = { 0 }, lossy = { 0 }, callbacks = { 0 }, missing = { 0 },
+			    cut = { 0 };
 
 	VS_EACH(actor, scene->actors) {
 		const struct vs_process *process = actor->process;
 
-		if (process->untraced)
+		if (process->is_missing)
+			vs_processes_add(&missing, process);
+		else if (process->untraced)
 			vs_processes_add(&untraced, process);
 		else if (process->lost)
 			vs_processes_add(&lossy, process);
+		else if (actor->unseen)
+			vs_processes_add(&cut, process);
 		vs_processes_add(&callbacks, process->mpi->callback.process);
 	}
+	verdict->lacks_ranks |= missing.all.len || cut.all.len;
+	add_about(verdict, &missing, "all events are missing");
+	add_about(verdict, &cut, "traced for only a part of the run");
 	add_about(verdict, &untraced, "ran untraced");
 	add_about(verdict, &lossy, "events were lost, so a fault may have gone unseen");
 	add_about(verdict, &callbacks, "MPI calls made from inside a callback were not recorded");
 }
 
-static void add_mpi(const struct vs_mpi_job *mpi, struct vs_verdict *verdict)
+static void add_hosts(const struct vs_job *job, struct vs_verdict *verdict)
+{
+	struct vs_pool *pool = &verdict->pool;
+
+	VS_EACH(each, job->hosts) {
+		const struct vs_host *host = *each;
+
+		if (!host->clock && !host->pulse)
+			continue;
+		if (vs_host_named(job, host->name) == host)
+			VS_PUSH(verdict->hosts, host);
+		if (!host->clock && !host->live)
+			VS_PUSH(verdict->blind_spots,
+				vs_text(pool, "host %s: its events are missing", host->name));
+		else if (host->pulse && !host->live && !host->pulse->finished)
+			VS_PUSH(verdict->blind_spots,
+				vs_text(pool,
+					"host %s: its recorder stopped at %s, and its buffers were "
+					"not recovered",
+					host->name, vs_duration(pool, host->last_sign)));
+		verdict->lacks_ranks |= !host->clock && !host->live;
+	}
+	VS_EACH_VALUE(char, name, job->hosts_heard_of) {
+		if (vs_host_named(job, name))
+			continue;
+		VS_PUSH(verdict->blind_spots,
+			vs_text(pool, "host %s: it took part, and is missing from the trace",
+				name));
+		verdict->lacks_ranks = true;
+	}
+}
+
+static void add_mpi(const struct vs_mpi_job *mpi, size_t job_ranks, struct vs_verdict *verdict)
 {
 	struct vs_pool *pool = &verdict->pool;
 
@@ -51,6 +92,7 @@ static void add_mpi(const struct vs_mpi_job *mpi, struct vs_verdict *verdict)
 
 		for (int rank = 0; rank < (*world)->size; rank++)
 			missing += !(*world)->ranks[rank];
+		verdict->lacks_ranks |= (*world)->size > (int)job_ranks;
 		if (missing)
 			VS_PUSH(verdict->blind_spots,
 				vs_text(pool,
@@ -114,8 +156,10 @@ void vs_add_coverage(const struct vs_scene *scene, struct vs_verdict *verdict)
 	verdict->ranks = vs_count_ranks(scene->job);
 	verdict->events = scene->job->events;
 	verdict->events_lost = scene->job->lost;
+	verdict->events_wrapped = scene->job->wrapped;
 	add_gaps(scene, verdict);
-	add_mpi(scene->job->mpi, verdict);
+	add_hosts(scene->job, verdict);
+	add_mpi(scene->job->mpi, scene->actors.len, verdict);
 	add_verbs(scene, verdict);
 	add_strangers(scene, verdict);
 }

@@ -47,7 +47,7 @@ static const struct vs_qp *starved_qp(const struct vs_scene *scene, const struct
 	VS_EACH(actor, scene->actors) {
 		VS_EACH_VALUE(struct vs_qp, qp, actor->process->verbs->qps)
 			if (qp != sending->qp && was_there(qp, sending) && !qp->received &&
-			    !qp->inbox.count && !actor->process->lost &&
+			    !qp->inbox.count && !vs_has_gaps(actor->process) &&
 			    (actor->stuck || actor->fate == VS_DIED) &&
 			    (qp->qpn == sending->route->qpn ||
 			     vs_reaches(&sending->route->address, vs_port_of(qp))))

@@ -89,7 +89,9 @@ static const char *moment(struct vs_pool *pool, const struct vs_job *job)
 	if (job->ended_from_outside == VS_NEVER)
 		return vs_text(pool, "when the job was ended at %s", time);
 	return vs_text(pool, "when %s ended the job at %s",
-		       job->trigger == VS_TRIGGER_SIGNAL ? vs_signal_name(pool, job->trigger_signal)
+		       job->trigger == VS_TRIGGER_SIGNAL
+			       ? (job->trigger_signal ? vs_signal_name(pool, job->trigger_signal)
+						      : "a signal")
 		       : job->trigger == VS_TRIGGER_HANG ? "--hang-timeout"
 							 : "--timeout",
 		       time);
@@ -138,6 +140,9 @@ static void judge_faultless(const struct vs_diagnosis *diagnosis, const struct c
 		say(verdict, VS_UNKNOWN, "the trace holds no MPI or verbs traffic to judge");
 	else if (census->alive && !job->live && job->ended_from_outside == VS_NEVER)
 		say(verdict, VS_UNKNOWN, "the trace stops before the job did, and shows no fault");
+	else if (verdict->lacks_ranks && !job->live)
+		say(verdict, VS_UNKNOWN,
+		    "the trace lacks some of the job, and the rest shows no fault");
 	else if (census->alive || census->killed)
 		say(verdict, VS_RUNNING, vs_text(pool, "no fault had shown %s", moment(pool, job)));
 	else

@@ -2,8 +2,13 @@
 #include "analyzers/analyzer.h"
 #include "analyzers/harm.h"
 #include "replay/describe.h"
+#include "replay/hosts.h"
 
+#include <fnmatch.h>
+#include <inttypes.h>
 #include <string.h>
+
+#define BAD_NEWS "*@(err|discard|down|retry|timeout|out_of|drop|dup|nak)*"
 
 static bool is_lost_below(struct vs_inquiry *inquiry)
 {
@@ -35,6 +40,29 @@ static bool is_lost_below(struct vs_inquiry *inquiry)
 	return false;
 }
 
+/* They count for the whole host, so they only add to the picture. */
+static void cite_counters(struct vs_finding *finding, const struct vs_connection *end)
+{
+	struct vs_process *process = end->rtr.process;
+	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_mark at = { .process = process };
+	const char *rises = NULL;
+
+	if (!process->part || !end->port)
+		return;
+	VS_EACH_VALUE(struct vs_counter, counter, process->part->counters) {
+		if (counter->port != end->port->number ||
+		    strcmp(counter->device, end->port->device->name) != 0 ||
+		    fnmatch(BAD_NEWS, counter->name, FNM_EXTMATCH))
+			continue;
+		rises = vs_join(pool, rises, ", ",
+				vs_text(pool, "%s +%" PRIu64, counter->name, counter->rise));
+		at.time = counter->at.time;
+	}
+	if (rises)
+		vs_cite(finding, &at, "port counters", rises);
+}
+
 static void report(const struct vs_inquiry *inquiry)
 {
 	const struct vs_connection *here = inquiry->harm->connection, *there = here->peer;
@@ -49,6 +77,8 @@ static void report(const struct vs_inquiry *inquiry)
 	vs_explain(finding, inquiry);
 	vs_cite(finding, &there->rtr, "ibv_modify_qp",
 		vs_text(pool, "QP 0x%x -> RTR", there->qp->qpn));
+	cite_counters(finding, here);
+	cite_counters(finding, there);
 	finding->summary = vs_text(
 		pool, "a send from %s to %s %s, though both ends were right%s",
 		vs_qp_name(pool, here->qp), vs_qp_name(pool, there->qp),

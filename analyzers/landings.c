@@ -112,7 +112,8 @@ struct vs_entries vs_unpolled(const struct vs_scene *scene, const struct vs_cq *
 		const struct vs_connection *connection = (*qp)->connection;
 
 		/* A completion may be among the lost events. */
-		if (!connection || connection->closed.process || connection->rtr.process->lost)
+		if (!connection || connection->closed.process ||
+		    vs_has_gaps(connection->rtr.process))
 			continue;
 		if ((*qp)->recv_cq == cq)
 			add_messages(scene, connection, &entries);

@@ -54,7 +54,7 @@ static void examine_receives(const struct vs_scene *scene, struct vs_verdict *ve
 	while (vs_next_landing(to, &landing) && landing.receive) {
 		const struct vs_wqe *message = landing.message;
 
-		if (!is_told && (to->rtr.process->lost || message->at.process->lost ||
+		if (!is_told && (vs_has_gaps(to->rtr.process) || vs_has_gaps(message->at.process) ||
 				 !vs_was_open(scene, to, message->at.time)))
 			return;
 		if (message->opcode != IBV_WR_RDMA_WRITE_WITH_IMM &&

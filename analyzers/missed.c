@@ -241,6 +241,16 @@ static void examine(const struct waiter *waiter)
 		examine_unsignaled(waiter, is_hopeless);
 }
 
+/* A ring may have taken the only sign that a CQ is armed. */
+static bool knows_arming(const struct vs_process *process, const struct vs_wait *wait)
+{
+	VS_EACH_VALUE(struct vs_cq, cq, process->verbs->cqs)
+		if (process->wrapped && wait->for_cq_event && cq->channel && !cq->destroyed &&
+		    !cq->last_arm.process && !cq->last_event.process)
+			return false;
+	return true;
+}
+
 static void conclude(void *state, const struct vs_scene *scene, struct vs_verdict *verdict)
 {
 	VS_EACH(actor, scene->actors) {
@@ -250,7 +260,7 @@ static void conclude(void *state, const struct vs_scene *scene, struct vs_verdic
 			if (wait->cq || wait->for_cq_event)
 				chosen = wait;
 		if (chosen && vs_is_held(actor) && !actor->process->lost &&
-		    vs_has_lasted(scene, actor->idle_since))
+		    knows_arming(actor->process, chosen) && vs_has_lasted(scene, actor->idle_since))
 			examine(&(struct waiter){ scene, verdict, actor, chosen });
 	}
 }

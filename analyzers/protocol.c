@@ -58,7 +58,7 @@ void vs_add_protocol(struct vs_finding *finding)
 			vs_map_get(&one->links, VS_KEY((unsigned)other->rank));
 
 		/* What settled it may be among the lost events. */
-		if (link && !one->lost)
+		if (link && !vs_has_gaps(one))
 			add_link(finding, link);
 	}
 }

@@ -1,5 +1,6 @@
 /* Makes one finding of each cause, and puts the root first. */
 #include "analyzers/diagnose.h"
+#include "replay/hosts.h"
 #include "replay/sites.h"
 
 #include <string.h>
@@ -135,6 +136,23 @@ static void fold(struct vs_finding *cause, struct vs_finding *effect)
 	cause->consequences.at[cause->consequences.len - 1].predicate = effect->predicate;
 }
 
+static const struct vs_clock *clock_of(const struct vs_finding *finding)
+{
+	const struct vs_process *process =
+		finding->evidence.len ? finding->evidence.at[0].at.process : NULL;
+
+	return process && process->part ? process->part->clock : NULL;
+}
+
+/* Whether only two hosts' clocks, which cannot tell, put the one before the other. */
+static bool is_a_close_call(const struct candidate *first, const struct candidate *second)
+{
+	return first->tier == second->tier && second->finding->confidence != VS_UNEXPLAINED &&
+	       second->finding->time - first->finding->time <
+		       vs_leeway(clock_of(first->finding), clock_of(second->finding)) &&
+	       explains(second, first);
+}
+
 /* False if it stands on its own. */
 static bool absorb(const struct candidate *kept, size_t count, const struct candidate *later)
 {
@@ -146,6 +164,7 @@ static bool absorb(const struct candidate *kept, size_t count, const struct cand
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (explains(&kept[i], later)) {
+			vs_doubt(kept[i].finding, is_a_close_call(&kept[i], later));
 			fold(kept[i].finding, later->finding);
 			return true;
 		}

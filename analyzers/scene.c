@@ -22,6 +22,13 @@ bool vs_might_move(const struct vs_actor *actor)
 	VS_EACH(wait, actor->waits.all)
 		if (wait->polls)
 			return true;
+	VS_EACH(need, actor->needs) {
+		VS_EACH(other, need->from.all)
+			if (need->op && need->op->comm && (*other)->job->wrapped &&
+			    ((*other)->intact_since > need->op->at.time ||
+			     vs_is_out_of_sight(need->op, vs_member_of(need->op->comm, *other))))
+				return true;
+	}
 	return actor->process->mpi->threaded || actor->process->lost;
 }
 

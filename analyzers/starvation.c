@@ -19,7 +19,7 @@ static const struct vs_wqe *starved_message(const struct vs_harm *harm)
 	if (harm->symptom == VS_NOT_READY)
 		return harm->send;
 	if ((here->failed.at.process && harm->symptom != VS_TIMED_OUT) || here->rtr.process->lost ||
-	    to->rtr.process->lost)
+	    to->rtr.process->lost || vs_receive_queue(to->qp)->is_partial)
 		return NULL;
 	while (vs_next_landing(to, &landing)) {
 		if (landing.receive && landing.receive->at.time < harm->time)
@@ -158,7 +158,7 @@ static void examine_unreliable(const struct vs_scene *scene, struct vs_verdict *
 	const struct vs_process *process = to->rtr.process;
 
 	if (!message->at.process || to != to->qp->connection || inquiry.harm->explained ||
-	    process->mpi->init.process || process->lost ||
+	    process->mpi->init.process || vs_has_gaps(process) ||
 	    !vs_waits_on(scene, process, to->qp->recv_cq))
 		return;
 	vs_cite(report(&inquiry, to, message), &message->at, "ibv_post_send",

@@ -109,7 +109,8 @@ static void report(const struct overflow *overflow, struct vs_verdict *verdict)
 		"compare count and datatype at both ends, or ask for the size with MPI_Probe "
 		"and MPI_Get_count";
 	finding->can_pass = true;
-	vs_doubt(finding, !send->process || send->process->lost || receive->at.process->lost);
+	vs_doubt(finding, !send->process || send->process->lost || receive->at.process->lost ||
+				  (receive->comm && vs_is_out_of_sight(receive, receive->peer)));
 }
 
 static void conclude(void *data, const struct vs_scene *scene, struct vs_verdict *verdict)

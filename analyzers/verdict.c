@@ -22,6 +22,7 @@ void vs_verdict_free(struct vs_verdict *verdict)
 		vs_finding_free(*finding);
 	free(verdict->findings.at);
 	free(verdict->notes.at);
+	free(verdict->hosts.at);
 	free(verdict->blind_spots.at);
 	vs_pool_clear(&verdict->pool);
 	free(verdict);

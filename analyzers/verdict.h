@@ -58,7 +58,9 @@ struct vs_verdict {
 	VS_ARRAY(struct vs_finding *) findings; /* the root cause first */
 	VS_ARRAY(const char *) notes, blind_spots;
 	int ranks;
-	uint64_t events, events_lost;
+	uint64_t events, events_lost, events_wrapped;
+	bool lacks_ranks; /* that ran, and whose events should be in the trace */
+	VS_ARRAY(const struct vs_host *) hosts;
 };
 
 void vs_verdict_free(struct vs_verdict *verdict);

@@ -6,6 +6,7 @@
 enum { VS_EXIT_OK = 0, VS_EXIT_FINDING = 1, VS_EXIT_TROUBLE = 2 };
 
 int vs_record_command(int argc, char **argv);
+int vs_snapshot_command(int argc, char **argv);
 int vs_diagnose_command(int argc, char **argv);
 int vs_replay_command(int argc, char **argv);
 int vs_demo_command(int argc, char **argv);

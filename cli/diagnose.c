@@ -2,6 +2,7 @@
 #include "analyzers/diagnose.h"
 
 #include "cli/commands.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/report.h"
 #include "replay/sites.h"
@@ -9,22 +10,23 @@
 #include <getopt.h>
 
 static const char usage[] =
-	"usage: verbscope diagnose [--json] TRACE\n"
+	"usage: verbscope diagnose [--json] TRACE...\n"
 	"\n"
 	"Name the root cause of a hang or a failure. The job may still be running.\n"
+	"Several folders must be those of one job's hosts.\n"
 	"\n"
 	"  --json      print one JSON document\n"
 	"\n"
 	"Exits with 0 if it finds no error, 1 if it finds one, and 2 if it cannot tell.\n";
 
-static struct vs_verdict *diagnose(struct vs_trace *trace, struct vs_job *job)
+static struct vs_verdict *diagnose(struct vs_reading *reading)
 {
+	struct vs_trace *trace = reading->trace;
+	struct vs_job *job = reading->job;
 	struct vs_diagnosis *diagnosis = vs_diagnosis_begin(job);
 	struct vs_verdict *verdict;
 
-	for (const struct vs_event *event; (event = vs_trace_next(trace));)
-		vs_job_apply(job, event);
-	vs_job_finish(job, vs_trace_live_until(trace));
+	vs_read_to_the_end(reading);
 	for (size_t i = 0; vs_trace_damage(trace, i); i++)
 		vs_diagnosis_damage(diagnosis, vs_trace_damage(trace, i));
 	verdict = vs_diagnosis_end(diagnosis);
@@ -46,25 +48,28 @@ static int status_of(const struct vs_verdict *verdict)
 									     : VS_EXIT_OK;
 }
 
-static int run(struct vs_trace *trace, bool json)
+static void print(struct vs_verdict *verdict, bool json)
 {
-	struct vs_job *job = vs_job_for(trace);
-	struct vs_verdict *verdict = diagnose(trace, job);
+	json_t *document = json ? vs_verdict_json(verdict) : NULL;
+
+	if (!json) {
+		vs_print_verdict(verdict);
+		return;
+	}
+	json_dumpf(document, stdout, JSON_INDENT(2));
+	putchar('\n');
+	json_decref(document);
+}
+
+static int run(struct vs_reading *reading, bool json)
+{
+	struct vs_verdict *verdict = diagnose(reading);
 	int status = status_of(verdict);
 
-	if (json) {
-		json_t *document = vs_verdict_json(verdict);
-
-		json_dumpf(document, stdout, JSON_INDENT(2));
-		putchar('\n');
-		json_decref(document);
-	} else {
-		vs_print_verdict(verdict);
-	}
+	if (!reading->job->refusal)
+		print(verdict, json);
 	vs_verdict_free(verdict);
-	vs_job_free(job);
-	vs_trace_close(trace);
-	return vs_flush_output(status);
+	return vs_flush_output(vs_close_arguments(reading, status));
 }
 
 int vs_diagnose_command(int argc, char **argv)
@@ -72,7 +77,7 @@ int vs_diagnose_command(int argc, char **argv)
 	static const struct option known[] = { { "json", no_argument, NULL, 'j' },
 					       { "help", no_argument, NULL, 'h' },
 					       { 0 } };
-	struct vs_trace *trace;
+	struct vs_reading reading;
 	bool json = false;
 
 	for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
@@ -84,6 +89,5 @@ int vs_diagnose_command(int argc, char **argv)
 			return vs_bad_option(option, argv);
 		json = true;
 	}
-	trace = vs_open_argument(argc, argv);
-	return trace ? run(trace, json) : VS_EXIT_TROUBLE;
+	return vs_open_arguments(&reading, argc, argv) ? run(&reading, json) : VS_EXIT_TROUBLE;
 }

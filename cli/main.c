@@ -8,6 +8,7 @@ static const struct {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "record", "run a job traced", vs_record_command },
+	{ "snapshot", "capture a running job's state, and let it run on", vs_snapshot_command },
 	{ "diagnose", "name the root cause in a trace", vs_diagnose_command },
 	{ "replay", "print each rank's timeline, or its state at one moment", vs_replay_command },
 	{ "soft", "run a job on the software RDMA device, untraced", vs_soft_command },

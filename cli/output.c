@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <getopt.h>
 #include <string.h>
-#include <sys/resource.h>
 
 int vs_trouble(const char *format, ...)
 {
@@ -28,40 +27,6 @@ int vs_bad_option(int option, char **argv)
 		return vs_trouble("%s needs a value", word);
 	return vs_trouble("%s has no option %s; see 'verbscope %s --help'", argv[0],
 			  optopt && strncmp(word, "--", 2) != 0 ? letter : word, argv[0]);
-}
-
-struct vs_trace *vs_open_argument(int argc, char **argv)
-{
-	struct vs_pool pool = { 0 };
-	struct vs_trace *trace;
-	struct rlimit files;
-	const char *problem;
-
-	if (argc - optind != 1) {
-		vs_trouble("%s takes one trace, and got %d; see 'verbscope %s --help'", argv[0],
-			   argc - optind, argv[0]);
-		return NULL;
-	}
-	/* Every stream of every rank stays open. */
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
-	trace = vs_trace_open(argv[optind], &pool, &problem);
-	if (!trace)
-		vs_trouble("%s", problem);
-	vs_pool_clear(&pool);
-	return trace;
-}
-
-struct vs_job *vs_job_for(const struct vs_trace *trace)
-{
-	struct vs_job *job = vs_job_new();
-
-	for (size_t i = 0; i < vs_trace_sources(trace); i++)
-		vs_job_add_source(job, vs_trace_first(trace, i));
-	vs_job_begin(job);
-	return job;
 }
 
 void vs_print_line(const char *format, ...)

@@ -1,12 +1,8 @@
-/*
- * What the commands that read a trace share: opening it, complaining, and
- * printing its text safely.
- */
+/* What the commands that read a trace share: complaining, and printing its text safely. */
 #ifndef VS_CLI_OUTPUT_H
 #define VS_CLI_OUTPUT_H
 
 #include "replay/job.h"
-#include "replay/trace.h"
 
 #include <jansson.h>
 
@@ -14,11 +10,6 @@
 VS_PRINTF(1) int vs_trouble(const char *format, ...);
 /* For getopt_long()'s ':' and '?'. */
 int vs_bad_option(int option, char **argv);
-
-/* Opens the one trace that the arguments from `optind` on name. Complains if it returns NULL. */
-struct vs_trace *vs_open_argument(int argc, char **argv);
-/* A job that knows the trace's processes and has seen none of its events. */
-struct vs_job *vs_job_for(const struct vs_trace *trace);
 
 /* One line on standard output, made safe for a terminal and without trailing spaces. */
 VS_PRINTF(1) void vs_print_line(const char *format, ...);

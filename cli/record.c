@@ -7,6 +7,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <string.h>
 
 static const char usage[] =
 	"Usage: verbscope record -o TRACE [OPTION]... -- COMMAND...\n"
@@ -144,6 +145,8 @@ int vs_record_command(int argc, char **argv)
 	struct vs_record_options options = { 0 };
 	struct vs_soft_options soft = { 0 };
 
+	if (argc == 3 && !strcmp(argv[1], "--join"))
+		return vs_record_remote_host(argv[2]);
 	optind = 0;
 	for (int at = 1;; at = optind) {
 		/* The plus leaves the command's own options to the command. */

@@ -1,5 +1,6 @@
 /* `verbscope replay`: its options, and which events pass them. */
 #include "cli/commands.h"
+#include "cli/input.h"
 #include "cli/output.h"
 #include "cli/timeline.h"
 #include "replay/names.h"
@@ -150,9 +151,10 @@ static bool wants_event(const struct options *options, const struct vs_job *job,
 	const struct vs_process *process = job->joined.at.process;
 	const struct vs_qp *qp = vs_map_get(&process->verbs->qps, VS_KEY(job->joined.qp));
 
-	/* These only serve to give other events their source lines. */
-	if (!options->json && (event->id == VS_EV_stack || event->id == VS_EV_module) &&
-	    !event->lost)
+	/* These only serve to give other events their source lines, times or objects. */
+	if (!options->json && !event->lost && !event->wrapped &&
+	    (event->id == VS_EV_stack || event->id == VS_EV_module ||
+	     event->id == VS_EV_host_heard || event->id == VS_EV_restated))
 		return false;
 	return event->time >= options->from && wants_rank(options, process) &&
 	       (options->qpn < 0 || (qp && qp->qpn == options->qpn));
@@ -166,13 +168,14 @@ static void print_element(struct options *options, json_t *element)
 	json_decref(element);
 }
 
-static void print_events(struct options *options, struct vs_trace *trace, struct vs_job *job)
+static void print_events(struct options *options, struct vs_reading *reading)
 {
+	struct vs_job *job = reading->job;
 	const struct vs_event *event;
 
 	if (options->json)
 		fputs("{\"schema\":1,\"events\":[", stdout);
-	while (!ferror(stdout) && (event = vs_trace_next(trace)) && event->time <= options->to) {
+	while (!ferror(stdout) && (event = vs_read_event(reading)) && event->time <= options->to) {
 		vs_job_apply(job, event);
 		if (!wants_event(options, job, event))
 			continue;
@@ -184,14 +187,15 @@ static void print_events(struct options *options, struct vs_trace *trace, struct
 	}
 }
 
-static void print_moment(struct options *options, struct vs_trace *trace, struct vs_job *job)
+static void print_moment(struct options *options, struct vs_reading *reading)
 {
+	struct vs_job *job = reading->job;
 	struct vs_processes ranks = { 0 };
 	const struct vs_event *event;
 	int64_t time = options->at;
 
 	/* The end is the moment that `diagnose` judges, before the recorder's kills. */
-	while ((event = vs_trace_next(trace)) && event->time <= options->at &&
+	while ((event = vs_read_event(reading)) && event->time <= options->at &&
 	       (options->at != VS_NEVER || job->ended_from_outside == VS_NEVER))
 		vs_job_apply(job, event);
 	if (!event || time == VS_NEVER)
@@ -217,14 +221,15 @@ static void print_moment(struct options *options, struct vs_trace *trace, struct
 	vs_processes_clear(&ranks);
 }
 
-static int replay(struct options *options, struct vs_trace *trace)
+static int replay(struct options *options, struct vs_reading *reading)
 {
-	struct vs_job *job = vs_job_for(trace);
+	const struct vs_trace *trace = reading->trace;
+	const struct vs_job *job = reading->job;
 
 	if (options->at >= 0)
-		print_moment(options, trace, job);
+		print_moment(options, reading);
 	else
-		print_events(options, trace, job);
+		print_events(options, reading);
 	if (options->json)
 		fputs("\n]}\n", stdout);
 	fflush(stdout);
@@ -232,21 +237,18 @@ static int replay(struct options *options, struct vs_trace *trace)
 		vs_trouble("nothing matches; the trace has %d ranks", vs_count_ranks(job));
 	for (size_t i = 0; vs_trace_damage(trace, i); i++)
 		vs_trouble("%s", vs_trace_damage(trace, i));
-	vs_job_free(job);
-	vs_trace_close(trace);
-	return VS_EXIT_OK;
+	return vs_close_arguments(reading, VS_EXIT_OK);
 }
 
 int vs_replay_command(int argc, char **argv)
 {
 	struct options options = { .qpn = -1, .to = VS_NEVER, .at = -1 };
 	int status = read_options(&options, argc, argv);
+	struct vs_reading reading;
 
-	if (!status) {
-		struct vs_trace *trace = vs_open_argument(argc, argv);
-
-		status = trace ? replay(&options, trace) : VS_EXIT_TROUBLE;
-	}
+	if (!status)
+		status = vs_open_arguments(&reading, argc, argv) ? replay(&options, &reading)
+								 : VS_EXIT_TROUBLE;
 	free(options.ranks.at);
 	return vs_flush_output(status < 0 ? VS_EXIT_OK : status);
 }

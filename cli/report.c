@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "cli/output.h"
+#include "replay/hosts.h"
 #include "replay/sites.h"
 #include "replay/verbs.h"
 
@@ -79,6 +80,52 @@ static void print_finding(struct vs_pool *pool, struct vs_finding *finding, bool
 	vs_print_line("Next: %s.", finding->advice);
 }
 
+static const struct vs_clock *reference_clock(const struct vs_verdict *verdict)
+{
+	VS_EACH(host, verdict->hosts)
+		if ((*host)->clock && !(*host)->clock->uncertainty)
+			return (*host)->clock;
+	return NULL;
+}
+
+/* By how much the host's time of day was ahead of the reference's. */
+static int64_t lead_of(const struct vs_verdict *verdict, const struct vs_clock *clock)
+{
+	return reference_clock(verdict) ? reference_clock(verdict)->offset - clock->offset : 0;
+}
+
+static void print_clocks(struct vs_verdict *verdict)
+{
+	const struct vs_host *farthest = NULL, *vaguest = NULL;
+	struct vs_pool *pool = &verdict->pool;
+	int64_t lead = 0;
+
+	VS_EACH(each, verdict->hosts) {
+		const struct vs_host *host = *each;
+
+		if (!host->clock || !host->clock->uncertainty)
+			continue;
+		if (!farthest || imaxabs(lead_of(verdict, host->clock)) > imaxabs(lead)) {
+			farthest = host;
+			lead = lead_of(verdict, host->clock);
+		}
+		if (!vaguest || host->clock->uncertainty > vaguest->clock->uncertainty)
+			vaguest = host;
+	}
+	if (!farthest || !vaguest)
+		return;
+	vs_print_line("Clocks: %s; %s.",
+		      lead ? vs_text(pool, "%s was %s %s", farthest->name,
+				     vs_duration(pool, imaxabs(lead)),
+				     lead > 0 ? "ahead" : "behind")
+			   : "the hosts agree",
+		      vaguest->clock->uncertainty == VS_UNBOUNDED
+			      ? vs_text(pool, "nothing ties %s to the others but its time of day",
+					vaguest->name)
+			      : vs_text(pool, "times across hosts are good to %s",
+					vs_duration(pool, vaguest->clock->uncertainty)));
+}
+
 void vs_print_verdict(struct vs_verdict *verdict)
 {
 	struct vs_pool *pool = &verdict->pool;
@@ -92,8 +139,14 @@ void vs_print_verdict(struct vs_verdict *verdict)
 					 (int64_t)verdict->findings.len - MAX_FINDINGS_PRINTED,
 					 "more finding"));
 	vs_print_line("%s", "");
-	vs_print_line("Seen: %s, %s, %" PRIu64 " lost.", vs_counted(pool, verdict->ranks, "rank"),
-		      vs_counted(pool, (int64_t)verdict->events, "event"), verdict->events_lost);
+	vs_print_line(
+		"Seen: %s%s, %s, %" PRIu64 " lost%s.", vs_counted(pool, verdict->ranks, "rank"),
+		verdict->hosts.len > 1 ? vs_text(pool, " on %zu hosts", verdict->hosts.len) : "",
+		vs_counted(pool, (int64_t)verdict->events, "event"), verdict->events_lost,
+		verdict->events_wrapped ? vs_text(pool, "; %" PRIu64 " came before the ring",
+						  verdict->events_wrapped)
+					: "");
+	print_clocks(verdict);
 	VS_EACH(spot, verdict->blind_spots)
 		vs_print_line("Blind spot: %s.", *spot);
 	VS_EACH(note, verdict->notes)
@@ -167,17 +220,33 @@ static json_t *texts_json(const char *const *texts, size_t count)
 	return list;
 }
 
+static json_t *host_json(const struct vs_verdict *verdict, const struct vs_host *host)
+{
+	const struct vs_clock *clock = host->clock;
+
+	return json_pack("{s:o, s:b, s:o?, s:o?, s:o?}", "host", vs_json_text(host->name),
+			 "missing", host->is_lost || !clock, "clock_ahead_ns",
+			 clock ? json_integer(lead_of(verdict, clock)) : NULL, "clock_drift_ppm",
+			 clock ? json_real(0 - clock->drift * 1e6) : NULL, "clock_uncertainty_ns",
+			 clock && clock->uncertainty != VS_UNBOUNDED
+				 ? json_integer(clock->uncertainty)
+				 : NULL);
+}
+
 json_t *vs_verdict_json(struct vs_verdict *verdict)
 {
-	json_t *findings = json_array();
+	json_t *findings = json_array(), *hosts = json_array();
 
+	VS_EACH(host, verdict->hosts)
+		json_array_append_new(hosts, host_json(verdict, *host));
 	VS_EACH(finding, verdict->findings)
 		json_array_append_new(findings, finding_json(&verdict->pool, *finding));
-	return json_pack("{s:i, s:s, s:o, s:o, s:o, s:{s:i, s:I, s:I, s:o}}", "schema", 1,
+	return json_pack("{s:i, s:s, s:o, s:o, s:o, s:{s:i, s:I, s:I, s:I, s:o, s:o}}", "schema", 1,
 			 "outcome", outcomes[verdict->outcome].key, "headline",
 			 vs_json_text(verdict->headline), "findings", findings, "notes",
 			 texts_json(verdict->notes.at, verdict->notes.len), "coverage", "ranks",
 			 verdict->ranks, "events", (json_int_t)verdict->events, "events_lost",
-			 (json_int_t)verdict->events_lost, "blind_spots",
+			 (json_int_t)verdict->events_lost, "events_before_ring",
+			 (json_int_t)verdict->events_wrapped, "hosts", hosts, "blind_spots",
 			 texts_json(verdict->blind_spots.at, verdict->blind_spots.len));
 }

@@ -23,6 +23,12 @@ void vs_print_event(const struct vs_job *job, const struct vs_event *event)
 	if (event->lost)
 		vs_print_line("%11.6f s  %-8s  (%s lost)", (double)at->time / 1e9, who,
 			      vs_counted(&pool, event->lost, "event"));
+	if (event->wrapped)
+		vs_print_line("%11.6f s  %-8s  (%s before the ring)", (double)at->time / 1e9, who,
+			      vs_counted(&pool, event->wrapped, "event"));
+	if (event->first_seq)
+		what.text = vs_text(&pool, "%s%ssince %.6f s", what.text, *what.text ? ", " : "",
+				    (double)event->first_time / 1e9);
 	if (nested && !is_mpi_own(event))
 		what.text = vs_text(&pool, "%s%sinside %s", what.text, *what.text ? ", " : "",
 				    vs_call_name(&pool, at));
@@ -104,6 +110,10 @@ json_t *vs_event_json(const struct vs_job *job, const struct vs_event *event)
 			    vs_json_text(at->in_mpi ? vs_mpi_function_name(at->function) : NULL));
 	if (event->lost)
 		json_object_set_new(object, "lost_before", json_integer(event->lost));
+	if (event->wrapped)
+		json_object_set_new(object, "wrapped_before", json_integer(event->wrapped));
+	if (event->first_seq)
+		json_object_set_new(object, "since_ns", json_integer(event->first_time));
 	add_link(object, "post", &job->joined.post);
 	add_link(object, "send", &job->joined.send);
 	json_object_set_new(object, "fields", fields_json(event));

@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(cmake gcc gfortran libc6-dev ninja-build pkgconf libbabeltrace2-dev libdw-dev
   libibverbs-dev libjansson-dev liblttng-ctl-dev liblttng-ust-dev libpmix-dev librdmacm-dev
-  lttng-tools python3 uthash-dev)
+  lttng-tools python3 uthash-dev zlib1g-dev)
 DEMO_PACKAGES=(mpich)
 TEST_PACKAGES=(babeltrace2 binutils g++ libgmock-dev libgtest-dev libmpich-dev libopenmpi-dev
   netpipe-mpich2 openmpi-bin procps)

@@ -22,7 +22,7 @@ _Noreturn void __assert_fail(const char *assertion, const char *file, unsigned l
 /* clang-format off */
 #define VS_LIBC_FUNCTIONS(X) \
 	X(free) X(realloc) X(malloc_usable_size) X(munmap) X(mremap) X(madvise) X(dlvsym) \
-	X(exit) X(_exit) X(abort) X(__assert_fail) X(raise) X(write) \
+	X(exit) X(_exit) X(abort) X(__assert_fail) X(raise) X(write) X(sigaction) X(signal) \
 	X(kill) X(killpg) X(wait) X(waitpid) X(wait3) X(wait4) X(waitid)
 
 enum vs_libc_function {

@@ -2,6 +2,7 @@
 
 #include "interpose/agent.h"
 #include "interpose/endings.h"
+#include "interpose/reprieve.h"
 #include "interpose/resolve.h"
 #include "interpose/sites.h"
 #include "interpose/status.h"
@@ -144,12 +145,9 @@ static void emit_process_start(const struct vs_launch *launch, bool uses_mpi)
 		.forked = forked, .uses_mpi = uses_mpi, .memlock = memlock.rlim_cur);
 }
 
-static enum vs_state start_tracing(const struct vs_provider *loaded, bool uses_mpi)
+static enum vs_state start_tracing(const struct vs_provider *loaded, const struct vs_launch *launch,
+				   bool uses_mpi)
 {
-	struct vs_launch launch;
-
-	vs_read_launch(&launch);
-	vs_page_claim(&launch);
 	if (loaded && !provider) {
 		provider = loaded;
 		pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
@@ -160,9 +158,10 @@ static enum vs_state start_tracing(const struct vs_provider *loaded, bool uses_m
 	}
 	attached_pid = getpid();
 	provider->count_in(&vs_page->events);
-	emit_process_start(&launch, uses_mpi);
+	emit_process_start(launch, uses_mpi);
 	vs_sites_start();
-	vs_endings_start(launch.pmi_fd);
+	vs_endings_start(launch->pmi_fd);
+	vs_reprieve_start();
 	vs_agent_start(forked);
 	vs_page->tracing = VS_TRACING_ON;
 	return VS_ATTACHED;
@@ -171,6 +170,7 @@ static enum vs_state start_tracing(const struct vs_provider *loaded, bool uses_m
 static void attach(void)
 {
 	const struct vs_provider *loaded;
+	struct vs_launch launch;
 	int cancel_state;
 	bool uses_mpi;
 
@@ -179,11 +179,17 @@ static void attach(void)
 		return;
 	}
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	vs_read_launch(&launch);
+	pthread_mutex_lock(&vs_objects_lock);
+	vs_page_claim(&launch);
+	if (vs_state == VS_DETACHED)
+		vs_page->tracing = VS_TRACING_STARTS;
+	pthread_mutex_unlock(&vs_objects_lock);
 	loaded = load_provider();
 	uses_mpi = vs_mpi_is_loaded();
 	pthread_mutex_lock(&vs_objects_lock);
 	if (vs_state == VS_DETACHED)
-		vs_state = start_tracing(loaded, uses_mpi);
+		vs_state = start_tracing(loaded, &launch, uses_mpi);
 	pthread_mutex_unlock(&vs_objects_lock);
 	pthread_setcancelstate(cancel_state, NULL);
 }

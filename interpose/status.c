@@ -1,5 +1,6 @@
 #include "interpose/status.h"
 
+#include "interpose/remote.h"
 #include "interpose/resolve.h"
 #include "tracepoints/procfs.h"
 
@@ -128,6 +129,7 @@ void vs_page_claim(const struct vs_launch *launch)
 
 	if (vs_page != &private_page)
 		return;
+	vs_join_recorder(folder);
 	page = vs_page_get("", initial.pid);
 	if (page && page->status != -1) { /* of an earlier process with this pid */
 		vs_page_put(page);
@@ -163,6 +165,7 @@ __attribute__((constructor)) static void show_rank(void)
 		vs_read_launch(&launch);
 		if (launch.rank >= 0 && vs_mpi_is_loaded())
 			vs_page_claim(&launch);
+		vs_admit_recorder(folder);
 	}
 	errno = saved_errno;
 }

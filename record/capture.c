@@ -1,5 +1,6 @@
 #include "record/capture.h"
 
+#include "record/counters.h"
 #include "record/recording.h"
 #include "record/stacks.h"
 #include "record/support.h"
@@ -61,7 +62,8 @@ static void *look_at_threads(void *argument)
 	return NULL;
 }
 
-void vs_capture(const struct vs_ranks *ranks, enum vs_trigger trigger, bool job_goes_on)
+void vs_capture(const struct vs_ranks *ranks, enum vs_trigger trigger, bool job_goes_on,
+		void (*tick)(void *data), void *data)
 {
 	struct look look = { .rules.unnoticed = job_goes_on };
 	const struct vs_rank *rank;
@@ -69,15 +71,25 @@ void vs_capture(const struct vs_ranks *ranks, enum vs_trigger trigger, bool job_
 
 	VS_EMIT(capture, .trigger = trigger);
 	ask_ranks(ranks);
+	vs_emit_counters();
 	look.rules.deadline = vs_now() + STACKS_NS;
 	DL_FOREACH(ranks->all, rank) {
+		tick(data);
 		look.pid = rank->pid;
 		if (rank->ended_ns)
 			continue;
+		look.rules.held = rank->page->held;
+		look.rules.held_state = (char)rank->page->held_state;
 		/* A thread that never stops cannot be detached, except by the end of its tracer. */
 		if (!pthread_create(&tracer, NULL, look_at_threads, &look))
 			pthread_join(tracer, NULL);
 		else
 			vs_emit_threads(rank->pid, &(struct vs_stack_rules){ .deadline = 0 });
 	}
+}
+
+void vs_hold_ranks(const struct vs_ranks *ranks, enum vs_hold hold)
+{
+	for (const struct vs_rank *rank = ranks->current; rank; rank = rank->hh.next)
+		rank->page->hold = hold;
 }

@@ -5,7 +5,12 @@
 #include "record/ranks.h"
 #include "tracepoints/events.h"
 
-/* `job_goes_on` forbids whatever a rank could notice. */
-void vs_capture(const struct vs_ranks *ranks, enum vs_trigger trigger, bool job_goes_on);
+/* `job_goes_on` forbids whatever a rank could notice. It takes seconds, so it calls `tick` often.
+ */
+void vs_capture(const struct vs_ranks *ranks, enum vs_trigger trigger, bool job_goes_on,
+		void (*tick)(void *data), void *data);
+
+/* Tells the ranks whether to wait for a capture when SIGTERM comes. */
+void vs_hold_ranks(const struct vs_ranks *ranks, enum vs_hold hold);
 
 #endif

@@ -1,15 +1,18 @@
 /*
- * verbscope-collector SCRATCH RING LOSSLESS: the recorder's other half. It owns the LTTng daemons
- * and the scratch folder. Its stdin is a socket: it sends one byte there when tracing is on, and
- * answers each byte with another once it has swept. It finishes the trace when the other end
- * closes, however the recorder came to its end.
+ * verbscope-collector SCRATCH RING LOSSLESS RANKS: the recorder's other half. It owns the LTTng
+ * daemons and the scratch folder. Its stdin is a socket: it sends one byte there when tracing is
+ * on, and takes errands. It finishes the trace when the other end closes, however the recorder came
+ * to its end.
  */
+#include "record/collector.h"
+
 #include "record/daemon.h"
+#include "record/recovery.h"
 #include "record/scratch.h"
 #include "record/session.h"
 #include "record/support.h"
 #include "record/tails.h"
-#include "tracepoints/layout.h"
+#include "tracepoints/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +22,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define SWEEP_MS 200
@@ -61,7 +65,7 @@ static void hold_lock(const char *scratch)
 {
 	char path[PATH_MAX];
 	int fd = open(vs_path(path, scratch, VS_SCRATCH_PART "/" VS_RECORDING_LOCK),
-		      O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+		      O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (fd >= 0)
 		flock(fd, LOCK_EX);
@@ -76,45 +80,64 @@ static bool check_daemon(pid_t daemon)
 	return false;
 }
 
-static void collect(const char *scratch, pid_t daemon)
+static pid_t check_consumer(pid_t consumer)
 {
-	struct pollfd recorder = { .fd = STDIN_FILENO, .events = POLLIN };
-	struct vs_sweeper sweeper = { .scratch = scratch };
-	bool lives = true;
+	struct vs_proc_stat stat;
 
-	for (bool asked = true; !asked || write(STDIN_FILENO, "", 1) == 1;) {
-		char byte;
-
-		asked = poll(&recorder, 1, SWEEP_MS) > 0;
-		if (asked && read(STDIN_FILENO, &byte, 1) != 1)
-			break;
-		vs_sweep(&sweeper);
-		lives = lives && check_daemon(daemon);
-	}
-	if (lives)
-		check_daemon(daemon);
-	alarm(STOP_SECONDS);
-	vs_stop_session();
-	alarm(0);
-	vs_end_daemon(daemon);
-	vs_sweep_all(&sweeper);
+	if (!consumer || (!vs_read_proc_stat(consumer, &stat) && stat.state != 'Z'))
+		return consumer;
+	vs_say("lttng-consumerd has died, so only each rank's latest events are kept from here "
+	       "on; the job runs on");
+	return 0;
 }
 
-static int run(const char *scratch, uint64_t ring, bool lossless)
+static void collect(struct vs_sweeper *sweeper, pid_t daemon)
 {
-	pid_t daemon = vs_start_daemon(scratch);
-	int error;
+	struct pollfd recorder = { .fd = STDIN_FILENO, .events = POLLIN };
+	bool lives = true, open = write(STDIN_FILENO, "", 1) == 1;
+	pid_t consumer = vs_find_consumer(daemon);
 
-	if (daemon < 0)
-		return daemon;
-	daemon_group = daemon;
-	alarm(START_SECONDS);
-	error = vs_start_session(scratch, ring, lossless);
+	while (open) {
+		char errand = -1;
+
+		open = poll(&recorder, 1, SWEEP_MS) <= 0 || read(STDIN_FILENO, &errand, 1) == 1;
+		if (errand == VS_WAKE_DAEMONS || !open)
+			kill(-daemon, SIGCONT);
+		if (errand == VS_END_DAEMONS && lives) {
+			vs_say("LTTng's daemons keep a rank waiting, so the trace stops here; the "
+			       "job runs on");
+			kill(-daemon, SIGKILL);
+			lives = false;
+		}
+		if (open)
+			vs_sweep(sweeper);
+		if (errand == VS_SWEEP)
+			open = write(STDIN_FILENO, "", 1) == 1;
+		lives = lives && check_daemon(daemon);
+		consumer = lives ? check_consumer(consumer) : 0;
+	}
+	alarm(STOP_SECONDS);
+	if (lives && consumer)
+		vs_stop_session();
 	alarm(0);
-	if (error)
+}
+
+static int run(const char *scratch, const struct vs_session *session)
+{
+	struct vs_sweeper sweeper = { .scratch = scratch };
+	pid_t daemon = vs_start_daemon(scratch);
+	int error = MIN(daemon, 0);
+
+	if (!error) {
+		daemon_group = daemon;
+		alarm(START_SECONDS);
+		error = vs_start_session(scratch, session);
+		alarm(0);
+		if (!error)
+			collect(&sweeper, daemon);
 		vs_end_daemon(daemon);
-	else
-		collect(scratch, daemon);
+	}
+	vs_finish_part(&sweeper);
 	return error;
 }
 
@@ -123,14 +146,17 @@ int main(int argc, char **argv)
 	char path[PATH_MAX];
 	int error;
 
-	if (argc != 4 || access(vs_path(path, argv[1], VS_SCRATCH_PART), F_OK)) {
+	if (argc != 5 || access(vs_path(path, argv[1], VS_SCRATCH_PART), F_OK)) {
 		vs_say("the collector is run by `verbscope record`, not by hand");
 		return EXIT_FAILURE;
 	}
 	set_up_signals();
 	unbind();
 	hold_lock(argv[1]);
-	error = run(argv[1], strtoull(argv[2], NULL, 10), !strcmp(argv[3], "1"));
-	vs_remove_tree(argv[1]);
+	vs_lock_scratch(argv[1], LOCK_SH);
+	umask(077);
+	error = run(argv[1],
+		    &(struct vs_session){ strtoull(argv[2], NULL, 10), !strcmp(argv[3], "1"),
+					  (int)strtol(argv[4], NULL, 10) });
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -41,6 +41,27 @@ bool vs_daemon_has_ended(pid_t daemon)
 	return !waitid(P_PID, (id_t)daemon, &info, WEXITED | WNOHANG | WNOWAIT) && info.si_pid;
 }
 
+pid_t vs_find_consumer(pid_t daemon)
+{
+	DIR *proc = opendir("/proc");
+	pid_t consumer = 0;
+
+	for (const char *name; !consumer && (name = vs_next_name(proc));) {
+		char path[NAME_MAX + 16], program[32] = "";
+		struct vs_proc_stat stat;
+
+		if (!vs_pid_named(name) || vs_read_proc_stat(vs_pid_named(name), &stat) ||
+		    stat.parent != daemon)
+			continue;
+		snprintf(path, sizeof(path), "/proc/%s/comm", name);
+		vs_read_small_file(path, program, sizeof(program));
+		if (strcmp(program, "lttng-runas\n") != 0)
+			consumer = vs_pid_named(name);
+	}
+	vs_close_folder(proc);
+	return consumer;
+}
+
 static int await_readiness(pid_t daemon)
 {
 	const struct timespec patience = { .tv_sec = START_SECONDS };

@@ -13,6 +13,9 @@ pid_t vs_start_daemon(const char *scratch);
 
 bool vs_daemon_has_ended(pid_t daemon);
 
+/* The pid of its consumer, which the first session starts; or 0. */
+pid_t vs_find_consumer(pid_t daemon);
+
 /* Kills the daemons and waits until they are gone. All their state is in the scratch folder. */
 void vs_end_daemon(pid_t daemon);
 

@@ -1,21 +1,27 @@
 #include "record/job.h"
 
+#include "record/command.h"
+#include "record/environment.h"
 #include "record/support.h"
 
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-static _Noreturn void become_job(int socket, char **command, const struct vs_recording *recording,
+static _Noreturn void become_job(int socket, const struct vs_record_options *options,
+				 const struct vs_output *output, const char *scratch,
 				 const struct vs_signal_state *signals)
 {
+	char **command = options->command;
 	bool traced;
 	int error;
 
 	if (read(socket, &traced, sizeof(traced)) != sizeof(traced))
 		_exit(VS_RECORD_FAILED);
-	if (traced)
-		vs_set_job_environment(recording);
+	if (traced) {
+		vs_set_job_environment(output, scratch, options);
+		command = vs_forward_variables(command, vs_job_variables);
+	}
 	sigaction(SIGCHLD, &signals->on_child, NULL);
 	sigprocmask(SIG_SETMASK, &signals->blocked, NULL);
 	execvp(command[0], command);
@@ -24,9 +30,11 @@ static _Noreturn void become_job(int socket, char **command, const struct vs_rec
 	_exit(VS_RECORD_CANNOT_RUN);
 }
 
-int vs_fork_job(struct vs_job *job, char **command, const struct vs_recording *recording,
+int vs_fork_job(struct vs_job *job, const struct vs_record_options *options,
+		const struct vs_output *output, const char *scratch,
 		const struct vs_signal_state *signals)
 {
+	char **command = options->command;
 	int ends[2], error = 0;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
@@ -34,7 +42,7 @@ int vs_fork_job(struct vs_job *job, char **command, const struct vs_recording *r
 	*job = (struct vs_job){ .pid = fork(), .status = -1, .socket = ends[0] };
 	if (!job->pid) {
 		close(ends[0]);
-		become_job(ends[1], command, recording, signals);
+		become_job(ends[1], options, output, scratch, signals);
 	}
 	if (job->pid < 0) {
 		error = vs_fail(-errno, "cannot start %s", command[0]);

@@ -6,7 +6,8 @@
 #ifndef VS_RECORD_JOB_H
 #define VS_RECORD_JOB_H
 
-#include "record/recording.h"
+#include "record/output.h"
+#include "record/record.h"
 
 #include <signal.h>
 
@@ -23,7 +24,8 @@ struct vs_job {
 };
 
 /* Says what fails, and returns 0 or a negative errno. */
-int vs_fork_job(struct vs_job *job, char **command, const struct vs_recording *recording,
+int vs_fork_job(struct vs_job *job, const struct vs_record_options *options,
+		const struct vs_output *output, const char *scratch,
 		const struct vs_signal_state *signals);
 
 /* Lets it run. Returns 0, or the negative errno of its exec, having reaped it. */

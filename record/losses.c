@@ -10,9 +10,6 @@
 #include <stdio.h>
 #include <utlist.h>
 
-/* The size of a job may come from the environment, and be anything. */
-#define MOST_RANKS (1 << 20)
-
 /* The ranks that one message is about. */
 struct names {
 	char text[1024];
@@ -59,29 +56,62 @@ static void report_ranks(const struct vs_ranks *ranks)
 	if (untraced.count)
 		vs_say("%s went untraced; each rank needs %" PRIu64 " MiB in /dev/shm or $%s, and "
 		       "about 20 descriptors under `ulimit -Hn`",
-		       spell(&untraced), VS_PROCESS_BUFFERS / VS_MIB, VS_ENV_SCRATCH);
+		       spell(&untraced), vs_size_buffers(-1).total / VS_MIB, VS_ENV_SCRATCH);
 	if (running.count)
 		vs_say("%s outlived the command, and the trace stops here", spell(&running));
 }
 
-/* The ranks that were here say how many there are. */
-static void report_unseen(const struct vs_ranks *ranks)
+static void tick_off(bool *seen, int size, json_int_t rank)
+{
+	if (rank >= 0 && rank < size)
+		seen[rank] = true;
+}
+
+/* The ranks that were seen say how many there are. */
+static void report_unseen(const struct vs_peers *peers, const struct vs_ranks *ranks)
 {
 	struct names unseen = { 0 };
 	const struct vs_rank *rank;
+	const json_t *number;
 	int size = 0;
+	bool *seen;
+	size_t i;
 
 	DL_FOREACH(ranks->all, rank)
-		size = MAX(size, MIN(rank->ranks, MOST_RANKS));
-	for (int number = 0; number < size; number++) {
-		DL_SEARCH_SCALAR(ranks->all, rank, rank, number);
-		if (!rank)
-			add_name(&unseen, number, 0);
+		size = MAX(size, MIN(rank->ranks, VS_MAX_RANKS));
+	seen = calloc((size_t)size + 1, sizeof(*seen));
+	if (!seen)
+		return;
+	DL_FOREACH(ranks->all, rank)
+		tick_off(seen, size, rank->rank);
+	for (const struct vs_peer *peer = peers->all; peer; peer = peer->hh.next) {
+		json_array_foreach(peer->pulse.ranks, i, number)
+			tick_off(seen, size, json_integer_value(number));
 	}
+	for (int each = 0; each < size; each++)
+		if (!seen[each])
+			add_name(&unseen, each, 0);
+	free(seen);
 	if (unseen.count)
-		vs_say("%s went untraced: never started, ran on another host, or ran without "
-		       "LD_PRELOAD",
+		vs_say("%s went untraced: never started, ran without LD_PRELOAD, or ran on a host "
+		       "that does not share this folder",
 		       spell(&unseen));
+}
+
+void vs_report_other_hosts(const struct vs_peers *peers, const struct vs_ranks *ranks)
+{
+	for (const struct vs_peer *peer = peers->all; peer; peer = peer->hh.next) {
+		if (json_is_string(peer->pulse.said))
+			vs_say("the recorder on %s says:\n%.*s", peer->pulse.host,
+			       (int)json_string_length(peer->pulse.said) - 1,
+			       json_string_value(peer->pulse.said));
+		if (!peer->pulse.finished)
+			vs_say("the recorder on %s did not finish; if that host is up, run "
+			       "`verbscope "
+			       "diagnose` there to recover its last events",
+			       peer->pulse.host);
+	}
+	report_unseen(peers, ranks);
 }
 
 /* The folder is called PROGRAM-PID-SERIAL. */
@@ -133,9 +163,6 @@ void vs_report_losses(const struct vs_output *output, const struct vs_ranks *ran
 	struct losses losses = { 0 };
 
 	report_ranks(ranks);
-	/* Inside a launcher, the other ranks have recorders of their own. */
-	if (vs_recorders(output) == 1)
-		report_unseen(ranks);
 	for (const char *name; (name = vs_next_name(processes));)
 		count_losses(&losses, vs_path(folder, all, name), ranks, options->ring != 0);
 	vs_close_folder(processes);

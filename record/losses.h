@@ -2,11 +2,12 @@
 #ifndef VS_RECORD_LOSSES_H
 #define VS_RECORD_LOSSES_H
 
-#include "record/output.h"
-#include "record/ranks.h"
-#include "record/record.h"
+#include "record/board.h"
 
 void vs_report_losses(const struct vs_output *output, const struct vs_ranks *ranks,
 		      const struct vs_record_options *options);
+
+/* For the recorder around a launcher. */
+void vs_report_other_hosts(const struct vs_peers *peers, const struct vs_ranks *ranks);
 
 #endif

@@ -1,124 +1,96 @@
 #include "record/output.h"
 
 #include "record/support.h"
-#include "tracepoints/clock.h"
-#include "tracepoints/layout.h"
+#include "tracepoints/documents.h"
+#include "tracepoints/events.h"
 #include "tracepoints/procfs.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <jansson.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-#define DRAFT_PREFIX "." VS_MANIFEST "."
-#define MEETING_NS (10 * VS_SECOND)
+#define PART_PREFIX "host-"
+#define HYDRA_OPTION "--control-port"
 
-static bool inside_launcher(const struct vs_output *output)
-{
-	return output->launch.rank >= 0;
-}
-
-int vs_recorders(const struct vs_output *output)
-{
-	return inside_launcher(output) ? output->launch.ranks : 1;
-}
-
-static int name_run(struct vs_output *output)
+static int name_run(struct vs_identity *identity)
 {
 	uint64_t random[2];
 
 	if (getrandom(random, sizeof(random), 0) != sizeof(random))
 		return -errno;
-	snprintf(output->run, sizeof(output->run), "%016" PRIx64 "%016" PRIx64, random[0],
+	snprintf(identity->run, sizeof(identity->run), "%016" PRIx64 "%016" PRIx64, random[0],
 		 random[1]);
 	return 0;
 }
 
-/* What all recorders of one job have in common, and those of another job do not. */
-static json_t *describe_launch(const struct vs_launch *launch)
+/* Hydra gives a job no name, but tells its proxy on each host where mpiexec listens. */
+static void name_hydra_job(struct vs_identity *identity, pid_t proxy)
 {
-	pid_t launcher = launch->launcher;
+	char path[32], words[1024] = "";
+	const char *option;
+
+	snprintf(path, sizeof(path), "/proc/%d/cmdline", proxy);
+	vs_read_small_file(path, words, sizeof(words) - 1);
+	option = memmem(words, sizeof(words) - 1, HYDRA_OPTION, sizeof(HYDRA_OPTION));
+	if (option)
+		snprintf(identity->job, sizeof(identity->job), "hydra.%.100s",
+			 option + sizeof(HYDRA_OPTION));
+}
+
+static void identify_launch(struct vs_output *output)
+{
+	const struct vs_launch *launch = &output->launch;
+	struct vs_identity *identity = &output->identity;
 	struct vs_proc_stat stat = { 0 };
-	json_t *name = json_string(launch->job);
 
-	if (!launcher && !*launch->job)
-		launcher = getppid();
-	if (launcher)
-		vs_read_proc_stat(launcher, &stat);
-	return json_pack("{s:o?, s:i, s:i, s:I}", "job", name, "ranks", launch->ranks, "launcher",
-			 launcher, "launcher_started", (json_int_t)stat.started);
-}
-
-static json_t *describe_run(const struct vs_output *output)
-{
-	time_t now = time(NULL);
-	char date[32];
-	struct tm utc;
-
-	strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-	return json_pack("{s:i, s:s, s:s, s:s, s:o*}", "format", VS_FORMAT, "run", output->run,
-			 "verbscope", VS_VERSION, "created", date, "launch",
-			 inside_launcher(output) ? describe_launch(&output->launch) : NULL);
-}
-
-static int write_new_file(const char *path, const json_t *content)
-{
-	FILE *file = fopen(path, "wxe");
-	bool failed;
-	int error;
-
-	if (!file)
-		return -errno;
-	failed = json_dumpf(content, file, JSON_INDENT(2)) || fputc('\n', file) == EOF;
-	if (!fclose(file) && !failed)
-		return 0;
-	error = errno ? -errno : -EIO;
-	remove(path);
-	return error;
+	identity->launched = true;
+	identity->ranks = launch->ranks < 1 ? -1 : launch->ranks;
+	memcpy(identity->job, launch->job, sizeof(identity->job));
+	memcpy(identity->host, output->host, sizeof(identity->host));
+	if (launch->launcher && !*identity->job)
+		name_hydra_job(identity, launch->launcher);
+	identity->launcher = launch->launcher ?: *identity->job ? 0 : getppid();
+	if (identity->launcher)
+		vs_read_proc_stat((pid_t)identity->launcher, &stat);
+	identity->launcher_started = (json_int_t)stat.started;
 }
 
 /* The manifest appears whole and only once, so whoever made it has named the run. */
 static int create_manifest(const struct vs_output *output)
 {
-	char name[NAME_MAX], draft[PATH_MAX], path[PATH_MAX];
-	json_t *manifest = describe_run(output);
-	int error;
+	time_t now = time(NULL);
+	char date[32], path[PATH_MAX];
+	json_t *manifest;
+	struct tm utc;
 
-	snprintf(name, sizeof(name), DRAFT_PREFIX "%s", output->run);
-	vs_path(path, output->trace, VS_MANIFEST);
-	error = write_new_file(vs_path(draft, output->trace, name), manifest);
-	/* Some file systems have no hard links. */
-	if (!error && link(draft, path))
-		error = errno == EEXIST ? -EEXIST : write_new_file(path, manifest);
-	remove(draft);
-	json_decref(manifest);
-	return error;
+	strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+	manifest = json_pack("{s:i, s:s, s:s, s:I}", "format", VS_FORMAT, "verbscope", VS_VERSION,
+			     "created", date, "ring", (json_int_t)output->ring);
+	vs_add_identity(manifest, &output->identity);
+	return vs_create_document(vs_path(path, output->trace, VS_MANIFEST), manifest);
 }
 
 /* Takes the run's identity from the manifest, if another recorder of this job made that. */
 static int join_run(struct vs_output *output)
 {
 	char path[PATH_MAX];
-	json_t *manifest = json_load_file(vs_path(path, output->trace, VS_MANIFEST), 0, NULL);
-	json_t *launch = describe_launch(&output->launch);
-	const char *run = json_string_value(json_object_get(manifest, "run"));
-	bool same = run && json_equal(launch, json_object_get(manifest, "launch"));
+	json_t *manifest = vs_load_document(vs_path(path, output->trace, VS_MANIFEST), NULL);
+	struct vs_identity theirs;
 
-	if (same)
-		snprintf(output->run, sizeof(output->run), "%s", run);
-	json_decref(launch);
+	vs_read_identity(&theirs, manifest);
 	json_decref(manifest);
-	return same ? 0 : -EEXIST;
+	if (!vs_same_job(&theirs, &output->identity))
+		return -EEXIST;
+	memcpy(output->identity.run, theirs.run, sizeof(theirs.run));
+	return 0;
 }
 
-static int check_empty(const char *path)
+/* Whether it holds anything but drafts, and what is called `but`. */
+static int check_empty(const char *path, const char *but)
 {
 	DIR *folder = opendir(path);
 	const char *name;
@@ -127,57 +99,51 @@ static int check_empty(const char *path)
 		return errno == ENOTDIR ? -EEXIST : -errno;
 	do
 		name = vs_next_name(folder);
-	while (name && !strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)));
+	while (name && (vs_is_draft(name) || !strcmp(name, but)));
 	closedir(folder);
 	return name ? -EEXIST : 0;
 }
 
 static int claim_run(struct vs_output *output, const char *path)
 {
-	int error = name_run(output);
-
-	if (error)
-		return error;
-	output->made_folder = !mkdir(path, 0777);
-	if ((!output->made_folder && errno != EEXIST) || !realpath(path, output->trace))
-		return -errno;
-	error = check_empty(output->trace);
-	if (!error)
-		error = create_manifest(output);
-	output->made_manifest = !error;
-	return error == -EEXIST && inside_launcher(output) ? join_run(output) : error;
-}
-
-static int claim_part(struct vs_output *output)
-{
-	char name[NAME_MAX] = "job", path[PATH_MAX];
-
-	if (inside_launcher(output))
-		snprintf(name, sizeof(name), "rank-%d", output->launch.rank);
-	if (mkdir(vs_path(path, output->trace, name), 0777))
-		return -errno;
-	memcpy(output->part, path, sizeof(path));
-	if (inside_launcher(output)) {
-		output->barrier = open(output->trace, O_RDONLY | O_CLOEXEC);
-		flock(output->barrier, LOCK_SH | LOCK_NB);
-	}
-	return 0;
-}
-
-int vs_claim_output(struct vs_output *output, const char *path)
-{
 	int error;
 
-	*output = (struct vs_output){ .barrier = -1 };
+	output->made_folder = !mkdir(path, 0700);
+	if ((!output->made_folder && errno != EEXIST) || !realpath(path, output->trace))
+		return -errno;
+	error = check_empty(output->trace, "") ?: create_manifest(output);
+	output->made_manifest = !error;
+	return error == -EEXIST ? join_run(output) : error;
+}
+
+int vs_refuse_to_overwrite(const char *path)
+{
+	vs_say("%s already exists, and record never overwrites; remove it or choose another -o",
+	       path);
+	return -EEXIST;
+}
+
+int vs_claim_trace(struct vs_output *output, const char *path, uint64_t ring, const char *run)
+{
+	int error = 0;
+
+	*output = (struct vs_output){ .ring = ring };
 	vs_read_launch(&output->launch);
 	gethostname(output->host, sizeof(output->host) - 1);
-	error = claim_run(output, path);
-	if (!error)
-		error = claim_part(output);
+	if (run)
+		snprintf(output->identity.run, sizeof(output->identity.run), "%s", run);
+	else
+		error = name_run(&output->identity);
+	if (!run && output->launch.rank >= 0)
+		identify_launch(output);
+	error = error ?: claim_run(output, path);
+	/* Another rank may just be taking back its claim. */
+	if (error == -EEXIST && output->identity.launched) {
+		vs_sleep(100 * VS_MS);
+		error = claim_run(output, path);
+	}
 	if (error == -EEXIST)
-		vs_say("%s already exists, and record never overwrites; remove it or choose "
-		       "another -o",
-		       path);
+		vs_refuse_to_overwrite(path);
 	else if (error)
 		vs_fail(error, "cannot write the trace to %s", path);
 	if (error)
@@ -185,17 +151,61 @@ int vs_claim_output(struct vs_output *output, const char *path)
 	return error;
 }
 
-/* Whether a recorder other than this one has a part in the trace. */
-static bool is_shared(const struct vs_output *output)
+static void name_part(char name[VS_PART_SIZE], const char *host, int serial)
 {
-	DIR *folder = opendir(output->trace);
-	const char *name;
+	int length = snprintf(name, VS_PART_SIZE, PART_PREFIX "%s", host);
 
-	do
-		name = vs_next_name(folder);
-	while (name && !strcmp(name, VS_MANIFEST));
-	vs_close_folder(folder);
-	return name != NULL;
+	for (char *letter = name; *letter; letter++)
+		if (*letter == '/' || *letter <= ' ' || *letter > '~')
+			*letter = '_';
+	if (serial > 1)
+		snprintf(name + length, VS_PART_SIZE - (size_t)length, "+%d", serial);
+}
+
+int vs_claim_part(struct vs_output *output, bool by_host)
+{
+	char name[VS_PART_SIZE] = "job", path[PATH_MAX];
+	int error = -EEXIST;
+
+	for (int serial = 1; error == -EEXIST && (by_host || serial == 1); serial++) {
+		if (by_host)
+			name_part(name, output->host, serial);
+		error = mkdir(vs_path(path, output->trace, name), 0700) ? -errno : 0;
+	}
+	if (error == -EEXIST)
+		return vs_refuse_to_overwrite(output->trace);
+	if (error)
+		return vs_fail(error, "cannot write the trace to %s", output->trace);
+	memcpy(output->part, path, sizeof(path));
+	mkdir(vs_path(path, output->trace, VS_HOSTS), 0700);
+	/* An earlier recorder, none of whose ranks could be run, has taken it back. */
+	if (access(vs_path(path, output->trace, VS_MANIFEST), F_OK))
+		create_manifest(output);
+	return 0;
+}
+
+bool vs_had_member(const struct vs_output *output, int rank)
+{
+	json_t *parts = vs_list_pulses(output->trace), *part, *member;
+	char own[VS_PART_SIZE];
+	bool had = false;
+	size_t i, k;
+
+	name_part(own, output->host, 1);
+	json_array_foreach(parts, i, part) {
+		struct vs_pulse pulse;
+
+		/* A job's name keeps a later one out. Without one, other hosts must be asked. */
+		if (*output->identity.job &&
+		    strncmp(json_string_value(part), own, strlen(own)) != 0)
+			continue;
+		vs_read_pulse(&pulse, output->trace, json_string_value(part));
+		json_array_foreach(pulse.members, k, member)
+			had |= json_integer_value(member) == rank;
+		vs_clear_pulse(&pulse);
+	}
+	json_decref(parts);
+	return had;
 }
 
 void vs_abandon_output(struct vs_output *output)
@@ -203,29 +213,17 @@ void vs_abandon_output(struct vs_output *output)
 	char path[PATH_MAX];
 	bool took_part = output->made_manifest || *output->part;
 
-	if (*output->part)
+	if (*output->part) {
+		remove(vs_pulse_path(path, output->trace, basename(output->part)));
 		vs_remove_tree(output->part);
-	if (took_part && !is_shared(output))
+	}
+	if (took_part && !rmdir(vs_path(path, output->trace, VS_HOSTS)))
+		remove(vs_path(path, output->trace, VS_ORDERS));
+	if (took_part && !check_empty(output->trace, VS_MANIFEST))
 		remove(vs_path(path, output->trace, VS_MANIFEST));
-	if (output->made_folder)
+	/* The other ranks of a launch may be about to use it. */
+	if (output->made_folder && (!output->identity.launched || output->identity.ranks == 1))
 		rmdir(output->trace);
-	if (output->barrier >= 0)
-		close(output->barrier);
-	output->barrier = -1;
 	output->made_folder = output->made_manifest = false;
 	*output->part = '\0';
-}
-
-void vs_meet_other_recorders(struct vs_output *output)
-{
-	uint64_t deadline = vs_now() + MEETING_NS;
-
-	if (output->barrier < 0)
-		return;
-	flock(output->barrier, LOCK_UN);
-	while (flock(output->barrier, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK &&
-	       vs_now() < deadline)
-		vs_sleep(10 * VS_MS);
-	close(output->barrier);
-	output->barrier = -1;
 }

@@ -31,4 +31,10 @@ struct vs_record_options {
  */
 int vs_record(const struct vs_record_options *options);
 
+/* `record --join`, which a rank on another host runs: returns once that host has a recorder. */
+int vs_record_remote_host(const char *settings);
+
+/* Has all recorders of a running job capture, and waits for that. Returns whether they all did. */
+bool vs_snapshot(const char *trace);
+
 #endif

@@ -1,10 +1,11 @@
 #include "record/recording.h"
 
+#include "record/command.h"
+#include "record/environment.h"
+#include "record/recovery.h"
 #include "record/scratch.h"
 #include "record/support.h"
-#include "record/tails.h"
-#include "tracepoints/environment.h"
-#include "tracepoints/layout.h"
+#include "tracepoints/page.h"
 #include "tracepoints/provider.h"
 
 #include <dlfcn.h>
@@ -21,12 +22,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PRELOAD "libverbscope-preload.so"
-#define SHIM "libverbscope-shim.so"
-#define COLLECTOR "verbscope-collector"
-
-/* Hundreds of ranks register at once, and one that gives up after LTTng's 3 s goes untraced. */
-#define REGISTER_MS "120000"
+/* The daemons hold about this many descriptors, and more for each rank. */
+#define BASE_FILES 80
+#define RANK_FILES 20
 #define APP_SOCKET_SECONDS "60"
 
 static const struct vs_provider *provider;
@@ -38,116 +36,55 @@ void vs_emit(enum vs_event_id id, struct vs_head *event)
 		provider->emit(id, event);
 }
 
-static int find_programs(char programs[PATH_MAX])
+/* Ranks look for it before they look for the pages. */
+static int mark_detached(const char *scratch)
 {
-	static const char *const needed[] = { PRELOAD, VS_PROVIDER_LIBRARY, SHIM, COLLECTOR };
+	char path[PATH_MAX];
+	FILE *file = fopen(vs_path(path, scratch, VS_DETACHED_RECORDER), "we");
+
+	return !file || fprintf(file, "%d\n", getpid()) < 0 || fclose(file);
+}
+
+static int furnish_scratch(const struct vs_recording *recording)
+{
+	const char *scratch = recording->scratch;
 	char path[PATH_MAX];
 
-	if (!vs_find_prefix(path))
-		return vs_fail(-errno, VS_NO_PREFIX);
-	vs_path(programs, path, VS_PRIVATE_DIR);
-	for (size_t i = 0; i < VS_COUNT(needed); i++)
-		if (access(vs_path(path, programs, needed[i]), R_OK))
-			return vs_fail(-errno, "the installation is incomplete: %s", path);
+	if ((recording->detached && mark_detached(scratch)) ||
+	    symlink(recording->output.identity.run, vs_path(path, scratch, VS_SCRATCH_RUN)) ||
+	    mkdir(vs_path(path, scratch, VS_SCRATCH_PAGES), 0700))
+		return vs_fail(-errno, "cannot write to %s", scratch);
 	return 0;
 }
 
-int vs_prepare_recording(struct vs_recording *recording, const struct vs_record_options *options)
+int vs_prepare_recording(struct vs_recording *recording)
 {
-	int error;
+	char programs[PATH_MAX];
+	int error = vs_find_programs(programs)
+			    ?: vs_claim_part(&recording->output, recording->detached);
 
-	*recording = (struct vs_recording){ .output.barrier = -1,
-					    .lossless = options->lossless,
-					    .socket = -1 };
-	error = find_programs(recording->programs);
-	if (!error)
-		error = vs_claim_output(&recording->output, options->output);
-	if (!error)
-		error = vs_create_scratch(recording->scratch, recording->output.part,
-					  recording->programs);
-	if (error) {
+	recording->socket = recording->lock = -1;
+	if (!error) {
+		vs_clear_stale_scratch();
+		vs_clear_if_stale(recording->scratch);
+		recording->lock = vs_create_scratch(recording->scratch, recording->ranks,
+						    recording->output.part, programs);
+		error = MIN(recording->lock, 0);
+	}
+	if (error)
 		*recording->scratch = '\0';
-		vs_abandon_output(&recording->output);
-		return error;
-	}
-	/* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar. */
-	if (strpbrk(recording->programs, " :$"))
-		vs_path(recording->programs, recording->scratch, VS_SCRATCH_PROGRAMS);
-	vs_path(recording->preload, recording->programs, PRELOAD);
-	return 0;
-}
-
-/* For all that talk to the private daemon. */
-static void set_lttng_environment(const struct vs_recording *recording)
-{
-	static const char *const foreign[] = { "LTTNG_UST_CLOCK_PLUGIN", "LTTNG_UST_GETCPU_PLUGIN",
-					       "LTTNG_UST_APP_PATH",	 "LTTNG_UST_CTL_PATH",
-					       "LTTNG_RUNDIR",		 VS_ENV_LOSSLESS };
-
-	for (size_t i = 0; i < VS_COUNT(foreign); i++)
-		unsetenv(foreign[i]);
-	setenv("LTTNG_HOME", recording->scratch, 1);
-	setenv("LTTNG_UST_REGISTER_TIMEOUT", REGISTER_MS, 1);
-	if (recording->lossless)
-		setenv(VS_ENV_LOSSLESS, "1", 1);
-}
-
-static void append_to(const char *variable, const char *item)
-{
-	const char *old = getenv(variable);
-	char *list;
-
-	if (!old || !*old) {
-		setenv(variable, item, 1);
-	} else if (!strstr(old, item) && asprintf(&list, "%s:%s", old, item) >= 0) {
-		setenv(variable, list, 1);
-		free(list);
-	}
-}
-
-/*
- * After the user's own tools, so that they see the program's calls, and we see theirs. But before a
- * preloaded verbs library, such as the software device's, which would pass no call on.
- */
-static void add_preload(const char *preload)
-{
-	const char *old = getenv("LD_PRELOAD"), *at = old;
-	char *list;
-
-	while (at && *at) {
-		size_t length = strcspn(at, ": ");
-
-		if (memmem(at, length, "libibverbs.so", strlen("libibverbs.so")) ||
-		    memmem(at, length, "librdmacm.so", strlen("librdmacm.so")))
-			break;
-		at += length + (at[length] != '\0');
-	}
-	if (!at || !*at) {
-		append_to("LD_PRELOAD", preload);
-	} else if (!strstr(old, preload) &&
-		   asprintf(&list, "%.*s%s:%s", (int)(at - old), old, preload, at) >= 0) {
-		setenv("LD_PRELOAD", list, 1);
-		free(list);
-	}
-}
-
-void vs_set_job_environment(const struct vs_recording *recording)
-{
-	char path[PATH_MAX];
-
-	set_lttng_environment(recording);
-	setenv(VS_ENV_PAGES, vs_path(path, recording->scratch, VS_SCRATCH_PAGES), 1);
-	setenv(VS_ENV_RUN, recording->output.run, 1);
-	add_preload(recording->preload);
-	/* A program built with ASan refuses to start behind any preload. */
-	append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+	else
+		error = furnish_scratch(recording);
+	if (error)
+		vs_abandon_recording(recording);
+	return error;
 }
 
 /* In a session of its own, so that what ends the recorder's process group leaves it to finish. */
 static _Noreturn void become_collector(const struct vs_recording *recording, int socket,
-				       uint64_t ring)
+				       const struct vs_record_options *options)
 {
-	char path[PATH_MAX], size[24];
+	char path[PATH_MAX], size[24], ranks[16];
 
 	setsid();
 	dup2(socket, STDIN_FILENO);
@@ -155,32 +92,34 @@ static _Noreturn void become_collector(const struct vs_recording *recording, int
 	/* If the user closed it, what stands in for it would be closed by exec. */
 	fcntl(STDERR_FILENO, F_SETFD, 0);
 	closefrom(STDERR_FILENO + 1);
-	setenv("LD_PRELOAD", vs_path(path, recording->programs, SHIM), 1);
+	setenv("LD_PRELOAD", vs_program_in(path, recording->scratch, VS_SHIM), 1);
 	setenv(VS_ENV_BUFFERS, vs_path(path, recording->scratch, VS_SCRATCH_BUFFERS), 1);
 	setenv("LTTNG_APP_SOCKET_TIMEOUT", APP_SOCKET_SECONDS, 1);
 	/* Else each of the daemons' threads reserves 64 MiB, which counts against `ulimit -v`. */
 	setenv("MALLOC_ARENA_MAX", "1", 1);
 	unsetenv("LTTNG_DEBUG_NOCLONE");
 	unsetenv("LTTNG_ABORT_ON_ERROR");
-	snprintf(size, sizeof(size), "%" PRIu64, ring);
-	execl(vs_path(path, recording->programs, COLLECTOR), COLLECTOR, recording->scratch, size,
-	      recording->lossless ? "1" : "0", NULL);
+	snprintf(size, sizeof(size), "%" PRIu64, options->ring);
+	snprintf(ranks, sizeof(ranks), "%d", recording->ranks);
+	execl(vs_program_in(path, recording->scratch, VS_COLLECTOR), VS_COLLECTOR,
+	      recording->scratch, size, options->lossless ? "1" : "0", ranks, NULL);
 	vs_fail(-errno, "cannot run %s", path);
 	_exit(EXIT_FAILURE);
 }
 
 /* The daemons inherit these, and fail obscurely where one is too low. The job keeps its own. */
-static int raise_limits(void)
+static int raise_limits(int ranks)
 {
-	static const struct {
+	const struct {
 		int resource;
 		rlim_t least, wanted, unit;
 		char option;
 	} needs[] = {
-		/* The daemons hold about 75 descriptors, and 20 more for each rank. */
-		{ RLIMIT_NOFILE, 128, 1 << 17, 1, 'n' },
-		{ RLIMIT_FSIZE, VS_PROCESS_BUFFERS, RLIM_INFINITY, VS_KIB, 'f' },
-		{ RLIMIT_AS, 256 * VS_MIB, RLIM_INFINITY, VS_KIB, 'v' },
+		{ RLIMIT_NOFILE, BASE_FILES + RANK_FILES * ((rlim_t)MAX(ranks, 1) + 1), 1 << 17, 1,
+		  'n' },
+		{ RLIMIT_FSIZE, vs_size_buffers(ranks).total, RLIM_INFINITY, VS_KIB, 'f' },
+		{ RLIMIT_AS, 256 * VS_MIB + vs_size_buffers(ranks).total * (rlim_t)MAX(ranks, 0),
+		  RLIM_INFINITY, VS_KIB, 'v' },
 	};
 	struct rlimit limit;
 
@@ -199,7 +138,7 @@ static int raise_limits(void)
 	return 0;
 }
 
-static int start_collector(struct vs_recording *recording, uint64_t ring)
+static int start_collector(struct vs_recording *recording, const struct vs_record_options *options)
 {
 	int ends[2], status;
 	char ready;
@@ -209,7 +148,7 @@ static int start_collector(struct vs_recording *recording, uint64_t ring)
 	recording->socket = ends[0];
 	recording->collector = fork();
 	if (!recording->collector)
-		become_collector(recording, ends[1], ring);
+		become_collector(recording, ends[1], options);
 	if (recording->collector < 0)
 		vs_fail(-errno, "cannot start the collector");
 	close(ends[1]);
@@ -226,27 +165,14 @@ static int start_collector(struct vs_recording *recording, uint64_t ring)
 static int load_provider(const struct vs_recording *recording)
 {
 	char path[PATH_MAX];
-	void *library = dlopen(vs_path(path, recording->programs, VS_PROVIDER_LIBRARY), RTLD_NOW);
+	void *library =
+		dlopen(vs_program_in(path, recording->scratch, VS_PROVIDER_LIBRARY), RTLD_NOW);
 
 	provider = library ? dlsym(library, VS_PROVIDER_SYMBOL) : NULL;
 	if (provider)
 		return 0;
 	vs_say("cannot load the tracer: %s", dlerror());
 	return -ELIBACC;
-}
-
-/* As one would type it, and cut where it would no longer be of use. */
-static void quote_command(char *text, size_t size, char **command)
-{
-	FILE *line = fmemopen(text, size - 1, "w");
-
-	for (char **word = command; line && *word; word++) {
-		const char *quote = !**word || strpbrk(*word, " \t\n\"$&;|<>()*?") ? "'" : "";
-
-		fprintf(line, "%s%s%s%s", word == command ? "" : " ", quote, *word, quote);
-	}
-	if (line)
-		fclose(line);
 }
 
 static bool buffer_holds(const char *path, const char *text)
@@ -284,10 +210,10 @@ static int prove_tracing(const struct vs_recording *recording)
 	DIR *processes =
 		opendir(vs_path(all, recording->scratch, VS_SCRATCH_BUFFERS "/" VS_PROCESSES));
 	const char *name = vs_next_name(processes);
-	bool proven =
-		name && provider->enabled() && *vs_path(ours, all, name) &&
-		buffer_holds(vs_path(path, ours, VS_SETUP_CHANNEL "_0"), recording->output.run) &&
-		access(vs_path(path, ours, VS_SETUP_CHANNEL "_1"), F_OK);
+	bool proven = name && provider->enabled() && *vs_path(ours, all, name) &&
+		      buffer_holds(vs_path(path, ours, VS_SETUP_CHANNEL "_0"),
+				   recording->output.identity.run) &&
+		      access(vs_path(path, ours, VS_SETUP_CHANNEL "_1"), F_OK);
 
 	vs_close_folder(processes);
 	if (proven)
@@ -303,13 +229,23 @@ static int prove_tracing(const struct vs_recording *recording)
 	return -EIO;
 }
 
+bool vs_ask_collector(const struct vs_recording *recording, enum vs_errand errand)
+{
+	return send(recording->socket, &(char){ (char)errand }, 1, MSG_NOSIGNAL | MSG_DONTWAIT) ==
+	       1;
+}
+
+bool vs_is_tracing(void)
+{
+	return provider && provider->enabled();
+}
+
 /* So that our own metadata is on the disk before the job can fill that. */
 static int await_sweep(const struct vs_recording *recording)
 {
-	char byte = 0;
+	char byte;
 
-	if (send(recording->socket, &byte, 1, MSG_NOSIGNAL) == 1 &&
-	    read(recording->socket, &byte, 1) == 1)
+	if (vs_ask_collector(recording, VS_SWEEP) && read(recording->socket, &byte, 1) == 1)
 		return 0;
 	vs_say("the collector died as it started");
 	return -ECHILD;
@@ -317,46 +253,44 @@ static int await_sweep(const struct vs_recording *recording)
 
 int vs_start_recording(struct vs_recording *recording, const struct vs_record_options *options)
 {
+	const struct vs_output *output = &recording->output;
 	char command[4096] = "";
 	int error;
 
-	set_lttng_environment(recording);
-	error = raise_limits();
-	if (!error)
-		error = start_collector(recording, options->ring);
-	if (!error)
-		error = load_provider(recording);
+	vs_set_lttng_environment(recording->scratch, options->lossless);
+	error = raise_limits(recording->ranks) ?: start_collector(recording, options) ?: load_provider(recording);
 	if (!error) {
-		quote_command(command, sizeof(command), options->command);
-		VS_EMIT(record_start, .format = VS_FORMAT, .run = recording->output.run,
-			.host = recording->output.host, .command = command,
-			.rank = recording->output.launch.rank, .ring = options->ring);
-		error = prove_tracing(recording);
+		if (options->command)
+			vs_quote_command(command, sizeof(command), options->command);
+		VS_EMIT(record_start, .format = VS_FORMAT, .run = output->identity.run,
+			.host = output->host, .command = command, .rank = output->launch.rank,
+			.ring = options->ring);
+		error = prove_tracing(recording) ?: await_sweep(recording);
 	}
-	if (!error)
-		error = await_sweep(recording);
-	if (error) {
-		vs_finish_recording(recording);
-		vs_abandon_output(&recording->output);
-	}
+	if (error)
+		vs_abandon_recording(recording);
 	return error;
 }
 
 void vs_finish_recording(struct vs_recording *recording)
 {
-	struct vs_sweeper sweeper = { .scratch = recording->scratch };
-
 	provider = NULL;
 	if (recording->socket >= 0)
 		close(recording->socket);
 	if (recording->collector)
 		vs_wait_for(recording->collector);
 	/* A collector that was killed took the daemons with it, and left its work to us. */
-	if (*recording->scratch && !access(recording->scratch, F_OK)) {
-		vs_sweep_all(&sweeper);
-		vs_remove_tree(recording->scratch);
-	}
-	recording->socket = -1;
+	if (*recording->scratch && !access(recording->scratch, F_OK))
+		vs_finish_part(&(struct vs_sweeper){ .scratch = recording->scratch });
+	if (recording->lock >= 0)
+		close(recording->lock);
+	recording->socket = recording->lock = -1;
 	recording->collector = 0;
 	*recording->scratch = '\0';
+}
+
+void vs_abandon_recording(struct vs_recording *recording)
+{
+	vs_finish_recording(recording);
+	vs_abandon_output(&recording->output);
 }

@@ -1,7 +1,9 @@
 /*
  * The scratch folder: all that a recording needs while it runs. It is the private LTTNG_HOME. The
- * recorder makes it, and the collector removes it. Its path is short and plain, so other paths,
- * which may be anything, are handed to LTTng and the loader as links in it.
+ * recorder makes it, and whoever finishes the trace removes it. Its path is short and plain, so
+ * other paths, which may be anything, are handed to LTTng and the loader as links in it.
+ *
+ * The recorder and the collector hold a shared lock on it, and whoever recovers it the only one.
  */
 #ifndef VS_RECORD_SCRATCH_H
 #define VS_RECORD_SCRATCH_H
@@ -11,25 +13,31 @@
 #include <sys/param.h>
 #include <sys/vfs.h>
 
+#define VS_SCRATCH_PREFIX "verbscope-"
 #define VS_SCRATCH_PAGES "pages"
 #define VS_SCRATCH_BUFFERS "buffers"
 #define VS_SCRATCH_PART "part"	     /* a link to this recorder's part of the trace */
 #define VS_SCRATCH_PROGRAMS "lib"    /* a link to the folder of private programs */
+#define VS_SCRATCH_RUN "run"	     /* a link whose text is the run's identity */
 #define VS_SCRATCH_LOG "daemons.log" /* what the LTTng daemons print */
 
 /* Below the buffers and the part alike, LTTng keeps one folder for each process here. */
 #define VS_PROCESSES "ust/pid"
-#define VS_METADATA "metadata"
 /* The shim adds this to the name of a file in the buffers that LTTng wants to remove. */
 #define VS_DONE ".done"
 
 #define VS_KIB UINT64_C(1024)
 #define VS_MIB (1024 * VS_KIB)
-#define VS_SETUP_BUFFER (2 * VS_MIB)
 #define VS_TRAFFIC_BUFFER (8 * VS_MIB)
-#define VS_PACKET_SIZE (256 * VS_KIB)
-/* With the spare packet of each buffer, and the metadata. */
-#define VS_PROCESS_BUFFERS (VS_SETUP_BUFFER + VS_TRAFFIC_BUFFER + VS_MIB)
+
+/* The sizes of one process's buffers. */
+struct vs_buffers {
+	uint64_t setup, traffic, packet;
+	uint64_t total; /* with the spare packet of each, and the metadata */
+};
+
+/* LTTng fills each with zeros while the other ranks wait, so a crowd gets smaller ones. */
+struct vs_buffers vs_size_buffers(int ranks);
 
 /*
  * What buffers may still take of a file system. They never take the last of it: MPI keeps its own
@@ -47,7 +55,16 @@ static inline uint64_t vs_room_for_buffers(const struct statfs *system)
 	return left > spare ? left - spare : 0;
 }
 
-/* Makes the folder and writes its path. Says what fails, and returns 0 or a negative errno. */
-int vs_create_scratch(char scratch[PATH_MAX], const char *part, const char *programs);
+/* The folders in which scratch folders may lie, up to a NULL. */
+const char *const *vs_scratch_places(void);
+
+/*
+ * Makes the folder, with room for `ranks` if that is known, and writes its path; one that `scratch`
+ * has already is used. Says what fails, and returns the lock's descriptor or a negative errno.
+ */
+int vs_create_scratch(char scratch[PATH_MAX], int ranks, const char *part, const char *programs);
+
+/* `how` is flock()'s. Returns a descriptor, or a negative errno; also if it is another user's. */
+int vs_lock_scratch(const char *scratch, int how);
 
 #endif

@@ -4,7 +4,7 @@
 #include "record/support.h"
 #include "tracepoints/environment.h"
 #include "tracepoints/events.h"
-#include "tracepoints/layout.h"
+#include "tracepoints/keeper.h"
 #include "tracepoints/schema.h"
 
 #include <errno.h>
@@ -20,13 +20,12 @@
 
 struct channel_plan {
 	const char *name;
-	int log_level;
-	uint64_t buffer, ring;
+	uint64_t buffer, packet, ring;
 };
 
 static void size_channel(struct lttng_channel_attr *attr, const struct channel_plan *plan)
 {
-	uint64_t packet = VS_PACKET_SIZE, file = plan->ring / RING_FILES;
+	uint64_t packet = plan->packet, file = plan->ring / RING_FILES;
 
 	if (plan->ring) {
 		while (packet > file && packet > (uint64_t)getpagesize())
@@ -61,43 +60,59 @@ static int enable_channel(struct lttng_handle *handle, const struct channel_plan
 	return MIN(error, 0);
 }
 
-static int enable_events(struct lttng_handle *handle, const struct channel_plan *plan)
+static int enable_events(struct lttng_handle *handle, const char *channel, const char *name,
+			 int log_level, const char *filter)
 {
 	struct lttng_event *event = lttng_event_create();
 	int error;
 
 	if (!event)
 		return -LTTNG_ERR_NOMEM;
-	snprintf(event->name, sizeof(event->name), VS_PROVIDER_PREFIX "*");
+	snprintf(event->name, sizeof(event->name), VS_PROVIDER_PREFIX "%s", name);
 	event->type = LTTNG_EVENT_TRACEPOINT;
 	event->loglevel_type = LTTNG_EVENT_LOGLEVEL_SINGLE;
-	event->loglevel = plan->log_level;
-	error = lttng_enable_event(handle, event, plan->name);
+	event->loglevel = log_level;
+	error = lttng_enable_event_with_exclusions(handle, event, channel, filter, 0, NULL);
 	lttng_event_destroy(event);
 	return MIN(error, 0);
 }
 
-static int enable_all(uint64_t ring, bool lossless)
+static int route_events(struct lttng_handle *handle, bool ring)
 {
+#define NAME(name) #name,
+	static const char *const passing[] = { VS_PASSING_EVENTS(NAME) };
+	int error = enable_events(handle, VS_SETUP_CHANNEL, "*", LTTNG_LOGLEVEL_NOTICE,
+				  ring ? "setup_seq != 0" : NULL)
+			    ?: enable_events(handle, VS_TRAFFIC_CHANNEL, "*", LTTNG_LOGLEVEL_INFO,
+					     NULL);
+
+	for (size_t i = 0; ring && i < VS_COUNT(passing) && !error; i++)
+		error = enable_events(handle, VS_TRAFFIC_CHANNEL, passing[i], LTTNG_LOGLEVEL_NOTICE,
+				      "setup_seq == 0");
+	return error;
+}
+
+static int enable_all(const struct vs_session *session)
+{
+	const struct vs_buffers buffers = vs_size_buffers(session->ranks);
 	const struct channel_plan plans[] = {
-		{ VS_SETUP_CHANNEL, LTTNG_LOGLEVEL_NOTICE, VS_SETUP_BUFFER, 0 },
-		{ VS_TRAFFIC_CHANNEL, LTTNG_LOGLEVEL_INFO, VS_TRAFFIC_BUFFER, ring },
+		{ VS_SETUP_CHANNEL, buffers.setup, buffers.packet, 0 },
+		{ VS_TRAFFIC_CHANNEL, buffers.traffic, buffers.packet, session->ring },
 	};
 	/* In a shared buffer, one writer that is killed in an event costs all others theirs. */
 	struct lttng_domain domain = { .type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_PID };
 	struct lttng_handle *handle = lttng_create_handle(SESSION, &domain);
 	int error = handle ? 0 : -LTTNG_ERR_NOMEM;
 
-	for (size_t i = 0; i < VS_COUNT(plans) && !error; i++) {
-		error = enable_channel(handle, &plans[i], lossless);
-		if (!error)
-			error = enable_events(handle, &plans[i]);
-	}
+	for (size_t i = 0; i < VS_COUNT(plans) && !error; i++)
+		error = enable_channel(handle, &plans[i], session->lossless);
+	if (!error)
+		error = route_events(handle, session->ring);
 	lttng_destroy_handle(handle);
 	return error;
 }
 
-int vs_start_session(const char *scratch, uint64_t ring, bool lossless)
+int vs_start_session(const char *scratch, const struct vs_session *session)
 {
 	char path[PATH_MAX];
 	int error;
@@ -109,7 +124,7 @@ int vs_start_session(const char *scratch, uint64_t ring, bool lossless)
 		error = lttng_set_session_shm_path(SESSION,
 						   vs_path(path, scratch, VS_SCRATCH_BUFFERS));
 	if (error >= 0)
-		error = enable_all(ring, lossless);
+		error = enable_all(session);
 	if (error >= 0)
 		error = lttng_start_tracing(SESSION);
 	if (error >= 0)

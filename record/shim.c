@@ -181,6 +181,35 @@ OVERRIDE size_t strftime(char *text, size_t size, const char *format, const stru
 	return strftime_l(text, size, format, time, newlocale(LC_ALL_MASK, "C", NULL));
 }
 
+/*
+ * The daemon copies each process's metadata to a file in pieces as small as one character, with
+ * 50,000 calls while all other ranks wait. An event's declaration is gathered and written whole.
+ */
+OVERRIDE ssize_t write(int fd, const void *bytes, size_t length)
+{
+	static const char opening[] = "event {\n", ending[] = "\n};\n\n";
+	static __thread struct {
+		int fd;
+		size_t used;
+		char text[32768];
+	} held;
+	size_t used = held.used;
+	bool opens = length >= strlen(opening) && !memcmp(bytes, opening, strlen(opening));
+	bool joins = (used ? fd == held.fd : opens) && length <= sizeof(held.text) - used;
+
+	if (joins) {
+		memcpy(held.text + used, bytes, length);
+		held.fd = fd;
+		used = held.used += length;
+		if (memcmp(held.text + used - strlen(ending), ending, strlen(ending)) != 0)
+			return (ssize_t)length;
+	}
+	held.used = 0;
+	if (used && syscall(SYS_write, held.fd, held.text, used) != (long)used && fd == held.fd)
+		return -1;
+	return joins ? (ssize_t)length : syscall(SYS_write, fd, bytes, length);
+}
+
 /* The consumer polls with sleeps of 100 and 200 ms, at its start and for each process that ends. */
 OVERRIDE int usleep(useconds_t microseconds)
 {

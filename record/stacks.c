@@ -21,9 +21,9 @@
 struct thread {
 	pid_t id;
 	char state;
-	bool on_futex, fragile;
+	bool on_futex, fragile, in_handler;
 	uint64_t frames[MAX_FRAMES];
-	uint16_t depth;
+	uint16_t depth, exact_frames;
 };
 
 /*
@@ -104,6 +104,9 @@ static int add_frame(Dwfl_Frame *frame, void *argument)
 
 	if (!dwfl_frame_pc(frame, &pc, &exact) || !pc)
 		return DWARF_CB_ABORT;
+	/* The handler's own frames end with the kernel's, and that and the next are exact. */
+	if (thread->in_handler && exact && thread->depth && ++thread->exact_frames == 2)
+		thread->depth = 0;
 	/* A return address may already belong to the next line. */
 	thread->frames[thread->depth++] = exact ? pc : pc - 1;
 	return thread->depth < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
@@ -219,6 +222,9 @@ void vs_emit_threads(pid_t pid, const struct vs_stack_rules *rules)
 			threads[i].id = vs_pid_named(names[i]->d_name);
 			threads[i].state = stat.state;
 			read_system_call(&threads[i]);
+			if (threads[i].id == rules->held)
+				threads[i] = (struct thread){ rules->held, rules->held_state,
+							      .in_handler = true };
 		}
 		free(names[i]);
 	}

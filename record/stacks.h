@@ -9,6 +9,8 @@
 struct vs_stack_rules {
 	uint64_t deadline; /* no thread is stopped after this */
 	bool unnoticed;	   /* nor, if set, one whose system call would then fail with EINTR */
+	pid_t held; /* a thread that waits in our handler of SIGTERM, and is shown as before */
+	char held_state;
 };
 
 /*

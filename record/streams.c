@@ -12,14 +12,6 @@
 
 const char *const vs_channels[VS_CHANNELS] = { VS_SETUP_CHANNEL, VS_TRAFFIC_CHANNEL };
 
-unsigned vs_masked(unsigned mode)
-{
-	mode_t mask = umask(0);
-
-	umask(mask);
-	return mode & ~mask;
-}
-
 static void count_packet(struct vs_stream_survey *survey, const struct vs_packet *packet)
 {
 	survey->first = survey->packets++ ? MIN(survey->first, packet->seq_num) : packet->seq_num;
@@ -41,7 +33,7 @@ static void survey_file(struct vs_stream_survey *survey, const char *path, bool 
 	for (; vs_read_packet(fd, offset, size, &packet); offset += (off_t)(packet.packet_size / 8))
 		count_packet(survey, &packet);
 	if (mend) {
-		fchmod(fd, vs_masked(0666));
+		fchmod(fd, 0600);
 		if (!offset || (offset < size && ftruncate(fd, offset)))
 			remove(path);
 	}

@@ -18,11 +18,8 @@ struct vs_stream_survey {
 
 /*
  * `mend` cuts off a packet that was not written whole, for which readers would refuse the stream,
- * and gives the files the mode that the umask asks for. Nothing may be writing to them then.
+ * and gives the files to their user alone. Nothing may be writing to them then.
  */
 struct vs_stream_survey vs_survey_stream(const char *folder, const char *channel, bool mend);
-
-/* `mode`, less the umask. */
-unsigned vs_masked(unsigned mode);
 
 #endif

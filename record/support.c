@@ -39,29 +39,6 @@ int vs_fail(int error, const char *format, ...)
 	return error;
 }
 
-char *vs_path(char path[PATH_MAX], const char *folder, const char *name)
-{
-	if (!*folder || snprintf(path, PATH_MAX, "%s/%s", folder, name) >= PATH_MAX)
-		*path = '\0';
-	return path;
-}
-
-const char *vs_next_name(DIR *folder)
-{
-	const struct dirent *entry;
-
-	while (folder && (entry = readdir(folder)))
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			return entry->d_name;
-	return NULL;
-}
-
-void vs_close_folder(DIR *folder)
-{
-	if (folder)
-		closedir(folder);
-}
-
 pid_t vs_pid_named(const char *name)
 {
 	char *end;

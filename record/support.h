@@ -2,8 +2,8 @@
 #ifndef VS_RECORD_SUPPORT_H
 #define VS_RECORD_SUPPORT_H
 
-#include <dirent.h>
-#include <limits.h>
+#include "tracepoints/layout.h"
+
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -12,13 +12,6 @@ __attribute__((format(printf, 1, 2))) void vs_say(const char *format, ...);
 
 /* The same, followed by the meaning of `error`, a negative errno. Returns `error`. */
 __attribute__((format(printf, 2, 3))) int vs_fail(int error, const char *format, ...);
-
-/* Writes FOLDER/NAME to `path` and returns it. What would be too long names no file at all. */
-char *vs_path(char path[PATH_MAX], const char *folder, const char *name);
-
-/* The next name other than "." and "..", or NULL. `folder` may be NULL. */
-const char *vs_next_name(DIR *folder);
-void vs_close_folder(DIR *folder);
 
 /* The number that `name` is, or 0. */
 pid_t vs_pid_named(const char *name);

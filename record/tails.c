@@ -3,7 +3,7 @@
 #include "record/scratch.h"
 #include "record/streams.h"
 #include "record/support.h"
-#include "tracepoints/layout.h"
+#include "tracepoints/sums.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +27,11 @@ static const char *const buffer_files[] = { VS_METADATA, VS_SETUP_CHANNEL "_0",
 static char *locate(char path[PATH_MAX], const struct vs_sweeper *sweeper, const char *place,
 		    const char *process, const char *file)
 {
-	snprintf(path, PATH_MAX, "%s/%s/%s/%s", sweeper->scratch, place, process, file);
+	if (sweeper->stand_in && !strcmp(place, TRACES))
+		snprintf(path, PATH_MAX, "%s/" VS_PROCESSES "/%s/%s", sweeper->stand_in, process,
+			 file);
+	else
+		snprintf(path, PATH_MAX, "%s/%s/%s/%s", sweeper->scratch, place, process, file);
 	return path;
 }
 
@@ -79,7 +83,7 @@ static int publish(const char *source, const char *trace, const char *name, uint
 
 	if (from < 0)
 		return errno == ENOENT ? 0 : -errno;
-	to = open(vs_path(draft, trace, DRAFT), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	to = open(vs_path(draft, trace, DRAFT), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	error = to < 0 ? -errno : copy_content(to, from, next);
 	empty = to < 0 || !lseek(to, 0, SEEK_CUR);
 	if (to >= 0 && close(to) && !error)
@@ -121,7 +125,7 @@ static void finish_metadata(struct vs_sweeper *sweeper, const char *process)
 	int error = publish(source, locate(trace, sweeper, TRACES, process, ""), VS_METADATA, NULL);
 
 	complain(sweeper, error, "cannot write its metadata");
-	if (!error || size_of(vs_path(path, trace, VS_METADATA)) == size)
+	if (!error || size_of(vs_path(path, trace, VS_METADATA)) == size || sweeper->stand_in)
 		return;
 	remove(path);
 	vs_path(path, trace, VS_TRAFFIC_CHANNEL "_0");
@@ -136,7 +140,7 @@ static bool add_tail(struct vs_sweeper *sweeper, const char *process, const char
 	struct vs_stream_survey written;
 
 	locate(trace, sweeper, TRACES, process, "");
-	written = vs_survey_stream(trace, channel, true);
+	written = vs_survey_stream(trace, channel, !sweeper->stand_in);
 	snprintf(name, sizeof(name), EXTRACTED "/%s_0", channel);
 	vs_path(source, sweeper->scratch, name);
 	snprintf(name, sizeof(name), "%s_0_tail", channel);
@@ -150,7 +154,7 @@ static void complete_trace(struct vs_sweeper *sweeper, const char *process)
 	bool has_events = false;
 
 	locate(trace, sweeper, TRACES, process, "");
-	if (chmod(trace, vs_masked(0777)) && errno == ENOENT)
+	if (chmod(trace, 0700) && errno == ENOENT)
 		return;
 	/* It would not agree with a mended stream, and readers do without. */
 	vs_remove_tree(vs_path(path, trace, "index"));
@@ -160,6 +164,8 @@ static void complete_trace(struct vs_sweeper *sweeper, const char *process)
 	/* Either kind of folder would make babeltrace2 refuse the whole trace. */
 	if (!has_events || !size_of(vs_path(path, trace, VS_METADATA)))
 		vs_remove_tree(trace);
+	else if (!sweeper->stand_in)
+		complain(sweeper, vs_write_sums(trace), "cannot write its checksums");
 }
 
 /* Returns its wait status, or a negative errno. It insists on making the folder `packets`. */
@@ -207,7 +213,8 @@ static void finish_process(struct vs_sweeper *sweeper, const char *process)
 		complain(sweeper, status < 0 ? status : -EIO,
 			 "lttng-crash did not recover the last events");
 	complete_trace(sweeper, process);
-	vs_remove_tree(buffers);
+	if (!sweeper->stand_in)
+		vs_remove_tree(buffers);
 	vs_remove_tree(packets);
 }
 
@@ -249,6 +256,6 @@ void vs_sweep_all(struct vs_sweeper *sweeper)
 
 	sweep(sweeper, true);
 	/* LTTng makes these with a mode of its own. */
-	chmod(vs_path(path, sweeper->scratch, TRACES), vs_masked(0777));
-	chmod(vs_path(path, sweeper->scratch, TRACES "/.."), vs_masked(0777));
+	chmod(locate(path, sweeper, TRACES, "", ""), 0700);
+	chmod(locate(path, sweeper, TRACES, "..", ""), 0700);
 }

@@ -9,6 +9,11 @@
 
 struct vs_sweeper {
 	const char *scratch;
+	/*
+	 * NULL; or a folder of links that stands in for the part, and alone is written to. The
+	 * buffers then stay.
+	 */
+	const char *stand_in;
 	bool complained;
 };
 

@@ -1,197 +1,231 @@
 #include "record/watch.h"
 
 #include "record/capture.h"
-#include "record/descendants.h"
 #include "record/support.h"
 #include "tracepoints/clock.h"
 #include "tracepoints/procfs.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <sys/param.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <utlist.h>
 
-#define TICK_NS (100 * VS_MS)
-#define GRACE_NS (3 * VS_SECOND)
-/* A job may answer SIGTERM with a checkpoint, and Slurm gives it 30 s for that. */
-#define SCHEDULER_GRACE_NS (25 * VS_SECOND)
-/* For processes that were killed to be gone. One that is stuck in the kernel may never be. */
-#define DEATH_NS (20 * VS_SECOND)
-/* For ranks that are still there when the command has ended. */
+/* For ranks that are still there when the command has ended, or are yet to show themselves. */
 #define LINGER_NS VS_SECOND
-
-int vs_take_signals(struct vs_signal_state *before)
-{
-	static const int users[] = { SIGTERM, SIGINT,  SIGHUP,	SIGQUIT,
-				     SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
-	static const int own[] = { SIGCHLD, SIGCONT, SIGIO, SIGPIPE, SIGXFSZ };
-	struct sigaction action;
-	sigset_t taken;
-	int fd;
-
-	sigemptyset(&taken);
-	for (size_t i = 0; i < VS_COUNT(own); i++)
-		sigaddset(&taken, own[i]);
-	/* What we were told to ignore, as by nohup, stays ignored. */
-	for (size_t i = 0; i < VS_COUNT(users); i++)
-		if (!sigaction(users[i], NULL, &action) && action.sa_handler != SIG_IGN)
-			sigaddset(&taken, users[i]);
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &before->on_child);
-	sigprocmask(SIG_BLOCK, &taken, &before->blocked);
-	fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
-	return fd < 0 ? -errno : fd;
-}
-
-static bool job_has_had(const struct vs_watch *watch, int signal)
-{
-	return vs_group_had(&watch->witness, signal) && getpgid(watch->job.pid) == getpgrp();
-}
-
-static void handle_signal(struct vs_watch *watch, const struct signalfd_siginfo *info)
-{
-	int signal = (int)info->ssi_signo;
-
-	switch (signal) {
-	case SIGTERM:
-	case SIGINT:
-	case SIGHUP:
-		if (!watch->stop_signal)
-			watch->stop_signal = signal;
-		break;
-	case SIGQUIT:
-	case SIGUSR1:
-	case SIGUSR2:
-	case SIGALRM:
-	case SIGXCPU:
-		/* Meant for the job. One from the kernel is the terminal's, or about ourselves. */
-		if (!job_has_had(watch, signal) && info->ssi_code <= SI_USER &&
-		    watch->job.status < 0)
-			kill(watch->job.pid, signal);
-		break;
-	case SIGCONT:
-		/* The job was suspended along with us, and could not have got on. */
-		watch->watchdog.progress_ns = vs_now();
-		break;
-	default:
-		break;
-	}
-}
-
-static void reap_children(struct vs_watch *watch)
-{
-	int status;
-
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-		if (WIFSTOPPED(status))
-			continue;
-		if (pid == watch->job.pid)
-			watch->job.status = status;
-		if (pid == watch->witness.pid)
-			watch->witness.pid = -1;
-		if (pid == watch->recording.collector) {
-			watch->recording.collector = 0;
-			vs_say("the collector has died, so the trace stops here; the job runs on");
-		}
-		vs_note_status(&watch->ranks, pid, status);
-	}
-}
-
-/* Sleeps until something happens, for one tick at most, and not past `deadline`. */
-static void await_news(struct vs_watch *watch, uint64_t deadline)
-{
-	struct pollfd sources[] = { { .fd = watch->signals, .events = POLLIN },
-				    { .fd = watch->ranks.epoll, .events = POLLIN } };
-	uint64_t now = vs_now(), span = deadline > now ? MIN(deadline - now, TICK_NS) : 0;
-	struct signalfd_siginfo info;
-
-	ppoll(sources, VS_COUNT(sources), &(struct timespec){ .tv_nsec = (long)span }, NULL);
-	while (read(watch->signals, &info, sizeof(info)) == sizeof(info))
-		handle_signal(watch, &info);
-	vs_find_ranks(&watch->ranks);
-}
-
-static void take_stock(struct vs_watch *watch)
-{
-	vs_check_ranks(&watch->ranks, false);
-	reap_children(watch);
-	vs_check_ranks(&watch->ranks, false);
-}
-
-/* Returns whether they all went before the deadline. */
-static bool outlast_descendants(struct vs_watch *watch, int signal, uint64_t span)
-{
-	uint64_t deadline = vs_now() + span;
-
-	while (vs_signal_descendants(watch->recording.collector, signal)) {
-		if (vs_now() >= deadline)
-			return false;
-		await_news(watch, deadline);
-		take_stock(watch);
-	}
-	return true;
-}
-
-static uint64_t grace(const struct vs_watch *watch, enum vs_trigger trigger)
-{
-	if (watch->options->has_grace)
-		return watch->options->grace_ns;
-	return trigger == VS_TRIGGER_SIGNAL && watch->stop_signal == SIGTERM ? SCHEDULER_GRACE_NS
-									     : GRACE_NS;
-}
-
-static void end_job(struct vs_watch *watch, enum vs_trigger trigger)
-{
-	bool shared;
-
-	/*
-	 * A signal to the whole process group is killing ranks at this moment. Their ends are its
-	 * effect, and must not come before it in the trace.
-	 */
-	if (trigger != VS_TRIGGER_SIGNAL)
-		vs_check_ranks(&watch->ranks, true);
-	vs_capture(&watch->ranks, trigger, false);
-	VS_EMIT(job_ending, .trigger = trigger, .signal = watch->stop_signal);
-	if (trigger == VS_TRIGGER_TIMEOUT)
-		vs_meet_other_recorders(&watch->recording.output);
-	shared = trigger == VS_TRIGGER_SIGNAL && vs_group_had(&watch->witness, watch->stop_signal);
-	vs_terminate_descendants(watch->recording.collector, shared ? watch->stop_signal : 0);
-	if (outlast_descendants(watch, 0, grace(watch, trigger)))
-		return;
-	watch->ranks.killing = true;
-	if (!outlast_descendants(watch, SIGKILL, DEATH_NS))
-		vs_say("some processes of the job are stuck in the kernel, and outlived SIGKILL");
-}
+/* For the other hosts' captures. */
+#define MEETING_NS (18 * VS_SECOND)
+/* A rank's first call waits for LTTng's daemons. */
+#define WAKE_NS (200 * VS_MS)
+#define GIVE_UP_NS (20 * VS_SECOND)
 
 static double seconds(uint64_t ns)
 {
 	return (double)ns / (double)VS_SECOND;
 }
 
-/* Returns whether the job should be ended. */
-static bool check_for_hang(struct vs_watch *watch)
+static void reaped(void *data, pid_t pid, int status)
 {
-	struct vs_watchdog *watchdog = &watch->watchdog;
+	struct vs_watch *watch = data;
 
-	if (!watchdog->limit_ns || !vs_job_hangs(watchdog, &watch->ranks, vs_now()))
-		return false;
-	if (vs_sees_all_ranks(&watch->ranks, vs_recorders(&watch->recording.output))) {
-		if (!watchdog->barked)
-			return true;
-		/* The missing ranks were only slow to start, and get the whole time. */
-		watchdog->progress_ns = vs_now();
-		watchdog->barked = false;
-		return false;
+	if (pid == watch->recording.collector) {
+		watch->recording.collector = 0;
+		vs_say("the collector has died, so the trace stops here; the job runs on");
 	}
-	if (watchdog->barked)
+	vs_note_status(&watch->ranks, pid, status);
+}
+
+/* Once the job is being ended, the last sample stands as the moment to judge. */
+static void beat(void *data)
+{
+	struct vs_watch *watch = data;
+
+	json_decref(watch->board.pulse.members);
+	watch->board.pulse.members = json_incref(watch->members.numbers);
+	vs_report_progress(&watch->watchdog, &watch->ranks, &watch->board.pulse);
+	vs_beat(&watch->board, watch->ending ? NULL : &watch->ranks);
+}
+
+static void beat_if_due(void *watch)
+{
+	if (vs_beat_is_due(&((struct vs_watch *)watch)->board))
+		beat(watch);
+}
+
+static void mind_daemons(struct vs_watch *watch)
+{
+	unsigned registered = 0, waiting = 0;
+	const struct vs_rank *rank;
+	struct vs_proc_stat stat;
+
+	DL_FOREACH(watch->ranks.all, rank) {
+		uint32_t tracing = rank->ended_ns ? VS_TRACING_ON : rank->page->tracing;
+
+		registered += tracing == VS_TRACING_ON || tracing == VS_TRACING_FAILED;
+		/* It may as well be stopped, or short of a core. */
+		waiting += !waiting && tracing == VS_TRACING_STARTS &&
+			   !vs_read_proc_stat(rank->pid, &stat) && stat.state == 'S';
+	}
+	if (!waiting || registered != watch->registered ||
+	    watch->stalled_ns < watch->parent.resumed_ns)
+		watch->stalled_ns = vs_now();
+	watch->registered = registered;
+	if (vs_now() - watch->stalled_ns > WAKE_NS)
+		vs_ask_collector(&watch->recording, vs_now() - watch->stalled_ns > GIVE_UP_NS
+							    ? VS_END_DAEMONS
+							    : VS_WAKE_DAEMONS);
+}
+
+/* Sleeps until something happens, for one tick at most, and not past `deadline`. */
+static void await_news(struct vs_watch *watch, uint64_t deadline)
+{
+	struct pollfd sources[] = { { .fd = watch->parent.signals, .events = POLLIN },
+				    { .fd = watch->ranks.epoll, .events = POLLIN },
+				    { .fd = watch->members.epoll, .events = POLLIN } };
+	uint64_t now = vs_now(), span = deadline > now ? MIN(deadline - now, VS_TICK_NS) : 0;
+
+	ppoll(sources, VS_COUNT(sources), &(struct timespec){ .tv_nsec = (long)span }, NULL);
+	vs_read_signals(&watch->parent);
+	vs_find_ranks(&watch->ranks);
+	vs_hear_members(&watch->members, &watch->ranks);
+	if (watch->members.signal && !watch->parent.stop_signal) {
+		watch->parent.stop_signal = watch->members.signal;
+		watch->parent.stop_ns = vs_now();
+	}
+	/* The job was suspended along with us, and could not have got on. */
+	watch->watchdog.progress_ns = MAX(watch->watchdog.progress_ns, watch->parent.resumed_ns);
+}
+
+static void take_stock(struct vs_watch *watch)
+{
+	watch->ranks.killing =
+		watch->parent.killing || (watch->ending && watch->recording.detached);
+	vs_check_ranks(&watch->ranks, false);
+	vs_reap_children(&watch->parent);
+	vs_check_ranks(&watch->ranks, false);
+	vs_release_members(&watch->members);
+	if (vs_beat_is_due(&watch->board)) {
+		beat(watch);
+		vs_fetch_orders(&watch->board);
+	}
+}
+
+static void pass_time(void *watch, uint64_t deadline)
+{
+	await_news(watch, deadline);
+	take_stock(watch);
+}
+
+static void order(const struct vs_watch *watch, enum vs_order what)
+{
+	if (watch->board.trace)
+		vs_give_order(watch->board.trace, what);
+}
+
+static void capture(struct vs_watch *watch, enum vs_trigger trigger)
+{
+	vs_capture(&watch->ranks, trigger, !watch->ending, beat_if_due, watch);
+}
+
+static bool has_captured(const struct vs_pulse *pulse, void *data)
+{
+	return pulse->ending;
+}
+
+/* The first rank that is ended brings down all others, so no host goes on before all have theirs.
+ */
+static void meet_other_hosts(struct vs_watch *watch)
+{
+	watch->board.pulse.ending = true;
+	beat(watch);
+	if (watch->board.trace)
+		vs_await_peers(&watch->watchdog.peers, MEETING_NS, has_captured, beat_if_due,
+			       watch);
+}
+
+static void end_job(struct vs_watch *watch, enum vs_trigger trigger)
+{
+	static const enum vs_order orders[] = { [VS_TRIGGER_TIMEOUT] = VS_ORDER_END_TIMEOUT,
+						[VS_TRIGGER_HANG] = VS_ORDER_END_HANG,
+						[VS_TRIGGER_SIGNAL] = VS_ORDER_END_SIGNAL };
+	int signal = watch->parent.stop_signal;
+	/* Inside a launcher, a signal has come to every host; perhaps as its clean-up. */
+	bool meets = !signal || !watch->recording.detached;
+
+	vs_hold_ranks(&watch->ranks, VS_HOLD);
+	/*
+	 * A signal to the whole process group is killing ranks at this moment. Their ends are its
+	 * effect, and must not come before it in the trace.
+	 */
+	if (!signal) {
+		vs_check_ranks(&watch->ranks, true);
+		beat(watch);
+	}
+	watch->ending = true;
+	if (meets && !strchr(watch->board.orders, (int)orders[trigger]))
+		order(watch, orders[trigger]);
+	capture(watch, trigger);
+	if (meets)
+		meet_other_hosts(watch);
+	watch->board.pulse.ending = true;
+	VS_EMIT(job_ending, .trigger = trigger, .signal = signal,
+		.signal_ns = watch->parent.stop_ns);
+	vs_hold_ranks(&watch->ranks, VS_LET_GO);
+	if (watch->recording.detached)
+		vs_dismiss_members(&watch->members, signal);
+	else
+		vs_end_descendants(&watch->parent, watch->options, signal);
+}
+
+/* Returns true, with the reason, if the job is to be ended. */
+static bool follow_orders(struct vs_watch *watch, enum vs_trigger *trigger)
+{
+	char *orders = watch->board.orders;
+	bool for_hang = strchr(orders, VS_ORDER_HANG_SNAPSHOT);
+
+	*trigger = strchr(orders, VS_ORDER_END_HANG)	  ? VS_TRIGGER_HANG
+		   : strchr(orders, VS_ORDER_END_TIMEOUT) ? VS_TRIGGER_TIMEOUT
+		   : strchr(orders, VS_ORDER_END_SIGNAL)  ? VS_TRIGGER_SIGNAL
+							  : VS_TRIGGER_SNAPSHOT;
+	if (*trigger != VS_TRIGGER_SNAPSHOT)
+		return true;
+	if (!*orders)
 		return false;
-	watchdog->barked = true;
-	vs_capture(&watch->ranks, VS_TRIGGER_HANG, true);
-	vs_say("no progress for %g s, but not every rank is seen from here: "
-	       "captured the state and left the job running",
-	       seconds(watchdog->limit_ns));
+	if (strchr(orders, VS_ORDER_SNAPSHOT) || (for_hang && !watch->watchdog.barked))
+		capture(watch, for_hang ? VS_TRIGGER_HANG : VS_TRIGGER_SNAPSHOT);
+	watch->watchdog.barked |= for_hang;
+	watch->board.pulse.orders += (json_int_t)strlen(orders);
+	*orders = '\0';
+	beat(watch);
 	return false;
+}
+
+static bool hangs(struct vs_watch *watch)
+{
+	enum vs_suspicion suspicion =
+		vs_check_for_hang(&watch->watchdog, &watch->ranks, &watch->board.pulse);
+
+	if (suspicion == VS_HANG_HERE) {
+		watch->watchdog.barked = true;
+		order(watch, VS_ORDER_HANG_SNAPSHOT);
+		capture(watch, VS_TRIGGER_HANG);
+		vs_say("no progress for %g s, but not every rank is seen from here: "
+		       "captured the state and left the job running",
+		       seconds(watch->watchdog.limit_ns));
+	}
+	return suspicion == VS_HANG;
+}
+
+static bool is_over(const struct vs_watch *watch)
+{
+	const struct vs_members *members = &watch->members;
+
+	if (!watch->recording.detached)
+		return watch->parent.job.status >= 0;
+	if (members->present)
+		return false;
+	/* The process that brought the recorder here comes a moment before its rank's page. */
+	if (members->some_vanished || !json_array_size(members->numbers))
+		return !watch->ranks.current && vs_now() - members->greeted_ns >= LINGER_NS;
+	return true;
 }
 
 /* Returns true, with the reason, if the job is to be ended; false if it ended by itself. */
@@ -202,26 +236,36 @@ static bool await_end(struct vs_watch *watch, enum vs_trigger *trigger)
 
 	for (;;) {
 		await_news(watch, deadline);
-		if (watch->stop_signal) {
-			vs_say("ending the job on SIG%s", sigabbrev_np(watch->stop_signal));
+		if (watch->parent.stop_signal) {
 			*trigger = VS_TRIGGER_SIGNAL;
 			return true;
 		}
 		take_stock(watch);
-		if (watch->job.status >= 0)
+		if (is_over(watch))
 			return false;
-		if (check_for_hang(watch)) {
-			vs_say("ending the job: no progress for %g s (--hang-timeout)",
-			       seconds(watch->watchdog.limit_ns));
-			*trigger = VS_TRIGGER_HANG;
+		if (follow_orders(watch, trigger))
 			return true;
-		}
-		if (vs_now() >= deadline) {
-			vs_say("ending the job after %g s (--timeout)", seconds(timeout));
-			*trigger = VS_TRIGGER_TIMEOUT;
+		*trigger = hangs(watch) ? VS_TRIGGER_HANG : VS_TRIGGER_TIMEOUT;
+		if (*trigger == VS_TRIGGER_HANG || vs_now() >= deadline)
 			return true;
-		}
+		mind_daemons(watch);
 	}
+}
+
+/* One line for the job, not one for each host. */
+static void announce_end(const struct vs_watch *watch, enum vs_trigger trigger)
+{
+	const struct vs_record_options *options = watch->options;
+
+	if (!options->command || (watch->recording.detached && *watch->board.orders))
+		return;
+	if (watch->parent.stop_signal)
+		vs_say("ending the job on SIG%s", sigabbrev_np(watch->parent.stop_signal));
+	else if (trigger == VS_TRIGGER_HANG)
+		vs_say("ending the job: no progress for %g s (--hang-timeout)",
+		       seconds(options->hang_timeout_ns));
+	else if (trigger == VS_TRIGGER_TIMEOUT)
+		vs_say("ending the job after %g s (--timeout)", seconds(options->timeout_ns));
 }
 
 static bool any_rank_dying(const struct vs_ranks *ranks)
@@ -242,20 +286,33 @@ static void await_last_ranks(struct vs_watch *watch)
 	vs_find_ranks(&watch->ranks);
 	take_stock(watch);
 	while (watch->ranks.current &&
-	       vs_now() - start < (any_rank_dying(&watch->ranks) ? DEATH_NS : LINGER_NS)) {
-		await_news(watch, UINT64_MAX);
-		take_stock(watch);
-	}
+	       vs_now() - start < (any_rank_dying(&watch->ranks) ? VS_DEATH_NS : LINGER_NS))
+		pass_time(watch, UINT64_MAX);
 	vs_check_ranks(&watch->ranks, true);
 }
 
 bool vs_watch_job(struct vs_watch *watch)
 {
 	enum vs_trigger trigger;
-	bool ending = await_end(watch, &trigger);
 
-	if (ending)
+	watch->parent.spared = &watch->recording.collector;
+	watch->parent.reaped = reaped;
+	watch->parent.pass_time = pass_time;
+	watch->parent.data = watch;
+	watch->watchdog = (struct vs_watchdog){
+		.limit_ns = watch->options->hang_timeout_ns,
+		.progress_ns = vs_now(),
+		.peers = { watch->recording.output.trace, watch->board.pulse.part },
+	};
+	if (await_end(watch, &trigger)) {
+		announce_end(watch, trigger);
 		end_job(watch, trigger);
+	}
+	while (watch->recording.detached && !is_over(watch))
+		pass_time(watch, UINT64_MAX);
 	await_last_ranks(watch);
-	return ending;
+	vs_forget_peers(&watch->watchdog.peers);
+	watch->board.pulse.closing = true;
+	beat(watch);
+	return watch->ending;
 }

@@ -1,26 +1,26 @@
-/* The recorder's life while the job runs: signals, children, timeouts, and ending the job. */
+/* The recorder's life while the job runs: its ranks, the time limits, orders, and the job's end. */
 #ifndef VS_RECORD_WATCH_H
 #define VS_RECORD_WATCH_H
 
 #include "record/hang.h"
-#include "record/job.h"
-#include "record/witness.h"
+#include "record/members.h"
+#include "record/parent.h"
 
 struct vs_watch {
 	const struct vs_record_options *options;
 	struct vs_recording recording;
-	struct vs_job job;
+	struct vs_parent parent;
+	struct vs_members members;
 	struct vs_ranks ranks;
+	struct vs_board board;
 	struct vs_watchdog watchdog;
-	struct vs_witness witness;
-	int signals;	 /* a signalfd */
-	int stop_signal; /* the first that asked for the job's end, or 0 */
+	uint64_t
+		stalled_ns; /* since when a rank has waited for LTTng, and none got through; or 0 */
+	unsigned registered;
+	bool ending;
 };
 
-/* Blocks the signals that the watch handles. Returns a signalfd for them, or a negative errno. */
-int vs_take_signals(struct vs_signal_state *before);
-
-/* Returns when the job is over: true if the recorder ended it. */
+/* Returns when the job is over: true if a recorder ended it. */
 bool vs_watch_job(struct vs_watch *watch);
 
 #endif

@@ -55,6 +55,7 @@ void vs_end_witness(struct vs_witness *witness)
 		close(witness->socket);
 	if (witness->pid > 0 && !kill(witness->pid, SIGKILL))
 		vs_wait_for(witness->pid);
+	*witness = (struct vs_witness){ .pid = -1, .socket = -1 };
 }
 
 bool vs_group_had(const struct vs_witness *witness, int signal)

@@ -1,58 +1,147 @@
 #include "replay/catalog.h"
 
-#include "tracepoints/events.h"
-#include "tracepoints/layout.h"
+#include "replay/manifests.h"
+#include "tracepoints/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
-#include <jansson.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *check_manifest(const char *path, struct vs_pool *pool)
-{
-	const char *file = vs_text(pool, "%s/" VS_MANIFEST, path);
-	struct stat status;
-	json_error_t error;
-	json_int_t format;
-	json_t *manifest;
+/* Buffers reach the disk once a second, each at its own moment. */
+#define FLUSH_WAIT_US 1500000
+#define MAX_PROCESSES (4 * (size_t)VS_MAX_RANKS)
 
-	if (stat(path, &status))
-		return vs_text(pool, "cannot open the trace %s: %s", path, strerror(errno));
-	if (!S_ISDIR(status.st_mode))
-		return vs_text(pool, "%s is a file; a trace is the folder given to 'record -o'",
-			       path);
-	if (stat(file, &status) && errno != ENOENT)
-		return vs_text(pool, "cannot open the trace %s: %s", path, strerror(errno));
-	if (!S_ISREG(status.st_mode))
-		return vs_text(pool, "%s is not a verbscope trace: it has no " VS_MANIFEST, path);
-	manifest = json_load_file(file, 0, &error);
-	if (!manifest)
-		return vs_text(pool, "cannot read %s: %s", file, error.text);
-	format = json_integer_value(json_object_get(manifest, "format"));
-	json_decref(manifest);
-	if (format < 1)
-		return vs_text(pool, "cannot read %s: it gives no format version", file);
-	if (format > VS_FORMAT)
-		return vs_text(
-			pool,
-			"%s has trace format %lld, and this verbscope reads formats up to %d; "
-			"use a newer release",
-			path, format, VS_FORMAT);
-	return NULL;
+const char *vs_temporary_name(struct vs_catalog *catalog)
+{
+	if (!catalog->temporary)
+		catalog->temporary = mkdtemp((char *)vs_text(
+			catalog->pool, "%s/verbscope.read-XXXXXX", getenv("TMPDIR") ?: "/tmp"));
+	return catalog->temporary ? vs_text(catalog->pool, "%s/%zu", catalog->temporary,
+					    catalog->pool->strings.len)
+				  : NULL;
 }
 
-static bool is_locked(const char *path)
+static bool is_locked(const struct vs_part_info *part)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char path[PATH_MAX];
+	int fd = open(vs_path(path, part->folder, VS_RECORDING_LOCK),
+		      O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	bool locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
 
 	if (fd >= 0)
 		close(fd);
 	return locked;
+}
+
+static void add_part(struct vs_catalog *catalog, const char *root, const char *name)
+{
+	struct vs_part_info part = { .trace = root,
+				     .folder = vs_text(catalog->pool, "%s/%s", root, name) };
+
+	part.has_pulse = vs_read_pulse(&part.pulse, root, name);
+	part.is_locked = is_locked(&part);
+	if (part.has_pulse && !vs_same_job(&catalog->identity, &part.pulse.identity)) {
+		VS_PUSH(catalog->damage,
+			vs_text(catalog->pool, "%s belongs to another run, and is left out",
+				part.folder));
+		vs_clear_pulse(&part.pulse);
+		return;
+	}
+	if (part.has_pulse)
+		vs_admit_run(catalog, part.pulse.identity.run);
+	VS_PUSH(catalog->parts, part);
+}
+
+static int is_part(const struct dirent *entry)
+{
+	return *entry->d_name != '.' && strcmp(entry->d_name, VS_HOSTS) != 0;
+}
+
+/* A part may have lost its folder or its heartbeat. */
+static void find_parts(struct vs_catalog *catalog, const char *root)
+{
+	json_t *pulses = vs_list_pulses(root), *name;
+	struct dirent **folders = NULL;
+	int count = scandir(root, &folders, is_part, versionsort);
+	char path[PATH_MAX];
+	struct stat file;
+	size_t k;
+
+	json_array_foreach(pulses, k, name)
+		add_part(catalog, root, json_string_value(name));
+	json_decref(pulses);
+	for (int i = 0; i < count; i++) {
+		if (access(vs_pulse_path(path, root, folders[i]->d_name), F_OK) &&
+		    !stat(vs_path(path, root, folders[i]->d_name), &file) && S_ISDIR(file.st_mode))
+			add_part(catalog, root, folders[i]->d_name);
+		free(folders[i]);
+	}
+	free(folders);
+}
+
+static bool is_open(const struct vs_part_info *part)
+{
+	return part->is_locked || (part->has_pulse && !part->pulse.finished);
+}
+
+/* Returns whether that settles it. */
+static bool recover(struct vs_catalog *catalog, struct vs_part_info *part)
+{
+	const char *stand_in;
+	struct vs_pulse later;
+
+	if (part->is_locked || !catalog->recover || !vs_is_local(&part->pulse))
+		return false;
+	stand_in = vs_temporary_name(catalog) ?: "";
+	if (catalog->recover(part->trace, &part->pulse, stand_in) && *stand_in) {
+		part->folder = stand_in;
+		part->pulse.finished = true;
+		return true;
+	}
+	vs_read_pulse(&later, part->trace, part->pulse.part);
+	part->pulse.finished = later.finished;
+	vs_clear_pulse(&later);
+	return part->pulse.finished;
+}
+
+/* Locks do not reach across all file systems, but a heartbeat does. */
+static void look_again(struct vs_catalog *catalog, struct vs_part_info *part)
+{
+	struct vs_pulse later;
+	bool readable = vs_read_pulse(&later, part->trace, part->pulse.part);
+
+	part->is_locked = is_locked(part);
+	part->live = !later.finished &&
+		     (part->is_locked || (readable && later.clock_ns != part->pulse.clock_ns));
+	catalog->live |= part->live;
+	if (readable && !part->live) {
+		vs_clear_pulse(&part->pulse);
+		part->pulse = later;
+		part->has_pulse = true;
+	} else {
+		vs_clear_pulse(&later);
+	}
+	if (!part->live && is_open(part))
+		recover(catalog, part);
+}
+
+static void settle_parts(struct vs_catalog *catalog)
+{
+	bool all_closed = true;
+
+	catalog->opened_ns = (int64_t)vs_now();
+	VS_EACH(part, catalog->parts)
+		all_closed &= !is_open(part) || recover(catalog, part);
+	if (all_closed)
+		return;
+	usleep(FLUSH_WAIT_US);
+	VS_EACH(part, catalog->parts)
+		if (is_open(part))
+			look_again(catalog, part);
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)
@@ -63,45 +152,72 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 /* A folder with streams counts even without its metadata, so that the loss gets reported. */
 static bool belongs_to_ctf(const char *name)
 {
-	return !strcmp(name, "metadata") || !strcmp(name, VS_SETUP_CHANNEL "_0");
+	return !strcmp(name, VS_METADATA) || !strcmp(name, VS_SETUP_CHANNEL "_0");
 }
 
-static void visit(struct vs_catalog *catalog, FTS *walk, FTSENT *entry, struct vs_pool *pool)
+static void find_folders(struct vs_catalog *catalog, size_t number)
 {
-	if (entry->fts_info == FTS_D && entry->fts_level && entry->fts_name[0] == '.') {
-		fts_set(walk, entry, FTS_SKIP);
-	} else if (entry->fts_info == FTS_DNR) {
-		VS_PUSH(catalog->unreadable, vs_text(pool, "%s", entry->fts_path));
-	} else if (entry->fts_info == FTS_F && !strcmp(entry->fts_name, VS_RECORDING_LOCK)) {
-		catalog->live |= is_locked(entry->fts_path);
-	} else if (entry->fts_info == FTS_F && belongs_to_ctf(entry->fts_name) &&
-		   !entry->fts_parent->fts_number++) {
-		VS_PUSH(catalog->folders,
-			vs_text(pool, "%.*s", entry->fts_parent->fts_pathlen, entry->fts_path));
+	char *roots[] = { (char *)catalog->parts.at[number].folder, NULL };
+	FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+	struct vs_pool *pool = catalog->pool;
+
+	for (FTSENT *entry;
+	     walk && catalog->folders.len <= MAX_PROCESSES && (entry = fts_read(walk));) {
+		if (entry->fts_info == FTS_D && entry->fts_level && entry->fts_name[0] == '.')
+			fts_set(walk, entry, FTS_SKIP);
+		else if (entry->fts_info == FTS_DNR)
+			VS_PUSH(catalog->damage,
+				vs_text(pool, "%s cannot be read", entry->fts_path));
+		else if (entry->fts_info == FTS_F && belongs_to_ctf(entry->fts_name) &&
+			 !entry->fts_parent->fts_number++)
+			VS_PUSH(catalog->folders,
+				(struct vs_ctf_info){ vs_text(pool, "%.*s",
+							      entry->fts_parent->fts_pathlen,
+							      entry->fts_path),
+						      number });
 	}
+	if (walk)
+		fts_close(walk);
 }
 
-const char *vs_catalog_read(struct vs_catalog *catalog, const char *path, struct vs_pool *pool)
+const char *vs_catalog_read(struct vs_catalog *catalog, char *const *paths, size_t count)
 {
-	const char *problem = check_manifest(path, pool);
-	char *roots[] = { (char *)path, NULL };
-	FTSENT *entry;
-	FTS *walk;
+	for (size_t i = 0; i < count; i++) {
+		const char *problem = vs_add_roots(catalog, paths[i]);
 
-	if (problem)
-		return problem;
-	walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name);
-	if (!walk)
-		return vs_text(pool, "cannot open the trace %s: %s", path, strerror(errno));
-	while ((entry = fts_read(walk)))
-		visit(catalog, walk, entry, pool);
-	fts_close(walk);
-	return NULL;
+		if (problem)
+			return problem;
+	}
+	VS_EACH(root, catalog->roots)
+		find_parts(catalog, *root);
+	settle_parts(catalog);
+	for (size_t i = 0; i < catalog->parts.len; i++) {
+		const struct vs_part_info *part = &catalog->parts.at[i];
+		size_t before = catalog->folders.len;
+		char path[PATH_MAX];
+
+		find_folders(catalog, i);
+		if (catalog->has_pulses && !part->has_pulse && !part->live &&
+		    catalog->folders.len > before)
+			VS_PUSH(catalog->damage,
+				vs_text(catalog->pool, "%s is missing or corrupt",
+					vs_pulse_path(path, part->trace, part->pulse.part)));
+	}
+	return catalog->folders.len > MAX_PROCESSES
+		       ? vs_text(catalog->pool, "%s has more than the limit of %zu processes",
+				 *paths, MAX_PROCESSES)
+		       : NULL;
 }
 
 void vs_catalog_clear(struct vs_catalog *catalog)
 {
+	if (catalog->temporary)
+		vs_remove_tree(catalog->temporary);
+	VS_EACH(part, catalog->parts)
+		vs_clear_pulse(&part->pulse);
+	vs_map_clear(&catalog->runs, NULL);
+	free(catalog->roots.at);
+	free(catalog->parts.at);
 	free(catalog->folders.at);
-	free(catalog->unreadable.at);
-	*catalog = (struct vs_catalog){ 0 };
+	free(catalog->damage.at);
 }

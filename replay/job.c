@@ -1,10 +1,13 @@
 #include "replay/job.h"
 
+#include "replay/hosts.h"
 #include "replay/mpi.h"
 #include "replay/processes.h"
 #include "replay/protocol.h"
 #include "replay/sites.h"
 #include "replay/verbs.h"
+
+#include <sys/param.h>
 
 /* Reports this soon after a capture began are answers to it. */
 #define ANSWER_NS (3 * (int64_t)VS_SECOND)
@@ -28,6 +31,10 @@ void vs_job_free(struct vs_job *job)
 	vs_verbs_job_free(job->verbs);
 	VS_EACH(process, job->processes)
 		vs_process_free(*process);
+	VS_EACH(host, job->hosts)
+		vs_host_free(*host);
+	free(job->hosts.at);
+	vs_map_clear(&job->hosts_heard_of, free);
 	vs_symbols_free(job->symbols);
 	vs_map_clear(&job->by_pid, NULL);
 	free(job->processes.at);
@@ -118,9 +125,41 @@ static void apply_rank_event(struct vs_process *process, const struct vs_event *
 	}
 }
 
+/* As what it was, though the thread may have done more since. */
+static void apply_restated(struct vs_process *process, struct vs_event event)
+{
+	struct vs_thread *thread = vs_thread_of(process, event.as.head.tid);
+	struct vs_thread before = *thread;
+	struct vs_mark now = process->job->joined.at;
+
+	if ((event.id == VS_EV_mr_reg &&
+	     vs_map_get(&process->verbs->memory.live, VS_KEY(event.as.mr_reg.mr))) ||
+	    (event.id == VS_EV_mpi_comm &&
+	     vs_map_get(&process->mpi->handles, VS_KEY(event.as.mpi_comm.comm))))
+		return;
+	event.as.head.seq = event.first_seq;
+	event.time = MIN(event.first_time, event.time);
+	apply_rank_event(process, &event);
+	thread->blocked = before.blocked;
+	thread->latest = before.latest;
+	process->job->joined.at.time = now.time;
+}
+
+static void check_limits(const struct vs_process *process)
+{
+	const struct vs_verbs_process *verbs = process->verbs;
+
+	if (vs_map_count(&verbs->qps) + vs_map_count(&verbs->cqs) +
+		    vs_map_count(&verbs->memory.live) + vs_map_count(&verbs->addresses) +
+		    vs_map_count(&process->mpi->handles) >
+	    VS_MAX_OBJECTS)
+		process->job->refusal = "a process has more than the limit of 16,777,216 objects";
+}
+
 static void note_gap(struct vs_process *process, const struct vs_event *event)
 {
 	process->lost += event->lost;
+	process->wrapped += event->wrapped;
 	process->intact_since = event->time;
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
 		vs_mpi_forget_calls(thread);
@@ -140,15 +179,20 @@ void vs_job_apply(struct vs_job *job, const struct vs_event *event)
 	vs_op_put(job->joined.op);
 	job->joined = (struct vs_joined){ .at = { process, event->time, event->as.head.seq } };
 	job->lost += event->lost;
+	job->wrapped += event->wrapped;
 	process->latest = job->joined.at;
 	if (job->ignore_aftermath && event->time > job->ended_from_outside && !process->is_recorder)
 		return;
-	if (event->lost)
+	if (event->lost || event->wrapped)
 		note_gap(process, event);
 	if (process->is_recorder)
 		vs_apply_recorder_event(process, event);
-	else
+	else if (event->first_seq)
+		apply_restated(process, *event);
+	else if (event->id != VS_EV_restated)
 		apply_rank_event(process, event);
+	if (!(job->events % 4096))
+		check_limits(process);
 }
 
 void vs_job_finish(struct vs_job *job, int64_t live_until)

@@ -12,7 +12,11 @@
 
 #define VS_NEVER INT64_MAX
 
+/* Of verbs objects and communicators, in one process. */
+#define VS_MAX_OBJECTS (1 << 24)
+
 struct vs_collective;
+struct vs_host;
 
 /* Who did something, when and where. `process` is NULL if it has not happened. */
 struct vs_mark {
@@ -77,10 +81,12 @@ struct vs_end {
 
 struct vs_process {
 	struct vs_job *job;
-	size_t number; /* its place in the job's `processes` */
+	size_t number;	      /* its place in the job's `processes` */
+	struct vs_host *part; /* its recorder's; NULL in a job that no trace was read for */
 	bool is_recorder;
-	bool is_silent; /* only the recorder knows of it */
-	bool is_rank;	/* as against a rank's helper, or an image that exec replaced */
+	bool is_silent;	 /* only the recorder knows of it */
+	bool is_rank;	 /* as against a rank's helper, or an image that exec replaced */
+	bool is_missing; /* it emitted events, and none is in the trace */
 	bool untraced, forked, uses_mpi;
 	int rank; /* -1 if it has none; helpers have their rank's */
 	int launch_rank, launch_size;
@@ -90,7 +96,8 @@ struct vs_process {
 
 	struct vs_mark latest; /* its latest event */
 	int64_t progress;      /* when it last completed communication */
-	uint64_t lost;
+	int64_t heard;	       /* when another process last received a message of its */
+	uint64_t lost, wrapped;
 	int64_t intact_since; /* the end of its latest gap; VS_NEVER if its last events are lost */
 	struct vs_end ending;
 
@@ -123,10 +130,13 @@ struct vs_joined {
 
 struct vs_job {
 	VS_ARRAY(struct vs_process *) processes; /* the trace's sources first, in their order */
+	VS_ARRAY(struct vs_host *) hosts;
+	struct vs_map hosts_heard_of; /* their names */
 	VS_ARRAY(struct vs_observer) observers;
 	struct vs_joined joined;
 
-	uint64_t events, lost;
+	const char *refusal; /* a limit that the trace goes past, or NULL */
+	uint64_t events, lost, wrapped;
 	int64_t now;	  /* of the latest event; after vs_job_finish(), the moment to judge */
 	int64_t progress; /* when any rank last completed communication */
 	int64_t captured; /* when the latest capture began, or -1 */
@@ -150,12 +160,18 @@ void vs_job_free(struct vs_job *job);
 void vs_job_add_source(struct vs_job *job, const struct vs_event *first);
 void vs_job_begin(struct vs_job *job);
 void vs_job_apply(struct vs_job *job, const struct vs_event *event);
-/* Settles what was still open. `live_until` is as vs_trace_live_until() gives it. */
+/* Settles what was still open. `live_until` is as vs_live_until() gives it. */
 void vs_job_finish(struct vs_job *job, int64_t live_until);
 
 #define VS_NOTIFY(job, what, ...) \
 	VS_EACH(observer, (job)->observers) \
 	observer->what ? observer->what(observer->data, __VA_ARGS__) : (void)0
+
+/* Whether some of its events are not in the trace, by loss or by a ring. */
+static inline bool vs_has_gaps(const struct vs_process *process)
+{
+	return process->lost || process->wrapped || process->intact_since == VS_NEVER;
+}
 
 struct vs_thread *vs_thread_of(struct vs_process *process, uint32_t tid);
 

@@ -8,8 +8,6 @@
 
 #include "replay/job.h"
 
-/* Larger worlds are taken for damage. */
-#define VS_MAX_RANKS (1 << 22)
 #define VS_NO_MEMBER (-1)
 
 struct vs_world {
@@ -31,6 +29,17 @@ struct vs_comm {
 	uint32_t *entered;   /* each one's latest `coll_seq` */
 	const char *builtin; /* its name, if it has one */
 	struct vs_mark made;
+	struct vs_map flows;
+};
+
+/*
+ * The messages from one member to another, by `channel_seq`. After a gap at either end, the sends
+ * that the model holds may not be those in flight, until all that were sent have been received.
+ */
+struct vs_flow {
+	uint32_t sent, received;
+	uint32_t unseen; /* the latest send that the model does not hold */
+	bool out_of_step;
 };
 
 /* A process's handle of a communicator. `comm` is NULL where the members are not known. */
@@ -58,6 +67,8 @@ struct vs_op {
 	int peer, tag;
 	int64_t bytes; /* or VS_NO_SIZE */
 	enum vs_send_mode mode;
+	uint32_t channel_seq;	/* a receive's once it is done; or 0 */
+	bool took_unseen;	/* a receive whose send may lie in a gap */
 	bool any_source;	/* as posted: completion fills in `peer` and `tag` */
 	struct vs_mark partner; /* the other end, once they are matched */
 	int64_t partner_bytes;
@@ -115,6 +126,12 @@ struct vs_process *vs_member(const struct vs_comm *comm, int member);
 int vs_member_of(const struct vs_comm *comm, const struct vs_process *process);
 /* Whether `member` can send to `self`. */
 bool vs_is_peer(const struct vs_comm *comm, int self, int member);
+/* The member that `self` knows as `rank`, or VS_NO_MEMBER. */
+int vs_source_of(const struct vs_comm *comm, int self, int rank);
+/* NULL if nothing is known of it. */
+const struct vs_flow *vs_find_flow(const struct vs_comm *comm, int from, int to);
+/* Whether a ring has taken what would tell which message or collective meets this operation. */
+bool vs_is_out_of_sight(const struct vs_op *op, int member);
 bool vs_has_entered(const struct vs_collective *collective, int member);
 
 struct vs_comm *vs_comm_get(struct vs_comm *comm);
@@ -147,8 +164,15 @@ void vs_enter_collective(struct vs_op *op, const struct vs_ev_mpi_collective *en
 void vs_leave_collective(struct vs_op *op);
 void vs_finish_collectives(struct vs_job *job);
 
+/* These two return whether all that was sent has now been received, after a gap. */
+bool vs_count_send(struct vs_op *send);
+bool vs_count_receive(struct vs_op *receive);
+void vs_forget_send(const struct vs_op *send);
+
 void vs_post_message(struct vs_op *op);
 void vs_received(struct vs_op *receive, int source, int tag);
+/* A receive has finished whose post is not in the trace. */
+void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done *done);
 void vs_withdraw_message(struct vs_op *op);
 /* Gives up on the messages to this process, whose receives may have been lost. */
 void vs_empty_mailboxes(struct vs_process *process);

@@ -98,6 +98,8 @@ static void complete(const struct vs_ev_mpi_done *done, const struct vs_mark *at
 	struct vs_op *op = vs_map_get(&at->process->mpi->ops, VS_KEY(done->op));
 	struct vs_joined *joined = &at->process->job->joined;
 
+	if (!op && done->channel_seq)
+		vs_received_unseen(at->process, done);
 	if (!op)
 		return;
 	joined->op = vs_op_get(op);
@@ -157,6 +159,9 @@ static void leave(struct vs_thread *thread, const struct vs_ev_mpi_exit *exit,
 {
 	struct vs_process *process = at->process;
 
+	/* The call began in a gap. */
+	if (!at->in_mpi && !exit->empty && vs_has_gaps(process))
+		process->progress = process->job->progress = at->time;
 	if (!at->in_mpi)
 		return;
 	if (exit->empty) {

@@ -17,6 +17,15 @@ int vs_member_of(const struct vs_comm *comm, const struct vs_process *process)
 	return VS_NO_MEMBER;
 }
 
+int vs_source_of(const struct vs_comm *comm, int self, int rank)
+{
+	int64_t member = rank;
+
+	if (comm->first_group != comm->size && self < comm->first_group)
+		member += comm->first_group;
+	return rank >= 0 && member < comm->size ? (int)member : VS_NO_MEMBER;
+}
+
 bool vs_is_peer(const struct vs_comm *comm, int self, int member)
 {
 	return comm->first_group == comm->size ||
@@ -34,6 +43,7 @@ void vs_comm_put(struct vs_comm *comm)
 {
 	if (!comm || --comm->refs)
 		return;
+	vs_map_clear(&comm->flows, free);
 	free(comm->members);
 	free(comm->entered);
 	free(comm);
@@ -82,6 +92,8 @@ void vs_join_world(const struct vs_ev_mpi_init *init, const struct vs_mark *at)
 	struct vs_process *process = at->process;
 	struct vs_mpi_process *mpi = process->mpi;
 
+	if (init->ranks > VS_MAX_RANKS)
+		process->job->refusal = "MPI_COMM_WORLD has more than the limit of 1,048,576 ranks";
 	if (mpi->world || init->rank < 0 || init->rank >= init->ranks || init->ranks > VS_MAX_RANKS)
 		return;
 	mpi->world = world_for(process, init);
@@ -91,6 +103,9 @@ void vs_join_world(const struct vs_ev_mpi_init *init, const struct vs_mark *at)
 	mpi->threaded = init->thread_multiple;
 	mpi->library = vs_strdup(init->library);
 	mpi->initialized = *at;
+	/* The call itself is traffic, which a ring gives up. */
+	if (!mpi->init.process)
+		mpi->init = *at;
 	process->is_rank = true;
 	/* Where every process thinks itself alone, only the launcher's numbers tell them apart. */
 	if (init->ranks > 1 || process->rank < 0)
@@ -142,8 +157,8 @@ static bool list_members(struct vs_handle *handle, struct group *all, int *first
 }
 
 /*
- * All members know the parent, and which of its collectives this was; or
- * else how many came before.
+ * All members know its lineage; or the parent, and which of its collectives this was; or else how
+ * many came before.
  */
 static struct vs_key identity(struct vs_mpi_process *mpi, const struct vs_ev_mpi_comm *made,
 			      const struct group *all, int first_group)
@@ -154,6 +169,8 @@ static struct vs_key identity(struct vs_mpi_process *mpi, const struct vs_ev_mpi
 				   (uint64_t)first_group << 32);
 	uint64_t *ordinal;
 
+	if (made->lineage)
+		return VS_KEY(made->lineage, key.part[1], key.part[2]);
 	if (made->parent_seq && key.part[0]) {
 		key.part[3] = made->parent_seq;
 		return key;
@@ -192,7 +209,10 @@ void vs_make_comm(const struct vs_ev_mpi_comm *made, const struct vs_mark *at)
 	int first_group = 0;
 
 	handle->made = *at;
-	if (mpi->world && !made->foreign && list_members(handle, &all, &first_group, made, mpi)) {
+	/* Those that came before it cannot be counted once a ring has taken some. */
+	if (mpi->world && !made->foreign &&
+	    (made->lineage || made->head.setup_seq || !at->process->wrapped) &&
+	    list_members(handle, &all, &first_group, made, mpi)) {
 		struct vs_key key = identity(mpi, made, &all, first_group);
 		struct vs_comm *comm = vs_map_get(&mpi->world->forming, key);
 

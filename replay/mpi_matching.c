@@ -120,7 +120,7 @@ static void advance(struct mailbox *box, struct channel *channel)
 			break;
 		}
 		channel->finished -= receive->done;
-		if (channel->sends)
+		if (channel->sends && !receive->took_unseen)
 			join(channel->sends, receive);
 		else
 			dequeue(receive); /* its send is not in the trace */
@@ -145,6 +145,21 @@ static void settle(struct vs_job *job, struct mailbox *box, struct channel *chan
 		vs_mailbox_free(vs_map_take(&job->mpi->mailboxes, box->key));
 }
 
+/* All that `source` has sent here has been received, so what the model still holds is stale. */
+static void drop_sends(struct vs_job *job, struct vs_key key, int source)
+{
+	struct mailbox *box = vs_map_get(&job->mpi->mailboxes, key);
+
+	if (!box)
+		return;
+	VS_EACH_VALUE(struct channel, channel, box->channels) {
+		while (channel->source == source && channel->sends)
+			dequeue(channel->sends);
+		advance(box, channel);
+	}
+	settle(job, box, NULL, false);
+}
+
 void vs_post_message(struct vs_op *op)
 {
 	struct mailbox *box = mailbox_of(op);
@@ -155,13 +170,17 @@ void vs_post_message(struct vs_op *op)
 		enqueue(&channel_of(box, op)->sends, op);
 	else
 		enqueue(&channel_of(box, op)->receives, op);
+	if (op->kind == VS_SEND && vs_count_send(op))
+		drop_sends(op->at.process->job, box->key, op->self);
 }
 
 void vs_received(struct vs_op *receive, int source, int tag)
 {
 	bool was_wildcard = is_wildcard(receive);
 	struct mailbox *box = mailbox_of(receive);
+	struct vs_job *job = receive->at.process->job;
 	struct channel *channel;
+	bool has_drained;
 
 	if (was_wildcard) {
 		dequeue(receive);
@@ -172,7 +191,33 @@ void vs_received(struct vs_op *receive, int source, int tag)
 	if (was_wildcard)
 		enqueue(&channel->receives, receive);
 	channel->finished++;
-	settle(receive->at.process->job, box, channel, was_wildcard);
+	has_drained = vs_count_receive(receive);
+	settle(job, box, channel, was_wildcard);
+	if (has_drained)
+		drop_sends(job, mailbox_key(receive), receive->peer);
+}
+
+/* The event does not say on which communicator, but its number and tag nearly do. */
+void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done *done)
+{
+	VS_EACH_VALUE(struct vs_handle, handle, process->mpi->handles) {
+		struct mailbox *box = handle->comm
+					      ? vs_map_get(&process->job->mpi->mailboxes,
+							   VS_KEY(handle->comm->id, handle->self))
+					      : NULL;
+		struct channel *channel =
+			box ? vs_map_get(
+				      &box->channels,
+				      VS_KEY(vs_source_of(handle->comm, handle->self, done->source),
+					     done->tag))
+			    : NULL;
+
+		if (!channel || !channel->sends || channel->sends->channel_seq != done->channel_seq)
+			continue;
+		vs_forget_send(channel->sends);
+		dequeue(channel->sends);
+		settle(process->job, box, channel, false);
+	}
 }
 
 void vs_withdraw_message(struct vs_op *op)
@@ -218,9 +263,14 @@ void vs_empty_mailboxes(struct vs_process *process)
 {
 	struct vs_map *boxes = &process->job->mpi->mailboxes;
 
-	VS_EACH_VALUE(struct mailbox, box, *boxes)
-		if (box->owner == process)
-			vs_mailbox_free(vs_map_take(boxes, box->key));
+	VS_EACH_VALUE(struct mailbox, box, *boxes) {
+		if (box->owner != process)
+			continue;
+		VS_EACH_VALUE(struct channel, channel, box->channels)
+			if (channel->sends)
+				vs_forget_send(channel->sends);
+		vs_mailbox_free(vs_map_take(boxes, box->key));
+	}
 }
 
 static struct vs_op *earliest_send(const struct mailbox *box, const struct vs_op *receive)

@@ -41,6 +41,12 @@ static struct vs_op *new_op(enum vs_op_kind kind, uint32_t comm, const struct vs
 	return op;
 }
 
+/* At the start of a ring, some are not until the first checkpoint. */
+static bool is_described(const struct vs_process *process, uint32_t comm)
+{
+	return !process->wrapped || vs_map_get(&process->mpi->handles, VS_KEY(comm));
+}
+
 static int member_named(const struct vs_handle *handle, int rank)
 {
 	if (rank == VS_ANY || rank == VS_PROC_NULL)
@@ -76,7 +82,8 @@ static struct vs_op *new_message(enum vs_op_kind kind, struct envelope given,
 	       is_send ? "destination" : "source", given.peer);
 	forbid(op, given.tag == VS_ANY ? is_send : given.tag < 0 || (tag_ub && given.tag > tag_ub),
 	       "tag", given.tag);
-	at->process->job->mpi->unfollowed += given.comm && !handle;
+	at->process->job->mpi->unfollowed +=
+		given.comm && !handle && is_described(at->process, given.comm);
 	return op;
 }
 
@@ -93,6 +100,7 @@ struct vs_op *vs_start_send(const struct vs_ev_mpi_send *send, const struct vs_m
 				       at);
 
 	op->mode = send->mode;
+	op->channel_seq = send->channel_seq;
 	at->process->job->mpi->messages++;
 	if (can_match(op))
 		vs_post_message(op);
@@ -144,7 +152,8 @@ struct vs_op *vs_start_collective(const struct vs_ev_mpi_collective *entry,
 	       entry->root);
 	forbid(op, entry->op == VS_OP_NULL && !is_inter, "reduction", 0);
 	at->process->job->mpi->collective_calls++;
-	at->process->job->mpi->unfollowed += entry->comm && !handle;
+	at->process->job->mpi->unfollowed +=
+		entry->comm && !handle && is_described(at->process, entry->comm);
 	if (op->comm)
 		vs_enter_collective(op, entry);
 	return op;
@@ -168,16 +177,6 @@ void vs_abandon_op(struct vs_op *op)
 	vs_disown_op(op);
 }
 
-static int source_of(const struct vs_op *op, const struct vs_ev_mpi_done *done)
-{
-	const struct vs_comm *comm = op->comm;
-	int64_t member = done->source;
-
-	if (comm->first_group != comm->size && op->self < comm->first_group)
-		member += comm->first_group;
-	return done->source >= 0 && member < comm->size ? (int)member : VS_NO_MEMBER;
-}
-
 void vs_complete_op(struct vs_op *op, const struct vs_ev_mpi_done *done, const struct vs_mark *in)
 {
 	bool takes_message =
@@ -194,8 +193,16 @@ void vs_complete_op(struct vs_op *op, const struct vs_ev_mpi_done *done, const s
 		vs_post_message(op);
 	op->done = true;
 	op->error = done ? done->error : VS_MPI_SUCCESS;
-	if (done && op->kind != VS_SEND && op->queue)
-		vs_received(op, source_of(op, done), done->tag < 0 ? -1 : done->tag);
+	if (done && op->kind != VS_SEND && op->queue) {
+		struct vs_process *sender;
+
+		op->channel_seq = done->channel_seq;
+		vs_received(op, vs_source_of(op->comm, op->self, done->source),
+			    done->tag < 0 ? -1 : done->tag);
+		sender = vs_member(op->comm, op->peer);
+		if (sender)
+			sender->heard = in->time;
+	}
 	vs_leave_collective(op);
 	process->progress = process->job->progress = in->time;
 	VS_NOTIFY(process->job, op_done, op, in);

@@ -1,20 +1,27 @@
 #include "replay/processes.h"
 
+#include "replay/hosts.h"
 #include "replay/mpi.h"
 #include "replay/protocol.h"
 #include "replay/sites.h"
 #include "replay/verbs.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static struct vs_key pid_key(const char *host, uint32_t pid)
 {
 	return VS_KEY(vs_digest(host, strlen(host)), pid);
 }
 
+struct vs_process *vs_process_on(const struct vs_job *job, const char *host, uint32_t pid)
+{
+	return vs_map_get(&job->by_pid, pid_key(host, pid));
+}
+
 struct vs_process *vs_process_by_pid(const struct vs_process *near, uint32_t pid)
 {
-	return vs_map_get(&near->job->by_pid, pid_key(near->host, pid));
+	return vs_process_on(near->job, near->host, pid);
 }
 
 bool vs_same_launch(const struct vs_process *a, const struct vs_process *b)
@@ -156,6 +163,7 @@ static void add_silent(struct vs_process *recorder, const struct vs_event *event
 		return;
 	silent = add_process(job, &start, event->time);
 	silent->is_silent = true;
+	silent->part = recorder->part;
 	vs_map_put(&job->by_pid, pid_key(silent->host, silent->pid), silent);
 	if (silent->rank < 0)
 		return;
@@ -166,6 +174,33 @@ static void add_silent(struct vs_process *recorder, const struct vs_event *event
 			other->is_rank = false;
 	}
 	silent->is_rank = true;
+}
+
+void vs_add_absent_rank(struct vs_job *job, struct vs_host *host, int64_t rank)
+{
+	struct vs_process *absent;
+
+	if (rank < 0 || rank >= VS_MAX_RANKS)
+		return;
+	VS_EACH_RANK(other, job)
+		if (other->rank == rank)
+			return;
+	absent = add_process(
+		job,
+		&(struct vs_ev_process_start){ .host = host->name, .rank = (int)rank, .ranks = -1 },
+		0);
+	absent->part = host;
+	absent->is_rank = absent->is_silent = absent->is_missing = absent->untraced = true;
+}
+
+void vs_lose_tail(struct vs_process *process, uint32_t events)
+{
+	process->lost += events;
+	process->job->lost += events;
+	if (process->latest.time <= process->job->ended_from_outside)
+		process->intact_since = VS_NEVER;
+	process->is_missing |= process->is_silent && events;
+	process->untraced |= process->is_missing;
 }
 
 static int64_t field_time(const struct vs_event *event, uint64_t ns)
@@ -185,13 +220,9 @@ static void end_process(struct vs_process *process, const struct vs_event *event
 	ending->signal_from = end->signal_from;
 	ending->signal_time = field_time(event, end->signal_ns);
 	ending->signal_state = (char)end->signal_state;
-	process->untraced = end->untraced || (process->is_silent && end->events);
-	if ((int32_t)(end->events - process->latest.seq) > 0) {
-		process->lost += end->events - process->latest.seq;
-		process->job->lost += end->events - process->latest.seq;
-		if (process->latest.time <= process->job->ended_from_outside)
-			process->intact_since = VS_NEVER;
-	}
+	process->untraced = end->untraced;
+	if ((int32_t)(end->events - process->latest.seq) > 0)
+		vs_lose_tail(process, end->events - process->latest.seq);
 }
 
 static void capture_thread(struct vs_process *process, const struct vs_event *event)
@@ -219,6 +250,15 @@ void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event 
 		break;
 	case VS_EV_record_end:
 		job->recorders_running--;
+		if (recorder->part)
+			recorder->part->recorder_ended = true;
+		break;
+	case VS_EV_host_heard:
+		free(vs_map_put(&job->hosts_heard_of, pid_key(event->as.host_heard.host, 0),
+				vs_strdup(event->as.host_heard.host)));
+		break;
+	case VS_EV_port_counter:
+		vs_note_counter(&event->as.port_counter, &job->joined.at);
 		break;
 	case VS_EV_process_seen:
 		add_silent(recorder, event);
@@ -227,11 +267,16 @@ void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event 
 		job->captured = event->time;
 		break;
 	case VS_EV_job_ending:
+		/* Only the host that got the signal knows which it was. */
+		job->trigger_signal = job->trigger_signal ?: event->as.job_ending.signal;
 		if (job->ended_from_outside != VS_NEVER)
 			break;
-		job->ended_from_outside = event->time;
+		job->ended_from_outside =
+			event->as.job_ending.signal_ns
+				? MAX(0, MIN(field_time(event, event->as.job_ending.signal_ns),
+					     event->time))
+				: event->time;
 		job->trigger = event->as.job_ending.trigger;
-		job->trigger_signal = event->as.job_ending.signal;
 		break;
 	case VS_EV_module:
 		subject = vs_process_by_pid(recorder, event->as.module.pid);

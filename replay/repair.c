@@ -1,6 +1,8 @@
 #include "replay/repair.h"
 
+#include "tracepoints/documents.h"
 #include "tracepoints/layout.h"
+#include "tracepoints/sums.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -34,78 +36,140 @@ static off_t whole_metadata(int fd, off_t size)
 	return at;
 }
 
-static off_t whole_stream(int fd, off_t size)
+/* One file on its way. `to` is -1 where it is only checked. */
+struct passage {
+	int from, to, error;
+	off_t size, good;
+	const json_t *sums;
+};
+
+static void pass(struct passage *file, off_t offset, off_t length)
+{
+	file->good += length;
+	if (file->to >= 0 && !file->error)
+		file->error = vs_copy_bytes(file->to, file->from, offset, length);
+}
+
+static void pass_metadata(struct passage *file)
+{
+	if (file->size <= VS_MAX_DOCUMENT && vs_is_intact(file->sums, file->from, 0, file->size))
+		pass(file, 0, whole_metadata(file->from, file->size));
+}
+
+static void pass_stream(struct passage *file)
 {
 	struct vs_packet packet;
-	off_t at = 0;
 
-	while (vs_read_packet(fd, at, size, &packet))
-		at += (off_t)(packet.packet_size / 8);
-	return at;
+	for (off_t at = 0; at >= 0 && at < file->size;) {
+		if (vs_read_packet(file->from, at, file->size, &packet) &&
+		    vs_is_intact(file->sums, file->from, at, (off_t)(packet.packet_size / 8))) {
+			pass(file, at, (off_t)(packet.packet_size / 8));
+			at += (off_t)(packet.packet_size / 8);
+		} else {
+			at = vs_next_summed(file->sums, at);
+		}
+	}
 }
 
-static int copy_start(int from, off_t length, int to_folder, const char *name)
-{
-	int to = openat(to_folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), error;
+struct visit {
+	json_t *sums;
+	int to_folder, error;
+	const char *flaw;
+	char flawed[NAME_MAX + 1];
+};
 
-	if (to < 0)
-		return -errno;
-	error = vs_copy_bytes(to, from, 0, length);
-	close(to);
-	return error;
+static void note_flaw(struct visit *visit, const char *name, const char *flaw)
+{
+	if (visit->flaw)
+		return;
+	visit->flaw = flaw;
+	snprintf(visit->flawed, sizeof(visit->flawed), "%s", name);
 }
 
-/* Without a `to_folder` this only checks, and -EBADMSG means that the file is not whole. */
-static int visit_file(int folder, const char *name, int to_folder)
+static void pass_file(struct visit *visit, struct passage *file, const char *name)
 {
-	int fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC), error = 0;
+	bool is_metadata = !strcmp(name, VS_METADATA);
+
+	if (visit->to_folder >= 0) {
+		file->to = openat(visit->to_folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+				  0600);
+		file->error = file->to < 0 ? -errno : 0;
+	}
+	(is_metadata ? pass_metadata : pass_stream)(file);
+	if (!vs_has_size(file->sums, file->size) || (!file->sums && file->good != file->size))
+		note_flaw(visit, name, "is cut short or partly unreadable");
+	else if (file->good != file->size)
+		note_flaw(visit, name, "is corrupt");
+	if (file->to >= 0)
+		close(file->to);
+	if (file->to >= 0 && !file->good)
+		unlinkat(visit->to_folder, name, 0);
+	visit->error = visit->error ?: file->error;
+}
+
+static void visit_file(struct visit *visit, DIR *folder, const char *name)
+{
+	struct passage file = { .from = openat(dirfd(folder), name,
+					       O_RDONLY | O_NONBLOCK | O_CLOEXEC),
+				.to = -1,
+				.sums = json_object_get(visit->sums, name) };
 	struct stat status;
 
-	if (fd < 0)
-		return to_folder < 0 ? -errno : 0;
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode)) {
-		off_t whole = strcmp(name, "metadata") ? whole_stream(fd, status.st_size)
-						       : whole_metadata(fd, status.st_size);
-
-		if (to_folder >= 0)
-			error = whole ? copy_start(fd, whole, to_folder, name) : 0;
-		else if (whole != status.st_size)
-			error = -EBADMSG;
+	if (file.from < 0) {
+		note_flaw(visit, name, errno == ENOENT ? "is missing" : "cannot be read");
+		return;
 	}
-	close(fd);
-	return error;
+	if (!fstat(file.from, &status) && S_ISREG(status.st_mode)) {
+		file.size = status.st_size;
+		pass_file(visit, &file, name);
+	}
+	close(file.from);
 }
 
-static int visit_folder(const char *path, int to_folder)
+static void visit_folder(struct visit *visit, const char *path, bool is_summed)
 {
 	DIR *folder = opendir(path);
-	struct dirent *entry;
-	int error = 0;
+	char file[PATH_MAX];
+	const char *name;
+	json_t *sums;
 
-	if (!folder)
-		return -errno;
-	while (!error && (entry = readdir(folder)))
-		if (entry->d_name[0] != '.' && strcmp(entry->d_name, "metadata") != 0)
-			error = visit_file(dirfd(folder), entry->d_name, to_folder);
+	if (!folder) {
+		visit->error = -errno;
+		note_flaw(visit, "its folder", "cannot be read");
+		return;
+	}
+	visit->sums = vs_load_sealed(vs_path(file, path, VS_SUMS));
+	while ((name = vs_next_name(folder)))
+		if (*name != '.' && strcmp(name, VS_METADATA) != 0)
+			visit_file(visit, folder, name);
 	/* Last, so that in a growing trace it describes all that was copied. */
-	if (!error)
-		error = visit_file(dirfd(folder), "metadata", to_folder);
+	visit_file(visit, folder, VS_METADATA);
+	json_object_foreach(visit->sums, name, sums)
+		if (faccessat(dirfd(folder), name, F_OK, 0))
+			note_flaw(visit, name, "is missing");
+	if (!visit->sums && (is_summed || !access(file, F_OK)))
+		note_flaw(visit, VS_SUMS, "is missing or corrupt");
+	json_decref(visit->sums);
 	closedir(folder);
-	return error;
 }
 
-bool vs_ctf_is_whole(const char *folder)
+const char *vs_ctf_flaw(struct vs_pool *pool, const char *folder, bool is_summed)
 {
-	return !visit_folder(folder, -1);
+	struct visit visit = { .to_folder = -1 };
+
+	visit_folder(&visit, folder, is_summed);
+	return visit.flaw ? vs_text(pool, "%s %s", visit.flawed, visit.flaw) : NULL;
 }
 
-int vs_ctf_copy_whole(const char *folder, const char *to)
+int vs_ctf_salvage(const char *folder, const char *to)
 {
-	int to_folder = mkdir(to, 0700) ? -1 : open(to, O_RDONLY | O_DIRECTORY | O_CLOEXEC), error;
+	struct visit visit = {
+		.to_folder = mkdir(to, 0700) ? -1 : open(to, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+	};
 
-	if (to_folder < 0)
+	if (visit.to_folder < 0)
 		return -errno;
-	error = visit_folder(folder, to_folder);
-	close(to_folder);
-	return error;
+	visit_folder(&visit, folder, false);
+	close(visit.to_folder);
+	return visit.error;
 }

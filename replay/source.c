@@ -3,6 +3,7 @@
 #include "replay/decode.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 struct stream {
 	bt_self_component_port_input *port;
@@ -25,6 +26,14 @@ struct vs_source {
 	int64_t time;
 	struct vs_source_clock clock;
 	bool has_clock, broke;
+
+	bool has_ring, has_traffic;
+	uint32_t setup_seq;
+	uint32_t lost, wrapped; /* since the last event that was handed out */
+	/* Events from the first number on are known, and those up to the second have been restated.
+	 */
+	uint32_t intact_from, restated_to;
+	bool has_gap;
 };
 
 static struct vs_source *source_of(bt_self_component_sink *sink)
@@ -167,11 +176,12 @@ static void advance(struct vs_source *source, struct stream *stream)
 	}
 }
 
-struct vs_source *vs_source_open(const bt_plugin *ctf, const char *folder)
+struct vs_source *vs_source_open(const bt_plugin *ctf, const char *folder, bool has_ring)
 {
 	struct vs_source *source = VS_NEW(struct vs_source);
 	const bt_component_source *reader;
 
+	source->has_ring = has_ring;
 	source->graph = bt_graph_create(0);
 	if (!source->graph)
 		vs_out_of_memory();
@@ -208,7 +218,7 @@ static int32_t ahead(const struct vs_source *source, const struct stream *stream
 	return (int32_t)(stream->event.as.head.seq - source->seq);
 }
 
-struct vs_event *vs_source_next(struct vs_source *source)
+static struct vs_event *next_in_order(struct vs_source *source)
 {
 	struct stream *next = NULL;
 
@@ -226,12 +236,73 @@ struct vs_event *vs_source_next(struct vs_source *source)
 			next = stream;
 	}
 	source->latest = next;
-	if (!next)
-		return NULL;
-	next->event.lost = next->event.as.head.seq - source->seq - 1;
-	source->seq = next->event.as.head.seq;
-	source->time = next->event.time;
-	return &next->event;
+	return next ? &next->event : NULL;
+}
+
+/* Returns how many events are missing before this one. */
+static uint32_t count_gap(struct vs_source *source, const struct vs_event *event)
+{
+	const struct vs_head *head = &event->as.head;
+	uint32_t gap = head->seq - source->seq - 1, lost = gap;
+
+	/* Before a ring's first event, only what is missing of the other channel is a loss. */
+	if (source->has_ring && !source->has_traffic)
+		lost = head->setup_seq ? MIN(gap, head->setup_seq - source->setup_seq - 1) : 0;
+	source->lost += lost;
+	source->wrapped += gap - lost;
+	source->has_traffic |= !head->setup_seq;
+	source->setup_seq = head->setup_seq ?: source->setup_seq;
+	source->seq = head->seq;
+	source->time = event->time;
+	if (gap) {
+		source->has_gap = true;
+		source->intact_from = head->seq + 1;
+		source->restated_to = head->seq - INT32_MAX / 2;
+	}
+	return gap;
+}
+
+static bool is_news(struct vs_source *source, uint32_t first_seq)
+{
+	if (!source->has_gap || (int32_t)(first_seq - source->intact_from) >= 0 ||
+	    (int32_t)(first_seq - source->restated_to) <= 0)
+		return false;
+	source->restated_to = first_seq;
+	return true;
+}
+
+struct vs_event *vs_source_next(struct vs_source *source)
+{
+	struct vs_ev_restated marker = { 0 };
+
+	for (struct vs_event *event; (event = next_in_order(source));) {
+		uint32_t gap = count_gap(source, event), first_seq = gap ? 0 : marker.first_seq;
+
+		event->first_seq = first_seq;
+		event->first_time = (int64_t)(marker.first_ns & VS_TIME_MASK);
+		marker.first_seq = 0;
+		if (event->id == VS_EV_restated) {
+			marker = event->as.restated;
+		} else if (gap && source->has_ring && !event->as.head.setup_seq) {
+			/* It may be a restatement whose marker is gone. */
+			source->wrapped++;
+		} else {
+			/* One that says nothing new still carries the process's numbers on. */
+			if (first_seq && !is_news(source, first_seq)) {
+				marker.head = (struct vs_head){ .seq = source->seq,
+								.tid = marker.head.tid };
+				event->id = VS_EV_restated;
+				event->as.restated = marker;
+				event->as.restated.first_seq = first_seq;
+				event->first_seq = 0;
+			}
+			event->lost = source->lost;
+			event->wrapped = source->wrapped;
+			source->lost = source->wrapped = 0;
+			return event;
+		}
+	}
+	return NULL;
 }
 
 struct vs_source_clock vs_source_clock(const struct vs_source *source)

@@ -17,7 +17,7 @@ struct vs_source_clock {
 };
 
 /* NULL if babeltrace refuses the folder. */
-struct vs_source *vs_source_open(const bt_plugin *ctf, const char *folder);
+struct vs_source *vs_source_open(const bt_plugin *ctf, const char *folder, bool has_ring);
 void vs_source_close(struct vs_source *source);
 
 /* The next event, with `time` as its own clock read it, or NULL at the end. */

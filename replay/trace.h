@@ -2,24 +2,35 @@
 #ifndef VS_REPLAY_TRACE_H
 #define VS_REPLAY_TRACE_H
 
+#include "replay/catalog.h"
+#include "replay/clocks.h"
 #include "replay/event.h"
-#include "replay/text.h"
 
 struct vs_trace;
 
-/* On failure returns NULL, and in `*problem` a sentence that belongs to `pool`. */
-struct vs_trace *vs_trace_open(const char *path, struct vs_pool *pool, const char **problem);
+/*
+ * `recover` is the catalog's, or NULL. On failure returns NULL, and in `*problem` a sentence that
+ * belongs to `pool`.
+ */
+struct vs_trace *vs_trace_open(char *const *paths, size_t count, vs_recover_fn *recover,
+			       struct vs_pool *pool, const char **problem);
 void vs_trace_close(struct vs_trace *trace);
 
-/* Each source's first event. For use before vs_trace_next(). */
+const struct vs_catalog *vs_trace_catalog(const struct vs_trace *trace);
+struct vs_clocks *vs_trace_clocks(struct vs_trace *trace);
+
+/* Each source's first event, which is for use before vs_trace_next(); its part, and its clock. */
 size_t vs_trace_sources(const struct vs_trace *trace);
 const struct vs_event *vs_trace_first(const struct vs_trace *trace, size_t source);
+size_t vs_trace_part(const struct vs_trace *trace, size_t source);
+struct vs_clock *vs_trace_clock(const struct vs_trace *trace, size_t source);
 
 /* NULL at the end. */
 const struct vs_event *vs_trace_next(struct vs_trace *trace);
-
-/* A trace that is still being recorded ends at the moment it was opened. Else this is -1. */
-int64_t vs_trace_live_until(const struct vs_trace *trace);
+/* Takes the latest event back, to come after the next of another source; if by `most` at most. */
+bool vs_trace_postpone(struct vs_trace *trace, int64_t most);
+/* Starts again, by the clocks as they now are. */
+void vs_trace_rewind(struct vs_trace *trace);
 
 /* What could not be read so far, a sentence each; NULL past the last. */
 const char *vs_trace_damage(const struct vs_trace *trace, size_t index);

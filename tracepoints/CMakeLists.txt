@@ -13,7 +13,11 @@ add_library(vs_tracepoints STATIC environment.c layout.c mpi_calls.c procfs.c sc
 target_include_directories(vs_tracepoints PUBLIC ${VERBS_INCLUDE_DIRS})
 vs_runs_inside_jobs(vs_tracepoints)
 
-add_library(verbscope-provider MODULE provider.c)
+# The files of a trace other than CTF's. The recorder writes them, and the reader reads them.
+add_library(vs_trace_files STATIC documents.c identity.c pulse.c sums.c)
+target_link_libraries(vs_trace_files PUBLIC vs_tracepoints PkgConfig::JANSSON PRIVATE PkgConfig::ZLIB)
+
+add_library(verbscope-provider MODULE keeper.c provider.c)
 target_link_libraries(verbscope-provider PRIVATE vs_tracepoints PkgConfig::LTTNG_UST
                       Threads::Threads ${CMAKE_DL_LIBS})
 vs_runs_inside_jobs(verbscope-provider)

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 
 static const struct {
@@ -31,6 +32,21 @@ static int number_in(const char *variable)
 	return end == text || *end || value < 0 || value > INT_MAX ? -1 : (int)value;
 }
 
+static int count_local_ranks(void)
+{
+	static const char *const variables[] = { "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+						 "MV2_COMM_WORLD_LOCAL_SIZE", "LOCAL_WORLD_SIZE" };
+	const char *slurm = getenv("SLURM_STEP_TASKS_PER_NODE");
+	int count = -1;
+
+	for (size_t i = 0; i < VS_COUNT(variables) && count < 0; i++)
+		count = number_in(variables[i]);
+	/* "4(x2),3". Where the hosts differ it is left unknown. */
+	if (count < 0 && slurm && !strchr(slurm, ','))
+		count = (int)strtol(slurm, NULL, 10);
+	return count;
+}
+
 void vs_read_launch(struct vs_launch *launch)
 {
 	const char *name = getenv("PMIX_NAMESPACE");
@@ -43,6 +59,7 @@ void vs_read_launch(struct vs_launch *launch)
 		launch->rank = number_in(launchers[i].rank);
 		launch->ranks = launch->rank < 0 ? -1 : number_in(launchers[i].ranks);
 	}
+	launch->local_ranks = launch->rank < 0 ? -1 : count_local_ranks();
 	if (name)
 		snprintf(launch->job, sizeof(launch->job), "%s", name);
 	else if (job && step)

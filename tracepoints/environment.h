@@ -8,6 +8,11 @@
 /* Set by the recorder for the job. Without the first, the preload records nothing. */
 #define VS_ENV_PAGES "VERBSCOPE_PAGES" /* the folder of status pages */
 #define VS_ENV_RUN "VERBSCOPE_RUN"     /* the run's identity */
+#define VS_ENV_RING "VERBSCOPE_RING"   /* its size in bytes */
+/* For ranks on other hosts: the recorder's host, its program, and what to pass to its --join. */
+#define VS_ENV_HOST "VERBSCOPE_HOST"
+#define VS_ENV_PROGRAM "VERBSCOPE_PROGRAM"
+#define VS_ENV_JOIN "VERBSCOPE_JOIN"
 #define VS_ENV_LOSSLESS "LTTNG_UST_ALLOW_BLOCKING"
 #define VS_LOSSLESS_WAIT_MS 1000
 
@@ -37,6 +42,7 @@ bool vs_find_prefix(char *prefix);
 /* What the launcher told this process. */
 struct vs_launch {
 	int rank, ranks; /* -1 if it did not say */
+	int local_ranks; /* on this host; likewise */
 	char job[128];	 /* its name for the job, or "" */
 	int pmi_fd;	 /* the socket of PMI's wire protocol, or -1 */
 	int launcher;	 /* the process at the other end of that socket, or 0 */

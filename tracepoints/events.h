@@ -18,6 +18,9 @@
 #define VS_MS 1000000ULL
 #define VS_SECOND 1000000000ULL
 
+/* No job may be larger. */
+#define VS_MAX_RANKS (1 << 20)
+
 #define VS_NOT_REPORTED UINT32_MAX
 #define VS_NO_SIZE (-1)
 #define VS_MAX_SEQUENCE UINT16_MAX
@@ -36,7 +39,7 @@ struct vs_head {
 	uint32_t seq;	    /* numbers the process's events from 1, over both channels */
 	uint32_t tid;	    /* the kernel's id of the thread */
 	uint32_t call;	    /* `seq` of the event that opened the MPI call in progress, or 0 */
-	uint32_t setup_seq; /* numbers the events of the set-up channel; only they have it */
+	uint32_t setup_seq; /* numbers the events of the set-up channel; 0 in the other */
 };
 
 #define VS_TABLE(table, rows) enum vs_##table{ rows VS_END_OF_##table };

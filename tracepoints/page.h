@@ -12,7 +12,12 @@
 /* A second name of the page, for those who signal the rank's process group. */
 #define VS_PAGE_GROUP_PREFIX "g"
 
-enum vs_tracing { VS_TRACING_NOT_YET, VS_TRACING_ON, VS_TRACING_FAILED };
+/* Beside the folder of pages: the pid of a recorder that is no ancestor of the ranks. */
+#define VS_DETACHED_RECORDER "detached"
+
+enum vs_tracing { VS_TRACING_NOT_YET, VS_TRACING_ON, VS_TRACING_FAILED, VS_TRACING_STARTS };
+/* Whether a rank that gets SIGTERM is to wait for a capture before it dies. */
+enum vs_hold { VS_HOLD_UNDECIDED, VS_HOLD, VS_LET_GO };
 
 struct vs_page {
 	/* Written by the rank. */
@@ -24,9 +29,12 @@ struct vs_page {
 	_Atomic int32_t waiting;    /* threads that are blocked in communication */
 	_Atomic uint64_t polled_ns; /* its latest empty poll */
 	_Atomic uint32_t answered;  /* the latest `request` that it served */
+	_Atomic int32_t held;	    /* the thread that waits in the handler of SIGTERM, or 0 */
+	uint8_t held_state;	    /* what /proc would have said of it before */
 
-	/* Raised by the recorder to ask for the rank's state; a futex. */
-	_Atomic uint32_t request;
+	/* Written by the recorder. */
+	_Atomic uint32_t request; /* raised to ask for the rank's state; a futex */
+	_Atomic uint32_t hold;	  /* enum vs_hold */
 
 	/* Written by whichever process of the job signals or reaps the rank. */
 	_Atomic int32_t signal;

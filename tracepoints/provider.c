@@ -2,6 +2,8 @@
 
 #include "tracepoints/clock.h"
 #include "tracepoints/environment.h"
+#include "tracepoints/keeper.h"
+#include "tracepoints/schema.h"
 
 #include <lttng/ust-fork.h>
 #include <lttng/ust-getcpu.h>
@@ -24,6 +26,7 @@
 static pthread_mutex_t writer = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t seq, setup_seq;
 static volatile uint32_t *published_seq;
+static uint64_t ring;
 static bool may_block;
 static unsigned slow_events;
 
@@ -39,6 +42,8 @@ __attribute__((constructor)) static void set_up(void)
 	/* Other threads go on emitting while the process exits. */
 	tracepoint_disable_destructors();
 	may_block = getenv(VS_ENV_LOSSLESS) != NULL;
+	ring = strtoull(getenv(VS_ENV_RING) ?: "", NULL, 10);
+	vs_keeper_start(ring);
 }
 
 static bool enabled(void)
@@ -53,11 +58,7 @@ static bool enabled(void)
 	case VS_EV_##name: \
 		lttng_ust_tracepoint(verbscope, name, (const struct vs_ev_##name *)event); \
 		break;
-#define VS_SETUP(name, ...) \
-	case VS_EV_##name: \
-		event->setup_seq = ++setup_seq; \
-		lttng_ust_tracepoint(verbscope, name, (const struct vs_ev_##name *)event); \
-		break;
+#define VS_SETUP VS_TRAFFIC
 
 static void write_event(enum vs_event_id id, struct vs_head *event)
 {
@@ -78,16 +79,34 @@ static void write_patiently(enum vs_event_id id, struct vs_head *event)
 	slow_events = vs_coarse_now() - start >= SLOW_NS ? slow_events + 1 : 0;
 }
 
-static void emit(enum vs_event_id id, struct vs_head *event)
+static void write_numbered(enum vs_event_id id, struct vs_head *event)
 {
-	pthread_mutex_lock(&writer);
-	event->seq = ++seq;
-	if (event->call == VS_OPENS_CALL)
-		event->call = event->seq;
 	if (may_block)
 		write_patiently(id, event);
 	else
 		write_event(id, event);
+}
+
+static void restate(enum vs_event_id id, struct vs_head *event)
+{
+	event->seq = ++seq;
+	event->setup_seq = 0;
+	write_numbered(id, event);
+}
+
+static void emit(enum vs_event_id id, struct vs_head *event)
+{
+	bool is_traffic;
+
+	pthread_mutex_lock(&writer);
+	event->seq = ++seq;
+	if (event->call == VS_OPENS_CALL)
+		event->call = event->seq;
+	is_traffic = ring ? vs_keeper_note(id, event) : !vs_event_is_setup(id);
+	event->setup_seq = is_traffic ? 0 : ++setup_seq;
+	write_numbered(id, event);
+	if (ring)
+		vs_keeper_checkpoint(restate);
 	if (published_seq)
 		*published_seq = seq;
 	pthread_mutex_unlock(&writer);
@@ -114,6 +133,7 @@ static void after_fork_child(sigset_t *saved)
 {
 	seq = setup_seq = slow_events = 0;
 	published_seq = NULL;
+	vs_keeper_start(ring);
 	lttng_ust_after_fork_child(saved);
 	pthread_mutex_unlock(&writer);
 }

@@ -54,6 +54,7 @@ static struct vs_comm *new_comm(uintptr_t handle)
 		comm->id = handle == vs_abi.comm_world ? WORLD : SELF;
 	else
 		comm->id = ++last_id;
+	comm->lineage = comm->id <= SELF ? comm->id : 0;
 	return comm;
 }
 
@@ -64,6 +65,7 @@ static void publish(struct vs_comm *comm, struct vs_ev_mpi_comm *event)
 
 	event->comm = comm->id;
 	event->rank = comm->rank;
+	comm->lineage = comm->lineage ?: event->lineage;
 	event->members = comm->local.runs;
 	event->members_len = comm->local.length;
 	event->remote = comm->remote.runs;

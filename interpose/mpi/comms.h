@@ -12,7 +12,8 @@ enum vs_direction { VS_SENT, VS_RECEIVED };
 struct vs_comm {
 	uintptr_t key; /* its handle */
 	uint32_t id;
-	int rank; /* -1, with no members, if its creation was not seen */
+	uint64_t lineage; /* as in its event */
+	int rank;	  /* -1, with no members, if its creation was not seen */
 	struct vs_members local, remote;
 	_Atomic uint32_t collectives;
 	_Atomic unsigned references;

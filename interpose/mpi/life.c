@@ -41,6 +41,8 @@ void vs_call_add_comm(struct vs_call *call)
 		return;
 	if (vs_has(call, 'm'))
 		event.parent = vs_call_comm(call)->id;
+	if (event.parent && event.parent_seq && vs_call_comm(call)->lineage)
+		event.lineage = vs_mix(vs_mix(0, vs_call_comm(call)->lineage), event.parent_seq);
 	vs_comm_created(vs_handle_at(vs_pointer(call, 'N'), 0),
 			duplicates(call) ? call->work.comm : NULL, &event);
 }

@@ -247,6 +247,7 @@ static uint32_t apply_set_up(struct vs_thread *thread, const struct vs_event *ev
 		vs_alloc_pd(&as->pd_alloc, at);
 		return 0;
 	case VS_EV_mr_reg:
+		verbs->memory.forgot |= !as->head.setup_seq && at->process->wrapped;
 		vs_register(&as->mr_reg, at);
 		return 0;
 	case VS_EV_mw_alloc:
@@ -292,13 +293,33 @@ void vs_verbs_apply(struct vs_thread *thread, const struct vs_event *event,
 	at->process->job->joined.qp = apply_set_up(thread, event, at);
 }
 
+/* What was on its way counts as having arrived: to err the other way would blame the receiver. */
+static void recount_messages(struct vs_connection *from, struct vs_connection *to)
+{
+	if (from->undelivered.list)
+		from->delivered = from->undelivered.list->prev->number;
+	vs_wqes_clear(&from->undelivered);
+	to->received = from->messages;
+}
+
 /* The next completion of a send or receive queue retires what came before it. An SRQ's does not. */
 void vs_verbs_note_gap(struct vs_process *process)
 {
-	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps)
+	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps) {
+		struct vs_connection *here = qp->connection;
+
 		vs_wqes_clear(&qp->inbox);
-	VS_EACH_VALUE(struct vs_srq, srq, process->verbs->srqs)
+		qp->unwelcome.at.process = NULL;
+		qp->receives.is_partial = true;
+		if (here && here->peer) {
+			recount_messages(here, here->peer);
+			recount_messages(here->peer, here);
+		}
+	}
+	VS_EACH_VALUE(struct vs_srq, srq, process->verbs->srqs) {
 		vs_wqes_clear(&srq->queue.open);
+		srq->queue.is_partial = true;
+	}
 	VS_EACH_VALUE(struct vs_cq, cq, process->verbs->cqs)
 		vs_recount_entries(cq);
 	process->verbs->last_failure.at.process = NULL;

@@ -99,11 +99,17 @@ static struct vs_mark take_message(struct vs_connection *here)
 {
 	struct vs_wqes *sent = here->peer ? &here->peer->undelivered : NULL;
 	struct vs_mark send = { 0 };
+	bool has_gaps =
+		sent && (vs_has_gaps(here->rtr.process) || vs_has_gaps(here->peer->rtr.process));
 
 	here->received++;
+	if (sent)
+		here->peer->rtr.process->heard = here->rtr.process->latest.time;
+	/* Counts that began anew after a gap err by the messages that were then in flight. */
+	if (has_gaps && !sent->list)
+		here->received = here->peer->messages;
 	while (sent && sent->list && vs_no_later(sent->list->ordinal, here->received)) {
-		if (sent->list->ordinal == here->received && !here->rtr.process->lost &&
-		    !here->peer->rtr.process->lost)
+		if (sent->list->ordinal == here->received && !has_gaps)
 			send = sent->list->at;
 		here->peer->delivered = sent->list->number;
 		vs_wqes_drop(sent, sent->list);
@@ -191,6 +197,7 @@ static void finish_receive(struct vs_qp *qp, struct vs_wqe *wqe,
 		vs_use_key(&(struct vs_access){ at->process, NULL, VS_LOCAL, wqe->local, 0,
 						send->time },
 			   at, "completion");
+	queue->is_partial &= !wqe;
 	/* The QPs of an SRQ take its receives in order, but complete them in any. */
 	if (wqe && qp->srq)
 		vs_wqes_drop(&queue->open, wqe);

@@ -32,6 +32,7 @@ struct vs_queue {
 	struct vs_wqes open;
 	uint32_t asked, size, max_sge;
 	uint64_t accepted, completed;
+	bool is_partial;      /* it may hold receives that were posted in a gap */
 	struct vs_wqe latest; /* post, even if it was refused */
 	size_t peak;	      /* the most that were open at once since it was last empty */
 	size_t drained;	      /* the highest such peak from which it did become empty */

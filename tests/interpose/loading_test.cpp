@@ -37,10 +37,27 @@ TEST(Library, NeedsOnlyTheCLibrary)
 TEST(Library, ExportsOnlyItsHooks)
 {
 	EXPECT_EQ(words(exports_of(PRELOAD) + " | grep -Ev '^(P?MPI|ibv|rdma)_'"),
-		  (Strings{ "MPIR_Err_return_comm", "PMIx_Abort", "_Exit", "__assert_fail", "_exit",
-			    "abort", "dlvsym", "exit", "kill", "killpg", "ompi_errhandler_invoke",
-			    "raise", "vs_emit_protocol", "wait", "wait3", "wait4", "waitid",
-			    "waitpid", "write" }));
+		  (Strings{ "MPIR_Err_return_comm",
+			    "PMIx_Abort",
+			    "_Exit",
+			    "__assert_fail",
+			    "_exit",
+			    "abort",
+			    "dlvsym",
+			    "exit",
+			    "kill",
+			    "killpg",
+			    "ompi_errhandler_invoke",
+			    "raise",
+			    "sigaction",
+			    "signal",
+			    "vs_emit_protocol",
+			    "wait",
+			    "wait3",
+			    "wait4",
+			    "waitid",
+			    "waitpid",
+			    "write" }));
 }
 
 TEST(Library, HasTheSymbolVersionsOfRdmaCore)

@@ -1,8 +1,8 @@
 #include "tests/random/thinned.h"
 
 #include "analyzers/diagnose.h"
-#include "cli/output.h"
 #include "cli/report.h"
+#include "replay/reading.h"
 #include "tracepoints/schema.h"
 
 static void apply_most(struct vs_trace *trace, struct vs_job *job, unsigned seed)
@@ -26,26 +26,26 @@ char *vs_diagnose_thinned(const char *path, unsigned seed)
 {
 	struct vs_pool pool = { 0 };
 	const char *problem;
-	struct vs_trace *trace = vs_trace_open(path, &pool, &problem);
+	struct vs_trace *trace =
+		vs_trace_open((char *[]){ (char *)path }, 1, NULL, &pool, &problem);
 	struct vs_diagnosis *diagnosis;
 	struct vs_verdict *verdict;
-	struct vs_job *job;
+	struct vs_reading reading;
 	json_t *document;
 	char *text;
 
 	vs_pool_clear(&pool);
 	if (!trace)
 		return NULL;
-	job = vs_job_for(trace);
-	diagnosis = vs_diagnosis_begin(job);
-	apply_most(trace, job, seed);
-	vs_job_finish(job, -1);
+	vs_start_reading(&reading, trace);
+	diagnosis = vs_diagnosis_begin(reading.job);
+	apply_most(trace, reading.job, seed);
+	vs_job_finish(reading.job, -1);
 	verdict = vs_diagnosis_end(diagnosis);
 	document = vs_verdict_json(verdict);
 	text = json_dumps(document, 0);
 	json_decref(document);
 	vs_verdict_free(verdict);
-	vs_job_free(job);
-	vs_trace_close(trace);
+	vs_end_reading(&reading);
 	return text;
 }

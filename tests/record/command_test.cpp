@@ -201,12 +201,12 @@ TEST(Record, KeepsItsTimeoutWhenUntraced)
 	EXPECT_EQ(dir.record("no/such", "sleep 1000", "--best-effort --timeout 0.1").status, 124);
 }
 
-TEST(Record, GivesTheTraceTheModeOfTheUmask)
+TEST(Record, KeepsTheTracePrivateWhateverTheUmask)
 {
 	vs::Scratch dir;
 
 	EXPECT_EQ(dir.must("umask 027; verbscope record -o t scripted-rank emit && "
 			   "find t -printf '%y%m\\n' | sort -u")
 			  .out,
-		  "d750\nf640\n");
+		  "d700\nf600\n");
 }

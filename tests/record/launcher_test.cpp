@@ -1,4 +1,4 @@
-// One recorder for each rank, all writing to one trace.
+// One recorder for the host, elected among the ranks.
 #include "tests/record/babeltrace.hpp"
 
 using vs::Printout;
@@ -12,21 +12,47 @@ static std::string launch(const std::string &job, int ranks, const std::string &
 	       arguments + "; echo $?) & done; wait";
 }
 
-TEST(InsideALauncher, RecordersShareOneTrace)
+TEST(InsideALauncher, TheRanksShareOneRecorder)
 {
 	vs::Scratch dir;
-	vs::Result result = dir.must(launch("one", 4, "scripted-rank emit=5"));
-	std::string run = vs::Json::parse(dir.read("t/verbscope.json"))["run"].str();
-	Printout trace(dir);
-	std::set<long long> ranks;
+	vs::Child run = dir.start(launch("one", 4, "scripted-rank emit=5 ready await"));
 
-	EXPECT_EQ(result.out + result.err, "0\n0\n0\n0\n");
+	vs::await_ready(run, 4);
+	dir.write("go1", "");
+	vs::Result result = run.finish();
+	Printout trace(dir);
+
+	EXPECT_EQ(result.err, "");
+	EXPECT_EQ(result.leftovers, 0);
+	EXPECT_TRUE(vs::contains(result.out, "\n0\n0\n0\n0\n")) << result;
 	EXPECT_EQ(trace.all("mpi_send").size(), 20U);
-	for (const vs::Printed &start : trace.all("record_start")) {
-		EXPECT_EQ(start.str("run"), run);
-		ranks.insert(start.num("rank"));
-	}
-	EXPECT_EQ(ranks, (std::set<long long>{ 0, 1, 2, 3 }));
+	EXPECT_EQ(trace.all("process_end").size(), 4U);
+	EXPECT_EQ(trace.only("record_start").str("run"),
+		  vs::Json::parse(dir.read("t/verbscope.json"))["run"].str());
+}
+
+// Else the launcher would not learn of its death, and the job would hang.
+TEST(InsideALauncher, TheRankThatStartedTheRecorderMayLeaveFirst)
+{
+	vs::Scratch dir;
+	const std::string record =
+		"PMIX_NAMESPACE=one OMPI_COMM_WORLD_SIZE=2 verbscope record -o t ";
+	vs::Child first =
+		dir.start("PMIX_RANK=0 " + record +
+			  "scripted-rank ready await exit=3 | cat; "
+			  "echo left ${PIPESTATUS[0]}; until [ -e over ]; do sleep 0.1; done");
+
+	vs::await_ready(first);
+	vs::Child second =
+		dir.start("PMIX_RANK=1 " + record + "scripted-rank ready await=2 emit=5");
+
+	vs::await_ready(second);
+	dir.write("go1", "");
+	EXPECT_TRUE(vs::eventually([&] { return vs::contains(first.out_so_far(), "left 3"); }));
+	dir.write("go2", "");
+	EXPECT_EQ(second.finish().status, 0);
+	dir.write("over", "");
+	EXPECT_EQ(Printout(dir).all("mpi_send").size(), 5U);
 }
 
 TEST(InsideALauncher, ALaterJobNeverJoins)

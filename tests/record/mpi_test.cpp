@@ -104,7 +104,7 @@ TEST_P(OnMpi, TheLauncherMayStartTheRecorders)
 	EXPECT_EQ(dir.must(job).err, "");
 	Printout trace(dir);
 
-	EXPECT_EQ(trace.all("record_end").size(), 2U);
+	EXPECT_EQ(trace.all("record_end").size(), 1U);
 	EXPECT_EQ(trace.only("mpi_send").num("peer"), 0);
 	EXPECT_EQ(trace.only("mpi_recv").num("peer"), 1);
 
@@ -121,7 +121,7 @@ TEST_P(OnMpi, InsideALauncherATimeoutCapturesEveryRank)
 
 	EXPECT_NE(result.status, 0);
 	EXPECT_EQ(result.leftovers, 0);
-	EXPECT_EQ(Printout(dir).all("job_ending").size(), 2U);
+	EXPECT_EQ(Printout(dir).all("job_ending").size(), 1U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Stacks, OnMpi, testing::Values("mpich", "openmpi"),

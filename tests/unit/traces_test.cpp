@@ -171,8 +171,8 @@ TEST_F(Traces, BadCallsAreRefused)
 {
 	expect_refused("", "no command");
 	expect_refused("diagnoze rping", "unknown command 'diagnoze'");
-	expect_refused("diagnose", "takes one trace, and got 0");
-	expect_refused("diagnose rping rping", "takes one trace, and got 2");
+	expect_refused("diagnose", "needs a trace");
+	expect_refused("diagnose rping wrong-qpn", "are traces of different jobs");
 	expect_refused("diagnose --jsno rping", "no option --jsno");
 	expect_refused("replay --rank", "--rank needs a value");
 	expect_refused("replay --rank 3-1 rping", "not '3-1'");

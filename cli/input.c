@@ -1,0 +1,41 @@
+#include "cli/input.h"
+
+#include "cli/output.h"
+#include "record/recovery.h"
+
+#include <getopt.h>
+#include <sys/resource.h>
+
+bool vs_open_arguments(struct vs_reading *reading, int argc, char **argv)
+{
+	struct vs_pool pool = { 0 };
+	struct vs_trace *trace;
+	struct rlimit files;
+	const char *problem;
+
+	if (argc == optind) {
+		vs_trouble("%s needs a trace; see 'verbscope %s --help'", argv[0], argv[0]);
+		return false;
+	}
+	/* Every stream of every rank stays open. */
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	trace = vs_trace_open(argv + optind, (size_t)(argc - optind), vs_recover_part, &pool,
+			      &problem);
+	if (trace)
+		vs_start_reading(reading, trace);
+	else
+		vs_trouble("%s", problem);
+	vs_pool_clear(&pool);
+	return trace;
+}
+
+int vs_close_arguments(struct vs_reading *reading, int status)
+{
+	if (reading->job->refusal)
+		status = vs_trouble("cannot read the trace: %s", reading->job->refusal);
+	vs_end_reading(reading);
+	return status;
+}

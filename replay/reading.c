@@ -1,0 +1,92 @@
+#include "replay/reading.h"
+
+#include "replay/causes.h"
+#include "replay/hosts.h"
+
+#include <sys/param.h>
+
+/* A receive waits no longer for its send, however little is known of the clocks. */
+#define LONGEST_WAIT ((int64_t)VS_SECOND / 10)
+
+static struct vs_job *job_for(const struct vs_trace *trace)
+{
+	struct vs_job *job = vs_job_new();
+
+	VS_EACH(part, vs_trace_catalog(trace)->parts)
+		vs_add_host(job, &(struct vs_host){ .name = part->has_pulse ? part->pulse.host : "",
+						    .pulse = part->has_pulse ? &part->pulse : NULL,
+						    .live = part->live });
+	for (size_t i = 0; i < vs_trace_sources(trace); i++) {
+		struct vs_host *host = job->hosts.at[vs_trace_part(trace, i)];
+
+		vs_job_add_source(job, vs_trace_first(trace, i));
+		job->processes.at[i]->part = host;
+		host->clock = vs_trace_clock(trace, i);
+		if (!*host->name)
+			host->name = job->processes.at[i]->host;
+	}
+	vs_job_begin(job);
+	return job;
+}
+
+static void set_clocks(struct vs_trace *trace)
+{
+	struct vs_job *job = job_for(trace);
+	struct vs_causes causes;
+
+	vs_open_causes(&causes, job, vs_trace_clocks(trace));
+	for (const struct vs_event *event; !job->refusal && (event = vs_trace_next(trace));) {
+		vs_job_apply(job, event);
+		vs_seek_causes(&causes, event);
+	}
+	vs_close_causes(&causes);
+	vs_job_free(job);
+	vs_set_clocks(vs_trace_clocks(trace));
+	vs_trace_rewind(trace);
+}
+
+void vs_start_reading(struct vs_reading *reading, struct vs_trace *trace)
+{
+	if (vs_trace_clocks(trace)->all.len > 1)
+		set_clocks(trace);
+	*reading = (struct vs_reading){ .trace = trace, .job = job_for(trace) };
+	reading->live_until = vs_live_until(reading->job, vs_trace_catalog(trace)->opened_ns);
+}
+
+void vs_end_reading(struct vs_reading *reading)
+{
+	vs_job_free(reading->job);
+	vs_trace_close(reading->trace);
+}
+
+/* Within what the clocks leave open, a receive comes after its send. */
+static bool gives_way(const struct vs_reading *reading, const struct vs_event *event)
+{
+	const struct vs_process *sender = vs_awaited_sender(reading->job, event);
+
+	return sender && sender->part &&
+	       vs_trace_postpone(reading->trace,
+				 MIN(vs_leeway(sender->part->clock,
+					       vs_trace_clock(reading->trace, event->source)),
+				     LONGEST_WAIT));
+}
+
+const struct vs_event *vs_read_event(struct vs_reading *reading)
+{
+	bool is_distributed = vs_trace_clocks(reading->trace)->all.len > 1;
+	const struct vs_event *event;
+
+	do
+		event = reading->job->refusal ? NULL : vs_trace_next(reading->trace);
+	while (event && is_distributed && gives_way(reading, event));
+	return event && (reading->live_until < 0 || event->time <= reading->live_until) ? event
+											: NULL;
+}
+
+void vs_read_to_the_end(struct vs_reading *reading)
+{
+	for (const struct vs_event *event; (event = vs_read_event(reading));)
+		vs_job_apply(reading->job, event);
+	vs_settle_hosts(reading->job, reading->live_until);
+	vs_job_finish(reading->job, reading->live_until);
+}

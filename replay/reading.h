@@ -1,0 +1,23 @@
+/* A trace and the model of its job, brought together: events in an order that respects causes. */
+#ifndef VS_REPLAY_READING_H
+#define VS_REPLAY_READING_H
+
+#include "replay/job.h"
+#include "replay/trace.h"
+
+struct vs_reading {
+	struct vs_trace *trace;
+	struct vs_job *job;
+	int64_t live_until; /* where a trace that is still being recorded ends; else -1 */
+};
+
+/* Takes over the trace. One of several hosts is first read through, to set their clocks. */
+void vs_start_reading(struct vs_reading *reading, struct vs_trace *trace);
+void vs_end_reading(struct vs_reading *reading);
+
+/* The next event, for the caller to apply; NULL at the end, or once the job has a `refusal`. */
+const struct vs_event *vs_read_event(struct vs_reading *reading);
+/* Applies all that are left, and finishes the job. */
+void vs_read_to_the_end(struct vs_reading *reading);
+
+#endif
