@@ -103,7 +103,7 @@ static void print_clocks(struct vs_verdict *verdict)
 	VS_EACH(each, verdict->hosts) {
 		const struct vs_host *host = *each;
 
-		if (!host->clock || !host->clock->uncertainty)
+		if (!host->has_ranks || !host->clock->uncertainty)
 			continue;
 		if (!farthest || imaxabs(lead_of(verdict, host->clock)) > imaxabs(lead)) {
 			farthest = host;

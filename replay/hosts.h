@@ -18,7 +18,7 @@ struct vs_host {
 	const char *name;
 	const struct vs_pulse *pulse; /* or NULL */
 	struct vs_clock *clock;	      /* NULL if none of its events could be read */
-	bool live;
+	bool live, has_ranks;
 
 	bool recorder_ended;
 	struct vs_map counters; /* as of the latest capture */

@@ -67,10 +67,12 @@ static void add_op(struct vs_thread *thread, struct vs_op *op)
 		VS_PUSH(thread->call.ops, vs_op_get(op));
 }
 
-static void start(struct vs_thread *thread, struct vs_op *op)
+/* An operation that is restated after its call has returned is part of none. */
+static void start(struct vs_thread *thread, const struct vs_head *head, struct vs_op *op)
 {
 	op->at.process->job->joined.op = vs_op_get(op);
-	add_op(thread, op);
+	if (head->call)
+		add_op(thread, op);
 }
 
 static void wait_for(struct vs_thread *thread, const struct vs_ev_mpi_wait *wait,
@@ -203,16 +205,16 @@ bool vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 		break;
 	case VS_EV_mpi_send:
 		enter(thread, at, &as->head, as->mpi_send.function);
-		start(thread, vs_start_send(&as->mpi_send, at));
+		start(thread, &as->head, vs_start_send(&as->mpi_send, at));
 		break;
 	case VS_EV_mpi_recv:
 		enter(thread, at, &as->head, as->mpi_recv.function);
-		start(thread, vs_start_receive(&as->mpi_recv, at));
+		start(thread, &as->head, vs_start_receive(&as->mpi_recv, at));
 		break;
 	case VS_EV_mpi_collective:
 		at->coll_seq = as->mpi_collective.coll_seq;
 		enter(thread, at, &as->head, as->mpi_collective.function);
-		start(thread, vs_start_collective(&as->mpi_collective, at));
+		start(thread, &as->head, vs_start_collective(&as->mpi_collective, at));
 		break;
 	case VS_EV_mpi_wait:
 		enter(thread, at, &as->head, as->mpi_wait.function);

@@ -239,6 +239,21 @@ static void capture_thread(struct vs_process *process, const struct vs_event *ev
 	};
 }
 
+/* Only the host that got a signal knows which it was and when it came, and it may speak last. */
+static void end_job(struct vs_job *job, const struct vs_event *event)
+{
+	const struct vs_ev_job_ending *ending = &event->as.job_ending;
+	int64_t time = ending->signal_ns
+			       ? MAX(0, MIN(field_time(event, ending->signal_ns), event->time))
+			       : event->time;
+
+	if (job->ended_from_outside == VS_NEVER)
+		job->trigger = ending->trigger;
+	if (job->trigger == ending->trigger)
+		job->ended_from_outside = MIN(job->ended_from_outside, time);
+	job->trigger_signal = job->trigger_signal ?: ending->signal;
+}
+
 void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event *event)
 {
 	struct vs_job *job = recorder->job;
@@ -267,16 +282,7 @@ void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event 
 		job->captured = event->time;
 		break;
 	case VS_EV_job_ending:
-		/* Only the host that got the signal knows which it was. */
-		job->trigger_signal = job->trigger_signal ?: event->as.job_ending.signal;
-		if (job->ended_from_outside != VS_NEVER)
-			break;
-		job->ended_from_outside =
-			event->as.job_ending.signal_ns
-				? MAX(0, MIN(field_time(event, event->as.job_ending.signal_ns),
-					     event->time))
-				: event->time;
-		job->trigger = event->as.job_ending.trigger;
+		end_job(job, event);
 		break;
 	case VS_EV_module:
 		subject = vs_process_by_pid(recorder, event->as.module.pid);

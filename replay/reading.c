@@ -22,6 +22,7 @@ static struct vs_job *job_for(const struct vs_trace *trace)
 		vs_job_add_source(job, vs_trace_first(trace, i));
 		job->processes.at[i]->part = host;
 		host->clock = vs_trace_clock(trace, i);
+		host->has_ranks |= !job->processes.at[i]->is_recorder;
 		if (!*host->name)
 			host->name = job->processes.at[i]->host;
 	}

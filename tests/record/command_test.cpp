@@ -205,7 +205,7 @@ TEST(Record, KeepsTheTracePrivateWhateverTheUmask)
 {
 	vs::Scratch dir;
 
-	EXPECT_EQ(dir.must("umask 027; verbscope record -o t scripted-rank emit && "
+	EXPECT_EQ(dir.must("umask 0; verbscope record -o t scripted-rank emit && "
 			   "find t -printf '%y%m\\n' | sort -u")
 			  .out,
 		  "d700\nf600\n");
