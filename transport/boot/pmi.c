@@ -80,6 +80,8 @@ static void fetch(int rank, void *card, size_t size)
 	text = field(" value=");
 	if (strlen(text) != 2 * size)
 		VS_DIE("rank %d runs another release of this library", rank);
+	if (text[strspn(text, "0123456789abcdefABCDEF")])
+		VS_DIE("the launcher has garbled the address of rank %d: %s", rank, text);
 	for (size_t i = 0; i < size; i++, text += 2)
 		((unsigned char *)card)[i] = strtoul((char[]){ text[0], text[1], '\0' }, NULL, 16);
 }
