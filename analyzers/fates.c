@@ -22,6 +22,16 @@ static bool job_uses_mpi(const struct vs_job *job)
 	return false;
 }
 
+/* In a gap of its trace. */
+static bool may_have_finalized(const struct vs_process *process)
+{
+	const struct vs_thread *thread = vs_main_thread(process);
+
+	return process->intact_since == VS_NEVER ||
+	       (process->lost &&
+		!(thread && (thread->last_call.process || thread->call.at.process)));
+}
+
 static bool ended_well(const struct vs_process *process)
 {
 	const struct vs_end *end = &process->ending;
@@ -33,7 +43,8 @@ static bool ended_well(const struct vs_process *process)
 		return false;
 	/* After MPI_Finalize, the exit status is the program's own business. */
 	if (process->mpi->init.process)
-		return process->mpi->finalized || process->intact_since == VS_NEVER;
+		return process->mpi->finalized ||
+		       (may_have_finalized(process) && !(failed && end->said.process));
 	if (process->is_silent && process->uses_mpi && !process->untraced &&
 	    job_uses_mpi(process->job))
 		return false;

@@ -45,7 +45,7 @@ static bool is_doubtful(const struct vs_op *op)
 {
 	const struct vs_process *peer = peer_of(op);
 
-	return op->cancelling || vs_is_out_of_sight(op, op->peer) ||
+	return op->cancelling || (op->peer >= 0 && !peer) || vs_is_out_of_sight(op, op->peer) ||
 	       op->at.process->mpi->callback.process ||
 	       op->at.time <= op->at.process->intact_since ||
 	       (peer && (peer->mpi->callback.process || op->at.time <= peer->intact_since));

@@ -115,6 +115,9 @@ static void look_again(struct vs_catalog *catalog, struct vs_part_info *part)
 	bool readable = vs_read_pulse(&later, part->trace, part->pulse.part);
 
 	part->is_locked = is_locked(part);
+	/* A lock outlives a host that has gone down by as long as the server keeps it. */
+	if (!later.finished && readable && !vs_is_local(&later) && !later.closing)
+		part->is_locked = false;
 	part->live = !later.finished &&
 		     (part->is_locked || (readable && later.clock_ns != part->pulse.clock_ns));
 	catalog->live |= part->live;

@@ -160,7 +160,7 @@ static void note_gap(struct vs_process *process, const struct vs_event *event)
 {
 	process->lost += event->lost;
 	process->wrapped += event->wrapped;
-	process->intact_since = event->time;
+	process->intact_since = VS_NEVER;
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
 		vs_mpi_forget_calls(thread);
 		thread->blocked.process = thread->last_call.process = NULL;
@@ -185,6 +185,9 @@ void vs_job_apply(struct vs_job *job, const struct vs_event *event)
 		return;
 	if (event->lost || event->wrapped)
 		note_gap(process, event);
+	/* Set-up events alone do not show that the traffic has resumed. */
+	if (process->intact_since == VS_NEVER && !event->as.head.setup_seq)
+		process->intact_since = event->time;
 	if (process->is_recorder)
 		vs_apply_recorder_event(process, event);
 	else if (event->first_seq)

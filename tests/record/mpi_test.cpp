@@ -2,6 +2,7 @@
 #include "tests/record/babeltrace.hpp"
 
 #include <csignal>
+#include <random>
 #include <set>
 
 using vs::Printout;
@@ -23,20 +24,25 @@ class Killed : public testing::TestWithParam<int>
 {
 };
 
-TEST_P(Killed, ItsLastFinishedCallIsInTheTraceTwentyTimesOfTwenty)
+TEST_P(Killed, ItsLastFinishedCallIsInTheTraceAndASurvivorLosesNothing)
 {
 	vs::Mpi mpi("mpich");
 	VS_SKIP_IF(mpi.missing);
 	vs::Scratch dir;
 	std::vector<int32_t> finished(GetParam());
+	std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
 
 	compile(dir, mpi, "killed");
-	for (int run = 0; run < 20; run++) {
-		std::string job = "./killed " + std::to_string(finished.size()) + " " +
-				  std::to_string(1000 + 997 * run);
+	for (int run = 0; run < (getenv("VERBSCOPE_THOROUGH") ? 100 : 10); run++) {
+		std::string job = "scripted-rank emit=3000 await emit=3000 & ./killed " +
+				  std::to_string(finished.size()) + " " +
+				  std::to_string(500 + random() % 20000) +
+				  "; status=$?; touch go1; wait; exit $status";
 
-		dir.must("rm -rf t");
-		ASSERT_EQ(dir.record("t", job).status, 128 + SIGKILL);
+		dir.must("rm -rf t go1");
+		ASSERT_EQ(dir.record("t", "sh -c " + vs::quote(job)).status, 128 + SIGKILL);
+		ASSERT_EQ(dir.must("babeltrace2 t/job/ust/pid/scr* | grep -c mpi_send").out,
+			  "6000\n");
 		dir.read("finished")
 			.copy(reinterpret_cast<char *>(finished.data()),
 			      finished.size() * sizeof(int32_t));
