@@ -10,6 +10,29 @@
 
 #define BAD_NEWS "*@(err|discard|down|retry|timeout|out_of|drop|dup|nak)*"
 
+/*
+ * An unsignaled send tells its poster nothing until the retries run out, which can take minutes.
+ * But the peer has long had a receive for it, and polls in vain.
+ */
+static bool never_arrived(struct vs_inquiry *inquiry)
+{
+	const struct vs_connection *here = inquiry->harm->connection, *there = here->peer;
+	const struct vs_wqe *message = here->undelivered.list;
+	const struct vs_wqes *receives = &vs_receive_queue(there->qp)->open;
+	const struct vs_scene *scene = inquiry->scene;
+
+	if (!message || !receives->list || !vs_has_lasted(scene, message->at.time) ||
+	    !vs_has_lasted(scene, receives->list->at.time) ||
+	    !vs_has_lasted(scene, there->rtr.time) || !vs_was_open(scene, here, scene->despair) ||
+	    !vs_was_open(scene, there, scene->despair) || !there->qp->recv_cq->polling.at.process ||
+	    !vs_waits_on(scene, there->rtr.process, there->qp->recv_cq))
+		return false;
+	VS_EACH_SUSPECT(inquiry)
+		if (inquiry->send->number == message->number)
+			return true;
+	return false;
+}
+
 static bool is_lost_below(struct vs_inquiry *inquiry)
 {
 	const struct vs_connection *here = inquiry->harm->connection;
@@ -30,6 +53,8 @@ static bool is_lost_below(struct vs_inquiry *inquiry)
 		return strcmp(here->broke_call, "completion") != 0 &&
 		       !here->rtr.process->verbs->first_error.at.process &&
 		       vs_was_open(scene, here->peer, inquiry->send->at.time);
+	if (never_arrived(inquiry))
+		return true;
 	VS_EACH_SUSPECT(inquiry)
 		if (inquiry->send->signaled)
 			return !here->closed.process &&

@@ -5,11 +5,12 @@ BUILD_PACKAGES=(cmake gcc gfortran libc6-dev ninja-build pkgconf libbabeltrace2-
   libibverbs-dev libjansson-dev liblttng-ctl-dev liblttng-ust-dev libpmix-dev librdmacm-dev
   lttng-tools python3 uthash-dev zlib1g-dev)
 DEMO_PACKAGES=(mpich)
-TEST_PACKAGES=(babeltrace2 binutils g++ libgmock-dev libgtest-dev libmpich-dev libopenmpi-dev
+TEST_PACKAGES=(babeltrace2 binutils g++ iproute2 libgmock-dev libgtest-dev libmpich-dev libopenmpi-dev
   netpipe-mpich2 openmpi-bin procps)
 GUEST_PACKAGES=(busybox-static cpio ibverbs-providers ibverbs-utils iproute2 kmod perftest
   qemu-system-x86 rdmacm-utils)
 LINT_PACKAGES=(clang-format clang-tidy flake8 git mypy shellcheck)
+FUZZ_PACKAGES=(clang libclang-rt-dev)
 
 die() {
   echo "${0##*/}: $1" >&2

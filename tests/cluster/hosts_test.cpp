@@ -65,8 +65,8 @@ TEST_F(Hosts, WithoutASharedFolderTheyOnlyTakeSnapshotsAndAreReadTogether)
 					 "verbscope record -o local/t --hang-timeout 1 -- "
 					 "./marathon exchange 5 lopsided"),
 				"left the job running"));
-	dir.must("mkdir all merged && cp -r local.node1/t all/1 && cp -r local.node2/t all/2 && cp "
-		 "-r all/*/* merged");
+	dir.must("mkdir all merged; for n in 1 2; do cp -r local.node$n/t all/$n; cp -r all/$n/* "
+		 "merged; done");
 	EXPECT_TRUE(
 		vs::printed(dir.must("verbscope diagnose local.node[12]/t"), "4 ranks on 2 hosts"));
 	vs::expect_healthy(dir, "all", 4);

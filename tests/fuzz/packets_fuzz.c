@@ -6,6 +6,14 @@
 #include "replay/repair.c"
 #include "tests/fuzz/fuzz.h"
 
+static off_t whole_stream(int fd, off_t size)
+{
+	struct passage file = { .from = fd, .to = -1, .size = size };
+
+	pass_stream(&file);
+	return file.good;
+}
+
 /* What repair keeps of a file lies within it, and needs no repair itself. */
 static void check_repair(off_t (*whole)(int, off_t), const uint8_t *data, size_t size)
 {

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { MAX_QPS = 16, WRONG_BY = 1000, ACK_WAIT_US = 300000 };
@@ -48,11 +49,19 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 	return next_modify_qp(qp, attr, mask);
 }
 
-/* Libraries also connect a process to itself. */
+/* Libraries also connect a process to itself. Another host may use the same QP numbers. */
 static bool leads_elsewhere(const struct connection *connection)
 {
+	const struct ibv_ah_attr *address = &connection->attrs[IBV_QPS_RTR].ah_attr;
+	union ibv_gid own;
+
 	if (!connection->masks[IBV_QPS_RTS])
 		return false;
+	if (address->is_global &&
+	    !ibv_query_gid(connection->qp->context, address->port_num, address->grh.sgid_index,
+			   &own) &&
+	    memcmp(own.raw, address->grh.dgid.raw, sizeof(own.raw)) != 0)
+		return true;
 	for (int i = 0; i < MAX_QPS; i++)
 		if (connections[i].masks[IBV_QPS_RTS] &&
 		    connections[i].qp->qp_num == connection->attrs[IBV_QPS_RTR].dest_qp_num)
