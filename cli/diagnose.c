@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
-#include "cli/report.h"
+#include "cli/verdict.h"
 #include "replay/sites.h"
 
 #include <getopt.h>

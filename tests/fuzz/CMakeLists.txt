@@ -20,7 +20,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 file(GLOB sources CONFIGURE_DEPENDS ${top}/tracepoints/*.c ${top}/replay/*.c ${top}/replay/verbs/*.c
      ${top}/analyzers/*.c)
 list(FILTER sources EXCLUDE REGEX "/tracepoints/provider\\.c$")
-add_library(product STATIC ${sources} ${top}/cli/moment.c ${top}/cli/output.c ${top}/cli/report.c
+add_library(product STATIC ${sources} ${top}/cli/moment.c ${top}/cli/output.c ${top}/cli/verdict.c
             ${top}/cli/timeline.c)
 target_link_libraries(product PUBLIC PkgConfig::LIBRARIES m)
 

@@ -12,8 +12,8 @@
  * libFuzzer: -runs=2000 -max_len=8192 -entropic=0
  */
 #include "analyzers/diagnose.h"
-#include "cli/report.h"
 #include "cli/timeline.h"
+#include "cli/verdict.h"
 #include "replay/processes.h"
 #include "tests/fuzz/fuzz.h"
 #include "tracepoints/schema.h"

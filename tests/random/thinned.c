@@ -1,7 +1,7 @@
 #include "tests/random/thinned.h"
 
 #include "analyzers/diagnose.h"
-#include "cli/report.h"
+#include "cli/verdict.h"
 #include "replay/reading.h"
 #include "tracepoints/schema.h"
 

@@ -1,7 +1,7 @@
 #include "tests/unit/script.h"
 
 #include "analyzers/diagnose.h"
-#include "cli/report.h"
+#include "cli/verdict.h"
 #include "replay/describe.h"
 #include "tracepoints/schema.h"
 

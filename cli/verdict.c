@@ -1,4 +1,4 @@
-#include "cli/report.h"
+#include "cli/verdict.h"
 
 #include "cli/output.h"
 #include "replay/hosts.h"

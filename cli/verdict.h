@@ -1,6 +1,6 @@
 /* A verdict, for people and for programs. */
-#ifndef VS_CLI_REPORT_H
-#define VS_CLI_REPORT_H
+#ifndef VS_CLI_VERDICT_H
+#define VS_CLI_VERDICT_H
 
 #include "analyzers/verdict.h"
 
