@@ -110,18 +110,19 @@ void vs_note_cause(struct vs_clocks *clocks, struct vs_clock *from, int64_t caus
 		prune(link);
 }
 
-static double least_lag(const struct link *link, double drift)
+/* With these drifts of its two clocks. */
+static double least_lag(const struct link *link, double from, double to)
 {
 	double least = INFINITY;
 
 	VS_EACH(point, link->points)
-		least = fmin(least, (double)point->lag + drift * (double)point->x);
+		least = fmin(least, (double)point->lag * (1 + to) + (to - from) * (double)point->x);
 	return least;
 }
 
 static double slack_at(const struct link *there, const struct link *back, double drift)
 {
-	return least_lag(there, drift) + least_lag(back, -drift);
+	return least_lag(there, 0, drift) + least_lag(back, drift, 0);
 }
 
 /* A few messages close together fit any drift, so none is assumed unless it does much better. */
@@ -169,7 +170,8 @@ static void set_drifts(struct vs_clocks *clocks, const struct vs_clock *referenc
 		if (!is_set[link->from->number] || is_set[link->to->number])
 			continue;
 		link->to->drift =
-			fmax(-MAX_DRIFT, fmin(link->from->drift + link->drift, MAX_DRIFT));
+			fmax(-MAX_DRIFT,
+			     fmin((1 + link->from->drift) * (1 + link->drift) - 1, MAX_DRIFT));
 		is_set[link->to->number] = true;
 		i = SIZE_MAX; /* from the start again */
 	}
@@ -266,7 +268,7 @@ void vs_set_clocks(struct vs_clocks *clocks)
 	set_drifts(clocks, reference);
 	/* Whole numbers add up exactly, and the margin covers what vs_clock_time() rounds off. */
 	VS_EACH_VALUE(struct link, link, clocks->links)
-		link->bound = floor(least_lag(link, link->to->drift - link->from->drift)) - 4;
+		link->bound = floor(least_lag(link, link->from->drift, link->to->drift)) - 4;
 	set_offsets(clocks, reference);
 	vs_map_clear(&clocks->links, free_link);
 }

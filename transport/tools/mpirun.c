@@ -10,9 +10,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define HYDRA "mpiexec.hydra"
+#define HYDRA_FILES(ranks) (64 + 4 * (ranks))
 #define AGAIN "--run-by-verbscope"
 
 static const char usage[] =
@@ -80,6 +83,7 @@ struct words {
 static struct request {
 	struct words hydra, record, device;
 	char *trace;
+	rlim_t ranks;
 	bool has[HELP];
 	char prefix[PATH_MAX], folder[PATH_MAX];
 } request;
@@ -108,10 +112,11 @@ static const struct option *option_named(const char *word)
 }
 
 /* Hydra reads what is no number as 0, and then starts as many ranks as it likes. */
-static void check_count(const char *option, const char *text)
+static void count_ranks(const char *option, const char *text)
 {
 	if (text[strspn(text, "0123456789")] || !strtol(text, NULL, 10))
 		vs_quit(VS_REFUSED, "%s needs a number of ranks, not '%s'", option, text);
+	request.ranks += (rlim_t)MIN(strtol(text, NULL, 10), VS_MAX_RANKS);
 }
 
 /* Returns what follows the option and its values. */
@@ -127,7 +132,7 @@ static char **read_option(char **word)
 		if (!word[i])
 			vs_quit(VS_REFUSED, "%s needs a value", *word);
 	if (option->role == RANKS)
-		check_count(*word, attached ? attached + 1 : word[1]);
+		count_ranks(*word, attached ? attached + 1 : word[1]);
 	if (option->role == HELP) {
 		fputs(usage, stdout);
 		exit(0);
@@ -264,6 +269,17 @@ static void run_under_verbscope(bool needs_soft)
 	become(&command);
 }
 
+/* Under the usual soft limit, Hydra fails at some 250 ranks on a host. */
+static void make_room_for_hydra(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, HYDRA_FILES(request.ranks)));
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
 int main(int argc, char **argv)
 {
 	struct words command = { 0 };
@@ -279,6 +295,7 @@ int main(int argc, char **argv)
 	needs_soft = !request.has[SECOND_RUN] && choose_device();
 	if (needs_soft || request.trace)
 		run_under_verbscope(needs_soft);
+	make_room_for_hydra();
 	ADD(&command, hydra, "-genv", "LD_PRELOAD", vs_preloads(request.folder));
 	add(&command, request.hydra.at, request.hydra.count);
 	become(&command);
