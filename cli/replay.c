@@ -16,7 +16,7 @@
 #define MAX_QPN 0xffffff
 
 static const char usage[] =
-	"usage: verbscope replay [OPTION]... TRACE\n"
+	"usage: verbscope replay [OPTION]... TRACE...\n"
 	"\n"
 	"Print the ranks' events in causal order.\n"
 	"\n"

@@ -64,9 +64,11 @@ static void mind_daemons(struct vs_watch *watch)
 		waiting += !waiting && tracing == VS_TRACING_STARTS &&
 			   !vs_read_proc_stat(rank->pid, &stat) && stat.state == 'S';
 	}
-	if (!waiting || registered != watch->registered ||
+	/* The wait counts from the first look that finds it, however late that comes. */
+	if (!waiting || !watch->was_waiting || registered != watch->registered ||
 	    watch->stalled_ns < watch->parent.resumed_ns)
 		watch->stalled_ns = vs_now();
+	watch->was_waiting = waiting;
 	watch->registered = registered;
 	if (vs_now() - watch->stalled_ns > WAKE_NS)
 		vs_ask_collector(&watch->recording, vs_now() - watch->stalled_ns > GIVE_UP_NS

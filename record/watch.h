@@ -14,8 +14,8 @@ struct vs_watch {
 	struct vs_ranks ranks;
 	struct vs_board board;
 	struct vs_watchdog watchdog;
-	uint64_t
-		stalled_ns; /* since when a rank has waited for LTTng, and none got through; or 0 */
+	uint64_t stalled_ns; /* since when a rank has waited for LTTng, and none got through */
+	bool was_waiting;
 	unsigned registered;
 	bool ending;
 };

@@ -48,6 +48,17 @@ TEST(Consumer, StoppedBeforeARankStartsDoesNotKeepIt)
 	vs::expect_healthy(dir, "t", 2);
 }
 
+// The recorder's first look at the job may find a rank in the middle of registering.
+TEST(Daemons, AreNotGivenUpOnForRanksThatStartAtOnce)
+{
+	vs::Scratch dir;
+
+	for (int run = 0; run < 10; run++) {
+		dir.must("rm -rf t");
+		ASSERT_EQ(dir.record("t", "env RANK=0 scripted-rank emit").err, "");
+	}
+}
+
 TEST(Limits, ThatWouldFailAreFoundBeforeTheJobStarts)
 {
 	vs::Scratch dir;
