@@ -66,8 +66,8 @@ const struct vs_attempt *vs_crossing(const struct vs_attempt *attempt)
 		return NULL;
 	VS_EACH(other, cm_of(attempt)->attempts)
 		if ((*other)->dialed.process == callee && !(*other)->is_resolving &&
-		    (*other)->dialed.time < end_of(attempt) &&
-		    attempt->dialed.time < end_of(*other) && vs_callee(*other) == caller)
+		    (*other)->began < end_of(attempt) && attempt->began < end_of(*other) &&
+		    vs_callee(*other) == caller)
 			return *other;
 	return NULL;
 }

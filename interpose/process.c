@@ -228,7 +228,8 @@ void vs_process_exiting(void)
 	exiting = true;
 }
 
-uint32_t vs_emit_as(uint32_t tid, uint32_t call, enum vs_event_id id, struct vs_head *event)
+static uint32_t hand_over(uint32_t tid, uint32_t call, enum vs_event_id id, struct vs_head *event,
+			  unsigned count)
 {
 	int cancel_state;
 
@@ -239,9 +240,25 @@ uint32_t vs_emit_as(uint32_t tid, uint32_t call, enum vs_event_id id, struct vs_
 	event->call = call;
 	/* LTTng wakes its consumer with write(), where a cancelled thread would keep the lock. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	provider->emit(id, event);
+	if (count == 1)
+		provider->emit(id, event);
+	else
+		provider->emit_list(id, event, count);
 	pthread_setcancelstate(cancel_state, NULL);
 	return event->seq;
+}
+
+uint32_t vs_emit_as(uint32_t tid, uint32_t call, enum vs_event_id id, struct vs_head *event)
+{
+	return hand_over(tid, call, id, event, 1);
+}
+
+void vs_emit_list(enum vs_event_id id, struct vs_head *events, unsigned count)
+{
+	if (count && vs_self.announce)
+		vs_self.announce();
+	if (count)
+		hand_over(vs_self.tid, vs_self.call, id, events, count);
 }
 
 uint32_t vs_emit(enum vs_event_id id, struct vs_head *event)

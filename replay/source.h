@@ -1,30 +1,25 @@
-/*
- * The events of one process, in the order that it emitted them. Each process has a babeltrace
- * graph of its own, so that damage to one costs no other its events.
- */
+/* The events of one process, in the order that it emitted them, with its gaps counted. */
 #ifndef VS_REPLAY_SOURCE_H
 #define VS_REPLAY_SOURCE_H
 
-#include "replay/event.h"
+#include "replay/graph.h"
 
-#include <babeltrace2/babeltrace.h>
+/* Starts out zeroed, but for the first two. */
+struct vs_source {
+	VS_ARRAY(struct vs_stream *) streams;
+	bool has_ring;
 
-struct vs_source;
-
-struct vs_source_clock {
-	unsigned long long id; /* the same for processes of one boot of one host */
-	int64_t epoch_offset;  /* from its readings to the time of day */
+	struct vs_stream *latest;
+	uint32_t pid, seq; /* of the latest event */
+	int64_t time;
+	bool has_traffic, has_gap;
+	uint32_t setup_seq;
+	uint32_t lost, wrapped; /* since the last event that was handed out */
+	/* Events from the first on are known, and those up to the second have been restated. */
+	uint32_t intact_from, restated_to;
 };
-
-/* NULL if babeltrace refuses the folder. */
-struct vs_source *vs_source_open(const bt_plugin *ctf, const char *folder, bool has_ring);
-void vs_source_close(struct vs_source *source);
 
 /* The next event, with `time` as its own clock read it, or NULL at the end. */
 struct vs_event *vs_source_next(struct vs_source *source);
-/* Known once there has been an event. */
-struct vs_source_clock vs_source_clock(const struct vs_source *source);
-/* Whether a stream ended in something that could not be decoded. */
-bool vs_source_broke(const struct vs_source *source);
 
 #endif

@@ -1,33 +1,42 @@
 #include "replay/trace.h"
 
+#include "replay/feed.h"
 #include "replay/repair.h"
-#include "replay/source.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
 #define POSTPONE_NS 1000
+#define EVENTS_PER_REPORT 16384
 
 struct input {
-	struct vs_source *source;
 	const char *folder, *readable;
+	bool is_flawed;
 	struct vs_event *event;
-	size_t number, part;
+	size_t number, part, slot;
 	struct vs_clock *clock;
 	int64_t own_time; /* of the event, before it was postponed */
 	int64_t time;	  /* of the latest event */
+};
+
+/* With its key, so that sifting stays within the heap. */
+struct turn {
+	int64_t time;
+	struct input *input;
 };
 
 struct vs_trace {
 	struct vs_pool pool;
 	struct vs_catalog catalog;
 	struct vs_clocks clocks;
-	const bt_plugin *ctf;
+	struct vs_feed *feed;
 	VS_ARRAY(struct input) inputs;
-	VS_ARRAY(struct input *) heap; /* those with an event, earliest first */
+	VS_ARRAY(struct turn) heap; /* those with an event, earliest first */
 	bool top_was_read;
 	size_t damage_at_start;
+	void (*on_progress)(double part);
+	unsigned events, pass;
 };
 
 static void note_damage(struct vs_trace *trace, const char *folder, const char *what)
@@ -46,12 +55,6 @@ static const char *copy_aside(struct vs_trace *trace, const char *folder)
 		    vs_text(&trace->pool, " needs a temporary copy, which failed: %s",
 			    strerror(-error)));
 	return NULL;
-}
-
-static void open_source(const struct vs_trace *trace, struct input *input)
-{
-	input->source = vs_source_open(trace->ctf, input->readable, trace->catalog.has_ring);
-	input->event = input->source ? vs_source_next(input->source) : NULL;
 }
 
 /* NULL if its first event says that it is one of this run's processes. */
@@ -73,30 +76,45 @@ static const char *reason_to_refuse(const struct vs_trace *trace, const struct i
 static void add_input(struct vs_trace *trace, const struct vs_ctf_info *ctf)
 {
 	const struct vs_part_info *part = &trace->catalog.parts.at[ctf->part];
-	struct input input = { .folder = ctf->folder,
-			       .number = trace->inputs.len,
-			       .part = ctf->part };
+	struct input input = { .folder = ctf->folder, .part = ctf->part };
 	const char *flaw =
 		part->live ? "" : vs_ctf_flaw(&trace->pool, ctf->folder, part->pulse.ended);
-	const char *refusal;
-	bool is_empty;
 
 	if (flaw && *flaw)
 		note_damage(trace, ctf->folder, vs_text(&trace->pool, ": %s", flaw));
+	input.is_flawed = flaw;
 	input.readable = flaw ? copy_aside(trace, ctf->folder) : ctf->folder;
-	if (!input.readable)
-		return;
-	open_source(trace, &input);
-	refusal = reason_to_refuse(trace, &input);
-	if (!refusal) {
+	if (input.readable)
 		VS_PUSH(trace->inputs, input);
-		return;
+}
+
+/* Keeps the inputs that are fit to be read, each at its first event. */
+static void start_feed(struct vs_trace *trace)
+{
+	const char **folders = vs_alloc(trace->inputs.len, sizeof(*folders));
+	size_t kept = 0;
+
+	VS_EACH(input, trace->inputs) {
+		input->slot = (size_t)(input - trace->inputs.at);
+		folders[input->slot] = input->readable;
 	}
-	is_empty = input.source && !input.event && !vs_source_broke(input.source);
-	if (!flaw && !is_empty)
-		note_damage(trace, ctf->folder, refusal);
-	if (input.source)
-		vs_source_close(input.source);
+	trace->feed = vs_feed_start(&trace->catalog, folders, trace->inputs.len);
+	free(folders);
+	VS_EACH(input, trace->inputs) {
+		const char *refusal;
+
+		input->event = vs_feed_next(trace->feed, input->slot);
+		input->number = kept;
+		refusal = reason_to_refuse(trace, input);
+		if (!refusal)
+			trace->inputs.at[kept++] = *input;
+		else if (trace->pass)
+			note_damage(trace, input->folder, " changed while it was read");
+		else if (!input->is_flawed &&
+			 (input->event || vs_feed_state(trace->feed, input->slot).broke))
+			note_damage(trace, input->folder, refusal);
+	}
+	trace->inputs.len = kept;
 }
 
 /*
@@ -109,7 +127,7 @@ static void find_clocks(struct vs_trace *trace)
 	int64_t start = INT64_MAX;
 
 	VS_EACH(input, trace->inputs) {
-		struct vs_source_clock clock = vs_source_clock(input->source);
+		struct vs_stream_clock clock = vs_feed_state(trace->feed, input->slot).clock;
 		const char *host = trace->catalog.parts.at[input->part].pulse.host;
 		struct vs_key key = VS_KEY(clock.id, vs_digest(host, strlen(host)));
 
@@ -134,25 +152,22 @@ static void stamp(struct input *input)
 	event->time = input->time = MAX(input->own_time, input->time);
 }
 
-static bool earlier(const struct input *a, const struct input *b)
+static bool earlier(struct turn a, struct turn b)
 {
-	return a->time != b->time ? a->time < b->time : a->number < b->number;
+	return a.time != b.time ? a.time < b.time : a.input < b.input;
 }
 
 static void sift_down(struct vs_trace *trace, size_t at)
 {
-	struct input **heap = trace->heap.at;
+	struct turn *heap = trace->heap.at, sinking = heap[at];
 
 	for (size_t child; (child = 2 * at + 1) < trace->heap.len; at = child) {
-		struct input *parent = heap[at];
-
-		if (child + 1 < trace->heap.len && earlier(heap[child + 1], heap[child]))
-			child++;
-		if (!earlier(heap[child], parent))
+		child += child + 1 < trace->heap.len && earlier(heap[child + 1], heap[child]);
+		if (!earlier(heap[child], sinking))
 			break;
 		heap[at] = heap[child];
-		heap[child] = parent;
 	}
+	heap[at] = sinking;
 }
 
 /* The first event is at the time 0. */
@@ -169,7 +184,7 @@ static void start(struct vs_trace *trace)
 	VS_EACH(input, trace->inputs) {
 		input->time = 0;
 		stamp(input);
-		VS_PUSH(trace->heap, input);
+		VS_PUSH(trace->heap, (struct turn){ input->time, input });
 	}
 	for (size_t i = trace->heap.len; i-- > 0;)
 		sift_down(trace, i);
@@ -179,15 +194,17 @@ static const char *load(struct vs_trace *trace, char *const *paths, size_t count
 {
 	struct vs_catalog *catalog = &trace->catalog;
 	const char *problem = vs_catalog_read(catalog, paths, count);
+	const bt_plugin *ctf;
 
 	if (problem)
 		return problem;
-	if (bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &trace->ctf)) {
-		bt_current_thread_clear_error();
+	ctf = vs_load_ctf();
+	if (!ctf)
 		return "babeltrace2's ctf plug-in is not installed";
-	}
 	VS_EACH(folder, catalog->folders)
 		add_input(trace, folder);
+	start_feed(trace);
+	bt_plugin_put_ref(ctf);
 	if (!trace->inputs.len && catalog->damage.len)
 		return vs_text(&trace->pool, "nothing in %s is readable: %s", *paths,
 			       catalog->damage.at[0]);
@@ -216,31 +233,19 @@ struct vs_trace *vs_trace_open(char *const *paths, size_t count, vs_recover_fn *
 
 void vs_trace_rewind(struct vs_trace *trace)
 {
-	size_t kept = 0;
-
 	trace->catalog.damage.len = trace->damage_at_start;
-	VS_EACH(input, trace->inputs) {
-		vs_source_close(input->source);
-		open_source(trace, input);
-		input->number = kept;
-		if (input->event)
-			trace->inputs.at[kept++] = *input;
-		else
-			note_damage(trace, input->folder, " changed while it was read");
-		if (!input->event && input->source)
-			vs_source_close(input->source);
-	}
-	trace->inputs.len = kept;
+	trace->pass++;
+	vs_feed_stop(trace->feed);
+	start_feed(trace);
 	start(trace);
 }
 
 void vs_trace_close(struct vs_trace *trace)
 {
-	VS_EACH(input, trace->inputs)
-		vs_source_close(input->source);
+	if (trace->feed)
+		vs_feed_stop(trace->feed);
 	vs_catalog_clear(&trace->catalog);
 	vs_clocks_clear(&trace->clocks);
-	bt_plugin_put_ref(trace->ctf);
 	free(trace->inputs.at);
 	free(trace->heap.at);
 	vs_pool_clear(&trace->pool);
@@ -279,17 +284,23 @@ struct vs_clock *vs_trace_clock(const struct vs_trace *trace, size_t source)
 
 static void advance_top(struct vs_trace *trace)
 {
-	struct input *top = trace->heap.at[0];
+	struct input *top = trace->heap.at->input;
 
-	top->event = vs_source_next(top->source);
+	top->event = vs_feed_next(trace->feed, top->slot);
 	if (top->event) {
 		stamp(top);
+		trace->heap.at->time = top->time;
 	} else {
-		if (vs_source_broke(top->source))
+		if (vs_feed_state(trace->feed, top->slot).broke)
 			note_damage(trace, top->folder, " ends in bytes that cannot be decoded");
 		trace->heap.at[0] = trace->heap.at[--trace->heap.len];
 	}
 	sift_down(trace, 0);
+}
+
+void vs_trace_on_progress(struct vs_trace *trace, void (*report)(double part))
+{
+	trace->on_progress = report;
 }
 
 const struct vs_event *vs_trace_next(struct vs_trace *trace)
@@ -297,20 +308,25 @@ const struct vs_event *vs_trace_next(struct vs_trace *trace)
 	if (trace->heap.len && trace->top_was_read)
 		advance_top(trace);
 	trace->top_was_read = true;
-	return trace->heap.len ? trace->heap.at[0]->event : NULL;
+	if (!(++trace->events % EVENTS_PER_REPORT) && trace->on_progress)
+		trace->on_progress((trace->pass + vs_feed_progress(trace->feed)) /
+				   (trace->clocks.all.len > 1 ? 2 : 1));
+	return trace->heap.len ? trace->heap.at->input->event : NULL;
 }
 
 bool vs_trace_postpone(struct vs_trace *trace, int64_t most)
 {
-	struct input **heap = trace->heap.at, *top = heap[0], *next;
+	struct turn *heap = trace->heap.at;
+	struct input *top = heap->input;
+	int64_t later;
 
 	if (trace->heap.len < 2)
 		return false;
-	next = heap[trace->heap.len > 2 && earlier(heap[2], heap[1]) ? 2 : 1];
+	later = heap[trace->heap.len > 2 && earlier(heap[2], heap[1]) ? 2 : 1].time + POSTPONE_NS;
 	/* Two that wait for each other must get nearer to their limits. */
-	if (next->time + POSTPONE_NS - top->own_time > most)
+	if (later - top->own_time > most)
 		return false;
-	top->event->time = top->time = next->time + POSTPONE_NS;
+	top->event->time = top->time = heap->time = later;
 	trace->top_was_read = false;
 	sift_down(trace, 0);
 	return true;

@@ -25,6 +25,8 @@ const struct vs_event *vs_trace_first(const struct vs_trace *trace, size_t sourc
 size_t vs_trace_part(const struct vs_trace *trace, size_t source);
 struct vs_clock *vs_trace_clock(const struct vs_trace *trace, size_t source);
 
+/* `report` is told now and then what part of the reading is done, over all its passes. */
+void vs_trace_on_progress(struct vs_trace *trace, void (*report)(double part));
 /* NULL at the end. */
 const struct vs_event *vs_trace_next(struct vs_trace *trace);
 /* Takes the latest event back, to come after the next of another source; if by `most` at most. */

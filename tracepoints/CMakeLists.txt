@@ -1,15 +1,23 @@
-# LTTng wants the labels of an enumeration as one macro argument, so list the tables' names.
-foreach(table MPI CM)
+# LTTng wants the labels of an enumeration as one macro argument, so list the tables' names. Each
+# process's metadata repeats them in every event, so most events get only the calls that can occur.
+function(list_calls name table pattern)
   string(TOLOWER "${table}_calls.def" file)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-  file(STRINGS ${file} rows REGEX "^VS_")
+  file(STRINGS ${file} rows REGEX "^VS_.*${pattern}")
   list(TRANSFORM rows REPLACE "^[A-Z_]+\\(([A-Za-z_]+),.*" "VS_${table}(\\1)")
-  list(JOIN rows " " ${table}_LIST)
-endforeach()
-file(CONFIGURE OUTPUT call_lists.h
-     CONTENT "#define VS_MPI_LIST ${MPI_LIST}\n#define VS_CM_LIST ${CM_LIST}\n")
+  list(JOIN rows " " rows)
+  set(lists "${lists}#define VS_${name}_LIST ${rows}\n" PARENT_SCOPE)
+endfunction()
+list_calls(CM CM "")
+list_calls(MPI MPI "")
+list_calls(MPI_MESSAGE MPI ", (MESSAGE|PROBE)")
+list_calls(MPI_COLLECTIVE MPI ", COLLECTIVE")
+list_calls(MPI_WAIT MPI ", (WAIT|TEST|CANCEL|REQUEST_FREE),")
+list_calls(MPI_MAKER MPI "(, INIT,|\"[^\"]*N[^\"]*\")")
+file(CONFIGURE OUTPUT call_lists.h CONTENT "${lists}")
 
-add_library(vs_tracepoints STATIC environment.c layout.c mpi_calls.c procfs.c schema.c values.c)
+add_library(vs_tracepoints STATIC copying.c environment.c layout.c mpi_calls.c packing.c procfs.c
+            schema.c values.c)
 target_include_directories(vs_tracepoints PUBLIC ${VERBS_INCLUDE_DIRS})
 vs_runs_inside_jobs(vs_tracepoints)
 

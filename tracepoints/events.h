@@ -24,6 +24,8 @@
 #define VS_NOT_REPORTED UINT32_MAX
 #define VS_NO_SIZE (-1)
 #define VS_MAX_SEQUENCE UINT16_MAX
+/* The most posts or completions that are written as one event. */
+#define VS_MAX_LIST 16
 
 /* Special ranks and tags. They lie far from the small negative numbers that programs get wrong. */
 #define VS_ANY INT32_MIN

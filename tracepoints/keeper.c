@@ -1,6 +1,7 @@
 #include "tracepoints/keeper.h"
 
 #include "tracepoints/clock.h"
+#include "tracepoints/copying.h"
 #include "tracepoints/mpi_calls.h"
 #include "tracepoints/schema.h"
 
@@ -23,12 +24,6 @@ struct kept {
 	size_t bytes;
 	UT_hash_handle hh;
 	alignas(uint64_t) char event[]; /* followed by its sequences and strings */
-};
-
-#define VS_SETUP(name, ...) sizeof(struct vs_ev_##name),
-#define VS_TRAFFIC VS_SETUP
-static const size_t sizes[] = {
-#include "tracepoints/events.def"
 };
 
 static struct keeper {
@@ -65,49 +60,10 @@ void vs_keeper_start(uint64_t ring)
 	keeper = (struct keeper){ .ring = ring };
 }
 
-/* The size of what a field points to. */
-static size_t extent(const struct vs_field *field, const char *event)
-{
-	const char *data;
-
-	if (field->shape == VS_FIELD_INTEGER)
-		return 0;
-	data = *(const char *const *)(event + field->offset);
-	if (field->shape == VS_FIELD_STRING)
-		return data ? strlen(data) + 1 : 0;
-	return *(const uint16_t *)(event + field->length_offset) * field->size;
-}
-
-static bool has_pointers(enum vs_event_id id)
-{
-	return id != VS_EV_mpi_send && id != VS_EV_mpi_recv && id != VS_EV_mpi_enter &&
-	       id != VS_EV_mpi_done && id != VS_EV_mpi_exit && id != VS_EV_completion;
-}
-
 /* No less than it takes in the trace. */
 static size_t size_of(enum vs_event_id id, const void *event)
 {
-	size_t size = sizes[id];
-
-	for (const struct vs_field *field = vs_event_fields(id); has_pointers(id) && field->name;
-	     field++)
-		size += roundup(extent(field, event), sizeof(uint64_t));
-	return size;
-}
-
-static void copy_event(char *to, enum vs_event_id id, const char *event)
-{
-	char *room = mempcpy(to, event, sizes[id]);
-
-	for (const struct vs_field *field = vs_event_fields(id); has_pointers(id) && field->name;
-	     field++) {
-		size_t size = extent(field, event);
-		void **data = (void **)(to + field->offset);
-
-		if (size)
-			*data = memcpy(room, *data, size);
-		room += roundup(size, sizeof(uint64_t));
-	}
+	return vs_event_size(id) + vs_event_extent(id, event);
 }
 
 static void keep(uint64_t key, enum vs_event_id id, const void *event, size_t size)
@@ -119,8 +75,9 @@ static void keep(uint64_t key, enum vs_event_id id, const void *event, size_t si
 	*kept = (struct kept){ .key = key,
 			       .id = id,
 			       .time = vs_now(),
-			       .bytes = size + sizes[VS_EV_restated] + 2 * (size_t)HEADER_BYTES };
-	copy_event(kept->event, id, event);
+			       .bytes = size + vs_event_size(VS_EV_restated) +
+					2 * (size_t)HEADER_BYTES };
+	vs_copy_event(kept->event, kept->event + vs_event_size(id), id, event);
 	HASH_ADD(hh, keeper.kept, key, sizeof(key), kept);
 	if (!kept->hh.tbl) {
 		free(kept);
@@ -248,8 +205,13 @@ bool vs_keeper_note(enum vs_event_id id, const struct vs_head *event)
 		return false;
 	}
 	follow_mpi(id, as, size);
-	keeper.since_checkpoint += size + HEADER_BYTES;
+	vs_keeper_count(size);
 	return true;
+}
+
+void vs_keeper_count(size_t bytes)
+{
+	keeper.since_checkpoint += bytes + HEADER_BYTES;
 }
 
 void vs_keeper_checkpoint(void (*write)(enum vs_event_id id, struct vs_head *event))

@@ -23,6 +23,9 @@ void vs_keeper_start(uint64_t ring);
 /* Takes note of a numbered event. Returns whether it goes into the ring. */
 bool vs_keeper_note(enum vs_event_id id, const struct vs_head *event);
 
+/* For an event that it need not see. */
+void vs_keeper_count(size_t bytes);
+
 /* Hands `write` the events of a checkpoint, if one is due. They are to go into the ring. */
 void vs_keeper_checkpoint(void (*write)(enum vs_event_id id, struct vs_head *event));
 

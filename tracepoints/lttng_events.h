@@ -22,6 +22,10 @@
 #define VS_MPI(name) lttng_ust_field_enum_value("MPI_" #name, VS_MPI_##name)
 #define VS_CM(name) lttng_ust_field_enum_value("rdma_" #name, VS_CM_##name)
 VS_TABLE(mpi_function, VS_MPI_LIST)
+VS_TABLE(mpi_message, VS_MPI_MESSAGE_LIST)
+VS_TABLE(mpi_collective, VS_MPI_COLLECTIVE_LIST)
+VS_TABLE(mpi_wait, VS_MPI_WAIT_LIST)
+VS_TABLE(mpi_maker, VS_MPI_MAKER_LIST)
 VS_TABLE(cm_function, VS_CM_LIST)
 
 #define VS_INTEGER(type, name, base) VS_INTEGER_##base(type, name, e->name)
@@ -44,6 +48,23 @@ VS_TABLE(cm_function, VS_CM_LIST)
 #define VS_SETUP(name, ...) VS_EVENT(name, NOTICE, VS_HEAD(setup_seq) __VA_ARGS__)
 #define VS_TRAFFIC(name, ...) VS_EVENT(name, INFO, __VA_ARGS__)
 #include "tracepoints/events.def"
+
+/* These only declare the fields: tracepoints/packing.c writes them. */
+#define VS_ONLY(type, name, base) VS_INTEGER_##base(type, name, 0)
+#define VS_COLUMN(type, name, base, only) VS_SEQUENCE_##base(type, name, &e->head, uint8_t, 0)
+#define VS_FORM(name, event, ...) \
+	LTTNG_UST_TRACEPOINT_EVENT(verbscope, name, \
+				   LTTNG_UST_TP_ARGS(const struct vs_ev_##event *, e), \
+				   LTTNG_UST_TP_FIELDS(VS_HEAD(seq) __VA_ARGS__)) \
+	LTTNG_UST_TRACEPOINT_LOGLEVEL(verbscope, name, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+#define VS_BRIEF(name, event, condition, ...) \
+	VS_FORM(name, event, \
+		VS_ONLY(int16_t, thread, 10) VS_ONLY(uint16_t, in_call, 10) __VA_ARGS__)
+#define VS_LIST(name, event, counter, ...) \
+	VS_FORM(name, event, \
+		VS_HEAD(tid) VS_HEAD(call) VS_ONLY(uint8_t, count, 10) VS_U32(counter) \
+			__VA_ARGS__)
+#include "tracepoints/forms.def"
 
 #endif
 

@@ -23,6 +23,12 @@ struct vs_provider {
 	 * handler that interrupted it.
 	 */
 	void (*emit)(enum vs_event_id id, struct vs_head *event);
+	/*
+	 * The same for an array of up to VS_MAX_LIST posts with one SGE each, or of successful
+	 * completions. They follow each other on one queue, and the first one's head and site serve
+	 * all.
+	 */
+	void (*emit_list)(enum vs_event_id id, struct vs_head *events, unsigned count);
 	/* Keeps the latest `seq` at `counter`, so that a lost tail can be counted. */
 	void (*count_in)(volatile uint32_t *counter);
 	void (*before_fork)(sigset_t *saved);

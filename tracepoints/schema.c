@@ -27,6 +27,11 @@ const char *vs_cm_function_name(unsigned value)
 	return value < VS_COUNT(labels) ? labels[value] : "unknown";
 }
 
+#define vs_mpi_message_name vs_mpi_function_name
+#define vs_mpi_collective_name vs_mpi_function_name
+#define vs_mpi_wait_name vs_mpi_function_name
+#define vs_mpi_maker_name vs_mpi_function_name
+
 #define NUMBER(type) .size = sizeof(type), .is_signed = (type)-1 < (type)1
 #define FIELD(member, kind) .name = #member, .shape = (kind), .offset = offsetof(event, member)
 #define VS_INTEGER(type, name, base) \

@@ -208,12 +208,19 @@ static struct vs_posts record_batch(struct ibv_qp_ex *qp, const void *caller)
 	struct vs_builders *all = record->builders;
 	struct vs_posts posts = vs_number_posts(record, &record->sends, (uint32_t)all->count);
 
-	for (uint32_t i = 0; i < posts.count; i++) {
+	/* Neighbours from one line go together. */
+	for (uint32_t i = 0, first = 0; i < posts.count; i++) {
 		struct staged *request = &all->requests[i];
+		bool is_last = i + 1 == posts.count || request[1].site != request->site;
 
 		request->wr.sg_list = all->sges ? all->sges + request->first_sge : NULL;
-		vs_emit_send(&qp->qp_base, posts.queue, posts.first + i, &request->wr,
-			     request->site);
+		request->wr.next = is_last ? NULL : &request[1].wr;
+		if (!is_last)
+			continue;
+		vs_emit_sends(&qp->qp_base,
+			      (struct vs_posts){ posts.queue, posts.first + first, i + 1 - first },
+			      &all->requests[first].wr, request->site);
+		first = i + 1;
 	}
 	all->count = 0;
 	return posts;

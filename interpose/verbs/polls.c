@@ -59,35 +59,48 @@ static bool is_progress(const struct vs_cq *record, const struct vs_ev_completio
 }
 
 /* Of `wc`, only what its status and opcode make valid is read. */
-static void completed(struct vs_cq *record, const struct ibv_wc *wc, const void *caller)
+static void describe(struct vs_ev_completion *event, const struct vs_cq *record,
+		     const struct ibv_wc *wc)
 {
-	struct vs_ev_completion event = {
-		.cq = vs_id(record),
-		.cqe = atomic_fetch_add_explicit(&record->completions, 1, memory_order_relaxed) + 1,
-		.wr_id = wc->wr_id,
-		.status = wc->status,
-		.qpn = wc->qp_num,
-		.empty_polls = (uint32_t)MIN(VS_PEEK(record->run.polls), UINT32_MAX),
+	*event = (struct vs_ev_completion){
+		.cq = vs_id(record), .wr_id = wc->wr_id, .status = wc->status, .qpn = wc->qp_num
 	};
+	if (wc->status) {
+		event->vendor_err = wc->vendor_err;
+		return;
+	}
+	event->opcode = wc->opcode;
+	event->wc_flags = (uint8_t)wc->wc_flags;
+	event->byte_len = brings_data(wc->opcode) ? wc->byte_len : 0;
+	event->src_qp = wc->opcode & IBV_WC_RECV && record->has_datagrams ? wc->src_qp : 0;
+}
 
+/* Emits the first of `wc`, or as many successes as come first. Returns how many. */
+static unsigned completed(struct vs_cq *record, const struct ibv_wc *wc, unsigned most,
+			  const void *caller)
+{
+	struct vs_ev_completion list[VS_MAX_LIST];
+	bool progress = false;
+	unsigned count = 0;
+
+	do {
+		describe(&list[count], record, &wc[count]);
+		progress |= is_progress(record, &list[count]);
+	} while (++count < MIN(most, VS_MAX_LIST) && !wc->status && !wc[count].status);
+	list->cqe =
+		atomic_fetch_add_explicit(&record->completions, count, memory_order_relaxed) + 1;
+	list->empty_polls = (uint32_t)MIN(VS_PEEK(record->run.polls), UINT32_MAX);
 	VS_POKE(record->run.polls, 0);
 	VS_POKE(record->poller_site, 0);
-	if (wc->status) {
-		event.vendor_err = wc->vendor_err;
-	} else {
-		event.opcode = wc->opcode;
-		event.wc_flags = (uint8_t)wc->wc_flags;
-		event.byte_len = brings_data(wc->opcode) ? wc->byte_len : 0;
-		event.src_qp = wc->opcode & IBV_WC_RECV ? wc->src_qp : 0;
-	}
-	event.site = wc->status && wc->status != IBV_WC_WR_FLUSH_ERR ? vs_stack(caller)
+	list->site = wc->status && wc->status != IBV_WC_WR_FLUSH_ERR ? vs_stack(caller)
 								     : vs_traffic_site(caller);
-	vs_emit(VS_EV_completion, &event.head);
+	vs_emit_list(VS_EV_completion, &list->head, count);
 	/* The job may end before any capture, and few programs read the port's events. */
 	if (wc->status == IBV_WC_RETRY_EXC_ERR)
 		vs_report_ports(record->object.context);
-	if (is_progress(record, &event))
+	if (progress)
 		vs_note_progress();
+	return count;
 }
 
 static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wc)
@@ -101,8 +114,8 @@ static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wc)
 	} else if (vs_enter()) {
 		struct vs_cq *record = vs_object_get(VS_CQ, cq, VS_CALLER);
 
-		for (int i = 0; record && i < count; i++)
-			completed(record, &wc[i], VS_CALLER);
+		for (unsigned i = 0; record && i < (unsigned)count;)
+			i += completed(record, &wc[i], (unsigned)count - i, VS_CALLER);
 		vs_leave();
 	}
 	return count;
@@ -126,7 +139,7 @@ static void read_current(struct ibv_cq_ex *cq, struct vs_cq *record, const void 
 		wc.byte_len = brings_data(wc.opcode) ? READ_IF(BYTE_LEN, byte_len) : 0;
 		wc.src_qp = wc.opcode & IBV_WC_RECV ? READ_IF(SRC_QP, src_qp) : 0;
 	}
-	completed(record, &wc, caller);
+	completed(record, &wc, 1, caller);
 }
 
 static int stepped(struct ibv_cq_ex *cq, int result, const void *caller)

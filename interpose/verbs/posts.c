@@ -28,9 +28,13 @@ struct sges {
 	uint32_t length[VS_MAX_SGES], lkey[VS_MAX_SGES];
 };
 
-#define SGE_FIELDS(sges) \
-	.sge_addr = (sges).addr, .sge_length = (sges).length, .sge_lkey = (sges).lkey, \
-	.sge_addr_len = (sges).count, .sge_length_len = (sges).count, .sge_lkey_len = (sges).count
+#define SET_SGES(event, count, addr, length, lkey) \
+	((event)->sge_addr = (addr), (event)->sge_length = (length), (event)->sge_lkey = (lkey), \
+	 (event)->sge_addr_len = (event)->sge_length_len = (event)->sge_lkey_len = (count))
+
+/* Neighbours with one SGE each are emitted together, and others alone. */
+#define HAS_ONE_SGE(wr) ((wr)->num_sge == 1 && (wr)->sg_list)
+#define LEND_SGE(event, sge) SET_SGES(event, 1, &(sge)->addr, &(sge)->length, &(sge)->lkey)
 
 static void split(struct sges *sges, const struct ibv_sge *list, int count)
 {
@@ -78,35 +82,102 @@ static void add_target(struct vs_ev_post_send *event, const struct ibv_send_wr *
 	}
 }
 
-void vs_emit_send(const struct ibv_qp *qp, uint32_t id, uint32_t wqe, const struct ibv_send_wr *wr,
-		  uint32_t site)
+static void describe_send(struct vs_ev_post_send *event, const struct ibv_qp *qp, uint32_t id,
+			  uint32_t wqe, const struct ibv_send_wr *wr, uint32_t site)
 {
-	bool binds = wr->opcode == IBV_WR_BIND_MW;
-	struct vs_ev_post_send event;
+	*event = (struct vs_ev_post_send){ .qp = id,
+					   .wqe = wqe,
+					   .wr_id = wr->wr_id,
+					   .opcode = wr->opcode,
+					   .flags = (uint8_t)wr->send_flags,
+					   .site = site };
+	if (qp->qp_type == IBV_QPT_UD) {
+		event->ah = vs_known_id(VS_AH, wr->wr.ud.ah);
+		event->remote_qpn = wr->wr.ud.remote_qpn;
+		event->remote_qkey = wr->wr.ud.remote_qkey;
+	} else {
+		add_target(event, wr);
+	}
+}
+
+static bool carries_data(const struct ibv_send_wr *wr)
+{
+	return wr->opcode != IBV_WR_BIND_MW && wr->opcode != IBV_WR_LOCAL_INV;
+}
+
+__attribute__((noinline)) static void emit_lone_send(struct vs_ev_post_send *event,
+						     const struct ibv_send_wr *wr)
+{
 	struct sges sges;
 
-	split(&sges, wr->sg_list, binds || wr->opcode == IBV_WR_LOCAL_INV ? 0 : wr->num_sge);
-	event = (struct vs_ev_post_send){ .qp = id,
-					  .wqe = wqe,
-					  .wr_id = wr->wr_id,
-					  .opcode = wr->opcode,
-					  .flags = (uint8_t)wr->send_flags,
-					  SGE_FIELDS(sges),
-					  .site = site };
-	if (qp->qp_type == IBV_QPT_UD) {
-		event.ah = vs_known_id(VS_AH, wr->wr.ud.ah);
-		event.remote_qpn = wr->wr.ud.remote_qpn;
-		event.remote_qkey = wr->wr.ud.remote_qkey;
-	} else {
-		add_target(&event, wr);
-	}
-	vs_emit(VS_EV_post_send, &event.head);
-	if (binds)
-		VS_EMIT(mw_bind, .qp = id, .mw = vs_known_id(VS_MW, wr->bind_mw.mw),
+	split(&sges, wr->sg_list, carries_data(wr) ? wr->num_sge : 0);
+	SET_SGES(event, sges.count, sges.addr, sges.length, sges.lkey);
+	vs_emit(VS_EV_post_send, &event->head);
+	if (wr->opcode == IBV_WR_BIND_MW)
+		VS_EMIT(mw_bind, .qp = event->qp, .mw = vs_known_id(VS_MW, wr->bind_mw.mw),
 			.mr = vs_known_id(VS_MR, wr->bind_mw.bind_info.mr),
 			.rkey = wr->bind_mw.rkey, .addr = wr->bind_mw.bind_info.addr,
 			.length = wr->bind_mw.bind_info.length,
 			.access = wr->bind_mw.bind_info.mw_access_flags);
+}
+
+void vs_emit_sends(const struct ibv_qp *qp, struct vs_posts posts, const struct ibv_send_wr *wr,
+		   uint32_t site)
+{
+	struct vs_ev_post_send list[VS_MAX_LIST];
+	unsigned listed = 0;
+
+	for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next) {
+		struct vs_ev_post_send *event = &list[listed];
+		bool joins = HAS_ONE_SGE(wr) && carries_data(wr);
+
+		describe_send(event, qp, posts.queue, posts.first + i, wr, site);
+		if (joins) {
+			LEND_SGE(event, wr->sg_list);
+			if (++listed < VS_MAX_LIST)
+				continue;
+		}
+		vs_emit_list(VS_EV_post_send, &list->head, listed);
+		listed = 0;
+		if (!joins)
+			emit_lone_send(event, wr);
+	}
+	vs_emit_list(VS_EV_post_send, &list->head, listed);
+}
+
+__attribute__((noinline)) static void emit_lone_receive(struct vs_ev_post_recv *event,
+							const struct ibv_recv_wr *wr)
+{
+	struct sges sges;
+
+	split(&sges, wr->sg_list, wr->num_sge);
+	SET_SGES(event, sges.count, sges.addr, sges.length, sges.lkey);
+	vs_emit(VS_EV_post_recv, &event->head);
+}
+
+static void emit_receives(struct vs_posts posts, const struct ibv_recv_wr *wr, uint32_t site)
+{
+	struct vs_ev_post_recv list[VS_MAX_LIST];
+	unsigned listed = 0;
+
+	for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next) {
+		struct vs_ev_post_recv *event = &list[listed];
+
+		*event = (struct vs_ev_post_recv){ .queue = posts.queue,
+						   .wqe = posts.first + i,
+						   .wr_id = wr->wr_id,
+						   .site = site };
+		if (HAS_ONE_SGE(wr)) {
+			LEND_SGE(event, wr->sg_list);
+			if (++listed < VS_MAX_LIST)
+				continue;
+		}
+		vs_emit_list(VS_EV_post_recv, &list->head, listed);
+		listed = 0;
+		if (!HAS_ONE_SGE(wr))
+			emit_lone_receive(event, wr);
+	}
+	vs_emit_list(VS_EV_post_recv, &list->head, listed);
 }
 
 void vs_posts_refused(enum vs_verb verb, struct vs_posts posts, uint32_t accepted, int result,
@@ -139,8 +210,7 @@ static struct vs_posts record_sends(struct ibv_qp *qp, const struct ibv_send_wr 
 		uint32_t site = vs_traffic_site(caller);
 
 		posts = vs_number_posts(record, &record->sends, COUNT_UNTIL(wr, NULL));
-		for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next)
-			vs_emit_send(qp, posts.queue, posts.first + i, wr, site);
+		vs_emit_sends(qp, posts, wr, site);
 	}
 	vs_leave();
 	return posts;
@@ -157,17 +227,12 @@ static struct vs_posts record_receives(enum vs_kind kind, void *queue, const str
 	record = vs_object_get(kind, queue, caller);
 	if (record) {
 		uint32_t site = vs_traffic_site(caller);
-		struct sges sges;
 
 		posts = vs_number_posts(record,
 					kind == VS_QP ? &((struct vs_qp *)record)->receives
 						      : &((struct vs_srq *)record)->receives,
 					COUNT_UNTIL(wr, NULL));
-		for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next) {
-			split(&sges, wr->sg_list, wr->num_sge);
-			VS_EMIT(post_recv, .queue = posts.queue, .wqe = posts.first + i,
-				.wr_id = wr->wr_id, SGE_FIELDS(sges), .site = site);
-		}
+		emit_receives(posts, wr, site);
 	}
 	vs_leave();
 	return posts;

@@ -14,9 +14,9 @@ struct vs_posts {
 
 /* Takes the queue's next `count` numbers. */
 struct vs_posts vs_number_posts(const void *record, _Atomic uint32_t *counter, uint32_t count);
-/* `id` is the number of `qp`. */
-void vs_emit_send(const struct ibv_qp *qp, uint32_t id, uint32_t wqe, const struct ibv_send_wr *wr,
-		  uint32_t site);
+/* `wr` is their list. */
+void vs_emit_sends(const struct ibv_qp *qp, struct vs_posts posts, const struct ibv_send_wr *wr,
+		   uint32_t site);
 /* Takes back all but the first `accepted`. Enters and leaves by itself. */
 void vs_posts_refused(enum vs_verb verb, struct vs_posts posts, uint32_t accepted, int result,
 		      const void *caller);

@@ -12,6 +12,7 @@ struct id {
 	bool is_passive;
 	uint32_t listen_id; /* which owes the acknowledgement of this one's request */
 	struct vs_mark resolving;
+	int64_t began; /* when it was first resolved */
 	struct vs_endpoint destination;
 };
 
@@ -100,6 +101,7 @@ static struct vs_attempt *begin(struct id *id, const char *destination, const ch
 	id->attempt = VS_NEW(struct vs_attempt);
 	id->attempt->destination = endpoint_of(destination);
 	id->attempt->dialed = *at;
+	id->attempt->began = id->resolving.process ? id->began : at->time;
 	id->attempt->call = call;
 	VS_PUSH(at->process->job->verbs->cm.attempts, id->attempt);
 	return id->attempt;
@@ -172,6 +174,8 @@ static void enter(const struct vs_ev_cm_call *call, const struct vs_mark *at)
 	switch (call->function) {
 	case VS_CM_resolve_addr:
 	case VS_CM_resolve_route:
+		if (!id->resolving.process)
+			id->began = at->time;
 		id->resolving = *at;
 		id->destination = endpoint_of(call->destination);
 		break;

@@ -21,6 +21,7 @@ struct vs_attempt {
 	bool is_resolving; /* it failed before it got as far as rdma_connect */
 
 	/* The end that connects. */
+	int64_t began; /* to resolve the address */
 	struct vs_mark dialed;
 	const char *call;
 	struct vs_qp *qp; /* or NULL */

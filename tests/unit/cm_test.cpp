@@ -156,6 +156,15 @@ TEST(Crossover, ARejectThatComesFirstIsTakenAsFinal)
 			     "rank 0 took the rejection of its own request as final"));
 }
 
+TEST(Crossover, BeginsWhenTheAddressIsResolved)
+{
+	Dialing job;
+
+	job.listens(0).listens(1).dials(1).cm(0, "resolve_addr", "id=21 destination=h1:7001");
+	job.is_asked(0).rejects(0).dials(0).is_asked(1).rejects(1);
+	EXPECT_EQ(job.says_once_rank_0_fails(), "failed: connect-crossover 0,1");
+}
+
 TEST(Crossover, TheSurvivorIsNeverUsed)
 {
 	Dialing job;
