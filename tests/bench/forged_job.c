@@ -1,0 +1,263 @@
+/*
+ * forged-job METADATA TRACE RANKS HOSTS EVENTS well|deadlock
+ *
+ * Writes the trace of a job that would be too large to run: ranks that pass messages round a ring
+ * of RC connections, with a reduction now and then. METADATA is that of any recorded process.
+ */
+#include "tests/bench/forge.h"
+#include "tracepoints/documents.h"
+#include "tracepoints/pulse.h"
+
+#include <err.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define RUN "00000000000000000000000000000001"
+#define EMIT(name, ...) \
+	forge_event(&forge, VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head)
+#define ONE_SGE(address) \
+	.sge_addr = &(uint64_t){ address }, .sge_length = &(uint32_t){ BYTES }, \
+	.sge_lkey = &(uint32_t){ KEY }, .sge_addr_len = 1, .sge_length_len = 1, .sge_lkey_len = 1
+
+enum { CONTEXT = 1, PD, CQ, REGION, TO_LEFT, TO_RIGHT };
+enum { WORLD = 1, KEY = 0x100, BUFFER = 0x10000, BYTES = 64, DEPTH = 8, FIRST_PID = 1000 };
+enum { EVENTS_PER_LAP = 8, LAPS_PER_REDUCTION = 16, LAP_NS = 20000, STEP_NS = 2000 };
+
+static struct forge forge;
+static int ranks, hosts;
+static uint32_t laps;
+static bool hangs;
+static char host[VS_HOST_SIZE];
+
+static int host_of(int rank)
+{
+	return (int)((int64_t)rank * hosts / ranks);
+}
+
+static uint32_t qpn_of(int rank, int qp)
+{
+	return 2 * (uint32_t)rank + (uint32_t)qp;
+}
+
+static uint64_t start_of(uint32_t lap)
+{
+	return 2 * VS_SECOND + (uint64_t)lap * LAP_NS;
+}
+
+static void open_call(void)
+{
+	forge.call = forge.seq + 1;
+}
+
+static void close_call(void)
+{
+	EMIT(mpi_exit, .error = VS_MPI_SUCCESS);
+	forge.call = 0;
+}
+
+static void connect_qp(int rank, int qp, int peer)
+{
+	EMIT(qp_create, .qp = qp, .context = CONTEXT, .pd = PD, .qpn = qpn_of(rank, qp),
+	     .type = IBV_QPT_RC, .send_cq = CQ, .recv_cq = CQ, .max_send_wr = DEPTH,
+	     .max_recv_wr = DEPTH, .max_send_sge = 1, .max_recv_sge = 1);
+	EMIT(qp_modify, .qp = qp, .mask = IBV_QP_STATE | IBV_QP_PORT, .state = IBV_QPS_INIT,
+	     .port = 1);
+	EMIT(qp_modify, .qp = qp,
+	     .mask = IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN,
+	     .state = IBV_QPS_RTR, .path_mtu = 4096,
+	     .dest_qp_num = qpn_of(peer, TO_LEFT + TO_RIGHT - qp), .dlid = host_of(peer) + 1,
+	     .ah_port = 1);
+	EMIT(qp_modify, .qp = qp, .mask = IBV_QP_STATE | IBV_QP_SQ_PSN, .state = IBV_QPS_RTS);
+}
+
+static void post_receive(uint32_t number)
+{
+	EMIT(post_recv, .queue = TO_LEFT, .wqe = number, .wr_id = number % DEPTH,
+	     ONE_SGE(BUFFER + number % DEPTH * BYTES));
+}
+
+static void begin(int rank, int left, int right)
+{
+	forge.now = VS_SECOND + (uint64_t)rank;
+	EMIT(process_start, .format = VS_FORMAT, .run = RUN, .host = host, .pid = forge.pid,
+	     .rank = rank, .ranks = ranks, .program = "forged", .uses_mpi = true,
+	     .memlock = UINT64_MAX);
+	open_call();
+	EMIT(mpi_enter, .function = VS_MPI_Init);
+	EMIT(device_open, .context = CONTEXT, .device = "forged0", .guid = host_of(rank) + 1,
+	     .ports = 1);
+	EMIT(port, .context = CONTEXT, .port = 1, .state = IBV_PORT_ACTIVE,
+	     .link_layer = IBV_LINK_LAYER_INFINIBAND, .lid = host_of(rank) + 1, .active_mtu = 4096,
+	     .max_msg_sz = 1 << 30);
+	EMIT(pd_alloc, .pd = PD, .context = CONTEXT);
+	EMIT(cq_create, .cq = CQ, .context = CONTEXT, .cqe = 4 * DEPTH);
+	EMIT(mr_reg, .mr = REGION, .pd = PD, .addr = BUFFER, .iova = BUFFER, .length = BUFFER,
+	     .access = IBV_ACCESS_LOCAL_WRITE, .lkey = KEY, .rkey = KEY);
+	connect_qp(rank, TO_LEFT, left);
+	connect_qp(rank, TO_RIGHT, right);
+	for (uint32_t number = 1; number <= DEPTH; number++)
+		post_receive(number);
+	EMIT(mpi_init, .rank = rank, .ranks = ranks, .tag_ub = INT16_MAX, .library = "forged");
+	EMIT(mpi_comm, .comm = WORLD, .rank = rank, .members = (int32_t[]){ 0, ranks, 1 },
+	     .members_len = 3);
+	close_call();
+}
+
+/* Ranks take each step at slightly different times, as real ones do. */
+static void step(uint32_t lap, int number)
+{
+	forge.now = start_of(lap) + (uint64_t)(number * STEP_NS + random() % STEP_NS);
+}
+
+static void exchange(uint32_t lap, int rank, int left, int right)
+{
+	uint32_t receive;
+
+	step(lap, 0);
+	open_call();
+	EMIT(mpi_send, .function = VS_MPI_Sendrecv, .comm = WORLD, .peer = right, .count = BYTES,
+	     .type_size = 1, .channel_seq = lap);
+	receive = EMIT(mpi_recv, .function = VS_MPI_Sendrecv, .comm = WORLD, .peer = left,
+		       .count = BYTES, .type_size = 1);
+	step(lap, 1);
+	EMIT(post_send, .qp = TO_RIGHT, .wqe = lap, .wr_id = DEPTH, .opcode = IBV_WR_SEND,
+	     .flags = IBV_SEND_SIGNALED, ONE_SGE(BUFFER + DEPTH * BYTES));
+	step(lap, 3);
+	EMIT(completion, .cq = CQ, .cqe = 2 * lap - 1, .wr_id = DEPTH, .opcode = IBV_WC_SEND,
+	     .qpn = qpn_of(rank, TO_RIGHT));
+	step(lap, 4);
+	EMIT(completion, .cq = CQ, .cqe = 2 * lap, .wr_id = lap % DEPTH, .opcode = IBV_WC_RECV,
+	     .qpn = qpn_of(rank, TO_LEFT), .byte_len = BYTES);
+	post_receive(lap + DEPTH);
+	EMIT(mpi_done, .op = receive, .source = left, .bytes = BYTES, .channel_seq = lap);
+	close_call();
+}
+
+static void enter_reduction(uint32_t number)
+{
+	open_call();
+	EMIT(mpi_collective, .function = VS_MPI_Allreduce, .comm = WORLD, .coll_seq = number,
+	     .root = VS_NO_RANK, .op = VS_OP_SUM, .send_bytes = 8, .recv_bytes = 8);
+}
+
+static void finish(int rank)
+{
+	step(laps + 1, 0);
+	if (hangs && rank >= 2) {
+		enter_reduction(laps / LAPS_PER_REDUCTION + 1);
+		return;
+	}
+	open_call();
+	if (hangs) {
+		EMIT(mpi_recv, .function = VS_MPI_Recv, .comm = WORLD, .peer = 1 - rank, .count = 1,
+		     .type_size = 4);
+		return;
+	}
+	EMIT(mpi_enter, .function = VS_MPI_Finalize);
+	step(laps + 1, 2);
+	close_call();
+	EMIT(process_exit, .code = 0);
+}
+
+static uint32_t write_rank(const char *folder, int rank)
+{
+	int left = (rank + ranks - 1) % ranks, right = (rank + 1) % ranks;
+
+	forge_open(&forge, folder, (unsigned)host_of(rank), FIRST_PID + (uint32_t)rank);
+	begin(rank, left, right);
+	for (uint32_t lap = 1; lap <= laps; lap++) {
+		exchange(lap, rank, left, right);
+		if (lap % LAPS_PER_REDUCTION)
+			continue;
+		step(lap, 6);
+		enter_reduction(lap / LAPS_PER_REDUCTION);
+		step(lap, 8);
+		close_call();
+	}
+	finish(rank);
+	forge_close(&forge);
+	return forge.seq;
+}
+
+static void write_recorder(const char *folder, int first, int end, const uint32_t *events)
+{
+	forge_open(&forge, folder, (unsigned)host_of(first), FIRST_PID + (uint32_t)(ranks + first));
+	forge.now = VS_SECOND / 2;
+	EMIT(record_start, .format = VS_FORMAT, .run = RUN, .host = host, .command = "forged",
+	     .rank = -1);
+	for (int rank = first; rank < end; rank++)
+		EMIT(process_seen, .pid = FIRST_PID + (uint32_t)rank, .rank = rank, .ranks = ranks);
+	forge.now = start_of(laps + 2) + (hangs ? 30 * VS_SECOND : 0);
+	if (hangs) {
+		EMIT(capture, .trigger = VS_TRIGGER_HANG);
+		EMIT(job_ending, .trigger = VS_TRIGGER_HANG);
+	}
+	forge.now += VS_MS;
+	for (int rank = first; rank < end; rank++)
+		EMIT(process_end, .pid = FIRST_PID + (uint32_t)rank, .ended_ns = forge.now,
+		     .status = hangs ? SIGTERM : 0, .events = events[rank]);
+	EMIT(record_end, .status = 0);
+	forge_close(&forge);
+}
+
+static const char *make_folder(char path[PATH_MAX], const char *parent, const char *name)
+{
+	if (mkdir(vs_path(path, parent, name), 0700))
+		err(1, "%s", path);
+	return path;
+}
+
+/* Returns the next host's first rank. */
+static int write_host(const char *trace, int first, uint32_t *events)
+{
+	struct vs_pulse pulse = { .identity.run = RUN,
+				  .ranks = json_array(),
+				  .size = -1,
+				  .finished = true,
+				  .ended = true };
+	char folder[PATH_MAX];
+	int end = first;
+
+	snprintf(host, sizeof(host), "node%d", host_of(first));
+	snprintf(pulse.host, sizeof(pulse.host), "%s", host);
+	snprintf(pulse.part, sizeof(pulse.part), "host-%s", host);
+	make_folder(folder, trace, pulse.part);
+	for (; end < ranks && host_of(end) == host_of(first); end++) {
+		events[end] = write_rank(folder, end);
+		json_array_append_new(pulse.ranks, json_integer(end));
+	}
+	write_recorder(folder, first, end, events);
+	pulse.clock_ns = (json_int_t)forge.now;
+	if (vs_write_pulse(&pulse, trace))
+		errx(1, "cannot write the heartbeat of %s", host);
+	vs_clear_pulse(&pulse);
+	return end;
+}
+
+int main(int argc, char **argv)
+{
+	static uint32_t events[VS_MAX_RANKS];
+	char path[PATH_MAX];
+
+	if (argc == 7) {
+		ranks = (int)strtol(argv[3], NULL, 10);
+		hosts = (int)strtol(argv[4], NULL, 10);
+	}
+	if (ranks < 2 || ranks > VS_MAX_RANKS || hosts < 1 || hosts > ranks)
+		errx(2, "usage: forged-job METADATA TRACE RANKS HOSTS EVENTS well|deadlock");
+	laps = (uint32_t)(strtod(argv[5], NULL) / ranks /
+			  (EVENTS_PER_LAP + 2.0 / LAPS_PER_REDUCTION));
+	hangs = !strcmp(argv[6], "deadlock");
+	forge_learn(argv[1]);
+	if (mkdir(argv[2], 0700))
+		err(1, "%s", argv[2]);
+	make_folder(path, argv[2], VS_HOSTS);
+	if (vs_create_document(vs_path(path, argv[2], VS_MANIFEST),
+			       json_pack("{s:i, s:s}", "format", VS_FORMAT, "run", RUN)))
+		errx(1, "cannot write %s", path);
+	for (int first = 0; first < ranks;)
+		first = write_host(argv[2], first, events);
+	return 0;
+}
