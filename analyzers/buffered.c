@@ -11,11 +11,17 @@
 /* A rank this far behind waits for a receive that is not in the trace. */
 #define MAX_STEPS 65536
 
+/* Shared by the steps of one collective, so that each member is checked once. */
+struct gathering {
+	size_t steps;
+	int next_member; /* those before it are known to have arrived */
+};
+
 /* The end of an operation that its rank blocked for. */
 struct step {
 	struct vs_op *op;
 	struct vs_mark in;
-	int next_member; /* those before it are known to have arrived */
+	struct gathering *gathering;
 	struct step *prev, *next;
 };
 
@@ -33,7 +39,7 @@ struct cycle {
 };
 
 struct state {
-	struct vs_map runners;
+	struct vs_map runners, gatherings;
 	VS_ARRAY(struct cycle) cycles;
 	struct vs_map lines; /* of the cycles' steps */
 	size_t fresh, visits;
@@ -48,12 +54,14 @@ static struct runner *runner_of(struct state *state, struct vs_process *process)
 	return runner;
 }
 
-static void finish_step(struct runner *runner)
+static void finish_step(struct state *state, struct runner *runner)
 {
 	struct step *step = runner->steps;
 
 	DL_DELETE(runner->steps, step);
 	runner->count--;
+	if (step->gathering && !--step->gathering->steps)
+		free(vs_map_take(&state->gatherings, VS_KEY((uintptr_t)step->op->collective)));
 	vs_op_put(step->op);
 	free(step);
 }
@@ -79,10 +87,11 @@ static bool can_finish(struct state *state, struct runner *runner)
 		runner->waits_for = short_of(state, &step->op->partner);
 		return !runner->waits_for;
 	}
-	for (; step->next_member < collective->comm->size; step->next_member++) {
-		const struct vs_mark *at = &collective->parts[step->next_member].at;
+	for (int *member = &step->gathering->next_member; *member < collective->comm->size;
+	     ++*member) {
+		const struct vs_mark *at = &collective->parts[*member].at;
 
-		if (!at->process && !vs_has_entered(collective, step->next_member))
+		if (!at->process && !vs_has_entered(collective, *member))
 			return false;
 		runner->waits_for = at->process ? short_of(state, at) : NULL;
 		if (runner->waits_for)
@@ -139,7 +148,7 @@ static bool break_cycles(struct state *state)
 		     other = other->waits_for)
 			if (other->steps->in.time < earliest->steps->in.time)
 				earliest = other;
-		finish_step(earliest);
+		finish_step(state, earliest);
 		found = true;
 	}
 	return found;
@@ -154,7 +163,7 @@ static void run(struct state *state)
 			while (runner->steps &&
 			       (can_finish(state, runner) || runner->count > MAX_STEPS)) {
 				runner->waits_for = NULL;
-				finish_step(runner);
+				finish_step(state, runner);
 				moved = true;
 			}
 		}
@@ -183,6 +192,12 @@ static void op_done(void *data, struct vs_op *op, const struct vs_mark *in)
 		return;
 	step = VS_NEW(struct step);
 	*step = (struct step){ .op = vs_op_get(op), .in = *in };
+	if (op->collective) {
+		step->gathering =
+			vs_map_ensure(&state->gatherings, VS_KEY((uintptr_t)op->collective),
+				      sizeof(struct gathering));
+		step->gathering->steps++;
+	}
 	DL_APPEND(runner->steps, step);
 	runner->count++;
 	if (++state->fresh > MIN_BATCH + 8 * vs_map_count(&state->runners))
@@ -246,13 +261,6 @@ static void conclude(void *data, const struct vs_scene *scene, struct vs_verdict
 		report(cycle, verdict);
 }
 
-static void free_runner(void *runner)
-{
-	while (((struct runner *)runner)->steps)
-		finish_step(runner);
-	free(runner);
-}
-
 static void release(void *data)
 {
 	struct state *state = data;
@@ -263,7 +271,10 @@ static void release(void *data)
 		free(cycle->steps.at);
 	}
 	free(state->cycles.at);
-	vs_map_clear(&state->runners, free_runner);
+	VS_EACH_VALUE(struct runner, runner, state->runners)
+		while (runner->steps)
+			finish_step(state, runner);
+	vs_map_clear(&state->runners, free);
 	vs_map_clear(&state->lines, NULL);
 }
 

@@ -12,9 +12,9 @@
 
 #define THREADS 8
 #define SPARE_FILES 64
-#define DEPTH 3
+#define DEPTH 2
 #define ALL_BATCHES (24 << 20)
-#define SMALLEST_BATCH (2 << 10)
+#define SMALLEST_BATCH (16 << 10)
 #define LARGEST_BATCH (128 << 10)
 #define CACHE_LINE 64
 

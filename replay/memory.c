@@ -3,8 +3,33 @@
 #include <stdio.h>
 #include <string.h>
 
+/* uthash's own goes byte by byte, and took a sixth of a whole analysis. */
+static unsigned hash_of(const struct vs_key *key)
+{
+	unsigned long long hash = 0;
+
+	for (size_t i = 0; i < sizeof(key->part) / sizeof(*key->part); i++) {
+		hash = (hash ^ key->part[i]) * 0x9e3779b97f4a7c15ULL;
+		hash ^= hash >> 32;
+	}
+	return (unsigned)hash;
+}
+
+#define HASH_FUNCTION(key, length, hash) ((hash) = hash_of(key))
 #define uthash_fatal(message) vs_out_of_memory()
 #include <uthash.h>
+
+/* Most maps hold an entry or two, and uthash makes its table anew each time that one runs empty. */
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS 2U
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 1U
+/* Its own waits for chains of ten before it grows a table. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 5U
+
+/* glibc's calloc() goes past its cache of freed blocks, which malloc() uses up to this size. */
+#define CACHED_SIZE 1024
 
 struct vs_map_entry {
 	struct vs_key key;
@@ -27,6 +52,8 @@ static void *checked(void *memory)
 
 void *vs_alloc(size_t count, size_t size)
 {
+	if (count == 1 && size && size <= CACHED_SIZE)
+		return memset(checked(malloc(size)), 0, size);
 	return checked(calloc(count ? count : 1, size));
 }
 
