@@ -5,3 +5,7 @@ add_dependencies(verbscope verbscope-fabric)
 vs_sanitize(verbscope)
 set_target_properties(verbscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS verbscope DESTINATION bin)
+
+foreach(command stats report export doctor)
+  add_subdirectory(${command})
+endforeach()

@@ -9,6 +9,10 @@ int vs_record_command(int argc, char **argv);
 int vs_snapshot_command(int argc, char **argv);
 int vs_diagnose_command(int argc, char **argv);
 int vs_replay_command(int argc, char **argv);
+int vs_stats_command(int argc, char **argv);
+int vs_report_command(int argc, char **argv);
+int vs_export_command(int argc, char **argv);
+int vs_doctor_command(int argc, char **argv);
 int vs_demo_command(int argc, char **argv);
 int vs_soft_command(int argc, char **argv);
 

@@ -11,6 +11,10 @@ static const struct {
 	{ "snapshot", "capture a running job's state, and let it run on", vs_snapshot_command },
 	{ "diagnose", "name the root cause in a trace", vs_diagnose_command },
 	{ "replay", "print each rank's timeline, or its state at one moment", vs_replay_command },
+	{ "stats", "count a trace's traffic, latencies and queue depths", vs_stats_command },
+	{ "report", "draw a trace as one self-contained HTML page", vs_report_command },
+	{ "export", "convert a trace for Perfetto or OTF2 viewers", vs_export_command },
+	{ "doctor", "check this host: devices, limits, LTTng and MPI", vs_doctor_command },
 	{ "soft", "run a job on the software RDMA device, untraced", vs_soft_command },
 	{ "demo", "run a classic failure, and diagnose it", vs_demo_command },
 };

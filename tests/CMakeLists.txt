@@ -62,6 +62,7 @@ function(vs_add_test_program name)
                         LIBRARY_OUTPUT_DIRECTORY ${VS_PROGRAMS_DIR})
 endfunction()
 
-foreach(folder harness unit interpose record softdev mpi e2e cluster random)
+foreach(folder harness unit interpose record softdev mpi e2e cluster random stats report export doctor
+        install)
   add_subdirectory(${folder})
 endforeach()
