@@ -1,0 +1,89 @@
+// Making elements and canvases. Text always goes in as text, never as markup.
+
+const $ = selector => document.querySelector(selector);
+const isGiven = value => value !== null && value !== undefined && value !== false;
+
+function furnish(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else if (isGiven(value)) node.setAttribute(name, value);
+  }
+  node.append(...children.flat(Infinity).filter(isGiven));
+  return node;
+}
+
+// el("td.number", { click: handler, title: "..." }, children...). The attributes may be left out.
+function el(spec, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const given = children[0]?.constructor === Object ? children.shift() : {};
+  return furnish(document.createElement(tag), { class: classes.join(" ") || null, ...given },
+                 children);
+}
+
+function svg(tag, attributes, ...children) {
+  return furnish(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+const add = (parent, ...children) => furnish(parent, {}, children);
+const link = (action, ...children) => el("button.link", { type: "button", click: action }, children);
+
+// A title is a text, or the `th` itself.
+function table(spec, titles, rows) {
+  const heads = titles.map(title => title instanceof Node ? title : el("th", title));
+  return el(spec, el("thead", el("tr", heads)), el("tbody", rows));
+}
+
+// The theme's colours, by their names in themes.css.
+const colours = {};
+const redraws = [];
+
+function setTheme(theme) {
+  document.documentElement.dataset.theme = theme;
+  $("#theme").textContent = theme === "dark" ? "Light" : "Dark";
+  const style = getComputedStyle(document.documentElement);
+  for (const name of ["card", "stripe", "line", "ink", "faint", "accent", "chosen", "bad",
+                      "bad-ground", "message", "collective", "wait", "other", "summary"]) {
+    colours[name] = style.getPropertyValue(`--${name}`).trim();
+  }
+  redraws.forEach(redraw => redraw());
+}
+
+function followTheme() {
+  const dark = matchMedia("(prefers-color-scheme: dark)");
+  const follow = () => setTheme(dark.matches ? "dark" : "light");
+  follow();
+  dark.addEventListener("change", follow);
+  $("#theme").addEventListener("click", () =>
+    setTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark"));
+  addEventListener("resize", () => redraws.forEach(redraw => redraw()));
+}
+
+const FONT = "12px system-ui, sans-serif";
+
+// Clears it, and returns a context that draws in CSS pixels.
+function prepare(canvas, width, height) {
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  canvas.style.width = `${width}px`;
+  canvas.style.height = `${height}px`;
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.font = FONT;
+  pen.textBaseline = "middle";
+  return pen;
+}
+
+function box(pen, colour, x, y, width, height) {
+  pen.fillStyle = colour;
+  pen.fillRect(x, y, width, height);
+}
+
+// Shortened to `room` pixels, and left out where next to nothing of it would fit.
+function write(pen, colour, text, x, y, room = Infinity) {
+  if (room < 24) return;
+  const width = pen.measureText(text).width;
+  const letters = Math.floor(text.length * room / width) - 2;
+  if (width > room && letters < 5) return;
+  pen.fillStyle = colour;
+  pen.fillText(width > room ? `${text.slice(0, letters)}…` : text, x, y);
+}

@@ -1,0 +1,22 @@
+// The tables of `verbscope stats`.
+
+const UNITS = { text: text => text, number, bytes, time: duration,
+                qpn: value => `0x${value.toString(16)}` };
+
+function figuresTable({ key, title, columns, rows: values, count }) {
+  const spec = (tag, { unit }) => unit === "text" ? tag : `${tag}.number`;
+  const cell = (value, i) =>
+    el(spec("td", columns[i]), value === null ? "–" : value && UNITS[columns[i].unit](value));
+  return el("details", { open: key === "waiting" && count <= 8 && "" },
+    el("summary", title),
+    el("div.scrolls", table("table", columns.map(column => el(spec("th", column), column.title)),
+                            values.map(row => el("tr", row.map(cell))))),
+    count > values.length &&
+      el("p.faint", `And ${number(count - values.length)} more; verbscope stats --all prints them.`));
+}
+
+function showFigures() {
+  const { waiting, notes, tables } = data.figures;
+  add($("#figures"), waiting && el("p", `${waiting}.`),
+      notes.map(note => el("p.note", `Note: ${note}.`)), tables.map(figuresTable));
+}

@@ -1,0 +1,14 @@
+// Fills the page, from the top.
+
+followTheme();
+showVerdict();
+showWindow();
+showTimeline();
+showGraph();
+showConnections();
+showQueues();
+showMatrix();
+showFigures();
+$("footer").textContent = `Written by verbscope ${data.version}.`;
+// The page has grown a scroll bar since the canvases were measured.
+redraws.forEach(redraw => redraw());

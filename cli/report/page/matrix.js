@@ -1,0 +1,94 @@
+// Who sent how much to whom: a table for a few ranks, and a picture for many.
+
+const LARGEST_TABLE = 12;
+const MARGIN = 46;
+
+// A cell is [place, messages, their bytes, work requests, their bytes].
+const LAYERS = [{ name: "MPI messages", noun: "message", at: 1 },
+                { name: "Verbs, with collectives and protocol", noun: "work request", at: 3 }];
+
+function volumesOf({ at }) {
+  const volumes = new Map(data.matrix.cells.filter(cell => cell[at])
+    .map(cell => [cell[0], { count: cell[at], bytes: cell[at + 1] }]));
+  const most = [...volumes.values()].reduce((top, volume) => Math.max(top, volume.bytes), 0);
+  volumes.forEach(volume => { volume.weight = Math.sqrt(volume.bytes / (most || 1)); });
+  return { volumes, most };
+}
+
+function blockName(index) {
+  const { block } = data.matrix, members = lanes.slice(index * block, (index + 1) * block);
+  return members.length > 1 ? `ranks ${members[0].rank}-${members.at(-1).rank}` : members[0].name;
+}
+
+function matrixTable(layer) {
+  const { side } = data.matrix, { volumes } = volumesOf(layer), all = [...Array(side).keys()];
+  const cell = volume => !volume ? el("td.number.faint", "–") : el("td.number",
+    { style: `background: color-mix(in srgb, var(--message) ${15 + 85 * volume.weight}%, transparent)` },
+    bytes(volume.bytes), el("div", counted(volume.count, layer.noun)));
+  return el("div.scrolls", table("table.grid",
+    ["from ↓ to →", ...all.map(to => el("th.number", blockName(to)))],
+    all.map(from => el("tr", el("th.tight", { scope: "row" }, blockName(from)),
+                       all.map(to => cell(volumes.get(from * side + to)))))));
+}
+
+function drawMatrix(canvas, volumes, size, cursor) {
+  const { side, block } = data.matrix, extent = side * size;
+  const pen = prepare(canvas, MARGIN + extent + 30, AXIS + extent + 2);
+  box(pen, colours.stripe, MARGIN, AXIS, extent, extent);
+  volumes.forEach(({ weight }, place) => {
+    pen.globalAlpha = 0.3 + 0.7 * weight;
+    box(pen, colours.accent, MARGIN + place % side * size, AXIS + Math.floor(place / side) * size,
+        size, size);
+  });
+  pen.globalAlpha = 1;
+  for (let i = 0; i < side; i += Math.ceil(side / 8)) {
+    const name = `${lanes[i * block].rank ?? ""}`;
+    write(pen, colours.faint, name, MARGIN + i * size, AXIS / 2);
+    write(pen, colours.faint, name, MARGIN - 6 - pen.measureText(name).width, AXIS + i * size + 6);
+  }
+  pen.strokeStyle = colours.ink;
+  pen.lineWidth = 2;
+  pen.strokeRect(MARGIN + cursor.to * size - 1, AXIS + cursor.from * size - 1, size + 2, size + 2);
+}
+
+function matrixPicture(layer) {
+  const { side, block } = data.matrix, { volumes, most } = volumesOf(layer);
+  const size = Math.floor(512 / side), cursor = { from: 0, to: 0 };
+  const status = el("p", { role: "status" });
+  const moves = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+  const point = (from, to) => {
+    Object.assign(cursor, { from: clamp(from, 0, side - 1), to: clamp(to, 0, side - 1) });
+    const volume = volumes.get(cursor.from * side + cursor.to);
+    status.textContent = `From ${blockName(cursor.from)} to ${blockName(cursor.to)}: ` +
+      (volume ? `${bytes(volume.bytes)} in ${counted(volume.count, layer.noun)}` : "nothing");
+    drawMatrix(canvas, volumes, size, cursor);
+  };
+  const canvas = el("canvas", {
+    tabindex: 0, role: "application", "aria-label": "Matrix; the arrow keys move over it",
+    pointermove: ({ offsetX, offsetY }) =>
+      point(Math.floor((offsetY - AXIS) / size), Math.floor((offsetX - MARGIN) / size)),
+    keydown: key => {
+      if (!moves[key.key]) return;
+      key.preventDefault();
+      point(cursor.from + moves[key.key][0], cursor.to + moves[key.key][1]);
+    },
+  });
+  const [heaviest] = [...volumes].find(([, volume]) => volume.bytes === most);
+  point(Math.floor(heaviest / side), heaviest % side);
+  redraws.push(() => point(cursor.from, cursor.to));
+  return [
+    el("p.faint", `Senders down, receivers across. The strongest shade is ${bytes(most)}. `,
+       block > 1 && `Each square adds up ${block} by ${block} ranks. `,
+       "Point at a square, or use the arrow keys."),
+    el("div.scrolls", canvas), status,
+  ];
+}
+
+function showMatrix() {
+  const used = LAYERS.filter(({ at }) => data.matrix.cells.some(cell => cell[at]));
+  const draw = data.matrix.side <= LARGEST_TABLE ? matrixTable : matrixPicture;
+  add($("#matrix"), used.length
+    ? el(data.matrix.side > 4 && draw === matrixTable ? "div" : "div.columns",
+         used.map(layer => el("div", el("h3", layer.name), draw(layer))))
+    : el("p.faint", "No message between two ranks was seen."));
+}

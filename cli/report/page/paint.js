@@ -1,0 +1,244 @@
+// Draws the timeline's lanes. Whatever has a colour also has a shape or a word.
+
+const AXIS = 22;
+const MOST_ARROWS = 400;
+
+// Where the parts of a row lie, from its top.
+const TALL = { height: 58, flags: 9, calls: 18, bar: 19, verbs: 47 };
+const THIN = { height: 15, flags: 7, calls: 2, bar: 11, verbs: 7 };
+
+function colourOf(name) {
+  if (name.includes("#")) return colours.collective;
+  if (/wait|test|probe/i.test(name)) return colours.wait;
+  return /send|recv/i.test(name) ? colours.message : colours.other;
+}
+
+function hatch(pen, colour, x, y, width, height, pitch) {
+  pen.save();
+  pen.beginPath();
+  pen.rect(x, y, width, height);
+  pen.clip();
+  pen.beginPath();
+  for (let at = x - height; at < x + width; at += pitch) {
+    pen.moveTo(at, y + height);
+    pen.lineTo(at + height, y);
+  }
+  pen.globalAlpha = 0.4;
+  pen.strokeStyle = colour;
+  pen.stroke();
+  pen.restore();
+}
+
+function polygon(pen, points) {
+  pen.beginPath();
+  points.forEach(([x, y]) => pen.lineTo(x, y));
+  pen.closePath();
+}
+
+function paintMark(pen, kind, x, y) {
+  pen.fillStyle = pen.strokeStyle = kind === COMPLETION || kind === SEND ? colours.ink : colours.faint;
+  if (kind === SEND) polygon(pen, [[x, y - 4], [x + 4, y + 4], [x - 4, y + 4]]);
+  if (kind === RECEIVE) polygon(pen, [[x, y + 4], [x + 4, y - 4], [x - 4, y - 4]]);
+  if (kind === SET_UP) polygon(pen, [[x, y - 4], [x + 4, y], [x, y + 4], [x - 4, y]]);
+  if (kind === STEP) pen.fillRect(x - 0.5, y - 9, 1, 5);
+  if (kind === COMPLETION) {
+    pen.beginPath();
+    pen.arc(x, y, 3, 0, 2 * Math.PI);
+  }
+  if (kind === SEND || kind === COMPLETION) pen.fill();
+  if (kind === RECEIVE || kind === SET_UP) pen.stroke();
+  if (kind === FAILURE) {
+    pen.strokeStyle = colours.bad;
+    pen.lineWidth = 2.5;
+    pen.stroke(new Path2D(`M${x - 5} ${y - 5}l10 10m0 -10l-10 10`));
+    pen.lineWidth = 1;
+  }
+}
+
+// The stretches of a lane that have no single events.
+function summedPeriods(lane) {
+  const edges = [0, ...lane.exact.flat(), data.end];
+  return edges.flatMap((edge, i) => i % 2 || edges[i + 1] <= edge ? [] : [[edge, edges[i + 1]]]);
+}
+
+// A slice's upper bar is its share in MPI, and its lower one grows with its events of verbs.
+function paintSummary({ pen, scale, row }, lane, top, [from, to]) {
+  const left = scale.cut(from), right = scale.cut(to), { slice } = timeline;
+  if (right - left < 0.5) return;
+  const first = Math.floor(Math.max(from, view.from) / slice);
+  const last = Math.min(Math.floor(Math.min(to, view.to) / slice), lane.slices.length / 3 - 1);
+  const shares = new Map();
+  for (let i = first; i <= last; i++) {
+    const [call, tenths, verbs] = lane.slices.slice(3 * i, 3 * i + 3);
+    const x = Math.floor(Math.max(scale.cut(i * slice), left));
+    const width = Math.ceil(Math.min(scale.cut((i + 1) * slice), right)) - x;
+    const busy = row.bar * tenths / 10, traffic = Math.min(2 * Math.log2(verbs + 1), 14);
+    box(pen, colours.summary, x, top + row.calls + row.bar - busy, width, busy);
+    if (row === TALL) box(pen, colours.line, x, top + row.verbs + 8 - traffic, width, traffic);
+    if (tenths) shares.set(call, (shares.get(call) ?? 0) + tenths);
+  }
+  if (row !== TALL) return;
+  const [main] = [...shares].sort((a, b) => b[1] - a[1])[0] ?? [];
+  const name = timeline.functions[main];
+  const text = name && right - left > 330 ? `summarised; most often in ${name}` : "summarised";
+  write(pen, colours.faint, text, left + 6, top + row.flags, right - left - 30);
+}
+
+function paintGap({ pen, scale, row }, top, [from, to]) {
+  const left = scale.cut(from), width = Math.max(scale.cut(to) - left, 2);
+  if (to < view.from || from > view.to) return;
+  hatch(pen, colours.faint, left, top + 1, width, row.height - 2, 12);
+  write(pen, colours.faint, "events are missing", left + 6, top + row.verbs, width - 10);
+}
+
+function paintCall({ pen, scale, row }, event, top) {
+  const left = scale.cut(event.time), y = top + row.calls;
+  const width = Math.max(scale.cut(event.until ?? event.time) - left, 1.5);
+  const isOpen = event.kind === OPEN;
+  box(pen, isOpen ? colours["bad-ground"] : width < 3 ? colours.faint : colourOf(event.name),
+      left, y, width, row.bar);
+  if (isOpen) hatch(pen, colours.bad, left, y, width, row.bar, 7);
+  pen.strokeStyle = isOpen ? colours.bad : colours.faint;
+  if (width >= 3 || isOpen) pen.strokeRect(left + 0.5, y + 0.5, width - 1, row.bar - 1);
+  const text = isOpen && width > 400 ? event.text : event.name;
+  if (isOpen && width > 80) {
+    box(pen, colours["bad-ground"], left + 1, y + 1,
+        Math.min(pen.measureText(text).width + 12, width - 2), row.bar - 2);
+  }
+  write(pen, colours.ink, text, left + 6, y + row.bar / 2 + 0.5, width - 10);
+}
+
+// Of the events of one kind that fall on one pixel, the first stands for all.
+function paintEvents(canvas, lane, top, arrows) {
+  const { pen, scale, row } = canvas;
+  const reached = Array(OPEN + 1).fill(-Infinity), marks = [];
+  for (const event of eventsOf(lane)) {
+    const start = Math.min(event.posted ?? Infinity, event.arrow?.time ?? Infinity, event.time);
+    if (start > view.to || (event.until ?? event.time) < view.from) continue;
+    if (event.arrow) arrows.push(event);
+    const isCall = event.kind === CALL || event.kind === OPEN;
+    const x = scale.x(event.until ?? event.time);
+    if (Math.abs(x - reached[event.kind]) < (isCall ? 1 : 3) && event.kind !== OPEN) continue;
+    reached[event.kind] = x;
+    if (isCall) paintCall(canvas, event, top);
+    else if (row === TALL || event.kind === FAILURE) marks.push(event);
+  }
+  for (const event of marks.sort((a, b) => a.kind - b.kind)) {
+    if (event.posted !== null) {
+      const left = scale.cut(event.posted);
+      box(pen, colours.faint, left, top + row.verbs, scale.cut(event.time) - left, 1);
+    }
+    if (event.time <= view.to) paintMark(pen, event.kind, scale.x(event.time), top + row.verbs);
+  }
+}
+
+function paintEnding({ pen, scale, row }, lane, top) {
+  const { ending, state } = lane.group ?? {};
+  if (!ending || lane.until < view.from || lane.until > view.to) return;
+  const x = scale.x(lane.until), colour = state === "died" ? colours.bad : colours.faint;
+  box(pen, colour, x - 1, top + 2, 2, row.height - 4);
+  write(pen, colour, ending, x + 6, top + row.calls + row.bar / 2, scale.width - x - 8);
+}
+
+// Flags that would cover each other are set side by side.
+function paintFlags({ pen, scale, row }, lane, top) {
+  const shown = lane.flags.filter(({ time_ns }) => time_ns >= view.from && time_ns <= view.to);
+  const y = top + row.flags;
+  let next = GUTTER + 8;
+  pen.font = `bold 10px system-ui, sans-serif`;
+  pen.textAlign = "center";
+  shown.forEach((piece, i) => {
+    const x = scale.x(piece.time_ns);
+    const at = Math.min(Math.max(x, next), scale.width - 8 - 16 * (shown.length - 1 - i));
+    next = at + 16;
+    box(pen, colours.ink, x - 0.5, y, 1, row.verbs - row.flags);
+    box(pen, colours.ink, Math.min(x, at), y, Math.abs(at - x), 1);
+    piece.drawnAt = at;
+  });
+  for (const piece of shown) {
+    pen.beginPath();
+    pen.arc(piece.drawnAt, y, 7.5, 0, 2 * Math.PI);
+    pen.fillStyle = colours.ink;
+    pen.fill();
+    write(pen, colours.card, `${piece.number}`, piece.drawnAt, y + 0.5);
+  }
+  pen.font = FONT;
+  pen.textAlign = "left";
+}
+
+// An end on a lane that is scrolled away is drawn just past the edge on that side.
+function paintArrow({ pen, scale, row, topOf, height }, event) {
+  const isVerbs = event.kind !== STEP && event.name === "completion";
+  const level = isVerbs ? row.verbs : row.calls + row.bar / 2;
+  const y = index => clamp(topOf(lanes[index]) + level, -row.height, height + row.height);
+  const start = Math.max(event.arrow.time, view.from - view.span);
+  const end = Math.min(event.time, view.to + view.span);
+  const [from, to] = [y(event.arrow.from), y(event.arrow.to)];
+  const along = time => from + (to - from) * (time - event.arrow.time) /
+                               (event.time - event.arrow.time || 1);
+  const x = scale.x(end), tip = end === event.time ? to : along(end);
+  const angle = Math.atan2(tip - along(start), x - scale.x(start));
+  pen.strokeStyle = pen.fillStyle = isVerbs ? colours.accent : colours.ink;
+  pen.setLineDash(isVerbs ? [4, 3] : []);
+  pen.stroke(new Path2D(`M${scale.x(start)} ${along(start)}L${x} ${tip}`));
+  pen.setLineDash([]);
+  polygon(pen, [[x, tip], ...[-0.35, 0.35].map(turn =>
+    [x - 9 * Math.cos(angle + turn), tip - 9 * Math.sin(angle + turn)])]);
+  pen.fill();
+}
+
+function paintChoice({ pen, scale, row, topOf }) {
+  const event = view.event;
+  if (!event) return;
+  const isCall = event.kind === CALL || event.kind === OPEN;
+  const left = scale.cut(event.time), top = topOf(view.lane);
+  if (event.time > view.to || (event.until ?? event.time) < view.from) return;
+  pen.strokeStyle = colours.accent;
+  pen.lineWidth = 2.5;
+  if (isCall) {
+    pen.strokeRect(left - 2, top + row.calls - 2, scale.cut(event.until ?? event.time) - left + 4,
+                   row.bar + 4);
+  } else {
+    pen.strokeRect(left - 8, top + row.verbs - 9, 16, 18);
+  }
+  pen.lineWidth = 1;
+}
+
+function paintName({ pen, row }, lane, top) {
+  const room = GUTTER - 14, { state, blamed } = lane.group ?? {};
+  box(pen, lane === view.lane ? colours.chosen : colours.stripe, 0, top, GUTTER, row.height);
+  if (lane === view.lane) box(pen, colours.accent, 0, top, 3, row.height);
+  pen.font = `bold ${FONT}`;
+  write(pen, colours.ink, lane.name, 8, top + (row === TALL ? 13 : 8), room);
+  pen.font = FONT;
+  if (row !== TALL) return;
+  write(pen, colours.faint, lane.host, 8, top + 29, room);
+  write(pen, state === "stuck" || state === "died" ? colours.bad : colours.faint,
+        `${state ?? "helper"}${blamed ? ", fix here" : ""}`, 8, top + 45, room);
+  box(pen, colours.line, 0, top + row.height - 1, GUTTER, 1);
+}
+
+// `canvas` has pen, scale, row, height and topOf(lane). Returns how many arrows it drew.
+function paintLanes(canvas, shown) {
+  const { pen, scale, row, height, topOf } = canvas;
+  const arrows = [];
+  paintAxis(pen, scale, 0, height);
+  for (const lane of shown) {
+    const top = topOf(lane);
+    box(pen, colours.line, 0, top + row.height - 1, scale.width, row === TALL ? 1 : 0);
+    if (lane.slices) summedPeriods(lane).forEach(period => paintSummary(canvas, lane, top, period));
+    lane.gaps.forEach(gap => paintGap(canvas, top, gap));
+    paintEvents(canvas, lane, top, arrows);
+    paintEnding(canvas, lane, top);
+  }
+  const hasRoom = arrows.length <= MOST_ARROWS;
+  if (hasRoom) arrows.forEach(event => paintArrow(canvas, event));
+  shown.forEach(lane => paintFlags(canvas, lane, topOf(lane)));
+  paintChoice(canvas);
+  shown.forEach(lane => paintName(canvas, lane, topOf(lane)));
+  box(pen, colours.stripe, 0, 0, scale.width, AXIS);
+  paintAxis(pen, scale, AXIS, AXIS);
+  box(pen, colours.line, 0, AXIS - 1, scale.width, 1);
+  if (!hasRoom) write(pen, colours.faint, "zoom in for arrows", 8, AXIS / 2);
+  return hasRoom ? arrows.length : 0;
+}

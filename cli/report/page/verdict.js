@@ -1,0 +1,90 @@
+// The first screen: the cause, who is stuck, and the evidence.
+
+const STATES = ["stuck", "died", "unseen", "waiting", "killed", "running", "finished"];
+const GROUPS_LISTED = 4;
+
+function evidenceRow(piece) {
+  const go = () => goTo(lanes[piece.lane], piece.time_ns);
+  return el("tr.goes", { click: go },
+    el("td.tight", el("button.link", { type: "button", title: "Show on the timeline" },
+                      el("i.flag", `${piece.number}`), seconds(piece.time_ns))),
+    el("td.tight", piece.who),
+    el("td.tight", piece.host),
+    el("td.tight", el("code", piece.event)),
+    el("td.grows", piece.text),
+    el("td.tight", el("code", piece.site),
+       piece.callers?.split(" < ").map(caller => el("div.faint", el("code", `from ${caller}`)))));
+}
+
+function evidenceTable({ evidence: pieces, evidence_omitted: omitted }) {
+  return pieces.length > 0 && el("div.evidence.scrolls",
+    table("table.wide", ["evidence", "rank", "host", "event", "", "line"], pieces.map(evidenceRow)),
+    omitted > 0 && el("p.faint", `And ${number(omitted)} more of the kind.`));
+}
+
+const facts = pairs =>
+  el("dl", pairs.filter(([, value]) => value).map(([name, value]) => [el("dt", name), el("dd", value)]));
+
+function titleOf(finding, index) {
+  const role = finding.severity === "warning" ? "Warning" : index ? "Also" : "Cause";
+  return `${role} (${finding.confidence})`;
+}
+
+const remedy = finding => facts([
+  ["Fix on", finding.blamed &&
+    [finding.blamed, " · ", el("code", [finding.kind, finding.reason].filter(Boolean).join("/"))]],
+  ["Next", sentence(finding.advice)],
+]);
+
+const aftermath = finding => facts([
+  ["Follows from it", finding.consequences.length > 0 &&
+    el("ul", finding.consequences.map(({ text }) => el("li", text)))],
+  ["Ruled out", finding.ruled_out],
+]);
+
+function whoIsStuck() {
+  const weight = group => STATES.indexOf(group.state) - (group.blamed ? STATES.length : 0);
+  const sorted = [...groups].sort((a, b) => weight(a) - weight(b));
+  const isTroubled = groups.some(({ state }) => state === "stuck" || state === "died");
+  const rest = sorted.slice(GROUPS_LISTED).reduce((sum, group) => sum + group.lanes.length, 0);
+  return groups.length > 0 && el("div", { id: "stuck" },
+    el("h2.label", isTroubled ? "Who is stuck or dead" : "The ranks at the end"),
+    el("ul", sorted.slice(0, GROUPS_LISTED).map(group =>
+      el("li", groupTitle(group), el("div", groupText(group))))),
+    rest > 0 && el("a", { href: "#graph" }, `And ${counted(rest, "more rank")}`));
+}
+
+function coverageNotes() {
+  const { events_lost: lost, events_before_ring: wrapped, blind_spots: spots } = verdict.coverage;
+  return [
+    verdict.findings_omitted > 0 &&
+      `verbscope diagnose --json lists ${counted(verdict.findings_omitted, "more finding")}.`,
+    lost > 0 && `Lost: ${counted(lost, "event")}.`,
+    wrapped > 0 && `Before the ring, and not kept: ${counted(wrapped, "event")}.`,
+    ...spots.map(spot => `Blind spot: ${spot}.`),
+    ...verdict.notes.map(note => `Note: ${note}.`),
+  ].filter(Boolean).map(text => el("p.note", text));
+}
+
+function showVerdict() {
+  const [root, ...others] = verdict.findings;
+  const hosts = new Set(lanes.map(lane => lane.host));
+  $("#job").textContent = [
+    data.program?.split("/").pop(),
+    `${counted(verdict.coverage.ranks, "rank")} on ` +
+      (hosts.size === 1 ? lanes[0].host : counted(hosts.size, "host")),
+    duration(data.end),
+    counted(verdict.coverage.events, "event"),
+  ].filter(Boolean).join(" · ");
+  $("#headline").textContent = sentence(verdict.headline);
+  add($("#verdict"),
+    el("div.columns",
+      root && el("div", { id: "cause" }, el("h2.label", titleOf(root, 0)),
+                 el("p.cause", sentence(root.summary)), remedy(root)),
+      whoIsStuck()),
+    root && [evidenceTable(root), aftermath(root)],
+    others.map((finding, index) => el("details.finding",
+      el("summary", el("strong", `${titleOf(finding, index + 1)}: `), `${finding.summary}.`),
+      evidenceTable(finding), remedy(finding), aftermath(finding))),
+    coverageNotes());
+}

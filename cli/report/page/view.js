@@ -1,0 +1,79 @@
+// The stretch of time that the timeline and the queues show, and the chosen event.
+
+const GUTTER = 132;
+const NARROWEST = 500;
+const WHOLE = data.end * 1.02 + NARROWEST;
+
+const view = {
+  from: 0,
+  to: WHOLE,
+  lane: null,
+  index: -1,
+  watchers: [],
+
+  get span() { return this.to - this.from; },
+  get event() { return this.lane && eventsOf(this.lane)[this.index]; },
+
+  watch(draw) {
+    this.watchers.push(draw);
+    redraws.push(draw);
+    draw();
+  },
+
+  show(from, span) {
+    span = clamp(span, NARROWEST, WHOLE);
+    this.from = clamp(from, 0, WHOLE - span);
+    this.to = this.from + span;
+    this.watchers.forEach(draw => draw());
+  },
+
+  // `around` stays where it is.
+  zoom(factor, around) {
+    const span = clamp(this.span * factor, NARROWEST, WHOLE);
+    this.show(around - (around - this.from) * span / this.span, span);
+  },
+
+  // It moves the view only if the event is out of it.
+  choose(lane, index) {
+    this.lane = lane;
+    this.index = index;
+    const event = this.event;
+    const isOut = event && (event.time > this.to || (event.until ?? event.time) < this.from);
+    this.show(isOut ? event.time - this.span / 2 : this.from, this.span);
+  },
+};
+
+// Between times and the pixels of a canvas that is `width` wide.
+function scaleFor(width) {
+  const perPixel = view.span / Math.max(width - GUTTER, 1);
+  return {
+    width,
+    x: time => GUTTER + (time - view.from) / perPixel,
+    cut: time => clamp(GUTTER + (time - view.from) / perPixel, GUTTER - 2, width + 2),
+    time: x => view.from + (x - GUTTER) * perPixel,
+  };
+}
+
+// Labels in a band of `axis` pixels, and lines from there down to `height`.
+function paintAxis(pen, scale, axis, height) {
+  const least = scale.time(GUTTER + 110) - view.from;
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = [1, 2, 5, 10].find(factor => factor * power >= least) * power;
+  for (let time = Math.ceil(view.from / step) * step; time <= view.to; time += step) {
+    const x = Math.round(scale.x(time));
+    box(pen, colours.line, x, 0, 1, height);
+    if (axis) write(pen, colours.faint, seconds(time, step), x + 4, axis / 2);
+  }
+}
+
+function showWindow() {
+  for (const button of document.querySelectorAll(".whole")) {
+    button.addEventListener("click", () => view.show(0, WHOLE));
+  }
+  view.watch(() => {
+    const step = view.span / 100;
+    for (const output of document.querySelectorAll(".window")) {
+      output.textContent = `${seconds(view.from, step)} to ${seconds(view.to, step)}`;
+    }
+  });
+}
