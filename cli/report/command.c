@@ -42,7 +42,7 @@ static json_t *read_for_findings(struct vs_reading *reading, struct vs_plan *pla
 	for (size_t i = 0; vs_trace_damage(reading->trace, i); i++)
 		vs_diagnosis_damage(diagnosis, vs_trace_damage(reading->trace, i));
 	verdict = vs_diagnosis_end(diagnosis);
-	figures = vs_figures_new(reading, tally);
+	figures = vs_figures_new(tally);
 	data = vs_findings_json(plan, figures, verdict);
 	notes = json_object_get(json_object_get(data, "verdict"), "notes");
 	for (size_t i = 0; vs_symbols_problem(job->symbols, i); i++)

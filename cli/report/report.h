@@ -7,6 +7,7 @@
 
 #include "analyzers/verdict.h"
 #include "cli/stats/figures.h"
+#include "replay/reading.h"
 
 #define VS_NO_LANE (-1)
 

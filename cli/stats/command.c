@@ -32,9 +32,11 @@ static int run(struct vs_reading *reading, bool json, size_t rows)
 		vs_tally_event(tally, event);
 	}
 	vs_read_to_the_end(reading);
-	figures = vs_figures_new(reading, tally);
+	figures = vs_figures_new(tally);
+	for (size_t i = 0; vs_trace_damage(reading->trace, i); i++)
+		VS_PUSH(figures->notes, vs_trace_damage(reading->trace, i));
 	if (!reading->job->refusal && json)
-		vs_print_figures_json(figures);
+		vs_write_figures_json(stdout, figures);
 	else if (!reading->job->refusal)
 		vs_print_figures(figures, rows);
 	vs_figures_free(figures);

@@ -56,7 +56,7 @@ VS_PRINTF(2) static void note(struct vs_figures *figures, const char *format, ..
 	va_end(arguments);
 }
 
-static void add_notes(struct vs_figures *figures, const struct vs_trace *trace)
+static void add_notes(struct vs_figures *figures)
 {
 	const struct vs_job *job = figures->tally->job;
 	struct vs_pool *pool = &figures->pool;
@@ -84,23 +84,21 @@ static void add_notes(struct vs_figures *figures, const struct vs_trace *trace)
 		     vs_counted(pool, figures->tally->unplaced, "work request"));
 	if (!figures->tables[VS_TABLE_VERBS].items.len)
 		note(figures, "no traffic through verbs was seen");
-	for (size_t i = 0; vs_trace_damage(trace, i); i++)
-		note(figures, "%s", vs_trace_damage(trace, i));
 }
 
-struct vs_figures *vs_figures_new(const struct vs_reading *reading, struct vs_tally *tally)
+struct vs_figures *vs_figures_new(struct vs_tally *tally)
 {
 	struct vs_figures *figures = VS_NEW(struct vs_figures);
 
 	figures->tally = tally;
-	figures->scene = vs_scene_new(reading->job);
+	figures->scene = vs_scene_new(tally->job);
 	vs_tally_finish(tally);
 	vs_count_unfinished(tally, figures->scene);
 	find_parties(figures);
 	vs_list_mpi_tables(figures);
 	vs_list_verbs_tables(figures);
 	find_straggler(figures);
-	add_notes(figures, reading->trace);
+	add_notes(figures);
 	return figures;
 }
 

@@ -1,9 +1,8 @@
-/* A job's figures as tables, for `stats` and for the report. They must not outlive its reading. */
+/* A job's figures as tables, for `stats` and for the report. They must not outlive the job. */
 #ifndef VS_CLI_STATS_FIGURES_H
 #define VS_CLI_STATS_FIGURES_H
 
 #include "analyzers/scene.h"
-#include "replay/reading.h"
 #include "replay/tally.h"
 
 #include <jansson.h>
@@ -64,7 +63,7 @@ struct vs_figures {
 };
 
 /* For a job that is finished. It takes over the tally. */
-struct vs_figures *vs_figures_new(const struct vs_reading *reading, struct vs_tally *tally);
+struct vs_figures *vs_figures_new(struct vs_tally *tally);
 void vs_figures_free(struct vs_figures *figures);
 
 json_t *vs_table_row(struct vs_figures *figures, const struct vs_table *table, size_t index);
@@ -73,7 +72,7 @@ const char *vs_queue_kind_name(enum vs_queue_kind kind);
 
 /* `most` is the number of rows of each table. */
 void vs_print_figures(struct vs_figures *figures, size_t most);
-void vs_print_figures_json(struct vs_figures *figures);
+void vs_write_figures_json(FILE *file, struct vs_figures *figures);
 
 /* The steps of vs_figures_new(). */
 void vs_count_unfinished(struct vs_tally *tally, const struct vs_scene *scene);

@@ -1,0 +1,2 @@
+# `verbscope report`: the file, and the page in Debian's Chromium.
+vs_add_test(report_test full SOURCES file_test.cpp page_test.cpp LIBRARIES vs_e2e)

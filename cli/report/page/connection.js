@@ -3,7 +3,7 @@
 const LAST_EVENTS = 5;
 
 function entryCell({ value, clash }) {
-  return el(clash ? "td.clash" : "td", value ?? "–", clash && ` ≠ ${clash}`);
+  return el(clash ? "td.clash" : "td", value ?? "–", clash && ` ✕ ${clash}`);
 }
 
 // Receives are posted, and flushed, in long runs that would hide all else.

@@ -11,6 +11,8 @@ for (const group of groups) {
   for (const index of group.lanes) lanes[index].group = group;
 }
 
+const isTroubled = group => group?.state === "stuck" || group?.state === "died";
+
 const evidence = verdict.findings.flatMap(finding => finding.evidence);
 evidence.forEach((piece, index) => {
   piece.number = index + 1;

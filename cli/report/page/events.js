@@ -9,7 +9,7 @@ function eventText(event) {
 }
 
 const eventLine = event =>
-  [`${seconds(event.time)}`, event.name, eventText(event), event.site].filter(Boolean).join(" · ");
+  [seconds(event.time), event.name, eventText(event), event.site].filter(Boolean).join(" · ");
 
 function eventRow(lane, event, index) {
   const flags = lane.flags.filter(piece => piece.time_ns === event.time);

@@ -7,7 +7,7 @@ function figuresTable({ key, title, columns, rows: values, count }) {
   const spec = (tag, { unit }) => unit === "text" ? tag : `${tag}.number`;
   const cell = (value, i) =>
     el(spec("td", columns[i]), value === null ? "–" : value && UNITS[columns[i].unit](value));
-  return el("details", { open: key === "waiting" && count <= 8 && "" },
+  return el("details", { open: key === "waiting" && count <= 8 ? "" : null },
     el("summary", title),
     el("div.scrolls", table("table", columns.map(column => el(spec("th", column), column.title)),
                             values.map(row => el("tr", row.map(cell))))),

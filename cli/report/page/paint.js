@@ -91,19 +91,20 @@ function paintGap({ pen, scale, row }, top, [from, to]) {
   write(pen, colours.faint, "events are missing", left + 6, top + row.verbs, width - 10);
 }
 
-function paintCall({ pen, scale, row }, event, top) {
+function paintCall({ pen, scale, row }, lane, event, top) {
   const left = scale.cut(event.time), y = top + row.calls;
   const width = Math.max(scale.cut(event.until ?? event.time) - left, 1.5);
   const isOpen = event.kind === OPEN;
-  box(pen, isOpen ? colours["bad-ground"] : width < 3 ? colours.faint : colourOf(event.name),
-      left, y, width, row.bar);
-  if (isOpen) hatch(pen, colours.bad, left, y, width, row.bar, 7);
-  pen.strokeStyle = isOpen ? colours.bad : colours.faint;
+  const isBad = isOpen && isTroubled(lane.group);
+  const ground = isBad ? colours["bad-ground"] : colourOf(event.name);
+  pen.strokeStyle = isBad ? colours.bad : colours.faint;
+  box(pen, width < 3 ? pen.strokeStyle : ground, left, y, width, row.bar);
+  if (isOpen) hatch(pen, pen.strokeStyle, left, y, width, row.bar, 7);
   if (width >= 3 || isOpen) pen.strokeRect(left + 0.5, y + 0.5, width - 1, row.bar - 1);
   const text = isOpen && width > 400 ? event.text : event.name;
   if (isOpen && width > 80) {
-    box(pen, colours["bad-ground"], left + 1, y + 1,
-        Math.min(pen.measureText(text).width + 12, width - 2), row.bar - 2);
+    box(pen, ground, left + 1, y + 1, Math.min(pen.measureText(text).width + 12, width - 2),
+        row.bar - 2);
   }
   write(pen, colours.ink, text, left + 6, y + row.bar / 2 + 0.5, width - 10);
 }
@@ -115,12 +116,13 @@ function paintEvents(canvas, lane, top, arrows) {
   for (const event of eventsOf(lane)) {
     const start = Math.min(event.posted ?? Infinity, event.arrow?.time ?? Infinity, event.time);
     if (start > view.to || (event.until ?? event.time) < view.from) continue;
-    if (event.arrow) arrows.push(event);
+    // One with both ends out of view would be a line from nowhere to nowhere.
+    if (event.arrow && (event.time <= view.to || event.arrow.time >= view.from)) arrows.push(event);
     const isCall = event.kind === CALL || event.kind === OPEN;
     const x = scale.x(event.until ?? event.time);
     if (Math.abs(x - reached[event.kind]) < (isCall ? 1 : 3) && event.kind !== OPEN) continue;
     reached[event.kind] = x;
-    if (isCall) paintCall(canvas, event, top);
+    if (isCall) paintCall(canvas, lane, event, top);
     else if (row === TALL || event.kind === FAILURE) marks.push(event);
   }
   for (const event of marks.sort((a, b) => a.kind - b.kind)) {
@@ -145,7 +147,7 @@ function paintFlags({ pen, scale, row }, lane, top) {
   const shown = lane.flags.filter(({ time_ns }) => time_ns >= view.from && time_ns <= view.to);
   const y = top + row.flags;
   let next = GUTTER + 8;
-  pen.font = `bold 10px system-ui, sans-serif`;
+  pen.font = "bold 10px system-ui, sans-serif";
   pen.textAlign = "center";
   shown.forEach((piece, i) => {
     const x = scale.x(piece.time_ns);
@@ -168,7 +170,7 @@ function paintFlags({ pen, scale, row }, lane, top) {
 
 // An end on a lane that is scrolled away is drawn just past the edge on that side.
 function paintArrow({ pen, scale, row, topOf, height }, event) {
-  const isVerbs = event.kind !== STEP && event.name === "completion";
+  const isVerbs = event.name === "completion";
   const level = isVerbs ? row.verbs : row.calls + row.bar / 2;
   const y = index => clamp(topOf(lanes[index]) + level, -row.height, height + row.height);
   const start = Math.max(event.arrow.time, view.from - view.span);
@@ -213,7 +215,7 @@ function paintName({ pen, row }, lane, top) {
   pen.font = FONT;
   if (row !== TALL) return;
   write(pen, colours.faint, lane.host, 8, top + 29, room);
-  write(pen, state === "stuck" || state === "died" ? colours.bad : colours.faint,
+  write(pen, isTroubled(lane.group) ? colours.bad : colours.faint,
         `${state ?? "helper"}${blamed ? ", fix here" : ""}`, 8, top + 45, room);
   box(pen, colours.line, 0, top + row.height - 1, GUTTER, 1);
 }

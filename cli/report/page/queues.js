@@ -1,6 +1,6 @@
 // Queue depth over the timeline's stretch of time. A point is [time, depth, least, most].
 
-const PLOT = 56;
+const PLOT = 44;
 
 function drawQueue(canvas, queue) {
   const scale = scaleFor(canvas.parentElement.clientWidth), pen = prepare(canvas, scale.width, PLOT);

@@ -45,10 +45,9 @@ const aftermath = finding => facts([
 function whoIsStuck() {
   const weight = group => STATES.indexOf(group.state) - (group.blamed ? STATES.length : 0);
   const sorted = [...groups].sort((a, b) => weight(a) - weight(b));
-  const isTroubled = groups.some(({ state }) => state === "stuck" || state === "died");
   const rest = sorted.slice(GROUPS_LISTED).reduce((sum, group) => sum + group.lanes.length, 0);
   return groups.length > 0 && el("div", { id: "stuck" },
-    el("h2.label", isTroubled ? "Who is stuck or dead" : "The ranks at the end"),
+    el("h2.label", groups.some(isTroubled) ? "Who is stuck or dead" : "The ranks at the end"),
     el("ul", sorted.slice(0, GROUPS_LISTED).map(group =>
       el("li", groupTitle(group), el("div", groupText(group))))),
     rest > 0 && el("a", { href: "#graph" }, `And ${counted(rest, "more rank")}`));

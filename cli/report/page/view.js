@@ -62,7 +62,8 @@ function paintAxis(pen, scale, axis, height) {
   for (let time = Math.ceil(view.from / step) * step; time <= view.to; time += step) {
     const x = Math.round(scale.x(time));
     box(pen, colours.line, x, 0, 1, height);
-    if (axis) write(pen, colours.faint, seconds(time, step), x + 4, axis / 2);
+    const text = seconds(time, step), fits = x + 4 + pen.measureText(text).width <= scale.width;
+    if (axis && fits) write(pen, colours.faint, text, x + 4, axis / 2);
   }
 }
 

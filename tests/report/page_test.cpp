@@ -1,0 +1,210 @@
+// The page, in a browser.
+#include "tests/cluster/expect.hpp"
+#include "tests/stats/odd_names.hpp"
+
+using Steps = std::vector<std::string>;
+
+// The text of the element, if all of it is on the screen.
+static std::string visible(const std::string &selector)
+{
+	return "ask (node => node.getBoundingClientRect().top >= 0 && "
+	       "node.getBoundingClientRect().bottom <= innerHeight && "
+	       "node.getBoundingClientRect().right <= innerWidth ? node.innerText : '')"
+	       "(document.querySelector('" +
+	       selector + "'))";
+}
+
+static std::string text_of(const std::string &selector)
+{
+	return "ask [...document.querySelectorAll('" + selector +
+	       "')].map(node => node.innerText).join('|')";
+}
+
+static std::string count_of(const std::string &selector)
+{
+	return "ask document.querySelectorAll('" + selector + "').length";
+}
+
+static testing::AssertionResult says(const vs::Json &answer, const std::string &part)
+{
+	if (vs::contains(answer.str(), part))
+		return testing::AssertionSuccess();
+	return testing::AssertionFailure() << "no '" << part << "' in " << answer;
+}
+
+class Page : public testing::Test
+{
+      protected:
+	void SetUp() override
+	{
+		VS_SKIP_IF(vs::missing_program("chromedriver"));
+	}
+
+	// Of the trace `t`.
+	std::vector<vs::Json> browse(const Steps &steps)
+	{
+		std::string line = "HOME=$PWD " + vs::source("tests/report/browse") + " page.html";
+
+		dir.must("verbscope report -o page.html t", LIMIT_S);
+		for (const std::string &step : steps)
+			line += " " + vs::quote(step);
+		return vs::Json::parse(dir.must(line, LIMIT_S).out).items();
+	}
+
+	// Forged, and so the same each time.
+	void forge(const std::string &arguments)
+	{
+		dir.must("verbscope-mpirun --soft -n 1 --trace real marathon exchange 1 well");
+		dir.must("forged-job \"$(find real -name metadata | head -n 1)\" t " + arguments);
+	}
+
+	static constexpr int LIMIT_S = 400;
+	vs::Scratch dir;
+};
+
+struct Demo {
+	const char *name, *stuck, *section, *shown;
+};
+
+class Demos : public Page, public testing::WithParamInterface<Demo>
+{
+};
+
+TEST_P(Demos, TheFirstScreenShowsWhoIsStuckAndWhy)
+{
+	dir.must(std::string("verbscope demo -o t ") + GetParam().name, LIMIT_S);
+
+	vs::Json root = dir.diagnose("t")["findings"].at(0), last = root["evidence"].items().back();
+	auto answers = browse({ visible("#cause"), visible("#stuck"), text_of(GetParam().section),
+				"click .evidence tbody tr:last-child", visible("#selection"),
+				"ask [view.from, view.event.time, view.to].map(Math.round)" });
+	auto times = answers[4].nums();
+
+	EXPECT_TRUE(says(answers[0], root["summary"].str().substr(1)));
+	EXPECT_TRUE(says(answers[0], root["advice"].str().substr(1)));
+	EXPECT_TRUE(says(answers[1], GetParam().stuck));
+	EXPECT_TRUE(says(answers[1], "fix here"));
+	EXPECT_TRUE(says(answers[2], GetParam().shown));
+	EXPECT_TRUE(says(answers[3], "rank " + last["rank"].dump() + " on "));
+	EXPECT_EQ(times[1], last["time_ns"].num());
+	EXPECT_TRUE(times[0] <= times[1] && times[1] <= times[2]);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+	All, Demos,
+	testing::Values(Demo{ "bcast-one-sided", "in MPI_Bcast #1", ".clash", "not the other end" },
+			Demo{ "connect-crossover", "in MPI_Alltoall #1", ".ends", "rejected by rank" },
+			Demo{ "last-wqe-reached", "in MPI_Comm_split", ".ends", "Port went down" },
+			Demo{ "recv-queue-overflow", "died", "figcaption", "refused" },
+			Demo{ "remote-access", "in MPI_Send", ".ends", "IBV_WC_REM_ACCESS_ERR" }),
+	[](const testing::TestParamInfo<Demo> &demo) {
+		std::string name = demo.param.name;
+
+		std::replace(name.begin(), name.end(), '-', '_');
+		return name;
+	});
+
+TEST_F(Page, ShowsNamesAsText)
+{
+	vs::record_odd_names(dir);
+
+	auto answers = browse({ "click .evidence button",
+				"ask document.querySelectorAll('details').forEach(d => d.open = true)",
+				text_of("#job"), text_of("#stuck"), text_of(".evidence"),
+				text_of("#events"), text_of("#figures"), count_of("img, b, #hit"),
+				count_of("script") });
+
+	EXPECT_TRUE(says(answers[1], "<i id=hit> · 1 rank on " + vs::ODD_HOST));
+	EXPECT_TRUE(says(answers[2], vs::ODD_FILE));
+	for (int i : { 3, 4, 5 }) {
+		EXPECT_TRUE(says(answers[i], vs::ODD_COMM));
+		EXPECT_TRUE(says(answers[i], " at " + vs::ODD_FILE));
+	}
+	EXPECT_TRUE(says(answers[5], vs::ODD_HOST));
+	EXPECT_EQ(answers[6].num(), 0);
+	EXPECT_EQ(answers[7].num(), 2);
+	EXPECT_EQ(dir.read("page.html").find_first_of("\033\007\377"), std::string::npos);
+}
+
+TEST_F(Page, WorksByKeyboardAlone)
+{
+	const std::string place = "ask [view.lane.rank, view.index, view.from, view.span]"
+				  ".map(Math.round)";
+
+	forge("4 1 2000 deadlock");
+
+	// Six sections, the theme, and three groups of ranks come before the evidence.
+	auto answers = browse({ "keys TAB TAB TAB TAB TAB TAB TAB TAB TAB TAB TAB ENTER", place,
+				visible("#selection"), "keys LEFT LEFT", place, "keys 0 + +", place,
+				"keys SHIFT-LEFT", place, "keys DOWN HOME", place, "keys 0", place,
+				"keys SHIFT-TAB SHIFT-TAB SHIFT-TAB 3 ENTER", place, "keys 9 ENTER",
+				text_of("#selection") });
+	auto evidence = answers[0].nums(), zoomed = answers[3].nums(), whole = answers[6].nums();
+
+	EXPECT_TRUE(says(answers[1], "MPI_Recv"));
+	EXPECT_EQ(answers[2].nums()[1], evidence[1] - 2);
+	EXPECT_NEAR(zoomed[3], whole[3] / 4.0, 1);
+	EXPECT_NEAR(answers[4].nums()[2], std::max(zoomed[2] - zoomed[3] / 5.0, 0.0), 1);
+	EXPECT_EQ(answers[5].nums()[0], evidence[0] + 1);
+	EXPECT_EQ(answers[5].nums()[1], 0);
+	EXPECT_EQ(whole[2], 0);
+	EXPECT_EQ(answers[7].nums()[0], 3);
+	EXPECT_TRUE(says(answers[8], "no rank 39"));
+}
+
+TEST_F(Page, ShowsASoundJobWholeInLightAndDark)
+{
+	const std::string shades =
+		"ask [Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)), "
+		"sheet.getContext('2d').getImageData(1, 1, 1, 1).data[0]]";
+
+	forge("3 1 600 well");
+
+	auto answers = browse({ visible("h1"), shades, "scheme dark", shades, "click #theme", shades,
+				"ask $('#summarised').hidden", "ask Number(frame.dataset.arrows)",
+				text_of("#matrix td"), count_of("#queues figure"), "click #zoom-in",
+				"ask Math.round(view.from)", "drag -100", "ask Math.round(view.from)",
+				"click #lanes canvas", text_of("#selection"), "size 420 720",
+				"ask document.documentElement.scrollWidth" });
+
+	EXPECT_TRUE(says(answers[0], "Healthy"));
+	for (int i : { 0, 1 }) {
+		EXPECT_GT(answers[1].nums()[i], 200);
+		EXPECT_LT(answers[2].nums()[i], 60);
+		EXPECT_GT(answers[3].nums()[i], 200);
+	}
+	EXPECT_TRUE(answers[4].num());
+	EXPECT_GT(answers[5].num(), 50);
+	EXPECT_TRUE(says(answers[6], " messages"));
+	EXPECT_GT(answers[7].num(), 0);
+	EXPECT_GT(answers[9].num(), answers[8].num());
+	EXPECT_TRUE(says(answers[10], "rank 1 on "));
+	EXPECT_LE(answers[11].num(), 420);
+}
+
+TEST_F(Page, SummarisesALargeJobButForItsFailureAndSaysSo)
+{
+	forge("200 2 300000 deadlock");
+
+	auto answers = browse(
+		{ visible("#stuck"), text_of("#summarised"), text_of(".node"), count_of("path.edge"),
+		  "ask lanes.reduce((sum, lane) => sum + lane.kept, 0)",
+		  "ask evidence.every(piece => eventsOf(lanes[piece.lane])"
+		  ".some(event => event.time === piece.time_ns))",
+		  "ask lanes.every(lane => lane.exact.at(-1)[1] === data.end)",
+		  "ask lanes[100].slices.filter((value, i) => i % 3 === 2).some(Boolean)",
+		  "click #compact", "click #lanes canvas", "keys PAGE_DOWN PAGE_DOWN",
+		  "ask frame.scrollTop", text_of("#matrix") });
+
+	EXPECT_TRUE(says(answers[0], "ranks 2-199"));
+	EXPECT_TRUE(says(answers[1], "Summarised"));
+	EXPECT_TRUE(says(answers[2], "waiting for rank 0"));
+	EXPECT_TRUE(says(answers[2], "waiting for rank 1"));
+	EXPECT_EQ(answers[3].num(), 4);
+	EXPECT_LE(answers[4].num(), 80000);
+	EXPECT_TRUE(answers[5].num());
+	EXPECT_TRUE(answers[6].num());
+	EXPECT_TRUE(answers[7].num());
+	EXPECT_GT(answers[8].num(), 0);
+	EXPECT_TRUE(says(answers[9], "adds up 2 by 2 ranks"));
+}
