@@ -41,8 +41,11 @@ static void advance(struct vs_lane *lane, int64_t time)
 static void leave(const struct walk *walk, struct vs_lane *lane, struct vs_stay *stay,
 		  enum vs_leaving how)
 {
-	if (stay->at.process)
-		walk->viewer->leave(walk->viewer->data, lane, stay, how);
+	if (!stay->at.process)
+		return;
+	/* Perfetto sorts an end before a beginning of the same time. */
+	advance(lane, stay->since + 1);
+	walk->viewer->leave(walk->viewer->data, lane, stay, how);
 	stay->at.process = NULL;
 }
 
@@ -79,14 +82,15 @@ static void enter_new(const struct walk *walk, struct vs_lane *lane, const struc
 	if (is_new(&thread->call.at, &lane->call)) {
 		advance(lane, thread->call.at.time);
 		leave_all(walk, lane, VS_RETURN_UNSEEN);
-		lane->call =
-			(struct vs_stay){ thread->call.at,
-					  vs_mpi_function_name(thread->call.at.function), true };
+		lane->call = (struct vs_stay){ thread->call.at,
+					       vs_mpi_function_name(thread->call.at.function), true,
+					       lane->time };
 		viewer->enter(viewer->data, lane, &lane->call);
 	}
 	if (is_new(&thread->blocked, &lane->blocked)) {
 		advance(lane, thread->blocked.time);
-		lane->blocked = (struct vs_stay){ thread->blocked, thread->blocked_in, false };
+		lane->blocked =
+			(struct vs_stay){ thread->blocked, thread->blocked_in, false, lane->time };
 		viewer->enter(viewer->data, lane, &lane->blocked);
 	}
 }

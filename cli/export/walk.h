@@ -16,6 +16,7 @@ struct vs_stay {
 	struct vs_mark at;
 	const char *name; /* a constant */
 	bool is_mpi;
+	int64_t since; /* on its lane */
 };
 
 struct vs_lane {

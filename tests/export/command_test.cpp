@@ -80,6 +80,8 @@ TEST_P(Export, LeavesNothingAfterAFailure)
 {
 	// The harness keeps stderr in a file, whose start is still within the limit.
 	expect_refused("ulimit -f 1; " + command + "-o out/x rping", "cannot write out/x: .*large");
+	// So little is spooled that libotf2 is the first to write.
+	expect_refused("prlimit --fsize=100 " + command + "-o out/x --to 0 rping", "large");
 	expect_refused(command + "-o out/x absent", "absent");
 	expect_refused(command + "-o out/x", "needs a trace");
 	expect_refused(command + "-o out/no/x rping", "No such file");

@@ -90,6 +90,7 @@ class Timeline
 				slice.args[key] = event["args"][key].str();
 		if (phase == "B")
 			return;
+		EXPECT_TRUE(phase == "X" || time > slice.begin) << event;
 		slice.end = latest[tid] = phase == "X" ? time + nanoseconds(event["dur"]) : time;
 		slices.emplace(tid, slice);
 		open[tid].pop_back();
@@ -237,6 +238,18 @@ TEST(Perfetto, CutsCallsAtTheEdgesOfAWindow)
 		EXPECT_EQ(slice.begin, from * 1000000) << slice.name;
 		EXPECT_EQ(slice.end, (from + 1) * 1000000) << slice.name;
 	}
+}
+
+TEST(Perfetto, GivesEveryCallALength)
+{
+	vs::Scratch dir;
+
+	vs::unpack_traces(dir);
+	std::string time = std::to_string(vs::in_the_hang(dir));
+
+	EXPECT_THAT(Timeline(dir, "--from " + time + " --to " + time + " wrong-tag")
+			    .named("MPI_Waitall"),
+		    Not(IsEmpty()));
 }
 
 TEST(Perfetto, MarksWhatARingGaveUp)
