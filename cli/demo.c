@@ -1,12 +1,14 @@
 /* `verbscope demo`: runs one of the classic failures for real, and diagnoses it. */
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/typos.h"
 #include "record/record.h"
 #include "record/support.h"
 #include "tracepoints/environment.h"
 
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -28,33 +30,67 @@ static const struct demo {
 	  NULL },
 };
 
-static int list(void)
+static const char manual[] =
+	"\n"
+	"  -o, --output TRACE   keep the trace there, not in a new temporary folder\n"
+	"\n"
+	"  verbscope demo bcast-one-sided\n"
+	"  verbscope demo -o trace last-wqe-reached && verbscope replay trace\n"
+	"\n"
+	"Exits with 0 once it has shown the verdict, or with 2.\n";
+
+static int list(const char *ending)
 {
 	puts("usage: verbscope demo [-o TRACE] NAME\n"
-	     "Run a failing job on the bundled MPI and the software device, then diagnose it.\n"
-	     "The trace is kept: in TRACE, or else in a new temporary folder.\n");
+	     "\n"
+	     "Run a failing job on the bundled MPI and the software device, then diagnose it.\n");
 	for (size_t i = 0; i < VS_COUNT(demos); i++)
 		printf("  %-21s%s\n", demos[i].name, demos[i].story);
-	return vs_flush_output(VS_EXIT_OK);
+	return vs_print_help(ending);
 }
 
-/* Shows the command, with its program's bare name, and runs it. Returns its exit status. */
+static const char *shell_word(struct vs_pool *pool, const char *word)
+{
+	const char *quoted = "'";
+
+	if (*word && !strpbrk(word, " \t\n!\"#$&'()*;<>?[\\]^`{|}~"))
+		return word;
+	for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1)
+		quoted = vs_text(pool, "%s%.*s'\\''", quoted, (int)(quote - word), word);
+	return vs_text(pool, "%s%s'", quoted, word);
+}
+
+/* Shows a command, with its program's bare name, so that it can be pasted into a shell. */
+static void show(const char *lead, char *const *words)
+{
+	struct vs_pool pool = { 0 };
+	const char *line = basename(*words);
+
+	while (*++words)
+		line = vs_join(&pool, line, " ", shell_word(&pool, *words));
+	vs_print_line("%s", "");
+	vs_print_line("%s %s", lead, line);
+	vs_pool_clear(&pool);
+}
+
+/* Returns the command's exit status. */
 static int show_and_run(char *const *words)
 {
 	int error, status;
 	pid_t child;
 
-	printf("\n$ %s", strrchr(words[0], '/') + 1);
-	for (char *const *word = words + 1; *word; word++)
-		printf(" %s", *word);
-	puts("");
-	fflush(stdout);
+	show("$", words);
+	if (vs_flush_output(VS_EXIT_OK))
+		return VS_RECORD_FAILED;
 	error = posix_spawn(&child, words[0], NULL, NULL, words, environ);
 	if (error) {
 		vs_fail(-error, "cannot run %s", words[0]);
 		return VS_RECORD_FAILED;
 	}
 	status = vs_wait_for(child);
+	/* It shares our output. */
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE)
+		raise(SIGPIPE);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : VS_RECORD_FAILED;
 }
 
@@ -75,7 +111,7 @@ static int run(const struct demo *demo, char *trace)
 		return vs_trouble("the demo's job did not run");
 	if (show_and_run((char *[]){ self, "diagnose", trace, NULL }) != VS_EXIT_FINDING)
 		return vs_trouble("the demo should have ended in a finding");
-	printf("\nFor each rank's timeline: verbscope replay %s\n", trace);
+	show("For each rank's timeline:", (char *[]){ self, "replay", trace, NULL });
 	return vs_flush_output(VS_EXIT_OK);
 }
 
@@ -93,19 +129,25 @@ int vs_demo_command(int argc, char **argv)
 	static const struct option known[] = { { "output", required_argument, NULL, 'o' },
 					       { "help", no_argument, NULL, 'h' },
 					       { 0 } };
+	struct vs_guess guess = { 0 };
 	char *trace = NULL;
 
 	for (int option; (option = getopt_long(argc, argv, ":o:h", known, NULL)) != -1;) {
 		if (option != 'o')
-			return option == 'h' ? list() : vs_bad_option(option, argv);
+			return option == 'h' ? list(manual) : vs_bad_option(option, argv);
 		trace = optarg;
 	}
 	if (optind == argc)
-		return list();
+		return list("");
 	if (optind + 1 < argc)
 		return vs_trouble("demo takes one name, not also '%s'", argv[optind + 1]);
-	for (const struct demo *demo = demos; demo < demos + VS_COUNT(demos); demo++)
+	for (const struct demo *demo = demos; demo < demos + VS_COUNT(demos); demo++) {
 		if (!strcmp(demo->name, argv[optind]))
 			return trace ? run(demo, trace) : run_in_new_folder(demo);
+		vs_consider(&guess, argv[optind], demo->name);
+	}
+	if (guess.name)
+		return vs_trouble("there is no demo '%s'; did you mean '%s'?", argv[optind],
+				  guess.name);
 	return vs_trouble("there is no demo '%s'; 'verbscope demo' lists them", argv[optind]);
 }

@@ -4,13 +4,20 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <poll.h>
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t reader_has_gone;
 
 int vs_trouble(const char *format, ...)
 {
 	struct vs_pool pool = { 0 };
 	va_list arguments;
 
+	if (reader_has_gone)
+		return VS_EXIT_TROUBLE;
 	va_start(arguments, format);
 	fprintf(stderr, "verbscope: %s\n", vs_printable(&pool, vs_vtext(&pool, format, arguments)));
 	va_end(arguments);
@@ -46,6 +53,17 @@ void vs_print_line(const char *format, ...)
 	vs_pool_clear(&pool);
 }
 
+void vs_print_title(enum vs_colour colour, const char *title)
+{
+	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	if (isatty(STDOUT_FILENO) && !(refusal && *refusal) && terminal &&
+	    strcmp(terminal, "dumb") != 0)
+		printf("\033[1;%dm%s\033[0m", (int)colour, title);
+	else
+		fputs(title, stdout);
+}
+
 json_t *vs_json_text(const char *text)
 {
 	struct vs_pool pool = { 0 };
@@ -62,7 +80,40 @@ json_t *vs_json_rank(const struct vs_process *process)
 
 int vs_flush_output(int status)
 {
-	if (fflush(stdout) || ferror(stdout))
-		return vs_trouble("cannot write the output: %s", strerror(errno));
+	if (!fflush(stdout) && !ferror(stdout))
+		return status;
+	return errno == EPIPE ? VS_EXIT_TROUBLE
+			      : vs_trouble("cannot write the output: %s", strerror(errno));
+}
+
+int vs_print_help(const char *text)
+{
+	fputs(text, stdout);
+	return vs_flush_output(VS_EXIT_OK);
+}
+
+/* The pipe that broke may be another. */
+static void look_for_reader(int signal)
+{
+	struct pollfd output = { .fd = STDOUT_FILENO };
+	int error = errno;
+
+	if (poll(&output, 1, 0) > 0)
+		reader_has_gone = true;
+	errno = error;
+}
+
+int vs_outlast_reader(int (*command)(int argc, char **argv), int argc, char **argv)
+{
+	const struct sigaction look = { .sa_handler = look_for_reader, .sa_flags = SA_RESTART };
+	struct sigaction before;
+	int status;
+
+	sigaction(SIGPIPE, &look, &before);
+	status = command(argc, argv);
+	fflush(stdout);
+	sigaction(SIGPIPE, &before, NULL);
+	if (reader_has_gone)
+		raise(SIGPIPE);
 	return status;
 }

@@ -13,10 +13,22 @@ int vs_bad_option(int option, char **argv);
 
 /* One line on standard output, made safe for a terminal and without trailing spaces. */
 VS_PRINTF(1) void vs_print_line(const char *format, ...);
+/* As ANSI numbers them. */
+enum vs_colour { VS_RED = 31, VS_GREEN = 32, VS_YELLOW = 33, VS_DEFAULT_COLOUR = 39 };
+/* Begins a line with words of our own; in bold colour on a terminal, unless NO_COLOR is set. */
+void vs_print_title(enum vs_colour colour, const char *title);
 /* JSON's null for NULL. Bytes that are not printable UTF-8 become \xNN. */
 json_t *vs_json_text(const char *text);
 json_t *vs_json_rank(const struct vs_process *process);
 /* Returns `status`, or trouble if standard output could not be written. */
 int vs_flush_output(int status);
+/* Returns the status to exit with. */
+int vs_print_help(const char *text);
+
+/*
+ * Runs a command that would leave temporary files behind if SIGPIPE ended it. Once the reader of
+ * its output has gone, writes fail and it complains of nothing; the signal comes when it returns.
+ */
+int vs_outlast_reader(int (*command)(int argc, char **argv), int argc, char **argv);
 
 #endif

@@ -1,6 +1,8 @@
 /* `verbscope record`: its options. */
 #include "record/record.h"
 #include "cli/commands.h"
+#include "cli/lines.h"
+#include "cli/output.h"
 #include "cli/soft.h"
 #include "record/support.h"
 #include "tracepoints/values.h"
@@ -10,7 +12,7 @@
 #include <string.h>
 
 static const char usage[] =
-	"Usage: verbscope record -o TRACE [OPTION]... -- COMMAND...\n"
+	"usage: verbscope record -o TRACE [OPTION]... -- COMMAND...\n"
 	"Run COMMAND and record its MPI and RDMA calls in the new folder TRACE.\n"
 	"\n"
 	"  -o, --output TRACE    where the trace goes; never overwritten\n"
@@ -142,11 +144,11 @@ static bool start_device(const struct vs_soft_options *soft)
 
 int vs_record_command(int argc, char **argv)
 {
-	struct vs_record_options options = { 0 };
+	struct vs_record_options options = { .after_part = vs_add_lines };
 	struct vs_soft_options soft = { 0 };
 
 	if (argc == 3 && !strcmp(argv[1], "--join"))
-		return vs_record_remote_host(argv[2]);
+		return vs_record_remote_host(argv[2], vs_add_lines);
 	optind = 0;
 	for (int at = 1;; at = optind) {
 		/* The plus leaves the command's own options to the command. */
@@ -154,10 +156,8 @@ int vs_record_command(int argc, char **argv)
 
 		if (option == -1)
 			break;
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return 0;
-		}
+		if (option == 'h')
+			return vs_print_help(usage) ? VS_RECORD_FAILED : 0;
 		if (!read_option(&options, &soft, option, argv[at]))
 			return VS_RECORD_FAILED;
 	}

@@ -3,6 +3,7 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/timeline.h"
+#include "replay/carry.h"
 #include "replay/names.h"
 #include "replay/processes.h"
 #include "replay/verbs.h"
@@ -16,16 +17,23 @@
 #define MAX_QPN 0xffffff
 
 static const char usage[] =
-	"usage: verbscope replay [OPTION]... TRACE\n"
+	"usage: verbscope replay [OPTION]... TRACE...\n"
 	"\n"
 	"Print the ranks' events in causal order.\n"
+	"Several folders must be those of one job's hosts.\n"
 	"\n"
 	"  --rank R    only these ranks: 3, or a list such as 0,4-7\n"
 	"  --qp N      only events of the QP with this number: 18 or 0x12\n"
-	"  --from T    only from this time on: seconds since the trace began, or 250ms, 2m\n"
+	"  --from T    only from this time since the trace began: 1.5, 250ms or 2m\n"
 	"  --to T      only up to this time\n"
 	"  --at T      show every rank's state at this time, or at 'end'\n"
-	"  --json      print one JSON document\n";
+	"  --json      print one JSON document\n"
+	"\n"
+	"  verbscope replay --rank 0-3,7 --from 1.5s --to 2m trace\n"
+	"  verbscope replay --qp 0x12 trace\n"
+	"  verbscope replay --at end trace\n"
+	"\n"
+	"Exits with 0, or with 2 for a bad call or an unreadable trace.\n";
 
 struct range {
 	long first, last;
@@ -82,7 +90,7 @@ static int read_time(const char *option, const char *text, int64_t *time)
 {
 	uint64_t ns;
 
-	if (!strcmp(text, "end")) {
+	if (!strcasecmp(text, "end")) {
 		*time = VS_NEVER;
 		return 0;
 	}
@@ -226,6 +234,7 @@ static int replay(struct options *options, struct vs_reading *reading)
 	const struct vs_trace *trace = reading->trace;
 	const struct vs_job *job = reading->job;
 
+	vs_use_carried_lines(reading);
 	if (options->at >= 0)
 		print_moment(options, reading);
 	else

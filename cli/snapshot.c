@@ -20,10 +20,8 @@ int vs_snapshot_command(int argc, char **argv)
 	static const struct option known[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
 	int option = getopt_long(argc, argv, ":h", known, NULL);
 
-	if (option == 'h') {
-		fputs(usage, stdout);
-		return vs_flush_output(VS_EXIT_OK);
-	}
+	if (option == 'h')
+		return vs_print_help(usage);
 	if (option != -1)
 		return vs_bad_option(option, argv);
 	if (argc - optind != 1)

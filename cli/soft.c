@@ -2,6 +2,7 @@
 #include "cli/soft.h"
 
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "record/record.h"
 #include "record/support.h"
 
@@ -13,7 +14,7 @@
 #include <unistd.h>
 
 static const char usage[] =
-	"Usage: verbscope soft [OPTION]... -- COMMAND...\n"
+	"usage: verbscope soft [OPTION]... -- COMMAND...\n"
 	"Run COMMAND, untraced, with a software RDMA device that its processes share.\n"
 	"\n" VS_SOFT_HELP "  -h, --help            show this\n"
 	"\n"
@@ -69,10 +70,8 @@ int vs_soft_command(int argc, char **argv)
 	optind = 0;
 	for (int at = 1; (option = getopt_long(argc, argv, "+:h", long_options, NULL)) != -1;
 	     at = optind) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return 0;
-		}
+		if (option == 'h')
+			return vs_print_help(usage) ? VS_RECORD_FAILED : 0;
 		if (option == ':')
 			vs_say("%s needs a value", argv[at]);
 		if (option == '?')

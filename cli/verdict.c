@@ -13,10 +13,13 @@
 
 static const struct {
 	const char *key, *title;
+	enum vs_colour colour;
 } outcomes[] = {
-	[VS_HEALTHY] = { "healthy", "Healthy" }, [VS_RUNNING] = { "running", "Running" },
-	[VS_HUNG] = { "hung", "Hung" },		 [VS_FAILED] = { "failed", "Failed" },
-	[VS_UNKNOWN] = { "unknown", "Unknown" },
+	[VS_HEALTHY] = { "healthy", "Healthy", VS_GREEN },
+	[VS_RUNNING] = { "running", "Running", VS_GREEN },
+	[VS_HUNG] = { "hung", "Hung", VS_RED },
+	[VS_FAILED] = { "failed", "Failed", VS_RED },
+	[VS_UNKNOWN] = { "unknown", "Unknown", VS_YELLOW },
 };
 static const char *const confidences[] = { "proven", "likely", "unexplained" };
 
@@ -64,7 +67,8 @@ static void print_finding(struct vs_pool *pool, struct vs_finding *finding, bool
 	const char *follows = NULL;
 
 	vs_print_line("%s", "");
-	vs_print_line("%s (%s): %s.", title, confidences[finding->confidence], finding->summary);
+	vs_print_title(finding->is_warning ? VS_YELLOW : VS_RED, title);
+	vs_print_line(" (%s): %s.", confidences[finding->confidence], finding->summary);
 	print_evidence(pool, finding);
 	vs_print_line("%s", "");
 	VS_EACH(consequence, finding->consequences)
@@ -77,7 +81,8 @@ static void print_finding(struct vs_pool *pool, struct vs_finding *finding, bool
 	if (finding->ranks.all.len)
 		vs_print_line("The fix belongs on %s (%s).", vs_ranks_name(pool, &finding->ranks),
 			      vs_join(pool, finding->kind, "/", finding->reason));
-	vs_print_line("Next: %s.", finding->advice);
+	vs_print_title(VS_DEFAULT_COLOUR, "Next");
+	vs_print_line(": %s.", finding->advice);
 }
 
 static const struct vs_clock *reference_clock(const struct vs_verdict *verdict)
@@ -130,7 +135,8 @@ void vs_print_verdict(struct vs_verdict *verdict)
 {
 	struct vs_pool *pool = &verdict->pool;
 
-	vs_print_line("%s: %s.", outcomes[verdict->outcome].title, verdict->headline);
+	vs_print_title(outcomes[verdict->outcome].colour, outcomes[verdict->outcome].title);
+	vs_print_line(": %s.", verdict->headline);
 	for (size_t i = 0; i < verdict->findings.len && i < MAX_FINDINGS_PRINTED; i++)
 		print_finding(pool, verdict->findings.at[i], i == 0);
 	if (verdict->findings.len > MAX_FINDINGS_PRINTED)

@@ -12,6 +12,11 @@ if(VERBSCOPE_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# Libraries from a user's own prefix are found again after installing. As a RUNPATH, which gives way
+# to LD_LIBRARY_PATH and so to the software device.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+add_link_options(LINKER:--enable-new-dtags)
+
 # For code that is loaded into other people's processes. Always optimised, because hooks rely on
 # tail calls; and ready to be unwound, because MPI error handlers may throw.
 function(vs_runs_inside_jobs target)

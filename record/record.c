@@ -36,7 +36,7 @@ int vs_record(const struct vs_record_options *options)
 	return vs_record_around(options, claimed ? &output : NULL);
 }
 
-int vs_record_remote_host(const char *settings)
+int vs_record_remote_host(const char *settings, vs_part_fn *after_part)
 {
 	const char *pages = getenv(VS_ENV_PAGES), *run = getenv(VS_ENV_RUN);
 	const char *slash = pages ? strrchr(pages, '/') : NULL;
@@ -48,6 +48,7 @@ int vs_record_remote_host(const char *settings)
 		vs_say("--join is for ranks on other hosts, which run it by themselves");
 		return VS_RECORD_FAILED;
 	}
+	options.after_part = after_part;
 	fill_standard_descriptors();
 	/* The rank's environment is fixed, so this host uses the same paths as the first. */
 	snprintf(scratch, sizeof(scratch), "%.*s", (int)(slash - pages), pages);

@@ -16,6 +16,9 @@ enum {
 /* Two packets of the smallest size, on hosts with the largest pages. */
 #define VS_MIN_RING (UINT64_C(128) * 1024)
 
+/* Gets the folder of a recorder's part once that is complete, and may add to it. */
+typedef void vs_part_fn(const char *part);
+
 struct vs_record_options {
 	const char *output;
 	char **command;
@@ -23,6 +26,7 @@ struct vs_record_options {
 	uint64_t grace_ns;		      /* from SIGTERM to SIGKILL, if `has_grace` */
 	uint64_t ring; /* bytes of traffic to keep for each rank; 0 for all */
 	bool has_grace, lossless, best_effort;
+	vs_part_fn *after_part;
 };
 
 /*
@@ -32,7 +36,7 @@ struct vs_record_options {
 int vs_record(const struct vs_record_options *options);
 
 /* `record --join`, which a rank on another host runs: returns once that host has a recorder. */
-int vs_record_remote_host(const char *settings);
+int vs_record_remote_host(const char *settings, vs_part_fn *after_part);
 
 /* Has all recorders of a running job capture, and waits for that. Returns whether they all did. */
 bool vs_snapshot(const char *trace);

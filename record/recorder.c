@@ -35,6 +35,7 @@ static void finish(struct vs_watch *watch)
 	VS_EMIT(record_end, .status = watch->parent.job.status);
 	vs_finish_recording(&watch->recording);
 	vs_report_losses(&watch->recording.output, &watch->ranks, watch->options);
+	watch->options->after_part(watch->recording.output.part);
 }
 
 static bool never(const struct vs_pulse *pulse, void *data)

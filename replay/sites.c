@@ -15,6 +15,7 @@
 struct module {
 	uint64_t bias, start, end;
 	char *path, *build_id;
+	bool is_runtime;
 };
 
 struct stack {
@@ -46,6 +47,14 @@ static const char *const runtimes[] = {
 	"\\[*",		 "liblttng-ust*", "libevent*",
 };
 
+static bool is_runtime(const char *path)
+{
+	for (size_t i = 0; i < VS_COUNT(runtimes); i++)
+		if (!fnmatch(runtimes[i], basename(path), 0))
+			return true;
+	return false;
+}
+
 struct vs_code *vs_code_new(void)
 {
 	return VS_NEW(struct vs_code);
@@ -66,7 +75,7 @@ void vs_code_add_module(struct vs_code *code, const struct vs_ev_module *module)
 {
 	VS_PUSH(code->modules,
 		(struct module){ module->bias, module->start, module->end, vs_strdup(module->path),
-				 vs_strdup(module->build_id) });
+				 vs_strdup(module->build_id), is_runtime(module->path) });
 }
 
 static void add_stack(struct vs_code *code, uint32_t id, const uint64_t *frames, size_t count)
@@ -102,14 +111,6 @@ static const struct module *module_at(const struct vs_code *code, const struct s
 		if (address >= code->modules.at[i].start && address < code->modules.at[i].end)
 			found = &code->modules.at[i];
 	return found;
-}
-
-static bool is_runtime(const char *path)
-{
-	for (size_t i = 0; i < VS_COUNT(runtimes); i++)
-		if (!fnmatch(runtimes[i], basename(path), 0))
-			return true;
-	return false;
 }
 
 /* A binding or a profiling tool's wrapper: mpi_bcast_, MPI_Bcast, mpi_bcast_f08ts_. */
@@ -152,26 +153,29 @@ static const char *line_text(struct vs_pool *pool, const struct vs_frame *frame,
 	return vs_text(pool, "%s+0x%" PRIx64, basename(module->path), address);
 }
 
-static void resolve(struct vs_symbols *symbols, const struct vs_code *code, struct stack *stack)
+/* The sentences go to `pool`. */
+static struct vs_site resolve(struct vs_symbols *symbols, struct vs_pool *pool,
+			      const struct vs_code *code, const struct stack *stack)
 {
-	struct vs_pool *pool = vs_symbols_pool(symbols);
 	VS_ARRAY(struct user_line) lines = { 0 };
+	const struct module *library = NULL;
+	struct vs_site site = { 0 };
+	uint64_t entered_at = 0;
 	size_t best = 0;
 
 	for (size_t i = 0; i < stack->count; i++) {
 		const struct module *module = module_at(code, stack, stack->frames[i]);
+		uint64_t address = module ? stack->frames[i] - module->bias : 0;
 		struct vs_frame frames[MAX_INLINED];
-		uint64_t address;
 		size_t count;
 
-		if (!module || is_runtime(module->path)) {
-			if (module && !lines.len)
-				stack->site.inside =
-					vs_symbols_function(symbols, module->path, module->build_id,
-							    stack->frames[i] - module->bias);
+		if (!module || module->is_runtime) {
+			if (module && !lines.len) {
+				library = module;
+				entered_at = address;
+			}
 			continue;
 		}
-		address = stack->frames[i] - module->bias;
 		count = vs_symbols_look_up(symbols, module->path, module->build_id, address, frames,
 					   MAX_INLINED);
 		for (size_t k = 0; k < count; k++) {
@@ -186,13 +190,27 @@ static void resolve(struct vs_symbols *symbols, const struct vs_code *code, stru
 				best = lines.len - 1;
 		}
 	}
-	stack->site.line = lines.len ? lines.at[best].text : NULL;
+	if (library)
+		site.inside =
+			vs_symbols_function(symbols, library->path, library->build_id, entered_at);
+	site.line = lines.len ? lines.at[best].text : NULL;
 	for (size_t i = best + 1; i < lines.len && i <= best + MAX_CALLERS; i++)
 		if (strcmp(lines.at[i].text, lines.at[i - 1].text) != 0)
-			stack->site.callers =
-				vs_join(pool, stack->site.callers, " < ", lines.at[i].text);
-	stack->resolved = true;
+			site.callers = vs_join(pool, site.callers, " < ", lines.at[i].text);
 	free(lines.at);
+	return site;
+}
+
+void vs_code_look_up_all(const struct vs_code *code, struct vs_symbols *symbols,
+			 bool (*goes_on)(void *data), void *data)
+{
+	struct vs_pool pool = { 0 };
+
+	VS_EACH_VALUE(struct stack, stack, code->stacks) {
+		if (goes_on(data))
+			resolve(symbols, &pool, code, stack);
+		vs_pool_clear(&pool);
+	}
 }
 
 static struct vs_site site_numbered(const struct vs_process *process, uint32_t id)
@@ -202,7 +220,9 @@ static struct vs_site site_numbered(const struct vs_process *process, uint32_t i
 	if (!stack)
 		return (struct vs_site){ 0 };
 	if (!stack->resolved)
-		resolve(process->job->symbols, process->code, stack);
+		stack->site = resolve(process->job->symbols, vs_symbols_pool(process->job->symbols),
+				      process->code, stack);
+	stack->resolved = true;
 	return stack->site;
 }
 

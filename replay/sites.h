@@ -1,4 +1,4 @@
-/* From the addresses in a trace to source lines, through the programs' files on this machine. */
+/* From the addresses in a trace to the user's own source lines. */
 #ifndef VS_REPLAY_SITES_H
 #define VS_REPLAY_SITES_H
 
@@ -17,6 +17,9 @@ void vs_code_add_module(struct vs_code *code, const struct vs_ev_module *module)
 void vs_code_add_stack(struct vs_code *code, const struct vs_ev_stack *stack);
 /* Returns a site that stands for a captured stack, or 0 if it is empty. */
 uint32_t vs_code_add_capture(struct vs_code *code, const uint64_t *frames, size_t count);
+/* Asks `symbols` all that any stack's site would, for as long as `goes_on` agrees. */
+void vs_code_look_up_all(const struct vs_code *code, struct vs_symbols *symbols,
+			 bool (*goes_on)(void *data), void *data);
 
 /* The strings belong to the job. */
 struct vs_site {

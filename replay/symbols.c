@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,19 +10,28 @@
 #define MAX_BUILD_ID 64
 
 struct file {
+	const char *name; /* in the tables */
 	Dwfl *session;
-	Dwfl_Module *module; /* NULL if the file is of no use */
+	Dwfl_Module *module; /* NULL until it is opened, and if it is of no use */
+	const char *problem;
+	bool is_reported;
 };
 
 struct vs_symbols {
 	struct vs_map files;
+	json_t *found, *carried; /* tables of lines.h */
+	const char *damaged;	 /* a file that should have added to the second */
 	struct vs_pool pool;
 	VS_ARRAY(const char *) problems;
 };
 
 struct vs_symbols *vs_symbols_new(void)
 {
-	return VS_NEW(struct vs_symbols);
+	struct vs_symbols *symbols = VS_NEW(struct vs_symbols);
+
+	symbols->found = json_object();
+	symbols->carried = json_object();
+	return symbols;
 }
 
 static void free_file(void *value)
@@ -33,6 +43,8 @@ static void free_file(void *value)
 void vs_symbols_free(struct vs_symbols *symbols)
 {
 	vs_map_clear(&symbols->files, free_file);
+	json_decref(symbols->found);
+	json_decref(symbols->carried);
 	vs_pool_clear(&symbols->pool);
 	free(symbols->problems.at);
 	free(symbols);
@@ -46,6 +58,17 @@ const char *vs_symbols_problem(const struct vs_symbols *symbols, size_t index)
 struct vs_pool *vs_symbols_pool(struct vs_symbols *symbols)
 {
 	return &symbols->pool;
+}
+
+int vs_symbols_store(const struct vs_symbols *symbols, const char *path)
+{
+	return json_object_size(symbols->found) ? vs_lines_store(symbols->found, path) : 0;
+}
+
+void vs_symbols_load(struct vs_symbols *symbols, const char *path)
+{
+	if (vs_lines_load(symbols->carried, path) == -EBADMSG)
+		symbols->damaged = vs_text(&symbols->pool, "%s", path);
 }
 
 static bool is_same_build(Dwfl_Module *module, const char *build_id)
@@ -85,37 +108,16 @@ static const char *open_file(struct file *file, const char *path, const char *bu
 	return "has been rebuilt since the run";
 }
 
-static Dwfl_Module *module_for(struct vs_symbols *symbols, const char *path, const char *build_id)
+static struct file *file_for(struct vs_symbols *symbols, const char *path, const char *build_id)
 {
 	struct vs_key key =
 		VS_KEY(vs_digest(path, strlen(path)), vs_digest(build_id, strlen(build_id)));
-	struct file *file = vs_map_get(&symbols->files, key);
-	const char *problem;
+	struct file *file = vs_map_ensure(&symbols->files, key, sizeof(*file));
+	struct vs_pool *pool = &symbols->pool;
 
-	if (file)
-		return file->module;
-	file = vs_map_ensure(&symbols->files, key, sizeof(*file));
-	problem = open_file(file, path, build_id);
-	if (problem)
-		VS_PUSH(symbols->problems,
-			vs_text(&symbols->pool, "%s %s, so it gives no source lines", path,
-				problem));
-	return file->module;
-}
-
-const char *vs_symbols_function(struct vs_symbols *symbols, const char *path, const char *build_id,
-				uint64_t address)
-{
-	size_t problems = symbols->problems.len;
-	Dwfl_Module *module = module_for(symbols, path, build_id);
-	const char *name = module ? dwfl_module_addrname(module, address) : NULL;
-
-	symbols->problems.len = problems;
-	if (!name)
-		return NULL;
-	/* As it is called: not __pthread_mutex_lock@GLIBC_2.2.5. */
-	name += strncmp(name, "__", 2) ? 0 : strspn(name, "_");
-	return vs_text(vs_symbols_pool(symbols), "%.*s", (int)strcspn(name, "@"), name);
+	if (!file->name)
+		file->name = vs_printable(pool, vs_text(pool, "%s:%s", build_id, path));
+	return file;
 }
 
 /* dwfl_module_addrdie() needs .debug_aranges, which clang does not write. */
@@ -170,22 +172,91 @@ static size_t add_inlined(Dwarf_Die *unit, Dwarf_Addr address, struct vs_frame *
 	return count;
 }
 
-size_t vs_symbols_look_up(struct vs_symbols *symbols, const char *path, const char *build_id,
-			  uint64_t address, struct vs_frame *frames, size_t room)
+/* Adds to the function that is in `frames[0]`. */
+static size_t add_lines(Dwfl_Module *module, uint64_t address, struct vs_frame *frames, size_t room)
 {
-	Dwfl_Module *module = module_for(symbols, path, build_id);
-	Dwarf_Line *line;
 	Dwarf_Addr bias;
-	Dwarf_Die *unit;
+	Dwarf_Die *unit = unit_at(module, address, &bias);
+	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
 
-	frames[0] = (struct vs_frame){ 0 };
-	if (!module)
-		return 1;
-	frames[0].function = dwfl_module_addrname(module, address);
-	unit = unit_at(module, address, &bias);
-	line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
 	if (!line || dwarf_lineno(line, &frames[0].line))
 		return 1;
 	frames[0].file = dwarf_linesrc(line, NULL, NULL);
 	return add_inlined(unit, address - bias, frames, room);
+}
+
+struct question {
+	const char *path, *build_id;
+	uint64_t address;
+	bool wants_lines;
+};
+
+/*
+ * A carried line comes first: a program without a build ID may have changed unnoticed. Where none
+ * was known then, debug information may have been installed since. Returns 0 if nothing tells.
+ */
+static size_t answer(struct vs_symbols *symbols, const struct question *asked,
+		     struct vs_frame *frames, size_t room)
+{
+	struct file *file = file_for(symbols, asked->path, asked->build_id);
+	size_t count = vs_lines_get(symbols->found, file->name, asked->address, frames, room);
+
+	if (count)
+		return count;
+	count = vs_lines_get(symbols->carried, file->name, asked->address, frames, room);
+	if (count && (asked->wants_lines ? frames[0].file : frames[0].function))
+		return count;
+	if (!file->module && !file->problem)
+		file->problem = open_file(file, asked->path, asked->build_id);
+	if (!file->module)
+		return count;
+	frames[0] = (struct vs_frame){ .function = dwfl_module_addrname(file->module, asked->address) };
+	count = asked->wants_lines ? add_lines(file->module, asked->address, frames, room) : 1;
+	vs_lines_put(symbols->found, file->name, asked->address, frames, count);
+	/* As the table has them, so that each answer is the same. */
+	return vs_lines_get(symbols->found, file->name, asked->address, frames, room);
+}
+
+const char *vs_symbols_function(struct vs_symbols *symbols, const char *path, const char *build_id,
+				uint64_t address)
+{
+	struct vs_frame frame = { 0 };
+	const char *name;
+
+	answer(symbols, &(struct question){ path, build_id, address, false }, &frame, 1);
+	name = frame.function;
+	if (!name)
+		return NULL;
+	/* As it is called: not __pthread_mutex_lock@GLIBC_2.2.5. */
+	name += strncmp(name, "__", 2) ? 0 : strspn(name, "_");
+	return vs_text(&symbols->pool, "%.*s", (int)strcspn(name, "@"), name);
+}
+
+static void report(struct vs_symbols *symbols, struct file *file, const char *path)
+{
+	struct vs_pool *pool = &symbols->pool;
+	const char *loss = "so it gives no source lines";
+
+	if (file->is_reported || !file->problem)
+		return;
+	if (symbols->damaged)
+		loss = vs_text(pool, "and the trace's own lines in %s cannot be read",
+			       symbols->damaged);
+	else if (json_object_get(symbols->carried, file->name))
+		loss = "and the trace has only some of its source lines";
+	file->is_reported = true;
+	VS_PUSH(symbols->problems, vs_text(pool, "%s %s, %s", path, file->problem, loss));
+}
+
+size_t vs_symbols_look_up(struct vs_symbols *symbols, const char *path, const char *build_id,
+			  uint64_t address, struct vs_frame *frames, size_t room)
+{
+	size_t count =
+		answer(symbols, &(struct question){ path, build_id, address, true }, frames, room);
+
+	if (count)
+		return count;
+	report(symbols, file_for(symbols, path, build_id), path);
+	frames[0] = (struct vs_frame){ 0 };
+	return 1;
 }

@@ -31,29 +31,42 @@ static int scale(long double number, uint64_t unit, uint64_t *value)
 	return 0;
 }
 
+/* H:MM:SS, as schedulers write a limit. They disagree on what 1:30 is, so that is refused. */
+static int parse_clock(long double hours, const char *rest, uint64_t *ns)
+{
+	long double seconds = hours;
+
+	for (int i = 0; i < 2; i++, rest += 3) {
+		if (*rest != ':' || strspn(rest + 1, DIGITS) != 2 || rest[1] > '5')
+			return -EINVAL;
+		seconds = seconds * 60 + (rest[1] - '0') * 10 + (rest[2] - '0');
+	}
+	return *rest ? -EINVAL : scale(seconds, VS_SECOND, ns);
+}
+
 int vs_parse_duration(const char *text, uint64_t *ns)
 {
 	static const struct {
-		const char *name;
+		const char *names[6];
 		uint64_t ns;
 	} units[] = {
-		{ "", VS_SECOND },
-		{ "ns", 1 },
-		{ "us", 1000 },
-		{ "\xc2\xb5s", 1000 },
-		{ "ms", VS_MS },
-		{ "s", VS_SECOND },
-		{ "m", 60 * VS_SECOND },
-		{ "min", 60 * VS_SECOND },
-		{ "h", 3600 * VS_SECOND },
-		{ "d", 86400 * VS_SECOND },
+		{ { "ns", "nsec" }, 1 },
+		{ { "us", "\xc2\xb5s", "\xce\xbcs", "usec" }, 1000 },
+		{ { "ms", "msec" }, VS_MS },
+		{ { "", "s", "sec", "secs", "second", "seconds" }, VS_SECOND },
+		{ { "m", "min", "mins", "minute", "minutes" }, 60 * VS_SECOND },
+		{ { "h", "hr", "hrs", "hour", "hours" }, 3600 * VS_SECOND },
+		{ { "d", "day", "days" }, 86400 * VS_SECOND },
 	};
 	long double number;
 	const char *unit = read_number(text, &number);
 
+	if (unit && text[strspn(text, DIGITS)] == ':')
+		return parse_clock(number, unit, ns);
 	for (size_t i = 0; unit && i < VS_COUNT(units); i++)
-		if (!strcasecmp(unit, units[i].name))
-			return scale(number, units[i].ns, ns);
+		for (size_t k = 0; k < VS_COUNT(units[i].names) && units[i].names[k]; k++)
+			if (!strcasecmp(unit, units[i].names[k]))
+				return scale(number, units[i].ns, ns);
 	return -EINVAL;
 }
 

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Seconds, or a number with ns, us, ms, s, m, min, h or d: 6, 0.5, 500ms, 2m. Zero is allowed. */
+/* Seconds, a number with a unit from ns to days, or H:MM:SS: 6, 0.5, 500ms, 2 min. Zero too. */
 int vs_parse_duration(const char *text, uint64_t *ns);
 
 /* Bytes, or a number with K, M, G or T in either case, all powers of 1024: 64M, 64MiB, 1.5gb. */

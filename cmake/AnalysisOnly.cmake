@@ -1,0 +1,14 @@
+# Stands in for the folders that record and run jobs, with no need of LTTng, PMIx or Fortran.
+
+if(VERBSCOPE_TESTS)
+  message(FATAL_ERROR "The tests record jobs, so they do not go with VERBSCOPE_ANALYSIS_ONLY")
+endif()
+
+# Its provider is then neither built nor installed.
+add_library(PkgConfig::LTTNG_UST INTERFACE IMPORTED)
+add_subdirectory(tracepoints EXCLUDE_FROM_ALL)
+
+# A reader finishes the part of a recorder that was killed.
+add_library(vs_record STATIC record/recovery.c record/scratch.c record/streams.c record/support.c
+            record/tails.c)
+target_link_libraries(vs_record PUBLIC vs_trace_files)

@@ -1,0 +1,31 @@
+# `cpack -G DEB` and `cpack -G TGZ`. Nothing is stripped: the demos' verdicts cite source lines.
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_SOURCE_GENERATOR "")
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_PACKAGE_VENDOR "The verbscope project")
+set(CPACK_PACKAGE_CONTACT ${CPACK_PACKAGE_VENDOR})
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
+    GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+if(VERBSCOPE_ANALYSIS_ONLY)
+  set(CPACK_PACKAGE_NAME verbscope-analysis)
+  set(CPACK_PACKAGE_DESCRIPTION "Only the commands that read a trace, for a machine that runs no jobs.")
+  set(CPACK_DEBIAN_PACKAGE_CONFLICTS verbscope)
+else()
+  set(CPACK_PACKAGE_NAME verbscope)
+  set(CPACK_PACKAGE_DESCRIPTION "Records the MPI calls and verbs of an unmodified job, joins both ends of
+each connection, and names the first fault.")
+  set(CPACK_DEBIAN_PACKAGE_CONFLICTS verbscope-analysis)
+  # Programs that it runs: LTTng's daemons, and Hydra for the bundled MPI and the demos.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "lttng-tools (>= 2.13)")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS mpich)
+endif()
+set(CPACK_PACKAGE_FILE_NAME ${CPACK_PACKAGE_NAME}-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS bash-completion)
+
+include(CPack)
