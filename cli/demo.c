@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <getopt.h>
-#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -88,10 +87,7 @@ static int show_and_run(char *const *words)
 		return VS_RECORD_FAILED;
 	}
 	status = vs_wait_for(child);
-	/* It shares our output. */
-	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE)
-		raise(SIGPIPE);
-	return WIFEXITED(status) ? WEXITSTATUS(status) : VS_RECORD_FAILED;
+	return WIFEXITED(status) && !vs_reader_has_gone() ? WEXITSTATUS(status) : VS_RECORD_FAILED;
 }
 
 static int run(const struct demo *demo, char *trace)

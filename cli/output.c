@@ -80,10 +80,16 @@ json_t *vs_json_rank(const struct vs_process *process)
 
 int vs_flush_output(int status)
 {
-	if (!fflush(stdout) && !ferror(stdout))
+	static bool is_reported;
+	/* An earlier write may have failed, and its errno be gone. */
+	int error = fflush(stdout) ? errno : ferror(stdout) ? EIO : 0;
+
+	if (!error)
 		return status;
-	return errno == EPIPE ? VS_EXIT_TROUBLE
-			      : vs_trouble("cannot write the output: %s", strerror(errno));
+	if (!is_reported && error != EPIPE)
+		vs_trouble("cannot write the output: %s", strerror(error));
+	is_reported = true;
+	return VS_EXIT_TROUBLE;
 }
 
 int vs_print_help(const char *text)
@@ -92,14 +98,21 @@ int vs_print_help(const char *text)
 	return vs_flush_output(VS_EXIT_OK);
 }
 
+bool vs_reader_has_gone(void)
+{
+	struct pollfd output = { .fd = STDOUT_FILENO };
+
+	if (poll(&output, 1, 0) > 0 && !(output.revents & POLLNVAL))
+		reader_has_gone = true;
+	return reader_has_gone;
+}
+
 /* The pipe that broke may be another. */
 static void look_for_reader(int signal)
 {
-	struct pollfd output = { .fd = STDOUT_FILENO };
 	int error = errno;
 
-	if (poll(&output, 1, 0) > 0)
-		reader_has_gone = true;
+	vs_reader_has_gone();
 	errno = error;
 }
 

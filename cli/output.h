@@ -30,5 +30,7 @@ int vs_print_help(const char *text);
  * its output has gone, writes fail and it complains of nothing; the signal comes when it returns.
  */
 int vs_outlast_reader(int (*command)(int argc, char **argv), int argc, char **argv);
+/* Looks without writing, for a command whose children share its output. */
+bool vs_reader_has_gone(void);
 
 #endif

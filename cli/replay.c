@@ -241,7 +241,8 @@ static int replay(struct options *options, struct vs_reading *reading)
 		print_events(options, reading);
 	if (options->json)
 		fputs("\n]}\n", stdout);
-	fflush(stdout);
+	if (vs_flush_output(VS_EXIT_OK))
+		return vs_close_arguments(reading, VS_EXIT_TROUBLE);
 	if (!options->printed)
 		vs_trouble("nothing matches; the trace has %d ranks", vs_count_ranks(job));
 	for (size_t i = 0; vs_trace_damage(trace, i); i++)

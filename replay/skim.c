@@ -11,6 +11,8 @@
 
 #define NAME_KEY "name = \"" VS_PROVIDER_PREFIX
 #define ID_KEY "\";\n\tid = "
+#define CHANNEL_KEY ";\n\tstream_id = "
+#define CHANNELS 2
 #define EXTENDED_HEADER UINT16_MAX
 
 struct bytes {
@@ -18,10 +20,15 @@ struct bytes {
 	size_t room;
 };
 
+struct kind {
+	enum vs_event_id id;
+	const struct vs_field *fields; /* NULL for an unused number */
+};
+
 struct skim {
-	/* LTTng numbers each channel's events as it registers them. NULL for an unused number. */
-	const struct vs_field *fields[VS_EVENT_IDS];
-	enum vs_event_id ids[VS_EVENT_IDS];
+	/* By LTTng's numbers for the channel, and for the event in it. */
+	struct kind kinds[CHANNELS][VS_EVENT_IDS];
+	uint32_t channel;
 	struct bytes content;
 	const char *at, *end;
 	VS_ARRAY(void *) sequences;
@@ -40,27 +47,29 @@ static bool fetch(struct skim *skim, int fd, off_t offset, size_t size)
 	return pread(fd, skim->content.at, size, offset) == (ssize_t)size;
 }
 
-static void learn_number(struct skim *skim, const char *name)
+/* Steps over `key` and the number behind it. ULONG_MAX if something else is there. */
+static unsigned long number_after(const char *key, char **at)
+{
+	return strncmp(*at, key, strlen(key)) ? ULONG_MAX : strtoul(*at + strlen(key), at, 10);
+}
+
+static void learn_number(struct skim *skim, char *name)
 {
 	size_t length = strcspn(name, "\"");
-	unsigned long number;
+	char *at = name + length;
+	unsigned long number = number_after(ID_KEY, &at), channel = number_after(CHANNEL_KEY, &at);
 
-	if (strncmp(name + length, ID_KEY, strlen(ID_KEY)) != 0)
+	if (number >= VS_EVENT_IDS || channel >= CHANNELS)
 		return;
-	number = strtoul(name + length + strlen(ID_KEY), NULL, 10);
-	for (int id = 0; id < VS_EVENT_IDS && number < VS_EVENT_IDS; id++) {
-		if (vs_event_is_setup(id) && !strncmp(vs_event_name(id), name, length) &&
-		    !vs_event_name(id)[length]) {
-			skim->ids[number] = id;
-			skim->fields[number] = vs_event_fields(id);
-		}
-	}
+	for (int id = 0; id < VS_EVENT_IDS; id++)
+		if (!strncmp(vs_event_name(id), name, length) && !vs_event_name(id)[length])
+			skim->kinds[channel][number] = (struct kind){ id, vs_event_fields(id) };
 }
 
 static void read_metadata(struct skim *skim, int fd, off_t size)
 {
 	if (size <= VS_MAX_DOCUMENT && fetch(skim, fd, 0, (size_t)size))
-		for (const char *at = skim->at; (at = strstr(at, NAME_KEY));)
+		for (char *at = skim->content.at; (at = strstr(at, NAME_KEY));)
 			learn_number(skim, at += strlen(NAME_KEY));
 }
 
@@ -111,13 +120,17 @@ static bool take_header(struct skim *skim, uint32_t *number)
 static bool take_event(struct skim *skim)
 {
 	struct vs_event event = { 0 };
+	const struct kind *kind;
 	uint32_t number;
 	bool whole = true;
 
-	if (!take_header(skim, &number) || number >= VS_EVENT_IDS || !skim->fields[number])
+	if (!take_header(skim, &number) || number >= VS_EVENT_IDS || skim->channel >= CHANNELS)
 		return false;
-	event.id = skim->ids[number];
-	for (const struct vs_field *field = skim->fields[number]; whole && field->name; field++)
+	kind = &skim->kinds[skim->channel][number];
+	if (!kind->fields)
+		return false;
+	event.id = kind->id;
+	for (const struct vs_field *field = kind->fields; whole && field->name; field++)
 		whole = take_field(skim, field, (char *)&event.as);
 	skim->stopped = whole && !skim->visit(skim->data, &event);
 	while (skim->sequences.len)
@@ -130,11 +143,14 @@ static void read_stream(struct skim *skim, int fd, off_t size)
 	struct vs_packet packet;
 
 	for (off_t at = 0; !skim->stopped && vs_read_packet(fd, at, size, &packet);
-	     at += (off_t)(packet.packet_size / 8))
-		if (fetch(skim, fd, at + (off_t)sizeof(packet),
-			  packet.content_size / 8 - sizeof(packet)))
-			while (take_event(skim))
-				;
+	     at += (off_t)(packet.packet_size / 8)) {
+		bool more = fetch(skim, fd, at + (off_t)sizeof(packet),
+				  packet.content_size / 8 - sizeof(packet));
+
+		skim->channel = packet.stream_id;
+		while (more)
+			more = take_event(skim);
+	}
 }
 
 static void read_file(struct skim *skim, const char *folder, const char *name,

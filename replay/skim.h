@@ -11,7 +11,8 @@
 /* Only `id` and `as` are set. Returns whether to go on. */
 typedef bool vs_skim_fn(void *data, const struct vs_event *event);
 
-/* Visits the events of the CTF trace in `folder`. A packet ends at the first that makes no sense. */
+/* Visits the events of the CTF trace in `folder`. A packet ends at the first that makes no sense.
+ */
 void vs_skim_setup(const char *folder, vs_skim_fn *visit, void *data);
 
 #endif

@@ -210,7 +210,8 @@ static size_t answer(struct vs_symbols *symbols, const struct question *asked,
 		file->problem = open_file(file, asked->path, asked->build_id);
 	if (!file->module)
 		return count;
-	frames[0] = (struct vs_frame){ .function = dwfl_module_addrname(file->module, asked->address) };
+	frames[0] =
+		(struct vs_frame){ .function = dwfl_module_addrname(file->module, asked->address) };
 	count = asked->wants_lines ? add_lines(file->module, asked->address, frames, room) : 1;
 	vs_lines_put(symbols->found, file->name, asked->address, frames, count);
 	/* As the table has them, so that each answer is the same. */

@@ -1,0 +1,7 @@
+# The command's manners, and what is installed. None of these builds the project; `afresh` does.
+vs_add_test(install_manners quick SOURCES help_test.cpp manners_test.cpp)
+vs_add_test(install_lines quick SOURCES lines_test.cpp LIBRARIES PkgConfig::ZLIB)
+vs_add_test(install_packages full SOURCES packages_test.cpp)
+target_compile_definitions(install_packages PRIVATE VS_CMAKE="${CMAKE_COMMAND}"
+                           VS_CPACK="${CMAKE_CPACK_COMMAND}")
+add_dependencies(install-tests man-pages verbscope-preload)
