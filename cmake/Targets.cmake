@@ -3,7 +3,7 @@
 set(VS_PRIVATE_DIR lib/verbscope)
 
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
-include_directories(SYSTEM ${UTHASH_INCLUDE_DIR})
+include_directories(SYSTEM ${UTHASH_INCLUDE_DIR} ${VERBS_INCLUDE_DIRS})
 add_compile_definitions(_GNU_SOURCE VS_VERSION="${PROJECT_VERSION}"
                         VS_PRIVATE_DIR="${VS_PRIVATE_DIR}")
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wformat=2 -Wno-format-truncation
