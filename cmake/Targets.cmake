@@ -21,6 +21,10 @@ add_link_options(LINKER:--enable-new-dtags)
 # tail calls; and ready to be unwound, because MPI error handlers may throw.
 function(vs_runs_inside_jobs target)
   target_compile_options(${target} PRIVATE -O2 -fexceptions)
+  # Newer headers compute verbs_get_ctx() in integers, where GCC 12 sees an access near address 0.
+  if(VERBS_libibverbs_VERSION VERSION_GREATER_EQUAL 1.18)
+    target_compile_options(${target} PRIVATE -Wno-array-bounds)
+  endif()
 endfunction()
 
 # For everything else.
