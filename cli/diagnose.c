@@ -17,6 +17,9 @@ static const char usage[] =
 	"\n"
 	"  --json      print one JSON document\n"
 	"\n"
+	"  verbscope diagnose trace\n"
+	"  verbscope diagnose --json trace >verdict.json\n"
+	"\n"
 	"Exits with 0 if it finds no error, 1 if it finds one, and 2 if it cannot tell.\n";
 
 static struct vs_verdict *diagnose(struct vs_reading *reading)

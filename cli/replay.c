@@ -3,7 +3,6 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/timeline.h"
-#include "replay/carry.h"
 #include "replay/names.h"
 #include "replay/processes.h"
 #include "replay/verbs.h"
@@ -234,7 +233,6 @@ static int replay(struct options *options, struct vs_reading *reading)
 	const struct vs_trace *trace = reading->trace;
 	const struct vs_job *job = reading->job;
 
-	vs_use_carried_lines(reading);
 	if (options->at >= 0)
 		print_moment(options, reading);
 	else

@@ -16,7 +16,7 @@
 #define AGAIN "--run-by-verbscope"
 
 static const char usage[] =
-	"Usage: verbscope-mpirun -n N [OPTION]... PROGRAM [ARGUMENT]... [: -n N PROGRAM...]\n"
+	"usage: verbscope-mpirun -n N [OPTION]... PROGRAM [ARGUMENT]... [: -n N PROGRAM...]\n"
 	"Run a program that was built for MPICH, or with verbscope-mpicc, on the bundled MPI.\n"
 	"It uses this host's RDMA device, or else the software device.\n"
 	"\n"
@@ -28,8 +28,13 @@ static const char usage[] =
 	"                    as for `verbscope soft`\n"
 	"  --indirect        PROGRAM loads or starts the MPI program later, as python does\n"
 	"  --quiet           do not say which device is used\n"
+	"  --version         show the release\n"
 	"\n"
 	"Hydra's own options, such as -hosts, -f, -ppn, -genv and -bind-to, are passed on.\n"
+	"\n"
+	"  verbscope-mpirun -n 4 ./app\n"
+	"  verbscope-mpirun -n 4 --trace trace --hang-timeout 30 ./app\n"
+	"\n"
 	"Exits with the job's status; 124 at a time limit; 125 if it refused or could not start.\n";
 
 enum role {
@@ -42,6 +47,7 @@ enum role {
 	INDIRECT,
 	QUIET,
 	SECOND_RUN,
+	VERSION,
 	HELP
 };
 
@@ -60,6 +66,7 @@ static const struct option {
 	{ " indirect ", 0, INDIRECT },
 	{ " quiet ", 0, QUIET },
 	{ " run-by-verbscope ", 0, SECOND_RUN },
+	{ " version ", 0, VERSION },
 	{ " h help ", 0, HELP },
 	{ " genv env ", 2, FOR_HYDRA },
 	{ " n np ppn ", 1, RANKS },
@@ -128,8 +135,8 @@ static char **read_option(char **word)
 			vs_quit(VS_REFUSED, "%s needs a value", *word);
 	if (option->role == RANKS)
 		check_count(*word, attached ? attached + 1 : word[1]);
-	if (option->role == HELP) {
-		fputs(usage, stdout);
+	if (option->role >= VERSION) {
+		fputs(option->role == HELP ? usage : "verbscope-mpirun " VS_VERSION "\n", stdout);
 		exit(0);
 	}
 	request.has[option->role] = true;
