@@ -19,13 +19,20 @@ static const char usage[] =
 	"usage: verbscope replay [OPTION]... TRACE...\n"
 	"\n"
 	"Print the ranks' events in causal order.\n"
+	"Several folders must be those of one job's hosts.\n"
 	"\n"
 	"  --rank R    only these ranks: 3, or a list such as 0,4-7\n"
 	"  --qp N      only events of the QP with this number: 18 or 0x12\n"
-	"  --from T    only from this time on: seconds since the trace began, or 250ms, 2m\n"
+	"  --from T    only from this time since the trace began: 1.5, 250ms or 2m\n"
 	"  --to T      only up to this time\n"
 	"  --at T      show every rank's state at this time, or at 'end'\n"
-	"  --json      print one JSON document\n";
+	"  --json      print one JSON document\n"
+	"\n"
+	"  verbscope replay --rank 0-3,7 --from 1.5s --to 2m trace\n"
+	"  verbscope replay --qp 0x12 trace\n"
+	"  verbscope replay --at end trace\n"
+	"\n"
+	"Exits with 0, or with 2 for a bad call or an unreadable trace.\n";
 
 struct range {
 	long first, last;
@@ -82,7 +89,7 @@ static int read_time(const char *option, const char *text, int64_t *time)
 {
 	uint64_t ns;
 
-	if (!strcmp(text, "end")) {
+	if (!strcasecmp(text, "end")) {
 		*time = VS_NEVER;
 		return 0;
 	}
@@ -232,7 +239,8 @@ static int replay(struct options *options, struct vs_reading *reading)
 		print_events(options, reading);
 	if (options->json)
 		fputs("\n]}\n", stdout);
-	fflush(stdout);
+	if (vs_flush_output(VS_EXIT_OK))
+		return vs_close_arguments(reading, VS_EXIT_TROUBLE);
 	if (!options->printed)
 		vs_trouble("nothing matches; the trace has %d ranks", vs_count_ranks(job));
 	for (size_t i = 0; vs_trace_damage(trace, i); i++)
