@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/verdict.h"
 #include "replay/sites.h"
 
@@ -59,6 +60,7 @@ static void print(struct vs_verdict *verdict, bool json)
 		vs_print_verdict(verdict);
 		return;
 	}
+	vs_end_progress();
 	json_dumpf(document, stdout, JSON_INDENT(2));
 	putchar('\n');
 	json_decref(document);

@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "record/recovery.h"
 
 #include <getopt.h>
@@ -22,12 +23,15 @@ bool vs_open_arguments(struct vs_reading *reading, int argc, char **argv)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
+	vs_begin_reading();
 	trace = vs_trace_open(argv + optind, (size_t)(argc - optind), vs_recover_part, &pool,
 			      &problem);
-	if (trace)
+	if (trace) {
+		vs_trace_on_progress(trace, vs_show_progress);
 		vs_start_reading(reading, trace);
-	else
+	} else {
 		vs_trouble("%s", problem);
+	}
 	vs_pool_clear(&pool);
 	return trace;
 }
@@ -37,5 +41,6 @@ int vs_close_arguments(struct vs_reading *reading, int status)
 	if (reading->job->refusal)
 		status = vs_trouble("cannot read the trace: %s", reading->job->refusal);
 	vs_end_reading(reading);
+	vs_finish_reading();
 	return status;
 }

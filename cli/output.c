@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "cli/commands.h"
+#include "cli/progress.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -18,6 +19,7 @@ int vs_trouble(const char *format, ...)
 
 	if (reader_has_gone)
 		return VS_EXIT_TROUBLE;
+	vs_end_progress();
 	va_start(arguments, format);
 	fprintf(stderr, "verbscope: %s\n", vs_printable(&pool, vs_vtext(&pool, format, arguments)));
 	va_end(arguments);
@@ -48,6 +50,7 @@ void vs_print_line(const char *format, ...)
 	va_end(arguments);
 	for (length = strlen(line); length && line[length - 1] == ' ';)
 		length--;
+	vs_make_way_for_output();
 	fwrite(line, 1, length, stdout);
 	putchar('\n');
 	vs_pool_clear(&pool);
@@ -57,6 +60,7 @@ void vs_print_title(enum vs_colour colour, const char *title)
 {
 	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
 
+	vs_make_way_for_output();
 	if (isatty(STDOUT_FILENO) && !(refusal && *refusal) && terminal &&
 	    strcmp(terminal, "dumb") != 0)
 		printf("\033[1;%dm%s\033[0m", (int)colour, title);

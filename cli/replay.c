@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/timeline.h"
 #include "replay/names.h"
 #include "replay/processes.h"
@@ -170,6 +171,7 @@ static bool wants_event(const struct options *options, const struct vs_job *job,
 /* The document is written an element at a time, as a trace can be larger than memory. */
 static void print_element(struct options *options, json_t *element)
 {
+	vs_make_way_for_output();
 	fputs(options->printed ? ",\n" : "\n", stdout);
 	json_dumpf(element, stdout, JSON_COMPACT);
 	json_decref(element);
@@ -237,6 +239,7 @@ static int replay(struct options *options, struct vs_reading *reading)
 		print_moment(options, reading);
 	else
 		print_events(options, reading);
+	vs_end_progress();
 	if (options->json)
 		fputs("\n]}\n", stdout);
 	if (vs_flush_output(VS_EXIT_OK))

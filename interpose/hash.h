@@ -11,6 +11,12 @@ static inline uint64_t vs_mix(uint64_t hash, uint64_t word)
 	return hash ^ (hash >> 32);
 }
 
+/* Cheaper, and good enough to choose a bucket by. */
+static inline uint32_t vs_scatter(uint64_t word)
+{
+	return (uint32_t)(word * 0x9e3779b97f4a7c15ULL >> 40);
+}
+
 /* Every key is one uintptr_t. Out of memory, an item is not added and its `hh.tbl` is NULL. */
 #define HASH_NONFATAL_OOM 1
 #define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned)vs_mix(0, *(const uintptr_t *)(key)))

@@ -194,13 +194,10 @@ static void attach(void)
 	pthread_setcancelstate(cancel_state, NULL);
 }
 
-bool vs_enter(void)
+bool vs_enter_anew(void)
 {
-	if (vs_self.busy || vs_state == VS_OFF)
-		return false;
-	vs_self.busy = true;
-	atomic_signal_fence(memory_order_seq_cst);
 	vs_self.saved_errno = errno;
+	vs_self.errno_at = &errno;
 	if (!vs_self.tid)
 		vs_self.tid = (uint32_t)gettid();
 	if (vs_state == VS_DETACHED)
@@ -216,20 +213,13 @@ bool vs_enter_if_attached(void)
 	return vs_recording() && getpid() == attached_pid && vs_enter();
 }
 
-void vs_leave(void)
-{
-	errno = vs_self.saved_errno;
-	atomic_signal_fence(memory_order_seq_cst);
-	vs_self.busy = false;
-}
-
 void vs_process_exiting(void)
 {
 	exiting = true;
 }
 
-static uint32_t hand_over(uint32_t tid, uint32_t call, enum vs_event_id id, struct vs_head *event,
-			  unsigned count)
+static inline uint32_t hand_over(uint32_t tid, uint32_t call, enum vs_event_id id,
+				 struct vs_head *event, unsigned count)
 {
 	int cancel_state;
 

@@ -27,6 +27,7 @@ struct vs_thread {
 	uint32_t call; /* as in struct vs_head */
 	bool busy;
 	int saved_errno; /* errno as it was at vs_enter() */
+	int *errno_at;	 /* this thread's, which the C library would find by a call each time */
 	/* Emits the opening event of an MPI poll, which is held back until something happens. */
 	void (*announce)(void);
 };
@@ -45,11 +46,33 @@ static inline bool vs_recording(void)
 	return vs_state == VS_ATTACHED && !vs_self.busy;
 }
 
+/* vs_enter() for a thread's first call, and for any before the process is attached. */
+bool vs_enter_anew(void);
+
 /* Attaches if need be. False if nothing is to be recorded; then vs_leave() must not follow. */
-bool vs_enter(void);
+static inline bool vs_enter(void)
+{
+	enum vs_state state = vs_state;
+
+	if (vs_self.busy || state == VS_OFF)
+		return false;
+	vs_self.busy = true;
+	atomic_signal_fence(memory_order_seq_cst);
+	if (!vs_self.errno_at || state != VS_ATTACHED)
+		return vs_enter_anew();
+	vs_self.saved_errno = *vs_self.errno_at;
+	return true;
+}
+
 /* For hooks on the C library, which never attach and may run in the child of a vfork. */
 bool vs_enter_if_attached(void);
-void vs_leave(void);
+
+static inline void vs_leave(void)
+{
+	*vs_self.errno_at = vs_self.saved_errno;
+	atomic_signal_fence(memory_order_seq_cst);
+	vs_self.busy = false;
+}
 
 /* These fill in the event's head. They return its `seq`. */
 uint32_t vs_emit(enum vs_event_id id, struct vs_head *event);

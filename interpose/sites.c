@@ -179,12 +179,21 @@ static void keep_shortcut(struct shortcut *shortcut, uint64_t key, const struct 
 	shortcut->site = site;
 }
 
-uint32_t vs_short_stack(const void *caller)
+__attribute__((noinline)) static uint32_t unwind_for(struct shortcut *shortcut, uint64_t key,
+						     const void *caller)
 {
 	struct walk walk;
-	uint64_t key = vs_mix(vs_mix(0, (uintptr_t)caller), (uintptr_t)&walk) | 1ULL << 63;
+	uint32_t site = unwind(&walk, caller, SHORT_FRAMES);
+
+	keep_shortcut(shortcut, key, &walk, site);
+	return site;
+}
+
+uint32_t vs_short_stack(const void *caller)
+{
+	uintptr_t depth = (uintptr_t)__builtin_frame_address(0);
+	uint64_t key = vs_mix((uintptr_t)caller * 0xd6e8feb86659fd93ULL, depth) | 1ULL << 63;
 	struct shortcut *shortcut = NULL;
-	uint32_t site;
 
 	for (unsigned probe = 0; probe < SHORTCUT_PROBES; probe++) {
 		shortcut = &shortcuts[(key + probe) % SHORTCUTS];
@@ -193,9 +202,7 @@ uint32_t vs_short_stack(const void *caller)
 		if (shortcut->key == key && shortcut->site && still_holds(shortcut))
 			return shortcut->site;
 	}
-	site = unwind(&walk, caller, SHORT_FRAMES);
-	keep_shortcut(shortcut, key, &walk, site);
-	return site;
+	return unwind_for(shortcut, key, caller);
 }
 
 static bool starts_with(const char *text, const char *prefix)

@@ -113,7 +113,8 @@ static void write_packed(void)
 		lttng_ust_tracepoint(verbscope, name, (const struct vs_ev_##name *)event); \
 		break;
 
-static void write_by_field(enum vs_event_id id, const struct vs_head *event)
+__attribute__((noinline)) static void write_by_field(enum vs_event_id id,
+						     const struct vs_head *event)
 {
 	switch (id) {
 #include "tracepoints/events.def"
@@ -159,7 +160,7 @@ static void finish_emitting(void)
 	pthread_mutex_unlock(&writer);
 }
 
-static void emit(enum vs_event_id id, struct vs_head *event)
+__attribute__((flatten)) static void emit(enum vs_event_id id, struct vs_head *event)
 {
 	bool is_set_up = vs_event_is_setup(id);
 

@@ -17,12 +17,6 @@ int vs_code_error(int result)
 	return result == -1 ? vs_object_error(NULL) : result < 0 ? -result : result;
 }
 
-uint32_t vs_traffic_site(const void *caller)
-{
-	/* The MPI call already has the user's line. */
-	return vs_self.call || vs_self.announce ? vs_site(caller) : vs_short_stack(caller);
-}
-
 void vs_record_call(enum vs_verb verb, enum vs_kind kind, void *handle, uint64_t value, int result,
 		    const void *caller)
 {

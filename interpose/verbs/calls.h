@@ -13,7 +13,11 @@ int vs_code_error(int result);
 int vs_object_error(const void *made);
 
 /* A post or a poll: cheap, and with enough callers to get out of inline wrappers and helpers. */
-uint32_t vs_traffic_site(const void *caller);
+static inline uint32_t vs_traffic_site(const void *caller)
+{
+	/* The MPI call already has the user's line. */
+	return vs_self.call || vs_self.announce ? vs_site(caller) : vs_short_stack(caller);
+}
 
 /* These two enter and leave by themselves. */
 void vs_record_call(enum vs_verb verb, enum vs_kind kind, void *handle, uint64_t value, int result,

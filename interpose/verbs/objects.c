@@ -92,7 +92,7 @@ void *vs_object_add(enum vs_kind kind, void *handle, const struct ibv_context *c
 	return object;
 }
 
-static struct vs_object *adopt(enum vs_kind kind, void *handle, const void *caller)
+void *vs_object_adopt(enum vs_kind kind, void *handle, const void *caller)
 {
 	struct vs_object *object;
 	int held;
@@ -109,13 +109,6 @@ static struct vs_object *adopt(enum vs_kind kind, void *handle, const void *call
 	}
 	vs_objects_release(held);
 	return object;
-}
-
-void *vs_object_get(enum vs_kind kind, void *handle, const void *caller)
-{
-	struct vs_object *object = vs_object_find(kind, handle);
-
-	return !handle || (object && object->described) ? object : adopt(kind, handle, caller);
 }
 
 struct vs_claim vs_change_begin(void *record)

@@ -85,7 +85,7 @@ extern struct vs_object *_Atomic vs_objects[VS_OBJECT_BUCKETS];
 
 static inline struct vs_object *_Atomic *vs_bucket_of(const void *handle)
 {
-	return &vs_objects[vs_mix(0, (uintptr_t)handle) % VS_OBJECT_BUCKETS];
+	return &vs_objects[vs_scatter((uintptr_t)handle) % VS_OBJECT_BUCKETS];
 }
 
 /* NULL if unknown. `handle` is not read, so it may be anything. */
@@ -103,8 +103,16 @@ uint32_t vs_known_id(enum vs_kind kind, const void *handle);
 
 /* A record with a new number, for an object whose event the caller emits. NULL without either. */
 void *vs_object_add(enum vs_kind kind, void *handle, const struct ibv_context *context);
+void *vs_object_adopt(enum vs_kind kind, void *handle, const void *caller);
+
 /* The record of a live object, which is adopted if its creation was not seen. May be NULL. */
-void *vs_object_get(enum vs_kind kind, void *handle, const void *caller);
+static inline void *vs_object_get(enum vs_kind kind, void *handle, const void *caller)
+{
+	struct vs_object *object = vs_object_find(kind, handle);
+
+	return !handle || (object && object->described) ? object
+							: vs_object_adopt(kind, handle, caller);
+}
 
 static inline uint32_t vs_id(const void *record)
 {
