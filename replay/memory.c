@@ -31,6 +31,9 @@ static unsigned hash_of(const struct vs_key *key)
 /* glibc's calloc() goes past its cache of freed blocks, which malloc() uses up to this size. */
 #define CACHED_SIZE 1024
 
+/* A walk through so few touches less memory than the table would. */
+#define FEW_ENTRIES 4
+
 struct vs_map_entry {
 	struct vs_key key;
 	void *value;
@@ -75,11 +78,22 @@ void *vs_grow(void *at, size_t *room, size_t needed, size_t size)
 	return checked(reallocarray(at, *room, size));
 }
 
+static bool is_same(const struct vs_key *a, const struct vs_key *b)
+{
+	return a->part[0] == b->part[0] && a->part[1] == b->part[1] && a->part[2] == b->part[2] &&
+	       a->part[3] == b->part[3];
+}
+
 static struct vs_map_entry *find(const struct vs_map *map, const struct vs_key *key)
 {
-	struct vs_map_entry *entry;
+	struct vs_map_entry *entry = map->entries;
 
-	HASH_FIND(hh, map->entries, key, sizeof(*key), entry);
+	if (map->count > FEW_ENTRIES) {
+		HASH_FIND(hh, map->entries, key, sizeof(*key), entry);
+		return entry;
+	}
+	while (entry && !is_same(&entry->key, key))
+		entry = entry->hh.next;
 	return entry;
 }
 
@@ -99,6 +113,7 @@ void *vs_map_put(struct vs_map *map, struct vs_key key, void *value)
 		entry = VS_NEW(struct vs_map_entry);
 		entry->key = key;
 		HASH_ADD(hh, map->entries, key, sizeof(key), entry);
+		map->count++;
 	}
 	entry->value = value;
 	return old;
@@ -113,6 +128,7 @@ void *vs_map_take(struct vs_map *map, struct vs_key key)
 		return NULL;
 	value = entry->value;
 	HASH_DEL(map->entries, entry);
+	map->count--;
 	free(entry);
 	return value;
 }
@@ -130,7 +146,7 @@ void *vs_map_ensure(struct vs_map *map, struct vs_key key, size_t size)
 
 size_t vs_map_count(const struct vs_map *map)
 {
-	return HASH_COUNT(map->entries);
+	return map->count;
 }
 
 void vs_map_clear(struct vs_map *map, void (*release)(void *value))
@@ -138,6 +154,7 @@ void vs_map_clear(struct vs_map *map, void (*release)(void *value))
 	struct vs_map_entry *entry = map->entries;
 
 	HASH_CLEAR(hh, map->entries);
+	map->count = 0;
 	while (entry) {
 		struct vs_map_entry *next = entry->hh.next;
 

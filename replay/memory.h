@@ -37,6 +37,7 @@ __attribute__((returns_nonnull)) void *vs_grow(void *at, size_t *room, size_t ne
 /* From keys of up to four numbers to pointers. It starts out zeroed, and keeps insertion order. */
 struct vs_map {
 	struct vs_map_entry *entries;
+	size_t count;
 };
 
 struct vs_key {
