@@ -10,7 +10,7 @@ TEST_PACKAGES=(babeltrace2 binutils g++ iproute2 libgmock-dev libgtest-dev libmp
   otf2-tools bash-completion dpkg-dev file git man-db environment-modules)
 GUEST_PACKAGES=(busybox-static cpio ibverbs-providers ibverbs-utils iproute2 kmod perftest
   qemu-system-x86 rdmacm-utils)
-LINT_PACKAGES=(clang-format clang-tidy flake8 git mypy shellcheck)
+LINT_PACKAGES=(clang-format clang-tidy eslint flake8 git mypy shellcheck)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 
 die() {

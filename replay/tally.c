@@ -3,6 +3,14 @@
 
 #include <sys/param.h>
 
+/* Those to a rank that was still in MPI_Init, and so not yet known as a member of its world. */
+struct early_messages {
+	const struct vs_process *from;
+	const struct vs_world *world;
+	int to;
+	struct vs_volume volume;
+};
+
 void vs_add(int64_t *sum, int64_t amount)
 {
 	if (amount > 0 && __builtin_add_overflow(*sum, amount, sum))
@@ -39,6 +47,7 @@ void vs_tally_free(struct vs_tally *tally)
 	vs_map_clear(&tally->pairs, free);
 	vs_map_clear(&tally->connections, free);
 	vs_map_clear(&tally->early_sends, free);
+	vs_map_clear(&tally->early_messages, free);
 	free(tally->processes.at);
 	free(tally->arrivals);
 	free(tally);
@@ -95,6 +104,18 @@ static struct vs_comm_tally *comm_of(struct vs_tally *tally, const struct vs_com
 	return place;
 }
 
+static void hold_message(struct vs_tally *tally, const struct vs_op *op)
+{
+	const struct vs_world *world = op->comm->world;
+	int to = op->comm->members[op->peer];
+	struct early_messages *held =
+		vs_map_ensure(&tally->early_messages,
+			      VS_KEY(op->at.process->number, (uintptr_t)world, to), sizeof(*held));
+
+	*held = (struct early_messages){ op->at.process, world, to, held->volume };
+	vs_add_volume(&held->volume, 1, op->bytes);
+}
+
 static void count_send(struct vs_tally *tally, struct vs_process_tally *own, const struct vs_op *op)
 {
 	const struct vs_process *to;
@@ -109,6 +130,8 @@ static void count_send(struct vs_tally *tally, struct vs_process_tally *own, con
 	to = vs_member(op->comm, op->peer);
 	if (to)
 		vs_add_volume(&vs_pair_of(tally, op->at.process, to)->mpi, 1, op->bytes);
+	else if (op->peer >= 0 && op->peer < op->comm->size)
+		hold_message(tally, op);
 }
 
 static void count_receive(struct vs_tally *tally, struct vs_process_tally *own,
@@ -156,5 +179,14 @@ bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
 
 void vs_tally_finish(struct vs_tally *tally)
 {
+	VS_EACH_VALUE(struct early_messages, held, tally->early_messages) {
+		const struct vs_process *to = held->world->ranks[held->to];
+
+		if (to)
+			vs_add_volume(&vs_pair_of(tally, held->from, to)->mpi, held->volume.count,
+				      held->volume.bytes);
+		else
+			vs_add(&tally->unaddressed, held->volume.count);
+	}
 	vs_finish_verbs_tally(tally);
 }

@@ -78,14 +78,15 @@ struct vs_tally {
 	struct vs_histogram *latencies[VS_OPCODES]; /* by enum ibv_wc_opcode; NULL if none */
 	struct vs_histogram delivery;		    /* from a send's post to its peer's poll */
 	struct vs_map comms, queues, pairs;
-	int64_t unplaced; /* work requests of connections whose other end is not known */
+	int64_t unplaced;    /* work requests of connections whose other end is not known */
+	int64_t unaddressed; /* messages to ranks that were never seen to join their world */
 
 	/* If the caller sets it, it is told of each change of a work queue's depth. */
 	void (*on_depth)(void *data, const struct vs_queue_tally *queue, int64_t time,
 			 int64_t depth);
 	void *data;
 
-	struct vs_map connections, early_sends;
+	struct vs_map connections, early_sends, early_messages;
 	struct vs_arrival *arrivals;
 };
 

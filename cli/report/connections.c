@@ -1,4 +1,5 @@
 /* Finds the connection behind each finding, and sets its ends side by side. */
+#include "analyzers/attempts.h"
 #include "analyzers/counterpart.h"
 #include "cli/output.h"
 #include "cli/report/ends.h"
@@ -49,31 +50,47 @@ static void pair_qps(struct pair *pair, const struct vs_qp *qp, const struct vs_
 	vs_list_end(&pair->ends[1].column, there->qp, there, here);
 }
 
-static bool pair_attempts(struct pair *pair, const struct vs_job *job,
-			  const struct vs_finding *finding)
+/* A finding may cite the attempts of many pairs; its summary tells of the one that dates it. */
+static const struct vs_attempt *cited_attempt(const struct vs_job *job,
+					      const struct vs_finding *finding)
 {
-	size_t count = 0;
+	const struct vs_attempt *first = NULL;
 
 	VS_EACH(each, job->verbs->cm.attempts) {
 		const struct vs_attempt *attempt = *each;
 
-		if (count == 2 || !attempt->dialed.process || !vs_cites(finding, &attempt->dialed))
+		if (!attempt->dialed.process || !vs_cites(finding, &attempt->dialed))
 			continue;
-		pair->ends[count].process = attempt->dialed.process;
-		pair->ends[count].qp = attempt->qp;
-		vs_list_attempt(&pair->ends[count++].column, attempt);
+		if (attempt->answered.time == finding->time ||
+		    attempt->abandoned.time == finding->time)
+			return attempt;
+		first = first ?: attempt;
 	}
-	pair->title = count == 2 ? "Both attempts to connect" : "The attempt to connect";
-	return count;
+	return first;
+}
+
+static void pair_attempts(struct pair *pair, const struct vs_attempt *attempt)
+{
+	const struct vs_attempt *both[] = { attempt, vs_crossing(attempt) };
+
+	pair->title = both[1] ? "Both attempts to connect" : "The attempt to connect";
+	for (size_t i = 0; i < 2 && both[i]; i++) {
+		pair->ends[i].process = both[i]->dialed.process;
+		pair->ends[i].qp = both[i]->qp;
+		vs_list_attempt(&pair->ends[i].column, both[i]);
+	}
 }
 
 static bool find_pair(struct pair *pair, const struct vs_job *job, const struct vs_finding *finding)
 {
 	const struct vs_qp *qp = finding->qps.len ? finding->qps.at[0] : NULL;
+	const struct vs_attempt *attempt = cited_attempt(job, finding);
 	const struct vs_connection *here;
 
-	if (pair_attempts(pair, job, finding))
+	if (attempt) {
+		pair_attempts(pair, attempt);
 		return true;
+	}
 	here = cited_connection(job, finding, true) ?: cited_connection(job, finding, false);
 	if (!here && qp && qp->connections.len)
 		here = qp->connections.at[qp->connections.len - 1];

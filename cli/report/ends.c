@@ -82,7 +82,7 @@ static void list_attributes(struct vs_entries *column, const struct vs_qp *qp,
 
 static const char *queue_text(struct vs_pool *pool, const struct vs_queue *queue)
 {
-	return vs_text(pool, "%" PRIu64 " posted; the queue holds %u", queue->accepted,
+	return vs_text(pool, "%" PRIu64 " posted in all; capacity %u", queue->accepted,
 		       queue->size);
 }
 

@@ -9,6 +9,7 @@
 #define MAX_FINDINGS 20
 #define MAX_TABLE_ROWS 64
 #define MAX_WAITS 4
+#define QUEUES_A_LANE 3
 
 static void add_places(const struct vs_plan *plan, struct vs_finding *finding, json_t *object)
 {
@@ -115,14 +116,23 @@ static json_t *figures_json(struct vs_figures *figures)
 			 notes, "tables", tables);
 }
 
-/* Those of the ranks in the evidence first. */
+static size_t count_watched(const struct vs_plan *plan, int lane)
+{
+	size_t count = 0;
+
+	VS_EACH(queue, plan->queues)
+		count += queue->lane == lane;
+	return count;
+}
+
 static void watch_fullest(struct vs_plan *plan, const struct vs_table *queues, bool only_involved)
 {
 	VS_EACH(item, queues->items) {
 		const struct vs_queue_tally *queue = *item;
 		int lane = vs_lane_of(plan, queue->process);
 
-		if (lane != VS_NO_LANE && (!only_involved || plan->lanes.at[lane].is_involved))
+		if (lane != VS_NO_LANE && (!only_involved || plan->lanes.at[lane].is_involved) &&
+		    count_watched(plan, lane) < QUEUES_A_LANE)
 			vs_watch_queue(plan, queue);
 	}
 }

@@ -11,7 +11,7 @@
 #define MAX_GROUPS 64
 #define MAX_SINGLED_OUT 8
 
-enum edge { NO_EDGE, CONNECTED, ANY_OF, NEEDS };
+enum edge { NO_EDGE, CONNECTED, LEFT, ANY_OF, NEEDS };
 
 struct standing {
 	const char *state, *call, *text, *site, *ending;
@@ -43,7 +43,9 @@ static const char *state_of(const struct vs_actor *actor)
 		return "unseen";
 	if (actor->stuck)
 		return "stuck";
-	return actor->fate == VS_KILLED ? "killed" : actor->waits.all.len ? "waiting" : "running";
+	if (actor->waits.all.len)
+		return "waiting";
+	return actor->fate == VS_KILLED ? "killed" : "running";
 }
 
 static const char *ending_of(struct vs_pool *pool, const struct vs_actor *actor)
@@ -94,30 +96,32 @@ static bool is_same(const char *a, const char *b)
 	return !strcmp(a ?: "", b ?: "");
 }
 
-static struct group *find_group(struct graph *graph, const struct standing *standing)
+/* With `exactly`, the peers and tags of their waits must be the same too. */
+static struct group *find_group(struct graph *graph, const struct standing *standing, bool exactly)
 {
 	for (struct group *group = graph->groups; group < graph->groups + graph->count; group++) {
 		const struct standing *its = &group->standing;
 
 		if (its->is_blamed == standing->is_blamed && is_same(its->state, standing->state) &&
 		    is_same(its->call, standing->call) && is_same(its->site, standing->site) &&
-		    is_same(its->ending, standing->ending))
+		    is_same(its->ending, standing->ending) &&
+		    (!exactly || is_same(its->text, standing->text)))
 			return group;
 	}
 	return NULL;
 }
 
-static void place(struct graph *graph, const struct vs_actor *actor, bool is_blamed, bool alone)
+static void place(struct graph *graph, const struct vs_actor *actor, bool is_blamed, bool exactly)
 {
 	struct standing standing = standing_of(&graph->pool, actor);
 	struct group *group;
 
 	standing.is_blamed = is_blamed;
-	group = alone ? NULL : find_group(graph, &standing);
+	group = find_group(graph, &standing, exactly);
 	if (!group && graph->count >= MAX_EXACT_GROUPS) {
 		standing.call = standing.text = "in other places";
 		standing.site = standing.ending = NULL;
-		group = find_group(graph, &standing);
+		group = find_group(graph, &standing, false);
 	}
 	if (!group) {
 		group = &graph->groups[graph->count++];
@@ -153,12 +157,22 @@ static void add_connected(struct graph *graph, const struct vs_actor *actor)
 	}
 }
 
+/* A rank that is alone in a collective lacks data from those who have left it. */
+static void add_leavers(struct graph *graph, const struct vs_actor *actor, const struct vs_op *op)
+{
+	for (int member = 0; member < op->comm->size; member++)
+		if (op->collective->parts[member].left && vs_member(op->comm, member))
+			add_edge(graph, actor, vs_member(op->comm, member), LEFT);
+}
+
 static void add_edges(struct graph *graph, const struct vs_actor *actor)
 {
 	VS_EACH(need, actor->needs) {
 		VS_EACH(other, need->from.all)
 			add_edge(graph, actor, *other,
 				 need->any && need->from.all.len > 1 ? ANY_OF : NEEDS);
+		if (actor->stuck && !need->from.all.len && need->op && need->op->collective)
+			add_leavers(graph, actor, need->op);
 	}
 	if (actor->waits.all.len && !actor->waits.all.at[0].call)
 		add_connected(graph, actor);
@@ -166,7 +180,7 @@ static void add_edges(struct graph *graph, const struct vs_actor *actor)
 
 static json_t *group_json(struct graph *graph, const struct vs_plan *plan, struct group *group)
 {
-	static const char *const kinds[] = { NULL, "connected", "any", "needs" };
+	static const char *const kinds[] = { NULL, "connected", "left", "any", "needs" };
 	const struct standing *standing = &group->standing;
 	json_t *edges = json_array(), *lanes = json_array();
 

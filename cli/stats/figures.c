@@ -65,7 +65,8 @@ static void add_notes(struct vs_figures *figures)
 	if (job->live)
 		note(figures, "the job is still running");
 	if (vs_is_troubled(figures->scene))
-		note(figures, "ranks were stuck or died; 'verbscope diagnose' tells why");
+		note(figures, "ranks were stuck or died, and one that is waited for need not be at "
+			      "fault; the verdict of 'verbscope diagnose' names the cause");
 	if (job->lost)
 		note(figures, "the figures lack %s",
 		     vs_counted(pool, (int64_t)job->lost, "lost event"));
@@ -82,6 +83,9 @@ static void add_notes(struct vs_figures *figures)
 	if (figures->tally->unplaced)
 		note(figures, "the matrix lacks %s whose other end is not known",
 		     vs_counted(pool, figures->tally->unplaced, "work request"));
+	if (figures->tally->unaddressed)
+		note(figures, "the matrix lacks %s whose receiver was not seen to start MPI",
+		     vs_counted(pool, figures->tally->unaddressed, "message"));
 	if (!figures->tables[VS_TABLE_VERBS].items.len)
 		note(figures, "no traffic through verbs was seen");
 }

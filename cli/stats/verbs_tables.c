@@ -142,7 +142,7 @@ static const struct vs_table_form registrations = {
 				    { "failed", "failed", VS_AS_NUMBER },
 				    { "most_pinned_bytes", "most pinned", VS_AS_BYTES },
 				    { "repeated", "repeated", VS_AS_NUMBER },
-				    { "repeated_at", "last at", VS_AS_TEXT },
+				    { "repeated_at", "last repeated at", VS_AS_TEXT },
 				    { 0 } },
 	registration_row
 };

@@ -49,5 +49,6 @@ TEST_F(File, AFailureSaysWhyAndLosesNothing)
 	expect_refusal("ulimit -f 40; verbscope report -o page.html t", "File too large");
 	expect_refusal("verbscope report -o solver.c t", "not a report");
 	EXPECT_EQ(dir.read("solver.c"), "precious");
-	dir.must("cmp page.html copy && verbscope report --force -o solver.c t && cmp solver.c copy");
+	dir.must("cmp page.html copy && verbscope report --force -o solver.c t && cmp solver.c "
+		 "copy");
 }

@@ -63,7 +63,7 @@ class Page : public testing::Test
 };
 
 struct Demo {
-	const char *name, *stuck, *section, *shown;
+	const char *name, *stuck, *section, *shown, *graph;
 };
 
 class Demos : public Page, public testing::WithParamInterface<Demo>
@@ -77,7 +77,8 @@ TEST_P(Demos, TheFirstScreenShowsWhoIsStuckAndWhy)
 	vs::Json root = dir.diagnose("t")["findings"].at(0), last = root["evidence"].items().back();
 	auto answers = browse({ visible("#cause"), visible("#stuck"), text_of(GetParam().section),
 				"click .evidence tbody tr:last-child", visible("#selection"),
-				"ask [view.from, view.event.time, view.to].map(Math.round)" });
+				"ask [view.from, view.event.time, view.to].map(Math.round)",
+				text_of(".ends thead th:not(:empty)"), text_of("#graph") });
 	auto times = answers[4].nums();
 
 	EXPECT_TRUE(says(answers[0], root["summary"].str().substr(1)));
@@ -88,31 +89,44 @@ TEST_P(Demos, TheFirstScreenShowsWhoIsStuckAndWhy)
 	EXPECT_TRUE(says(answers[3], "rank " + last["rank"].dump() + " on "));
 	EXPECT_EQ(times[1], last["time_ns"].num());
 	EXPECT_TRUE(times[0] <= times[1] && times[1] <= times[2]);
+	EXPECT_TRUE(says(answers[6], GetParam().graph));
+	// Of the several pairs that crossed, it must be the one that the cause names.
+	if (root["kind"].str() == "connect-crossover") {
+		std::string ends = answers[5].str(), cause = root["summary"].str();
+
+		EXPECT_TRUE(vs::contains(cause, ends.substr(0, ends.find('|')) + " ")) << ends;
+		EXPECT_TRUE(vs::contains(cause, ends.substr(ends.find('|') + 1) + " ")) << ends;
+	}
 }
 
-INSTANTIATE_TEST_SUITE_P(
-	All, Demos,
-	testing::Values(Demo{ "bcast-one-sided", "in MPI_Bcast #1", ".clash", "not the other end" },
-			Demo{ "connect-crossover", "in MPI_Alltoall #1", ".ends", "rejected by rank" },
-			Demo{ "last-wqe-reached", "in MPI_Comm_split", ".ends", "Port went down" },
-			Demo{ "recv-queue-overflow", "died", "figcaption", "refused" },
-			Demo{ "remote-access", "in MPI_Send", ".ends", "IBV_WC_REM_ACCESS_ERR" }),
-	[](const testing::TestParamInfo<Demo> &demo) {
-		std::string name = demo.param.name;
+INSTANTIATE_TEST_SUITE_P(All, Demos,
+			 testing::Values(Demo{ "bcast-one-sided", "in MPI_Bcast #1", ".clash",
+					       "not the other end",
+					       "waiting for data from rank 0" },
+					 Demo{ "connect-crossover", "in MPI_Alltoall #1", ".ends",
+					       "rejected by rank", "for one another" },
+					 Demo{ "last-wqe-reached", "in MPI_Comm_split", ".ends",
+					       "Port went down", "waiting for " },
+					 Demo{ "recv-queue-overflow", "died", "figcaption",
+					       "refused", "exited with status 1" },
+					 Demo{ "remote-access", "in MPI_Send", ".ends",
+					       "IBV_WC_REM_ACCESS_ERR", "waiting for rank 0" }),
+			 [](const testing::TestParamInfo<Demo> &demo) {
+				 std::string name = demo.param.name;
 
-		std::replace(name.begin(), name.end(), '-', '_');
-		return name;
-	});
+				 std::replace(name.begin(), name.end(), '-', '_');
+				 return name;
+			 });
 
 TEST_F(Page, ShowsNamesAsText)
 {
 	vs::record_odd_names(dir);
 
-	auto answers = browse({ "click .evidence button",
-				"ask document.querySelectorAll('details').forEach(d => d.open = true)",
-				text_of("#job"), text_of("#stuck"), text_of(".evidence"),
-				text_of("#events"), text_of("#figures"), count_of("img, b, #hit"),
-				count_of("script") });
+	auto answers = browse(
+		{ "click .evidence button",
+		  "ask document.querySelectorAll('details').forEach(d => d.open = true)",
+		  text_of("#job"), text_of("#stuck"), text_of(".evidence"), text_of("#events"),
+		  text_of("#figures"), count_of("img, b, #hit"), count_of("script") });
 
 	EXPECT_TRUE(says(answers[1], "<i id=hit> · 1 rank on " + vs::ODD_HOST));
 	EXPECT_TRUE(says(answers[2], vs::ODD_FILE));
@@ -160,12 +174,13 @@ TEST_F(Page, ShowsASoundJobWholeInLightAndDark)
 
 	forge("3 1 600 well");
 
-	auto answers = browse({ visible("h1"), shades, "scheme dark", shades, "click #theme", shades,
-				"ask $('#summarised').hidden", "ask Number(frame.dataset.arrows)",
-				text_of("#matrix td"), count_of("#queues figure"), "click #zoom-in",
-				"ask Math.round(view.from)", "drag -100", "ask Math.round(view.from)",
-				"click #lanes canvas", text_of("#selection"), "size 420 720",
-				"ask document.documentElement.scrollWidth" });
+	auto answers =
+		browse({ visible("h1"), shades, "scheme dark", shades, "click #theme", shades,
+			 "ask $('#summarised').hidden", "ask Number(frame.dataset.arrows)",
+			 text_of("#matrix td"), count_of("#queues figure"), "click #zoom-in",
+			 "ask Math.round(view.from)", "drag -100", "ask Math.round(view.from)",
+			 "click #lanes canvas", text_of("#selection"), "size 420 720",
+			 "ask document.documentElement.scrollWidth" });
 
 	EXPECT_TRUE(says(answers[0], "Healthy"));
 	for (int i : { 0, 1 }) {
@@ -186,21 +201,22 @@ TEST_F(Page, SummarisesALargeJobButForItsFailureAndSaysSo)
 {
 	forge("200 2 300000 deadlock");
 
-	auto answers = browse(
-		{ visible("#stuck"), text_of("#summarised"), text_of(".node"), count_of("path.edge"),
-		  "ask lanes.reduce((sum, lane) => sum + lane.kept, 0)",
-		  "ask evidence.every(piece => eventsOf(lanes[piece.lane])"
-		  ".some(event => event.time === piece.time_ns))",
-		  "ask lanes.every(lane => lane.exact.at(-1)[1] === data.end)",
-		  "ask lanes[100].slices.filter((value, i) => i % 3 === 2).some(Boolean)",
-		  "click #compact", "click #lanes canvas", "keys PAGE_DOWN PAGE_DOWN",
-		  "ask frame.scrollTop", text_of("#matrix") });
+	auto answers =
+		browse({ visible("#stuck"), text_of("#summarised"), text_of(".node"),
+			 count_of("path.edge[marker-start]"),
+			 "ask lanes.reduce((sum, lane) => sum + lane.kept, 0)",
+			 "ask evidence.every(piece => eventsOf(lanes[piece.lane])"
+			 ".some(event => event.time === piece.time_ns))",
+			 "ask lanes.every(lane => lane.exact.at(-1)[1] === data.end)",
+			 "ask lanes[100].slices.filter((value, i) => i % 3 === 2).some(Boolean)",
+			 "click #compact", "click #lanes canvas", "keys PAGE_DOWN PAGE_DOWN",
+			 "ask frame.scrollTop", text_of("#matrix") });
 
 	EXPECT_TRUE(says(answers[0], "ranks 2-199"));
 	EXPECT_TRUE(says(answers[1], "Summarised"));
 	EXPECT_TRUE(says(answers[2], "waiting for rank 0"));
 	EXPECT_TRUE(says(answers[2], "waiting for rank 1"));
-	EXPECT_EQ(answers[3].num(), 4);
+	EXPECT_EQ(answers[3].num(), 1); // the cycle of two
 	EXPECT_LE(answers[4].num(), 80000);
 	EXPECT_TRUE(answers[5].num());
 	EXPECT_TRUE(answers[6].num());

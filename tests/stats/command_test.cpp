@@ -19,8 +19,9 @@ TEST(Stats, CountsWhatAJobDid)
 	size_t posts = vs::named(dir.replay("a b"), "post_send").size();
 	long long placed = 0;
 
-	EXPECT_EQ(vs::columns(figures["ranks"], { "messages_sent", "bytes_received", "collectives" }),
-		  "40 160 4; 40 160 4; 40 160 4");
+	EXPECT_EQ(
+		vs::columns(figures["ranks"], { "messages_sent", "bytes_received", "collectives" }),
+		"40 160 4; 40 160 4; 40 160 4");
 	EXPECT_EQ(vs::row_of(figures["mpi_calls"], "function", "MPI_Sendrecv")["calls"].num(), 120);
 	for (const vs::Json &pair : figures["matrix"].items()) {
 		bool is_next = pair["to"].num() == (pair["from"].num() + 1) % 3;
@@ -56,6 +57,17 @@ TEST(Stats, ShowsNamesAsText)
 	EXPECT_TRUE(vs::printed(text, vs::ODD_HOST));
 	EXPECT_TRUE(vs::printed(text, comm));
 	EXPECT_TRUE(vs::is_harmless(text.out + text.err));
+
+	vs::Json finding = dir.diagnose("t")["findings"].at(0);
+
+	EXPECT_EQ(finding["where"].at(0)["host"].str(), vs::ODD_HOST);
+	EXPECT_TRUE(vs::contains(finding["evidence"].at(0)["site"].str(), vs::ODD_FILE));
+	for (std::string command : { "diagnose", "replay", "replay --at 60" }) {
+		text = dir.run("verbscope " + command + " t");
+		EXPECT_TRUE(vs::printed(text, vs::ODD_FILE)) << command;
+		EXPECT_TRUE(vs::is_harmless(text.out + text.err)) << command;
+		EXPECT_TRUE(vs::is_harmless(dir.run("verbscope " + command + " --json t").out));
+	}
 }
 
 TEST(Stats, SaysWhatIsWrongWithItsCall)

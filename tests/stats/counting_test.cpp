@@ -22,14 +22,36 @@ TEST(Counting, MessagesGoByWhatWasSentAndReceived)
 
 	vs::Json figures = figures_of(job.finish());
 
-	EXPECT_EQ(columns(figures["ranks"], { "rank", "messages_sent", "bytes_sent",
-					      "messages_received", "bytes_received", "collectives" }),
-		  "0 2 140 1 4 1; 1 0 0 2 140 1; 2 1 4 0 0 1");
+	EXPECT_EQ(
+		columns(figures["ranks"], { "rank", "messages_sent", "bytes_sent",
+					    "messages_received", "bytes_received", "collectives" }),
+		"0 2 140 1 4 1; 1 0 0 2 140 1; 2 1 4 0 0 1");
 	EXPECT_EQ(columns(figures["matrix"], { "from", "to", "messages", "bytes" }),
 		  "0 1 2 140; 2 0 1 4");
 	EXPECT_EQ(row_of(figures["mpi_calls"], "function", "MPI_Send")["calls"].num(), 4);
 	EXPECT_EQ(columns(figures["communicators"], { "name", "messages", "collective_calls" }),
 		  "MPI_COMM_WORLD 3 3");
+}
+
+TEST(Counting, TheMatrixHasMessagesToARankThatWasStillStarting)
+{
+	vs::Job job(3, false);
+	auto start = [&](int rank) {
+		job.block(rank, vs::other("MPI_Init"));
+		job.event(rank, vs::format("mpi_init rank=%d ranks=3 tag_ub=32767", rank));
+		job.event(rank, vs::format("mpi_comm comm=1 rank=%d members=0,3,1", rank));
+		job.leave(rank);
+	};
+
+	start(0);
+	job.call(0, vs::send(1, 0, "count=100")).call(0, vs::send(2, 0));
+	start(1);
+	job.call(0, vs::send(1, 0, "count=11"));
+
+	vs::Json figures = figures_of(job);
+
+	EXPECT_EQ(columns(figures["matrix"], { "from", "to", "messages", "bytes" }), "0 1 2 111");
+	EXPECT_TRUE(vs::contains(figures["notes"].dump(), "the matrix lacks 1 message whose"));
 }
 
 TEST(Counting, ACallThatNeverReturnedLastsUntilTheEnd)
@@ -127,7 +149,8 @@ TEST(Counting, LatenciesAreOfSuccessesAndErrorsAreCountedApart)
 
 	EXPECT_EQ(row_of(latencies, "completion", "IBV_WC_SEND")["max_ns"].num(), 250001000);
 	EXPECT_EQ(row_of(latencies, "completion", "delivery")["p50_ns"].num(), 500002000);
-	EXPECT_EQ(columns(figures["verbs"], { "completions", "errors", "flushed" }), "3 1 1; 1 0 0");
+	EXPECT_EQ(columns(figures["verbs"], { "completions", "errors", "flushed" }),
+		  "3 1 1; 1 0 0");
 }
 
 TEST(Counting, RegisteringOneRangeAgainIsChurn)
@@ -135,12 +158,14 @@ TEST(Counting, RegisteringOneRangeAgainIsChurn)
 	vs::Verbs job(1);
 
 	for (int mr = 10; mr < 14; mr++) {
-		job.on(0, vs::format("mr_reg mr=%d verb=ibv_reg_mr pd=3 addr=0x9000 length=8192", mr));
+		job.on(0,
+		       vs::format("mr_reg mr=%d verb=ibv_reg_mr pd=3 addr=0x9000 length=8192", mr));
 		job.on(0, vs::format("destroy verb=ibv_dereg_mr object=%d", mr));
 	}
 	job.on(0, "mr_reg verb=ibv_reg_mr pd=3 addr=0x9000 length=8192 error=12");
 	EXPECT_EQ(columns(figures_of(job)["registrations"],
-			  { "registered", "deregistered", "repeated", "failed", "most_pinned_bytes" }),
+			  { "registered", "deregistered", "repeated", "failed",
+			    "most_pinned_bytes" }),
 		  "5 4 3 1 12288");
 }
 

@@ -68,7 +68,10 @@ TEST(Delays, RanksThatTakeTurnsHaveNoStraggler)
 	vs::Job job(2);
 
 	for (int rank : { 0, 1 })
-		job.block(rank, vs::recv(!rank, 0)).pass(2).call(!rank, vs::send(rank, 0)).leave(rank);
+		job.block(rank, vs::recv(!rank, 0))
+			.pass(2)
+			.call(!rank, vs::send(rank, 0))
+			.leave(rank);
 	EXPECT_TRUE(vs::contains(blame(job.finish()), ":2 -> null"));
 }
 

@@ -32,7 +32,7 @@ int main(int argc, char **argv)
 	dir.must("verbscope-mpicc -g odd.c -o '<i id=hit>'");
 	dir.run("ODD_HOST=$'</script><img src=x onerror=hit()>\\e[31m\"&amp;\\xff' LD_PRELOAD=" +
 		built("programs/libodd-host.so") +
-		" verbscope record -o t --soft --hang-timeout 1 -- './<i id=hit>'");
+		" verbscope record -o t --soft --hang-timeout 3 -- './<i id=hit>'");
 }
 
 // Nothing but printable ASCII and line ends.
@@ -40,7 +40,8 @@ inline testing::AssertionResult is_harmless(const std::string &text)
 {
 	for (char letter : text)
 		if (letter != '\n' && (letter < ' ' || letter > '~'))
-			return testing::AssertionFailure() << "byte " << (int)letter << " in " << text;
+			return testing::AssertionFailure()
+			       << "byte " << (int)letter << " in " << text;
 	return testing::AssertionSuccess();
 }
 

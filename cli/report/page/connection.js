@@ -10,7 +10,8 @@ function entryCell({ value, clash }) {
 function lastEventsCell({ lane: index, qp }) {
   const lane = lanes[index];
   const isRoutine = event => event.kind === RECEIVE || event.text.includes("IBV_WC_WR_FLUSH_ERR");
-  const events = lane && qp ? eventsOf(lane).filter(each => each.qp === qp && !isRoutine(each)) : [];
+  const isWanted = event => event.qp === qp && !isRoutine(event);
+  const events = lane && qp ? eventsOf(lane).filter(isWanted) : [];
   return el("td", el("ol", events.slice(-LAST_EVENTS).map(event => el("li",
     link(() => goTo(lane, event.time), seconds(event.time)), " ", el("code", event.name), " ",
     el("span.faint", event.text)))));
@@ -20,7 +21,7 @@ function connectionTable({ title, kind, ends }) {
   const entries = ends[0].entries.map((entry, row) => ends.map(end => end.entries[row]))
     .filter(row => row.some(({ value }) => value !== null));
   return [
-    el("p.faint", `${title}, for the finding `, el("code", kind), "."),
+    el("p.faint", `${title} (`, el("code", kind), ")."),
     el("div.scrolls", table("table.ends", ["", ...ends.map(end => end.name)], [
       entries.map(row => el("tr", el("th", { scope: "row" }, row[0].label), row.map(entryCell))),
       ends.some(end => end.qp) &&
@@ -31,6 +32,6 @@ function connectionTable({ title, kind, ends }) {
 }
 
 function showConnections() {
-  add($("#connection"), data.connections.length ? data.connections.map(connectionTable)
-                                                : el("p.faint", "The verdict names no connection."));
+  add($("#connection"), data.connections.length
+    ? data.connections.map(connectionTable) : el("p.faint", "The verdict names no connection."));
 }

@@ -25,7 +25,8 @@ function svg(tag, attributes, ...children) {
 }
 
 const add = (parent, ...children) => furnish(parent, {}, children);
-const link = (action, ...children) => el("button.link", { type: "button", click: action }, children);
+const link = (action, ...children) =>
+  el("button.link", { type: "button", click: action }, children);
 
 // A title is a text, or the `th` itself.
 function table(spec, titles, rows) {

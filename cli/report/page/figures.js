@@ -11,8 +11,8 @@ function figuresTable({ key, title, columns, rows: values, count }) {
     el("summary", title),
     el("div.scrolls", table("table", columns.map(column => el(spec("th", column), column.title)),
                             values.map(row => el("tr", row.map(cell))))),
-    count > values.length &&
-      el("p.faint", `And ${number(count - values.length)} more; verbscope stats --all prints them.`));
+    count > values.length && el("p.faint",
+      `And ${number(count - values.length)} more; verbscope stats --all prints them.`));
 }
 
 function showFigures() {

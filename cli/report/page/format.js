@@ -8,7 +8,7 @@ const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 function scaled(value, step, units) {
   let unit = 0;
   for (; value >= step && unit < units.length - 1; unit++) value /= step;
-  return `${value.toFixed(unit ? (value < 99.95) + (value < 9.995) : 0)} ${units[unit]}`;
+  return `${value.toFixed(unit ? (value < 99.95) + (value < 9.995) : 0)}\u00a0${units[unit]}`;
 }
 
 const bytes = value => scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);

@@ -1,6 +1,8 @@
 // The wait-for graph. An arrow leads from the ranks that wait to those that they wait for.
 
-const EDGE_WORDS = { needs: "for", any: "for any of", connected: "on connections to" };
+const EDGE_WORDS = { needs: "for", any: "for any of", left: "for data from",
+                     connected: "on connections to" };
+const EDGES_NAMED = 3;
 
 function groupTitle(group) {
   const lane = lanes[group.lanes[0]];
@@ -20,12 +22,13 @@ function groupText(group) {
 }
 
 function awaitedText(group) {
-  const named = group.edges.slice(0, 3).map(({ to, kind }) => {
+  const named = group.edges.slice(0, EDGES_NAMED).map(({ to, kind }) => {
     const other = groups[to], some = other.lanes.length > 1 && kind === "needs" ? "some of " : "";
     if (other === group) return `${EDGE_WORDS[kind]} ${some ? "one another" : other.name}`;
-    return `${EDGE_WORDS[kind]} ${some}${other.name}`;
+    return `${EDGE_WORDS[kind]} ${some}${other.name}${kind === "left" ? ", which returned" : ""}`;
   });
-  const more = group.edges.length > 3 ? `, and ${counted(group.edges.length - 3, "more group")}` : "";
+  const unnamed = group.edges.length - named.length;
+  const more = unnamed ? `, and ${counted(unnamed, "more group")}` : "";
   return named.length > 0 && el("div.faint", `→ waiting ${named.join("; ")}${more}`);
 }
 
@@ -50,26 +53,42 @@ function layersOf(linked) {
   return layers.reverse();
 }
 
-function edgePath(from, to) {
+// Within a layer it is an arc, the wider the longer. Past a layer it goes over the top.
+function edgePath(from, to, shift) {
   const right = node => node.offsetLeft + node.offsetWidth;
   const middle = node => node.offsetTop + node.offsetHeight / 2;
-  if (from.offsetLeft === to.offsetLeft) {
-    const [a, b] = [middle(from) - 12, middle(to) + 12], x = right(from);
-    return `M${x} ${a}C${x + 55} ${a - 8} ${x + 55} ${b + 8} ${x + 2} ${b}`;
+  const layer = node => [...node.closest(".graph").children].indexOf(node.parentElement);
+  const [a, b] = [middle(from), middle(to)], ahead = layer(to) - layer(from);
+  if (!ahead) {
+    const x = right(from) + 2, far = x + Math.min(40 + Math.abs(b - a) / 10, 72);
+    const [start, end] = from === to ? [a - 12, a + 12]
+                                     : [a + Math.sign(b - a) * 26, b - Math.sign(b - a) * 26];
+    return `M${x} ${start}C${far} ${start} ${far} ${end} ${x} ${end}`;
   }
-  const forward = from.offsetLeft < to.offsetLeft, shift = forward ? -10 : 10;
-  const [x1, x2] = forward ? [right(from), to.offsetLeft - 2] : [from.offsetLeft, right(to) + 2];
-  const [a, b] = [middle(from) + shift, middle(to) + shift], x = (x1 + x2) / 2;
-  return `M${x1} ${a}C${x} ${a} ${x} ${b} ${x2} ${b}`;
+  const [x1, x2] = ahead > 0 ? [right(from) + 2, to.offsetLeft - 2]
+                             : [from.offsetLeft - 2, right(to) + 2];
+  if (ahead < -1) return `M${x1} ${a - 24}h-18V6H${x2 + 22}V${b - 24}H${x2}`;
+  const x = (x1 + x2) / 2, by = -ahead * shift;
+  return `M${x1} ${a + by}C${x} ${a + by} ${x} ${b + by} ${x2} ${b + by}`;
+}
+
+// Two groups that wait for each other in the same way share an arrow with two tips.
+function edgeOf(nodes, group, { to, kind }) {
+  const index = groups.indexOf(group);
+  const back = to !== index && groups[to].edges.find(edge => edge.to === index);
+  const isMutual = back?.kind === kind;
+  return !(isMutual && to < index) && svg("path", {
+    class: `edge ${kind}`, "marker-end": "url(#tip)", "marker-start": isMutual && "url(#tip)",
+    d: edgePath(nodes.get(group), nodes.get(groups[to]), back && !isMutual ? 10 : 0),
+  });
 }
 
 function drawEdges(picture, nodes) {
   picture.replaceChildren(
     svg("marker", { id: "tip", viewBox: "0 0 10 10", refX: 9, refY: 5, markerWidth: 7,
-                    markerHeight: 7, orient: "auto" }, svg("path", { d: "M0 0L10 5L0 10z" })),
-    ...[...nodes].flatMap(([group, node]) => group.edges.map(({ to, kind }) =>
-      svg("path", { class: `edge ${kind}`, d: edgePath(node, nodes.get(groups[to])),
-                    "marker-end": "url(#tip)" }))));
+                    markerHeight: 7, orient: "auto-start-reverse" },
+        svg("path", { d: "M0 0L10 5L0 10z" })));
+  add(picture, [...nodes.keys()].map(group => group.edges.map(edge => edgeOf(nodes, group, edge))));
 }
 
 function showGraph() {
@@ -78,7 +97,7 @@ function showGraph() {
   const nodes = new Map(linked.map(group => [group, nodeOf(group)]));
   const picture = svg("svg", { "aria-hidden": "true" });
   add($("#graph"),
-    el("p.faint", "At the moment that the verdict judges. Ranks in the same state share a box. ",
+    el("p.faint", "How the ranks stood at the end. Those in the same state share a box. ",
        linked.length ? "An arrow leads to the ranks that are waited for."
                      : "No rank was waiting for a particular other."),
     linked.length > 0 && el("div.scrolls", el("div.graph", picture, layersOf(linked).map(layer =>

@@ -22,8 +22,9 @@ function blockName(index) {
 
 function matrixTable(layer) {
   const { side } = data.matrix, { volumes } = volumesOf(layer), all = [...Array(side).keys()];
+  const shade = weight => `color-mix(in srgb, var(--message) ${15 + 85 * weight}%, transparent)`;
   const cell = volume => !volume ? el("td.number.faint", "–") : el("td.number",
-    { style: `background: color-mix(in srgb, var(--message) ${15 + 85 * volume.weight}%, transparent)` },
+    { style: `background: ${shade(volume.weight)}` },
     bytes(volume.bytes), el("div", counted(volume.count, layer.noun)));
   return el("div.scrolls", table("table.grid",
     ["from ↓ to →", ...all.map(to => el("th.number", blockName(to)))],

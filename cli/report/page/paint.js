@@ -2,6 +2,8 @@
 
 const AXIS = 22;
 const MOST_ARROWS = 400;
+const MOST_STRAY_ARROWS = 24;
+const FLAG = 18;
 
 // Where the parts of a row lie, from its top.
 const TALL = { height: 58, flags: 9, calls: 18, bar: 19, verbs: 47 };
@@ -36,7 +38,8 @@ function polygon(pen, points) {
 }
 
 function paintMark(pen, kind, x, y) {
-  pen.fillStyle = pen.strokeStyle = kind === COMPLETION || kind === SEND ? colours.ink : colours.faint;
+  const isSolid = kind === SEND || kind === COMPLETION;
+  pen.fillStyle = pen.strokeStyle = isSolid ? colours.ink : colours.faint;
   if (kind === SEND) polygon(pen, [[x, y - 4], [x + 4, y + 4], [x - 4, y + 4]]);
   if (kind === RECEIVE) polygon(pen, [[x, y + 4], [x + 4, y - 4], [x - 4, y - 4]]);
   if (kind === SET_UP) polygon(pen, [[x, y - 4], [x + 4, y], [x, y + 4], [x - 4, y]]);
@@ -45,7 +48,7 @@ function paintMark(pen, kind, x, y) {
     pen.beginPath();
     pen.arc(x, y, 3, 0, 2 * Math.PI);
   }
-  if (kind === SEND || kind === COMPLETION) pen.fill();
+  if (isSolid) pen.fill();
   if (kind === RECEIVE || kind === SET_UP) pen.stroke();
   if (kind === FAILURE) {
     pen.strokeStyle = colours.bad;
@@ -91,11 +94,11 @@ function paintGap({ pen, scale, row }, top, [from, to]) {
   write(pen, colours.faint, "events are missing", left + 6, top + row.verbs, width - 10);
 }
 
-function paintCall({ pen, scale, row }, lane, event, top) {
+function paintCall({ pen, scale, row }, event, top) {
   const left = scale.cut(event.time), y = top + row.calls;
   const width = Math.max(scale.cut(event.until ?? event.time) - left, 1.5);
   const isOpen = event.kind === OPEN;
-  const isBad = isOpen && isTroubled(lane.group);
+  const isBad = isOpen && groups.some(isTroubled);
   const ground = isBad ? colours["bad-ground"] : colourOf(event.name);
   pen.strokeStyle = isBad ? colours.bad : colours.faint;
   box(pen, width < 3 ? pen.strokeStyle : ground, left, y, width, row.bar);
@@ -122,7 +125,7 @@ function paintEvents(canvas, lane, top, arrows) {
     const x = scale.x(event.until ?? event.time);
     if (Math.abs(x - reached[event.kind]) < (isCall ? 1 : 3) && event.kind !== OPEN) continue;
     reached[event.kind] = x;
-    if (isCall) paintCall(canvas, lane, event, top);
+    if (isCall) paintCall(canvas, event, top);
     else if (row === TALL || event.kind === FAILURE) marks.push(event);
   }
   for (const event of marks.sort((a, b) => a.kind - b.kind)) {
@@ -139,27 +142,29 @@ function paintEnding({ pen, scale, row }, lane, top) {
   if (!ending || lane.until < view.from || lane.until > view.to) return;
   const x = scale.x(lane.until), colour = state === "died" ? colours.bad : colours.faint;
   box(pen, colour, x - 1, top + 2, 2, row.height - 4);
-  write(pen, colour, ending, x + 6, top + row.calls + row.bar / 2, scale.width - x - 8);
+  const fits = text => x + 8 + pen.measureText(text).width <= scale.width;
+  write(pen, colour, [ending, ending.split(" ")[0]].find(fits) ?? "", x + 6,
+        top + row.calls + row.bar / 2);
 }
 
 // Flags that would cover each other are set side by side.
 function paintFlags({ pen, scale, row }, lane, top) {
   const shown = lane.flags.filter(({ time_ns }) => time_ns >= view.from && time_ns <= view.to);
   const y = top + row.flags;
-  let next = GUTTER + 8;
+  let next = GUTTER + FLAG / 2;
   pen.font = "bold 10px system-ui, sans-serif";
   pen.textAlign = "center";
   shown.forEach((piece, i) => {
     const x = scale.x(piece.time_ns);
-    const at = Math.min(Math.max(x, next), scale.width - 8 - 16 * (shown.length - 1 - i));
-    next = at + 16;
+    const at = Math.min(Math.max(x, next), scale.width - FLAG * (shown.length - 0.5 - i));
+    next = at + FLAG;
     box(pen, colours.ink, x - 0.5, y, 1, row.verbs - row.flags);
     box(pen, colours.ink, Math.min(x, at), y, Math.abs(at - x), 1);
     piece.drawnAt = at;
   });
   for (const piece of shown) {
     pen.beginPath();
-    pen.arc(piece.drawnAt, y, 7.5, 0, 2 * Math.PI);
+    pen.arc(piece.drawnAt, y, FLAG / 2 - 0.5, 0, 2 * Math.PI);
     pen.fillStyle = colours.ink;
     pen.fill();
     write(pen, colours.card, `${piece.number}`, piece.drawnAt, y + 0.5);
@@ -220,6 +225,13 @@ function paintName({ pen, row }, lane, top) {
   box(pen, colours.line, 0, top + row.height - 1, GUTTER, 1);
 }
 
+// A crowd of arrows from lanes that are out of view would only hide those in view.
+function withoutStrays(arrows, shown) {
+  const inView = new Set(shown.map(lane => lane.index));
+  const near = arrows.filter(({ arrow }) => inView.has(arrow.from) && inView.has(arrow.to));
+  return arrows.length - near.length > MOST_STRAY_ARROWS ? near : arrows;
+}
+
 // `canvas` has pen, scale, row, height and topOf(lane). Returns how many arrows it drew.
 function paintLanes(canvas, shown) {
   const { pen, scale, row, height, topOf } = canvas;
@@ -233,14 +245,14 @@ function paintLanes(canvas, shown) {
     paintEvents(canvas, lane, top, arrows);
     paintEnding(canvas, lane, top);
   }
-  const hasRoom = arrows.length <= MOST_ARROWS;
-  if (hasRoom) arrows.forEach(event => paintArrow(canvas, event));
+  const wanted = withoutStrays(arrows, shown), drawn = wanted.length <= MOST_ARROWS ? wanted : [];
+  drawn.forEach(event => paintArrow(canvas, event));
   shown.forEach(lane => paintFlags(canvas, lane, topOf(lane)));
   paintChoice(canvas);
   shown.forEach(lane => paintName(canvas, lane, topOf(lane)));
   box(pen, colours.stripe, 0, 0, scale.width, AXIS);
   paintAxis(pen, scale, AXIS, AXIS);
   box(pen, colours.line, 0, AXIS - 1, scale.width, 1);
-  if (!hasRoom) write(pen, colours.faint, "zoom in for arrows", 8, AXIS / 2);
-  return hasRoom ? arrows.length : 0;
+  if (drawn.length < arrows.length) write(pen, colours.faint, "zoom for all arrows", 8, AXIS / 2);
+  return drawn.length;
 }

@@ -3,7 +3,8 @@
 const PLOT = 44;
 
 function drawQueue(canvas, queue) {
-  const scale = scaleFor(canvas.parentElement.clientWidth), pen = prepare(canvas, scale.width, PLOT);
+  const scale = scaleFor(canvas.parentElement.clientWidth);
+  const pen = prepare(canvas, scale.width, PLOT);
   const y = depth => PLOT - 1 - (PLOT - 8) * depth / Math.max(queue.capacity, queue.peak, 1);
   const end = lanes[queue.lane].until;
   paintAxis(pen, scale, 0, PLOT);

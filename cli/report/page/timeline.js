@@ -18,7 +18,8 @@ function drawTimeline() {
 
 function bringIntoView(lane) {
   const top = lane.row * rows.shape.height;
-  frame.scrollTop = clamp(frame.scrollTop, top + rows.shape.height + AXIS - frame.clientHeight, top);
+  const least = top + rows.shape.height + AXIS - frame.clientHeight;
+  frame.scrollTop = clamp(frame.scrollTop, least, top);
 }
 
 function arrange() {
@@ -120,7 +121,8 @@ function followPointer() {
     if (!grip) {
       const { lane, index } = pointedAt(pointer);
       sheet.title = index >= 0 ? eventLine(eventsOf(lane)[index]) : "";
-    } else if (grip.moved ||= Math.abs(pointer.clientX - grip.x) > 3) {
+    } else if (grip.moved || Math.abs(pointer.clientX - grip.x) > 3) {
+      grip.moved = true;
       const pixels = frame.clientWidth - GUTTER;
       view.show(grip.from - (pointer.clientX - grip.x) * view.span / pixels, view.span);
     }
@@ -136,7 +138,8 @@ function followPointer() {
   sheet.addEventListener("wheel", wheel => {
     if (!wheel.ctrlKey && !wheel.metaKey) return;
     wheel.preventDefault();
-    view.zoom(2 ** clamp(wheel.deltaY / 150, -1, 1), scaleFor(frame.clientWidth).time(wheel.offsetX));
+    view.zoom(2 ** clamp(wheel.deltaY / 150, -1, 1),
+              scaleFor(frame.clientWidth).time(wheel.offsetX));
   }, { passive: false });
 }
 
@@ -153,9 +156,9 @@ function sayWhatIsSummed() {
   $("#summarised").hidden = total("kept") === total("events");
   $("#summarised").textContent =
     `Summarised to keep this page small: it has ${number(total("kept"))} of the ranks' ` +
-    `${number(total("events"))} events, those ${evidence.length ? "around the evidence and " : ""}` +
+    `${number(total("events"))} events, those ${evidence.length ? "near the evidence and " : ""}` +
     `at each rank's end. Elsewhere, grey bars show the share of time in MPI, and the verbs ` +
-    `traffic, in each ${duration(timeline.slice)}. verbscope replay prints every event.`;
+    `traffic, in each ${duration(timeline.slice)}. “verbscope replay” prints every event.`;
 }
 
 function showTimeline() {

@@ -3,6 +3,14 @@
 const STATES = ["stuck", "died", "unseen", "waiting", "killed", "running", "finished"];
 const GROUPS_LISTED = 4;
 
+// "from :42, main.c:7": a caller in the same file as its callee is only a line.
+function callersText({ site, callers }) {
+  const places = [site ?? "", ...callers.split(" < ")];
+  const file = place => place.replace(/:\d+$/, "");
+  return `from ${places.slice(1).map((place, i) =>
+    file(place) === file(places[i]) && place.slice(file(place).length) || place).join(", ")}`;
+}
+
 function evidenceRow(piece) {
   const go = () => goTo(lanes[piece.lane], piece.time_ns);
   return el("tr.goes", { click: go },
@@ -12,8 +20,8 @@ function evidenceRow(piece) {
     el("td.tight", piece.host),
     el("td.tight", el("code", piece.event)),
     el("td.grows", piece.text),
-    el("td.tight", el("code", piece.site),
-       piece.callers?.split(" < ").map(caller => el("div.faint", el("code", `from ${caller}`)))));
+    el("td.site", el("code", piece.site), " ",
+       piece.callers ? el("code.faint", callersText(piece)) : null));
 }
 
 function evidenceTable({ evidence: pieces, evidence_omitted: omitted }) {
@@ -22,8 +30,8 @@ function evidenceTable({ evidence: pieces, evidence_omitted: omitted }) {
     omitted > 0 && el("p.faint", `And ${number(omitted)} more of the kind.`));
 }
 
-const facts = pairs =>
-  el("dl", pairs.filter(([, value]) => value).map(([name, value]) => [el("dt", name), el("dd", value)]));
+const facts = pairs => el("dl", pairs.filter(([, value]) => value)
+  .map(([name, value]) => [el("dt", name), el("dd", value)]));
 
 function titleOf(finding, index) {
   const role = finding.severity === "warning" ? "Warning" : index ? "Also" : "Cause";
@@ -42,15 +50,24 @@ const aftermath = finding => facts([
   ["Ruled out", finding.ruled_out],
 ]);
 
+// "And 100 more stuck, 24 more waiting"
+function restText(rest) {
+  const size = state => rest.filter(group => group.state === state)
+    .reduce((sum, group) => sum + group.lanes.length, 0);
+  const parts = STATES.filter(size).map(state => `${number(size(state))} more ${state}`);
+  return `And ${parts.join(", ")}`;
+}
+
 function whoIsStuck() {
   const weight = group => STATES.indexOf(group.state) - (group.blamed ? STATES.length : 0);
-  const sorted = [...groups].sort((a, b) => weight(a) - weight(b));
-  const rest = sorted.slice(GROUPS_LISTED).reduce((sum, group) => sum + group.lanes.length, 0);
+  const sorted = [...groups]
+    .sort((a, b) => weight(a) - weight(b) || b.lanes.length - a.lanes.length);
+  const rest = sorted.slice(GROUPS_LISTED);
   return groups.length > 0 && el("div", { id: "stuck" },
     el("h2.label", groups.some(isTroubled) ? "Who is stuck or dead" : "The ranks at the end"),
     el("ul", sorted.slice(0, GROUPS_LISTED).map(group =>
       el("li", groupTitle(group), el("div", groupText(group))))),
-    rest > 0 && el("a", { href: "#graph" }, `And ${counted(rest, "more rank")}`));
+    rest.length > 0 && el("a", { href: "#graph" }, restText(rest)));
 }
 
 function coverageNotes() {
