@@ -171,7 +171,7 @@ static void add_edges(struct graph *graph, const struct vs_actor *actor)
 		VS_EACH(other, need->from.all)
 			add_edge(graph, actor, *other,
 				 need->any && need->from.all.len > 1 ? ANY_OF : NEEDS);
-		if (actor->stuck && !need->from.all.len && need->op && need->op->collective)
+		if (!need->from.all.len && need->op && need->op->collective)
 			add_leavers(graph, actor, need->op);
 	}
 	if (actor->waits.all.len && !actor->waits.all.at[0].call)

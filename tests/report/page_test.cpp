@@ -104,7 +104,7 @@ INSTANTIATE_TEST_SUITE_P(All, Demos,
 					       "not the other end",
 					       "waiting for data from rank 0" },
 					 Demo{ "connect-crossover", "in MPI_Alltoall #1", ".ends",
-					       "rejected by rank", "for one another" },
+					       "rejected by rank", "waiting for " },
 					 Demo{ "last-wqe-reached", "in MPI_Comm_split", ".ends",
 					       "Port went down", "waiting for " },
 					 Demo{ "recv-queue-overflow", "died", "figcaption",
@@ -216,6 +216,7 @@ TEST_F(Page, SummarisesALargeJobButForItsFailureAndSaysSo)
 	EXPECT_TRUE(says(answers[1], "Summarised"));
 	EXPECT_TRUE(says(answers[2], "waiting for rank 0"));
 	EXPECT_TRUE(says(answers[2], "waiting for rank 1"));
+	EXPECT_TRUE(says(answers[2], "waiting for rank 0; for rank 1"));
 	EXPECT_EQ(answers[3].num(), 1); // the cycle of two
 	EXPECT_LE(answers[4].num(), 80000);
 	EXPECT_TRUE(answers[5].num());

@@ -2,7 +2,7 @@
 
 const EDGE_WORDS = { needs: "for", any: "for any of", left: "for data from",
                      connected: "on connections to" };
-const EDGES_NAMED = 3;
+const EDGES_NAMED = 4;
 
 function groupTitle(group) {
   const lane = lanes[group.lanes[0]];
@@ -32,8 +32,8 @@ function awaitedText(group) {
   return named.length > 0 && el("div.faint", `→ waiting ${named.join("; ")}${more}`);
 }
 
-const nodeOf = group => el(group.blamed ? "div.node.blamed" : "div.node",
-                           el("div", groupTitle(group)), groupText(group), awaitedText(group));
+const nodeOf = (group, awaited) => el(group.blamed ? "div.node.blamed" : "div.node",
+                                      el("div", groupTitle(group)), groupText(group), awaited);
 
 // Those who wait for nobody come last, and the others before those that they wait for.
 function layersOf(linked) {
@@ -91,18 +91,43 @@ function drawEdges(picture, nodes) {
   add(picture, [...nodes.keys()].map(group => group.edges.map(edge => edgeOf(nodes, group, edge))));
 }
 
+function arrowPicture(linked) {
+  const nodes = new Map(linked.map(group => [group, nodeOf(group, awaitedText(group))]));
+  const picture = svg("svg", { "aria-hidden": "true" });
+  redraws.push(() => drawEdges(picture, nodes));
+  return el("div.scrolls", el("div.graph", picture, layersOf(linked).map(layer =>
+    el("div.layer", layer.map(group => nodes.get(group))))));
+}
+
+const boxes = some => el("div.loose", some.map(group => nodeOf(group)));
+
+// As in a collective that all have entered. Its arrows would be a tangle, and say less.
+const isAllToAll = linked => linked.length > 2 && linked.every(group => linked.every(other =>
+  other === group || group.edges.some(({ to, kind }) => groups[to] === other && kind === "needs")));
+
+// Nobody waits for them, and their arrows to several members of a cycle or chain would hide it.
+function bystandersOf(targets) {
+  const hasChain = [...targets].some(group => group.edges.some(({ to }) => groups[to] !== group));
+  return groups.filter(group => hasChain && !targets.has(group) && group.edges.length > 1);
+}
+
 function showGraph() {
   const targets = new Set(groups.flatMap(group => group.edges.map(({ to }) => groups[to])));
-  const linked = groups.filter(group => group.edges.length || targets.has(group));
-  const nodes = new Map(linked.map(group => [group, nodeOf(group)]));
-  const picture = svg("svg", { "aria-hidden": "true" });
+  const bystanders = bystandersOf(targets);
+  const isLinked = group => group.edges.length > 0 || targets.has(group);
+  const linked = groups.filter(group => isLinked(group) && !bystanders.includes(group));
+  const intro = more =>
+    el("p.faint", `How the ranks stood at the end. Those in the same state share a box. ${more}`);
+  if (!linked.length) {
+    add($("#graph"), intro("No rank was waiting for a particular other."));
+  } else if (isAllToAll(linked)) {
+    add($("#graph"), intro(""), el("div.knot",
+      el("strong", "⇄ Each of these is waiting for all the others"), boxes(linked)));
+  } else {
+    add($("#graph"), intro("An arrow leads to those that are waited for."), arrowPicture(linked));
+  }
   add($("#graph"),
-    el("p.faint", "How the ranks stood at the end. Those in the same state share a box. ",
-       linked.length ? "An arrow leads to the ranks that are waited for."
-                     : "No rank was waiting for a particular other."),
-    linked.length > 0 && el("div.scrolls", el("div.graph", picture, layersOf(linked).map(layer =>
-      el("div.layer", layer.map(group => nodes.get(group)))))),
-    el("div.loose", groups.filter(group => !nodes.has(group)).map(nodeOf)));
-  drawEdges(picture, nodes);
-  redraws.push(() => drawEdges(picture, nodes));
+    bystanders.length > 0 && [el("h3", "↑ Held up behind those"),
+      el("div.loose", bystanders.map(group => nodeOf(group, awaitedText(group))))],
+    boxes(groups.filter(group => !isLinked(group))));
 }

@@ -10,5 +10,5 @@ showQueues();
 showMatrix();
 showFigures();
 $("footer").textContent = `Written by verbscope ${data.version}.`;
-// The page has grown a scroll bar since the canvases were measured.
+// Only now is it laid out: it may have grown a scroll bar since the canvases were measured.
 redraws.forEach(redraw => redraw());

@@ -47,7 +47,7 @@ function showQueues() {
   }
   add($("#queues"),
     el("p.faint", "Requests that were posted and not yet seen to complete, over the timeline's " +
-                  "stretch of time. The failing connection's queues come first, then the fullest."),
+                  "stretch of time. A receive queue is meant to be full."),
     el("div", axis), figures);
   view.watch(() => {
     const width = axis.parentElement.clientWidth;
