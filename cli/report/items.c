@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define LONGEST_TEXT 320
-/* Past this, only the ranks in the evidence get new descriptions. */
+/* Past this, only the ranks in the evidence get descriptions; past twice this, none does. */
 #define TEXT_BYTES (6 << 20)
 #define UNTIL_AT 1
 
@@ -108,8 +108,8 @@ json_t *vs_item_json(struct vs_items *items, const struct vs_job *job, const str
 
 	if (kind == CALL)
 		what.call = vs_call_name(&pool, &joined->at);
-	if (items->bytes > TEXT_BYTES && !lane->is_involved)
-		what.text = "";
+	if (items->bytes > (lane->is_involved ? 2 * TEXT_BYTES : TEXT_BYTES))
+		what.text = "(details left out to keep this page small)";
 	item = json_pack(
 		"[IIiiiii]", event->time, ends_a_send ? joined->post.time : (int64_t)-1, kind,
 		number_of(items, &pool, what.call), number_of(items, &pool, what.text),

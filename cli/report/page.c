@@ -16,8 +16,8 @@ EMBED(vs_page_css, BYTES_OF("themes.css") BYTES_OF("page.css"));
 #define SECTIONS \
 	BYTES_OF("graph.js") \
 	BYTES_OF("verdict.js") \
-	BYTES_OF("connection.js") BYTES_OF("queues.js") BYTES_OF("matrix.js") \
-		BYTES_OF("figures.js")
+	BYTES_OF("connection.js") BYTES_OF("queues.js") BYTES_OF("matrix.js") BYTES_OF("figures." \
+										       "js")
 EMBED(vs_page_script, BASICS TIMELINE SECTIONS BYTES_OF("main.js"));
 
 static void write_text(FILE *file, const json_t *text)

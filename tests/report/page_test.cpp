@@ -197,6 +197,17 @@ TEST_F(Page, ShowsASoundJobWholeInLightAndDark)
 	EXPECT_LE(answers[11].num(), 420);
 }
 
+TEST_F(Page, OpensForATraceWithNoRank)
+{
+	dir.run("verbscope record -o t -- true");
+
+	auto answers =
+		browse({ visible("#outcome"), text_of("#matrix"), "click #lanes", "keys DOWN" });
+
+	EXPECT_TRUE(says(answers[0], "Unknown"));
+	EXPECT_TRUE(says(answers[1], "No message"));
+}
+
 TEST_F(Page, SummarisesALargeJobButForItsFailureAndSaysSo)
 {
 	forge("200 2 300000 deadlock");

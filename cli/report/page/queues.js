@@ -47,7 +47,7 @@ function showQueues() {
   }
   add($("#queues"),
     el("p.faint", "Requests that were posted and not yet seen to complete, over the timeline's " +
-                  "stretch of time. A receive queue is meant to be full."),
+                  "stretch of time. Libraries keep receive queues full on purpose."),
     el("div", axis), figures);
   view.watch(() => {
     const width = axis.parentElement.clientWidth;
