@@ -3,7 +3,8 @@
 const PLOT = 44;
 
 function drawQueue(canvas, queue) {
-  const scale = scaleFor(canvas.parentElement.clientWidth), pen = prepare(canvas, scale.width, PLOT);
+  const scale = scaleFor(canvas.parentElement.clientWidth);
+  const pen = prepare(canvas, scale.width, PLOT);
   const y = depth => PLOT - 1 - (PLOT - 8) * depth / Math.max(queue.capacity, queue.peak, 1);
   const end = lanes[queue.lane].until;
   paintAxis(pen, scale, 0, PLOT);
@@ -46,7 +47,7 @@ function showQueues() {
   }
   add($("#queues"),
     el("p.faint", "Requests that were posted and not yet seen to complete, over the timeline's " +
-                  "stretch of time. The failing connection's queues come first, then the fullest."),
+                  "stretch of time. Libraries keep receive queues full on purpose."),
     el("div", axis), figures);
   view.watch(() => {
     const width = axis.parentElement.clientWidth;
