@@ -11,14 +11,12 @@
 #ifndef VS_INTERPOSE_PROCESS_H
 #define VS_INTERPOSE_PROCESS_H
 
+#include "tracepoints/linkage.h"
 #include "tracepoints/page.h"
 #include "tracepoints/provider.h"
 
 #include <pthread.h>
 
-#define VS_EXPORT __attribute__((visibility("default")))
-/* The dynamic TLS models may allocate, which a signal handler or free() must not. */
-#define VS_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 /* Where the running hook will return to. */
 #define VS_CALLER __builtin_return_address(0)
 

@@ -8,6 +8,8 @@
 #ifndef VS_RECORD_SCRATCH_H
 #define VS_RECORD_SCRATCH_H
 
+#include "tracepoints/units.h"
+
 #include <linux/magic.h>
 #include <stdint.h>
 #include <sys/param.h>
@@ -26,8 +28,6 @@
 /* The shim adds this to the name of a file in the buffers that LTTng wants to remove. */
 #define VS_DONE ".done"
 
-#define VS_KIB UINT64_C(1024)
-#define VS_MIB (1024 * VS_KIB)
 #define VS_TRAFFIC_BUFFER (8 * VS_MIB)
 
 /* The sizes of one process's buffers. */

@@ -15,8 +15,6 @@
 #define VS_FORMAT 1
 
 #define VS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define VS_MS 1000000ULL
-#define VS_SECOND 1000000000ULL
 
 /* No job may be larger. */
 #define VS_MAX_RANKS (1 << 20)
@@ -115,6 +113,7 @@ union vs_payload {
 	struct vs_head head;
 #define VS_SETUP(name, ...) struct vs_ev_##name name;
 #include "tracepoints/events.def"
+#include "tracepoints/units.h"
 #undef VS_SETUP
 #undef VS_TRAFFIC
 };

@@ -2,10 +2,11 @@
 #ifndef VS_TRANSPORT_BOOT_BOOT_H
 #define VS_TRANSPORT_BOOT_BOOT_H
 
+#include "tracepoints/linkage.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
-#define VS_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #define VS_MAX_CARD 128
 
 /* Its functions end the job if they fail. */

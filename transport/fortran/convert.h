@@ -1,13 +1,13 @@
-/* From gfortran's arguments to C's and back, for the generated bindings. It uses only public MPI.
- */
+/* From gfortran's arguments to C's and back, for the generated bindings. It uses public MPI. */
 #ifndef VS_TRANSPORT_FORTRAN_CONVERT_H
 #define VS_TRANSPORT_FORTRAN_CONVERT_H
+
+#include "tracepoints/linkage.h"
 
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-#define VS_EXPORT __attribute__((visibility("default")))
 #define VS_ALSO(name, same) VS_EXPORT __typeof__(same) name __attribute__((weak, alias(#same)))
 #define VS_LONGEST_TEXT (MPI_MAX_LIBRARY_VERSION_STRING + 1)
 

@@ -7,6 +7,7 @@
 #ifndef VS_TRANSPORT_MPI_CALLS_H
 #define VS_TRANSPORT_MPI_CALLS_H
 
+#include "tracepoints/linkage.h"
 #include "tracepoints/protocol.h"
 #include "transport/boot/boot.h"
 #include "transport/mpi/objects.h"
@@ -17,7 +18,6 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#define VS_EXPORT __attribute__((visibility("default")))
 #define VS_ALSO(name) VS_EXPORT __typeof__(P##name) name __attribute__((weak, alias("P" #name)))
 #define VS_TAG_UB ((1 << 30) - 1)
 

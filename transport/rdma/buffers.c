@@ -70,9 +70,9 @@ void vs_make_buffers(void)
 	if (memory != MAP_FAILED)
 		mr = ibv_reg_mr(vs_net.pd, memory, total, IBV_ACCESS_LOCAL_WRITE);
 	if (!mr)
-		VS_DIE("cannot register %llu KiB of buffers: %m; raise `ulimit -l`, or "
+		VS_DIE("cannot register %zu KiB of buffers: %m; raise `ulimit -l`, or "
 		       "lower " VS_ENV_MPI_RECEIVES,
-		       total / VS_KIB);
+		       (size_t)(total / VS_KIB));
 	vs_net.lkey = mr->lkey;
 	batch = is_iwarp ? 1 : MIN(BATCH, settings->receives / 4 + 1);
 	for (size_t i = 0; i < settings->receives; i++)

@@ -4,6 +4,7 @@
 
 #include "tracepoints/clock.h"
 #include "tracepoints/protocol.h"
+#include "tracepoints/units.h"
 #include "transport/boot/boot.h"
 #include "transport/rdma/rdma.h"
 
@@ -13,8 +14,6 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#define VS_KIB 1024ULL
-#define VS_MIB (1024 * VS_KIB)
 /* Datagram receives that the CQ has room for. */
 #define VS_HELLOS 64
 /* 4.096 us times 2 to this power, for each of eight tries. */

@@ -8,12 +8,13 @@
 #include <rdma/rdma_verbs.h>
 #pragma GCC visibility pop
 
+#include "tracepoints/linkage.h"
+
 #include <errno.h>
 #include <stddef.h>
 #include <sys/param.h>
 #include <utlist.h>
 
-#define VS_EXPORT __attribute__((visibility("default")))
 #define VS_CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 /* The device's only port. All processes share its address, as they would share an adapter. */
