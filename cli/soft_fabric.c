@@ -4,6 +4,7 @@
 #include "record/support.h"
 #include "tracepoints/environment.h"
 #include "tracepoints/events.h"
+#include "tracepoints/search_paths.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -100,21 +101,6 @@ static bool format_segment(const char *programs, const struct vs_soft_options *o
 	return !status;
 }
 
-/* Sets `variable` to the list of both, either of which may be missing. */
-static bool set_list(const char *variable, const char *first, const char *second)
-{
-	bool both = first && *first && second && *second;
-	char *list;
-	int failed;
-
-	if (asprintf(&list, "%s%s%s", first ? first : "", both ? ":" : "", second ? second : "") <
-	    0)
-		return !vs_fail(-ENOMEM, "cannot set %s", variable);
-	failed = setenv(variable, list, 1);
-	free(list);
-	return !failed || !vs_fail(-ENOMEM, "cannot set %s", variable);
-}
-
 /* Without our libraries the job would quietly get the system's. */
 static bool find_device(char programs[PATH_MAX], char folder[PATH_MAX])
 {
@@ -127,9 +113,9 @@ static bool find_device(char programs[PATH_MAX], char folder[PATH_MAX])
 	for (size_t i = 0; i < VS_COUNT(libraries); i++)
 		if (access(vs_path(path, folder, libraries[i]), R_OK))
 			return !vs_fail(-errno, "the installation is incomplete: %s", path);
-	if (!strpbrk(folder, ":;$"))
+	if (vs_loader_can_search(folder))
 		return true;
-	vs_say("the loader cannot search %s, as its name has one of : ; $", folder);
+	vs_say(VS_CANNOT_SEARCH, folder);
 	return false;
 }
 
@@ -139,16 +125,17 @@ static bool find_device(char programs[PATH_MAX], char folder[PATH_MAX])
  */
 static bool lead_to_libraries(const char *folder)
 {
+	bool is_set = vs_set_list("LD_LIBRARY_PATH", folder, getenv("LD_LIBRARY_PATH")) &&
+		      vs_let_asan_start();
 	char path[PATH_MAX];
 
-	for (size_t i = 0; i < VS_COUNT(libraries); i++)
-		if (!set_list("LD_PRELOAD", getenv("LD_PRELOAD"),
-			      strchr(folder, ' ') ? libraries[i]
-						  : vs_path(path, folder, libraries[i])))
-			return false;
-	/* A program built with ASan refuses to start behind any preload. */
-	return set_list("LD_LIBRARY_PATH", folder, getenv("LD_LIBRARY_PATH")) &&
-	       set_list("ASAN_OPTIONS", getenv("ASAN_OPTIONS"), "verify_asan_link_order=0");
+	for (size_t i = 0; is_set && i < VS_COUNT(libraries); i++)
+		is_set = vs_set_list("LD_PRELOAD", getenv("LD_PRELOAD"),
+				     strchr(folder, ' ') ? libraries[i]
+							 : vs_path(path, folder, libraries[i]));
+	if (!is_set)
+		vs_fail(-errno, "cannot set the environment");
+	return is_set;
 }
 
 /* Within one host MPI would pass the device by. What the user has set is left alone. */

@@ -2,6 +2,7 @@
 
 #include "record/support.h"
 #include "tracepoints/events.h"
+#include "tracepoints/search_paths.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -48,29 +49,12 @@ int vs_count_local_ranks(char **command)
 	return vs_pid_named(option[1]) ?: -1;
 }
 
-/* The file that execvp() would run, with its links resolved. */
-static bool find_program(char found[PATH_MAX], const char *name)
-{
-	char path[PATH_MAX];
-
-	if (strchr(name, '/'))
-		return realpath(name, found);
-	for (const char *folder = getenv("PATH") ?: ""; *folder;) {
-		int length = (int)strcspn(folder, ":");
-
-		snprintf(path, sizeof(path), "%.*s/%s", length ?: 1, length ? folder : ".", name);
-		if (!access(path, X_OK))
-			return realpath(path, found);
-		folder += length + (folder[length] != '\0');
-	}
-	return false;
-}
-
 static bool is_open_mpi(const char *name)
 {
-	char program[PATH_MAX], sibling[PATH_MAX];
+	char link[PATH_MAX], program[PATH_MAX], sibling[PATH_MAX];
 
-	if (!find_program(program, name) || !matches("@(orterun|mpirun)", basename(program)))
+	if (!vs_search_path(name, link) || !realpath(link, program) ||
+	    !matches("@(orterun|mpirun)", basename(program)))
 		return false;
 	*strrchr(program, '/') = '\0';
 	return !access(vs_path(sibling, program, "ompi_info"), X_OK);

@@ -3,6 +3,7 @@
 #include "record/scratch.h"
 #include "record/support.h"
 #include "tracepoints/provider.h"
+#include "tracepoints/search_paths.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -63,19 +64,6 @@ void vs_set_lttng_environment(const char *scratch, bool lossless)
 		setenv(VS_ENV_LOSSLESS, "1", 1);
 }
 
-static void append_to(const char *variable, const char *item)
-{
-	const char *old = getenv(variable);
-	char *list;
-
-	if (!old || !*old) {
-		setenv(variable, item, 1);
-	} else if (!strstr(old, item) && asprintf(&list, "%s:%s", old, item) >= 0) {
-		setenv(variable, list, 1);
-		free(list);
-	}
-}
-
 /*
  * After the user's own tools, so that they see the program's calls, and we see theirs. But before a
  * preloaded verbs library, such as the software device's, which would pass no call on.
@@ -93,10 +81,11 @@ static void add_preload(const char *preload)
 			break;
 		at += length + (at[length] != '\0');
 	}
+	if (old && strstr(old, preload))
+		return;
 	if (!at || !*at) {
-		append_to("LD_PRELOAD", preload);
-	} else if (!strstr(old, preload) &&
-		   asprintf(&list, "%.*s%s:%s", (int)(at - old), old, preload, at) >= 0) {
+		vs_set_list("LD_PRELOAD", old, preload);
+	} else if (asprintf(&list, "%.*s%s:%s", (int)(at - old), old, preload, at) >= 0) {
 		setenv("LD_PRELOAD", list, 1);
 		free(list);
 	}
@@ -146,6 +135,5 @@ void vs_set_job_environment(const struct vs_output *output, const char *scratch,
 		setenv(VS_ENV_RING, text, 1);
 	set_join(output, options);
 	add_preload(vs_program_in(text, scratch, PRELOAD));
-	/* A program built with ASan refuses to start behind any preload. */
-	append_to("ASAN_OPTIONS", "verify_asan_link_order=0");
+	vs_let_asan_start();
 }

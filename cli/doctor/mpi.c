@@ -2,6 +2,7 @@
 #include "cli/doctor/apart.h"
 #include "cli/doctor/checkup.h"
 #include "tracepoints/layout.h"
+#include "tracepoints/search_paths.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -110,29 +111,14 @@ static void search_loaders_path(struct search *search)
 	free(folders);
 }
 
-/* Where the first one on PATH really lies, or NULL. */
-static const char *find_program(struct vs_pool *pool, const char *name)
-{
-	char path[PATH_MAX], real[PATH_MAX];
-
-	for (const char *rest = getenv("PATH"), *end; rest; rest = *end ? end + 1 : NULL) {
-		end = strchrnul(rest, ':');
-		vs_path(path, end > rest ? vs_text(pool, "%.*s", (int)(end - rest), rest) : ".",
-			name);
-		if (!access(path, X_OK) && realpath(path, real))
-			return vs_text(pool, "%s", real);
-	}
-	return NULL;
-}
-
 /* Returns the family that its file's name gives away, or NULL. */
 static const char *add_program(struct search *search, const char *name)
 {
 	static const char *const beside[] = { "../lib", "../lib64", "../lib/release" };
-	const char *real = find_program(&search->checkup->pool, name), *file;
-	char folder[PATH_MAX], path[PATH_MAX];
+	char real[PATH_MAX], folder[PATH_MAX], path[PATH_MAX];
+	const char *file;
 
-	if (!real)
+	if (!vs_search_path(name, path) || !realpath(path, real))
 		return NULL;
 	json_array_append_new(search->programs,
 			      json_pack("{s:s, s:o}", "name", name, "path", vs_json_text(real)));

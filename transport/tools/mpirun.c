@@ -4,6 +4,7 @@
  */
 #include "tracepoints/environment.h"
 #include "tracepoints/events.h"
+#include "tracepoints/search_paths.h"
 #include "transport/tools/programs.h"
 
 #include <glob.h>
@@ -178,8 +179,7 @@ static void read_commands(char **word)
 
 static void find_library(void)
 {
-	char path[PATH_MAX], *search;
-	const char *old = getenv("LD_LIBRARY_PATH");
+	char path[PATH_MAX];
 
 	if (!vs_find_prefix(request.prefix))
 		vs_quit(VS_REFUSED, VS_NO_PREFIX ": %m");
@@ -188,13 +188,10 @@ static void find_library(void)
 	snprintf(path, sizeof(path), "%s/libmpi_verbscope.so", request.folder);
 	if (access(path, R_OK))
 		vs_quit(VS_REFUSED, "the installation is incomplete: %s: %m", path);
-	if (strpbrk(request.folder, ":;$"))
-		vs_quit(VS_REFUSED, "the loader cannot search %s, as its name has one of : ; $",
-			request.folder);
-	if (asprintf(&search, "%s%s%s", request.folder, old && *old ? ":" : "", old ?: "") < 0)
+	if (!vs_loader_can_search(request.folder))
+		vs_quit(VS_REFUSED, VS_CANNOT_SEARCH, request.folder);
+	if (!vs_set_list("LD_LIBRARY_PATH", request.folder, getenv("LD_LIBRARY_PATH")))
 		vs_quit(VS_REFUSED, "out of memory");
-	setenv("LD_LIBRARY_PATH", search, 1);
-	free(search);
 }
 
 static bool has_active_port(const char *device)

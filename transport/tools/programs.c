@@ -1,5 +1,7 @@
 #include "transport/tools/programs.h"
 
+#include "tracepoints/search_paths.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -8,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,27 +27,12 @@ void vs_quit(int status, const char *format, ...)
 	exit(status);
 }
 
-static bool is_program(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
-}
-
 bool vs_find_program(const char *name, char path[PATH_MAX])
 {
-	const char *folders = strchr(name, '/') ? NULL : getenv("PATH");
-
-	while (folders && *folders) {
-		int length = (int)strcspn(folders, ":");
-
-		snprintf(path, PATH_MAX, "%.*s%s/%s", length, folders, length ? "" : ".", name);
-		if (is_program(path))
-			return true;
-		folders += length + (folders[length] == ':');
-	}
-	snprintf(path, PATH_MAX, "%s%s", *name == '/' ? "" : "./", name);
-	return is_program(path);
+	if (vs_search_path(name, path))
+		return true;
+	snprintf(path, PATH_MAX, "./%s", name);
+	return !strchr(name, '/') && vs_is_program(path);
 }
 
 static bool is_script(const char *path)
@@ -71,7 +57,7 @@ static FILE *list_libraries(char *path, pid_t *child)
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-	error = posix_spawnp(child, "ldd", &actions, NULL, (char *[]){ "ldd", path, NULL },
+	error = posix_spawnp(child, "ldd", &actions, NULL, (char *[]){ "ldd", "--", path, NULL },
 			     environ);
 	if (error)
 		vs_quit(VS_REFUSED, "cannot run ldd: %s", strerror(error));
@@ -100,8 +86,7 @@ static bool links_ours(char *path, const char *folder)
 		if (sscanf(line, " %255s", library) != 1)
 			continue;
 		found |= is_ours(library);
-		/* Such a path cannot be preloaded, and the search path comes after the program's
-		 * RPATH. */
+		/* Such a path cannot be preloaded, and an RPATH comes before the search path. */
 		if (is_ours(library) && strchr(folder, ' ') && !strstr(line, folder))
 			vs_quit(VS_REFUSED,
 				"%s has an RPATH to its own %s, which an installation with a space "
