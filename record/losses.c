@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 #include <utlist.h>
 
 /* The ranks that one message is about. */
@@ -101,14 +102,13 @@ static void report_unseen(const struct vs_peers *peers, const struct vs_ranks *r
 void vs_report_other_hosts(const struct vs_peers *peers, const struct vs_ranks *ranks)
 {
 	for (const struct vs_peer *peer = peers->all; peer; peer = peer->hh.next) {
-		if (json_is_string(peer->pulse.said))
-			vs_say("the recorder on %s says:\n%.*s", peer->pulse.host,
-			       (int)json_string_length(peer->pulse.said) - 1,
-			       json_string_value(peer->pulse.said));
+		if (json_is_string(peer->pulse.said)) {
+			vs_say("the recorder on %s says:", peer->pulse.host);
+			dprintf(STDERR_FILENO, "%s", json_string_value(peer->pulse.said));
+		}
 		if (!peer->pulse.finished)
 			vs_say("the recorder on %s did not finish; if that host is up, run "
-			       "`verbscope "
-			       "diagnose` there to recover its last events",
+			       "`verbscope diagnose` there to recover its last events",
 			       peer->pulse.host);
 	}
 	report_unseen(peers, ranks);

@@ -1,6 +1,7 @@
 #include "record/support.h"
 
 #include "tracepoints/events.h"
+#include "tracepoints/printable.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -13,10 +14,11 @@
 
 __attribute__((format(printf, 2, 0))) static void say(int error, const char *format, va_list list)
 {
-	char text[2 * PATH_MAX];
+	char text[2 * PATH_MAX], safe[VS_ESCAPE_SIZE * sizeof(text)];
 
 	vsnprintf(text, sizeof(text), format, list);
-	dprintf(STDERR_FILENO, "verbscope: %s%s%s\n", text, error ? ": " : "",
+	vs_copy_printable(safe, text);
+	dprintf(STDERR_FILENO, "verbscope: %s%s%s\n", safe, error ? ": " : "",
 		error ? strerror(-error) : "");
 }
 

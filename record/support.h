@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* One line on stderr, in one write so that it does not mix with the job's. */
+/* One printable line on stderr, in one write so that it does not mix with the job's. */
 __attribute__((format(printf, 1, 2))) void vs_say(const char *format, ...);
 
 /* The same, followed by the meaning of `error`, a negative errno. Returns `error`. */

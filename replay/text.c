@@ -1,11 +1,10 @@
 #include "replay/text.h"
 
+#include "tracepoints/printable.h"
+
 #include <inttypes.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
 void vs_pool_clear(struct vs_pool *pool)
 {
@@ -64,37 +63,14 @@ static bool is_plain(const char *text)
 	return !*text;
 }
 
-/* These count as printable, but reorder the text around them. */
-static bool changes_direction(wchar_t letter)
-{
-	return (letter >= 0x202a && letter <= 0x202e) || (letter >= 0x2066 && letter <= 0x2069);
-}
-
 const char *vs_printable(struct vs_pool *pool, const char *text)
 {
-	static locale_t utf8;
-	locale_t before;
-	char *safe, *to;
+	char *safe;
 
 	if (is_plain(text))
 		return text;
-	if (!utf8)
-		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	before = uselocale(utf8);
-	to = safe = vs_alloc(strlen(text) + 1, 4);
-	for (const char *end = text + strlen(text); text < end;) {
-		mbstate_t state = { 0 };
-		wchar_t letter;
-		size_t length = mbrtowc(&letter, text, (size_t)(end - text), &state);
-
-		if (length <= 4 && iswprint((wint_t)letter) && !changes_direction(letter)) {
-			to = mempcpy(to, text, length);
-			text += length;
-		} else {
-			to += sprintf(to, "\\x%02x", (unsigned char)*text++);
-		}
-	}
-	uselocale(before);
+	safe = vs_alloc(strlen(text) + 1, VS_ESCAPE_SIZE);
+	vs_copy_printable(safe, text);
 	VS_PUSH(pool->strings, safe);
 	return safe;
 }

@@ -16,8 +16,8 @@ list_calls(MPI_WAIT MPI ", (WAIT|TEST|CANCEL|REQUEST_FREE),")
 list_calls(MPI_MAKER MPI "(, INIT,|\"[^\"]*N[^\"]*\")")
 file(CONFIGURE OUTPUT call_lists.h CONTENT "${lists}")
 
-add_library(vs_tracepoints STATIC copying.c environment.c layout.c mpi_calls.c packing.c procfs.c
-            schema.c search_paths.c values.c)
+add_library(vs_tracepoints STATIC copying.c environment.c layout.c mpi_calls.c packing.c
+            printable.c procfs.c schema.c search_paths.c values.c)
 target_include_directories(vs_tracepoints PUBLIC ${VERBS_INCLUDE_DIRS})
 vs_runs_inside_jobs(vs_tracepoints)
 
