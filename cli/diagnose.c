@@ -84,10 +84,8 @@ int vs_diagnose_command(int argc, char **argv)
 	bool json = false;
 
 	for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
-		if (option == 'h') {
-			fputs(usage, stdout);
-			return vs_flush_output(VS_EXIT_OK);
-		}
+		if (option == 'h')
+			return vs_print_help(usage);
 		if (option != 'j')
 			return vs_bad_option(option, argv);
 		json = true;

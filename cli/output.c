@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "cli/commands.h"
+#include "tracepoints/values.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -34,6 +35,21 @@ int vs_bad_option(int option, char **argv)
 		return vs_trouble("%s needs a value", word);
 	return vs_trouble("%s has no option %s; see 'verbscope %s --help'", argv[0],
 			  optopt && strncmp(word, "--", 2) != 0 ? letter : word, argv[0]);
+}
+
+int vs_read_time(const char *option, const char *text, int64_t *time)
+{
+	uint64_t ns;
+
+	if (!strcasecmp(text, "end")) {
+		*time = VS_NEVER;
+		return 0;
+	}
+	if (vs_parse_duration(text, &ns) || ns > VS_TIME_MASK)
+		return vs_trouble("%s takes a time such as 1.5, 250ms or end, not '%s'", option,
+				  text);
+	*time = (int64_t)ns;
+	return 0;
 }
 
 void vs_print_line(const char *format, ...)

@@ -10,6 +10,8 @@
 VS_PRINTF(1) int vs_trouble(const char *format, ...);
 /* For getopt_long()'s ':' and '?'. */
 int vs_bad_option(int option, char **argv);
+/* A time in a trace, or VS_NEVER for "end". Returns 0, or trouble. */
+int vs_read_time(const char *option, const char *text, int64_t *time);
 
 /* One line on standard output, made safe for a terminal and without trailing spaces. */
 VS_PRINTF(1) void vs_print_line(const char *format, ...);

@@ -6,7 +6,6 @@
 #include "replay/names.h"
 #include "replay/processes.h"
 #include "replay/verbs.h"
-#include "tracepoints/values.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -85,21 +84,6 @@ static int read_qpn(struct options *options, const char *text)
 		       : vs_trouble("--qp takes a QP number such as 18 or 0x12, not '%s'", text);
 }
 
-static int read_time(const char *option, const char *text, int64_t *time)
-{
-	uint64_t ns;
-
-	if (!strcasecmp(text, "end")) {
-		*time = VS_NEVER;
-		return 0;
-	}
-	if (vs_parse_duration(text, &ns) || ns > VS_TIME_MASK)
-		return vs_trouble("%s takes a time such as 1.5, 250ms or end, not '%s'", option,
-				  text);
-	*time = (int64_t)ns;
-	return 0;
-}
-
 /* Returns -1 after printing the help. */
 static int read_options(struct options *options, int argc, char **argv)
 {
@@ -117,11 +101,11 @@ static int read_options(struct options *options, int argc, char **argv)
 		else if (option == 'q')
 			status = read_qpn(options, optarg);
 		else if (option == 'f')
-			status = read_time("--from", optarg, &options->from);
+			status = vs_read_time("--from", optarg, &options->from);
 		else if (option == 't')
-			status = read_time("--to", optarg, &options->to);
+			status = vs_read_time("--to", optarg, &options->to);
 		else if (option == 'a')
-			status = read_time("--at", optarg, &options->at);
+			status = vs_read_time("--at", optarg, &options->at);
 		else if (option == 'j')
 			options->json = true;
 		else if (option == 'h')

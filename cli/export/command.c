@@ -5,7 +5,6 @@
 #include "cli/input.h"
 #include "cli/output.h"
 #include "tracepoints/layout.h"
-#include "tracepoints/values.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -24,8 +23,7 @@ static const char usage[] =
 	"  --format otf2       a folder for Vampir, ViTE and otf2-print; open OUT/" VS_OTF2_ARCHIVE
 	".otf2\n"
 	"  -o, --output OUT    what to write; for perfetto, - is standard output\n"
-	"  --from T            only from this time on: seconds since the trace began, or 250ms, "
-	"2m\n"
+	"  --from T            only from this time since the trace began: 1.5, 250ms or 2m\n"
 	"  --to T              only up to this time\n"
 	"\n"
 	"  verbscope export --format perfetto -o job.json.gz trace\n"
@@ -38,17 +36,6 @@ struct options {
 	int argc; /* the traces follow the options */
 	char **argv;
 };
-
-static int read_bound(const char *option, int64_t *time)
-{
-	uint64_t ns = VS_NEVER;
-
-	if (strcmp(optarg, "end") != 0 && (vs_parse_duration(optarg, &ns) || ns > VS_TIME_MASK))
-		return vs_trouble("%s takes a time such as 1.5, 250ms or end, not '%s'", option,
-				  optarg);
-	*time = (int64_t)ns;
-	return 0;
-}
 
 static int check(struct options *options)
 {
@@ -89,10 +76,10 @@ static int read_options(struct options *options, int argc, char **argv)
 			options->output = optarg;
 			break;
 		case 'f':
-			status = read_bound("--from", &options->window.from);
+			status = vs_read_time("--from", optarg, &options->window.from);
 			break;
 		case 't':
-			status = read_bound("--to", &options->window.to);
+			status = vs_read_time("--to", optarg, &options->window.to);
 			break;
 		case 'h':
 			fputs(usage, stdout);
