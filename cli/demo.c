@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/typos.h"
+#include "record/command.h"
 #include "record/record.h"
 #include "record/support.h"
 #include "tracepoints/environment.h"
@@ -48,28 +49,20 @@ static int list(const char *ending)
 	return vs_print_help(ending);
 }
 
-static const char *shell_word(struct vs_pool *pool, const char *word)
-{
-	const char *quoted = "'";
-
-	if (*word && !strpbrk(word, " \t\n!\"#$&'()*;<>?[\\]^`{|}~"))
-		return word;
-	for (const char *quote; (quote = strchr(word, '\'')); word = quote + 1)
-		quoted = vs_text(pool, "%s%.*s'\\''", quoted, (int)(quote - word), word);
-	return vs_text(pool, "%s%s'", quoted, word);
-}
-
 /* Shows a command, with its program's bare name, so that it can be pasted into a shell. */
 static void show(const char *lead, char *const *words)
 {
-	struct vs_pool pool = { 0 };
-	const char *line = basename(*words);
+	char *arguments = NULL;
+	size_t size;
+	FILE *line = open_memstream(&arguments, &size);
 
-	while (*++words)
-		line = vs_join(&pool, line, " ", shell_word(&pool, *words));
+	if (!line)
+		vs_out_of_memory();
+	vs_write_words(line, words + 1);
+	fclose(line);
 	vs_print_line("%s", "");
-	vs_print_line("%s %s", lead, line);
-	vs_pool_clear(&pool);
+	vs_print_line("%s %s %s", lead, basename(*words), arguments);
+	free(arguments);
 }
 
 /* Returns the command's exit status. */

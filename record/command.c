@@ -87,15 +87,28 @@ char **vs_forward_variables(char **command, const char *const *variables)
 	return longer;
 }
 
+void vs_write_words(FILE *line, char *const *words)
+{
+	for (char *const *word = words; *word; word++) {
+		const char *quote =
+			!**word || strpbrk(*word, " \t\n!\"#$&'()*;<>?[\\]^`{|}~") ? "'" : "";
+
+		fprintf(line, "%s%s", word == words ? "" : " ", quote);
+		for (const char *letter = *word; *letter; letter++)
+			if (*letter == '\'')
+				fputs("'\\''", line);
+			else
+				fputc(*letter, line);
+		fputs(quote, line);
+	}
+}
+
 void vs_quote_command(char *text, size_t size, char **command)
 {
 	FILE *line = fmemopen(text, size - 1, "w");
 
-	for (char **word = command; line && *word; word++) {
-		const char *quote = !**word || strpbrk(*word, " \t\n\"$&;|<>()*?") ? "'" : "";
-
-		fprintf(line, "%s%s%s%s", word == command ? "" : " ", quote, *word, quote);
-	}
-	if (line)
-		fclose(line);
+	if (!line)
+		return;
+	vs_write_words(line, command);
+	fclose(line);
 }
