@@ -30,7 +30,7 @@ static _Noreturn void become_job(int socket, const struct vs_record_options *opt
 	_exit(VS_RECORD_CANNOT_RUN);
 }
 
-int vs_fork_job(struct vs_job *job, const struct vs_record_options *options,
+int vs_fork_job(struct vs_child *job, const struct vs_record_options *options,
 		const struct vs_output *output, const char *scratch,
 		const struct vs_signal_state *signals)
 {
@@ -39,7 +39,7 @@ int vs_fork_job(struct vs_job *job, const struct vs_record_options *options,
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return vs_fail(-errno, "cannot start %s", command[0]);
-	*job = (struct vs_job){ .pid = fork(), .status = -1, .socket = ends[0] };
+	*job = (struct vs_child){ .pid = fork(), .status = -1, .socket = ends[0] };
 	if (!job->pid) {
 		close(ends[0]);
 		become_job(ends[1], options, output, scratch, signals);
@@ -52,7 +52,7 @@ int vs_fork_job(struct vs_job *job, const struct vs_record_options *options,
 	return error;
 }
 
-int vs_release_job(struct vs_job *job, bool traced)
+int vs_release_job(struct vs_child *job, bool traced)
 {
 	int error = 0;
 
@@ -66,7 +66,7 @@ int vs_release_job(struct vs_job *job, bool traced)
 	return 0;
 }
 
-void vs_cancel_job(struct vs_job *job)
+void vs_cancel_job(struct vs_child *job)
 {
 	close(job->socket);
 	job->status = vs_wait_for(job->pid);

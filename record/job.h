@@ -17,21 +17,21 @@ struct vs_signal_state {
 	struct sigaction on_child;
 };
 
-struct vs_job {
+struct vs_child {
 	pid_t pid;
 	int status; /* its wait status, or -1 while it lives */
 	int socket;
 };
 
 /* Says what fails, and returns 0 or a negative errno. */
-int vs_fork_job(struct vs_job *job, const struct vs_record_options *options,
+int vs_fork_job(struct vs_child *job, const struct vs_record_options *options,
 		const struct vs_output *output, const char *scratch,
 		const struct vs_signal_state *signals);
 
 /* Lets it run. Returns 0, or the negative errno of its exec, having reaped it. */
-int vs_release_job(struct vs_job *job, bool traced);
+int vs_release_job(struct vs_child *job, bool traced);
 
 /* Ends it before it has run anything. */
-void vs_cancel_job(struct vs_job *job);
+void vs_cancel_job(struct vs_child *job);
 
 #endif

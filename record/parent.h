@@ -11,7 +11,7 @@
 #define VS_TICK_NS (100 * VS_MS)
 
 struct vs_parent {
-	struct vs_job job; /* its pid is 0 in a recorder that started none */
+	struct vs_child job; /* its pid is 0 in a recorder that started none */
 	struct vs_signal_state before;
 	struct vs_witness witness;
 	int signals;		      /* a signalfd */

@@ -166,7 +166,7 @@ static bool has_failed(void *data)
 
 static void free_location(void *location)
 {
-	vs_stream_clear(&((struct vs_location *)location)->records);
+	vs_spooled_clear(&((struct vs_location *)location)->records);
 	free(location);
 }
 
@@ -193,7 +193,7 @@ const char *vs_write_otf2(struct vs_reading *reading, struct vs_window window, c
 	vs_map_clear(&otf2.strings, free);
 	vs_map_clear(&otf2.regions, free);
 	vs_map_clear(&otf2.requests, vs_otf2_free_requests);
-	vs_stream_clear(&otf2.comms);
+	vs_spooled_clear(&otf2.comms);
 	vs_pool_clear(&otf2.pool);
 	free(otf2.ordered.at);
 	return otf2.spool.error ? strerror(otf2.spool.error) : problem;

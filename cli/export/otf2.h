@@ -55,7 +55,7 @@ struct vs_otf2_record {
 struct vs_location {
 	const struct vs_process *process;
 	uint32_t tid;
-	struct vs_stream records;
+	struct vs_spooled records;
 	int world_rank; /* if it stands for that rank of its world; else -1 */
 	uint64_t events;
 };
@@ -84,7 +84,7 @@ struct vs_otf2 {
 	struct vs_map locations; /* by process number and thread */
 	struct vs_map strings;	 /* of struct vs_otf2_string, in the order of their numbers */
 	struct vs_map regions;
-	struct vs_stream comms;
+	struct vs_spooled comms;
 	uint64_t comm_count;
 	struct vs_map requests; /* by process number: maps of the records that will end them */
 	OTF2_StringRef result;	/* of the MPI call that is about to be left */

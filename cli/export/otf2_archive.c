@@ -131,7 +131,7 @@ static void write_location(struct vs_otf2 *otf2, OTF2_Archive *archive, OTF2_Loc
 	       vs_spool_read(&otf2->spool, &location->records, &record, sizeof(record)))
 		write_record(writer, list, &record);
 	OTF2_AttributeList_Delete(list);
-	vs_stream_clear(&location->records);
+	vs_spooled_clear(&location->records);
 	if (!goes_on(otf2, problem))
 		return;
 	OTF2_EvtWriter_GetNumberOfEvents(writer, &location->events);

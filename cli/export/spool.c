@@ -22,7 +22,7 @@ static off_t set_aside(struct vs_spool *spool)
 }
 
 /* Only the write after a short one says what is wrong. */
-static void store(struct vs_spool *spool, const struct vs_stream *stream)
+static void store(struct vs_spool *spool, const struct vs_spooled *stream)
 {
 	for (ssize_t done = 0, more; !spool->error && done < BLOCK_BYTES; done += more) {
 		more = pwrite(spool->fd, (const char *)stream->block + done,
@@ -32,7 +32,7 @@ static void store(struct vs_spool *spool, const struct vs_stream *stream)
 	}
 }
 
-static void load(struct vs_spool *spool, struct vs_stream *stream, off_t place)
+static void load(struct vs_spool *spool, struct vs_spooled *stream, off_t place)
 {
 	ssize_t got = spool->error ? 0 : pread(spool->fd, stream->block, BLOCK_BYTES, place);
 
@@ -41,7 +41,7 @@ static void load(struct vs_spool *spool, struct vs_stream *stream, off_t place)
 	stream->used = 0;
 }
 
-void vs_spool_write(struct vs_spool *spool, struct vs_stream *stream, const void *bytes,
+void vs_spool_write(struct vs_spool *spool, struct vs_spooled *stream, const void *bytes,
 		    size_t count)
 {
 	if (!stream->block) {
@@ -62,7 +62,7 @@ void vs_spool_write(struct vs_spool *spool, struct vs_stream *stream, const void
 	}
 }
 
-void vs_spool_rewind(struct vs_spool *spool, struct vs_stream *stream)
+void vs_spool_rewind(struct vs_spool *spool, struct vs_spooled *stream)
 {
 	stream->used = 0;
 	if (stream->place == stream->first)
@@ -71,7 +71,7 @@ void vs_spool_rewind(struct vs_spool *spool, struct vs_stream *stream)
 	load(spool, stream, stream->first);
 }
 
-bool vs_spool_read(struct vs_spool *spool, struct vs_stream *stream, void *bytes, size_t count)
+bool vs_spool_read(struct vs_spool *spool, struct vs_spooled *stream, void *bytes, size_t count)
 {
 	if (stream->length < count)
 		return false;
@@ -86,8 +86,8 @@ bool vs_spool_read(struct vs_spool *spool, struct vs_stream *stream, void *bytes
 	return !spool->error;
 }
 
-void vs_stream_clear(struct vs_stream *stream)
+void vs_spooled_clear(struct vs_spooled *stream)
 {
 	free(stream->block);
-	*stream = (struct vs_stream){ 0 };
+	*stream = (struct vs_spooled){ 0 };
 }

@@ -16,19 +16,19 @@ struct vs_spool {
 };
 
 /* Starts out zeroed. */
-struct vs_stream {
+struct vs_spooled {
 	struct vs_block *block;
 	size_t used; /* of the block */
 	off_t first, place;
 	size_t length; /* what has been written and not read */
 };
 
-void vs_spool_write(struct vs_spool *spool, struct vs_stream *stream, const void *bytes,
+void vs_spool_write(struct vs_spool *spool, struct vs_spooled *stream, const void *bytes,
 		    size_t count);
 /* Turns from writing to reading. */
-void vs_spool_rewind(struct vs_spool *spool, struct vs_stream *stream);
+void vs_spool_rewind(struct vs_spool *spool, struct vs_spooled *stream);
 /* False at the stream's end, or on an error. */
-bool vs_spool_read(struct vs_spool *spool, struct vs_stream *stream, void *bytes, size_t count);
-void vs_stream_clear(struct vs_stream *stream);
+bool vs_spool_read(struct vs_spool *spool, struct vs_spooled *stream, void *bytes, size_t count);
+void vs_spooled_clear(struct vs_spooled *stream);
 
 #endif
