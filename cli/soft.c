@@ -55,7 +55,7 @@ static int run(char **command)
 	while (waitpid(job, &status, WNOHANG) != job)
 		if (sigwaitinfo(&taken, &signal) > 0 && signal.si_code <= 0 && signal.si_pid != job)
 			kill(job, signal.si_signo);
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return vs_exit_status(status);
 }
 
 int vs_soft_command(int argc, char **argv)

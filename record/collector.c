@@ -17,7 +17,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,15 +48,6 @@ static void set_up_signals(void)
 	sigdelset(&blocked, SIGALRM);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 	sigaction(SIGALRM, &on_alarm, NULL);
-}
-
-/* Inside a launcher we inherit the rank's binding, and would take turns with it on one core. */
-static void unbind(void)
-{
-	cpu_set_t all;
-
-	memset(&all, 0xff, sizeof(all));
-	sched_setaffinity(0, sizeof(all), &all);
 }
 
 /* Held until exit. Where the file system has no locks, readers cannot tell that we run. */
@@ -151,7 +141,7 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	set_up_signals();
-	unbind();
+	vs_unbind();
 	hold_lock(argv[1]);
 	vs_lock_scratch(argv[1], LOCK_SH);
 	umask(077);

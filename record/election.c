@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -67,7 +66,6 @@ static void name_socket(struct sockaddr_un *address, const struct vs_output *out
 static void detach(int listener)
 {
 	int nothing = open("/dev/null", O_WRONLY), messages = memfd_create("messages", 0);
-	cpu_set_t all;
 
 	setsid();
 	dup2(listener, STDIN_FILENO);
@@ -75,9 +73,7 @@ static void detach(int listener)
 	dup2(messages < 0 ? nothing : messages, STDERR_FILENO);
 	fcntl(STDERR_FILENO, F_SETFL, O_APPEND);
 	closefrom(STDERR_FILENO + 1);
-	/* It would take turns with one rank on that rank's core. */
-	memset(&all, 0xff, sizeof(all));
-	sched_setaffinity(0, sizeof(all), &all);
+	vs_unbind();
 }
 
 static void stand_for_election(const struct sockaddr_un *address, void (*serve)(void *data),

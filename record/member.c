@@ -119,7 +119,7 @@ int vs_run_as_member(const struct vs_record_options *options, const struct vs_ou
 			vs_end_descendants(parent, options, parent->stop_signal ?: member.signal);
 			status = VS_RECORD_ENDED_JOB;
 		} else {
-			status = vs_exit_status(parent);
+			status = vs_exit_status(parent->job.status);
 		}
 	}
 	take_leave(&member);

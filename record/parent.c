@@ -146,10 +146,3 @@ void vs_end_descendants(struct vs_parent *parent, const struct vs_record_options
 	if (!outlast_descendants(parent, SIGKILL, VS_DEATH_NS))
 		vs_say("some processes of the job are stuck in the kernel, and outlived SIGKILL");
 }
-
-int vs_exit_status(const struct vs_parent *parent)
-{
-	int status = parent->job.status;
-
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}

@@ -39,7 +39,5 @@ int vs_start_job(struct vs_parent *parent, const struct vs_record_options *optio
 /* `signal` is the one that asked for it, or 0. */
 void vs_end_descendants(struct vs_parent *parent, const struct vs_record_options *options,
 			int signal);
-/* The job's, as a shell gives it. */
-int vs_exit_status(const struct vs_parent *parent);
 
 #endif

@@ -91,7 +91,7 @@ int vs_record_around(const struct vs_record_options *options, const struct vs_ou
 		vs_close_board(&watch.board, NULL);
 	}
 	vs_close_ranks(&watch.ranks);
-	return ended ? VS_RECORD_ENDED_JOB : vs_exit_status(parent);
+	return ended ? VS_RECORD_ENDED_JOB : vs_exit_status(parent->job.status);
 }
 
 static void serve(void *data)

@@ -20,5 +20,10 @@ void vs_sleep(uint64_t ns);
 
 /* Waits for a child to end. Returns its wait status, or -1. */
 int vs_wait_for(pid_t child);
+/* As a shell gives it. */
+int vs_exit_status(int wait_status);
+
+/* Inside a launcher we inherit a rank's binding, and would take turns with it on one core. */
+void vs_unbind(void);
 
 #endif
