@@ -126,8 +126,7 @@ static bool sees_all_ranks(const struct vs_peers *peers, const struct vs_pulse *
 	return all;
 }
 
-/* Whether each other host has said, since the suspicion arose, that it too is quiet; or is silent.
- */
+/* Whether each other host is silent, or has said since the suspicion arose that it is quiet. */
 static bool others_agree(struct vs_watchdog *watchdog, uint64_t now)
 {
 	bool agree = true;

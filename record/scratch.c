@@ -104,8 +104,7 @@ static int choose_place(char resolved[PATH_MAX], int ranks)
 		       chosen_place(), need / VS_MIB, why);
 	else
 		vs_say("none of /dev/shm, $TMPDIR and /tmp can hold %" PRIu64
-		       " MiB of buffers; set "
-		       "%s to a local folder that can",
+		       " MiB of buffers; set %s to a local folder that can",
 		       need / VS_MIB, VS_ENV_SCRATCH);
 	return -ENOSPC;
 }

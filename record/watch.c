@@ -132,8 +132,7 @@ static bool has_captured(const struct vs_pulse *pulse, void *data)
 	return pulse->ending;
 }
 
-/* The first rank that is ended brings down all others, so no host goes on before all have theirs.
- */
+/* The first rank that is ended brings down all others, so each host waits for all captures. */
 static void meet_other_hosts(struct vs_watch *watch)
 {
 	watch->board.pulse.ending = true;

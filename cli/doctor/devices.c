@@ -115,8 +115,7 @@ static json_t *check_port(struct vs_checkup *checkup, struct ibv_context *contex
 			VS_WARN(checkup, "gid",
 				vs_text(&checkup->pool,
 					"%s has no GID beyond the link-local ones, so RoCE reaches "
-					"no "
-					"other subnet",
+					"no other subnet",
 					name),
 				"give its network interface an IP address");
 	}

@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-#define EACH_ITEM(item, object, key) \
-	for (size_t item##_at = 0; \
-	     ((item) = json_array_get(json_object_get(object, key), item##_at)); item##_at++)
-
 /* NULL for JSON's null. */
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -21,29 +17,30 @@ static long long number_of(const json_t *object, const char *key)
 static void print_port(struct vs_pool *pool, const json_t *port)
 {
 	const json_t *gid;
+	size_t i;
 
 	vs_print_line("    port %lld: %s, %s%s, MTU %lld of %lld", number_of(port, "port"),
 		      text_of(port, "state"), text_of(port, "link_layer"),
 		      number_of(port, "lid") ? vs_text(pool, ", LID %lld", number_of(port, "lid"))
 					     : "",
 		      number_of(port, "active_mtu"), number_of(port, "max_mtu"));
-	EACH_ITEM(gid, port, "gids")
-	vs_print_line("      GID %lld: %s (%s)", number_of(gid, "index"), text_of(gid, "gid"),
-		      text_of(gid, "type"));
+	json_array_foreach(json_object_get(port, "gids"), i, gid)
+		vs_print_line("      GID %lld: %s (%s)", number_of(gid, "index"),
+			      text_of(gid, "gid"), text_of(gid, "type"));
 }
 
 static void print_devices(struct vs_checkup *checkup)
 {
 	const json_t *device, *port;
+	size_t i, k;
 
 	puts("\nRDMA devices");
-	EACH_ITEM(device, checkup->document, "devices")
-	{
+	json_array_foreach(json_object_get(checkup->document, "devices"), i, device) {
 		vs_print_line("  %s: %s, GUID %s, firmware %s", text_of(device, "name"),
 			      text_of(device, "transport"), text_of(device, "guid"),
 			      text_of(device, "firmware"));
-		EACH_ITEM(port, device, "ports")
-		print_port(&checkup->pool, port);
+		json_array_foreach(json_object_get(device, "ports"), k, port)
+			print_port(&checkup->pool, port);
 	}
 	if (!checkup->card.devices)
 		puts("  none");
@@ -79,24 +76,25 @@ static void print_recording(struct vs_pool *pool, const json_t *recording)
 static void print_mpi(const json_t *mpi)
 {
 	const json_t *item;
+	size_t i;
 
 	puts("\nMPI");
-	EACH_ITEM(item, mpi, "libraries")
-	vs_print_line("  %s: %s", text_of(item, "path"),
-		      text_of(item, "version") ?: "does not load");
+	json_array_foreach(json_object_get(mpi, "libraries"), i, item)
+		vs_print_line("  %s: %s", text_of(item, "path"),
+			      text_of(item, "version") ?: "does not load");
 	if (!json_array_size(json_object_get(mpi, "libraries")))
 		puts("  no library");
-	EACH_ITEM(item, mpi, "programs")
-	vs_print_line("  %-17s%s", text_of(item, "name"), text_of(item, "path"));
+	json_array_foreach(json_object_get(mpi, "programs"), i, item)
+		vs_print_line("  %-17s%s", text_of(item, "name"), text_of(item, "path"));
 }
 
 static int print_problems(const json_t *document, const char *severity)
 {
 	const json_t *problem;
 	int count = 0;
+	size_t i;
 
-	EACH_ITEM(problem, document, "problems")
-	{
+	json_array_foreach(json_object_get(document, "problems"), i, problem) {
 		if (strcmp(text_of(problem, "severity"), severity) != 0)
 			continue;
 		putchar('\n');

@@ -120,8 +120,7 @@ static struct vs_limit_info fact_info(int fact, const char **fix)
 		  "run 'verbscope doctor' on that host, to see its ports" },
 		{ "mtu", "active MTU",
 		  "give all hosts' interfaces one MTU; where the two ends of a connection "
-		  "disagree, "
-		  "long messages fail" },
+		  "disagree, long messages fail" },
 		{ "settings", "traffic is hidden by", "give all ranks the same environment" },
 	};
 
@@ -183,8 +182,8 @@ static void add_unheard(const struct comparison *c, json_t *section)
 	struct group unheard = {
 		.said = { "ranks-unheard", "no answer came, so nothing was compared",
 			  "start 'verbscope doctor' on every rank, with mpirun, with srun "
-			  "--mpi=pmi2, "
-			  "or in a folder that all hosts share; --timeout waits longer",
+			  "--mpi=pmi2, or in a folder that all hosts share; --timeout waits "
+			  "longer",
 			  false }
 	};
 

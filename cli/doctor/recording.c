@@ -31,8 +31,7 @@ static const struct vs_problem failures[] = {
 			   true },
 	[VS_NO_LTTNG] = { "lttng", "LTTng does not work",
 			  "install lttng-tools and LTTng-UST 2.13, with lttng-sessiond on PATH; "
-			  "only "
-			  "recording needs them",
+			  "only recording needs them",
 			  true },
 };
 
