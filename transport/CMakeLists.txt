@@ -1,4 +1,5 @@
 add_subdirectory(softdev)
+add_subdirectory(gather)
 
 # The bundled MPI has a folder to itself, as that goes on a job's LD_LIBRARY_PATH.
 set(folder ${VS_PRIVATE_DIR}/mpi)
