@@ -114,7 +114,7 @@ static void add_group(struct vs_finding *root, struct group *group)
 static bool is_same_wait(const struct vs_wait *a, const struct vs_wait *b)
 {
 	return !strcmp(a->name, b->name) && a->at.coll_seq == b->at.coll_seq &&
-	       !strcmp(vs_site_of(&a->at).line ?: "", vs_site_of(&b->at).line ?: "");
+	       vs_same_text(vs_site_of(&a->at).line, vs_site_of(&b->at).line);
 }
 
 static bool is_part_of_the_cause(const struct vs_finding *root, const struct vs_actor *actor)

@@ -94,11 +94,6 @@ static const struct vs_mark *last_call_of(const struct vs_actor *actor)
 	return thread && thread->last_call.process ? &thread->last_call : NULL;
 }
 
-static bool same_text(const char *a, const char *b)
-{
-	return !strcmp(a ?: "", b ?: "");
-}
-
 /* Both gave up at one place in the code, as when all ranks lack one input. */
 static bool died_alike(const struct vs_actor *a, const struct vs_actor *b)
 {
@@ -113,9 +108,9 @@ static bool died_alike(const struct vs_actor *a, const struct vs_actor *b)
 	p_site = vs_site_of(&p->said);
 	q_site = vs_site_of(&q->said);
 	if (p_site.line || q_site.line)
-		return same_text(p_site.line, q_site.line) &&
-		       same_text(p_site.callers, q_site.callers);
-	return same_text(vs_site_of(p_call).line, vs_site_of(q_call).line);
+		return vs_same_text(p_site.line, q_site.line) &&
+		       vs_same_text(p_site.callers, q_site.callers);
+	return vs_same_text(vs_site_of(p_call).line, vs_site_of(q_call).line);
 }
 
 static void cite_death(struct vs_finding *finding, const struct vs_actor *actor, const char *deed)

@@ -44,11 +44,6 @@ static int by_precedence(const void *a, const void *b)
 	return VS_COMPARE(p->order, q->order);
 }
 
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? !strcmp(a, b) : a == b;
-}
-
 static bool overlap(const struct vs_processes *a, const struct vs_processes *b)
 {
 	VS_EACH(process, b->all)
@@ -59,13 +54,13 @@ static bool overlap(const struct vs_processes *a, const struct vs_processes *b)
 
 static bool is_same_mistake(const struct vs_finding *kept, const struct vs_finding *later)
 {
-	if (!same_text(kept->kind, later->kind) || !same_text(kept->reason, later->reason) ||
+	if (!vs_same_text(kept->kind, later->kind) || !vs_same_text(kept->reason, later->reason) ||
 	    later->standing == VS_CASUALTY || !later->evidence.len)
 		return false;
 	VS_EACH(item, kept->evidence)
-		if (same_text(item->event, later->evidence.at[0].event) &&
-		    same_text(vs_site_of(&item->at).line,
-			      vs_site_of(&later->evidence.at[0].at).line))
+		if (vs_same_text(item->event, later->evidence.at[0].event) &&
+		    vs_same_text(vs_site_of(&item->at).line,
+				 vs_site_of(&later->evidence.at[0].at).line))
 			return true;
 	return false;
 }
@@ -98,8 +93,8 @@ static bool explains(const struct candidate *kept, const struct candidate *later
 		return cause->standing != VS_IMPASSE ||
 		       overlap(&cause->involved, &effect->involved);
 	if (effect->standing == VS_MISTAKE)
-		return overlap(same_text(cause->kind, effect->kind) ? &cause->involved
-								    : &cause->ranks,
+		return overlap(vs_same_text(cause->kind, effect->kind) ? &cause->involved
+								       : &cause->ranks,
 			       &effect->ranks) ||
 		       cause->standing == VS_CASUALTY;
 	return true;
@@ -110,7 +105,7 @@ static bool join_alike(struct vs_finding *cause, const struct vs_finding *effect
 	struct vs_pool *pool = &cause->verdict->pool;
 
 	VS_EACH(known, cause->consequences) {
-		if (!effect->predicate || !same_text(known->predicate, effect->predicate))
+		if (!effect->predicate || !vs_same_text(known->predicate, effect->predicate))
 			continue;
 		VS_EACH(process, effect->ranks.all)
 			vs_processes_add(&known->ranks, *process);

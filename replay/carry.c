@@ -2,6 +2,7 @@
 
 #include "replay/skim.h"
 #include "replay/symbols.h"
+#include "tracepoints/clock.h"
 
 #include <time.h>
 
@@ -18,10 +19,7 @@ struct carrier {
 
 static int64_t cpu_time(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * (int64_t)VS_SECOND + now.tv_nsec;
+	return (int64_t)vs_read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static struct vs_code *code_of(struct carrier *carrier, uint32_t pid)

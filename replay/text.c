@@ -42,6 +42,11 @@ const char *vs_join(struct vs_pool *pool, const char *list, const char *separato
 	return vs_text(pool, "%s%s%s", list, separator, item);
 }
 
+bool vs_same_text(const char *a, const char *b)
+{
+	return !strcmp(a ?: "", b ?: "");
+}
+
 const char *vs_counted(struct vs_pool *pool, int64_t count, const char *noun)
 {
 	return vs_text(pool, "%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");

@@ -22,6 +22,8 @@ __attribute__((format(printf, 2, 0))) const char *vs_vtext(struct vs_pool *pool,
 /* `list`, `separator` and `item`, or just one of the two where the other is NULL. */
 const char *vs_join(struct vs_pool *pool, const char *list, const char *separator,
 		    const char *item);
+/* NULL is the same as "". */
+bool vs_same_text(const char *a, const char *b);
 /* "1 byte", "2 bytes". */
 const char *vs_counted(struct vs_pool *pool, int64_t count, const char *noun);
 /* "4.2 s". */
