@@ -125,10 +125,9 @@ static void report_dispute(struct vs_verdict *verdict, const struct vs_collectiv
 	static const struct {
 		const char *reason, *advice;
 	} disputes[] = {
-		[VS_OVER_OPERATION] = { "operation",
-					"all ranks of a communicator must call the same "
-					"collectives in "
-					"the same order; look for a branch that only some take" },
+		[VS_OVER_OPERATION] = { "operation", "all ranks of a communicator must call the "
+						     "same collectives in the same order; look for "
+						     "a branch that only some take" },
 		[VS_OVER_ROOT] = { "root", "give every rank the same root, numbered within this "
 					   "communicator" },
 		[VS_OVER_REDUCTION] = { "reduction", "give every rank the same operation" },

@@ -123,10 +123,9 @@ static void add_verbs(const struct vs_scene *scene, struct vs_verdict *verdict)
 	if (posted || (verdict->findings.len && !scene->job->mpi->worlds.len))
 		return;
 	if (opened)
-		VS_PUSH(verdict->blind_spots,
-			"an RDMA device was opened, but no send went through verbs. Shared memory "
-			"and "
-			"UCX's mlx5 transports bypass it; UCX_TLS=rc_v,ud_v,self brings it back");
+		VS_PUSH(verdict->blind_spots, "an RDMA device was opened, but no send went through "
+					      "verbs. Shared memory and UCX's mlx5 transports "
+					      "bypass it; UCX_TLS=rc_v,ud_v,self brings it back");
 	else if (scene->job->mpi->worlds.len)
 		VS_PUSH(verdict->blind_spots,
 			"the layer below MPI: no RDMA device was opened, and shared memory and TCP "

@@ -46,8 +46,7 @@ static struct ibv_context *open_first_fit(void)
 		VS_DIE(VS_ENV_MPI_DEVICE "=%s names no active port", getenv(VS_ENV_MPI_DEVICE));
 	if (!context)
 		VS_DIE("this host has no RDMA device with an active port and SRQs; "
-		       "verbscope-mpirun "
-		       "and `verbscope soft` provide a software one");
+		       "verbscope-mpirun and `verbscope soft` provide a software one");
 	return context;
 }
 

@@ -74,8 +74,7 @@ static const struct option {
 	{ " h help ", 0, HELP },
 	{ " genv env ", 2, FOR_HYDRA },
 	{ " n np ppn ", 1, RANKS },
-	{ " f hostfile machinefile host hosts wdir genvlist envlist launcher "
-	  "launcher-exec "
+	{ " f hostfile machinefile host hosts wdir genvlist envlist launcher launcher-exec "
 	  "bootstrap rmk bind-to map-by membind iface prepend-pattern outfile-pattern "
 	  "errfile-pattern ",
 	  1, FOR_HYDRA },
