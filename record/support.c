@@ -1,8 +1,10 @@
 #include "record/support.h"
 
 #include "tracepoints/events.h"
+#include "tracepoints/printable.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,10 +15,11 @@
 
 __attribute__((format(printf, 2, 0))) static void say(int error, const char *format, va_list list)
 {
-	char text[2 * PATH_MAX];
+	char text[2 * PATH_MAX], safe[VS_ESCAPE_SIZE * sizeof(text)];
 
 	vsnprintf(text, sizeof(text), format, list);
-	dprintf(STDERR_FILENO, "verbscope: %s%s%s\n", text, error ? ": " : "",
+	vs_copy_printable(safe, text);
+	dprintf(STDERR_FILENO, "verbscope: %s%s%s\n", safe, error ? ": " : "",
 		error ? strerror(-error) : "");
 }
 
@@ -62,4 +65,17 @@ int vs_wait_for(pid_t child)
 		if (errno != EINTR)
 			return -1;
 	return status;
+}
+
+int vs_exit_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+void vs_unbind(void)
+{
+	cpu_set_t all;
+
+	memset(&all, 0xff, sizeof(all));
+	sched_setaffinity(0, sizeof(all), &all);
 }
