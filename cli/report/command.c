@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/report/report.h"
 #include "replay/sites.h"
 
@@ -59,6 +60,7 @@ static int run(const char *path, int argc, char **argv)
 	json_t *data;
 	bool is_well;
 
+	vs_expect_readings(2);
 	if (!vs_open_arguments(&reading, argc, argv))
 		return VS_EXIT_TROUBLE;
 	data = read_for_findings(&reading, &plan);

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/stats/figures.h"
 
 #include <getopt.h>
@@ -35,6 +36,7 @@ static int run(struct vs_reading *reading, bool json, size_t rows)
 	figures = vs_figures_new(tally);
 	for (size_t i = 0; vs_trace_damage(reading->trace, i); i++)
 		VS_PUSH(figures->notes, vs_trace_damage(reading->trace, i));
+	vs_end_progress();
 	if (!reading->job->refusal && json)
 		vs_write_figures_json(stdout, figures);
 	else if (!reading->job->refusal)

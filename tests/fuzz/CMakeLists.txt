@@ -21,7 +21,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${top}/tracepoints/*.c ${top}/replay/*.c ${t
      ${top}/analyzers/*.c)
 list(FILTER sources EXCLUDE REGEX "/tracepoints/provider\\.c$")
 add_library(product STATIC ${sources} ${top}/cli/moment.c ${top}/cli/output.c ${top}/cli/verdict.c
-            ${top}/cli/timeline.c)
+            ${top}/cli/progress.c ${top}/cli/timeline.c)
 target_link_libraries(product PUBLIC PkgConfig::LIBRARIES m)
 
 file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *_fuzz.c)

@@ -6,6 +6,7 @@ target_link_options(mock-verbs PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/interpose/versions.map)
 
 vs_add_test_program(verbs-job SOURCES verbs_job.c LIBRARIES mock-verbs)
+vs_add_test_program(random-posts SOURCES random_posts_job.c LIBRARIES mock-verbs)
 vs_add_test_program(process-job SOURCES process_job.c LIBRARIES mock-verbs Threads::Threads)
 vs_add_test_program(process-plug-in MODULE SOURCES process_job.c LIBRARIES mock-verbs)
 vs_add_test_program(unmap-job SOURCES unmap_job.c LIBRARIES mock-verbs ${CMAKE_DL_LIBS})
@@ -23,7 +24,7 @@ target_link_options(unmap-job-hardened PRIVATE LINKER:-z,now,-z,relro)
 add_library(vs_recorded STATIC recorded.cpp)
 target_link_libraries(vs_recorded PUBLIC vs_harness)
 add_dependencies(vs_recorded verbs-job process-job process-plug-in unmap-job unmap-job-hardened
-                 loader verbs-tool)
+                 loader random-posts verbs-tool)
 
 vs_add_test(interpose_test quick SOURCES loading_test.cpp verbs_test.cpp LIBRARIES vs_recorded)
 vs_add_test(interpose_full_test full SOURCES mpi_test.cpp process_test.cpp unmap_test.cpp

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <sstream>
 
 using std::to_string;
 using vs::Recorded;
@@ -80,6 +81,32 @@ TEST(Verbs, TheRefusedPartOfAListIsTakenBack)
 		  (Strings{ "ibv_post_send 4 5 2" + full, "ibv_post_recv 4 3 1" + full,
 			    "ibv_post_srq_recv 5 2 2" + full,
 			    "ibv_post_recv 6 1 3 " + to_string(EINVAL) }));
+}
+
+TEST(Verbs, AnyListComesBackAsItWasPosted)
+{
+	const std::string sges = " sge_addr sge_length sge_lkey";
+	Recorded job("random-posts 1");
+	std::string raw =
+		job.dir.must("babeltrace2 t | grep -o 'verbscope:[a-z_1]*' | sort -u").out;
+
+	job.dir.write("said", job.result.out);
+	for (const auto &[event, fields] : std::vector<std::pair<std::string, std::string>>{
+		     { "post_send", "wr_id opcode flags remote_addr rkey" + sges },
+		     { "post_recv", "wr_id" + sges },
+		     { "completion", "wr_id opcode qpn byte_len" } }) {
+		std::istringstream said(job.dir.must("sed -n 's/^" + event + " //p' said").out);
+
+		for (const std::string &row : job.table(event, fields)) {
+			std::string line;
+
+			std::getline(said, line);
+			ASSERT_EQ(row, line) << event;
+		}
+		EXPECT_EQ(said.peek(), EOF) << event;
+		EXPECT_TRUE(vs::contains(raw, event + "_1\n") && vs::contains(raw, event + "_n\n"))
+			<< raw;
+	}
 }
 
 TEST(Verbs, MalformedRequestsStillReachTheProvider)

@@ -1,0 +1,57 @@
+// Forged traces that are too long to wait for in silence, or have more files than may be open.
+#include "tests/harness/harness.hpp"
+
+#include <regex>
+
+static void forge(const vs::Scratch &dir, const std::string &arguments)
+{
+	dir.must("verbscope record -o real -- true");
+	dir.must("forged-job \"$(find real -name metadata | head -n 1)\" t " + arguments, 300);
+}
+
+TEST(LargeTraces, MayHaveMoreFilesThanCanBeOpen)
+{
+	vs::Scratch dir;
+
+	forge(dir, "300 5 300000 deadlock");
+	vs::Result free = dir.run("verbscope diagnose t", 300);
+
+	EXPECT_TRUE(vs::contains(free.out, "(deadlock/cycle)")) << free;
+	EXPECT_TRUE(vs::contains(free.out, "Seen: 300 ranks")) << free;
+	EXPECT_EQ(dir.run("ulimit -n 128; verbscope diagnose t", 300).out, free.out);
+}
+
+// The command is stopped for a while as soon as it reads, so that it is slow on any machine.
+static std::string slowly_on(const vs::Scratch &dir, const std::string &terminal,
+			     const std::string &arguments)
+{
+	dir.write("slowly", "verbscope " + arguments + R"( &
+		while [ $(ls /proc/$!/task | wc -l) = 1 ]; do :; done
+		kill -STOP $!; sleep 1.2; kill -CONT $!; wait)");
+	return dir
+		.must("NO_COLOR=1 TERM=" + terminal +
+			      " script -qec 'bash slowly' /dev/null </dev/null",
+		      300)
+		.out;
+}
+
+TEST(LargeTraces, GetAProgressBarThatIsWipedBeforeTheResult)
+{
+	VS_SKIP_IF(vs::missing_program("script"));
+	const std::string wipe = "\r\033[K";
+	vs::Scratch dir;
+
+	forge(dir, "4 1 1500000 well");
+	for (const std::string arguments :
+	     { "diagnose t", "stats --json t", "report -o t.html t" }) {
+		std::string shown = slowly_on(dir, "xterm", arguments);
+		size_t end = shown.rfind(wipe);
+
+		ASSERT_NE(end, std::string::npos) << arguments;
+		EXPECT_TRUE(
+			std::regex_match(shown.substr(0, end),
+					 std::regex("(\r\033\\[KReading \\[#* *\\] +[0-9]+%)+")))
+			<< shown;
+		EXPECT_EQ(shown.substr(end + wipe.size()), slowly_on(dir, "dumb", arguments));
+	}
+}
