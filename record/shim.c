@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -15,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -22,6 +24,14 @@
 
 #define OVERRIDE __attribute__((visibility("default")))
 #define NOBODY 65534
+
+/* As orphans, these would go on writing while somebody else finishes the trace. */
+__attribute__((constructor)) static void die_with_the_parent(void)
+{
+	if (!strcmp(program_invocation_short_name, "lttng-consumerd") ||
+	    !strcmp(program_invocation_short_name, "lttng-crash"))
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
 
 /*
  * Root's daemon ignores LTTNG_HOME and is one for the whole machine, so root passes for somebody

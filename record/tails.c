@@ -15,7 +15,8 @@
 
 #define BUFFERS VS_SCRATCH_BUFFERS "/" VS_PROCESSES
 #define TRACES VS_SCRATCH_PART "/" VS_PROCESSES
-#define EXTRACTED "extracted" /* the packets that lttng-crash found in one process's buffers */
+#define LINKED "linked"	      /* the buffers of the process that is being finished */
+#define EXTRACTED "extracted" /* the packets that lttng-crash found in them */
 /* Files are written under this name first, because the trace may be read at any time. */
 #define DRAFT ".draft"
 
@@ -121,7 +122,7 @@ static off_t size_of(const char *path)
 static void finish_metadata(struct vs_sweeper *sweeper, const char *process)
 {
 	char source[PATH_MAX], trace[PATH_MAX], path[PATH_MAX];
-	off_t size = size_of(locate(source, sweeper, BUFFERS, process, VS_METADATA));
+	off_t size = size_of(vs_path(source, sweeper->scratch, LINKED "/" VS_METADATA));
 	int error = publish(source, locate(trace, sweeper, TRACES, process, ""), VS_METADATA, NULL);
 
 	complain(sweeper, error, "cannot write its metadata");
@@ -184,37 +185,44 @@ static int run_lttng_crash(char *buffers, char *packets)
 	return error ? error : vs_wait_for(child);
 }
 
-/* Takes the shim's marks off. False if some were never made, so that no event can be in any. */
-static bool restore_buffers(const struct vs_sweeper *sweeper, const char *process)
+/*
+ * Links the buffers into `folder` without the shim's marks, which a daemon that is going down may
+ * yet put on. False if some were never made, so that no event can be in any.
+ */
+static bool link_buffers(struct vs_sweeper *sweeper, const char *process, const char *folder)
 {
-	char marked[PATH_MAX + sizeof(VS_DONE)], path[PATH_MAX];
+	char marked[PATH_MAX + sizeof(VS_DONE)], path[PATH_MAX], linked[PATH_MAX];
 	bool whole = true;
 
+	mkdir(folder, 0700);
 	for (size_t i = 0; i < BUFFER_FILES; i++) {
 		locate(path, sweeper, BUFFERS, process, buffer_files[i]);
 		snprintf(marked, sizeof(marked), "%s" VS_DONE, path);
-		rename(marked, path);
-		whole &= size_of(path) > 0;
+		vs_path(linked, folder, buffer_files[i]);
+		if (link(path, linked) && link(marked, linked) && errno != ENOENT)
+			complain(sweeper, -errno, "cannot reach the last events");
+		whole &= size_of(linked) > 0;
 	}
 	return whole;
 }
 
 static void finish_process(struct vs_sweeper *sweeper, const char *process)
 {
-	char buffers[PATH_MAX], packets[PATH_MAX];
+	char buffers[PATH_MAX], linked[PATH_MAX], packets[PATH_MAX];
 	int status = 0;
 
-	locate(buffers, sweeper, BUFFERS, process, "");
-	/* A collector that was killed may have left it. */
+	/* A collector that was killed may have left them. */
+	vs_remove_tree(vs_path(linked, sweeper->scratch, LINKED));
 	vs_remove_tree(vs_path(packets, sweeper->scratch, EXTRACTED));
-	if (restore_buffers(sweeper, process))
-		status = run_lttng_crash(buffers, packets);
+	if (link_buffers(sweeper, process, linked))
+		status = run_lttng_crash(linked, packets);
 	if (status)
 		complain(sweeper, status < 0 ? status : -EIO,
 			 "lttng-crash did not recover the last events");
 	complete_trace(sweeper, process);
 	if (!sweeper->stand_in)
-		vs_remove_tree(buffers);
+		vs_remove_tree(locate(buffers, sweeper, BUFFERS, process, ""));
+	vs_remove_tree(linked);
 	vs_remove_tree(packets);
 }
 

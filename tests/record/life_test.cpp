@@ -224,3 +224,26 @@ TEST(Life, ARankThatOutlivesTheCommandIsLeftAlone)
 	EXPECT_TRUE(vs::says_only(result, "rank 2 outlived the command"));
 	EXPECT_EQ(Printout(dir).all("mpi_send").size(), 5U);
 }
+
+TEST(Life, BuffersThatMoveWhileTheyAreReadAreStillRecovered)
+{
+	vs::Scratch dir;
+
+	// It marks them as a daemon does that is going down. The real program is next on the path.
+	dir.write("lttng-crash", R"sh(#!/bin/sh
+		for file in $(find "${2%/*}/buffers" -path '*scripted*' -name 'traffic_0'); do
+			mv "$file" "$file.done"
+		done
+		PATH=${PATH#*:} exec lttng-crash "$@")sh");
+	vs::Child run =
+		dir.start("chmod +x lttng-crash; PATH=$PWD:$PATH exec verbscope record -o t " +
+			  telling("emit=5 ready await emit=4"));
+
+	// With no consumer, the last four are only in the buffers.
+	vs::await_ready(run);
+	dir.must("daemon=$(pgrep lttng-sessiond -P $(pgrep verbscope-coll -P " +
+		 std::to_string(run.pid()) + ")); kill -KILL $(pgrep lttng-consumerd -P $daemon)");
+	dir.write("go1", "");
+	EXPECT_EQ(run.finish().status, 0);
+	EXPECT_EQ(Printout(dir).all("mpi_send").size(), 9U);
+}
