@@ -24,7 +24,7 @@ static inline bool vs_poll_run_extend(struct vs_poll_run *run, bool is_waiting)
 {
 	uint64_t now = vs_coarse_now(), polls = VS_PEEK(run->polls);
 
-	if (!polls) {
+	if (__builtin_expect(!polls, 0)) {
 		VS_POKE(run->since_ns, vs_now());
 		VS_POKE(run->due_ns, VS_PEEK(run->since_ns) + VS_POLL_REPORT_NS);
 		VS_POKE(run->reported_polls, 0);
@@ -33,7 +33,7 @@ static inline bool vs_poll_run_extend(struct vs_poll_run *run, bool is_waiting)
 	VS_POKE(run->latest_ns, now);
 	if (is_waiting)
 		vs_note_poll(now);
-	if (now < VS_PEEK(run->due_ns))
+	if (__builtin_expect(now < VS_PEEK(run->due_ns), 1))
 		return false;
 	VS_POKE(run->due_ns, now + (now - VS_PEEK(run->since_ns)) / VS_POLL_REPORT_GROWTH);
 	return true;

@@ -218,6 +218,9 @@ void vs_process_exiting(void)
 	exiting = true;
 }
 
+/* As a count of events. */
+enum { WITH_EXIT = 0 };
+
 static inline uint32_t hand_over(uint32_t tid, uint32_t call, enum vs_event_id id,
 				 struct vs_head *event, unsigned count)
 {
@@ -232,6 +235,8 @@ static inline uint32_t hand_over(uint32_t tid, uint32_t call, enum vs_event_id i
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (count == 1)
 		provider->emit(id, event);
+	else if (count == WITH_EXIT)
+		provider->emit_with_exit(id, event);
 	else
 		provider->emit_list(id, event, count);
 	pthread_setcancelstate(cancel_state, NULL);
@@ -256,6 +261,11 @@ uint32_t vs_emit(enum vs_event_id id, struct vs_head *event)
 	if (vs_self.announce)
 		vs_self.announce();
 	return vs_emit_as(vs_self.tid, vs_self.call, id, event);
+}
+
+void vs_emit_with_exit(struct vs_ev_mpi_done *done)
+{
+	hand_over(vs_self.tid, vs_self.call, VS_EV_mpi_done, &done->head, WITH_EXIT);
 }
 
 uint32_t vs_emit_in_call(enum vs_event_id id, struct vs_head *event)

@@ -80,6 +80,8 @@ uint32_t vs_emit_in_call(enum vs_event_id id, struct vs_head *event);
 uint32_t vs_emit_as(uint32_t tid, uint32_t call, enum vs_event_id id, struct vs_head *event);
 /* As the provider's emit_list(), for any count up to its limit. */
 void vs_emit_list(enum vs_event_id id, struct vs_head *events, unsigned count);
+/* The last event of this thread's open MPI call, and its successful exit. */
+void vs_emit_with_exit(struct vs_ev_mpi_done *done);
 
 #define VS_EVENT(name, ...) VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head
 #define VS_EMIT(name, ...) vs_emit(VS_EVENT(name, __VA_ARGS__))

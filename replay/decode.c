@@ -1,6 +1,7 @@
 #include "replay/decode.h"
 
 #include "tracepoints/copying.h"
+#include "tracepoints/packing.h"
 #include "tracepoints/schema.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ struct form {
 /* How to read one class of events. */
 struct vs_plan {
 	const bt_event_class *class;
-	bool ours, is_brief;
+	bool ours, is_brief, ends_call;
 	enum vs_event_id id;
 	size_t size;
 	VS_ARRAY(struct step) steps;
@@ -132,6 +133,7 @@ static struct vs_plan *make_plan(const bt_event_class *class)
 	form = name_plan(plan, name + prefix);
 	plan->size = vs_event_size(plan->id);
 	plan->is_brief = form && !form->counter;
+	plan->ends_call = form == &forms[VS_FORM_mpi_done_exit - VS_EVENT_IDS];
 	plan_fields(plan, payload, form);
 	plan->ours = plan->is_brief ? HAS("thread", &plan->thread) && HAS("in_call", &plan->in_call)
 				    : !form || HAS("count", &plan->count);
@@ -247,8 +249,8 @@ bool vs_decode(struct vs_decoder *decoder, const bt_event *from, struct vs_decod
 	to->plan = plan;
 	to->payload = bt_event_borrow_payload_field_const(from);
 	to->entry = 0;
-	to->entries =
-		plan->counter ? (uint8_t)number(member_of(to, &plan->count), &plan->count) : 1;
+	to->entries = plan->counter ? (uint8_t)number(member_of(to, &plan->count), &plan->count)
+				    : 1 + plan->ends_call;
 	VS_EACH(offset, plan->missing_strings)
 		*(const char **)place_of(to, *offset) = "";
 	VS_EACH(step, plan->steps) {
@@ -274,6 +276,11 @@ bool vs_decode_next_entry(struct vs_decoded *to)
 		return false;
 	to->entry++;
 	to->event.as.head.seq++;
+	if (to->plan->ends_call) {
+		to->event.id = VS_EV_mpi_exit;
+		to->event.as.mpi_exit = (struct vs_ev_mpi_exit){ .head = to->event.as.head };
+		return true;
+	}
 	++*(uint32_t *)place_of(to, to->plan->counter->offset);
 	VS_EACH(step, to->plan->steps)
 		if (step->is_column)

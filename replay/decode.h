@@ -30,7 +30,7 @@ struct vs_decoded {
 
 /* False if it is not one of ours. The result borrows from `from`. */
 bool vs_decode(struct vs_decoder *decoder, const bt_event *from, struct vs_decoded *to);
-/* Steps on to the next event of a list, if there is one. */
+/* Steps on to the next event of a form that stands for several, if there is one. */
 bool vs_decode_next_entry(struct vs_decoded *to);
 
 void vs_decoded_clear(struct vs_decoded *decoded);

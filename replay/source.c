@@ -14,6 +14,7 @@ static struct vs_event *complete(struct vs_source *source, struct vs_decoded *de
 		source->pid = decoded->event.as.process_start.pid;
 	if (decoded->lacks_pid)
 		decoded->event.as.head.tid += source->pid;
+	decoded->lacks_pid = false;
 	return &decoded->event;
 }
 

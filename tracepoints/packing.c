@@ -84,7 +84,7 @@ static bool put_bytes(const struct vs_packed *packed, char **at, const void *byt
 #define VS_LIST(...)
 #define VS_BRIEF(name, event, condition, ...) \
 	static bool pack_##name(struct vs_packed *packed, const struct vs_ev_##event *e, \
-				uint32_t pid) \
+				uint32_t pid, bool ends_call) \
 	{ \
 		int32_t thread = (int32_t)(e->head.tid - pid); \
 		uint32_t in_call = e->head.call ? e->head.seq - e->head.call + 1 : 0; \
@@ -104,11 +104,12 @@ static bool put_bytes(const struct vs_packed *packed, char **at, const void *byt
 #undef VS_LIST
 
 bool vs_pack(struct vs_packed *packed, enum vs_event_id id, const struct vs_head *head,
-	     uint32_t pid)
+	     uint32_t pid, bool ends_call)
 {
 #define VS_LIST(...)
 #define VS_BRIEF(name, event, ...) \
-	if (id == VS_EV_##event && pack_##name(packed, (const struct vs_ev_##event *)head, pid)) \
+	if (id == VS_EV_##event && \
+	    pack_##name(packed, (const struct vs_ev_##event *)head, pid, ends_call)) \
 		return true;
 #include "tracepoints/forms.def"
 #undef VS_BRIEF

@@ -24,9 +24,9 @@ struct vs_packed {
 	char bytes[4096];
 };
 
-/* False if it is too long. */
+/* False if it is too long. With `ends_call`, the form may stand for the call's exit as well. */
 bool vs_pack(struct vs_packed *packed, enum vs_event_id id, const struct vs_head *head,
-	     uint32_t pid);
+	     uint32_t pid, bool ends_call);
 /* `events` is as the provider's emit_list() takes it. The first one's head serves for all. */
 void vs_pack_list(struct vs_packed *packed, enum vs_event_id id, const struct vs_head *events,
 		  unsigned count);

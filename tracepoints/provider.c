@@ -141,7 +141,7 @@ static void write_patiently(enum vs_event_id id, const struct vs_head *event)
 /* With a ring, a filter chooses a set-up event's channel. */
 static void write_numbered(enum vs_event_id id, const struct vs_head *event, bool is_set_up)
 {
-	write_patiently(id, !is_set_up && vs_pack(&packed, id, event, pid) ? NULL : event);
+	write_patiently(id, !is_set_up && vs_pack(&packed, id, event, pid, false) ? NULL : event);
 }
 
 static void restate(enum vs_event_id id, struct vs_head *event)
@@ -184,6 +184,23 @@ static void emit_list(enum vs_event_id id, struct vs_head *events, unsigned coun
 	finish_emitting();
 }
 
+__attribute__((flatten)) static void emit_with_exit(enum vs_event_id id, struct vs_head *event)
+{
+	struct vs_ev_mpi_exit exit = { .head = *event };
+
+	pthread_mutex_lock(&writer);
+	event->seq = ++seq;
+	exit.head.seq = ++seq;
+	if (ring) {
+		vs_keeper_note(id, event);
+		vs_keeper_note(VS_EV_mpi_exit, &exit.head);
+	}
+	write_patiently(id, vs_pack(&packed, id, event, pid, true) ? NULL : event);
+	if (packed.form != VS_FORM_mpi_done_exit)
+		write_numbered(VS_EV_mpi_exit, &exit.head, false);
+	finish_emitting();
+}
+
 static void count_in(volatile uint32_t *counter)
 {
 	published_seq = counter;
@@ -215,6 +232,7 @@ __attribute__((visibility("default"))) const struct vs_provider vs_provider = {
 	.enabled = enabled,
 	.emit = emit,
 	.emit_list = emit_list,
+	.emit_with_exit = emit_with_exit,
 	.count_in = count_in,
 	.before_fork = before_fork,
 	.after_fork_parent = after_fork_parent,

@@ -29,6 +29,8 @@ struct vs_provider {
 	 * all.
 	 */
 	void (*emit_list)(enum vs_event_id id, struct vs_head *events, unsigned count);
+	/* The same for an `mpi_done` and, after it, the successful `mpi_exit` of its call. */
+	void (*emit_with_exit)(enum vs_event_id id, struct vs_head *event);
 	/* Keeps the latest `seq` at `counter`, so that a lost tail can be counted. */
 	void (*count_in)(volatile uint32_t *counter);
 	void (*before_fork)(sigset_t *saved);

@@ -134,6 +134,7 @@ static void describe(struct vs_call *call, const struct vs_mpi_hook *hook)
 	call->serial++;
 	call->work = (struct vs_work){ .function = hook->function };
 	call->coll_seq = 0;
+	call->has_exited = false;
 	call->raised = VS_MPI_SUCCESS;
 	call->handle_count = call->held_count = 0;
 }
@@ -200,7 +201,8 @@ static void end(struct vs_call *call, enum vs_mpi_error error)
 		open_call();
 	if (call->steps->finish)
 		call->steps->finish(call, error);
-	VS_EMIT(mpi_exit, .error = error);
+	if (!call->has_exited)
+		VS_EMIT(mpi_exit, .error = error);
 	if (call->blocks || call->polls)
 		vs_note_progress();
 }

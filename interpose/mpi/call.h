@@ -39,6 +39,7 @@ struct vs_call {
 	const void *caller, *frame;
 	uint64_t serial;
 	bool polls, blocks;
+	bool has_exited; /* its last step has emitted the exit too */
 
 	uint32_t site;
 	struct vs_work work;

@@ -42,7 +42,8 @@ void vs_work_start(struct vs_work *work, bool sends, uint32_t site)
 }
 
 /* Only wildcards are taken from the status, which not every library fills in for every call. */
-void vs_work_received(const struct vs_work *work, const void *status, struct vs_ev_mpi_done *done)
+static void describe_receipt(const struct vs_work *work, const void *status,
+			     struct vs_ev_mpi_done *done)
 {
 	bool only_looks = work->function == VS_MPI_Probe || work->function == VS_MPI_Iprobe;
 	struct vs_status read = { .source = VS_ANY, .tag = VS_ANY };
@@ -55,6 +56,11 @@ void vs_work_received(const struct vs_work *work, const void *status, struct vs_
 	done->bytes = read.bytes;
 	if (!done->cancelled && !only_looks && !work->message)
 		done->channel_seq = vs_comm_count_message(work->comm, done->source, VS_RECEIVED);
+}
+
+void vs_work_received(const struct vs_work *work, const void *status, struct vs_ev_mpi_done *done)
+{
+	describe_receipt(work, status, done);
 	vs_emit(VS_EV_mpi_done, &done->head);
 }
 
@@ -138,11 +144,18 @@ static void open_message(struct vs_call *call)
 
 static void finish_message(struct vs_call *call, enum vs_mpi_error error)
 {
-	if (vs_has(call, 's') && (!error || error == VS_ERR_TRUNCATE))
-		vs_work_received(&call->work, vs_call_status(call, 0),
-				 &(struct vs_ev_mpi_done){ .error = error });
-	if (!error)
-		vs_call_add_request(call, false);
+	struct vs_ev_mpi_done done = { .error = error };
+
+	if (!vs_has(call, 's')) {
+		if (!error)
+			vs_call_add_request(call, false);
+	} else if (!error) {
+		describe_receipt(&call->work, vs_call_status(call, 0), &done);
+		vs_emit_with_exit(&done);
+		call->has_exited = true;
+	} else if (error == VS_ERR_TRUNCATE) {
+		vs_work_received(&call->work, vs_call_status(call, 0), &done);
+	}
 }
 
 static void finish_message_init(struct vs_call *call, enum vs_mpi_error error)

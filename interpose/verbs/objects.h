@@ -98,6 +98,16 @@ static inline void *vs_object_find(enum vs_kind kind, const void *handle)
 	return object;
 }
 
+/* The same, but faster if it is `guess`: a record of that kind, or NULL. */
+static inline void *vs_object_refind(enum vs_kind kind, const void *handle, void *guess)
+{
+	const struct vs_object *object = guess;
+
+	return __builtin_expect(object && object->handle == handle, 1)
+		       ? guess
+		       : vs_object_find(kind, handle);
+}
+
 /* The number of an object that the trace knows, else 0. Like vs_object_find(). */
 uint32_t vs_known_id(enum vs_kind kind, const void *handle);
 

@@ -21,9 +21,14 @@ void vs_capture_polling(void *data)
 		report_run(record, record->poller_site ?: vs_site(record->poller));
 }
 
-static void found_nothing(struct ibv_cq *cq, const void *caller)
+/* A thread that waits polls the same CQ over and over. */
+static VS_THREAD_LOCAL struct vs_cq *latest_cq;
+static VS_THREAD_LOCAL struct vs_context *latest_context;
+
+static inline __attribute__((always_inline)) void found_nothing(struct ibv_cq *cq,
+								const void *caller)
 {
-	struct vs_cq *record = vs_object_find(VS_CQ, cq);
+	struct vs_cq *record = latest_cq = vs_object_refind(VS_CQ, cq, latest_cq);
 
 	if (!vs_recording() || !record || !record->object.described) {
 		if (!vs_enter())
@@ -105,7 +110,9 @@ static unsigned completed(struct vs_cq *record, const struct ibv_wc *wc, unsigne
 
 static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wc)
 {
-	int count = vs_provider_of(cq->context)->context.ops.poll_cq(cq, room, wc);
+	struct vs_context *context = latest_context =
+		vs_object_refind(VS_CONTEXT, cq->context, latest_context);
+	int count = context->real.context.ops.poll_cq(cq, room, wc);
 
 	if (!count) {
 		found_nothing(cq, VS_CALLER);

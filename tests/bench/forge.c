@@ -121,7 +121,7 @@ uint32_t forge_event(struct forge *forge, enum vs_event_id id, struct vs_head *e
 
 	*event = (struct vs_head){ ++forge->seq, forge->pid, forge->call,
 				   vs_event_is_setup(id) ? ++forge->setup_seq : 0 };
-	if (!vs_pack(&packed, id, event, forge->pid))
+	if (!vs_pack(&packed, id, event, forge->pid, false))
 		errx(1, "an event is too long");
 	stream = &forge->streams[classes[packed.form].stream];
 	if (stream->used + LONGEST_HEADER + packed.size > FORGED_PACKET)
