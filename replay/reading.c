@@ -36,6 +36,7 @@ static void set_clocks(struct vs_trace *trace)
 	struct vs_job *job = job_for(trace);
 	struct vs_causes causes;
 
+	vs_trace_read_roughly(trace);
 	vs_open_causes(&causes, job, vs_trace_clocks(trace));
 	for (const struct vs_event *event; !job->refusal && (event = vs_trace_next(trace));) {
 		vs_job_apply(job, event);

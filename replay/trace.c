@@ -8,6 +8,8 @@
 #include <sys/param.h>
 
 #define POSTPONE_NS 1000
+#define SLACK_NS ((int64_t)VS_MS)
+#define LONGEST_RUN 256
 #define EVENTS_PER_REPORT 16384
 
 struct input {
@@ -33,10 +35,10 @@ struct vs_trace {
 	struct vs_feed *feed;
 	VS_ARRAY(struct input) inputs;
 	VS_ARRAY(struct turn) heap; /* those with an event, earliest first */
-	bool top_was_read;
+	bool top_was_read, is_rough;
 	size_t damage_at_start;
 	void (*on_progress)(double part);
-	unsigned events, pass;
+	unsigned events, pass, run;
 };
 
 static void note_damage(struct vs_trace *trace, const char *folder, const char *what)
@@ -235,6 +237,7 @@ void vs_trace_rewind(struct vs_trace *trace)
 {
 	trace->catalog.damage.len = trace->damage_at_start;
 	trace->pass++;
+	trace->is_rough = false;
 	vs_feed_stop(trace->feed);
 	start_feed(trace);
 	start(trace);
@@ -289,13 +292,22 @@ static void advance_top(struct vs_trace *trace)
 	top->event = vs_feed_next(trace->feed, top->slot);
 	if (top->event) {
 		stamp(top);
+		if (trace->is_rough && ++trace->run < LONGEST_RUN &&
+		    top->time - trace->heap.at->time < SLACK_NS)
+			return;
 		trace->heap.at->time = top->time;
 	} else {
 		if (vs_feed_state(trace->feed, top->slot).broke)
 			note_damage(trace, top->folder, " ends in bytes that cannot be decoded");
 		trace->heap.at[0] = trace->heap.at[--trace->heap.len];
 	}
+	trace->run = 0;
 	sift_down(trace, 0);
+}
+
+void vs_trace_read_roughly(struct vs_trace *trace)
+{
+	trace->is_rough = true;
 }
 
 void vs_trace_on_progress(struct vs_trace *trace, void (*report)(double part))

@@ -33,6 +33,11 @@ const struct vs_event *vs_trace_next(struct vs_trace *trace);
 bool vs_trace_postpone(struct vs_trace *trace, int64_t most);
 /* Starts again, by the clocks as they now are. */
 void vs_trace_rewind(struct vs_trace *trace);
+/*
+ * Until the next rewind, a source may run up to a millisecond ahead of the others. With thousands
+ * of ranks that is much faster, as each one's model stays in the cache for many events.
+ */
+void vs_trace_read_roughly(struct vs_trace *trace);
 
 /* What could not be read so far, a sentence each; NULL past the last. */
 const char *vs_trace_damage(const struct vs_trace *trace, size_t index);
