@@ -14,12 +14,22 @@
 #define PRELOAD "libverbscope-preload.so"
 /* Hundreds of ranks register at once, and one that gives up after LTTng's 3 s goes untraced. */
 #define REGISTER_MS "120000"
+/* Else LTTng reads every loaded library as a rank starts, for events that we do not enable. */
+#define NO_LIBRARY_DUMP "LTTNG_UST_WITHOUT_BADDR_STATEDUMP"
 
-const char *const vs_job_variables[] = {
-	"LD_PRELOAD",	 "ASAN_OPTIONS", "LTTNG_HOME", "LTTNG_UST_REGISTER_TIMEOUT",
-	VS_ENV_LOSSLESS, VS_ENV_PAGES,	 VS_ENV_RUN,   VS_ENV_RING,
-	VS_ENV_HOST,	 VS_ENV_PROGRAM, VS_ENV_JOIN,  NULL
-};
+const char *const vs_job_variables[] = { "LD_PRELOAD",
+					 "ASAN_OPTIONS",
+					 "LTTNG_HOME",
+					 "LTTNG_UST_REGISTER_TIMEOUT",
+					 NO_LIBRARY_DUMP,
+					 VS_ENV_LOSSLESS,
+					 VS_ENV_PAGES,
+					 VS_ENV_RUN,
+					 VS_ENV_RING,
+					 VS_ENV_HOST,
+					 VS_ENV_PROGRAM,
+					 VS_ENV_JOIN,
+					 NULL };
 
 int vs_find_programs(char programs[PATH_MAX])
 {
@@ -60,6 +70,7 @@ void vs_set_lttng_environment(const char *scratch, bool lossless)
 		unsetenv(foreign[i]);
 	setenv("LTTNG_HOME", scratch, 1);
 	setenv("LTTNG_UST_REGISTER_TIMEOUT", REGISTER_MS, 1);
+	setenv(NO_LIBRARY_DUMP, "1", 1);
 	if (lossless)
 		setenv(VS_ENV_LOSSLESS, "1", 1);
 }

@@ -20,6 +20,8 @@
 #define LONGEST_PLACE (sizeof(((struct sockaddr_un *)NULL)->sun_path) - sizeof(LONGEST_SOCKET))
 #define AMPLE (1024 * VS_MIB)
 #define ALL_TRAFFIC (768 * VS_MIB)
+/* Above so many ranks, clearing their buffers is most of the start-up. */
+#define THRONG 256
 #define LUSTRE_MAGIC 0x0bd00bd0
 #define GPFS_MAGIC 0x47504653
 #define BEEGFS_MAGIC 0x19830326
@@ -33,6 +35,10 @@ struct vs_buffers vs_size_buffers(int ranks)
 	       buffers.traffic * (uint64_t)ranks > ALL_TRAFFIC)
 		buffers.traffic /= 2;
 	buffers.setup = MAX(buffers.traffic / 4, VS_MIB);
+	if (ranks > THRONG) {
+		buffers.traffic /= 2;
+		buffers.setup /= 2;
+	}
 	buffers.packet = buffers.setup / 8;
 	buffers.total = buffers.setup + buffers.traffic + VS_MIB;
 	return buffers;
