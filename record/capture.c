@@ -9,6 +9,9 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -17,6 +20,7 @@
 #define ANSWER_NS (2 * VS_SECOND)
 /* A scheduler's SIGKILL follows its SIGTERM, often after 30 s. Later threads get no stack. */
 #define STACKS_NS (15 * VS_SECOND)
+#define DELIVERY_NS (500 * VS_MS)
 
 static bool owes_answer(const struct vs_rank *rank)
 {
@@ -49,6 +53,19 @@ static void ask_ranks(const struct vs_ranks *ranks)
 	}
 }
 
+/* A rank that slept looks as if it ran, from the signal's sending until its handler begins. */
+static bool has_sigterm_pending(const struct vs_rank *rank)
+{
+	static const char key[] = "\nShdPnd:";
+	char path[32], text[4096] = "";
+	const char *mask;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", rank->pid);
+	vs_read_small_file(path, text, sizeof(text));
+	mask = strstr(text, key);
+	return mask && strtoull(mask + strlen(key), NULL, 16) >> (SIGTERM - 1) & 1;
+}
+
 struct look {
 	pid_t pid;
 	struct vs_stack_rules rules;
@@ -67,19 +84,22 @@ void vs_capture(const struct vs_ranks *ranks, enum vs_trigger trigger, bool job_
 {
 	struct look look = { .rules.unnoticed = job_goes_on };
 	const struct vs_rank *rank;
+	uint64_t delivered;
 	pthread_t tracer;
 
 	VS_EMIT(capture, .trigger = trigger);
 	ask_ranks(ranks);
 	vs_emit_counters();
+	delivered = vs_now() + DELIVERY_NS;
 	look.rules.deadline = vs_now() + STACKS_NS;
 	DL_FOREACH(ranks->all, rank) {
 		tick(data);
 		look.pid = rank->pid;
 		if (rank->ended_ns)
 			continue;
-		look.rules.held = rank->page->held;
-		look.rules.held_state = (char)rank->page->held_state;
+		while (vs_now() < delivered && has_sigterm_pending(rank))
+			vs_sleep(VS_MS);
+		look.rules.page = rank->page;
 		/* A thread that never stops cannot be detached, except by the end of its tracer. */
 		if (!pthread_create(&tracer, NULL, look_at_threads, &look))
 			pthread_join(tracer, NULL);

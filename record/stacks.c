@@ -112,13 +112,22 @@ static int add_frame(Dwfl_Frame *frame, void *argument)
 	return thread->depth < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
+/* A thread may enter the handler at any time, so this follows each look at it. */
+static void see_past_handler(struct thread *thread, const struct vs_stack_rules *rules)
+{
+	if (rules->page && rules->page->held == thread->id)
+		*thread = (struct thread){ thread->id, (char)rules->page->held_state,
+					   .in_handler = true };
+}
+
 /* A rank that was stopped before stays stopped when it is detached. */
-static void unwind(Dwfl *process, struct thread *thread)
+static void unwind(Dwfl *process, struct thread *thread, const struct vs_stack_rules *rules)
 {
 	long signal = stop_thread(thread->id);
 
 	if (signal < 0)
 		return;
+	see_past_handler(thread, rules);
 	thread->depth = 0;
 	dwfl_getthread_frames(process, thread->id, add_frame, thread);
 	syscall(SYS_ptrace, (long)PTRACE_DETACH, (long)thread->id, 0L, signal);
@@ -222,9 +231,7 @@ void vs_emit_threads(pid_t pid, const struct vs_stack_rules *rules)
 			threads[i].id = vs_pid_named(names[i]->d_name);
 			threads[i].state = stat.state;
 			read_system_call(&threads[i]);
-			if (threads[i].id == rules->held)
-				threads[i] = (struct thread){ rules->held, rules->held_state,
-							      .in_handler = true };
+			see_past_handler(&threads[i], rules);
 		}
 		free(names[i]);
 	}
@@ -234,7 +241,7 @@ void vs_emit_threads(pid_t pid, const struct vs_stack_rules *rules)
 		if (!threads[i].id)
 			continue;
 		if (process && may_stop(&threads[i], rules))
-			unwind(process, &threads[i]);
+			unwind(process, &threads[i], rules);
 		emit_thread(process, pid, &threads[i]);
 	}
 	dwfl_end(process);

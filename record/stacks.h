@@ -2,6 +2,8 @@
 #ifndef VS_RECORD_STACKS_H
 #define VS_RECORD_STACKS_H
 
+#include "tracepoints/page.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -9,8 +11,9 @@
 struct vs_stack_rules {
 	uint64_t deadline; /* no thread is stopped after this */
 	bool unnoticed;	   /* nor, if set, one whose system call would then fail with EINTR */
-	pid_t held; /* a thread that waits in our handler of SIGTERM, and is shown as before */
-	char held_state;
+	/* Optional. It names a thread that waits in our handler of SIGTERM, to be shown as before.
+	 */
+	const struct vs_page *page;
 };
 
 /*

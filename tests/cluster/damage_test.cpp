@@ -38,6 +38,9 @@ damage_in_turn(const vs::Scratch &dir,
 	EXPECT_GT(count, 15);
 }
 
+// It holds no evidence, and the programs stand in for it.
+static const std::string LINES = "t/job/lines.json";
+
 TEST(Damage, ToABystandersFilesLeavesTheCauseNamed)
 {
 	vs::Scratch dir;
@@ -55,7 +58,7 @@ TEST(Damage, ToABystandersFilesLeavesTheCauseNamed)
 		vs::Json verdict = vs::Json::parse(result.out);
 		std::string gist = vs::gist(verdict);
 
-		EXPECT_GT(verdict["coverage"]["blind_spots"].size(), 0);
+		EXPECT_EQ(verdict["coverage"]["blind_spots"].size() > 0, file != LINES);
 		if (gist != "hung deadlock/cycle 0,1") {
 			EXPECT_TRUE(vs::contains(file, first) || vs::contains(file, second))
 				<< verdict;
@@ -71,7 +74,8 @@ TEST(Damage, IsNeverCalledHealthyAndBlamesNobody)
 	dir.must(vs::marathon(3, "", "exchange 100 well"));
 	damage_in_turn(dir, [&](const std::string &file, const vs::Result &result) {
 		if (file != "t/verbscope.json") {
-			EXPECT_EQ(vs::gist(vs::Json::parse(result.out)), "unknown");
+			EXPECT_EQ(vs::gist(vs::Json::parse(result.out)),
+				  file == LINES ? "healthy" : "unknown");
 		}
 	});
 	dir.must("rm -r $(ls -d t/job/ust/pid/marathon* | head -n 1)");
