@@ -52,13 +52,19 @@ static void await_capture(const ucontext_t *context)
 
 static void on_sigterm(int signal, siginfo_t *info, void *context)
 {
+	static atomic_flag is_ending = ATOMIC_FLAG_INIT;
 	struct sigaction present;
 
 	/* A program that learnt of this handler after all may call it from its own. */
 	if (VS_LIBC(sigaction)(SIGTERM, NULL, &present) || present.sa_sigaction != on_sigterm)
 		return;
-	if (present.sa_flags & SA_SIGINFO && vs_page->pid == getpid() && info->si_pid != getpid())
+	if (present.sa_flags & SA_SIGINFO && vs_page->pid == getpid() && info->si_pid != getpid()) {
+		/* A launcher passes on its own SIGTERM too. The first one tells where the rank was.
+		 */
+		if (atomic_flag_test_and_set(&is_ending))
+			return;
 		await_capture(context);
+	}
 	VS_LIBC(sigaction)(SIGTERM, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
 	VS_LIBC(raise)(SIGTERM);
 }

@@ -125,8 +125,12 @@ TEST_F(Kills, ASchedulersSigtermFindsTheRanksStillThere)
 		std::string recorder = std::to_string(job.pid());
 
 		vs::await_laps(job);
-		dir.must(vs::FAMILY + "sleep 2; kill -TERM $(below " + recorder + " | tac) " +
-			 recorder);
+		// The ranks get it twice, as they do when their launcher passes its own on.
+		dir.must(vs::FAMILY + "sleep 2; all=$(below " + recorder +
+			 " | tac); "
+			 "ranks=$(ps -o pid=,comm= $all | awk '$2 == \"marathon\" { print $1 }'); "
+			 "kill -TERM $ranks; sleep 0.01; kill -TERM $ranks " +
+			 recorder + " $all || true");
 		EXPECT_EQ(job.finish().status, vs::ENDED_BY_RECORD);
 		vs::Json found = dir.diagnose("t");
 
