@@ -38,6 +38,7 @@ static void drop(struct vs_members *members, struct vs_member *member)
 		members->present--;
 		members->some_vanished = true;
 	}
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is in the list */
 	DL_DELETE(members->all, member);
 	close(member->socket);
 	free(member);

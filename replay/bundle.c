@@ -138,10 +138,12 @@ static bool lay_out(const struct bundle *bundle, const char *folder)
 
 static bool open_together(struct vs_bundles *bundles, const struct bundle *bundle)
 {
-	struct vs_graph *graph = lay_out(bundle, bundles->temporary)
-					 ? vs_graph_open(bundles->ctf, bundles->temporary)
-					 : NULL;
+	struct vs_graph *graph = NULL;
 
+	if (!bundles->temporary)
+		return false;
+	if (lay_out(bundle, bundles->temporary))
+		graph = vs_graph_open(bundles->ctf, bundles->temporary);
 	vs_remove_tree(bundles->temporary);
 	if (!graph)
 		return false;

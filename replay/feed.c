@@ -104,8 +104,9 @@ static void fill(struct slot *slot, struct batch *to)
 		event = vs_source_next(&member->source);
 	slot->pending = event;
 	batch.is_last = !event;
-	VS_EACH(stream, member->source.streams) {
+	if (member->graph)
 		batch.state.clock = member->graph->clock;
+	VS_EACH(stream, member->source.streams) {
 		batch.state.broke |= (*stream)->broke;
 		batch.packets += (*stream)->packets;
 	}

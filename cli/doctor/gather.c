@@ -162,7 +162,7 @@ struct vs_cards vs_gather_cards(const struct vs_launch *launch, const struct vs_
 		free(cards.at);
 		return (struct vs_cards){ 0 };
 	}
-	for (size_t i = 0; i < cards.count; i++)
+	for (size_t i = 0; cards.at && i < cards.count; i++)
 		cards.at[i].host[sizeof(own->host) - 1] = '\0';
 	return cards;
 }

@@ -44,7 +44,7 @@ static int check(struct options *options)
 	options->is_otf2 = !strcasecmp(options->format, "otf2");
 	if (!options->is_otf2 && strcasecmp(options->format, "perfetto") != 0)
 		return vs_trouble("--format takes perfetto or otf2, not '%s'", options->format);
-	if (!options->output || !*options->output)
+	if (!*options->output)
 		return vs_trouble("export needs -o and the name of a new %s",
 				  options->is_otf2 ? "folder" : "file");
 	if (options->is_otf2 && !strcmp(options->output, "-"))
@@ -155,7 +155,9 @@ static int run(const struct options *options)
 
 int vs_export_command(int argc, char **argv)
 {
-	struct options options = { .window.to = VS_NEVER, .argc = argc, .argv = argv };
+	struct options options = {
+		.output = "", .window.to = VS_NEVER, .argc = argc, .argv = argv
+	};
 	int status = read_options(&options, argc, argv) ?: run(&options);
 
 	return vs_flush_output(status < 0 ? VS_EXIT_OK : status);

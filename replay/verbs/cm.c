@@ -99,11 +99,11 @@ static struct vs_attempt *begin(struct id *id, const char *destination, const ch
 				const struct vs_mark *at)
 {
 	id->attempt = VS_NEW(struct vs_attempt);
+	VS_PUSH(at->process->job->verbs->cm.attempts, id->attempt);
 	id->attempt->destination = endpoint_of(destination);
 	id->attempt->dialed = *at;
 	id->attempt->began = id->resolving.process ? id->began : at->time;
 	id->attempt->call = call;
-	VS_PUSH(at->process->job->verbs->cm.attempts, id->attempt);
 	return id->attempt;
 }
 

@@ -20,8 +20,11 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 file(GLOB sources CONFIGURE_DEPENDS ${top}/tracepoints/*.c ${top}/replay/*.c ${top}/replay/verbs/*.c
      ${top}/analyzers/*.c)
 list(FILTER sources EXCLUDE REGEX "/tracepoints/provider\\.c$")
-add_library(product STATIC ${sources} ${top}/cli/moment.c ${top}/cli/output.c ${top}/cli/verdict.c
-            ${top}/cli/progress.c ${top}/cli/timeline.c)
+foreach(name cli/input cli/moment cli/output cli/progress cli/timeline cli/verdict record/recovery
+             record/scratch record/streams record/support record/tails)
+  list(APPEND sources ${top}/${name}.c)
+endforeach()
+add_library(product STATIC ${sources})
 target_link_libraries(product PUBLIC PkgConfig::LIBRARIES m)
 
 file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *_fuzz.c)

@@ -21,7 +21,8 @@ static void check(int (*parse)(const char *, uint64_t *), const char *text, cons
 	}
 	VS_HOLDS(value <= INT64_MAX);
 	VS_HOLDS(strspn(text, ".0123456789") && strpbrk(text, "0123456789"));
-	VS_HOLDS(!strpbrk(text, "+-eExX,\t\n"));
+	VS_HOLDS(!strpbrk(text, "+-xX,\t\n"));
+	VS_HOLDS(!strspn(text + strspn(text, ".0123456789"), "eE"));
 	snprintf(exact, sizeof(exact), "%" PRIu64 "%s", value, least);
 	VS_HOLDS(!parse(exact, &again) && again == value);
 }

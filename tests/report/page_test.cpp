@@ -216,8 +216,8 @@ TEST_F(Page, SummarisesALargeJobButForItsFailureAndSaysSo)
 		browse({ visible("#stuck"), text_of("#summarised"), text_of(".node"),
 			 count_of("path.edge[marker-start]"),
 			 "ask lanes.reduce((sum, lane) => sum + lane.kept, 0)",
-			 "ask evidence.every(piece => eventsOf(lanes[piece.lane])"
-			 ".some(event => event.time === piece.time_ns))",
+			 ("ask evidence.every(piece => eventsOf(lanes[piece.lane])"
+			  ".some(event => event.time === piece.time_ns))"),
 			 "ask lanes.every(lane => lane.exact.at(-1)[1] === data.end)",
 			 "ask lanes[100].slices.filter((value, i) => i % 3 === 2).some(Boolean)",
 			 "click #compact", "click #lanes canvas", "keys PAGE_DOWN PAGE_DOWN",
