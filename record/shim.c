@@ -220,6 +220,21 @@ OVERRIDE ssize_t write(int fd, const void *bytes, size_t length)
 	return joins ? (ssize_t)length : syscall(SYS_write, fd, bytes, length);
 }
 
+/* Most of those pieces are one letter of a label, each formatted by itself. */
+OVERRIDE int format_piece(char **text, int flag, const char *format,
+			  va_list values) __asm__("__vasprintf_chk");
+
+int format_piece(char **text, int flag, const char *format, va_list values)
+{
+	if (strcmp(format, "%c") != 0)
+		return vasprintf(text, format, values);
+	*text = malloc(2);
+	if (!*text)
+		return -1;
+	memcpy(*text, (char[]){ (char)va_arg(values, int), 0 }, 2);
+	return 1;
+}
+
 /* The consumer polls with sleeps of 100 and 200 ms, at its start and for each process that ends. */
 OVERRIDE int usleep(useconds_t microseconds)
 {
