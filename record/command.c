@@ -43,7 +43,7 @@ int vs_count_local_ranks(char **command)
 {
 	char **option = find_word(command, "-?(-)@(n|np)");
 
-	if (!matches(LAUNCHERS, basename(*command)) || !option || !option[1] ||
+	if (!option || !option[1] || !matches(LAUNCHERS, basename(*command)) ||
 	    find_word(command, HOST_OPTIONS) || has_allocation())
 		return -1;
 	return vs_pid_named(option[1]) ?: -1;
