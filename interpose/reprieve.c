@@ -59,8 +59,7 @@ static void on_sigterm(int signal, siginfo_t *info, void *context)
 	if (VS_LIBC(sigaction)(SIGTERM, NULL, &present) || present.sa_sigaction != on_sigterm)
 		return;
 	if (present.sa_flags & SA_SIGINFO && vs_page->pid == getpid() && info->si_pid != getpid()) {
-		/* A launcher passes on its own SIGTERM too. The first one tells where the rank was.
-		 */
+		/* A launcher passes its own on too. The first tells where the rank was. */
 		if (atomic_flag_test_and_set(&is_ending))
 			return;
 		await_capture(context);

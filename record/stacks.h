@@ -11,8 +11,7 @@
 struct vs_stack_rules {
 	uint64_t deadline; /* no thread is stopped after this */
 	bool unnoticed;	   /* nor, if set, one whose system call would then fail with EINTR */
-	/* Optional. It names a thread that waits in our handler of SIGTERM, to be shown as before.
-	 */
+	/* Optional. The thread that it holds in our handler of SIGTERM is shown as before. */
 	const struct vs_page *page;
 };
 

@@ -5,6 +5,8 @@
 #ifndef VS_TRACEPOINTS_EVENTS_H
 #define VS_TRACEPOINTS_EVENTS_H
 
+#include "tracepoints/units.h"
+
 #include <infiniband/verbs.h>
 #include <rdma/rdma_cma.h>
 #include <stdbool.h>
@@ -113,7 +115,6 @@ union vs_payload {
 	struct vs_head head;
 #define VS_SETUP(name, ...) struct vs_ev_##name name;
 #include "tracepoints/events.def"
-#include "tracepoints/units.h"
 #undef VS_SETUP
 #undef VS_TRAFFIC
 };

@@ -3,6 +3,7 @@
 #include "tracepoints/clock.h"
 #include "tracepoints/environment.h"
 #include "tracepoints/keeper.h"
+#include "tracepoints/linkage.h"
 #include "tracepoints/packing.h"
 #include "tracepoints/schema.h"
 
@@ -228,7 +229,7 @@ static void after_fork_child(sigset_t *saved)
 	pthread_mutex_unlock(&writer);
 }
 
-__attribute__((visibility("default"))) const struct vs_provider vs_provider = {
+VS_EXPORT const struct vs_provider vs_provider = {
 	.enabled = enabled,
 	.emit = emit,
 	.emit_list = emit_list,

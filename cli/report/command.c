@@ -91,8 +91,7 @@ int vs_report_command(int argc, char **argv)
 		} else if (option == 'f') {
 			force = true;
 		} else if (option == 'h') {
-			fputs(usage, stdout);
-			return vs_flush_output(VS_EXIT_OK);
+			return vs_print_help(usage);
 		} else {
 			return vs_bad_option(option, argv);
 		}

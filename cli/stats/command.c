@@ -64,8 +64,7 @@ int vs_stats_command(int argc, char **argv)
 			json = true;
 			break;
 		case 'h':
-			fputs(usage, stdout);
-			return vs_flush_output(VS_EXIT_OK);
+			return vs_print_help(usage);
 		default:
 			return vs_bad_option(option, argv);
 		}

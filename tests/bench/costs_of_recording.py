@@ -73,7 +73,7 @@ def application(name: str, program: str) -> dict[str, float]:
     return {f"{name} (s)": plain,
             f"{name}, recorded (s)": recorded,
             f"{name}, recorded / plain": recorded / plain,
-            f"{name}, events overwritten or lost": coverage()[1]}
+            f"{name}, events lost": coverage()[1]}
 
 
 def lammps() -> dict[str, float]:
