@@ -57,7 +57,7 @@ static bool is_lost_below(struct vs_inquiry *inquiry)
 		return true;
 	VS_EACH_SUSPECT(inquiry)
 		if (inquiry->send->signaled)
-			return !here->closed.process &&
+			return !vs_was_closed(scene, here) &&
 			       vs_was_open(scene, here->peer, scene->despair) &&
 			       vs_has_lasted(scene, inquiry->send->at.time) &&
 			       here->qp->send_cq->polling.at.process &&

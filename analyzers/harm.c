@@ -4,9 +4,6 @@
 #include "replay/describe.h"
 #include "tracepoints/schema.h"
 
-/* From the first step of a clean-up to the exit. */
-#define LEAVING ((int64_t)VS_SECOND)
-
 struct vs_harm *vs_harm_of(const struct vs_scene *scene, const struct vs_connection *connection)
 {
 	return &scene->harms[connection->number];
@@ -171,13 +168,18 @@ bool vs_was_open(const struct vs_scene *scene, const struct vs_connection *conne
 	       !(actor && actor->fate != VS_ALIVE && actor->until < time);
 }
 
+bool vs_was_closed(const struct vs_scene *scene, const struct vs_connection *connection)
+{
+	return connection->closed.process && connection->closed.time <= scene->despair;
+}
+
 bool vs_was_clean_up(const struct vs_scene *scene, const struct vs_mark *act, int64_t harm)
 {
 	const struct vs_actor *actor = vs_actor_of(scene, act->process);
 
 	return scene->first_error < act->time || scene->first_death < act->time ||
 	       (actor && actor->fate == VS_DIED && actor->until < harm &&
-		actor->until - act->time < LEAVING);
+		actor->until - act->time < VS_LEAVING);
 }
 
 bool vs_waits_on(const struct vs_scene *scene, const struct vs_process *process,

@@ -59,6 +59,8 @@ struct vs_finding *vs_find_lapse(const struct vs_scene *scene, struct vs_verdict
 /* Whether the process's end of the connection could still take packets at `time`. */
 bool vs_was_open(const struct vs_scene *scene, const struct vs_connection *connection,
 		 int64_t time);
+/* Whether its process closed it before any rank gave up. */
+bool vs_was_closed(const struct vs_scene *scene, const struct vs_connection *connection);
 /* Whether the act was only clean-up, after an error or on the way to a death before `harm`. */
 bool vs_was_clean_up(const struct vs_scene *scene, const struct vs_mark *act, int64_t harm);
 /* Whether the process is held up, and looks to this CQ for its release. */

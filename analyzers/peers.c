@@ -32,6 +32,17 @@ static bool died_before(const struct vs_scene *scene, const struct vs_process *p
 		process->latest.time < time && actor->until - NOTICED_LATE < time);
 }
 
+/* A send that was fresh when the first rank gave up, to a peer that then went. */
+static bool came_too_late(const struct vs_inquiry *inquiry, const struct vs_connection *there)
+{
+	const struct vs_scene *scene = inquiry->scene;
+	const struct vs_harm *harm = inquiry->harm;
+
+	return scene->someone_gave_up && harm->symptom == VS_TIMED_OUT &&
+	       !vs_has_lasted(scene, harm->send->at.time) &&
+	       !vs_was_open(scene, there, harm->connection->failed.at.time);
+}
+
 /* Programs leave a last unsignaled send behind, so without an error someone must suffer from it. */
 static bool hurts(const struct vs_inquiry *inquiry)
 {
@@ -42,7 +53,8 @@ static bool hurts(const struct vs_inquiry *inquiry)
 		return true;
 	if (actor && actor->fate == VS_DIED && here->broke.process)
 		return true;
-	return !here->closed.process && vs_has_lasted(inquiry->scene, inquiry->send->at.time) &&
+	return !vs_was_closed(inquiry->scene, here) &&
+	       vs_has_lasted(inquiry->scene, inquiry->send->at.time) &&
 	       (vs_waits_on(inquiry->scene, here->rtr.process, here->qp->send_cq) ||
 		vs_waits_on(inquiry->scene, here->rtr.process, here->qp->recv_cq));
 }
@@ -216,7 +228,8 @@ static void examine_paired(struct vs_inquiry *inquiry, const struct vs_connectio
 		return;
 	if (examine_closed(inquiry, there->qp, &there->closed, there->closing))
 		return;
-	if (died_before(inquiry->scene, there->rtr.process, inquiry->harm->time)) {
+	if (died_before(inquiry->scene, there->rtr.process, inquiry->harm->time) ||
+	    came_too_late(inquiry, there)) {
 		inquiry->harm->explained = true;
 		return;
 	}

@@ -13,7 +13,7 @@ static bool failed_over(const struct vs_inquiry *inquiry, const struct vs_port *
 	    (here->port != port && !(here->peer && here->peer->port == port)))
 		return false;
 	if (symptom == VS_SILENT)
-		return port->back == VS_NEVER && !here->closed.process &&
+		return port->back == VS_NEVER && !vs_was_closed(inquiry->scene, here) &&
 		       vs_is_held(vs_actor_of(inquiry->scene, here->rtr.process));
 	return (symptom == VS_TIMED_OUT || symptom == VS_BROKEN) &&
 	       port->back > inquiry->send->at.time;

@@ -4,6 +4,7 @@
 #include "replay/verbs.h"
 
 #include <signal.h>
+#include <sys/param.h>
 
 #define PATIENCE ((int64_t)VS_SECOND)
 
@@ -128,6 +129,21 @@ static bool gave_up(const struct vs_actor *actor)
 	return false;
 }
 
+/* It may have taken its QPs down on its way out, after the last sign of its waiting. */
+static int64_t time_of_giving_up(const struct vs_actor *actor)
+{
+	int64_t waited = actor->idle_since, time = actor->until;
+
+	VS_EACH(wait, actor->waits.all)
+		if (wait->cq && wait->cq->polling.reported > waited)
+			waited = wait->cq->polling.reported;
+	VS_EACH_VALUE(struct vs_qp, qp, actor->process->verbs->qps)
+		if (qp->closed.process && qp->closed.time > waited && qp->closed.time < time &&
+		    actor->until - qp->closed.time < VS_LEAVING)
+			time = qp->closed.time;
+	return time;
+}
+
 static void find_turning_points(struct vs_scene *scene)
 {
 	scene->despair = scene->job->now;
@@ -139,8 +155,8 @@ static void find_turning_points(struct vs_scene *scene)
 		actor->gave_up = gave_up(actor);
 		scene->someone_gave_up |= actor->gave_up;
 		scene->all_finalized &= actor->process->mpi->finalized;
-		if (actor->gave_up && actor->until <= scene->despair)
-			scene->despair = actor->until - 1;
+		if (actor->gave_up)
+			scene->despair = MIN(scene->despair, time_of_giving_up(actor) - 1);
 		if (error->process && error->time < scene->first_error)
 			scene->first_error = error->time;
 	}

@@ -5,6 +5,9 @@
 #include "replay/names.h"
 #include "replay/waits.h"
 
+/* From the first step of a clean-up to the exit. */
+#define VS_LEAVING ((int64_t)VS_SECOND)
+
 enum vs_fate {
 	VS_ALIVE,    /* when the trace ended, or the recorder ended the job */
 	VS_FINISHED, /* in good order */

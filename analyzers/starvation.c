@@ -65,7 +65,7 @@ static bool is_hopeless(const struct vs_inquiry *inquiry, const struct vs_connec
 	const struct vs_connection *here = inquiry->harm->connection;
 	const struct vs_actor *receiver = vs_actor_of(scene, to->rtr.process);
 
-	if (!vs_has_lasted(scene, inquiry->send->at.time) || here->closed.process ||
+	if (!vs_has_lasted(scene, inquiry->send->at.time) || vs_was_closed(scene, here) ||
 	    !vs_was_open(scene, to, scene->despair))
 		return false;
 	if (vs_waits_on(scene, to->rtr.process, to->qp->recv_cq))

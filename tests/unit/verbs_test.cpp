@@ -219,6 +219,61 @@ TEST(Starvation, BlamesAllOfARing)
 	EXPECT_EQ(job.hang(2).says(), "hung: receiver-not-ready/rq 0,1");
 }
 
+static Verbs &poll_in_vain(Verbs &job, int tenths)
+{
+	for (int tenth = 1; tenth <= tenths; tenth++)
+		for (int rank : { 0, 1 })
+			job.after(0.05).on(rank,
+					   format("cq_polling cq=2 empty_polls=%d since_ns=%lld",
+						  1000 * tenth, job.now()));
+	return job.after(0.01);
+}
+
+static Verbs &give_up(Verbs &job, int rank, bool cleans_up)
+{
+	return (cleans_up ? job.on(rank, DESTROY_QP).after(0.01) : job).exits(rank, 1);
+}
+
+TEST(GivingUp, HidesNoCauseByCleaningUp)
+{
+	for (int tired : { 0, 1 })
+		for (bool cleans_up : { false, true }) {
+			Verbs starved(2), lost(2);
+
+			starved.pair().post(0).complete(1, RECEIVED);
+			lost.pair();
+			for (Verbs *job : { &starved, &lost }) {
+				give_up(poll_in_vain(job->post(0, "flags=2"), 9), tired, cleans_up);
+				if (tired)
+					job->after(0.5).fail(0, "RETRY_EXC_ERR");
+				give_up(*job, !tired, cleans_up);
+			}
+			SCOPED_TRACE(format("rank %d, clean-up %d", tired, cleans_up));
+			EXPECT_EQ(starved.says(), "failed: receiver-not-ready/rq 1");
+			EXPECT_EQ(lost.says(), "failed: fabric 0,1");
+		}
+}
+
+TEST(GivingUp, ExplainsTheSendsThatComeTooLate)
+{
+	for (bool cleans_up : { false, true }) {
+		Verbs job(2);
+
+		give_up(poll_in_vain(job.pair(), 9), 1, cleans_up);
+		job.post(0, "flags=2").after(0.5).fail(0, "RETRY_EXC_ERR");
+		EXPECT_EQ(job.exits(0, 1).says(), "failed: rank-died/exit 1") << cleans_up;
+	}
+}
+
+TEST(GivingUp, DoesNotExcuseAQpDestroyedWhileItWaited)
+{
+	Verbs job(2);
+
+	poll_in_vain(job.pair(), 3).on(1, DESTROY_QP).post(0, "flags=2");
+	EXPECT_EQ(poll_in_vain(job, 6).exits(1, 1).exits(0, 1).says(),
+		  "failed: peer-qp-gone/destroyed 1");
+}
+
 TEST(Starvation, IsNotAReceiverThatIsStillAtWorkInALiveJob)
 {
 	Verbs job(2);
