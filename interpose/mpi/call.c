@@ -106,6 +106,7 @@ static void abandon(struct vs_call *call)
 	/* Or a user-level thread has yielded in it, and the library will yet write its statuses. */
 	if (vs_has(call, 's') && vs_pointer(call, 's') == call->buffers[VS_STATUSES].data)
 		call->buffers[VS_STATUSES] = (struct vs_buffer){ 0 };
+	call->empty_test = NULL;
 	close_call(call);
 }
 
@@ -121,22 +122,34 @@ static void record_nested(const struct vs_call *outer, const struct vs_mpi_hook 
 		VS_EMIT(mpi_callback, .function = hook->function, .site = vs_site(caller));
 }
 
-static void describe(struct vs_call *call, const struct vs_mpi_hook *hook)
+static void describe(struct vs_call *call)
 {
+	const struct vs_mpi_hook *hook = call->hook;
 	const struct signature *signature = &signatures[hook->function];
 
-	call->hook = hook;
+	call->empty_test = NULL;
 	call->info = vs_mpi_info(hook->function);
 	call->steps = choose_steps(call->info->kind);
 	call->positions = signature->positions;
 	call->polls = signature->polls;
 	call->blocks = signature->blocks;
-	call->serial++;
 	call->work = (struct vs_work){ .function = hook->function };
 	call->coll_seq = 0;
 	call->has_exited = false;
 	call->raised = VS_MPI_SUCCESS;
-	call->handle_count = call->held_count = 0;
+	call->handle_count = 0;
+}
+
+static void prepare(struct vs_call *call, uintptr_t *words)
+{
+	if (!ready)
+		get_ready();
+	describe(call);
+	memcpy(call->words, words, sizeof(call->words));
+	if (call->steps->prepare) {
+		call->steps->prepare(call);
+		memcpy(words, call->words, sizeof(call->words));
+	}
 }
 
 /* `words` is on the hook's stack, so it also tells how deep the call is. */
@@ -152,16 +165,14 @@ static struct ticket begin(const struct vs_mpi_hook *hook, uintptr_t *words, con
 	}
 	if (call->hook)
 		abandon(call);
-	if (!ready)
-		get_ready();
-	describe(call, hook);
+	call->hook = hook;
 	call->caller = caller;
 	call->frame = words;
-	memcpy(call->words, words, sizeof(call->words));
-	if (call->steps->prepare) {
-		call->steps->prepare(call);
-		memcpy(words, call->words, sizeof(call->words));
-	}
+	call->serial++;
+	call->held_count = 0;
+	call->is_repeated = call->empty_test == hook && vs_test_repeats(call, words);
+	if (!call->is_repeated)
+		prepare(call, words);
 	if (call->polls) {
 		vs_self.announce = open_call;
 	} else {
@@ -182,8 +193,10 @@ static bool found_nothing(const struct vs_call *call)
 
 static void end_empty_poll(struct vs_call *call)
 {
-	if (vs_poll_is_new(call) || !vs_self.announce)
+	if ((!call->is_repeated && vs_poll_is_new(call)) || !vs_self.announce)
 		VS_EMIT(mpi_exit, .empty = true);
+	if (call->steps == &vs_wait_steps)
+		call->empty_test = call->hook;
 	vs_polls_extend(call);
 }
 
@@ -193,6 +206,7 @@ static void end(struct vs_call *call, enum vs_mpi_error error)
 		end_empty_poll(call);
 		return;
 	}
+	call->empty_test = NULL;
 	/* A loop that keeps testing finished requests along with a stuck one is still one run. */
 	if (vs_self.announce && !error && call->steps == &vs_wait_steps && !vs_test_had_work(call))
 		return;

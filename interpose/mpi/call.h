@@ -40,6 +40,9 @@ struct vs_call {
 	uint64_t serial;
 	bool polls, blocks;
 	bool has_exited; /* its last step has emitted the exit too */
+	/* Of the last call, if that was a test that found nothing. All else here still holds. */
+	const struct vs_mpi_hook *empty_test;
+	bool is_repeated;
 
 	uint32_t site;
 	struct vs_work work;
@@ -117,6 +120,8 @@ void vs_work_received(const struct vs_work *work, const void *status, struct vs_
 
 /* waits.c: whether a test that succeeded had any active request. */
 bool vs_test_had_work(struct vs_call *call);
+/* Whether `words` ask what the call last did. If so, they are made ready for the library. */
+bool vs_test_repeats(const struct vs_call *call, uintptr_t *words);
 
 /* threads.c: the calling thread's call, or NULL. */
 struct vs_call *vs_thread_call(bool create);

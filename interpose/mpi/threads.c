@@ -157,7 +157,7 @@ void vs_mpi_disown(void)
 	struct vs_call *call;
 
 	DL_FOREACH(threads, call) {
-		call->hook = NULL;
+		call->hook = call->empty_test = NULL;
 		call->tid = (uint32_t)vs_page->pid; /* only the thread that forked is left */
 		VS_POKE(call->run.polls, 0);
 	}

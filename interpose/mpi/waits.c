@@ -59,6 +59,26 @@ bool vs_test_had_work(struct vs_call *call)
 	return false;
 }
 
+bool vs_test_repeats(const struct vs_call *call, uintptr_t *words)
+{
+	/* The statuses are every test's last argument. */
+	size_t last = call->positions['s'] - 1;
+	const void *handles = vs_pointer(call, 'Q');
+	uintptr_t own = (uintptr_t)call->buffers[VS_STATUSES].data;
+
+	for (size_t i = 0; i < last; i++)
+		if (words[i] != call->words[i])
+			return false;
+	if (words[last] !=
+	    (own && call->words[last] == own ? vs_abi.status_ignore : call->words[last]))
+		return false;
+	for (size_t i = 0; handles && i < call->handle_count; i++)
+		if (vs_handle_at(handles, i) != vs_handle_at(call->buffers[VS_HANDLES].data, i))
+			return false;
+	words[last] = call->words[last];
+	return true;
+}
+
 static void open_wait(struct vs_call *call)
 {
 	size_t room = MIN(2 * call->handle_count, MAX_OPS);

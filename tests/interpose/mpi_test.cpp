@@ -54,6 +54,24 @@ TEST_P(OnStack, CIsRecordedWithoutItsPayloads)
 	EXPECT_EQ(job.dir.run("grep -raF 'a secret' t").status, 1);
 }
 
+TEST_P(OnStack, ARepeatedTestIsFoldedUntilItDiffers)
+{
+	job.dir.must(mpi.cc + source("repeats.c") + "-o repeats");
+	job.record(mpi.run(2, "./repeats"));
+	EXPECT_EQ(job.printed(), (std::vector<long long>{ 7, 7, 8 }));
+	EXPECT_EQ(job.table("mpi_done", "source tag bytes", 0), (Strings{ "1 7 4", "1 8 4" }));
+
+	// Each request is recorded when first tested and when done; and the second once more,
+	// unless its message had come by then.
+	Strings waits = job.table("mpi_wait", "ops", 0);
+
+	ASSERT_GE(waits.size(), 4);
+	EXPECT_LE(waits.size(), 5);
+	EXPECT_NE(waits[0], waits[1]);
+	EXPECT_EQ(waits[0], waits[2]);
+	EXPECT_EQ(waits[1], waits.back());
+}
+
 TEST_P(OnStack, BehindALocalPlugIn)
 {
 	job.dir.must(mpi.cc + source("exchange.c") + "-shared -fPIC -o exchange.so");
