@@ -4,6 +4,7 @@
  */
 #include "record/scratch.h"
 #include "tracepoints/environment.h"
+#include "tracepoints/linkage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +23,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define OVERRIDE __attribute__((visibility("default")))
 #define NOBODY 65534
 
 /* As orphans, these would go on writing while somebody else finishes the trace. */
@@ -37,14 +37,14 @@ __attribute__((constructor)) static void die_with_the_parent(void)
  * Root's daemon ignores LTTNG_HOME and is one for the whole machine, so root passes for somebody
  * else. It keeps its rights, which it may need to write the trace.
  */
-OVERRIDE uid_t getuid(void)
+VS_EXPORT uid_t getuid(void)
 {
 	uid_t uid = (uid_t)syscall(SYS_geteuid);
 
 	return uid ? uid : NOBODY;
 }
 
-OVERRIDE uid_t geteuid(void)
+VS_EXPORT uid_t geteuid(void)
 {
 	return getuid();
 }
@@ -59,13 +59,13 @@ static void set_sender(const struct msghdr *message, uid_t uid)
 }
 
 /* The kernel alone is told the truth: root in a container may not claim to be another user. */
-OVERRIDE ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
+VS_EXPORT ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
 {
 	set_sender(message, 0);
 	return syscall(SYS_sendmsg, fd, message, flags);
 }
 
-OVERRIDE ssize_t recvmsg(int fd, struct msghdr *message, int flags)
+VS_EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags)
 {
 	ssize_t length = syscall(SYS_recvmsg, fd, message, flags);
 
@@ -74,24 +74,24 @@ OVERRIDE ssize_t recvmsg(int fd, struct msghdr *message, int flags)
 	return length;
 }
 
-OVERRIDE int fchown(int fd, uid_t owner, gid_t group)
+VS_EXPORT int fchown(int fd, uid_t owner, gid_t group)
 {
 	return 0;
 }
 
 /* The page on which a daemon announces itself is shared with the user's own daemon. Leave it. */
-OVERRIDE int shm_open(const char *name, int flags, mode_t mode)
+VS_EXPORT int shm_open(const char *name, int flags, mode_t mode)
 {
 	return memfd_create("lttng", MFD_CLOEXEC);
 }
 
-OVERRIDE int shm_unlink(const char *name)
+VS_EXPORT int shm_unlink(const char *name)
 {
 	return 0;
 }
 
 /* No TCP port for Java and Python agents. The daemon goes on without. */
-OVERRIDE int socket(int domain, int type, int protocol)
+VS_EXPORT int socket(int domain, int type, int protocol)
 {
 	if (domain == AF_UNIX)
 		return (int)syscall(SYS_socket, domain, type, protocol);
@@ -140,7 +140,7 @@ static int open_file(int folder, const char *path, int flags, va_list rest)
 	return (int)syscall(SYS_openat, folder, path, flags, mode);
 }
 
-OVERRIDE int open(const char *path, int flags, ...)
+VS_EXPORT int open(const char *path, int flags, ...)
 {
 	va_list rest;
 	int fd;
@@ -151,7 +151,7 @@ OVERRIDE int open(const char *path, int flags, ...)
 	return fd;
 }
 
-OVERRIDE int openat(int folder, const char *path, int flags, ...)
+VS_EXPORT int openat(int folder, const char *path, int flags, ...)
 {
 	va_list rest;
 	int fd;
@@ -166,7 +166,7 @@ OVERRIDE int openat(int folder, const char *path, int flags, ...)
  * When a process ends, the daemons remove its buffers, with the last events of a killed one still
  * in them, and every empty folder, with that of a process that is just registering.
  */
-OVERRIDE int unlinkat(int folder, const char *path, int flags)
+VS_EXPORT int unlinkat(int folder, const char *path, int flags)
 {
 	char done[PATH_MAX];
 
@@ -182,7 +182,7 @@ OVERRIDE int unlinkat(int folder, const char *path, int flags)
  * A process's folder is named by program, pid and the second at which it registered, so one that
  * execs itself would overwrite its own trace. A serial number takes the place of the time.
  */
-OVERRIDE size_t strftime(char *text, size_t size, const char *format, const struct tm *time)
+VS_EXPORT size_t strftime(char *text, size_t size, const char *format, const struct tm *time)
 {
 	static atomic_uint serial;
 
@@ -195,7 +195,7 @@ OVERRIDE size_t strftime(char *text, size_t size, const char *format, const stru
  * The daemon copies each process's metadata to a file in pieces as small as one character, with
  * 50,000 calls while all other ranks wait. An event's declaration is gathered and written whole.
  */
-OVERRIDE ssize_t write(int fd, const void *bytes, size_t length)
+VS_EXPORT ssize_t write(int fd, const void *bytes, size_t length)
 {
 	static const char opening[] = "event {\n", ending[] = "\n};\n\n";
 	static __thread struct {
@@ -221,8 +221,8 @@ OVERRIDE ssize_t write(int fd, const void *bytes, size_t length)
 }
 
 /* Most of those pieces are one letter of a label, each formatted by itself. */
-OVERRIDE int format_piece(char **text, int flag, const char *format,
-			  va_list values) __asm__("__vasprintf_chk");
+VS_EXPORT int format_piece(char **text, int flag, const char *format,
+			   va_list values) __asm__("__vasprintf_chk");
 
 int format_piece(char **text, int flag, const char *format, va_list values)
 {
@@ -236,7 +236,7 @@ int format_piece(char **text, int flag, const char *format, va_list values)
 }
 
 /* The consumer polls with sleeps of 100 and 200 ms, at its start and for each process that ends. */
-OVERRIDE int usleep(useconds_t microseconds)
+VS_EXPORT int usleep(useconds_t microseconds)
 {
 	struct timespec span = { .tv_nsec = 1000L * MIN(microseconds, 1000) };
 
@@ -244,12 +244,12 @@ OVERRIDE int usleep(useconds_t microseconds)
 }
 
 /* It also waits for each packet to reach the disk, while the ranks overwrite the next ones. */
-OVERRIDE int sync_file_range(int fd, off64_t offset, off64_t length, unsigned flags)
+VS_EXPORT int sync_file_range(int fd, off64_t offset, off64_t length, unsigned flags)
 {
 	return 0;
 }
 
-OVERRIDE int posix_fadvise(int fd, off_t offset, off_t length, int advice)
+VS_EXPORT int posix_fadvise(int fd, off_t offset, off_t length, int advice)
 {
 	return 0;
 }

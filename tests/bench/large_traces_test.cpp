@@ -1,19 +1,13 @@
 // Forged traces that are too long to wait for in silence, or have more files than may be open.
-#include "tests/harness/harness.hpp"
+#include "tests/bench/forged.hpp"
 
 #include <regex>
-
-static void forge(const vs::Scratch &dir, const std::string &arguments)
-{
-	dir.must("verbscope record -o real -- true");
-	dir.must("forged-job \"$(find real -name metadata | head -n 1)\" t " + arguments, 300);
-}
 
 TEST(LargeTraces, MayHaveMoreFilesThanCanBeOpen)
 {
 	vs::Scratch dir;
 
-	forge(dir, "300 5 300000 deadlock");
+	vs::forge(dir, "300 5 300000 deadlock");
 	vs::Result free = dir.run("verbscope diagnose t", 300);
 
 	EXPECT_TRUE(vs::contains(free.out, "(deadlock/cycle)")) << free;
@@ -41,7 +35,7 @@ TEST(LargeTraces, GetAProgressBarThatIsWipedBeforeTheResult)
 	const std::string wipe = "\r\033[K";
 	vs::Scratch dir;
 
-	forge(dir, "4 1 1500000 well");
+	vs::forge(dir, "4 1 1500000 well");
 	for (const std::string arguments :
 	     { "diagnose t", "stats --json t", "report -o t.html t" }) {
 		std::string shown = slowly_on(dir, "xterm", arguments);

@@ -1,4 +1,5 @@
 // The page, in a browser.
+#include "tests/bench/forged.hpp"
 #include "tests/cluster/expect.hpp"
 #include "tests/stats/odd_names.hpp"
 
@@ -49,13 +50,6 @@ class Page : public testing::Test
 		for (const std::string &step : steps)
 			line += " " + vs::quote(step);
 		return vs::Json::parse(dir.must(line, LIMIT_S).out).items();
-	}
-
-	// Forged, and so the same each time.
-	void forge(const std::string &arguments)
-	{
-		dir.must("verbscope-mpirun --soft -n 1 --trace real marathon exchange 1 well");
-		dir.must("forged-job \"$(find real -name metadata | head -n 1)\" t " + arguments);
 	}
 
 	static constexpr int LIMIT_S = 400;
@@ -145,7 +139,7 @@ TEST_F(Page, WorksByKeyboardAlone)
 	const std::string place = "ask [view.lane.rank, view.index, view.from, view.span]"
 				  ".map(Math.round)";
 
-	forge("4 1 2000 deadlock");
+	vs::forge(dir, "4 1 2000 deadlock");
 
 	// Six sections, the theme, and three groups of ranks come before the evidence.
 	auto answers = browse({ "keys TAB TAB TAB TAB TAB TAB TAB TAB TAB TAB TAB ENTER", place,
@@ -172,7 +166,7 @@ TEST_F(Page, ShowsASoundJobWholeInLightAndDark)
 		"ask [Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)), "
 		"sheet.getContext('2d').getImageData(1, 1, 1, 1).data[0]]";
 
-	forge("3 1 600 well");
+	vs::forge(dir, "3 1 600 well");
 
 	auto answers =
 		browse({ visible("h1"), shades, "scheme dark", shades, "click #theme", shades,
@@ -210,7 +204,7 @@ TEST_F(Page, OpensForATraceWithNoRank)
 
 TEST_F(Page, SummarisesALargeJobButForItsFailureAndSaysSo)
 {
-	forge("200 2 300000 deadlock");
+	vs::forge(dir, "200 2 300000 deadlock");
 
 	auto answers =
 		browse({ visible("#stuck"), text_of("#summarised"), text_of(".node"),
