@@ -173,6 +173,16 @@ bool vs_was_closed(const struct vs_scene *scene, const struct vs_connection *con
 	return connection->closed.process && connection->closed.time <= scene->despair;
 }
 
+const struct vs_connection *vs_open_connection(const struct vs_scene *scene, const struct vs_qp *qp)
+{
+	const struct vs_connection *last =
+		qp->connections.len ? qp->connections.at[qp->connections.len - 1] : NULL;
+
+	return last && (last->closed.process ? !vs_was_closed(scene, last) : last == qp->connection)
+		       ? last
+		       : NULL;
+}
+
 bool vs_was_clean_up(const struct vs_scene *scene, const struct vs_mark *act, int64_t harm)
 {
 	const struct vs_actor *actor = vs_actor_of(scene, act->process);

@@ -61,6 +61,9 @@ bool vs_was_open(const struct vs_scene *scene, const struct vs_connection *conne
 		 int64_t time);
 /* Whether its process closed it before any rank gave up. */
 bool vs_was_closed(const struct vs_scene *scene, const struct vs_connection *connection);
+/* The QP's connection, unless it has none or that was closed in this sense. */
+const struct vs_connection *vs_open_connection(const struct vs_scene *scene,
+					       const struct vs_qp *qp);
 /* Whether the act was only clean-up, after an error or on the way to a death before `harm`. */
 bool vs_was_clean_up(const struct vs_scene *scene, const struct vs_mark *act, int64_t harm);
 /* Whether the process is held up, and looks to this CQ for its release. */

@@ -79,8 +79,10 @@ static void add_sends(const struct vs_scene *scene, const struct vs_connection *
 {
 	bool is_clear =
 		(from->peer || from->qp->type != IBV_QPT_RC) && !vs_harm_of(scene, from)->explained;
+	const struct vs_wqes *sends =
+		from->qp->connection ? &from->qp->sends.open : &from->stranded;
 
-	VS_EACH_WQE(send, from->qp->sends.open) {
+	VS_EACH_WQE(send, *sends) {
 		bool arrived = from->delivered && vs_no_later(send->number, from->delivered);
 
 		if (send->signaled && (arrived || is_clear))
@@ -93,7 +95,8 @@ static void add_messages(const struct vs_scene *scene, const struct vs_connectio
 			 struct vs_entries *entries)
 {
 	bool is_clear = !vs_inbound_harm(scene, to)->explained && !to->qp->unwelcome.at.process;
-	size_t room = vs_receive_queue(to->qp)->open.count;
+	size_t room = to->qp->connection || to->qp->srq ? vs_receive_queue(to->qp)->open.count
+							: to->unfilled.count;
 
 	for (const struct vs_wqe *message = messages_to(to)->list; message && room;
 	     message = message->next, room--)
@@ -109,11 +112,10 @@ struct vs_entries vs_unpolled(const struct vs_scene *scene, const struct vs_cq *
 	struct vs_entries entries = { 0 };
 
 	VS_EACH(qp, cq->qps) {
-		const struct vs_connection *connection = (*qp)->connection;
+		const struct vs_connection *connection = vs_open_connection(scene, *qp);
 
 		/* A completion may be among the lost events. */
-		if (!connection || connection->closed.process ||
-		    vs_has_gaps(connection->rtr.process))
+		if (!connection || vs_has_gaps(connection->rtr.process))
 			continue;
 		if ((*qp)->recv_cq == cq)
 			add_messages(scene, connection, &entries);

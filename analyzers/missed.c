@@ -120,6 +120,9 @@ static bool examine_sleep(const struct waiter *waiter)
 static bool may_be_released(const struct waiter *waiter)
 {
 	VS_EACH_VALUE(struct vs_qp, qp, waiter->actor->process->verbs->qps) {
+		/* What it held is not known if it was taken down after the wait. */
+		if (!qp->connection && vs_open_connection(waiter->scene, qp))
+			return true;
 		if (is_watched(waiter, qp->recv_cq) && vs_receive_queue(qp)->open.count)
 			return true;
 		VS_EACH_WQE(send, qp->sends.open)

@@ -37,10 +37,13 @@ static bool fell_silent(const struct vs_scene *scene, const struct vs_cq *cq)
 static void explain_users(const struct vs_scene *scene, const struct vs_cq *cq)
 {
 	VS_EACH(qp, cq->qps) {
-		if (!(*qp)->connection)
+		const struct vs_connection *connection =
+			(*qp)->connection ?: vs_open_connection(scene, *qp);
+
+		if (!connection)
 			continue;
-		vs_harm_of(scene, (*qp)->connection)->explained = true;
-		vs_inbound_harm(scene, (*qp)->connection)->explained = true;
+		vs_harm_of(scene, connection)->explained = true;
+		vs_inbound_harm(scene, connection)->explained = true;
 	}
 }
 

@@ -254,6 +254,21 @@ TEST(GivingUp, HidesNoCauseByCleaningUp)
 		}
 }
 
+TEST(GivingUp, HidesNoOverrunByCleaningUp)
+{
+	for (bool cleans_up : { false, true }) {
+		Verbs job(2);
+
+		job.pair();
+		for (int i = 0; i < 40; i++)
+			job.post(0, WRITE + "flags=2");
+		for (int i = 0; i < 16; i++)
+			job.complete(0);
+		give_up(poll_in_vain(job, 9), 0, cleans_up);
+		EXPECT_EQ(job.exits(1, 1).says(), "failed: cq-overrun 0") << cleans_up;
+	}
+}
+
 TEST(GivingUp, ExplainsTheSendsThatComeTooLate)
 {
 	for (bool cleans_up : { false, true }) {
