@@ -175,8 +175,7 @@ bool vs_was_closed(const struct vs_scene *scene, const struct vs_connection *con
 
 const struct vs_connection *vs_open_connection(const struct vs_scene *scene, const struct vs_qp *qp)
 {
-	const struct vs_connection *last =
-		qp->connections.len ? qp->connections.at[qp->connections.len - 1] : NULL;
+	const struct vs_connection *last = vs_last_connection(qp);
 
 	return last && (last->closed.process ? !vs_was_closed(scene, last) : last == qp->connection)
 		       ? last

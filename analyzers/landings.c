@@ -19,9 +19,7 @@ static size_t taken_before(const struct vs_srq *srq, const struct vs_wqe *messag
 	size_t taken = 0;
 
 	VS_EACH(qp, srq->qps) {
-		const struct vs_connection *to =
-			(*qp)->connections.len ? (*qp)->connections.at[(*qp)->connections.len - 1]
-					       : NULL;
+		const struct vs_connection *to = vs_last_connection(*qp);
 
 		for (const struct vs_wqe *other = to ? messages_to(to)->list : NULL;
 		     other && taken <= srq->queue.open.count; other = other->next)

@@ -288,8 +288,7 @@ static void examine_attributes(struct vs_inquiry *inquiry, const struct vs_conne
 static const struct vs_connection *loose_end(const struct vs_connection *here)
 {
 	const struct vs_qp *qp = here->peer ? here->peer->qp : NULL;
-	const struct vs_connection *latest =
-		qp ? qp->connections.at[qp->connections.len - 1] : here;
+	const struct vs_connection *latest = qp ? vs_last_connection(qp) : here;
 
 	if (latest->peer || latest->rtr.time > here->until)
 		return NULL;
@@ -319,8 +318,7 @@ static void examine_loops(const struct vs_scene *scene, struct vs_verdict *verdi
 		return;
 	for (const struct vs_qp *qp = vs_qps_numbered(scene->job, here->dest_qpn); qp;
 	     qp = qp->same_qpn) {
-		const struct vs_connection *there =
-			qp->connections.len ? qp->connections.at[qp->connections.len - 1] : NULL;
+		const struct vs_connection *there = vs_last_connection(qp);
 
 		if (there && there->peer == there && qp->sends.accepted && vs_names(here, there) &&
 		    there->until > here->rtr.time && here->until > there->rtr.time)

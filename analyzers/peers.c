@@ -255,7 +255,7 @@ static void examine_unpaired(struct vs_inquiry *inquiry)
 		qp = qp->same_qpn;
 	if (!qp || qp->is_adopted || has_carried(here))
 		return;
-	its = qp->connections.len ? qp->connections.at[qp->connections.len - 1] : NULL;
+	its = vs_last_connection(qp);
 	if (its && !vs_names(its, here))
 		return;
 	if (its && its->rtr.time < inquiry->send->at.time) {

@@ -164,8 +164,7 @@ static void examine(const struct vs_scene *scene, const struct vs_actor *actor,
 static void examine_untimely(const struct vs_scene *scene, const struct vs_actor *actor,
 			     const struct vs_qp *qp, struct vs_verdict *verdict)
 {
-	const struct vs_connection *last =
-		qp->connections.len ? qp->connections.at[qp->connections.len - 1] : NULL;
+	const struct vs_connection *last = vs_last_connection(qp);
 	const struct vs_trouble *trouble = &actor->process->verbs->last_failure;
 	bool died = actor->fate == VS_DIED && trouble->at.process && trouble->qp == qp->id;
 	struct vs_finding *finding;

@@ -44,8 +44,7 @@ static void report_trouble(const struct vs_trouble *trouble, struct vs_verdict *
 	const struct vs_process *process = trouble->at.process;
 	const struct vs_qp *qp = vs_map_get(&process->verbs->qps, VS_KEY(trouble->qp));
 	struct vs_finding *finding = vs_find(verdict, KIND, NULL, VS_CASUALTY, trouble->at.time);
-	const struct vs_connection *connection =
-		qp && qp->connections.len ? qp->connections.at[qp->connections.len - 1] : NULL;
+	const struct vs_connection *connection = qp ? vs_last_connection(qp) : NULL;
 	struct vs_pool *pool = &verdict->pool;
 
 	finding->confidence = VS_UNEXPLAINED;

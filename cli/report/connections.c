@@ -92,8 +92,8 @@ static bool find_pair(struct pair *pair, const struct vs_job *job, const struct 
 		return true;
 	}
 	here = cited_connection(job, finding, true) ?: cited_connection(job, finding, false);
-	if (!here && qp && qp->connections.len)
-		here = qp->connections.at[qp->connections.len - 1];
+	if (!here && qp)
+		here = vs_last_connection(qp);
 	if (here || qp)
 		pair_qps(pair, here ? here->qp : qp, here);
 	return here || qp;

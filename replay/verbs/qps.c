@@ -10,6 +10,11 @@ struct vs_queue *vs_receive_queue(struct vs_qp *qp)
 	return qp->srq ? &qp->srq->queue : &qp->receives;
 }
 
+const struct vs_connection *vs_last_connection(const struct vs_qp *qp)
+{
+	return qp->connections.len ? qp->connections.at[qp->connections.len - 1] : NULL;
+}
+
 struct vs_qp *vs_qps_numbered(const struct vs_job *job, uint32_t qpn)
 {
 	return vs_map_get(&job->verbs->by_qpn, VS_KEY(qpn));

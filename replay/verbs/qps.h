@@ -104,6 +104,8 @@ struct vs_qp {
 const struct vs_port *vs_port_of(const struct vs_qp *qp);
 /* Its own receive queue, or its SRQ's. */
 struct vs_queue *vs_receive_queue(struct vs_qp *qp);
+/* Its latest connection, open or closed, or NULL if it never had one. */
+const struct vs_connection *vs_last_connection(const struct vs_qp *qp);
 /* The job's QPs with this number, latest first, linked by `same_qpn`. */
 struct vs_qp *vs_qps_numbered(const struct vs_job *job, uint32_t qpn);
 
