@@ -27,6 +27,8 @@ find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
 
 include(cmake/Targets.cmake)
 
+add_subdirectory(base)
+add_subdirectory(format)
 if(VERBSCOPE_ANALYSIS_ONLY)
   include(cmake/AnalysisOnly.cmake)
 else()

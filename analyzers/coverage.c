@@ -58,14 +58,14 @@ static void add_hosts(const struct vs_job *job, struct vs_verdict *verdict)
 	VS_EACH(each, job->hosts) {
 		const struct vs_host *host = *each;
 
-		if (!host->clock && !host->pulse)
+		if (!host->clock && !host->heartbeat)
 			continue;
 		if (vs_host_named(job, host->name) == host)
 			VS_PUSH(verdict->hosts, host);
 		if (!host->clock && !host->live)
 			VS_PUSH(verdict->blind_spots,
 				vs_text(pool, "host %s: its events are missing", host->name));
-		else if (host->pulse && !host->live && !host->pulse->finished)
+		else if (host->heartbeat && !host->live && !host->heartbeat->finished)
 			VS_PUSH(verdict->blind_spots,
 				vs_text(pool,
 					"host %s: its recorder stopped at %s, and its buffers were "

@@ -1,11 +1,11 @@
 /* `verbscope demo`: runs one of the classic failures for real, and diagnoses it. */
+#include "base/environment.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/typos.h"
-#include "record/command.h"
+#include "record/job/command.h"
 #include "record/record.h"
 #include "record/support.h"
-#include "tracepoints/environment.h"
 
 #include <errno.h>
 #include <getopt.h>

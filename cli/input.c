@@ -2,7 +2,7 @@
 
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "record/recovery.h"
+#include "record/lttng/recovery.h"
 
 #include <getopt.h>
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 #include "cli/lines.h"
 
-#include "record/scratch.h"
+#include "record/lttng/scratch.h"
 #include "record/support.h"
 #include "replay/carry.h"
 

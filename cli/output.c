@@ -1,8 +1,8 @@
 #include "cli/output.h"
 
+#include "base/values.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
-#include "tracepoints/values.h"
 
 #include <errno.h>
 #include <getopt.h>

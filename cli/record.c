@@ -1,11 +1,11 @@
 /* `verbscope record`: its options. */
 #include "record/record.h"
+#include "base/values.h"
 #include "cli/commands.h"
 #include "cli/lines.h"
 #include "cli/output.h"
 #include "cli/soft.h"
 #include "record/support.h"
-#include "tracepoints/values.h"
 
 #include <getopt.h>
 #include <stdio.h>

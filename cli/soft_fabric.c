@@ -1,10 +1,10 @@
 /* Makes the fabric of a run, and the environment that leads the job to it. */
 #include "cli/soft.h"
 
+#include "base/environment.h"
+#include "base/search_paths.h"
 #include "record/support.h"
-#include "tracepoints/environment.h"
 #include "tracepoints/events.h"
-#include "tracepoints/search_paths.h"
 
 #include <errno.h>
 #include <inttypes.h>

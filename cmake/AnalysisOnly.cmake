@@ -9,6 +9,6 @@ add_library(PkgConfig::LTTNG_UST INTERFACE IMPORTED)
 add_subdirectory(tracepoints EXCLUDE_FROM_ALL)
 
 # A reader finishes the part of a recorder that was killed.
-add_library(vs_record STATIC record/recovery.c record/scratch.c record/streams.c record/support.c
-            record/tails.c)
-target_link_libraries(vs_record PUBLIC vs_trace_files)
+add_library(vs_record STATIC record/lttng/recovery.c record/lttng/scratch.c record/lttng/streams.c record/support.c
+            record/lttng/tails.c)
+target_link_libraries(vs_record PUBLIC vs_format)

@@ -1,6 +1,6 @@
 add_library(verbscope-preload MODULE
-            agent.c endings.c launcher.c libc.c modules.c process.c protocol.c remote.c reprieve.c
-            resolve.c sites.c status.c
+            agent.c endings.c launcher.c libc.c modules.c process.c protocol.c remote.c
+            resolve.c sigterm.c sites.c status.c
             mpi/abi.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/errors.c mpi/hooks.c
             mpi/library.c mpi/life.c mpi/messages.c mpi/requests.c mpi/threads.c mpi/waits.c
             unmap/imports.c unmap/regions.c unmap/watch.c

@@ -2,13 +2,13 @@
  * What only a launcher knows: how a rank ended, and whether the launcher itself killed it. These
  * hooks write that into the rank's status page. They are async-signal-safe and never load LTTng.
  */
+#include "base/clock.h"
+#include "base/procfs.h"
 #include "interpose/endings.h"
 #include "interpose/libc.h"
 #include "interpose/process.h"
 #include "interpose/sites.h"
 #include "interpose/status.h"
-#include "tracepoints/clock.h"
-#include "tracepoints/procfs.h"
 
 #include <errno.h>
 

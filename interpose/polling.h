@@ -5,8 +5,8 @@
 #ifndef VS_INTERPOSE_POLLING_H
 #define VS_INTERPOSE_POLLING_H
 
+#include "base/clock.h"
 #include "interpose/status.h"
-#include "tracepoints/clock.h"
 
 #include <sys/param.h>
 

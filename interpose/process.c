@@ -1,14 +1,14 @@
 #include "interpose/process.h"
 
+#include "base/clock.h"
+#include "base/environment.h"
+#include "base/procfs.h"
 #include "interpose/agent.h"
 #include "interpose/endings.h"
-#include "interpose/reprieve.h"
 #include "interpose/resolve.h"
+#include "interpose/sigterm.h"
 #include "interpose/sites.h"
 #include "interpose/status.h"
-#include "tracepoints/clock.h"
-#include "tracepoints/environment.h"
-#include "tracepoints/procfs.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -22,7 +22,8 @@
 
 #define THREAD_NAME_SIZE 16
 
-VS_THREAD_LOCAL struct vs_thread vs_self;
+static struct vs_thread_status unseen;
+VS_THREAD_LOCAL struct vs_thread vs_self = { .status = &unseen };
 _Atomic enum vs_state vs_state;
 pthread_mutex_t vs_objects_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 pthread_mutex_t vs_mpi_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -124,7 +125,7 @@ static void after_fork_in_child(void)
 	provider->after_fork_child(&signals_before_fork);
 	prctl(PR_SET_NAME, name);
 	vs_page_disown();
-	vs_self = (struct vs_thread){ 0 };
+	vs_self = (struct vs_thread){ .status = &unseen };
 	errno = saved_errno;
 }
 
@@ -161,7 +162,7 @@ static enum vs_state start_tracing(const struct vs_provider *loaded, const struc
 	emit_process_start(launch, uses_mpi);
 	vs_sites_start();
 	vs_endings_start(launch->pmi_fd);
-	vs_reprieve_start();
+	vs_sigterm_start();
 	vs_agent_start(forked);
 	vs_page->tracing = VS_TRACING_ON;
 	return VS_ATTACHED;
@@ -202,6 +203,10 @@ bool vs_enter_anew(void)
 		vs_self.tid = (uint32_t)gettid();
 	if (vs_state == VS_DETACHED)
 		attach();
+	if (vs_state == VS_ATTACHED && vs_self.status == &unseen) {
+		vs_self.status = &vs_page->threads[vs_page->writers++ % VS_MAX_WRITERS];
+		vs_self.status->tid = (int32_t)vs_self.tid;
+	}
 	if (vs_state == VS_ATTACHED)
 		return true;
 	vs_leave();

@@ -11,8 +11,8 @@
 #ifndef VS_INTERPOSE_PROCESS_H
 #define VS_INTERPOSE_PROCESS_H
 
-#include "tracepoints/linkage.h"
-#include "tracepoints/page.h"
+#include "base/linkage.h"
+#include "journal/page.h"
 #include "tracepoints/provider.h"
 
 #include <pthread.h>
@@ -22,7 +22,8 @@
 
 struct vs_thread {
 	uint32_t tid;
-	uint32_t call; /* as in struct vs_head */
+	uint32_t call;			 /* as in struct vs_head */
+	struct vs_thread_status *status; /* never NULL */
 	bool busy;
 	int saved_errno; /* errno as it was at vs_enter() */
 	int *errno_at;	 /* this thread's, which the C library would find by a call each time */

@@ -1,9 +1,9 @@
 #include "interpose/remote.h"
 
+#include "base/environment.h"
+#include "base/procfs.h"
 #include "interpose/libc.h"
-#include "tracepoints/environment.h"
-#include "tracepoints/page.h"
-#include "tracepoints/procfs.h"
+#include "journal/page.h"
 
 #include <errno.h>
 #include <limits.h>

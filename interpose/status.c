@@ -1,8 +1,8 @@
 #include "interpose/status.h"
 
+#include "base/procfs.h"
 #include "interpose/remote.h"
 #include "interpose/resolve.h"
-#include "tracepoints/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,22 +87,28 @@ void vs_page_put(struct vs_page *page)
 	munmap(page, sizeof(*page));
 }
 
-/* Written, not truncated to size: a store to a hole in a full file system raises SIGBUS. */
-static struct vs_page *create_page(const struct vs_page *initial)
+/* Allocated, not truncated to size: a store to a hole in a full file system raises SIGBUS. */
+static struct vs_page *create_page(pid_t pid, const struct vs_launch *launch)
 {
 	char draft[PATH_SIZE], path[PATH_SIZE];
 	struct vs_page *page = NULL;
 	int fd;
 
-	page_path(draft, ".", initial->pid);
-	page_path(path, "", initial->pid);
+	page_path(draft, ".", pid);
+	page_path(path, "", pid);
 	fd = open(draft, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
 	if (fd < 0)
 		return NULL;
-	if (pwrite(fd, initial, sizeof(*initial), 0) == sizeof(*initial))
+	if (!posix_fallocate(fd, 0, sizeof(*page)))
 		page = map_page(fd);
 	else
 		close(fd);
+	if (page) {
+		page->pid = pid;
+		page->rank = launch->rank;
+		page->ranks = launch->ranks;
+		page->status = -1;
+	}
 	if (!page || rename(draft, path))
 		unlink(draft);
 	return page;
@@ -120,29 +126,26 @@ static void link_to_group(pid_t pid)
 
 void vs_page_claim(const struct vs_launch *launch)
 {
-	const struct vs_page initial = { .pid = getpid(),
-					 .group = getpgrp(),
-					 .rank = launch->rank,
-					 .ranks = launch->ranks,
-					 .status = -1 };
+	pid_t pid = getpid();
 	struct vs_page *page;
 
 	if (vs_page != &private_page)
 		return;
 	vs_join_recorder(folder);
-	page = vs_page_get("", initial.pid);
+	page = vs_page_get("", pid);
 	if (page && page->status != -1) { /* of an earlier process with this pid */
 		vs_page_put(page);
 		page = NULL;
 	}
 	if (!page)
-		page = create_page(&initial);
+		page = create_page(pid, launch);
 	if (!page)
 		return;
-	page->waiting = 0;
-	page->group = initial.group;
-	if (initial.group == initial.pid)
-		link_to_group(initial.pid);
+	page->writers = 0;
+	memset(page->threads, 0, sizeof(page->threads));
+	page->group = getpgrp();
+	if (page->group == pid)
+		link_to_group(pid);
 	vs_page = page;
 }
 

@@ -2,8 +2,8 @@
 #ifndef VS_INTERPOSE_STATUS_H
 #define VS_INTERPOSE_STATUS_H
 
-#include "tracepoints/environment.h"
-#include "tracepoints/page.h"
+#include "base/environment.h"
+#include "interpose/process.h"
 
 #include <sys/types.h>
 
@@ -25,19 +25,17 @@ void vs_page_put(struct vs_page *page);
 
 static inline void vs_note_progress(void)
 {
-	atomic_fetch_add_explicit(&vs_page->progress, 1, memory_order_relaxed);
+	vs_self.status->progress++;
 }
 
-/* Stores seldom, so that threads that poll side by side can share the cache line. */
 static inline void vs_note_poll(uint64_t coarse_now)
 {
-	if (atomic_load_explicit(&vs_page->polled_ns, memory_order_relaxed) != coarse_now)
-		atomic_store_explicit(&vs_page->polled_ns, coarse_now, memory_order_relaxed);
+	vs_self.status->polled_ns = coarse_now;
 }
 
-static inline void vs_note_waiting(int threads)
+static inline void vs_note_waiting(int change)
 {
-	atomic_fetch_add_explicit(&vs_page->waiting, threads, memory_order_relaxed);
+	vs_self.status->waiting += change;
 }
 
 #endif

@@ -1,10 +1,10 @@
 #include "record/losses.h"
 
-#include "record/scratch.h"
-#include "record/streams.h"
+#include "base/environment.h"
+#include "format/layout.h"
+#include "record/lttng/scratch.h"
+#include "record/lttng/streams.h"
 #include "record/support.h"
-#include "tracepoints/environment.h"
-#include "tracepoints/layout.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -86,7 +86,7 @@ static void report_unseen(const struct vs_peers *peers, const struct vs_ranks *r
 	DL_FOREACH(ranks->all, rank)
 		tick_off(seen, size, rank->rank);
 	for (const struct vs_peer *peer = peers->all; peer; peer = peer->hh.next) {
-		json_array_foreach(peer->pulse.ranks, i, number)
+		json_array_foreach(peer->heartbeat.ranks, i, number)
 			tick_off(seen, size, json_integer_value(number));
 	}
 	for (int each = 0; each < size; each++)
@@ -102,14 +102,14 @@ static void report_unseen(const struct vs_peers *peers, const struct vs_ranks *r
 void vs_report_other_hosts(const struct vs_peers *peers, const struct vs_ranks *ranks)
 {
 	for (const struct vs_peer *peer = peers->all; peer; peer = peer->hh.next) {
-		if (json_is_string(peer->pulse.said)) {
-			vs_say("the recorder on %s says:", peer->pulse.host);
-			dprintf(STDERR_FILENO, "%s", json_string_value(peer->pulse.said));
+		if (json_is_string(peer->heartbeat.said)) {
+			vs_say("the recorder on %s says:", peer->heartbeat.host);
+			dprintf(STDERR_FILENO, "%s", json_string_value(peer->heartbeat.said));
 		}
-		if (!peer->pulse.finished)
+		if (!peer->heartbeat.finished)
 			vs_say("the recorder on %s did not finish; if that host is up, run "
 			       "`verbscope diagnose` there to recover its last events",
-			       peer->pulse.host);
+			       peer->heartbeat.host);
 	}
 	report_unseen(peers, ranks);
 }

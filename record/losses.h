@@ -2,7 +2,7 @@
 #ifndef VS_RECORD_LOSSES_H
 #define VS_RECORD_LOSSES_H
 
-#include "record/board.h"
+#include "record/cluster/peers.h"
 
 void vs_report_losses(const struct vs_output *output, const struct vs_ranks *ranks,
 		      const struct vs_record_options *options);

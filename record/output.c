@@ -1,9 +1,9 @@
 #include "record/output.h"
 
+#include "base/procfs.h"
+#include "format/documents.h"
 #include "record/support.h"
-#include "tracepoints/documents.h"
 #include "tracepoints/events.h"
-#include "tracepoints/procfs.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -186,23 +186,23 @@ int vs_claim_part(struct vs_output *output, bool by_host)
 
 bool vs_had_member(const struct vs_output *output, int rank)
 {
-	json_t *parts = vs_list_pulses(output->trace), *part, *member;
+	json_t *parts = vs_list_heartbeats(output->trace), *part, *member;
 	char own[VS_PART_SIZE];
 	bool had = false;
 	size_t i, k;
 
 	name_part(own, output->host, 1);
 	json_array_foreach(parts, i, part) {
-		struct vs_pulse pulse;
+		struct vs_heartbeat heartbeat;
 
 		/* A job's name keeps a later one out. Without one, other hosts must be asked. */
 		if (*output->identity.job &&
 		    strncmp(json_string_value(part), own, strlen(own)) != 0)
 			continue;
-		vs_read_pulse(&pulse, output->trace, json_string_value(part));
-		json_array_foreach(pulse.members, k, member)
+		vs_read_heartbeat(&heartbeat, output->trace, json_string_value(part));
+		json_array_foreach(heartbeat.members, k, member)
 			had |= json_integer_value(member) == rank;
-		vs_clear_pulse(&pulse);
+		vs_clear_heartbeat(&heartbeat);
 	}
 	json_decref(parts);
 	return had;
@@ -214,7 +214,7 @@ void vs_abandon_output(struct vs_output *output)
 	bool took_part = output->made_manifest || *output->part;
 
 	if (*output->part) {
-		remove(vs_pulse_path(path, output->trace, basename(output->part)));
+		remove(vs_heartbeat_path(path, output->trace, basename(output->part)));
 		vs_remove_tree(output->part);
 	}
 	if (took_part && !rmdir(vs_path(path, output->trace, VS_HOSTS)))

@@ -2,8 +2,8 @@
 #ifndef VS_RECORD_OUTPUT_H
 #define VS_RECORD_OUTPUT_H
 
-#include "tracepoints/environment.h"
-#include "tracepoints/pulse.h"
+#include "base/environment.h"
+#include "format/heartbeat.h"
 
 struct vs_output {
 	char trace[PATH_MAX], part[PATH_MAX]; /* absolute; `part` is "" until it is ours */

@@ -1,8 +1,8 @@
 #include "record/record.h"
 
-#include "record/environment.h"
-#include "record/member.h"
-#include "record/recorder.h"
+#include "record/cluster/member.h"
+#include "record/host.h"
+#include "record/job/environment.h"
 #include "record/support.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "record/support.h"
 
+#include "base/printable.h"
 #include "tracepoints/events.h"
-#include "tracepoints/printable.h"
 
 #include <errno.h>
 #include <sched.h>

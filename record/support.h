@@ -2,7 +2,7 @@
 #ifndef VS_RECORD_SUPPORT_H
 #define VS_RECORD_SUPPORT_H
 
-#include "tracepoints/layout.h"
+#include "format/layout.h"
 
 #include <stdint.h>
 #include <sys/types.h>

@@ -1,7 +1,7 @@
 #include "replay/bundle.h"
 
-#include "tracepoints/documents.h"
-#include "tracepoints/layout.h"
+#include "format/documents.h"
+#include "format/layout.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "replay/carry.h"
 
+#include "base/clock.h"
 #include "replay/skim.h"
 #include "replay/symbols.h"
-#include "tracepoints/clock.h"
 
 #include <time.h>
 

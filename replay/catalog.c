@@ -1,7 +1,8 @@
 #include "replay/catalog.h"
 
+#include "base/clock.h"
 #include "replay/manifests.h"
-#include "tracepoints/clock.h"
+#include "tracepoints/events.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,17 +43,17 @@ static void add_part(struct vs_catalog *catalog, const char *root, const char *n
 	struct vs_part_info part = { .trace = root,
 				     .folder = vs_text(catalog->pool, "%s/%s", root, name) };
 
-	part.has_pulse = vs_read_pulse(&part.pulse, root, name);
+	part.has_heartbeat = vs_read_heartbeat(&part.heartbeat, root, name);
 	part.is_locked = is_locked(&part);
-	if (part.has_pulse && !vs_same_job(&catalog->identity, &part.pulse.identity)) {
+	if (part.has_heartbeat && !vs_same_job(&catalog->identity, &part.heartbeat.identity)) {
 		VS_PUSH(catalog->damage,
 			vs_text(catalog->pool, "%s belongs to another run, and is left out",
 				part.folder));
-		vs_clear_pulse(&part.pulse);
+		vs_clear_heartbeat(&part.heartbeat);
 		return;
 	}
-	if (part.has_pulse)
-		vs_admit_run(catalog, part.pulse.identity.run);
+	if (part.has_heartbeat)
+		vs_admit_run(catalog, part.heartbeat.identity.run);
 	VS_PUSH(catalog->parts, part);
 }
 
@@ -64,18 +65,18 @@ static int is_part(const struct dirent *entry)
 /* A part may have lost its folder or its heartbeat. */
 static void find_parts(struct vs_catalog *catalog, const char *root)
 {
-	json_t *pulses = vs_list_pulses(root), *name;
+	json_t *heartbeats = vs_list_heartbeats(root), *name;
 	struct dirent **folders = NULL;
 	int count = scandir(root, &folders, is_part, versionsort);
 	char path[PATH_MAX];
 	struct stat file;
 	size_t k;
 
-	json_array_foreach(pulses, k, name)
+	json_array_foreach(heartbeats, k, name)
 		add_part(catalog, root, json_string_value(name));
-	json_decref(pulses);
+	json_decref(heartbeats);
 	for (int i = 0; i < count; i++) {
-		if (access(vs_pulse_path(path, root, folders[i]->d_name), F_OK) &&
+		if (access(vs_heartbeat_path(path, root, folders[i]->d_name), F_OK) &&
 		    !stat(vs_path(path, root, folders[i]->d_name), &file) && S_ISDIR(file.st_mode))
 			add_part(catalog, root, folders[i]->d_name);
 		free(folders[i]);
@@ -85,48 +86,48 @@ static void find_parts(struct vs_catalog *catalog, const char *root)
 
 static bool is_open(const struct vs_part_info *part)
 {
-	return part->is_locked || (part->has_pulse && !part->pulse.finished);
+	return part->is_locked || (part->has_heartbeat && !part->heartbeat.finished);
 }
 
 /* Returns whether that settles it. */
 static bool recover(struct vs_catalog *catalog, struct vs_part_info *part)
 {
 	const char *stand_in;
-	struct vs_pulse later;
+	struct vs_heartbeat later;
 
-	if (part->is_locked || !catalog->recover || !vs_is_local(&part->pulse))
+	if (part->is_locked || !catalog->recover || !vs_is_local(&part->heartbeat))
 		return false;
 	stand_in = vs_temporary_name(catalog) ?: "";
-	if (catalog->recover(part->trace, &part->pulse, stand_in) && *stand_in) {
+	if (catalog->recover(part->trace, &part->heartbeat, stand_in) && *stand_in) {
 		part->folder = stand_in;
-		part->pulse.finished = true;
+		part->heartbeat.finished = true;
 		return true;
 	}
-	vs_read_pulse(&later, part->trace, part->pulse.part);
-	part->pulse.finished = later.finished;
-	vs_clear_pulse(&later);
-	return part->pulse.finished;
+	vs_read_heartbeat(&later, part->trace, part->heartbeat.part);
+	part->heartbeat.finished = later.finished;
+	vs_clear_heartbeat(&later);
+	return part->heartbeat.finished;
 }
 
 /* Locks do not reach across all file systems, but a heartbeat does. */
 static void look_again(struct vs_catalog *catalog, struct vs_part_info *part)
 {
-	struct vs_pulse later;
-	bool readable = vs_read_pulse(&later, part->trace, part->pulse.part);
+	struct vs_heartbeat later;
+	bool readable = vs_read_heartbeat(&later, part->trace, part->heartbeat.part);
 
 	part->is_locked = is_locked(part);
 	/* A lock outlives a host that has gone down by as long as the server keeps it. */
 	if (!later.finished && readable && !vs_is_local(&later) && !later.closing)
 		part->is_locked = false;
 	part->live = !later.finished &&
-		     (part->is_locked || (readable && later.clock_ns != part->pulse.clock_ns));
+		     (part->is_locked || (readable && later.clock_ns != part->heartbeat.clock_ns));
 	catalog->live |= part->live;
 	if (readable && !part->live) {
-		vs_clear_pulse(&part->pulse);
-		part->pulse = later;
-		part->has_pulse = true;
+		vs_clear_heartbeat(&part->heartbeat);
+		part->heartbeat = later;
+		part->has_heartbeat = true;
 	} else {
-		vs_clear_pulse(&later);
+		vs_clear_heartbeat(&later);
 	}
 	if (!part->live && is_open(part))
 		recover(catalog, part);
@@ -200,11 +201,11 @@ const char *vs_catalog_read(struct vs_catalog *catalog, char *const *paths, size
 		char path[PATH_MAX];
 
 		find_folders(catalog, i);
-		if (catalog->has_pulses && !part->has_pulse && !part->live &&
+		if (catalog->has_heartbeats && !part->has_heartbeat && !part->live &&
 		    catalog->folders.len > before)
-			VS_PUSH(catalog->damage,
-				vs_text(catalog->pool, "%s is missing or corrupt",
-					vs_pulse_path(path, part->trace, part->pulse.part)));
+			VS_PUSH(catalog->damage, vs_text(catalog->pool, "%s is missing or corrupt",
+							 vs_heartbeat_path(path, part->trace,
+									   part->heartbeat.part)));
 	}
 	return catalog->folders.len > MAX_PROCESSES
 		       ? vs_text(catalog->pool, "%s has more than the limit of %zu processes",
@@ -217,7 +218,7 @@ void vs_catalog_clear(struct vs_catalog *catalog)
 	if (catalog->temporary)
 		vs_remove_tree(catalog->temporary);
 	VS_EACH(part, catalog->parts)
-		vs_clear_pulse(&part->pulse);
+		vs_clear_heartbeat(&part->heartbeat);
 	vs_map_clear(&catalog->runs, NULL);
 	free(catalog->roots.at);
 	free(catalog->parts.at);

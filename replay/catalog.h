@@ -2,17 +2,18 @@
 #ifndef VS_REPLAY_CATALOG_H
 #define VS_REPLAY_CATALOG_H
 
+#include "format/heartbeat.h"
 #include "replay/text.h"
-#include "tracepoints/pulse.h"
 
 /* As the recorder's vs_recover_part(). */
-typedef bool vs_recover_fn(const char *trace, const struct vs_pulse *pulse, const char *stand_in);
+typedef bool vs_recover_fn(const char *trace, const struct vs_heartbeat *heartbeat,
+			   const char *stand_in);
 
 /* One recorder's share. */
 struct vs_part_info {
 	const char *trace, *folder;
-	struct vs_pulse pulse; /* of a live one, as it was when the trace was opened */
-	bool has_pulse, is_locked, live;
+	struct vs_heartbeat heartbeat; /* of a live one, as it was when the trace was opened */
+	bool has_heartbeat, is_locked, live;
 };
 
 struct vs_ctf_info {
@@ -28,7 +29,7 @@ struct vs_catalog {
 	VS_ARRAY(const char *) roots;
 	struct vs_identity identity;
 	struct vs_map runs; /* the identities under which this job was recorded, by digest */
-	bool has_ring, has_pulses, live;
+	bool has_ring, has_heartbeats, live;
 	VS_ARRAY(struct vs_part_info) parts;
 	VS_ARRAY(struct vs_ctf_info) folders;
 	VS_ARRAY(const char *) damage;

@@ -72,8 +72,8 @@ static struct vs_process *falls_short(const struct vs_job *job, const struct vs_
  */
 static void find_lost_tails(struct vs_job *job, const struct vs_host *host)
 {
-	for (size_t age = 0; age < VS_COUNT(host->pulse->samples); age++) {
-		const struct vs_sample *sample = &host->pulse->samples[age];
+	for (size_t age = 0; age < VS_COUNT(host->heartbeat->samples); age++) {
+		const struct vs_sample *sample = &host->heartbeat->samples[age];
 		const json_t *entry;
 		size_t i;
 
@@ -82,7 +82,7 @@ static void find_lost_tails(struct vs_job *job, const struct vs_host *host)
 			struct vs_process *process = falls_short(job, host, entry, &missing);
 
 			if (process &&
-			    (age || host->live || host->pulse->finished ||
+			    (age || host->live || host->heartbeat->finished ||
 			     time_on(host, sample->clock_ns) - process->progress < SILENCE))
 				vs_lose_tail(process, missing);
 		}
@@ -92,12 +92,13 @@ static void find_lost_tails(struct vs_job *job, const struct vs_host *host)
 /* The moment up to which its ranks were traced. */
 static int64_t traced_until(const struct vs_host *host, int64_t opened_ns)
 {
-	const struct vs_pulse *pulse = host->pulse;
+	const struct vs_heartbeat *heartbeat = host->heartbeat;
 
 	if (host->live &&
-	    (!pulse || (vs_is_local(pulse) && pulse->clock_ns - pulse->samples[0].clock_ns < BEAT)))
+	    (!heartbeat || (vs_is_local(heartbeat) &&
+			    heartbeat->clock_ns - heartbeat->samples[0].clock_ns < BEAT)))
 		return time_on(host, opened_ns);
-	return pulse ? time_on(host, pulse->samples[0].clock_ns) : -1;
+	return heartbeat ? time_on(host, heartbeat->samples[0].clock_ns) : -1;
 }
 
 static void blind(struct vs_job *job, struct vs_host *host)
@@ -105,7 +106,7 @@ static void blind(struct vs_job *job, struct vs_host *host)
 	const json_t *rank;
 	size_t i;
 
-	json_array_foreach(host->pulse->ranks, i, rank)
+	json_array_foreach(host->heartbeat->ranks, i, rank)
 		vs_add_absent_rank(job, host, json_integer_value(rank));
 	VS_EACH(process, job->processes)
 		if ((*process)->part == host && (*process)->ending.time == VS_NEVER &&
@@ -119,10 +120,11 @@ static void judge_silence(struct vs_job *job, struct vs_host *host, int64_t unti
 				? host->clock->uncertainty
 				: 0;
 
-	if (!host->clock || MAX(job->now, until) - time_on(host, host->pulse->samples[0].clock_ns) >
-				    SILENCE + doubt)
+	if (!host->clock ||
+	    MAX(job->now, until) - time_on(host, host->heartbeat->samples[0].clock_ns) >
+		    SILENCE + doubt)
 		blind(job, host);
-	host->is_lost = !host->live && !host->pulse->finished && !host->pulse->ending &&
+	host->is_lost = !host->live && !host->heartbeat->finished && !host->heartbeat->ending &&
 			(!host->clock || end - host->last_sign > SILENCE + doubt) &&
 			job->hosts.len > 1;
 	if (host->is_lost)
@@ -150,17 +152,17 @@ void vs_settle_hosts(struct vs_job *job, int64_t live_until)
 	VS_EACH(each, job->hosts) {
 		struct vs_host *host = *each;
 
-		if (host->pulse)
+		if (host->heartbeat)
 			host->last_sign =
-				MAX(host->last_sign, time_on(host, host->pulse->clock_ns));
+				MAX(host->last_sign, time_on(host, host->heartbeat->clock_ns));
 		end = MAX(end, host->last_sign);
 		if (!host->recorder_ended && !host->live)
 			until = MAX(until, traced_until(host, 0));
 	}
 	job->now = MIN(job->now, job->ended_from_outside);
 	VS_EACH(host, job->hosts) {
-		if (!(*host)->pulse || (*host)->recorder_ended ||
-		    ((*host)->pulse->ended && (*host)->clock))
+		if (!(*host)->heartbeat || (*host)->recorder_ended ||
+		    ((*host)->heartbeat->ended && (*host)->clock))
 			continue;
 		find_lost_tails(job, *host);
 		judge_silence(job, *host, MIN(until, job->ended_from_outside), end);

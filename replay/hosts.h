@@ -2,9 +2,9 @@
 #ifndef VS_REPLAY_HOSTS_H
 #define VS_REPLAY_HOSTS_H
 
+#include "format/heartbeat.h"
 #include "replay/clocks.h"
 #include "replay/job.h"
-#include "tracepoints/pulse.h"
 
 struct vs_counter {
 	struct vs_mark at;
@@ -16,8 +16,8 @@ struct vs_counter {
 struct vs_host {
 	/* The trace's. */
 	const char *name;
-	const struct vs_pulse *pulse; /* or NULL */
-	struct vs_clock *clock;	      /* NULL if none of its events could be read */
+	const struct vs_heartbeat *heartbeat; /* or NULL */
+	struct vs_clock *clock;		      /* NULL if none of its events could be read */
 	bool live, has_ranks;
 
 	bool recorder_ended;

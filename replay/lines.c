@@ -1,7 +1,7 @@
 #include "replay/lines.h"
 
+#include "format/documents.h"
 #include "replay/text.h"
-#include "tracepoints/documents.h"
 
 #include <errno.h>
 #include <inttypes.h>

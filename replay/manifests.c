@@ -1,6 +1,6 @@
 #include "replay/manifests.h"
 
-#include "tracepoints/documents.h"
+#include "format/documents.h"
 #include "tracepoints/events.h"
 
 #include <errno.h>
@@ -51,7 +51,7 @@ static const char *check_manifest(struct vs_catalog *catalog, const char *root,
 	vs_admit_run(catalog, identity.run);
 	catalog->has_ring |= json_integer_value(json_object_get(manifest, "ring")) > 0;
 	/* The key came with the heartbeats. */
-	catalog->has_pulses |= json_object_get(manifest, "ring") != NULL;
+	catalog->has_heartbeats |= json_object_get(manifest, "ring") != NULL;
 	return NULL;
 }
 

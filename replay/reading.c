@@ -14,9 +14,10 @@ static struct vs_job *job_for(const struct vs_trace *trace)
 	struct vs_job *job = vs_job_new();
 
 	VS_EACH(part, vs_trace_catalog(trace)->parts)
-		vs_add_host(job, &(struct vs_host){ .name = part->has_pulse ? part->pulse.host : "",
-						    .pulse = part->has_pulse ? &part->pulse : NULL,
-						    .live = part->live });
+		vs_add_host(job, &(struct vs_host){
+					 .name = part->has_heartbeat ? part->heartbeat.host : "",
+					 .heartbeat = part->has_heartbeat ? &part->heartbeat : NULL,
+					 .live = part->live });
 	for (size_t i = 0; i < vs_trace_sources(trace); i++) {
 		struct vs_host *host = job->hosts.at[vs_trace_part(trace, i)];
 

@@ -1,8 +1,8 @@
 #include "replay/repair.h"
 
-#include "tracepoints/documents.h"
-#include "tracepoints/layout.h"
-#include "tracepoints/sums.h"
+#include "format/documents.h"
+#include "format/layout.h"
+#include "format/sums.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "replay/skim.h"
 
+#include "format/documents.h"
+#include "format/layout.h"
 #include "replay/memory.h"
-#include "tracepoints/documents.h"
-#include "tracepoints/layout.h"
 #include "tracepoints/schema.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "replay/text.h"
 
-#include "tracepoints/printable.h"
+#include "base/printable.h"
 
 #include <inttypes.h>
 #include <stdio.h>

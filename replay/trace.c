@@ -80,7 +80,7 @@ static void add_input(struct vs_trace *trace, const struct vs_ctf_info *ctf)
 	const struct vs_part_info *part = &trace->catalog.parts.at[ctf->part];
 	struct input input = { .folder = ctf->folder, .part = ctf->part };
 	const char *flaw =
-		part->live ? "" : vs_ctf_flaw(&trace->pool, ctf->folder, part->pulse.ended);
+		part->live ? "" : vs_ctf_flaw(&trace->pool, ctf->folder, part->heartbeat.ended);
 
 	if (flaw && *flaw)
 		note_damage(trace, ctf->folder, vs_text(&trace->pool, ": %s", flaw));
@@ -130,7 +130,7 @@ static void find_clocks(struct vs_trace *trace)
 
 	VS_EACH(input, trace->inputs) {
 		struct vs_stream_clock clock = vs_feed_state(trace->feed, input->slot).clock;
-		const char *host = trace->catalog.parts.at[input->part].pulse.host;
+		const char *host = trace->catalog.parts.at[input->part].heartbeat.host;
 		struct vs_key key = VS_KEY(clock.id, vs_digest(host, strlen(host)));
 
 		input->clock = vs_map_get(&clocks, key)

@@ -14,7 +14,7 @@ add_library(vs_harness STATIC harness/command.c harness/harness.cpp harness/json
             harness/main.cpp harness/places.c)
 target_compile_definitions(vs_harness PUBLIC VS_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            VS_BUILD_DIR="${PROJECT_BINARY_DIR}" VS_SKIPPED=${VS_SKIPPED})
-target_link_libraries(vs_harness PUBLIC GTest::gtest PkgConfig::JANSSON vs_tracepoints)
+target_link_libraries(vs_harness PUBLIC GTest::gtest PkgConfig::JANSSON vs_format)
 
 # vs_add_test(NAME quick|full|guest|optional SOURCES file... [LIBRARIES target...])
 #

@@ -16,14 +16,10 @@ list_calls(MPI_WAIT MPI ", (WAIT|TEST|CANCEL|REQUEST_FREE),")
 list_calls(MPI_MAKER MPI "(, INIT,|\"[^\"]*N[^\"]*\")")
 file(CONFIGURE OUTPUT call_lists.h CONTENT "${lists}")
 
-add_library(vs_tracepoints STATIC copying.c environment.c layout.c mpi_calls.c packing.c
-            printable.c procfs.c schema.c search_paths.c values.c)
+add_library(vs_tracepoints STATIC copying.c mpi_calls.c packing.c schema.c)
 target_include_directories(vs_tracepoints PUBLIC ${VERBS_INCLUDE_DIRS})
+target_link_libraries(vs_tracepoints PUBLIC vs_base)
 vs_runs_inside_jobs(vs_tracepoints)
-
-# The files of a trace other than CTF's. The recorder writes them, and the reader reads them.
-add_library(vs_trace_files STATIC documents.c identity.c pulse.c sums.c)
-target_link_libraries(vs_trace_files PUBLIC vs_tracepoints PkgConfig::JANSSON PRIVATE PkgConfig::ZLIB)
 
 add_library(verbscope-provider MODULE keeper.c provider.c)
 target_link_libraries(verbscope-provider PRIVATE vs_tracepoints PkgConfig::LTTNG_UST

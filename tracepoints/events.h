@@ -5,7 +5,7 @@
 #ifndef VS_TRACEPOINTS_EVENTS_H
 #define VS_TRACEPOINTS_EVENTS_H
 
-#include "tracepoints/units.h"
+#include "base/units.h"
 
 #include <infiniband/verbs.h>
 #include <rdma/rdma_cma.h>
@@ -15,8 +15,6 @@
 
 /* Raised only by a change that an older reader would misread. */
 #define VS_FORMAT 1
-
-#define VS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* No job may be larger. */
 #define VS_MAX_RANKS (1 << 20)
@@ -42,6 +40,8 @@ struct vs_head {
 	uint32_t tid;	    /* the kernel's id of the thread */
 	uint32_t call;	    /* `seq` of the event that opened the MPI call in progress, or 0 */
 	uint32_t setup_seq; /* numbers the events of the set-up channel; 0 in the other */
+	uint32_t process;   /* the id of the process that it is from */
+	uint32_t writer; /* tells that process's threads apart; a later thread may take one over */
 };
 
 #define VS_TABLE(table, rows) enum vs_##table{ rows VS_END_OF_##table };

@@ -1,6 +1,6 @@
 #include "tracepoints/keeper.h"
 
-#include "tracepoints/clock.h"
+#include "base/clock.h"
 #include "tracepoints/copying.h"
 #include "tracepoints/mpi_calls.h"
 #include "tracepoints/schema.h"

@@ -1,9 +1,9 @@
 #include "tracepoints/provider.h"
 
-#include "tracepoints/clock.h"
-#include "tracepoints/environment.h"
+#include "base/clock.h"
+#include "base/environment.h"
+#include "base/linkage.h"
 #include "tracepoints/keeper.h"
-#include "tracepoints/linkage.h"
 #include "tracepoints/packing.h"
 #include "tracepoints/schema.h"
 

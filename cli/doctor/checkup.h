@@ -2,8 +2,8 @@
 #ifndef VS_CLI_DOCTOR_CHECKUP_H
 #define VS_CLI_DOCTOR_CHECKUP_H
 
+#include "base/environment.h"
 #include "cli/output.h"
-#include "tracepoints/environment.h"
 
 #include <sys/resource.h>
 

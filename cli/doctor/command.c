@@ -1,7 +1,7 @@
 /* `verbscope doctor`: its options, and which rank checks and prints what. */
+#include "base/values.h"
 #include "cli/commands.h"
 #include "cli/doctor/gather.h"
-#include "tracepoints/values.h"
 
 #include <getopt.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 /* Devices, ports and GIDs, through the libibverbs that a job started from here would load. */
 #include "cli/doctor/checkup.h"
-#include "tracepoints/layout.h"
+#include "format/layout.h"
 #include "tracepoints/schema.h"
 
 #include <arpa/inet.h>

@@ -1,8 +1,8 @@
 #include "cli/doctor/gather.h"
 
+#include "base/clock.h"
 #include "cli/doctor/apart.h"
 #include "record/support.h"
-#include "tracepoints/clock.h"
 
 #include <fcntl.h>
 #include <string.h>

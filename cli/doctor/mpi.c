@@ -1,8 +1,8 @@
 /* The MPI programs on PATH, and the libraries beside them or on the loader's path. */
+#include "base/search_paths.h"
 #include "cli/doctor/apart.h"
 #include "cli/doctor/checkup.h"
-#include "tracepoints/layout.h"
-#include "tracepoints/search_paths.h"
+#include "format/layout.h"
 
 #include <dlfcn.h>
 #include <fnmatch.h>

@@ -1,10 +1,10 @@
 /* Whether `record` would work here. It is tried for real, so its own checks decide. */
-#include "record/recording.h"
+#include "base/procfs.h"
 #include "cli/doctor/apart.h"
 #include "cli/doctor/checkup.h"
-#include "record/environment.h"
+#include "record/job/environment.h"
+#include "record/lttng/tracing.h"
 #include "record/support.h"
-#include "tracepoints/procfs.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -4,7 +4,7 @@
 #include "cli/export/formats.h"
 #include "cli/input.h"
 #include "cli/output.h"
-#include "tracepoints/layout.h"
+#include "format/layout.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

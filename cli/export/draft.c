@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "tracepoints/layout.h"
+#include "format/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "interpose/verbs/pinning.h"
 
+#include "base/procfs.h"
 #include "interpose/verbs/calls.h"
-#include "tracepoints/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

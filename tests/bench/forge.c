@@ -1,7 +1,7 @@
 #include "tests/bench/forge.h"
 
+#include "format/sums.h"
 #include "tracepoints/schema.h"
-#include "tracepoints/sums.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -119,8 +119,9 @@ uint32_t forge_event(struct forge *forge, enum vs_event_id id, struct vs_head *e
 	struct forged_stream *stream;
 	char *at;
 
-	*event = (struct vs_head){ ++forge->seq, forge->pid, forge->call,
-				   vs_event_is_setup(id) ? ++forge->setup_seq : 0 };
+	*event = (struct vs_head){ ++forge->seq, forge->pid,
+				   forge->call,	 vs_event_is_setup(id) ? ++forge->setup_seq : 0,
+				   forge->pid,	 0 };
 	if (!vs_pack(&packed, id, event, forge->pid, false))
 		errx(1, "an event is too long");
 	stream = &forge->streams[classes[packed.form].stream];

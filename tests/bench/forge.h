@@ -2,7 +2,7 @@
 #ifndef VS_TESTS_BENCH_FORGE_H
 #define VS_TESTS_BENCH_FORGE_H
 
-#include "tracepoints/layout.h"
+#include "format/layout.h"
 #include "tracepoints/packing.h"
 
 #include <stdio.h>

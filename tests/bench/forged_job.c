@@ -4,9 +4,9 @@
  * Writes the trace of a job that would be too large to run: ranks that pass messages round a ring
  * of RC connections, with a reduction now and then. METADATA is that of any recorded process.
  */
+#include "format/documents.h"
+#include "format/heartbeat.h"
 #include "tests/bench/forge.h"
-#include "tracepoints/documents.h"
-#include "tracepoints/pulse.h"
 
 #include <err.h>
 #include <signal.h>
@@ -212,27 +212,27 @@ static const char *make_folder(char path[PATH_MAX], const char *parent, const ch
 /* Returns the next host's first rank. */
 static int write_host(const char *trace, int first, uint32_t *events)
 {
-	struct vs_pulse pulse = { .identity.run = RUN,
-				  .ranks = json_array(),
-				  .size = -1,
-				  .finished = true,
-				  .ended = true };
+	struct vs_heartbeat heartbeat = { .identity.run = RUN,
+					  .ranks = json_array(),
+					  .size = -1,
+					  .finished = true,
+					  .ended = true };
 	char folder[PATH_MAX];
 	int end = first;
 
 	snprintf(host, sizeof(host), "node%d", host_of(first));
-	snprintf(pulse.host, sizeof(pulse.host), "%s", host);
-	snprintf(pulse.part, sizeof(pulse.part), "host-%s", host);
-	make_folder(folder, trace, pulse.part);
+	snprintf(heartbeat.host, sizeof(heartbeat.host), "%s", host);
+	snprintf(heartbeat.part, sizeof(heartbeat.part), "host-%s", host);
+	make_folder(folder, trace, heartbeat.part);
 	for (; end < ranks && host_of(end) == host_of(first); end++) {
 		events[end] = write_rank(folder, end);
-		json_array_append_new(pulse.ranks, json_integer(end));
+		json_array_append_new(heartbeat.ranks, json_integer(end));
 	}
 	write_recorder(folder, first, end, events);
-	pulse.clock_ns = (json_int_t)forge.now;
-	if (vs_write_pulse(&pulse, trace))
+	heartbeat.clock_ns = (json_int_t)forge.now;
+	if (vs_write_heartbeat(&heartbeat, trace))
 		errx(1, "cannot write the heartbeat of %s", host);
-	vs_clear_pulse(&pulse);
+	vs_clear_heartbeat(&heartbeat);
 	return end;
 }
 

@@ -2,8 +2,8 @@
  * Prints the nanoseconds that the hooks add to calls of a device that does nothing, and those of
  * bare LTTng events. Short bursts of each take turns, with pauses in which the consumer catches up.
  */
+#include "base/clock.h"
 #include "tests/interpose/rig.h"
-#include "tracepoints/clock.h"
 
 #include <unistd.h>
 

@@ -3,12 +3,12 @@
  *
  * libFuzzer: -max_len=1024 -runs=5000
  */
+#include "format/documents.h"
+#include "format/sums.h"
 #include "replay/hosts.h"
 #include "replay/manifests.h"
 #include "replay/repair.h"
 #include "tests/fuzz/fuzz.h"
-#include "tracepoints/documents.h"
-#include "tracepoints/sums.h"
 
 #include <sys/stat.h>
 
@@ -37,24 +37,24 @@ static void read_as_manifest(struct vs_pool *pool)
 	vs_catalog_clear(&catalog);
 }
 
-static void read_as_pulse(void)
+static void read_as_heartbeat(void)
 {
 	struct vs_clock clock = { 0 };
-	struct vs_pulse pulse;
+	struct vs_heartbeat heartbeat;
 	struct vs_job *job;
 
-	if (!vs_read_pulse(&pulse, trace, "a"))
+	if (!vs_read_heartbeat(&heartbeat, trace, "a"))
 		return;
 	job = vs_job_new();
-	vs_add_host(job, &(struct vs_host){ .name = pulse.host,
-					    .pulse = &pulse,
+	vs_add_host(job, &(struct vs_host){ .name = heartbeat.host,
+					    .heartbeat = &heartbeat,
 					    .clock = &clock,
-					    .live = pulse.blind });
-	vs_add_host(job, &(struct vs_host){ .name = pulse.host, .pulse = &pulse });
+					    .live = heartbeat.blind });
+	vs_add_host(job, &(struct vs_host){ .name = heartbeat.host, .heartbeat = &heartbeat });
 	vs_settle_hosts(job, vs_live_until(job, 1));
 	VS_HOLDS(job->now >= 0);
 	vs_job_free(job);
-	vs_clear_pulse(&pulse);
+	vs_clear_heartbeat(&heartbeat);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -72,10 +72,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	write_file(VS_METADATA, data, size);
 	read_as_manifest(&pool);
 	if (json_is_object(document)) {
-		VS_HOLDS(!vs_store_sealed(vs_pulse_path(path, trace, "a"),
+		VS_HOLDS(!vs_store_sealed(vs_heartbeat_path(path, trace, "a"),
 					  json_deep_copy(document)));
 		VS_HOLDS(!vs_store_sealed(vs_path(path, trace, VS_SUMS), json_deep_copy(document)));
-		read_as_pulse();
+		read_as_heartbeat();
 		/* The manifest lies there as a stream, and is no packet. */
 		VS_HOLDS(vs_ctf_flaw(&pool, trace, true));
 	}

@@ -16,7 +16,7 @@ static char *look_up(const char *name)
 
 #define getenv look_up
 #define getsockopt(fd, level, name, value, size) ((void)(size), -1)
-#include "tracepoints/environment.c"
+#include "base/environment.c"
 #define number_in setting_in
 #include "transport/rdma/settings.c"
 

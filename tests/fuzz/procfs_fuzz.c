@@ -6,7 +6,7 @@
 
 static int file;
 #define open(path, flags) file
-#include "tracepoints/procfs.c"
+#include "base/procfs.c"
 
 #define ZEROS " 0 0 0 0 0 0 0 0 0 0"
 #define ZOMBIE "7 (%.64s) Z 41 7 7 0 -1 4 0 0" ZEROS " 12345" ZEROS ZEROS " 0 0 0 0 0 0 0 0 0 139\n"

@@ -1,6 +1,6 @@
 /* What the recorder reads of its command and of a remote rank's environment. A word to a line. */
-#include "record/command.c"
-#include "record/environment.c"
+#include "record/job/command.c"
+#include "record/job/environment.c"
 #include "record/support.c"
 #include "tests/fuzz/fuzz.h"
 

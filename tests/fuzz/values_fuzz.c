@@ -1,6 +1,6 @@
 /* Durations and sizes. */
+#include "base/values.h"
 #include "tests/fuzz/fuzz.h"
-#include "tracepoints/values.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "tests/harness/command.h"
 
-#include "tracepoints/procfs.h"
+#include "base/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 extern "C" {
+#include "format/layout.h"
 #include "tests/harness/places.h"
-#include "tracepoints/layout.h"
 }
 
 namespace vs

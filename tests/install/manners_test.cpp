@@ -4,7 +4,7 @@
 #include <csignal>
 
 extern "C" {
-#include "tracepoints/values.h"
+#include "base/values.h"
 }
 
 // Standard output becomes a pipe whose reader has gone.

@@ -5,7 +5,7 @@
 #include <sstream>
 
 extern "C" {
-#include "tracepoints/procfs.h"
+#include "base/procfs.h"
 }
 
 namespace vs

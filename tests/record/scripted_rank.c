@@ -2,10 +2,10 @@
  * scripted-rank STEP...: plays a rank for the recorder's tests, with neither MPI nor the preload.
  * It makes a status page and then takes the steps of the table below, such as `emit=100`.
  */
-#include "record/scratch.h"
-#include "tracepoints/clock.h"
-#include "tracepoints/environment.h"
-#include "tracepoints/page.h"
+#include "base/clock.h"
+#include "base/environment.h"
+#include "journal/page.h"
+#include "record/lttng/scratch.h"
 #include "tracepoints/provider.h"
 
 #include <dlfcn.h>
@@ -46,6 +46,8 @@ static void make_page(void)
 	page->rank = launch.rank;
 	page->ranks = launch.ranks;
 	page->status = -1;
+	page->writers = 1;
+	page->threads->tid = getpid();
 	if (rename(draft, path))
 		err(1, "%s", path);
 }
@@ -125,13 +127,13 @@ static void await_file(long number)
 
 static void block(long on)
 {
-	page->waiting = (int32_t)on;
+	page->threads->waiting = (int32_t)on;
 }
 
 static void poll_for(long ms)
 {
 	for (; ms > 0; ms -= 5) {
-		page->polled_ns = vs_coarse_now();
+		page->threads->polled_ns = vs_coarse_now();
 		sleep_ms(5);
 	}
 }
@@ -139,7 +141,7 @@ static void poll_for(long ms)
 static void progress_for(long ms)
 {
 	for (; ms > 0; ms -= 5) {
-		page->progress++;
+		page->threads->progress++;
 		sleep_ms(5);
 	}
 }

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 extern "C" {
-#include "tracepoints/values.h"
+#include "base/values.h"
 }
 
 using Accepted = std::initializer_list<std::pair<const char *, uint64_t>>;

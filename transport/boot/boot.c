@@ -1,6 +1,6 @@
 #include "transport/boot/boot.h"
 
-#include "tracepoints/environment.h"
+#include "base/environment.h"
 
 #include <stdarg.h>
 #include <stdio.h>

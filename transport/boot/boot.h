@@ -2,7 +2,7 @@
 #ifndef VS_TRANSPORT_BOOT_BOOT_H
 #define VS_TRANSPORT_BOOT_BOOT_H
 
-#include "tracepoints/linkage.h"
+#include "base/linkage.h"
 
 #include <stdbool.h>
 #include <stddef.h>

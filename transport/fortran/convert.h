@@ -2,7 +2,7 @@
 #ifndef VS_TRANSPORT_FORTRAN_CONVERT_H
 #define VS_TRANSPORT_FORTRAN_CONVERT_H
 
-#include "tracepoints/linkage.h"
+#include "base/linkage.h"
 
 #include <mpi.h>
 #include <stdbool.h>

@@ -3,7 +3,7 @@
  * gives one card on stdin, and rank 0 gets them all on stdout, in the order of the ranks. It fails
  * unless all ranks come within SECONDS.
  */
-#include "tracepoints/clock.h"
+#include "base/clock.h"
 #include "transport/boot/boot.h"
 
 #include <stdio.h>

@@ -7,7 +7,7 @@
 #ifndef VS_TRANSPORT_MPI_CALLS_H
 #define VS_TRANSPORT_MPI_CALLS_H
 
-#include "tracepoints/linkage.h"
+#include "base/linkage.h"
 #include "tracepoints/protocol.h"
 #include "transport/boot/boot.h"
 #include "transport/mpi/objects.h"

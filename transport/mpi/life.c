@@ -1,5 +1,5 @@
 /* Initialization, the end, and what the library says about itself. */
-#include "tracepoints/clock.h"
+#include "base/clock.h"
 #include "transport/mpi/library.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,5 @@
 /* The transport's own registered memory: the SRQ's buffers, and the slots of sends. */
-#include "tracepoints/environment.h"
+#include "base/environment.h"
 #include "transport/rdma/packets.h"
 
 #include <sys/mman.h>

@@ -4,7 +4,7 @@
  * or after the winning request. Queued data belongs to the link, not to an attempt, so it goes out
  * on whichever connection survives.
  */
-#include "tracepoints/environment.h"
+#include "base/environment.h"
 #include "transport/rdma/packets.h"
 
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* Chooses a port, and makes the objects that all connections share. */
-#include "tracepoints/environment.h"
+#include "base/environment.h"
 #include "transport/rdma/net.h"
 
 #include <fcntl.h>

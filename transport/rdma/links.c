@@ -1,5 +1,5 @@
 /* The life of links, as far as both connectors share it. */
-#include "tracepoints/environment.h"
+#include "base/environment.h"
 #include "transport/rdma/packets.h"
 
 #define WANTED_INLINE 128

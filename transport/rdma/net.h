@@ -2,9 +2,9 @@
 #ifndef VS_TRANSPORT_RDMA_NET_H
 #define VS_TRANSPORT_RDMA_NET_H
 
-#include "tracepoints/clock.h"
+#include "base/clock.h"
+#include "base/units.h"
 #include "tracepoints/protocol.h"
-#include "tracepoints/units.h"
 #include "transport/boot/boot.h"
 #include "transport/rdma/rdma.h"
 

@@ -1,6 +1,6 @@
 /* The variables that tune the transport. */
-#include "tracepoints/environment.h"
-#include "tracepoints/values.h"
+#include "base/environment.h"
+#include "base/values.h"
 #include "transport/rdma/net.h"
 
 #include <inttypes.h>

@@ -8,7 +8,7 @@
 #include <rdma/rdma_verbs.h>
 #pragma GCC visibility pop
 
-#include "tracepoints/linkage.h"
+#include "base/linkage.h"
 
 #include <errno.h>
 #include <stddef.h>

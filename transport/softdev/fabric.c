@@ -1,6 +1,6 @@
 #include "transport/softdev/fabric.h"
 
-#include "tracepoints/clock.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <limits.h>

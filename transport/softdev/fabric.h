@@ -7,7 +7,7 @@
 #ifndef VS_SOFTDEV_FABRIC_H
 #define VS_SOFTDEV_FABRIC_H
 
-#include "tracepoints/environment.h"
+#include "base/environment.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "transport/softdev/nic.h"
 
-#include "tracepoints/environment.h"
+#include "base/environment.h"
 #include "transport/softdev/copy.h"
 #include "transport/softdev/faults.h"
 #include "transport/softdev/qp.h"

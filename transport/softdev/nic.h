@@ -6,7 +6,7 @@
 #ifndef VS_SOFTDEV_NIC_H
 #define VS_SOFTDEV_NIC_H
 
-#include "tracepoints/clock.h"
+#include "base/clock.h"
 #include "transport/softdev/api.h"
 #include "transport/softdev/queue.h"
 #include "transport/softdev/wire.h"

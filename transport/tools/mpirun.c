@@ -2,9 +2,9 @@
  * verbscope-mpirun. It only ever replaces itself: with `verbscope record` or `verbscope soft`,
  * which run it again in the environment that they have made, and at last with Hydra.
  */
-#include "tracepoints/environment.h"
+#include "base/environment.h"
+#include "base/search_paths.h"
 #include "tracepoints/events.h"
-#include "tracepoints/search_paths.h"
 #include "transport/tools/programs.h"
 
 #include <glob.h>

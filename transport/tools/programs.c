@@ -1,6 +1,6 @@
 #include "transport/tools/programs.h"
 
-#include "tracepoints/search_paths.h"
+#include "base/search_paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

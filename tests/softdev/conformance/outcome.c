@@ -1,6 +1,6 @@
 /* What a probe has seen, as text. */
+#include "base/clock.h"
 #include "tests/softdev/conformance/probe.h"
-#include "tracepoints/clock.h"
 
 #include <arpa/inet.h>
 #include <stdarg.h>

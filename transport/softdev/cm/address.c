@@ -2,7 +2,7 @@
  * Addresses and routes. Every address of this host leads to the device, and no other does. Ports
  * are the fabric's own, so two runs can use the same one.
  */
-#include "tracepoints/clock.h"
+#include "base/clock.h"
 #include "transport/softdev/cm/cm.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* What an id does on a message from its peer, on its peer's death, and when time runs out. */
-#include "tracepoints/clock.h"
+#include "base/clock.h"
 #include "transport/softdev/cm/cm.h"
 
 /* How often to look whether peers still live. Their kernel would have said goodbye for them. */

@@ -5,7 +5,7 @@
  * They win that race because real routes take time to resolve. So a request for a port on which
  * this process has listened before waits a while for the next listener.
  */
-#include "tracepoints/clock.h"
+#include "base/clock.h"
 #include "transport/softdev/cm/cm.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "transport/softdev/setup/spec.h"
 
+#include "base/values.h"
 #include "tracepoints/events.h"
-#include "tracepoints/values.h"
 
 #include <ctype.h>
 #include <inttypes.h>

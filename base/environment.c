@@ -1,0 +1,77 @@
+#include "base/environment.h"
+
+#include "base/units.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+static const struct {
+	const char *rank, *ranks;
+} launchers[] = {
+	{ "PMIX_RANK", "OMPI_COMM_WORLD_SIZE" },
+	{ "PMI_RANK", "PMI_SIZE" },
+	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
+	{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE" },
+	{ "RANK", "WORLD_SIZE" },
+	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
+};
+
+static int number_in(const char *variable)
+{
+	const char *text = getenv(variable);
+	char *end;
+	long value;
+
+	if (!text)
+		return -1;
+	value = strtol(text, &end, 10);
+	return end == text || *end || value < 0 || value > INT_MAX ? -1 : (int)value;
+}
+
+static int count_local_ranks(void)
+{
+	static const char *const variables[] = { "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+						 "MV2_COMM_WORLD_LOCAL_SIZE", "LOCAL_WORLD_SIZE" };
+	const char *slurm = getenv("SLURM_STEP_TASKS_PER_NODE");
+	int count = -1;
+
+	for (size_t i = 0; i < VS_COUNT(variables) && count < 0; i++)
+		count = number_in(variables[i]);
+	/* "4(x2),3". Where the hosts differ it is left unknown. */
+	if (count < 0 && slurm && !strchr(slurm, ','))
+		count = (int)strtol(slurm, NULL, 10);
+	return count;
+}
+
+void vs_read_launch(struct vs_launch *launch)
+{
+	const char *name = getenv("PMIX_NAMESPACE");
+	const char *job = getenv("SLURM_JOB_ID"), *step = getenv("SLURM_STEP_ID");
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	*launch = (struct vs_launch){ .rank = -1, .ranks = -1, .pmi_fd = number_in("PMI_FD") };
+	for (size_t i = 0; i < VS_COUNT(launchers) && launch->rank < 0; i++) {
+		launch->rank = number_in(launchers[i].rank);
+		launch->ranks = launch->rank < 0 ? -1 : number_in(launchers[i].ranks);
+	}
+	launch->local_ranks = launch->rank < 0 ? -1 : count_local_ranks();
+	if (name)
+		snprintf(launch->job, sizeof(launch->job), "%s", name);
+	else if (job && step)
+		snprintf(launch->job, sizeof(launch->job), "slurm.%s.%s", job, step);
+	if (launch->pmi_fd >= 0 &&
+	    !getsockopt(launch->pmi_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size))
+		launch->launcher = peer.pid;
+}
+
+bool vs_find_prefix(char *prefix)
+{
+	char self[PATH_MAX];
+
+	return realpath("/proc/self/exe", self) && stpcpy(prefix, dirname(dirname(self)));
+}

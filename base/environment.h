@@ -1,0 +1,53 @@
+/* Every environment variable that verbscope sets or reads, but for LTTng's own. */
+#ifndef VS_BASE_ENVIRONMENT_H
+#define VS_BASE_ENVIRONMENT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Set by the recorder for the job. Without the first, the preload records nothing. */
+#define VS_ENV_PAGES "VERBSCOPE_PAGES" /* the folder of status pages */
+#define VS_ENV_RUN "VERBSCOPE_RUN"     /* the run's identity */
+#define VS_ENV_RING "VERBSCOPE_RING"   /* its size in bytes */
+/* For ranks on other hosts: the recorder's host, its program, and what to pass to its --join. */
+#define VS_ENV_HOST "VERBSCOPE_HOST"
+#define VS_ENV_PROGRAM "VERBSCOPE_PROGRAM"
+#define VS_ENV_JOIN "VERBSCOPE_JOIN"
+#define VS_ENV_LOSSLESS "LTTNG_UST_ALLOW_BLOCKING"
+#define VS_LOSSLESS_WAIT_MS 1000
+
+/* Set by the recorder for the LTTng daemons: the folder of buffers. */
+#define VS_ENV_BUFFERS "VERBSCOPE_BUFFERS"
+
+/* Set for a job on the software device: the id of its fabric's segment, a colon, and a token. */
+#define VS_ENV_FABRIC "VERBSCOPE_FABRIC"
+
+/* Set by the user: where buffers and sockets go. */
+#define VS_ENV_SCRATCH "VERBSCOPE_SCRATCH"
+
+/* Set by the user: how the bundled MPI uses verbs. */
+#define VS_ENV_MPI_DEVICE "VERBSCOPE_MPI_DEVICE"
+#define VS_ENV_MPI_GID_INDEX "VERBSCOPE_MPI_GID_INDEX"
+#define VS_ENV_MPI_CONNECT "VERBSCOPE_MPI_CONNECT"
+#define VS_ENV_MPI_EAGER "VERBSCOPE_MPI_EAGER"
+#define VS_ENV_MPI_RECEIVES "VERBSCOPE_MPI_RECEIVES"
+#define VS_ENV_MPI_SENDS "VERBSCOPE_MPI_SENDS"
+#define VS_ENV_MPI_CREDITS "VERBSCOPE_MPI_CREDITS"
+#define VS_ENV_MPI_CACHE "VERBSCOPE_MPI_CACHE"
+
+/* The installation, for a program in its bin/. `prefix` has PATH_MAX bytes. False, with errno. */
+bool vs_find_prefix(char *prefix);
+#define VS_NO_PREFIX "cannot find this program through /proc/self/exe"
+
+/* What the launcher told this process. */
+struct vs_launch {
+	int rank, ranks; /* -1 if it did not say */
+	int local_ranks; /* on this host; likewise */
+	char job[128];	 /* its name for the job, or "" */
+	int pmi_fd;	 /* the socket of PMI's wire protocol, or -1 */
+	int launcher;	 /* the process at the other end of that socket, or 0 */
+};
+
+void vs_read_launch(struct vs_launch *launch);
+
+#endif

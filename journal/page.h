@@ -1,0 +1,67 @@
+/*
+ * The status page: one small shared file for each rank, named by its pid, through which the rank,
+ * its launcher and the recorder speak to each other. It is no part of the trace; the recorder turns
+ * what it learns here into events.
+ */
+#ifndef VS_JOURNAL_PAGE_H
+#define VS_JOURNAL_PAGE_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* A second name of the page, for those who signal the rank's process group. */
+#define VS_PAGE_GROUP_PREFIX "g"
+
+/* Beside the folder of pages: the pid of a recorder that is no ancestor of the ranks. */
+#define VS_DETACHED_RECORDER "detached"
+
+enum vs_tracing { VS_TRACING_NOT_YET, VS_TRACING_ON, VS_TRACING_FAILED, VS_TRACING_STARTS };
+/* Whether a rank that gets SIGTERM is to wait for a capture before it dies. */
+enum vs_hold { VS_HOLD_UNDECIDED, VS_HOLD, VS_LET_GO };
+
+/* So many threads of a process can be recorded at once. */
+#define VS_MAX_WRITERS 1024
+
+/* One thread's own cache line. When the thread ends, a later one takes it over as it is. */
+struct __attribute__((aligned(64))) vs_thread_status {
+	_Atomic int32_t tid;	     /* 0 while it is free */
+	volatile uint32_t events;    /* `seq` of its latest event */
+	volatile uint32_t progress;  /* changes whenever it completes communication */
+	volatile int32_t waiting;    /* above 0 while it is blocked in communication */
+	volatile uint64_t polled_ns; /* its latest empty poll */
+};
+
+struct vs_page {
+	/* Written by the rank. */
+	int32_t pid, group;
+	_Atomic int32_t rank, ranks;
+	_Atomic uint32_t tracing;  /* enum vs_tracing */
+	volatile uint32_t events;  /* `seq` of its latest event */
+	_Atomic uint32_t writers;  /* how many of `threads` have been used */
+	_Atomic uint32_t answered; /* the latest `request` that it served */
+	_Atomic int32_t held;	   /* the thread that waits in the handler of SIGTERM, or 0 */
+	uint8_t held_state;	   /* what /proc would have said of it before */
+
+	/* Written by the recorder. */
+	_Atomic uint32_t request; /* raised to ask for the rank's state; a futex */
+	_Atomic uint32_t hold;	  /* enum vs_hold */
+
+	/* Written by whichever process of the job signals or reaps the rank. */
+	_Atomic int32_t signal;
+	int32_t signal_from;
+	uint64_t signal_ns;
+	uint8_t signal_state;
+	_Atomic int32_t status; /* its wait status, or -1 */
+
+	struct vs_thread_status threads[VS_MAX_WRITERS];
+};
+
+/* The job can write anything here. */
+static inline uint32_t vs_count_writers(const struct vs_page *page)
+{
+	uint32_t writers = page->writers;
+
+	return writers < VS_MAX_WRITERS ? writers : VS_MAX_WRITERS;
+}
+
+#endif

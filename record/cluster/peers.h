@@ -1,0 +1,62 @@
+/*
+ * What the recorders of one job share through the trace's folder: heartbeats, and orders. Where
+ * hosts have no folder in common, each finds itself alone.
+ */
+#ifndef VS_RECORD_CLUSTER_PEERS_H
+#define VS_RECORD_CLUSTER_PEERS_H
+
+#include "record/job/ranks.h"
+#include "record/lttng/tracing.h"
+
+/* Orders are single bytes, appended to one file. */
+enum vs_order {
+	VS_ORDER_SNAPSHOT = 's',
+	VS_ORDER_HANG_SNAPSHOT = 'b',
+	VS_ORDER_END_TIMEOUT = 't',
+	VS_ORDER_END_HANG = 'h',
+	VS_ORDER_END_SIGNAL = 'g',
+};
+
+/* Returns how many orders there now are, or a negative errno. */
+int64_t vs_give_order(const char *trace, enum vs_order order);
+
+/* Another recorder, as last heard. */
+struct vs_peer {
+	struct vs_heartbeat heartbeat;
+	uint64_t first_read_ns;
+	uint64_t beat_ns; /* when its heartbeat was last seen to have changed, or 0 */
+	UT_hash_handle hh;
+};
+
+struct vs_peers {
+	const char *trace, *own_part;
+	struct vs_peer *all;
+};
+
+void vs_hear_peers(struct vs_peers *peers);
+void vs_forget_peers(struct vs_peers *peers);
+/* Whether it has missed so many beats that it is not worth waiting for. */
+bool vs_is_silent(const struct vs_peer *peer);
+/* Waits for at most `span` until each has ended, is silent or is `ready`. `idle` may be NULL. */
+void vs_await_peers(struct vs_peers *peers, uint64_t span,
+		    bool (*ready)(const struct vs_heartbeat *heartbeat, void *data),
+		    void (*idle)(void *data), void *data);
+
+struct vs_cluster {
+	const char *trace; /* NULL for a job that runs untraced */
+	struct vs_heartbeat heartbeat;
+	struct vs_sample ripening; /* between the heartbeat's two */
+	uint64_t beats;
+	char orders[64]; /* that have been fetched, and not yet carried out */
+};
+
+void vs_open_cluster(struct vs_cluster *cluster, const struct vs_recording *recording);
+bool vs_beat_is_due(const struct vs_cluster *cluster);
+/* Writes the heartbeat; with `ranks`, after a new sample of them. */
+void vs_beat(struct vs_cluster *cluster, const struct vs_ranks *ranks);
+/* Fills `orders`. Whoever carries them out adds their number to the heartbeat's. */
+void vs_fetch_orders(struct vs_cluster *cluster);
+/* The last beat. Takes over `said`. */
+void vs_close_cluster(struct vs_cluster *cluster, json_t *said);
+
+#endif

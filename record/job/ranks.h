@@ -1,0 +1,59 @@
+/*
+ * The ranks, as the recorder knows them from their status pages. Emits `process_seen` when a page
+ * appears, and `process_end` when its process has gone.
+ */
+#ifndef VS_RECORD_JOB_RANKS_H
+#define VS_RECORD_JOB_RANKS_H
+
+#include "journal/page.h"
+
+#include <dirent.h>
+#include <stdbool.h>
+#include <sys/types.h>
+#include <uthash.h>
+
+struct vs_rank {
+	pid_t pid;
+	int rank, ranks;	    /* the page's, or -1; kept when the page has gone */
+	bool untraced;		    /* likewise */
+	uint64_t seen_ns, ended_ns; /* `ended_ns` is 0 while it lives */
+	struct vs_page *page;	    /* NULL once its end is in the trace */
+	struct vs_rank *prev, *next;
+
+	/* The hang watchdog's. */
+	uint32_t progress;
+	uint64_t waiting_since, waiting_until;
+
+	/* Private. */
+	ino_t inode;
+	int pidfd;
+	uint64_t started;
+	int status, zombie_status; /* or -1 */
+	UT_hash_handle hh;
+};
+
+struct vs_ranks {
+	struct vs_rank *all;	 /* a list, in the order of their appearance */
+	struct vs_rank *current; /* those that have a `page`, by pid */
+	int epoll;		 /* readable when a rank has ended */
+	bool killing;		 /* SIGKILL may now come from the recorder */
+
+	/* Private. */
+	DIR *pages;
+	uint64_t oom_kills, oom_unclaimed, oom_ns, oom_read_ns;
+};
+
+/* `pages` may be NULL, for a job that runs untraced. New pages raise SIGIO. */
+void vs_open_ranks(struct vs_ranks *ranks, const char *pages);
+void vs_close_ranks(struct vs_ranks *ranks);
+
+/* Looks for new ranks. */
+void vs_find_ranks(struct vs_ranks *ranks);
+
+/* Looks for ranks that ended. Each is reported once its status is known, or now if `hurry`. */
+void vs_check_ranks(struct vs_ranks *ranks, bool hurry);
+
+/* The recorder itself has reaped this process, which need not be a rank. */
+void vs_note_status(struct vs_ranks *ranks, pid_t pid, int status);
+
+#endif

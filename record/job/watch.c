@@ -1,0 +1,319 @@
+#include "record/job/watch.h"
+
+#include "base/clock.h"
+#include "base/procfs.h"
+#include "record/job/capture.h"
+#include "record/support.h"
+
+#include <poll.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+/* For ranks that are still there when the command has ended, or are yet to show themselves. */
+#define LINGER_NS VS_SECOND
+/* For the other hosts' captures. */
+#define MEETING_NS (18 * VS_SECOND)
+/* A rank's first call waits for LTTng's daemons. */
+#define WAKE_NS (200 * VS_MS)
+#define GIVE_UP_NS (20 * VS_SECOND)
+
+static double seconds(uint64_t ns)
+{
+	return (double)ns / (double)VS_SECOND;
+}
+
+static void reaped(void *data, pid_t pid, int status)
+{
+	struct vs_watch *watch = data;
+
+	if (pid == watch->recording.collector) {
+		watch->recording.collector = 0;
+		vs_say("the collector has died, so the trace stops here; the job runs on");
+	}
+	vs_note_status(&watch->ranks, pid, status);
+}
+
+/* Once the job is being ended, the last sample stands as the moment to judge. */
+static void beat(void *data)
+{
+	struct vs_watch *watch = data;
+
+	json_decref(watch->cluster.heartbeat.members);
+	watch->cluster.heartbeat.members = json_incref(watch->members.numbers);
+	vs_report_progress(&watch->watchdog, &watch->ranks, &watch->cluster.heartbeat);
+	vs_beat(&watch->cluster, watch->ending ? NULL : &watch->ranks);
+}
+
+static void beat_if_due(void *watch)
+{
+	if (vs_beat_is_due(&((struct vs_watch *)watch)->cluster))
+		beat(watch);
+}
+
+static void mind_daemons(struct vs_watch *watch)
+{
+	unsigned registered = 0, waiting = 0;
+	const struct vs_rank *rank;
+	struct vs_proc_stat stat;
+
+	DL_FOREACH(watch->ranks.all, rank) {
+		uint32_t tracing = rank->ended_ns ? VS_TRACING_ON : rank->page->tracing;
+
+		registered += tracing == VS_TRACING_ON || tracing == VS_TRACING_FAILED;
+		/* It may as well be stopped, or short of a core. */
+		waiting += !waiting && tracing == VS_TRACING_STARTS &&
+			   !vs_read_proc_stat(rank->pid, &stat) && stat.state == 'S';
+	}
+	/* The wait counts from the first look that finds it, however late that comes. */
+	if (!waiting || !watch->was_waiting || registered != watch->registered ||
+	    watch->stalled_ns < watch->parent.resumed_ns)
+		watch->stalled_ns = vs_now();
+	watch->was_waiting = waiting;
+	watch->registered = registered;
+	if (vs_now() - watch->stalled_ns > WAKE_NS)
+		vs_ask_collector(&watch->recording, vs_now() - watch->stalled_ns > GIVE_UP_NS
+							    ? VS_END_DAEMONS
+							    : VS_WAKE_DAEMONS);
+}
+
+/* Sleeps until something happens, for one tick at most, and not past `deadline`. */
+static void await_news(struct vs_watch *watch, uint64_t deadline)
+{
+	struct pollfd sources[] = { { .fd = watch->parent.signals, .events = POLLIN },
+				    { .fd = watch->ranks.epoll, .events = POLLIN },
+				    { .fd = watch->members.epoll, .events = POLLIN } };
+	uint64_t now = vs_now(), span = deadline > now ? MIN(deadline - now, VS_TICK_NS) : 0;
+
+	ppoll(sources, VS_COUNT(sources), &(struct timespec){ .tv_nsec = (long)span }, NULL);
+	vs_read_signals(&watch->parent);
+	vs_find_ranks(&watch->ranks);
+	vs_hear_members(&watch->members, &watch->ranks);
+	if (watch->members.signal && !watch->parent.stop_signal) {
+		watch->parent.stop_signal = watch->members.signal;
+		watch->parent.stop_ns = vs_now();
+	}
+	/* The job was suspended along with us, and could not have got on. */
+	watch->watchdog.progress_ns = MAX(watch->watchdog.progress_ns, watch->parent.resumed_ns);
+}
+
+static void take_stock(struct vs_watch *watch)
+{
+	watch->ranks.killing =
+		watch->parent.killing || (watch->ending && watch->recording.detached);
+	vs_check_ranks(&watch->ranks, false);
+	vs_reap_children(&watch->parent);
+	vs_check_ranks(&watch->ranks, false);
+	vs_release_members(&watch->members);
+	if (vs_beat_is_due(&watch->cluster)) {
+		beat(watch);
+		vs_fetch_orders(&watch->cluster);
+	}
+}
+
+static void pass_time(void *watch, uint64_t deadline)
+{
+	await_news(watch, deadline);
+	take_stock(watch);
+}
+
+static void order(const struct vs_watch *watch, enum vs_order what)
+{
+	if (watch->cluster.trace)
+		vs_give_order(watch->cluster.trace, what);
+}
+
+static void capture(struct vs_watch *watch, enum vs_trigger trigger)
+{
+	vs_capture(&watch->ranks, trigger, !watch->ending, beat_if_due, watch);
+}
+
+static bool has_captured(const struct vs_heartbeat *heartbeat, void *data)
+{
+	return heartbeat->ending;
+}
+
+/* The first rank that is ended brings down all others, so each host waits for all captures. */
+static void meet_other_hosts(struct vs_watch *watch)
+{
+	watch->cluster.heartbeat.ending = true;
+	beat(watch);
+	if (watch->cluster.trace)
+		vs_await_peers(&watch->watchdog.peers, MEETING_NS, has_captured, beat_if_due,
+			       watch);
+}
+
+static void end_job(struct vs_watch *watch, enum vs_trigger trigger)
+{
+	static const enum vs_order orders[] = { [VS_TRIGGER_TIMEOUT] = VS_ORDER_END_TIMEOUT,
+						[VS_TRIGGER_HANG] = VS_ORDER_END_HANG,
+						[VS_TRIGGER_SIGNAL] = VS_ORDER_END_SIGNAL };
+	int signal = watch->parent.stop_signal;
+	/* Inside a launcher, a signal has come to every host; perhaps as its clean-up. */
+	bool meets = !signal || !watch->recording.detached;
+
+	vs_hold_ranks(&watch->ranks, VS_HOLD);
+	/*
+	 * A signal to the whole process group is killing ranks at this moment. Their ends are its
+	 * effect, and must not come before it in the trace.
+	 */
+	if (!signal) {
+		vs_check_ranks(&watch->ranks, true);
+		beat(watch);
+	}
+	watch->ending = true;
+	if (meets && !strchr(watch->cluster.orders, (int)orders[trigger]))
+		order(watch, orders[trigger]);
+	capture(watch, trigger);
+	if (meets)
+		meet_other_hosts(watch);
+	watch->cluster.heartbeat.ending = true;
+	VS_EMIT(job_ending, .trigger = trigger, .signal = signal,
+		.signal_ns = watch->parent.stop_ns);
+	vs_hold_ranks(&watch->ranks, VS_LET_GO);
+	if (watch->recording.detached)
+		vs_dismiss_members(&watch->members, signal);
+	else
+		vs_end_descendants(&watch->parent, watch->options, signal);
+}
+
+/* Returns true, with the reason, if the job is to be ended. */
+static bool follow_orders(struct vs_watch *watch, enum vs_trigger *trigger)
+{
+	char *orders = watch->cluster.orders;
+	bool for_hang = strchr(orders, VS_ORDER_HANG_SNAPSHOT);
+
+	*trigger = strchr(orders, VS_ORDER_END_HANG)	  ? VS_TRIGGER_HANG
+		   : strchr(orders, VS_ORDER_END_TIMEOUT) ? VS_TRIGGER_TIMEOUT
+		   : strchr(orders, VS_ORDER_END_SIGNAL)  ? VS_TRIGGER_SIGNAL
+							  : VS_TRIGGER_SNAPSHOT;
+	if (*trigger != VS_TRIGGER_SNAPSHOT)
+		return true;
+	if (!*orders)
+		return false;
+	if (strchr(orders, VS_ORDER_SNAPSHOT) || (for_hang && !watch->watchdog.barked))
+		capture(watch, for_hang ? VS_TRIGGER_HANG : VS_TRIGGER_SNAPSHOT);
+	watch->watchdog.barked |= for_hang;
+	watch->cluster.heartbeat.orders += (json_int_t)strlen(orders);
+	*orders = '\0';
+	beat(watch);
+	return false;
+}
+
+static bool hangs(struct vs_watch *watch)
+{
+	enum vs_suspicion suspicion =
+		vs_check_for_hang(&watch->watchdog, &watch->ranks, &watch->cluster.heartbeat);
+
+	if (suspicion == VS_HANG_HERE) {
+		watch->watchdog.barked = true;
+		order(watch, VS_ORDER_HANG_SNAPSHOT);
+		capture(watch, VS_TRIGGER_HANG);
+		vs_say("no progress for %g s, but not every rank is seen from here: "
+		       "captured the state and left the job running",
+		       seconds(watch->watchdog.limit_ns));
+	}
+	return suspicion == VS_HANG;
+}
+
+static bool is_over(const struct vs_watch *watch)
+{
+	const struct vs_members *members = &watch->members;
+
+	if (!watch->recording.detached)
+		return watch->parent.job.status >= 0;
+	if (members->present)
+		return false;
+	/* The process that brought the recorder here comes a moment before its rank's page. */
+	if (members->some_vanished || !json_array_size(members->numbers))
+		return !watch->ranks.current && vs_now() - members->greeted_ns >= LINGER_NS;
+	return true;
+}
+
+/* Returns true, with the reason, if the job is to be ended; false if it ended by itself. */
+static bool await_end(struct vs_watch *watch, enum vs_trigger *trigger)
+{
+	uint64_t timeout = watch->options->timeout_ns;
+	uint64_t deadline = timeout ? vs_now() + timeout : UINT64_MAX;
+
+	for (;;) {
+		await_news(watch, deadline);
+		if (watch->parent.stop_signal) {
+			*trigger = VS_TRIGGER_SIGNAL;
+			return true;
+		}
+		take_stock(watch);
+		if (is_over(watch))
+			return false;
+		if (follow_orders(watch, trigger))
+			return true;
+		*trigger = hangs(watch) ? VS_TRIGGER_HANG : VS_TRIGGER_TIMEOUT;
+		if (*trigger == VS_TRIGGER_HANG || vs_now() >= deadline)
+			return true;
+		mind_daemons(watch);
+	}
+}
+
+/* One line for the job, not one for each host. */
+static void announce_end(const struct vs_watch *watch, enum vs_trigger trigger)
+{
+	const struct vs_record_options *options = watch->options;
+
+	if (!options->command || (watch->recording.detached && *watch->cluster.orders))
+		return;
+	if (watch->parent.stop_signal)
+		vs_say("ending the job on SIG%s", sigabbrev_np(watch->parent.stop_signal));
+	else if (trigger == VS_TRIGGER_HANG)
+		vs_say("ending the job: no progress for %g s (--hang-timeout)",
+		       seconds(options->hang_timeout_ns));
+	else if (trigger == VS_TRIGGER_TIMEOUT)
+		vs_say("ending the job after %g s (--timeout)", seconds(options->timeout_ns));
+}
+
+static bool any_rank_dying(const struct vs_ranks *ranks)
+{
+	struct vs_proc_stat stat;
+
+	for (const struct vs_rank *rank = ranks->current; rank; rank = rank->hh.next)
+		if (!rank->ended_ns && !vs_read_proc_stat(rank->pid, &stat) && stat.exiting)
+			return true;
+	return false;
+}
+
+/* A launcher may return just before its ranks are gone. Those that go on are left alone. */
+static void await_last_ranks(struct vs_watch *watch)
+{
+	uint64_t start = vs_now();
+
+	vs_find_ranks(&watch->ranks);
+	take_stock(watch);
+	while (watch->ranks.current &&
+	       vs_now() - start < (any_rank_dying(&watch->ranks) ? VS_DEATH_NS : LINGER_NS))
+		pass_time(watch, UINT64_MAX);
+	vs_check_ranks(&watch->ranks, true);
+}
+
+bool vs_watch_job(struct vs_watch *watch)
+{
+	enum vs_trigger trigger;
+
+	watch->parent.spared = &watch->recording.collector;
+	watch->parent.reaped = reaped;
+	watch->parent.pass_time = pass_time;
+	watch->parent.data = watch;
+	watch->watchdog = (struct vs_watchdog){
+		.limit_ns = watch->options->hang_timeout_ns,
+		.progress_ns = vs_now(),
+		.peers = { watch->recording.output.trace, watch->cluster.heartbeat.part },
+	};
+	if (await_end(watch, &trigger)) {
+		announce_end(watch, trigger);
+		end_job(watch, trigger);
+	}
+	while (watch->recording.detached && !is_over(watch))
+		pass_time(watch, UINT64_MAX);
+	await_last_ranks(watch);
+	vs_forget_peers(&watch->watchdog.peers);
+	watch->cluster.heartbeat.closing = true;
+	beat(watch);
+	return watch->ending;
+}

@@ -1,0 +1,26 @@
+/* The recorder's life while the job runs: its ranks, the time limits, orders, and the job's end. */
+#ifndef VS_RECORD_JOB_WATCH_H
+#define VS_RECORD_JOB_WATCH_H
+
+#include "record/cluster/members.h"
+#include "record/job/hang.h"
+#include "record/job/parent.h"
+
+struct vs_watch {
+	const struct vs_record_options *options;
+	struct vs_recording recording;
+	struct vs_parent parent;
+	struct vs_members members;
+	struct vs_ranks ranks;
+	struct vs_cluster cluster;
+	struct vs_watchdog watchdog;
+	uint64_t stalled_ns; /* since when a rank has waited for LTTng, and none got through */
+	bool was_waiting;
+	unsigned registered;
+	bool ending;
+};
+
+/* Returns when the job is over: true if a recorder ended it. */
+bool vs_watch_job(struct vs_watch *watch);
+
+#endif

@@ -1,0 +1,152 @@
+#include "record/lttng/recovery.h"
+
+#include "record/lttng/scratch.h"
+#include "record/support.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Buffers whose trace has gone are kept this long, as it may only have been moved. */
+#define ORPHAN_SECONDS (7L * 24 * 3600)
+
+/* The heartbeat of the part that `scratch` belongs to, unless a later run has taken its place. */
+static bool find_heartbeat(const char *scratch, struct vs_heartbeat *heartbeat,
+			   char trace[PATH_MAX])
+{
+	char link[PATH_MAX], *slash;
+
+	if (!realpath(vs_path(link, scratch, VS_SCRATCH_PART), trace))
+		return false;
+	slash = strrchr(trace, '/');
+	*slash = '\0';
+	if (vs_read_heartbeat(heartbeat, trace, slash + 1) && !strcmp(heartbeat->scratch, scratch))
+		return true;
+	vs_clear_heartbeat(heartbeat);
+	return false;
+}
+
+void vs_finish_part(struct vs_sweeper *sweeper)
+{
+	char trace[PATH_MAX], path[PATH_MAX];
+	struct vs_heartbeat heartbeat;
+
+	vs_sweep_all(sweeper);
+	if (find_heartbeat(sweeper->scratch, &heartbeat, trace)) {
+		heartbeat.finished = true;
+		vs_write_heartbeat(&heartbeat, trace);
+		vs_clear_heartbeat(&heartbeat);
+	}
+	remove(vs_path(path, sweeper->scratch, VS_SCRATCH_PART "/" VS_RECORDING_LOCK));
+	vs_remove_tree(sweeper->scratch);
+}
+
+/* A descriptor, once no other process is recovering it; or a negative errno if it is in use. */
+static int take_over(const char *scratch)
+{
+	int lock = vs_lock_scratch(scratch, LOCK_EX | LOCK_NB);
+
+	if (lock != -EWOULDBLOCK)
+		return lock;
+	lock = vs_lock_scratch(scratch, LOCK_SH);
+	if (lock >= 0)
+		close(lock);
+	return vs_lock_scratch(scratch, LOCK_EX | LOCK_NB);
+}
+
+/* `depth` is that of the files, which become links. */
+static void mirror(const char *from, const char *to, int depth) /* NOLINT(misc-no-recursion) */
+{
+	char source[PATH_MAX], copy[PATH_MAX];
+	DIR *folder;
+
+	if (!depth) {
+		(void)!symlink(from, to);
+		return;
+	}
+	folder = opendir(from);
+	if (folder && !mkdir(to, 0700))
+		for (const char *name; (name = vs_next_name(folder));)
+			mirror(vs_path(source, from, name), vs_path(copy, to, name), depth - 1);
+	vs_close_folder(folder);
+}
+
+static bool is_same_folder(const char *a, const char *b)
+{
+	struct stat p, q;
+
+	return !stat(a, &p) && !stat(b, &q) && p.st_dev == q.st_dev && p.st_ino == q.st_ino;
+}
+
+/* A trace may come from anyone, and name any folder. */
+static bool is_scratch_of(const struct vs_heartbeat *heartbeat)
+{
+	const char *name = strrchr(heartbeat->scratch, '/');
+	char path[PATH_MAX], run[VS_RUN_SIZE] = "";
+
+	return name && !strncmp(name + 1, VS_SCRATCH_PREFIX, strlen(VS_SCRATCH_PREFIX)) &&
+	       readlink(vs_path(path, heartbeat->scratch, VS_SCRATCH_RUN), run, sizeof(run) - 1) >
+		       0 &&
+	       !strcmp(run, heartbeat->identity.run);
+}
+
+bool vs_recover_part(const char *trace, const struct vs_heartbeat *heartbeat, const char *stand_in)
+{
+	struct vs_sweeper sweeper = { .scratch = heartbeat->scratch };
+	char path[PATH_MAX], part[PATH_MAX];
+	int lock = is_scratch_of(heartbeat) ? take_over(heartbeat->scratch) : -1;
+
+	if (lock < 0)
+		return false;
+	if (realpath(vs_path(path, trace, heartbeat->part), part)) {
+		if (!access(part, W_OK) &&
+		    is_same_folder(part, vs_path(path, heartbeat->scratch, VS_SCRATCH_PART))) {
+			vs_finish_part(&sweeper);
+		} else {
+			/* PART/ust/pid/PROCESS/FILE */
+			mirror(part, stand_in, 4);
+			sweeper.stand_in = stand_in;
+			vs_sweep_all(&sweeper);
+		}
+	}
+	close(lock);
+	return sweeper.stand_in;
+}
+
+void vs_clear_if_stale(const char *scratch)
+{
+	int lock = vs_lock_scratch(scratch, LOCK_EX | LOCK_NB);
+	char trace[PATH_MAX], path[PATH_MAX];
+	struct vs_heartbeat heartbeat;
+	struct stat folder;
+
+	if (lock < 0)
+		return;
+	if (find_heartbeat(scratch, &heartbeat, trace)) {
+		if (!access(vs_path(path, scratch, VS_SCRATCH_PART), W_OK))
+			vs_finish_part(&(struct vs_sweeper){ .scratch = scratch });
+		vs_clear_heartbeat(&heartbeat);
+	} else if (!lstat(vs_path(path, scratch, VS_SCRATCH_RUN), &folder) &&
+		   S_ISLNK(folder.st_mode) && time(NULL) - folder.st_mtime > ORPHAN_SECONDS) {
+		vs_remove_tree(scratch);
+	}
+	close(lock);
+}
+
+void vs_clear_stale_scratch(void)
+{
+	char place[PATH_MAX], scratch[PATH_MAX];
+
+	for (const char *const *each = vs_scratch_places(); *each; each++) {
+		DIR *folder = realpath(*each, place) ? opendir(place) : NULL;
+
+		for (const char *name; (name = vs_next_name(folder));)
+			if (!strncmp(name, VS_SCRATCH_PREFIX, strlen(VS_SCRATCH_PREFIX)))
+				vs_clear_if_stale(vs_path(scratch, place, name));
+		vs_close_folder(folder);
+	}
+}

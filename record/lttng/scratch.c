@@ -1,0 +1,165 @@
+#include "record/lttng/scratch.h"
+
+#include "base/environment.h"
+#include "record/support.h"
+#include "tracepoints/events.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define NAME VS_SCRATCH_PREFIX "XXXXXX"
+#define LONGEST_SOCKET "/" NAME "/.lttng/ustconsumerd64/command"
+#define LONGEST_PLACE (sizeof(((struct sockaddr_un *)NULL)->sun_path) - sizeof(LONGEST_SOCKET))
+#define AMPLE (1024 * VS_MIB)
+#define ALL_TRAFFIC (768 * VS_MIB)
+/* Above so many ranks, clearing their buffers is most of the start-up. */
+#define THRONG 256
+#define LUSTRE_MAGIC 0x0bd00bd0
+#define GPFS_MAGIC 0x47504653
+#define BEEGFS_MAGIC 0x19830326
+#define PANFS_MAGIC 0xaad7aaea
+
+struct vs_buffers vs_size_buffers(int ranks)
+{
+	struct vs_buffers buffers = { .traffic = VS_TRAFFIC_BUFFER };
+
+	while (buffers.traffic > 2 * VS_MIB && ranks > 0 &&
+	       buffers.traffic * (uint64_t)ranks > ALL_TRAFFIC)
+		buffers.traffic /= 2;
+	buffers.setup = MAX(buffers.traffic / 4, VS_MIB);
+	if (ranks > THRONG) {
+		buffers.traffic /= 2;
+		buffers.setup /= 2;
+	}
+	buffers.packet = buffers.setup / 8;
+	buffers.total = buffers.setup + buffers.traffic + VS_MIB;
+	return buffers;
+}
+
+static bool is_shared(const struct statfs *system)
+{
+	static const uint32_t networked[] = { NFS_SUPER_MAGIC,	CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
+					      CEPH_SUPER_MAGIC, V9FS_MAGIC,	  AFS_SUPER_MAGIC,
+					      LUSTRE_MAGIC,	GPFS_MAGIC,	  BEEGFS_MAGIC,
+					      PANFS_MAGIC };
+
+	for (size_t i = 0; i < VS_COUNT(networked); i++)
+		if ((uint32_t)system->f_type == networked[i])
+			return true;
+	return false;
+}
+
+/* Resolves `place`. Returns NULL if it will do, else why not. */
+static const char *check_place(const char *place, uint64_t need, char resolved[PATH_MAX])
+{
+	struct statfs system;
+
+	if (!realpath(place, resolved) || statfs(resolved, &system) || access(resolved, W_OK))
+		return strerror(errno);
+	if (strlen(resolved) > LONGEST_PLACE)
+		return "its path is too long for the sockets below it";
+	if (strpbrk(resolved, " :$\t\n"))
+		return "its path holds white space, a colon or a dollar sign";
+	if (is_shared(&system))
+		return "it is on a network file system, and buffers must be local";
+	if (vs_room_for_buffers(&system) < need)
+		return "it has too little free space";
+	return NULL;
+}
+
+static const char *chosen_place(void)
+{
+	const char *chosen = getenv(VS_ENV_SCRATCH);
+
+	return chosen && *chosen ? chosen : NULL;
+}
+
+const char *const *vs_scratch_places(void)
+{
+	static const char *places[4];
+
+	places[0] = chosen_place() ?: getenv("TMPDIR") ?: "/tmp";
+	places[1] = chosen_place() ? NULL : "/tmp";
+	places[2] = "/dev/shm";
+	return places;
+}
+
+static int choose_place(char resolved[PATH_MAX], int ranks)
+{
+	/* The recorder has buffers too. */
+	uint64_t need = vs_size_buffers(ranks).total * ((uint64_t)MAX(ranks, 1) + 1);
+	const char *why = NULL;
+
+	if (!chosen_place() && !check_place("/dev/shm", MAX(need, AMPLE / 2), resolved))
+		return 0;
+	for (const char *const *place = vs_scratch_places(); *place; place++) {
+		why = check_place(*place, need, resolved);
+		if (!why)
+			return 0;
+	}
+	if (chosen_place())
+		vs_say("cannot use %s=%s for %" PRIu64 " MiB of buffers: %s", VS_ENV_SCRATCH,
+		       chosen_place(), need / VS_MIB, why);
+	else
+		vs_say("none of /dev/shm, $TMPDIR and /tmp can hold %" PRIu64
+		       " MiB of buffers; set %s to a local folder that can",
+		       need / VS_MIB, VS_ENV_SCRATCH);
+	return -ENOSPC;
+}
+
+int vs_lock_scratch(const char *scratch, int how)
+{
+	int fd = open(scratch, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC), error = EPERM;
+	struct stat folder;
+
+	if (fd < 0)
+		return -errno;
+	/* Under the shim, root passes for another user. */
+	if (!fstat(fd, &folder) && folder.st_uid == (uid_t)syscall(SYS_geteuid)) {
+		if (!flock(fd, how))
+			return fd;
+		error = errno;
+	}
+	close(fd);
+	return -error;
+}
+
+static int make_folder(char scratch[PATH_MAX], int ranks)
+{
+	char place[PATH_MAX];
+	int error;
+
+	if (*scratch)
+		return mkdir(scratch, 0700) ? vs_fail(-errno, "cannot make %s", scratch) : 0;
+	error = choose_place(place, ranks);
+	if (!error && !mkdtemp(vs_path(scratch, place, NAME)))
+		error = vs_fail(-errno, "cannot make a scratch folder in %s", place);
+	return error;
+}
+
+int vs_create_scratch(char scratch[PATH_MAX], int ranks, const char *part, const char *programs)
+{
+	int lock = make_folder(scratch, ranks), error;
+	char path[PATH_MAX] = "a lock";
+
+	if (lock)
+		return lock;
+	lock = vs_lock_scratch(scratch, LOCK_SH);
+	if (lock >= 0 && !mkdir(vs_path(path, scratch, VS_SCRATCH_BUFFERS), 0700) &&
+	    !symlink(part, vs_path(path, scratch, VS_SCRATCH_PART)) &&
+	    !symlink(programs, vs_path(path, scratch, VS_SCRATCH_PROGRAMS)))
+		return lock;
+	error = vs_fail(lock < 0 ? lock : -errno, "cannot make %s", path);
+	vs_remove_tree(scratch);
+	if (lock >= 0)
+		close(lock);
+	return error;
+}
