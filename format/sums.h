@@ -1,8 +1,10 @@
 /*
- * Checksums of a finished process's files. CTF has none, and a flipped bit in an event reads as
- * something that the rank did.
+ * Checksums of a CTF trace's files. CTF has none, and a flipped bit in an event reads as something
+ * that the rank did.
  *
- * The sealed document has, for each file, its size and the sum of each packet by its offset.
+ * Each file NAME has a sealed document .sums-NAME, which cuts all of it into pieces of whole
+ * packets. The sealed document .sums comes last, and lists the files with their sizes. In format 1
+ * it is the only one, and holds the sums of the packets in each file's last 64 MiB.
  */
 #ifndef VS_FORMAT_SUMS_H
 #define VS_FORMAT_SUMS_H
@@ -12,16 +14,33 @@
 #include <sys/types.h>
 
 #define VS_SUMS ".sums"
-/* Only the end of a longer file is summed, so that the job's end does not wait for all of it. */
-#define VS_SUMMED_BYTES (64 << 20)
+/* No event of a host can be read without its metadata, so there is a second copy. */
+#define VS_SPARE_METADATA ".metadata"
 
-/* Returns 0 or a negative errno. */
+/* Sums one file that will not grow any more. Returns 0 or a negative errno. */
+int vs_sum_file(const char *folder, const char *name);
+/* For a file that is deleted. */
+void vs_forget_sum(const char *folder, const char *name);
+/* Sums the files that are left to do or have grown, and lists all. 0 or a negative errno. */
 int vs_write_sums(const char *folder);
 
-/* The rest take one member of that document. NULL, for a file without sums, passes all. */
-bool vs_has_size(const json_t *sums, off_t size);
-bool vs_is_intact(const json_t *sums, int fd, off_t offset, off_t length);
-/* Where the first summed packet after `offset` begins, or -1. */
-off_t vs_next_summed(const json_t *sums, off_t offset);
+struct vs_piece {
+	off_t offset, length; /* the length is 0 where it is that of the packet there */
+	json_int_t sum;
+};
+
+/* What is known of one file. free() its `pieces`, which are in order. */
+struct vs_sums {
+	off_t size; /* or -1 */
+	struct vs_piece *pieces;
+	size_t count;
+	off_t unsummed;	 /* packets that begin up to here have no piece; or -1 */
+	bool is_damaged; /* it should have sums, and they are missing or corrupt */
+};
+
+/* `list` is the document .sums, or NULL. */
+struct vs_sums vs_load_sums(const char *folder, const char *name, const json_t *list);
+/* -1 if the bytes cannot be read. */
+json_int_t vs_sum_of(int fd, off_t offset, off_t length);
 
 #endif

@@ -1,8 +1,7 @@
 #include "replay/repair.h"
 
 #include "format/documents.h"
-#include "format/layout.h"
-#include "format/sums.h"
+#include "replay/packets.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,124 +10,104 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define METADATA_MAGIC 0x75d11d57U
-
-/* Sizes are in bits. */
-struct __attribute__((packed)) metadata_packet {
-	uint32_t magic;
-	uint8_t uuid[16];
-	uint32_t checksum, content_size, packet_size;
-	uint8_t compression, encryption, checksum_scheme, major, minor;
-};
-
-static off_t whole_metadata(int fd, off_t size)
-{
-	struct metadata_packet packet = { 0 };
-	off_t at = 0;
-
-	if (pread(fd, &packet.magic, sizeof(packet.magic), 0) > 0 &&
-	    packet.magic != METADATA_MAGIC && packet.magic != __builtin_bswap32(METADATA_MAGIC))
-		return size; /* plain text */
-	while (pread(fd, &packet, sizeof(packet), at) == sizeof(packet) &&
-	       packet.magic == METADATA_MAGIC && packet.content_size / 8 >= sizeof(packet) &&
-	       packet.content_size <= packet.packet_size && packet.packet_size / 8 <= size - at)
-		at += packet.packet_size / 8;
-	return at;
-}
-
-/* One file on its way. `to` is -1 where it is only checked. */
-struct passage {
-	int from, to, error;
-	off_t size, good;
-	const json_t *sums;
-};
-
-static void pass(struct passage *file, off_t offset, off_t length)
-{
-	file->good += length;
-	if (file->to >= 0 && !file->error)
-		file->error = vs_copy_bytes(file->to, file->from, offset, length);
-}
-
-static void pass_metadata(struct passage *file)
-{
-	if (file->size <= VS_MAX_DOCUMENT && vs_is_intact(file->sums, file->from, 0, file->size))
-		pass(file, 0, whole_metadata(file->from, file->size));
-}
-
-static void pass_stream(struct passage *file)
-{
-	struct vs_packet packet;
-
-	for (off_t at = 0; at >= 0 && at < file->size;) {
-		if (vs_read_packet(file->from, at, file->size, &packet) &&
-		    vs_is_intact(file->sums, file->from, at, (off_t)(packet.packet_size / 8))) {
-			pass(file, at, (off_t)(packet.packet_size / 8));
-			at += (off_t)(packet.packet_size / 8);
-		} else {
-			at = vs_next_summed(file->sums, at);
-		}
-	}
-}
-
 struct visit {
-	json_t *sums;
-	int to_folder, error;
-	const char *flaw;
+	char folder[PATH_MAX]; /* absolute */
+	json_t *list;
+	int to_folder; /* or -1, where it is only checked */
+	bool is_live;
+
+	int error;
+	struct vs_ctf_state state;
 	char flawed[NAME_MAX + 1];
 };
 
 static void note_flaw(struct visit *visit, const char *name, const char *flaw)
 {
-	if (visit->flaw)
+	if (visit->state.flaw)
 		return;
-	visit->flaw = flaw;
+	visit->state.flaw = flaw;
 	snprintf(visit->flawed, sizeof(visit->flawed), "%s", name);
 }
 
-static void pass_file(struct visit *visit, struct passage *file, const char *name)
+static void judge(struct visit *visit, const struct vs_checked_file *file, const char *name)
 {
-	bool is_metadata = !strcmp(name, VS_METADATA);
+	bool is_whole = file->good_bytes == file->size;
 
-	if (visit->to_folder >= 0) {
-		file->to = openat(visit->to_folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-				  0600);
-		file->error = file->to < 0 ? -errno : 0;
-	}
-	(is_metadata ? pass_metadata : pass_stream)(file);
-	if (!vs_has_size(file->sums, file->size) || (!file->sums && file->good != file->size))
+	if ((file->sums.size >= 0 && file->sums.size != file->size) ||
+	    (!file->sums.pieces && !is_whole))
 		note_flaw(visit, name, "is cut short or partly unreadable");
-	else if (file->good != file->size)
+	else if (!is_whole)
 		note_flaw(visit, name, "is corrupt");
-	if (file->to >= 0)
-		close(file->to);
-	if (file->to >= 0 && !file->good)
-		unlinkat(visit->to_folder, name, 0);
-	visit->error = visit->error ?: file->error;
+	else if (file->sums.is_damaged)
+		note_flaw(visit, name, "has checksums that are missing or corrupt");
+	visit->state.is_unverified |= file->is_unverified;
 }
 
-static void visit_file(struct visit *visit, DIR *folder, const char *name)
+static int copy_good(const struct vs_checked_file *file, int folder, const char *name)
 {
-	struct passage file = { .from = openat(dirfd(folder), name,
-					       O_RDONLY | O_NONBLOCK | O_CLOEXEC),
-				.to = -1,
-				.sums = json_object_get(visit->sums, name) };
+	int to = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int error = to < 0 ? -errno : 0;
+
+	VS_EACH(span, file->good)
+		error = error ?: vs_copy_bytes(to, file->fd, span->offset, span->length);
+	if (to >= 0)
+		close(to);
+	return error;
+}
+
+/* A live trace's file that has its sums is finished, but may be deleted at any moment. */
+static void pass_on(struct visit *visit, const struct vs_checked_file *file, const char *path,
+		    const char *name)
+{
+	bool is_whole = file->good_bytes == file->size;
+
+	if (is_whole && !visit->is_live && !symlinkat(path, visit->to_folder, name))
+		return;
+	if (is_whole && file->sums.pieces &&
+	    !linkat(AT_FDCWD, path, visit->to_folder, name, AT_SYMLINK_FOLLOW))
+		return;
+	visit->error = visit->error ?: copy_good(file, visit->to_folder, name);
+}
+
+/* Takes the file `from` for the one called `name`. Returns whether any of it is of use. */
+static bool visit_file(struct visit *visit, const char *from, const char *name)
+{
+	bool is_metadata = !strcmp(name, VS_METADATA), is_of_use;
+	char path[PATH_MAX];
+	struct vs_checked_file file = { .fd = open(vs_path(path, visit->folder, from),
+						   O_RDONLY | O_NONBLOCK | O_CLOEXEC) };
 	struct stat status;
 
-	if (file.from < 0) {
+	if (file.fd < 0) {
 		note_flaw(visit, name, errno == ENOENT ? "is missing" : "cannot be read");
-		return;
+		return false;
 	}
-	if (!fstat(file.from, &status) && S_ISREG(status.st_mode)) {
+	if (!fstat(file.fd, &status) && S_ISREG(status.st_mode)) {
 		file.size = status.st_size;
-		pass_file(visit, &file, name);
+		file.sums = vs_load_sums(visit->folder, name, visit->list);
+		/* It has grown since a recorder that never finished took it for complete. */
+		if (!visit->list && file.sums.size >= 0 && file.sums.size < file.size) {
+			free(file.sums.pieces);
+			file.sums = (struct vs_sums){ .size = -1 };
+		}
+		(is_metadata ? vs_check_metadata : vs_check_stream)(&file);
+		judge(visit, &file, name);
+	} else if (is_metadata || json_object_get(visit->list, name)) {
+		note_flaw(visit, name, "is no file");
 	}
-	close(file.from);
+	is_of_use = is_metadata ? file.good_bytes > 0 : file.has_events;
+	visit->state.is_untidy |= !is_of_use && !visit->list;
+	if (is_of_use && visit->to_folder >= 0)
+		pass_on(visit, &file, path, name);
+	free(file.sums.pieces);
+	free(file.good.at);
+	close(file.fd);
+	return is_of_use;
 }
 
 static void visit_folder(struct visit *visit, const char *path, bool is_summed)
 {
-	DIR *folder = opendir(path);
+	DIR *folder = realpath(path, visit->folder) ? opendir(visit->folder) : NULL;
 	char file[PATH_MAX];
 	const char *name;
 	json_t *sums;
@@ -138,33 +117,38 @@ static void visit_folder(struct visit *visit, const char *path, bool is_summed)
 		note_flaw(visit, "its folder", "cannot be read");
 		return;
 	}
-	visit->sums = vs_load_sealed(vs_path(file, path, VS_SUMS));
+	visit->list = vs_load_sealed(vs_path(file, path, VS_SUMS));
 	while ((name = vs_next_name(folder)))
 		if (*name != '.' && strcmp(name, VS_METADATA) != 0)
-			visit_file(visit, folder, name);
+			visit_file(visit, name, name);
 	/* Last, so that in a growing trace it describes all that was copied. */
-	visit_file(visit, folder, VS_METADATA);
-	json_object_foreach(visit->sums, name, sums)
+	if (!visit_file(visit, VS_METADATA, VS_METADATA))
+		visit_file(visit, VS_SPARE_METADATA, VS_METADATA);
+	json_object_foreach(visit->list, name, sums)
 		if (faccessat(dirfd(folder), name, F_OK, 0))
 			note_flaw(visit, name, "is missing");
-	if (!visit->sums && (is_summed || !access(file, F_OK)))
+	if (!visit->list && (is_summed || !access(file, F_OK)))
 		note_flaw(visit, VS_SUMS, "is missing or corrupt");
-	json_decref(visit->sums);
+	visit->state.is_untidy |= !faccessat(dirfd(folder), "index", F_OK, 0);
+	json_decref(visit->list);
 	closedir(folder);
 }
 
-const char *vs_ctf_flaw(struct vs_pool *pool, const char *folder, bool is_summed)
+struct vs_ctf_state vs_ctf_check(struct vs_pool *pool, const char *folder, bool is_summed)
 {
 	struct visit visit = { .to_folder = -1 };
 
 	visit_folder(&visit, folder, is_summed);
-	return visit.flaw ? vs_text(pool, "%s %s", visit.flawed, visit.flaw) : NULL;
+	if (visit.state.flaw)
+		visit.state.flaw = vs_text(pool, "%s %s", visit.flawed, visit.state.flaw);
+	return visit.state;
 }
 
-int vs_ctf_salvage(const char *folder, const char *to)
+int vs_ctf_salvage(const char *folder, const char *to, bool is_live)
 {
 	struct visit visit = {
-		.to_folder = mkdir(to, 0700) ? -1 : open(to, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+		.to_folder = mkdir(to, 0700) ? -1 : open(to, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+		.is_live = is_live,
 	};
 
 	if (visit.to_folder < 0)

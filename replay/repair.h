@@ -8,13 +8,21 @@
 
 #include "replay/text.h"
 
-/*
- * NULL if all files of this CTF trace are there, whole and intact; else what is wrong with the
- * first that is not. `is_summed` says that its recorder has written checksums.
- */
-const char *vs_ctf_flaw(struct vs_pool *pool, const char *folder, bool is_summed);
+struct vs_ctf_state {
+	/* NULL if all files are there, whole and intact; else what is wrong with one that is not.
+	 */
+	const char *flaw;
+	bool is_unverified; /* something that would be read has no checksum */
+	bool is_untidy;	    /* it has an index, which nothing checks, or streams without events */
+};
 
-/* Copies the good packets into the new folder `to`. Returns 0 or a negative errno. */
-int vs_ctf_salvage(const char *folder, const char *to);
+/* `is_summed` says that its recorder has written checksums. */
+struct vs_ctf_state vs_ctf_check(struct vs_pool *pool, const char *folder, bool is_summed);
+
+/*
+ * Makes a new folder `to` with only the good packets. Unless the trace `is_live`, a file that is
+ * good throughout is only linked to. Returns 0 or a negative errno.
+ */
+int vs_ctf_salvage(const char *folder, const char *to, bool is_live);
 
 #endif

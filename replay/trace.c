@@ -49,7 +49,7 @@ static void note_damage(struct vs_trace *trace, const char *folder, const char *
 static const char *copy_aside(struct vs_trace *trace, const char *folder)
 {
 	const char *copy = vs_temporary_name(&trace->catalog);
-	int error = copy ? vs_ctf_salvage(folder, copy) : -errno;
+	int error = copy ? vs_ctf_salvage(folder, copy, true) : -errno;
 
 	if (!error)
 		return copy;
@@ -80,7 +80,8 @@ static void add_input(struct vs_trace *trace, const struct vs_ctf_info *ctf)
 	const struct vs_part_info *part = &trace->catalog.parts.at[ctf->part];
 	struct input input = { .folder = ctf->folder, .part = ctf->part };
 	const char *flaw =
-		part->live ? "" : vs_ctf_flaw(&trace->pool, ctf->folder, part->heartbeat.ended);
+		part->live ? ""
+			   : vs_ctf_check(&trace->pool, ctf->folder, part->heartbeat.ended).flaw;
 
 	if (flaw && *flaw)
 		note_damage(trace, ctf->folder, vs_text(&trace->pool, ": %s", flaw));

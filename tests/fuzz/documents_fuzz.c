@@ -75,9 +75,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		VS_HOLDS(!vs_store_sealed(vs_heartbeat_path(path, trace, "a"),
 					  json_deep_copy(document)));
 		VS_HOLDS(!vs_store_sealed(vs_path(path, trace, VS_SUMS), json_deep_copy(document)));
+		VS_HOLDS(!vs_store_sealed(vs_path(path, trace, VS_SUMS "-" VS_MANIFEST),
+					  json_deep_copy(document)));
 		read_as_heartbeat();
 		/* The manifest lies there as a stream, and is no packet. */
-		VS_HOLDS(vs_ctf_flaw(&pool, trace, true));
+		VS_HOLDS(vs_ctf_check(&pool, trace, true).flaw);
 	}
 	json_decref(document);
 	vs_pool_clear(&pool);

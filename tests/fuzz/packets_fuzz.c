@@ -3,32 +3,34 @@
  *
  * libFuzzer: -max_len=512
  */
-#include "replay/repair.c"
+#include "replay/packets.h"
 #include "tests/fuzz/fuzz.h"
 
-static off_t whole_stream(int fd, off_t size)
+#include <string.h>
+
+/* What is kept of a file lies within it, in order. Returns its size. */
+static off_t check_repair(void (*check)(struct vs_checked_file *), const uint8_t *data, size_t size)
 {
-	struct passage file = { .from = fd, .to = -1, .size = size };
+	struct vs_checked_file file = { .fd = vs_fuzz_file(data, size), .size = (off_t)size };
+	off_t end = 0, kept = 0;
 
-	pass_stream(&file);
-	return file.good;
-}
-
-/* What repair keeps of a file lies within it, and needs no repair itself. */
-static void check_repair(off_t (*whole)(int, off_t), const uint8_t *data, size_t size)
-{
-	int fd = vs_fuzz_file(data, size);
-	off_t kept = whole(fd, (off_t)size);
-
-	VS_HOLDS(kept >= 0 && kept <= (off_t)size);
-	VS_HOLDS(!ftruncate(fd, kept) && whole(fd, kept) == kept);
-	close(fd);
+	check(&file);
+	VS_EACH(span, file.good) {
+		VS_HOLDS(span->offset >= end && span->length > 0);
+		end = span->offset + span->length;
+		kept += span->length;
+	}
+	VS_HOLDS(end <= file.size && kept == file.good_bytes);
+	free(file.good.at);
+	close(file.fd);
+	return kept;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int fd = vs_fuzz_file(data, size);
 	struct vs_packet packet;
+	off_t kept;
 
 	for (size_t at = 0; vs_read_packet(fd, (off_t)at, (off_t)size, &packet);
 	     at += packet.packet_size / 8) {
@@ -38,7 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		VS_HOLDS(!memcmp(&packet, data + at, sizeof(packet)));
 	}
 	close(fd);
-	check_repair(whole_stream, data, size);
-	check_repair(whole_metadata, data, size);
+	check_repair(vs_check_stream, data, size);
+	kept = check_repair(vs_check_metadata, data, size);
+	VS_HOLDS(check_repair(vs_check_metadata, data, (size_t)kept) == kept);
 	return 0;
 }
