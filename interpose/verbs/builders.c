@@ -2,6 +2,8 @@
  * The ibv_wr_* builders. Nothing is posted until ibv_wr_complete, so their requests are staged as
  * the list that would have done the same. The provider lets one thread at a time build on a QP.
  */
+#include "interpose/verbs/builders.h"
+
 #include "interpose/verbs/posts.h"
 
 #include <stdlib.h>
@@ -15,6 +17,7 @@ struct staged {
 
 struct vs_builders {
 	struct ibv_qp_ex real;
+	atomic_bool patched;
 	struct staged *requests;
 	struct ibv_sge *sges;
 	size_t count, room, sge_count, sge_room;
@@ -248,21 +251,20 @@ void vs_repatch_builders(struct vs_qp *record)
 {
 	struct ibv_qp_ex *qp = record->object.handle;
 
-	if (record->builders && qp->wr_complete != wr_complete &&
+	if (record->builders && record->builders->patched && qp->wr_complete != wr_complete &&
 	    vs_same_library((const void *)qp->wr_complete,
 			    (const void *)record->builders->real.wr_start))
 		PATCH(wr_complete);
 }
 
-void vs_patch_builders(struct ibv_qp *plain, struct vs_qp *record, uint64_t send_ops)
+void vs_expect_builders(struct vs_qp *record)
 {
-	struct ibv_qp_ex *qp = VS_REAL(ibv_qp_to_qp_ex)(plain);
-
-	if (!qp || record->builders)
-		return;
-	record->builders = calloc(1, sizeof(*record->builders));
 	if (!record->builders)
-		return;
+		record->builders = calloc(1, sizeof(*record->builders));
+}
+
+static void patch(struct ibv_qp_ex *qp, struct vs_qp *record, uint64_t send_ops)
+{
 	PATCH(wr_atomic_cmp_swp);
 	PATCH(wr_atomic_fetch_add);
 	PATCH(wr_bind_mw);
@@ -284,6 +286,24 @@ void vs_patch_builders(struct ibv_qp *plain, struct vs_qp *record, uint64_t send
 	/* The struct has no size field, and that of an older library ends before this slot. */
 	if (send_ops & IBV_QP_EX_WITH_ATOMIC_WRITE)
 		PATCH(wr_atomic_write);
+}
+
+/* Some programs ask before each batch, and from several threads. */
+void vs_patch_builders(struct ibv_qp *plain, struct vs_qp *record, uint64_t send_ops)
+{
+	struct ibv_qp_ex *qp;
+	int held;
+
+	if (!record->builders || record->builders->patched)
+		return;
+	qp = VS_REAL(ibv_qp_to_qp_ex)(plain);
+	if (!qp)
+		return;
+	held = vs_objects_hold();
+	if (!record->builders->patched)
+		patch(qp, record, send_ops);
+	record->builders->patched = true;
+	vs_objects_release(held);
 }
 
 void vs_release_qp(void *data)

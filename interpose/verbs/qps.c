@@ -1,4 +1,5 @@
 /* The life of queue pairs: creation, transitions, queries and multicast. */
+#include "interpose/verbs/builders.h"
 #include "interpose/verbs/calls.h"
 
 #include <arpa/inet.h>
@@ -48,7 +49,6 @@ static void emit_qp(struct vs_ev_qp_create *event, struct vs_qp *record,
 	event->max_inline = granted->max_inline_data;
 	event->site = vs_stack(caller);
 	vs_emit(VS_EV_qp_create, &event->head);
-	vs_patch_builders(qp, record, event->send_ops);
 }
 
 /* The library keeps the answer in the QP, where the program would find it. */
@@ -77,6 +77,7 @@ void vs_adopt_qp(void *data, const void *caller)
 	event.type = qp->qp_type;
 	event.adopted = true;
 	emit_qp(&event, record, &init.cap, caller);
+	vs_expect_builders(record);
 }
 
 static struct ibv_qp *created(struct ibv_qp *qp, struct ibv_context *context, struct ibv_pd *pd,
@@ -90,6 +91,10 @@ static struct ibv_qp *created(struct ibv_qp *qp, struct ibv_context *context, st
 	record = vs_object_add(VS_QP, qp, context);
 	if (record)
 		emit_qp(event, record, &attr->cap, caller);
+	if (record && event->send_ops) {
+		vs_expect_builders(record);
+		vs_patch_builders(qp, record, event->send_ops);
+	}
 	if (!qp) {
 		event->context = vs_get_id(VS_CONTEXT, context, caller);
 		event->pd = vs_known_id(VS_PD, pd);
@@ -137,7 +142,10 @@ static struct ibv_qp *open_qp(struct ibv_context *context, struct ibv_qp_open_at
 VS_EXPORT struct ibv_qp_ex *ibv_qp_to_qp_ex(struct ibv_qp *qp)
 {
 	if (vs_enter()) {
-		vs_object_get(VS_QP, qp, VS_CALLER);
+		struct vs_qp *record = vs_object_get(VS_QP, qp, VS_CALLER);
+
+		if (record)
+			vs_patch_builders(qp, record, 0);
 		vs_leave();
 	}
 	return VS_REAL(ibv_qp_to_qp_ex)(qp);

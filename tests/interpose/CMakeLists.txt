@@ -5,6 +5,11 @@ set_target_properties(mock-verbs PROPERTIES OUTPUT_NAME ibverbs SOVERSION 1
 target_link_options(mock-verbs PRIVATE
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/interpose/versions.map)
 
+vs_add_test_program(plain-provider SHARED SOURCES plain_provider.c)
+vs_add_test_program(plain-job SOURCES plain_job.c LIBRARIES plain-provider)
+target_compile_options(plain-provider PUBLIC -fsanitize=address)
+target_link_options(plain-provider PUBLIC -fsanitize=address)
+
 vs_add_test_program(verbs-job SOURCES verbs_job.c LIBRARIES mock-verbs)
 vs_add_test_program(random-posts SOURCES random_posts_job.c LIBRARIES mock-verbs)
 vs_add_test_program(process-job SOURCES process_job.c LIBRARIES mock-verbs Threads::Threads)
@@ -24,10 +29,12 @@ target_link_options(unmap-job-hardened PRIVATE LINKER:-z,now,-z,relro)
 add_library(vs_recorded STATIC recorded.cpp)
 target_link_libraries(vs_recorded PUBLIC vs_harness)
 add_dependencies(vs_recorded verbs-job process-job process-plug-in unmap-job unmap-job-hardened
-                 loader random-posts verbs-tool)
+                 loader plain-job random-posts verbs-tool)
 
-vs_add_test(interpose_test quick SOURCES loading_test.cpp verbs_test.cpp LIBRARIES vs_recorded)
-vs_add_test(interpose_full_test full SOURCES mpi_test.cpp process_test.cpp unmap_test.cpp
+vs_add_test(interpose_test quick SOURCES loading_test.cpp plain_test.cpp verbs_test.cpp
+            LIBRARIES vs_recorded)
+vs_add_test(interpose_full_test full
+            SOURCES mpi_test.cpp process_test.cpp unmap_test.cpp
             LIBRARIES vs_recorded)
 vs_add_test(interpose_conda_test optional SOURCES mpi_test.cpp LIBRARIES vs_recorded)
 target_compile_definitions(interpose_conda_test PRIVATE VS_CONDA_STACKS)
