@@ -1,6 +1,8 @@
 add_library(verbscope-preload MODULE
             agent.c endings.c launcher.c libc.c modules.c process.c protocol.c remote.c
             resolve.c sigterm.c sites.c status.c
+            exports/early.c exports/loading.c exports/lookups.c exports/names.c exports/tables.c
+            exports/weak.c
             mpi/abi.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/errors.c mpi/hooks.c
             mpi/library.c mpi/life.c mpi/messages.c mpi/requests.c mpi/threads.c mpi/waits.c
             unmap/imports.c unmap/regions.c unmap/watch.c
@@ -10,6 +12,17 @@ add_library(verbscope-preload MODULE
 target_link_libraries(verbscope-preload PRIVATE vs_tracepoints Threads::Threads ${CMAKE_DL_LIBS})
 # It needs the C library alone: the system's libgcc_s would displace a newer one that the job brings.
 target_link_options(verbscope-preload PRIVATE -static-libgcc LINKER:-z,defs,-z,now,-z,nodelete)
+# These run before the C library can be called, so their loops must not be turned into calls.
+set_source_files_properties(exports/early.c exports/names.c exports/tables.c exports/weak.c
+                            PROPERTIES COMPILE_OPTIONS -ffreestanding)
+# It reads its own hash table, and writes its symbols' versions. Some systems refuse that on a page
+# that also holds code.
+target_link_options(verbscope-preload PRIVATE LINKER:--hash-style=gnu)
+include(CheckLinkerFlag)
+check_linker_flag(C LINKER:-z,separate-code VS_LINKER_SEPARATES_CODE)
+if(VS_LINKER_SEPARATES_CODE)
+  target_link_options(verbscope-preload PRIVATE LINKER:-z,separate-code)
+endif()
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 target_link_options(verbscope-preload PRIVATE LINKER:--version-script=${versions})
 set_target_properties(verbscope-preload PROPERTIES LINK_DEPENDS ${versions})

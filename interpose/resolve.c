@@ -1,13 +1,11 @@
 #include "interpose/resolve.h"
 
 #include "interpose/libc.h"
-#include "interpose/process.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
-#include <string.h>
 
 /* Our code lies between the ELF header, which the linker marks, and any variable. */
 extern const char vs_image_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
@@ -122,28 +120,4 @@ void *vs_find_next(const char *name, const char *version)
 bool vs_mpi_is_loaded(void)
 {
 	return vs_find_next("PMPI_Init", NULL) != NULL;
-}
-
-static void *hook_or_real(void *handle, const char *name, const char *version)
-{
-	void *real = VS_LIBC(dlvsym)(handle, name, version), *self, *hook;
-
-	if (!real)
-		return NULL;
-	self = dlopen(vs_own_path(), RTLD_LAZY | RTLD_NOLOAD);
-	hook = self ? VS_LIBC(dlvsym)(self, name, version) : NULL;
-	dlerror();
-	/* A second copy of the library must not be sent to the first. */
-	return vs_is_own(hook) && vs_find_next(name, version) == real ? hook : real;
-}
-
-/* NCCL and others look their verbs up in a handle, where no preload is searched. */
-VS_EXPORT void *dlvsym(void *restrict handle, const char *restrict name,
-		       const char *restrict version)
-{
-	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && vs_state != VS_OFF &&
-	    (!strncmp(name, "ibv_", 4) || !strncmp(name, "rdma_", 5)))
-		return hook_or_real(handle, name, version);
-	/* Must be a tail call: RTLD_NEXT is relative to the return address. */
-	return VS_LIBC(dlvsym)(handle, name, version);
 }

@@ -41,18 +41,8 @@ static void by_version(void)
 	MUST(!dlvsym(verbs, "ibv_alloc_pd", "IBVERBS_0.9") && dlerror());
 }
 
-/* A program that probes for verbs may find a hook with nothing behind it. */
-static void probes(void)
-{
-	__typeof__(&ibv_open_device) open_device = dlsym(RTLD_DEFAULT, "ibv_open_device");
-	void *(*create_channel)(void) = dlsym(RTLD_DEFAULT, "rdma_create_event_channel");
-
-	MUST(open_device && !open_device(NULL) && errno == EOPNOTSUPP);
-	MUST(create_channel && !create_channel() && errno == ENOSYS);
-}
-
 int main(int argc, char **argv)
 {
 	arguments = argv;
-	return PLAY(argv[1], SCENE(plug_in), SCENE(by_version), SCENE(probes));
+	return PLAY(argv[1], SCENE(plug_in), SCENE(by_version));
 }

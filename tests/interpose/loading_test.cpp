@@ -40,9 +40,13 @@ TEST(Library, ExportsOnlyItsHooks)
 		  (Strings{ "MPIR_Err_return_comm",
 			    "PMIx_Abort",
 			    "_Exit",
+			    "_ITM_deregisterTMCloneTable@VERBSCOPE_HIDDEN",
 			    "__assert_fail",
+			    "__gmon_start__@VERBSCOPE_HIDDEN",
 			    "_exit",
 			    "abort",
+			    "dlopen@VERBSCOPE_HIDDEN",
+			    "dlsym@VERBSCOPE_HIDDEN",
 			    "dlvsym",
 			    "exit",
 			    "kill",
@@ -116,12 +120,6 @@ TEST(Finding, VerbsThatAreLookedUpByVersion)
 {
 	expect_round_trip(
 		Recorded("loader by_version " + vs::built("programs/mock/libibverbs.so.1")));
-}
-
-TEST(Finding, NoLibraryIsAnErrorAndNoCrash)
-{
-	EXPECT_EQ(Recorded("loader probes").table("device_open", "context error"),
-		  Strings{ "0 " + std::to_string(EOPNOTSUPP) });
 }
 
 TEST(Finding, WorksForAnOrdinaryUser)
