@@ -5,19 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Set by the recorder for the job. Without the first, the preload records nothing. */
+/* Set by the recorder for the job. Without the first, the preload fires tracepoints itself. */
 #define VS_ENV_PAGES "VERBSCOPE_PAGES" /* the folder of status pages */
 #define VS_ENV_RUN "VERBSCOPE_RUN"     /* the run's identity */
-#define VS_ENV_RING "VERBSCOPE_RING"   /* its size in bytes */
 /* For ranks on other hosts: the recorder's host, its program, and what to pass to its --join. */
 #define VS_ENV_HOST "VERBSCOPE_HOST"
 #define VS_ENV_PROGRAM "VERBSCOPE_PROGRAM"
 #define VS_ENV_JOIN "VERBSCOPE_JOIN"
-#define VS_ENV_LOSSLESS "LTTNG_UST_ALLOW_BLOCKING"
-#define VS_LOSSLESS_WAIT_MS 1000
-
-/* Set by the recorder for the LTTng daemons: the folder of buffers. */
-#define VS_ENV_BUFFERS "VERBSCOPE_BUFFERS"
 
 /* Set for a job on the software device: the id of its fabric's segment, a colon, and a token. */
 #define VS_ENV_FABRIC "VERBSCOPE_FABRIC"

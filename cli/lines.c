@@ -30,5 +30,5 @@ void vs_add_lines(const char *part)
 	alarm(PATIENCE_SECONDS);
 	/* Else libdw would wait for the network. */
 	unsetenv("DEBUGINFOD_URLS");
-	_exit(vs_carry_lines(part, VS_PROCESSES, WORK_NS) ? EXIT_FAILURE : EXIT_SUCCESS);
+	_exit(vs_carry_lines(part, "ust/pid", WORK_NS) ? EXIT_FAILURE : EXIT_SUCCESS);
 }

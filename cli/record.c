@@ -21,8 +21,9 @@ static const char usage[] =
 	"                        completed any communication\n"
 	"      --grace S         time from SIGTERM to SIGKILL when ending the job\n"
 	"                        (3s; 25s when record itself got SIGTERM)\n"
-	"      --ring SIZE       keep only each rank's latest SIZE of traffic\n"
-	"      --lossless        let a rank wait briefly rather than lose events\n"
+	"      --ring SIZE       keep only each rank's latest SIZE of traffic; or with\n"
+	"                        'off' everything (else 1 GiB for each host)\n"
+	"      --lossless        keep everything, and let a rank wait briefly for that\n"
 	"      --best-effort     run the job untraced if it cannot be traced\n"
 	"      --soft            give the job a software RDMA device\n" VS_SOFT_HELP
 	"  -h, --help            show this\n"
@@ -73,9 +74,10 @@ static bool read_time(const char *option, const char *text, bool may_be_zero, ui
 
 static bool read_ring(const char *text, uint64_t *bytes)
 {
-	if (!vs_parse_size(text, bytes) && *bytes >= VS_MIN_RING)
+	*bytes = VS_RING_OFF;
+	if (!strcasecmp(text, "off") || (!vs_parse_size(text, bytes) && *bytes >= VS_MIN_RING))
 		return true;
-	vs_say("--ring needs a size of at least %uK, such as 512K or 64M, not '%s'",
+	vs_say("--ring needs a size of at least %uK, such as 512K or 64M, or off; not '%s'",
 	       (unsigned)(VS_MIN_RING / 1024), text);
 	return false;
 }

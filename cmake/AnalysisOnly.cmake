@@ -7,8 +7,8 @@ endif()
 # Its provider is then neither built nor installed.
 add_library(PkgConfig::LTTNG_UST INTERFACE IMPORTED)
 add_subdirectory(tracepoints EXCLUDE_FROM_ALL)
+add_subdirectory(journal EXCLUDE_FROM_ALL)
 
-# A reader finishes the part of a recorder that was killed.
-add_library(vs_record STATIC record/lttng/recovery.c record/lttng/scratch.c record/lttng/streams.c record/support.c
-            record/lttng/tails.c)
-target_link_libraries(vs_record PUBLIC vs_format)
+# A reader has the part of a killed recorder finished, by the programs that recorded it.
+add_library(vs_record STATIC record/lttng/recovery.c record/lttng/scratch.c record/support.c)
+target_link_libraries(vs_record PUBLIC vs_format vs_journal)

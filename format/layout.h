@@ -5,7 +5,9 @@
  *   TRACE/hosts/PART.json           that recorder's latest heartbeat
  *   TRACE/.orders                   what the recorders are asked to do, while any runs
  *   TRACE/PART/.recording           locked for as long as that recorder runs
- *   TRACE/PART/ust/pid/PROCESS/     one CTF trace for each process, the recorder included
+ *   TRACE/PART/dropped.json         up to when traffic was given up on purpose, if any was
+ *   TRACE/PART/events-N/            a CTF trace of all the host's processes, for each drainer
+ *   TRACE/PART/tail-N/              one of the older events that must outlast the size bound
  *
  * There is one PART for each recorder. Readers find CTF traces at any depth below it.
  */
@@ -20,6 +22,9 @@
 #define VS_MANIFEST "verbscope.json"
 #define VS_HOSTS "hosts"
 #define VS_ORDERS ".orders"
+#define VS_DROPPED "dropped.json"
+#define VS_EVENTS_PREFIX "events-"
+#define VS_TAIL_PREFIX "tail-"
 #define VS_METADATA "metadata"
 #define VS_RECORDING_LOCK ".recording"
 #define VS_SETUP_CHANNEL "setup"

@@ -2,10 +2,11 @@
 #ifndef VS_INTERPOSE_AGENT_H
 #define VS_INTERPOSE_AGENT_H
 
-#include <stdbool.h>
+/* It ends with the program's last thread. */
+void vs_agent_start(void);
+/* In the child of a fork, whose only thread is its main one. */
+void vs_watch_main_thread(void);
 
-/* `forked`: what the process knows so far was its parent's. */
-void vs_agent_start(bool forked);
 /*
  * The process is ending in failure: has the agent record its ports, and waits 50 ms at most. The
  * caller may be a signal handler, which could not ask libibverbs itself.

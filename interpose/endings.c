@@ -24,10 +24,8 @@ static void record_ending(enum vs_ending how, int code, const void *caller)
 		.site = caller ? vs_stack(caller) : 0);
 	if (code && vs_has_a_device)
 		vs_agent_last_look();
-	if (how == VS_ENDING_EXIT) {
+	if (how == VS_ENDING_EXIT)
 		exit_recorded = true;
-		vs_process_exiting();
-	}
 	vs_leave();
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "interpose/status.h"
+#include "interpose/writers.h"
 
 #include <sys/param.h>
 
@@ -17,13 +18,32 @@ struct vs_poll_run {
 	_Atomic uint64_t polls; /* 0 when there is no run */
 	_Atomic uint64_t reported_polls;
 	_Atomic uint64_t since_ns, latest_ns, due_ns;
+	_Atomic uint32_t tick;
 };
+
+/* Counts an empty poll if that is all there is to do: the journal has not ticked since the last. */
+static inline bool vs_poll_run_repeats(struct vs_poll_run *run)
+{
+	uint64_t polls = VS_PEEK(run->polls);
+	uint32_t tick = VS_PEEK(*vs_tick);
+
+	if (__builtin_expect(!polls || VS_PEEK(run->tick) != tick || vs_self.tick != tick, 0))
+		return false;
+	VS_POKE(run->polls, polls + 1);
+	return true;
+}
 
 /* Counts an empty poll, which `is_waiting` or is routine. True if it is time to report the run. */
 static inline bool vs_poll_run_extend(struct vs_poll_run *run, bool is_waiting)
 {
-	uint64_t now = vs_coarse_now(), polls = VS_PEEK(run->polls);
+	uint64_t now, polls = VS_PEEK(run->polls);
 
+	if (vs_poll_run_repeats(run))
+		return false;
+	/* Without a journal nothing ticks, and every poll comes this way. */
+	vs_self.tick = VS_PEEK(*vs_tick) + !vs_self.writer->journal;
+	VS_POKE(run->tick, vs_self.tick);
+	now = vs_coarse_now();
 	if (__builtin_expect(!polls, 0)) {
 		VS_POKE(run->since_ns, vs_now());
 		VS_POKE(run->due_ns, VS_PEEK(run->since_ns) + VS_POLL_REPORT_NS);

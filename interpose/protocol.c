@@ -2,7 +2,7 @@
 
 #include "interpose/process.h"
 
-void vs_emit_protocol(enum vs_event_id id, struct vs_head *event)
+void vs_trace_protocol(enum vs_event_id id, struct vs_head *event)
 {
 	if (!vs_enter())
 		return;

@@ -5,12 +5,10 @@
 #include "interpose/resolve.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Far below PATH_MAX, as paths are built on the small stacks of signal handlers. */
@@ -19,6 +17,8 @@
 
 static struct vs_page private_page;
 struct vs_page *vs_page = &private_page;
+/* Still mapped in the child of a fork. */
+static struct vs_page *parents_page;
 
 static char folder[PATH_SIZE - NAME_SIZE], run[128];
 static atomic_bool environment_read;
@@ -58,28 +58,15 @@ static void page_path(char *path, const char *prefix, pid_t id)
 	vs_numbered_path(name, NAME_SIZE, prefix, (unsigned)id, "");
 }
 
-static struct vs_page *map_page(int fd)
-{
-	void *page = MAP_FAILED;
-	struct stat file;
-
-	if (!fstat(fd, &file) && (size_t)file.st_size >= sizeof(struct vs_page))
-		page = mmap(NULL, sizeof(struct vs_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd,
-			    0);
-	close(fd);
-	return page == MAP_FAILED ? NULL : page;
-}
-
 struct vs_page *vs_page_get(const char *prefix, pid_t id)
 {
+	size_t size = sizeof(struct vs_page);
 	char path[PATH_SIZE];
-	int fd;
 
 	if (!vs_pages_folder())
 		return NULL;
 	page_path(path, prefix, id);
-	fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-	return fd < 0 ? NULL : map_page(fd);
+	return vs_map_file(path, &size, true);
 }
 
 void vs_page_put(struct vs_page *page)
@@ -87,29 +74,21 @@ void vs_page_put(struct vs_page *page)
 	munmap(page, sizeof(*page));
 }
 
-/* Allocated, not truncated to size: a store to a hole in a full file system raises SIGBUS. */
 static struct vs_page *create_page(pid_t pid, const struct vs_launch *launch)
 {
 	char draft[PATH_SIZE], path[PATH_SIZE];
-	struct vs_page *page = NULL;
-	int fd;
+	struct vs_page *page;
 
 	page_path(draft, ".", pid);
 	page_path(path, "", pid);
-	fd = open(draft, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
-	if (fd < 0)
+	page = vs_create_mapped(draft, sizeof(*page), 0);
+	if (!page)
 		return NULL;
-	if (!posix_fallocate(fd, 0, sizeof(*page)))
-		page = map_page(fd);
-	else
-		close(fd);
-	if (page) {
-		page->pid = pid;
-		page->rank = launch->rank;
-		page->ranks = launch->ranks;
-		page->status = -1;
-	}
-	if (!page || rename(draft, path))
+	page->pid = pid;
+	page->rank = launch->rank;
+	page->ranks = launch->ranks;
+	page->status = -1;
+	if (rename(draft, path))
 		unlink(draft);
 	return page;
 }
@@ -131,6 +110,9 @@ void vs_page_claim(const struct vs_launch *launch)
 
 	if (vs_page != &private_page)
 		return;
+	if (parents_page)
+		vs_page_put(parents_page);
+	parents_page = NULL;
 	vs_join_recorder(folder);
 	page = vs_page_get("", pid);
 	if (page && page->status != -1) { /* of an earlier process with this pid */
@@ -141,8 +123,7 @@ void vs_page_claim(const struct vs_launch *launch)
 		page = create_page(pid, launch);
 	if (!page)
 		return;
-	page->writers = 0;
-	memset(page->threads, 0, sizeof(page->threads));
+	vs_clear_threads(page);
 	page->group = getpgrp();
 	if (page->group == pid)
 		link_to_group(pid);
@@ -151,11 +132,9 @@ void vs_page_claim(const struct vs_launch *launch)
 
 void vs_page_disown(void)
 {
-	struct vs_page *page = vs_page;
-
+	if (vs_page != &private_page)
+		parents_page = vs_page;
 	vs_page = &private_page;
-	if (page != &private_page)
-		vs_page_put(page);
 }
 
 /* A rank that dies or hangs before MPI_Init must be known to the recorder too. */

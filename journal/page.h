@@ -8,6 +8,7 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
+#include <string.h>
 
 /* A second name of the page, for those who signal the rank's process group. */
 #define VS_PAGE_GROUP_PREFIX "g"
@@ -15,7 +16,7 @@
 /* Beside the folder of pages: the pid of a recorder that is no ancestor of the ranks. */
 #define VS_DETACHED_RECORDER "detached"
 
-enum vs_tracing { VS_TRACING_NOT_YET, VS_TRACING_ON, VS_TRACING_FAILED, VS_TRACING_STARTS };
+enum vs_tracing { VS_TRACING_NOT_YET, VS_TRACING_ON, VS_TRACING_FAILED };
 /* Whether a rank that gets SIGTERM is to wait for a capture before it dies. */
 enum vs_hold { VS_HOLD_UNDECIDED, VS_HOLD, VS_LET_GO };
 
@@ -36,7 +37,8 @@ struct vs_page {
 	int32_t pid, group;
 	_Atomic int32_t rank, ranks;
 	_Atomic uint32_t tracing;  /* enum vs_tracing */
-	volatile uint32_t events;  /* `seq` of its latest event */
+	_Atomic int32_t error;	   /* the errno for which a ring could not be made, or 0 */
+	_Atomic uint32_t unplaced; /* events of threads that found all of `threads` taken */
 	_Atomic uint32_t writers;  /* how many of `threads` have been used */
 	_Atomic uint32_t answered; /* the latest `request` that it served */
 	_Atomic int32_t held;	   /* the thread that waits in the handler of SIGTERM, or 0 */
@@ -62,6 +64,22 @@ static inline uint32_t vs_count_writers(const struct vs_page *page)
 	uint32_t writers = page->writers;
 
 	return writers < VS_MAX_WRITERS ? writers : VS_MAX_WRITERS;
+}
+
+static inline void vs_clear_threads(struct vs_page *page)
+{
+	memset(page->threads, 0, vs_count_writers(page) * sizeof(*page->threads));
+	page->writers = page->unplaced = 0;
+}
+
+/* All that the process has emitted. */
+static inline uint32_t vs_count_events(const struct vs_page *page)
+{
+	uint32_t events = page->unplaced;
+
+	for (uint32_t i = 0; i < vs_count_writers(page); i++)
+		events += page->threads[i].events;
+	return events;
 }
 
 #endif

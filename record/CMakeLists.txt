@@ -1,21 +1,27 @@
-# What the recorder and its collector share.
-set(shared_sources lttng/recovery.c lttng/scratch.c lttng/streams.c lttng/tails.c support.c)
+add_library(vs_scratch STATIC lttng/calibration.c lttng/recovery.c lttng/scratch.c lttng/sizes.c
+            lttng/state.c support.c)
+target_link_libraries(vs_scratch PUBLIC vs_format vs_journal)
 
-add_library(vs_record STATIC ${shared_sources} host.c losses.c output.c record.c lttng/tracing.c
+add_library(vs_record STATIC host.c losses.c output.c record.c lttng/tracing.c
             cluster/election.c cluster/member.c cluster/members.c cluster/peers.c cluster/snapshot.c
             job/capture.c job/command.c job/counters.c job/descendants.c job/environment.c job/hang.c
             job/job.c job/parent.c job/ranks.c job/stacks.c job/watch.c job/witness.c)
-target_link_libraries(vs_record PUBLIC vs_format
-                      PRIVATE PkgConfig::LIBDW Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(vs_record PUBLIC vs_scratch PRIVATE PkgConfig::LIBDW Threads::Threads)
 vs_sanitize(vs_record)
 
-# Never sanitized: the shim is preloaded into it.
-add_executable(verbscope-collector ${shared_sources} lttng/collector.c lttng/daemon.c lttng/session.c)
-target_link_libraries(verbscope-collector PRIVATE vs_format PkgConfig::LTTNG_CTL)
+add_executable(verbscope-collector lttng/bound.c lttng/collector.c lttng/drainers.c lttng/streams.c)
+target_link_libraries(verbscope-collector PRIVATE vs_scratch)
 vs_install_private(verbscope-collector)
 
-add_library(verbscope-shim MODULE lttng/shim.c)
-target_compile_options(verbscope-shim PRIVATE -U_FORTIFY_SOURCE)
-vs_install_private(verbscope-shim)
+add_executable(verbscope-drainer lttng/daemon.c lttng/drain.c lttng/drainer.c lttng/retention.c
+               lttng/rings.c lttng/session.c lttng/upkeep.c lttng/user.c)
+target_link_libraries(verbscope-drainer PRIVATE vs_scratch PkgConfig::LTTNG_CTL ${CMAKE_DL_LIBS})
+vs_install_private(verbscope-drainer)
 
-add_dependencies(vs_record verbscope-collector verbscope-shim verbscope-provider)
+# The daemons load it too, so it must not bring liblttng-ust itself.
+add_library(verbscope-clock MODULE lttng/clock_plugin.c)
+target_include_directories(verbscope-clock SYSTEM PRIVATE ${LTTNG_UST_INCLUDE_DIRS})
+target_link_libraries(verbscope-clock PRIVATE vs_journal ${pkgcfg_lib_LTTNG_UST_lttng-ust-common})
+vs_install_private(verbscope-clock)
+
+add_dependencies(vs_record verbscope-clock verbscope-collector verbscope-drainer verbscope-provider)

@@ -34,7 +34,7 @@ static void finish(struct vs_watch *watch)
 {
 	VS_EMIT(record_end, .status = watch->parent.job.status);
 	vs_finish_recording(&watch->recording);
-	vs_report_losses(&watch->recording.output, &watch->ranks, watch->options);
+	vs_report_losses(watch->recording.state, &watch->ranks, watch->options->lossless);
 	watch->options->after_part(watch->recording.output.part);
 }
 
@@ -115,6 +115,7 @@ static void serve(void *data)
 		return;
 	}
 	finish(watch);
+	vs_report_no_rank(&watch->ranks, recording->output.host);
 	vs_close_cluster(&watch->cluster, vs_last_words(&watch->members));
 }
 

@@ -1,13 +1,11 @@
 #include "record/losses.h"
 
-#include "base/environment.h"
-#include "format/layout.h"
-#include "record/lttng/scratch.h"
-#include "record/lttng/streams.h"
 #include "record/support.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -47,17 +45,19 @@ static void report_ranks(const struct vs_ranks *ranks)
 {
 	struct names untraced = { 0 }, running = { 0 };
 	const struct vs_rank *rank;
+	int error = 0;
 
 	DL_FOREACH(ranks->all, rank) {
-		if (rank->untraced)
+		if (rank->untraced) {
 			add_name(&untraced, rank->rank, rank->pid);
-		else if (!rank->ended_ns)
+			error = rank->error;
+		} else if (!rank->ended_ns) {
 			add_name(&running, rank->rank, rank->pid);
+		}
 	}
 	if (untraced.count)
-		vs_say("%s went untraced; each rank needs %" PRIu64 " MiB in /dev/shm or $%s, and "
-		       "about 20 descriptors under `ulimit -Hn`",
-		       spell(&untraced), vs_size_buffers(-1).total / VS_MIB, VS_ENV_SCRATCH);
+		vs_say("%s went untraced, for want of buffers: %s", spell(&untraced),
+		       strerror(error));
 	if (running.count)
 		vs_say("%s outlived the command, and the trace stops here", spell(&running));
 }
@@ -99,6 +99,14 @@ static void report_unseen(const struct vs_peers *peers, const struct vs_ranks *r
 		       spell(&unseen));
 }
 
+void vs_report_no_rank(const struct vs_ranks *ranks, const char *host)
+{
+	if (!ranks->all)
+		vs_say("traced no rank%s%s: no process called MPI or verbs, or those that did are "
+		       "linked statically, dropped LD_PRELOAD or ran as another user",
+		       host ? " on " : "", host ?: "");
+}
+
 void vs_report_other_hosts(const struct vs_peers *peers, const struct vs_ranks *ranks)
 {
 	for (const struct vs_peer *peer = peers->all; peer; peer = peer->hh.next) {
@@ -111,68 +119,56 @@ void vs_report_other_hosts(const struct vs_peers *peers, const struct vs_ranks *
 			       "`verbscope diagnose` there to recover its last events",
 			       peer->heartbeat.host);
 	}
+	if (!peers->all)
+		vs_report_no_rank(ranks, NULL);
 	report_unseen(peers, ranks);
 }
 
-/* The folder is called PROGRAM-PID-SERIAL. */
-static void name_owner(struct names *names, const struct vs_ranks *ranks, const char *folder)
+static void report_lost_events(const struct vs_state *state, const struct vs_ranks *ranks,
+			       bool lossless)
 {
-	const char *serial = strrchr(folder, '-');
-	const char *dash = serial ? memrchr(folder, '-', (size_t)(serial - folder)) : NULL;
-	pid_t pid = dash ? (pid_t)strtol(dash + 1, NULL, 10) : 0;
-	struct vs_rank *rank;
+	struct names losers = { 0 };
+	bool is_inexact = false;
+	uint64_t events = 0;
 
-	DL_SEARCH_SCALAR(ranks->all, rank, pid, pid);
-	add_name(names, rank ? rank->rank : -1, pid);
-}
+	for (const struct vs_loss *loss = state->losses;
+	     loss < state->losses + VS_NAMED_LOSSES && loss->pid; loss++) {
+		bool was_dropped = loss->latest_ns <= vs_dropped_until(state);
+		struct vs_rank *rank;
 
-struct losses {
-	uint64_t packets, bytes, events;
-	struct names overwritten, dropped;
-};
-
-static void count_losses(struct losses *losses, const char *folder, const struct vs_ranks *ranks,
-			 bool ring)
-{
-	uint64_t packets = 0, events = 0;
-
-	for (int i = 0; i < VS_CHANNELS; i++) {
-		struct vs_stream_survey stream = vs_survey_stream(folder, vs_channels[i], false);
-		/* What came before a ring's oldest packet was given up on purpose. */
-		bool wraps = ring && !strcmp(vs_channels[i], VS_TRAFFIC_CHANNEL);
-		uint64_t expected = stream.end - (wraps ? stream.first : 0);
-		uint64_t missing = expected > stream.packets ? expected - stream.packets : 0;
-
-		packets += missing;
-		events += stream.discarded;
-		losses->bytes += missing * stream.largest;
+		if (was_dropped && !loss->setup_bytes)
+			continue;
+		DL_SEARCH_SCALAR(ranks->all, rank, pid, (pid_t)loss->pid);
+		add_name(&losers, rank ? rank->rank : -1, (pid_t)loss->pid);
+		events += was_dropped ? 1 : loss->events;
+		is_inexact |= loss->is_inexact || was_dropped;
 	}
-	losses->packets += packets;
-	losses->events += events;
-	if (packets)
-		name_owner(&losses->overwritten, ranks, strrchr(folder, '/'));
-	if (events)
-		name_owner(&losses->dropped, ranks, strrchr(folder, '/'));
+	if (losers.count)
+		vs_say("%s%s lost %s%" PRIu64
+		       " events, which were overwritten before they could be "
+		       "written out%s",
+		       spell(&losers), state->losses[VS_NAMED_LOSSES - 1].pid ? " or more" : "",
+		       is_inexact ? "at least " : "", events,
+		       lossless ? "" : "; --lossless waits instead");
 }
 
-void vs_report_losses(const struct vs_output *output, const struct vs_ranks *ranks,
-		      const struct vs_record_options *options)
+/* With --ring it is what was asked for. */
+static void report_dropped_traffic(const struct vs_state *state)
 {
-	char all[PATH_MAX], folder[PATH_MAX];
-	DIR *processes = opendir(vs_path(all, output->part, VS_PROCESSES));
-	struct losses losses = { 0 };
+	double seconds = (double)(vs_dropped_until(state) - state->start_ns) / (double)VS_SECOND;
 
+	if (state->is_disk_full)
+		vs_say("the disk is full (%s), so the traffic of the first %.1f s was dropped",
+		       strerror(ENOSPC), seconds);
+	else if (state->bound && vs_dropped_until(state))
+		vs_say("dropped traffic of the first %.1f s, to keep the trace within %" PRIu64
+		       " MiB for a host; --ring off keeps everything",
+		       seconds, state->bound / VS_MIB);
+}
+
+void vs_report_losses(const struct vs_state *state, const struct vs_ranks *ranks, bool lossless)
+{
 	report_ranks(ranks);
-	for (const char *name; (name = vs_next_name(processes));)
-		count_losses(&losses, vs_path(folder, all, name), ranks, options->ring != 0);
-	vs_close_folder(processes);
-	if (losses.packets)
-		vs_say("%s lost %" PRIu64 " packets of events (about %.1f MiB), which could not be "
-		       "written in time%s",
-		       spell(&losses.overwritten), losses.packets,
-		       (double)losses.bytes / (double)VS_MIB,
-		       options->lossless ? "" : "; --lossless waits instead");
-	if (losses.events)
-		vs_say("%s lost at least %" PRIu64 " events, for which the buffers had no room",
-		       spell(&losses.dropped), losses.events);
+	report_lost_events(state, ranks, lossless);
+	report_dropped_traffic(state);
 }

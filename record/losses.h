@@ -4,9 +4,9 @@
 
 #include "record/cluster/peers.h"
 
-void vs_report_losses(const struct vs_output *output, const struct vs_ranks *ranks,
-		      const struct vs_record_options *options);
-
+void vs_report_losses(const struct vs_state *state, const struct vs_ranks *ranks, bool lossless);
+/* If there was none. `host` may be NULL. */
+void vs_report_no_rank(const struct vs_ranks *ranks, const char *host);
 /* For the recorder around a launcher. */
 void vs_report_other_hosts(const struct vs_peers *peers, const struct vs_ranks *ranks);
 

@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "format/documents.h"
+#include "record/record.h"
 #include "record/support.h"
 #include "tracepoints/events.h"
 
@@ -127,7 +128,7 @@ int vs_claim_trace(struct vs_output *output, const char *path, uint64_t ring, co
 {
 	int error = 0;
 
-	*output = (struct vs_output){ .ring = ring };
+	*output = (struct vs_output){ .ring = ring == VS_RING_OFF ? 0 : ring };
 	vs_read_launch(&output->launch);
 	gethostname(output->host, sizeof(output->host) - 1);
 	if (run)

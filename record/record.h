@@ -13,7 +13,9 @@ enum {
 	VS_RECORD_NOT_FOUND = 127,
 };
 
-/* Two packets of the smallest size, on hosts with the largest pages. */
+/* As a ring: keep everything. */
+#define VS_RING_OFF UINT64_MAX
+/* Two packets of the smallest size. */
 #define VS_MIN_RING (UINT64_C(128) * 1024)
 
 /* Gets the folder of a recorder's part once that is complete, and may add to it. */
@@ -24,7 +26,7 @@ struct vs_record_options {
 	char **command;
 	uint64_t timeout_ns, hang_timeout_ns; /* 0 for none */
 	uint64_t grace_ns;		      /* from SIGTERM to SIGKILL, if `has_grace` */
-	uint64_t ring; /* bytes of traffic to keep for each rank; 0 for all */
+	uint64_t ring; /* bytes of traffic to keep for each rank; 0 for the usual bound */
 	bool has_grace, lossless, best_effort;
 	vs_part_fn *after_part;
 };

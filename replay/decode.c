@@ -1,7 +1,7 @@
 #include "replay/decode.h"
 
 #include "tracepoints/copying.h"
-#include "tracepoints/packing.h"
+#include "tracepoints/forms.h"
 #include "tracepoints/schema.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-# LTTng wants the labels of an enumeration as one macro argument, so list the tables' names. Each
-# process's metadata repeats them in every event, so most events get only the calls that can occur.
+# LTTng wants the labels of an enumeration as one macro argument, so list the tables' names. The
+# metadata repeats them in every event, so most events get only the calls that can occur.
 function(list_calls name table pattern)
   string(TOLOWER "${table}_calls.def" file)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
@@ -16,12 +16,12 @@ list_calls(MPI_WAIT MPI ", (WAIT|TEST|CANCEL|REQUEST_FREE),")
 list_calls(MPI_MAKER MPI "(, INIT,|\"[^\"]*N[^\"]*\")")
 file(CONFIGURE OUTPUT call_lists.h CONTENT "${lists}")
 
-add_library(vs_tracepoints STATIC copying.c mpi_calls.c packing.c schema.c)
+add_library(vs_tracepoints STATIC copying.c mpi_calls.c schema.c)
 target_include_directories(vs_tracepoints PUBLIC ${VERBS_INCLUDE_DIRS})
 target_link_libraries(vs_tracepoints PUBLIC vs_base)
 vs_runs_inside_jobs(vs_tracepoints)
 
-add_library(verbscope-provider MODULE keeper.c provider.c)
+add_library(verbscope-provider MODULE provider.c)
 target_link_libraries(verbscope-provider PRIVATE vs_tracepoints PkgConfig::LTTNG_UST
                       Threads::Threads ${CMAKE_DL_LIBS})
 vs_runs_inside_jobs(verbscope-provider)

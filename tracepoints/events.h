@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 /* Raised only by a change that an older reader would misread. */
-#define VS_FORMAT 1
+#define VS_FORMAT 2
 
 /* No job may be larger. */
 #define VS_MAX_RANKS (1 << 20)
@@ -22,8 +22,6 @@
 #define VS_NOT_REPORTED UINT32_MAX
 #define VS_NO_SIZE (-1)
 #define VS_MAX_SEQUENCE UINT16_MAX
-/* The most posts or completions that are written as one event. */
-#define VS_MAX_LIST 16
 
 /* Special ranks and tags. They lie far from the small negative numbers that programs get wrong. */
 #define VS_ANY INT32_MIN
@@ -35,13 +33,17 @@
 #define VS_POLL_REPORT_NS (200 * VS_MS)
 #define VS_POLL_REPORT_GROWTH 8
 
+/* As an event's `call`, for those who emit it: this event opens the call. */
+#define VS_OPENS_CALL UINT32_MAX
+
+/* In a trace `seq` and `call` count one writer's events. Readers make them count the process's. */
 struct vs_head {
-	uint32_t seq;	    /* numbers the process's events from 1, over both channels */
+	uint32_t seq;	    /* numbers events from 1, over both channels */
 	uint32_t tid;	    /* the kernel's id of the thread */
 	uint32_t call;	    /* `seq` of the event that opened the MPI call in progress, or 0 */
-	uint32_t setup_seq; /* numbers the events of the set-up channel; 0 in the other */
+	uint32_t setup_seq; /* above 0 in the set-up channel, and 0 in the other */
 	uint32_t process;   /* the id of the process that it is from */
-	uint32_t writer; /* tells that process's threads apart; a later thread may take one over */
+	uint32_t writer;    /* one of its threads, and any that later takes that one's place */
 };
 
 #define VS_TABLE(table, rows) enum vs_##table{ rows VS_END_OF_##table };

@@ -38,32 +38,31 @@ VS_TABLE(cm_function, VS_CM_LIST)
 #define VS_LABELLED(type, name, table) lttng_ust_field_enum(verbscope, table, type, name, e->name)
 #define VS_STR(name) lttng_ust_field_string(name, e->name ? e->name : "")
 #define VS_HEAD(name) lttng_ust_field_integer(uint32_t, name, e->head.name)
+#define VS_ORIGIN \
+	VS_HEAD(process) lttng_ust_field_integer(uint16_t, writer, e->head.writer) VS_HEAD(seq)
 
 /* The log level is what routes an event to its channel. */
 #define VS_EVENT(name, level, ...) \
 	LTTNG_UST_TRACEPOINT_EVENT( \
 		verbscope, name, LTTNG_UST_TP_ARGS(const struct vs_ev_##name *, e), \
-		LTTNG_UST_TP_FIELDS(VS_HEAD(seq) VS_HEAD(tid) VS_HEAD(call) __VA_ARGS__)) \
+		LTTNG_UST_TP_FIELDS(VS_ORIGIN VS_HEAD(tid) VS_HEAD(call) __VA_ARGS__)) \
 	LTTNG_UST_TRACEPOINT_LOGLEVEL(verbscope, name, LTTNG_UST_TRACEPOINT_LOGLEVEL_##level)
 #define VS_SETUP(name, ...) VS_EVENT(name, NOTICE, VS_HEAD(setup_seq) __VA_ARGS__)
 #define VS_TRAFFIC(name, ...) VS_EVENT(name, INFO, __VA_ARGS__)
 #include "tracepoints/events.def"
 
-/* These only declare the fields: tracepoints/packing.c writes them. */
-#define VS_ONLY(type, name, base) VS_INTEGER_##base(type, name, 0)
-#define VS_COLUMN(type, name, base, only) VS_SEQUENCE_##base(type, name, &e->head, uint8_t, 0)
-#define VS_FORM(name, event, ...) \
-	LTTNG_UST_TRACEPOINT_EVENT(verbscope, name, \
-				   LTTNG_UST_TP_ARGS(const struct vs_ev_##event *, e), \
-				   LTTNG_UST_TP_FIELDS(VS_HEAD(seq) __VA_ARGS__)) \
-	LTTNG_UST_TRACEPOINT_LOGLEVEL(verbscope, name, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+#define VS_THREAD_OF(head) ((head)->tid - (head)->process)
+#define VS_IN_CALL_OF(head) ((head)->call ? (head)->seq - (head)->call + 1 : 0)
+#define VS_ONLY(type, name, base) VS_INTEGER_##base(type, name, *e->name)
 #define VS_BRIEF(name, event, condition, ...) \
-	VS_FORM(name, event, \
-		VS_ONLY(int16_t, thread, 10) VS_ONLY(uint16_t, in_call, 10) __VA_ARGS__)
-#define VS_LIST(name, event, counter, ...) \
-	VS_FORM(name, event, \
-		VS_HEAD(tid) VS_HEAD(call) VS_ONLY(uint8_t, count, 10) VS_U32(counter) \
-			__VA_ARGS__)
+	LTTNG_UST_TRACEPOINT_EVENT( \
+		verbscope, name, LTTNG_UST_TP_ARGS(const struct vs_ev_##event *, e), \
+		LTTNG_UST_TP_FIELDS( \
+			VS_ORIGIN VS_INTEGER_10(int16_t, thread, VS_THREAD_OF(&e->head)) \
+				VS_INTEGER_10(uint16_t, in_call, VS_IN_CALL_OF(&e->head)) \
+					__VA_ARGS__)) \
+	LTTNG_UST_TRACEPOINT_LOGLEVEL(verbscope, name, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+#define VS_LIST(...)
 #include "tracepoints/forms.def"
 
 #endif

@@ -7,12 +7,12 @@
 
 #include "tracepoints/events.h"
 
-__attribute__((weak, visibility("default"))) void vs_emit_protocol(enum vs_event_id id,
-								   struct vs_head *event);
+__attribute__((weak, visibility("default"))) void vs_trace_protocol(enum vs_event_id id,
+								    struct vs_head *event);
 
 #define VS_TRACE(name, ...) \
-	(vs_emit_protocol \
-		 ? vs_emit_protocol(VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head) \
+	(vs_trace_protocol \
+		 ? vs_trace_protocol(VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head) \
 		 : (void)0)
 
 #endif

@@ -23,7 +23,7 @@ static const struct vs_problem failures[] = {
 				 true },
 	[VS_NO_SCRATCH] = { "scratch", "there is no room for the buffers",
 			    "set " VS_ENV_SCRATCH " to a local folder that has a short path and "
-			    "room for 11 MiB a rank",
+			    "room for 256 KiB a rank",
 			    true },
 	[VS_LOW_LIMIT] = { "recording-limit", "a hard limit is too low for LTTng's daemons",
 			   "have it raised in /etc/security/limits.conf, or for the scheduler's "

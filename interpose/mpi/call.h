@@ -135,6 +135,9 @@ bool vs_poll_is_new(struct vs_call *call);
 void vs_polls_extend(struct vs_call *call);
 void vs_polls_end(struct vs_call *call);
 
+/* Restates what is still open. With no lock held. */
+void vs_mpi_checkpoint(void);
+
 /* For the agent. */
 void vs_mpi_capture(void);
 void vs_mpi_disown(void);

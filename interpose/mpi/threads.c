@@ -162,3 +162,7 @@ void vs_mpi_disown(void)
 		VS_POKE(call->run.polls, 0);
 	}
 }
+
+void vs_mpi_checkpoint(void)
+{
+}

@@ -10,5 +10,7 @@
 
 /* The QP may have builders. On any other, vs_patch_builders() does nothing. */
 void vs_expect_builders(struct vs_qp *record);
+void vs_patch_builders(struct ibv_qp *qp, struct vs_qp *record, uint64_t send_ops);
+void vs_repatch_builders(struct vs_qp *record);
 
 #endif

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 
 VS_THREAD_LOCAL bool vs_wrapping;
+VS_THREAD_LOCAL struct vs_context *vs_latest_context;
 
 int vs_object_error(const void *made)
 {

@@ -2,6 +2,7 @@
 #ifndef VS_INTERPOSE_VERBS_CALLS_H
 #define VS_INTERPOSE_VERBS_CALLS_H
 
+#include "interpose/mpi/call.h"
 #include "interpose/resolve.h"
 #include "interpose/sites.h"
 #include "interpose/verbs/objects.h"
@@ -17,6 +18,14 @@ static inline uint32_t vs_traffic_site(const void *caller)
 {
 	/* The MPI call already has the user's line. */
 	return vs_self.call || vs_self.announce ? vs_site(caller) : vs_short_stack(caller);
+}
+
+/* vs_leave() after posts or completions, of which one MPI call may make enough to fill a ring. */
+static inline void vs_leave_traffic(void)
+{
+	if (vs_checkpoint_is_due())
+		vs_mpi_checkpoint();
+	vs_leave();
 }
 
 /* These two enter and leave by themselves. */
@@ -75,10 +84,15 @@ extern VS_THREAD_LOCAL bool vs_wrapping;
 			VS_PATCH(extended->name, record->real.name, name); \
 	} while (0)
 
+extern VS_THREAD_LOCAL struct vs_context *vs_latest_context;
+
 /* Only for hooks that were reached through this context's tables, which proves the record. */
 static inline const struct verbs_context *vs_provider_of(const struct ibv_context *context)
 {
-	return &((struct vs_context *)vs_object_find(VS_CONTEXT, context))->real;
+	struct vs_context *record = vs_object_refind(VS_CONTEXT, context, vs_latest_context);
+
+	vs_latest_context = record;
+	return &record->real;
 }
 
 void vs_patch_memory(struct ibv_context *context, struct vs_context *record);
@@ -88,8 +102,6 @@ void vs_patch_srqs(struct ibv_context *context, struct vs_context *record);
 void vs_patch_qps(struct ibv_context *context, struct vs_context *record);
 void vs_patch_posts(struct ibv_context *context, struct vs_context *record);
 void vs_patch_extended_cq(struct ibv_cq_ex *cq, struct vs_cq *record);
-void vs_patch_builders(struct ibv_qp *qp, struct vs_qp *record, uint64_t send_ops);
-void vs_repatch_builders(struct vs_qp *record);
 
 struct vs_gid_texts {
 	char source[INET6_ADDRSTRLEN], destination[INET6_ADDRSTRLEN];

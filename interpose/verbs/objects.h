@@ -124,6 +124,23 @@ static inline void *vs_object_get(enum vs_kind kind, void *handle, const void *c
 							: vs_object_adopt(kind, handle, caller);
 }
 
+/* vs_object_get(), with a `guess` as for vs_object_refind(). */
+static inline void *vs_object_reget(enum vs_kind kind, void *handle, void *guess,
+				    const void *caller)
+{
+	const struct vs_object *object = guess;
+
+	return __builtin_expect(object && object->handle == handle && object->described, 1)
+		       ? guess
+		       : vs_object_get(kind, handle, caller);
+}
+
+/* Returns the first of a queue's next `count` numbers. */
+static inline uint32_t vs_take_numbers(_Atomic uint32_t *counter, uint32_t count)
+{
+	return atomic_fetch_add_explicit(counter, count, memory_order_relaxed) + 1;
+}
+
 static inline uint32_t vs_id(const void *record)
 {
 	return record ? ((const struct vs_object *)record)->id : 0;

@@ -23,27 +23,29 @@ void vs_capture_polling(void *data)
 
 /* A thread that waits polls the same CQ over and over. */
 static VS_THREAD_LOCAL struct vs_cq *latest_cq;
-static VS_THREAD_LOCAL struct vs_context *latest_context;
 
-static inline __attribute__((always_inline)) void found_nothing(struct ibv_cq *cq,
-								const void *caller)
+__attribute__((noinline)) static void extend_run(struct ibv_cq *cq, const void *caller)
+{
+	struct vs_cq *record;
+
+	if (!vs_enter())
+		return;
+	record = latest_cq = vs_object_get(VS_CQ, cq, caller);
+	if (record)
+		VS_POKE(record->poller, caller);
+	if (record && vs_poll_run_extend(&record->run, !vs_thread_serves_mpi())) {
+		record->poller_site = vs_stack(caller);
+		report_run(record, record->poller_site);
+	}
+	vs_leave();
+}
+
+VS_INLINE void found_nothing(struct ibv_cq *cq, const void *caller)
 {
 	struct vs_cq *record = latest_cq = vs_object_refind(VS_CQ, cq, latest_cq);
 
-	if (!vs_recording() || !record || !record->object.described) {
-		if (!vs_enter())
-			return;
-		record = vs_object_get(VS_CQ, cq, caller);
-		vs_leave();
-		if (!record)
-			return;
-	}
-	VS_POKE(record->poller, caller);
-	if (vs_poll_run_extend(&record->run, !vs_thread_serves_mpi()) && vs_enter()) {
-		record->poller_site = vs_stack(caller);
-		report_run(record, record->poller_site);
-		vs_leave();
-	}
+	if (!record || !vs_poll_run_repeats(&record->run))
+		extend_run(cq, caller);
 }
 
 /* Only these have a length; devices leave anything in that of a send or a write. */
@@ -53,78 +55,77 @@ static bool brings_data(enum ibv_wc_opcode opcode)
 	       opcode == IBV_WC_FETCH_ADD;
 }
 
-/*
- * An MPI library that is stuck still retransmits datagrams and sends empty keep-alives. So for its
- * threads, only data that arrived over a connection is progress.
- */
-static bool is_progress(const struct vs_cq *record, const struct vs_ev_completion *event)
-{
-	return !event->status &&
-	       (!vs_thread_serves_mpi() || (event->byte_len && !record->has_datagrams));
-}
-
 /* Of `wc`, only what its status and opcode make valid is read. */
-static void describe(struct vs_ev_completion *event, const struct vs_cq *record,
-		     const struct ibv_wc *wc)
+__attribute__((noinline)) static void emit_failure(struct vs_cq *record, const struct ibv_wc *wc,
+						   uint32_t cqe, uint32_t empty_polls,
+						   const void *caller)
 {
-	*event = (struct vs_ev_completion){
-		.cq = vs_id(record), .wr_id = wc->wr_id, .status = wc->status, .qpn = wc->qp_num
-	};
-	if (wc->status) {
-		event->vendor_err = wc->vendor_err;
-		return;
-	}
-	event->opcode = wc->opcode;
-	event->wc_flags = (uint8_t)wc->wc_flags;
-	event->byte_len = brings_data(wc->opcode) ? wc->byte_len : 0;
-	event->src_qp = wc->opcode & IBV_WC_RECV && record->has_datagrams ? wc->src_qp : 0;
-}
+	uint32_t site =
+		wc->status == IBV_WC_WR_FLUSH_ERR ? vs_traffic_site(caller) : vs_stack(caller);
 
-/* Emits the first of `wc`, or as many successes as come first. Returns how many. */
-static unsigned completed(struct vs_cq *record, const struct ibv_wc *wc, unsigned most,
-			  const void *caller)
-{
-	struct vs_ev_completion list[VS_MAX_LIST];
-	bool progress = false;
-	unsigned count = 0;
-
-	do {
-		describe(&list[count], record, &wc[count]);
-		progress |= is_progress(record, &list[count]);
-	} while (++count < MIN(most, VS_MAX_LIST) && !wc->status && !wc[count].status);
-	list->cqe =
-		atomic_fetch_add_explicit(&record->completions, count, memory_order_relaxed) + 1;
-	list->empty_polls = (uint32_t)MIN(VS_PEEK(record->run.polls), UINT32_MAX);
-	VS_POKE(record->run.polls, 0);
-	VS_POKE(record->poller_site, 0);
-	list->site = wc->status && wc->status != IBV_WC_WR_FLUSH_ERR ? vs_stack(caller)
-								     : vs_traffic_site(caller);
-	vs_emit_list(VS_EV_completion, &list->head, count);
+	VS_EMIT(completion, .cq = vs_id(record), .cqe = cqe, .wr_id = wc->wr_id,
+		.status = wc->status, .qpn = wc->qp_num, .vendor_err = wc->vendor_err,
+		.empty_polls = empty_polls, .site = site);
 	/* The job may end before any capture, and few programs read the port's events. */
 	if (wc->status == IBV_WC_RETRY_EXC_ERR)
 		vs_report_ports(record->object.context);
-	if (progress)
+}
+
+VS_INLINE void emit_success(struct vs_cq *record, const struct ibv_wc *wc, uint32_t cqe,
+			    uint32_t empty_polls, uint32_t site)
+{
+	uint32_t length = brings_data(wc->opcode) ? wc->byte_len : 0;
+	bool is_datagram = record->has_datagrams && wc->opcode & IBV_WC_RECV;
+
+	VS_EMIT_FAST(completion, .cq = vs_id(record), .cqe = cqe, .wr_id = wc->wr_id,
+		     .opcode = (uint8_t)wc->opcode, .qpn = wc->qp_num, .byte_len = length,
+		     .src_qp = is_datagram ? wc->src_qp : 0, .wc_flags = (uint8_t)wc->wc_flags,
+		     .empty_polls = empty_polls, .site = site);
+	/*
+	 * An MPI library that is stuck still retransmits datagrams and sends empty keep-alives. So
+	 * for its threads, only data that arrived over a connection is progress.
+	 */
+	if ((length && !record->has_datagrams) || !vs_thread_serves_mpi())
 		vs_note_progress();
-	return count;
+}
+
+__attribute__((noinline)) static void completed(struct ibv_cq *cq, const struct ibv_wc *wc,
+						uint32_t count, const void *caller)
+{
+	uint32_t cqe, empty_polls, site;
+	struct vs_cq *record;
+
+	if (!vs_enter())
+		return;
+	record = latest_cq = vs_object_reget(VS_CQ, cq, latest_cq, caller);
+	if (!record) {
+		vs_leave();
+		return;
+	}
+	cqe = vs_take_numbers(&record->completions, count);
+	empty_polls = (uint32_t)MIN(VS_PEEK(record->run.polls), UINT32_MAX);
+	VS_POKE(record->run.polls, 0);
+	VS_POKE(record->poller_site, 0);
+	site = vs_traffic_site(caller);
+	for (; count--; wc++, cqe++, empty_polls = 0) {
+		if (__builtin_expect(wc->status, 0))
+			emit_failure(record, wc, cqe, empty_polls, caller);
+		else
+			emit_success(record, wc, cqe, empty_polls, site);
+	}
+	vs_leave_traffic();
 }
 
 static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wc)
 {
-	struct vs_context *context = latest_context =
-		vs_object_refind(VS_CONTEXT, cq->context, latest_context);
-	int count = context->real.context.ops.poll_cq(cq, room, wc);
+	int count = vs_provider_of(cq->context)->context.ops.poll_cq(cq, room, wc);
 
-	if (!count) {
+	if (!count)
 		found_nothing(cq, VS_CALLER);
-	} else if (count < 0) {
+	else if (count > 0)
+		completed(cq, wc, (uint32_t)count, VS_CALLER);
+	else
 		vs_record_call(VS_VERB_POLL_CQ, VS_CQ, cq, 0, count, VS_CALLER);
-	} else if (vs_enter()) {
-		struct vs_cq *record = vs_object_get(VS_CQ, cq, VS_CALLER);
-
-		for (unsigned i = 0; record && i < (unsigned)count;)
-			i += completed(record, &wc[i], (unsigned)count - i, VS_CALLER);
-		vs_leave();
-	}
 	return count;
 }
 
@@ -132,7 +133,7 @@ static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wc)
 #define READ_IF(flag, field) \
 	(record->wc_flags & IBV_WC_EX_WITH_##flag ? ibv_wc_read_##field(cq) : VS_NOT_REPORTED)
 
-static void read_current(struct ibv_cq_ex *cq, struct vs_cq *record, const void *caller)
+static void read_current(struct ibv_cq_ex *cq, const struct vs_cq *record, const void *caller)
 {
 	struct ibv_wc wc = { .wr_id = cq->wr_id,
 			     .status = cq->status,
@@ -146,17 +147,15 @@ static void read_current(struct ibv_cq_ex *cq, struct vs_cq *record, const void 
 		wc.byte_len = brings_data(wc.opcode) ? READ_IF(BYTE_LEN, byte_len) : 0;
 		wc.src_qp = wc.opcode & IBV_WC_RECV ? READ_IF(SRC_QP, src_qp) : 0;
 	}
-	completed(record, &wc, 1, caller);
+	completed(ibv_cq_ex_to_cq(cq), &wc, 1, caller);
 }
 
-static int stepped(struct ibv_cq_ex *cq, int result, const void *caller)
+static int stepped(struct ibv_cq_ex *cq, const struct vs_cq *record, int result, const void *caller)
 {
-	if (result && result != ENOENT) {
+	if (!result)
+		read_current(cq, record, caller);
+	else if (result != ENOENT)
 		vs_record_call(VS_VERB_POLL_CQ, VS_CQ, cq, 0, result, caller);
-	} else if (!result && vs_enter()) {
-		read_current(cq, vs_object_get(VS_CQ, cq, caller), caller);
-		vs_leave();
-	}
 	return result;
 }
 
@@ -167,14 +166,14 @@ static int start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attr)
 
 	if (result == ENOENT)
 		found_nothing(ibv_cq_ex_to_cq(cq), VS_CALLER);
-	return stepped(cq, result, VS_CALLER);
+	return stepped(cq, record, result, VS_CALLER);
 }
 
 static int next_poll(struct ibv_cq_ex *cq)
 {
 	const struct vs_cq *record = vs_object_find(VS_CQ, cq);
 
-	return stepped(cq, record->real.next_poll(cq), VS_CALLER);
+	return stepped(cq, record, record->real.next_poll(cq), VS_CALLER);
 }
 
 void vs_patch_extended_cq(struct ibv_cq_ex *cq, struct vs_cq *record)

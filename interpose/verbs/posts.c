@@ -32,7 +32,7 @@ struct sges {
 	((event)->sge_addr = (addr), (event)->sge_length = (length), (event)->sge_lkey = (lkey), \
 	 (event)->sge_addr_len = (event)->sge_length_len = (event)->sge_lkey_len = (count))
 
-/* Neighbours with one SGE each are emitted together, and others alone. */
+/* Nearly all have, and take the fast way. */
 #define HAS_ONE_SGE(wr) ((wr)->num_sge == 1 && (wr)->sg_list)
 #define LEND_SGE(event, sge) SET_SGES(event, 1, &(sge)->addr, &(sge)->length, &(sge)->lkey)
 
@@ -53,12 +53,10 @@ static void split(struct sges *sges, const struct ibv_sge *list, int count)
 
 struct vs_posts vs_number_posts(const void *record, _Atomic uint32_t *counter, uint32_t count)
 {
-	uint32_t before = atomic_fetch_add_explicit(counter, count, memory_order_relaxed);
-
-	return (struct vs_posts){ vs_id(record), before + 1, count };
+	return (struct vs_posts){ vs_id(record), vs_take_numbers(counter, count), count };
 }
 
-static void add_target(struct vs_ev_post_send *event, const struct ibv_send_wr *wr)
+VS_INLINE void add_target(struct vs_ev_post_send *event, const struct ibv_send_wr *wr)
 {
 	switch (wr->opcode) {
 	case IBV_WR_RDMA_WRITE:
@@ -82,8 +80,8 @@ static void add_target(struct vs_ev_post_send *event, const struct ibv_send_wr *
 	}
 }
 
-static void describe_send(struct vs_ev_post_send *event, const struct ibv_qp *qp, uint32_t id,
-			  uint32_t wqe, const struct ibv_send_wr *wr, uint32_t site)
+VS_INLINE void describe_send(struct vs_ev_post_send *event, const struct ibv_qp *qp, uint32_t id,
+			     uint32_t wqe, const struct ibv_send_wr *wr, uint32_t site)
 {
 	*event = (struct vs_ev_post_send){ .qp = id,
 					   .wqe = wqe,
@@ -105,79 +103,74 @@ static bool carries_data(const struct ibv_send_wr *wr)
 	return wr->opcode != IBV_WR_BIND_MW && wr->opcode != IBV_WR_LOCAL_INV;
 }
 
-__attribute__((noinline)) static void emit_lone_send(struct vs_ev_post_send *event,
-						     const struct ibv_send_wr *wr)
+__attribute__((noinline)) static void emit_rare_send(const struct ibv_qp *qp, uint32_t id,
+						     uint32_t wqe, const struct ibv_send_wr *wr,
+						     uint32_t site)
 {
+	struct vs_ev_post_send event;
 	struct sges sges;
 
+	describe_send(&event, qp, id, wqe, wr, site);
 	split(&sges, wr->sg_list, carries_data(wr) ? wr->num_sge : 0);
-	SET_SGES(event, sges.count, sges.addr, sges.length, sges.lkey);
-	vs_emit(VS_EV_post_send, &event->head);
+	SET_SGES(&event, sges.count, sges.addr, sges.length, sges.lkey);
+	vs_emit(VS_EV_post_send, &event.head);
 	if (wr->opcode == IBV_WR_BIND_MW)
-		VS_EMIT(mw_bind, .qp = event->qp, .mw = vs_known_id(VS_MW, wr->bind_mw.mw),
+		VS_EMIT(mw_bind, .qp = id, .mw = vs_known_id(VS_MW, wr->bind_mw.mw),
 			.mr = vs_known_id(VS_MR, wr->bind_mw.bind_info.mr),
 			.rkey = wr->bind_mw.rkey, .addr = wr->bind_mw.bind_info.addr,
 			.length = wr->bind_mw.bind_info.length,
 			.access = wr->bind_mw.bind_info.mw_access_flags);
 }
 
+VS_INLINE void emit_send(const struct ibv_qp *qp, uint32_t id, uint32_t wqe,
+			 const struct ibv_send_wr *wr, uint32_t site)
+{
+	struct vs_ev_post_send event;
+
+	if (__builtin_expect(!HAS_ONE_SGE(wr) || !carries_data(wr), 0)) {
+		emit_rare_send(qp, id, wqe, wr, site);
+		return;
+	}
+	vs_announce();
+	describe_send(&event, qp, id, wqe, wr, site);
+	LEND_SGE(&event, wr->sg_list);
+	vs_emit_post_send(vs_self.tid, vs_self.call, &event);
+}
+
 void vs_emit_sends(const struct ibv_qp *qp, struct vs_posts posts, const struct ibv_send_wr *wr,
 		   uint32_t site)
 {
-	struct vs_ev_post_send list[VS_MAX_LIST];
-	unsigned listed = 0;
-
-	for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next) {
-		struct vs_ev_post_send *event = &list[listed];
-		bool joins = HAS_ONE_SGE(wr) && carries_data(wr);
-
-		describe_send(event, qp, posts.queue, posts.first + i, wr, site);
-		if (joins) {
-			LEND_SGE(event, wr->sg_list);
-			if (++listed < VS_MAX_LIST)
-				continue;
-		}
-		vs_emit_list(VS_EV_post_send, &list->head, listed);
-		listed = 0;
-		if (!joins)
-			emit_lone_send(event, wr);
-	}
-	vs_emit_list(VS_EV_post_send, &list->head, listed);
+	for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next)
+		emit_send(qp, posts.queue, posts.first + i, wr, site);
 }
 
-__attribute__((noinline)) static void emit_lone_receive(struct vs_ev_post_recv *event,
-							const struct ibv_recv_wr *wr)
+__attribute__((noinline)) static void emit_rare_receive(uint32_t queue, uint32_t wqe,
+							const struct ibv_recv_wr *wr, uint32_t site)
 {
+	struct vs_ev_post_recv event = {
+		.queue = queue, .wqe = wqe, .wr_id = wr->wr_id, .site = site
+	};
 	struct sges sges;
 
 	split(&sges, wr->sg_list, wr->num_sge);
-	SET_SGES(event, sges.count, sges.addr, sges.length, sges.lkey);
-	vs_emit(VS_EV_post_recv, &event->head);
+	SET_SGES(&event, sges.count, sges.addr, sges.length, sges.lkey);
+	vs_emit(VS_EV_post_recv, &event.head);
 }
 
-static void emit_receives(struct vs_posts posts, const struct ibv_recv_wr *wr, uint32_t site)
+VS_INLINE void emit_receive(uint32_t queue, uint32_t wqe, const struct ibv_recv_wr *wr,
+			    uint32_t site)
 {
-	struct vs_ev_post_recv list[VS_MAX_LIST];
-	unsigned listed = 0;
+	struct vs_ev_post_recv event = {
+		.queue = queue, .wqe = wqe, .wr_id = wr->wr_id, .site = site
+	};
 
-	for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next) {
-		struct vs_ev_post_recv *event = &list[listed];
-
-		*event = (struct vs_ev_post_recv){ .queue = posts.queue,
-						   .wqe = posts.first + i,
-						   .wr_id = wr->wr_id,
-						   .site = site };
-		if (HAS_ONE_SGE(wr)) {
-			LEND_SGE(event, wr->sg_list);
-			if (++listed < VS_MAX_LIST)
-				continue;
-		}
-		vs_emit_list(VS_EV_post_recv, &list->head, listed);
-		listed = 0;
-		if (!HAS_ONE_SGE(wr))
-			emit_lone_receive(event, wr);
+	if (__builtin_expect(!HAS_ONE_SGE(wr), 0)) {
+		emit_rare_receive(queue, wqe, wr, site);
+		return;
 	}
-	vs_emit_list(VS_EV_post_recv, &list->head, listed);
+	vs_announce();
+	LEND_SGE(&event, wr->sg_list);
+	vs_emit_post_recv(vs_self.tid, vs_self.call, &event);
 }
 
 void vs_posts_refused(enum vs_verb verb, struct vs_posts posts, uint32_t accepted, int result,
@@ -197,27 +190,33 @@ void vs_posts_refused(enum vs_verb verb, struct vs_posts posts, uint32_t accepte
 	vs_leave();
 }
 
-static struct vs_posts record_sends(struct ibv_qp *qp, const struct ibv_send_wr *wr,
-				    const void *caller)
+/* A thread tends to post to one QP many times in a row. */
+static VS_THREAD_LOCAL struct vs_qp *latest_qp;
+
+VS_INLINE struct vs_posts record_sends(struct ibv_qp *qp, const struct ibv_send_wr *wr,
+				       const void *caller)
 {
 	struct vs_posts posts = { 0 };
 	struct vs_qp *record;
 
 	if (vs_wrapping || !vs_enter())
 		return posts;
-	record = vs_object_get(VS_QP, qp, caller);
+	record = latest_qp = vs_object_reget(VS_QP, qp, latest_qp, caller);
 	if (record) {
 		uint32_t site = vs_traffic_site(caller);
 
 		posts = vs_number_posts(record, &record->sends, COUNT_UNTIL(wr, NULL));
-		vs_emit_sends(qp, posts, wr, site);
+		if (posts.count == 1)
+			emit_send(qp, posts.queue, posts.first, wr, site);
+		else
+			vs_emit_sends(qp, posts, wr, site);
 	}
-	vs_leave();
+	vs_leave_traffic();
 	return posts;
 }
 
-static struct vs_posts record_receives(enum vs_kind kind, void *queue, const struct ibv_recv_wr *wr,
-				       const void *caller)
+VS_INLINE struct vs_posts record_receives(enum vs_kind kind, void *queue,
+					  const struct ibv_recv_wr *wr, const void *caller)
 {
 	struct vs_posts posts = { 0 };
 	void *record;
@@ -232,9 +231,10 @@ static struct vs_posts record_receives(enum vs_kind kind, void *queue, const str
 					kind == VS_QP ? &((struct vs_qp *)record)->receives
 						      : &((struct vs_srq *)record)->receives,
 					COUNT_UNTIL(wr, NULL));
-		emit_receives(posts, wr, site);
+		for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next)
+			emit_receive(posts.queue, posts.first + i, wr, site);
 	}
-	vs_leave();
+	vs_leave_traffic();
 	return posts;
 }
 

@@ -11,7 +11,7 @@
 #define SILENT_NS (4 * VS_SECOND)
 #define CLOSING_NS (30 * VS_SECOND)
 #define LOOK_NS (100 * VS_MS)
-/* Buffers reach the disk once a second. */
+/* By then the events are on the disk, unless the drainer lags. */
 #define FLUSHED_NS (1500 * VS_MS)
 /* A neighbour's clock is noted at the first few beats, and then about once a minute. */
 #define EAGER_BEATS 16
@@ -134,8 +134,9 @@ static void take_sample(struct vs_cluster *cluster, const struct vs_ranks *ranks
 	json_decref(samples[0].events);
 	samples[0] = (struct vs_sample){ (json_int_t)vs_now(), json_array() };
 	for (const struct vs_rank *rank = ranks->current; rank; rank = rank->hh.next)
-		json_array_append_new(samples[0].events, json_pack("[i, I]", rank->pid,
-								   (json_int_t)rank->page->events));
+		json_array_append_new(
+			samples[0].events,
+			json_pack("[i, I]", rank->pid, (json_int_t)vs_count_events(rank->page)));
 	if (samples[0].clock_ns - cluster->ripening.clock_ns < (json_int_t)FLUSHED_NS)
 		return;
 	json_decref(samples[1].events);
@@ -177,6 +178,7 @@ void vs_beat(struct vs_cluster *cluster, const struct vs_ranks *ranks)
 			hear_neighbours(cluster);
 		cluster->beats++;
 	}
+	cluster->heartbeat.drained_ns = (json_int_t)vs_drained_until();
 	cluster->heartbeat.clock_ns = (json_int_t)vs_now();
 	vs_write_heartbeat(&cluster->heartbeat, cluster->trace);
 }

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #define CAPTURE_NS (60 * VS_SECOND)
-/* Buffers reach the disk once a second. */
-#define FLUSH_NS (1200 * VS_MS)
+/* For the capture to be drained and written. */
+#define FLUSH_NS (600 * VS_MS)
 
 static bool has_obeyed(const struct vs_heartbeat *heartbeat, void *orders)
 {

@@ -12,28 +12,14 @@
 #include <unistd.h>
 
 #define PRELOAD "libverbscope-preload.so"
-/* Hundreds of ranks register at once, and one that gives up after LTTng's 3 s goes untraced. */
-#define REGISTER_MS "120000"
-/* Else LTTng reads every loaded library as a rank starts, for events that we do not enable. */
-#define NO_LIBRARY_DUMP "LTTNG_UST_WITHOUT_BADDR_STATEDUMP"
 
-const char *const vs_job_variables[] = { "LD_PRELOAD",
-					 "ASAN_OPTIONS",
-					 "LTTNG_HOME",
-					 "LTTNG_UST_REGISTER_TIMEOUT",
-					 NO_LIBRARY_DUMP,
-					 VS_ENV_LOSSLESS,
-					 VS_ENV_PAGES,
-					 VS_ENV_RUN,
-					 VS_ENV_RING,
-					 VS_ENV_HOST,
-					 VS_ENV_PROGRAM,
-					 VS_ENV_JOIN,
-					 NULL };
+const char *const vs_job_variables[] = { "LD_PRELOAD", "ASAN_OPTIONS", VS_ENV_PAGES, VS_ENV_RUN,
+					 VS_ENV_HOST,  VS_ENV_PROGRAM, VS_ENV_JOIN,  NULL };
 
 int vs_find_programs(char programs[PATH_MAX])
 {
-	static const char *const needed[] = { PRELOAD, VS_PROVIDER_LIBRARY, VS_SHIM, VS_COLLECTOR };
+	static const char *const needed[] = { PRELOAD, VS_PROVIDER_LIBRARY, VS_COLLECTOR,
+					      VS_DRAINER, VS_CLOCK_PLUGIN };
 	char path[PATH_MAX];
 
 	if (!vs_find_prefix(path))
@@ -43,36 +29,6 @@ int vs_find_programs(char programs[PATH_MAX])
 		if (access(vs_path(path, programs, needed[i]), R_OK))
 			return vs_fail(-errno, "the installation is incomplete: %s", path);
 	return 0;
-}
-
-char *vs_program_in(char path[PATH_MAX], const char *scratch, const char *name)
-{
-	char link[PATH_MAX], programs[PATH_MAX];
-
-	vs_path(link, scratch, VS_SCRATCH_PROGRAMS);
-	/* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar. */
-	return vs_path(path,
-		       realpath(link, programs) && !strpbrk(programs, " :$") ? programs : link,
-		       name);
-}
-
-void vs_set_lttng_environment(const char *scratch, bool lossless)
-{
-	static const char *const foreign[] = { "LTTNG_UST_CLOCK_PLUGIN",
-					       "LTTNG_UST_GETCPU_PLUGIN",
-					       "LTTNG_UST_APP_PATH",
-					       "LTTNG_UST_CTL_PATH",
-					       "LTTNG_RUNDIR",
-					       VS_ENV_LOSSLESS,
-					       VS_ENV_RING };
-
-	for (size_t i = 0; i < VS_COUNT(foreign); i++)
-		unsetenv(foreign[i]);
-	setenv("LTTNG_HOME", scratch, 1);
-	setenv("LTTNG_UST_REGISTER_TIMEOUT", REGISTER_MS, 1);
-	setenv(NO_LIBRARY_DUMP, "1", 1);
-	if (lossless)
-		setenv(VS_ENV_LOSSLESS, "1", 1);
 }
 
 /*
@@ -138,12 +94,8 @@ void vs_set_job_environment(const struct vs_output *output, const char *scratch,
 {
 	char text[PATH_MAX];
 
-	vs_set_lttng_environment(scratch, options->lossless);
 	setenv(VS_ENV_PAGES, vs_path(text, scratch, VS_SCRATCH_PAGES), 1);
 	setenv(VS_ENV_RUN, output->identity.run, 1);
-	snprintf(text, sizeof(text), "%" PRIu64, options->ring);
-	if (options->ring)
-		setenv(VS_ENV_RING, text, 1);
 	set_join(output, options);
 	add_preload(vs_program_in(text, scratch, PRELOAD));
 	vs_let_asan_start();

@@ -5,19 +5,12 @@
 #include "record/output.h"
 #include "record/record.h"
 
-#define VS_SHIM "libverbscope-shim.so"
-#define VS_COLLECTOR "verbscope-collector"
-
 /* The folder of private programs. Says what fails, and returns 0 or a negative errno. */
 int vs_find_programs(char programs[PATH_MAX]);
-/* One of them, by a path that the loader can take. */
-char *vs_program_in(char path[PATH_MAX], const char *scratch, const char *name);
 
-/* For all that talk to the private daemon. */
-void vs_set_lttng_environment(const char *scratch, bool lossless);
 void vs_set_job_environment(const struct vs_output *output, const char *scratch,
 			    const struct vs_record_options *options);
-/* All that those two may set, up to a NULL. */
+/* All that it may set, up to a NULL. */
 extern const char *const vs_job_variables[];
 
 /* Reads what the job's environment has for `record --join`. False if that is not what it is. */

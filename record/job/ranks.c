@@ -74,6 +74,7 @@ static void read_page(struct vs_rank *rank)
 	rank->rank = rank->page->rank;
 	rank->ranks = rank->page->ranks;
 	rank->untraced = rank->page->tracing == VS_TRACING_FAILED;
+	rank->error = rank->page->error;
 }
 
 static void note_end(struct vs_rank *rank)
@@ -118,7 +119,7 @@ static void report_end(struct vs_ranks *ranks, struct vs_rank *rank)
 		.status = status, .signal = page->signal,
 		.signal_from = (uint32_t)page->signal_from, .signal_ns = page->signal_ns,
 		.signal_state = page->signal_state, .oom_kill = claim_oom_kill(ranks, rank, status),
-		.untraced = rank->untraced, .events = page->events);
+		.untraced = rank->untraced, .events = vs_count_events(page));
 	remove_name(ranks, rank, "", rank->pid);
 	remove_name(ranks, rank, VS_PAGE_GROUP_PREFIX, page->group);
 	munmap(page, sizeof(*page));

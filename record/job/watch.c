@@ -13,9 +13,6 @@
 #define LINGER_NS VS_SECOND
 /* For the other hosts' captures. */
 #define MEETING_NS (18 * VS_SECOND)
-/* A rank's first call waits for LTTng's daemons. */
-#define WAKE_NS (200 * VS_MS)
-#define GIVE_UP_NS (20 * VS_SECOND)
 
 static double seconds(uint64_t ns)
 {
@@ -26,10 +23,8 @@ static void reaped(void *data, pid_t pid, int status)
 {
 	struct vs_watch *watch = data;
 
-	if (pid == watch->recording.collector) {
-		watch->recording.collector = 0;
-		vs_say("the collector has died, so the trace stops here; the job runs on");
-	}
+	if (pid == watch->recording.collector)
+		vs_replace_collector(&watch->recording);
 	vs_note_status(&watch->ranks, pid, status);
 }
 
@@ -48,32 +43,6 @@ static void beat_if_due(void *watch)
 {
 	if (vs_beat_is_due(&((struct vs_watch *)watch)->cluster))
 		beat(watch);
-}
-
-static void mind_daemons(struct vs_watch *watch)
-{
-	unsigned registered = 0, waiting = 0;
-	const struct vs_rank *rank;
-	struct vs_proc_stat stat;
-
-	DL_FOREACH(watch->ranks.all, rank) {
-		uint32_t tracing = rank->ended_ns ? VS_TRACING_ON : rank->page->tracing;
-
-		registered += tracing == VS_TRACING_ON || tracing == VS_TRACING_FAILED;
-		/* It may as well be stopped, or short of a core. */
-		waiting += !waiting && tracing == VS_TRACING_STARTS &&
-			   !vs_read_proc_stat(rank->pid, &stat) && stat.state == 'S';
-	}
-	/* The wait counts from the first look that finds it, however late that comes. */
-	if (!waiting || !watch->was_waiting || registered != watch->registered ||
-	    watch->stalled_ns < watch->parent.resumed_ns)
-		watch->stalled_ns = vs_now();
-	watch->was_waiting = waiting;
-	watch->registered = registered;
-	if (vs_now() - watch->stalled_ns > WAKE_NS)
-		vs_ask_collector(&watch->recording, vs_now() - watch->stalled_ns > GIVE_UP_NS
-							    ? VS_END_DAEMONS
-							    : VS_WAKE_DAEMONS);
 }
 
 /* Sleeps until something happens, for one tick at most, and not past `deadline`. */
@@ -249,7 +218,7 @@ static bool await_end(struct vs_watch *watch, enum vs_trigger *trigger)
 		*trigger = hangs(watch) ? VS_TRIGGER_HANG : VS_TRIGGER_TIMEOUT;
 		if (*trigger == VS_TRIGGER_HANG || vs_now() >= deadline)
 			return true;
-		mind_daemons(watch);
+		vs_tick_journal();
 	}
 }
 

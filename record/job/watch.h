@@ -14,9 +14,6 @@ struct vs_watch {
 	struct vs_ranks ranks;
 	struct vs_cluster cluster;
 	struct vs_watchdog watchdog;
-	uint64_t stalled_ns; /* since when a rank has waited for LTTng, and none got through */
-	bool was_waiting;
-	unsigned registered;
 	bool ending;
 };
 

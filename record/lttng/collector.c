@@ -1,152 +1,289 @@
 /*
- * verbscope-collector SCRATCH RING LOSSLESS RANKS: the recorder's other half. It owns the LTTng
- * daemons and the scratch folder. Its stdin is a socket: it sends one byte there when tracing is
- * on, and takes errands. It finishes the trace when the other end closes, however the recorder came
- * to its end.
+ * verbscope-collector SCRATCH [COPY]: the recorder's other half. It keeps a drainer running, keeps
+ * the part within its bound, and finishes it. Its stdin is a socket: it sends a byte there when
+ * tracing is on, and finishes when the other end closes, however the recorder came to its end.
+ *
+ * It goes on from whatever an earlier one left, so with nothing on its stdin it recovers a journal.
+ * With COPY, a folder of links to the part's files, it adds to that alone and leaves the journal.
  */
-#include "record/lttng/collector.h"
-
-#include "base/procfs.h"
-#include "record/lttng/daemon.h"
+#include "record/lttng/bound.h"
+#include "record/lttng/drainers.h"
 #include "record/lttng/recovery.h"
 #include "record/lttng/scratch.h"
-#include "record/lttng/session.h"
-#include "record/lttng/tails.h"
+#include "record/lttng/sizes.h"
+#include "record/lttng/streams.h"
 #include "record/support.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#define SWEEP_MS 200
-/* The daemon may wait long for a stopped rank. What is unwritten by then is recovered as a tail. */
-#define STOP_SECONDS 5
-#define START_SECONDS 60
+#define TICK_MS 50
+/* Counted in ticks, as time in which we were all suspended must not count. */
+#define SECONDS(count) ((count)*1000 / TICK_MS)
+#define WAKE_TICKS SECONDS(1)
+#define STUCK_TICKS SECONDS(10)
+#define START_TICKS SECONDS(60)
+/* So many drainers in a row may fail soon. Then the rings wait for one more at the job's end. */
+#define MAX_FAILURES 3
+#define SOON_TICKS SECONDS(30)
 
-static volatile sig_atomic_t daemon_group;
+struct collector {
+	const char *scratch;
+	bool is_copy;
+	struct vs_state *state;
+	struct vs_journal_settings *settings;
+	struct vs_bound bound;
+	int children; /* a signalfd */
 
-static void lose_patience(int signal)
+	struct vs_drainer drainer, tail;
+	uint64_t rounds;
+	unsigned age, idle_ticks, tail_age, failures;
+	uint32_t tails_wanted;
+	bool is_finishing, has_traced, is_drained, has_complained;
+};
+
+static void complain(struct collector *collector, int error)
 {
-	if (daemon_group)
-		kill(-daemon_group, SIGKILL);
+	if (error && !collector->has_complained)
+		vs_fail(error, "the trace may be incomplete: cannot write it");
+	collector->has_complained |= error != 0;
 }
 
-/* Only SIGKILL ends the collector. Signals that come from its own faults are not held back. */
-static void set_up_signals(void)
+/* Only SIGKILL ends the collector and all below it. Signals that come from faults are not held
+ * back. */
+static int set_up_signals(void)
 {
-	const struct sigaction on_alarm = { .sa_handler = lose_patience, .sa_flags = SA_RESTART };
-	sigset_t blocked;
+	sigset_t signals;
 
-	sigfillset(&blocked);
-	sigdelset(&blocked, SIGBUS);
-	sigdelset(&blocked, SIGALRM);
-	sigprocmask(SIG_SETMASK, &blocked, NULL);
-	sigaction(SIGALRM, &on_alarm, NULL);
+	sigfillset(&signals);
+	sigdelset(&signals, SIGBUS);
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static void start_drainer(struct collector *collector)
+{
+	collector->age = collector->idle_ticks = 0;
+	if (vs_start_drainer(&collector->drainer, collector->scratch, collector->state, 0))
+		collector->failures++;
+	else if (collector->is_finishing)
+		vs_dismiss_drainer(&collector->drainer);
+}
+
+static void end_drainer(struct collector *collector, bool has_ended)
+{
+	struct vs_drainer *drainer = &collector->drainer;
+	int error = vs_write_error(drainer), status = vs_end_drainer(drainer);
+
+	complain(collector, error);
+	if (has_ended && WIFSIGNALED(status))
+		vs_say("the drainer has died; another takes over");
+	collector->is_drained = !status && !error;
+	collector->failures = collector->age < SOON_TICKS ? collector->failures + 1 : 1;
+	if (!collector->is_copy)
+		vs_keep_bound(&collector->bound, true);
+	if (drainer->is_ready)
+		complain(collector, vs_finish_session_folder(drainer->folder));
+	else
+		vs_remove_tree(drainer->folder);
+}
+
+static void mind_drainer(struct collector *collector, bool has_ticked)
+{
+	struct vs_drainer *drainer = &collector->drainer;
+	bool has_ended = vs_drainer_has_ended(drainer), is_stuck;
+
+	if (drainer->is_ready && !collector->has_traced) {
+		collector->has_traced = true;
+		send(STDIN_FILENO, "", 1, MSG_NOSIGNAL);
+	}
+	collector->age += has_ticked;
+	collector->idle_ticks = collector->rounds == collector->state->rounds
+					? collector->idle_ticks + has_ticked
+					: 0;
+	collector->rounds = collector->state->rounds;
+	if (has_ticked && collector->idle_ticks % WAKE_TICKS == WAKE_TICKS - 1)
+		kill(-drainer->pid, SIGCONT);
+	is_stuck = collector->idle_ticks >= (drainer->is_ready ? STUCK_TICKS : START_TICKS);
+	if (is_stuck)
+		vs_say("LTTng has stopped writing; another daemon takes over");
+	if (has_ended || is_stuck ||
+	    (has_ticked && collector->age % WAKE_TICKS == 0 && vs_write_error(drainer)))
+		end_drainer(collector, has_ended);
+}
+
+static void start_tail(struct collector *collector)
+{
+	collector->tails_wanted = collector->state->tails_wanted;
+	collector->tail_age = 0;
+	vs_start_drainer(&collector->tail, collector->scratch, collector->state,
+			 collector->state->deleted_ns);
+}
+
+/* It has all that earlier ones had, as far as that is still needed. */
+static void publish_tail(const char *draft)
+{
+	glob_t earlier = vs_list_paths(VS_TAIL_PREFIX "*");
+
+	rename(draft, draft + 1);
+	for (size_t i = 0; i < earlier.gl_pathc; i++)
+		vs_remove_tree(earlier.gl_pathv[i]);
+	globfree(&earlier);
+}
+
+static void mind_tail(struct collector *collector, bool has_ticked)
+{
+	struct vs_drainer *tail = &collector->tail;
+	int error, status;
+
+	collector->tail_age += has_ticked;
+	if (!vs_drainer_has_ended(tail) && collector->tail_age < 2 * START_TICKS)
+		return;
+	error = vs_write_error(tail);
+	status = vs_end_drainer(tail);
+	error = error ?: status ? -EIO : vs_finish_session_folder(tail->folder);
+	complain(collector, error);
+	if (error)
+		vs_remove_tree(tail->folder);
+	else
+		publish_tail(tail->folder);
+}
+
+static void begin_finishing(struct collector *collector)
+{
+	collector->is_finishing = true;
+	collector->failures = 0;
+	if (collector->drainer.pid)
+		vs_dismiss_drainer(&collector->drainer);
+}
+
+static void pass_time(struct collector *collector, int ms)
+{
+	static uint64_t ticked_ns;
+	const struct vs_drainer *drainer = &collector->drainer;
+	struct pollfd sources[] = {
+		{ .fd = collector->is_finishing ? -1 : STDIN_FILENO, .events = POLLIN },
+		{ .fd = collector->children, .events = POLLIN },
+		{ .fd = drainer->pid && !drainer->is_ready ? drainer->socket : -1,
+		  .events = POLLIN },
+	};
+	struct signalfd_siginfo child;
+	bool has_ticked;
+
+	poll(sources, VS_COUNT(sources), ms);
+	(void)!read(collector->children, &child, sizeof(child));
+	has_ticked = vs_now() - ticked_ns >= TICK_MS * VS_MS;
+	if (has_ticked) {
+		ticked_ns = vs_now();
+		collector->settings->tick++;
+	}
+	if (sources[0].revents)
+		begin_finishing(collector);
+	if (drainer->pid)
+		mind_drainer(collector, has_ticked);
+	if (collector->tail.pid)
+		mind_tail(collector, has_ticked);
+	if (has_ticked && !collector->is_copy)
+		vs_keep_bound(&collector->bound, false);
+}
+
+/* If not even the first drainer of a recording starts, the job is not run. */
+static bool has_given_up(const struct collector *collector)
+{
+	if (!collector->state->drained_ns && !collector->has_traced)
+		return collector->failures;
+	return collector->is_finishing && collector->failures >= MAX_FAILURES;
+}
+
+static void collect(struct collector *collector)
+{
+	for (int ms = 0; !collector->is_drained && !has_given_up(collector); ms = TICK_MS) {
+		pass_time(collector,
+			  collector->drainer.pid || collector->failures >= MAX_FAILURES ? ms : 0);
+		if (!collector->drainer.pid && !collector->is_drained && !has_given_up(collector) &&
+		    collector->failures < MAX_FAILURES)
+			start_drainer(collector);
+		if (!collector->is_finishing && !collector->tail.pid &&
+		    collector->tails_wanted != collector->state->tails_wanted)
+			start_tail(collector);
+	}
+	while (collector->tail.pid)
+		pass_time(collector, TICK_MS);
+	if (collector->state->deleted_ns)
+		start_tail(collector);
+	while (collector->tail.pid)
+		pass_time(collector, TICK_MS);
+}
+
+static void finish_earlier_folders(struct collector *collector)
+{
+	glob_t folders = vs_list_paths(VS_EVENTS_PREFIX "*");
+
+	/* Each collector has finished all but its last. */
+	if (folders.gl_pathc)
+		complain(collector,
+			 vs_finish_session_folder(folders.gl_pathv[folders.gl_pathc - 1]));
+	globfree(&folders);
 }
 
 /* Held until exit. Where the file system has no locks, readers cannot tell that we run. */
-static void hold_lock(const char *scratch)
+static void hold_lock(void)
 {
-	char path[PATH_MAX];
-	int fd = open(vs_path(path, scratch, VS_SCRATCH_PART "/" VS_RECORDING_LOCK),
-		      O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	int fd = open(VS_RECORDING_LOCK, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (fd >= 0)
 		flock(fd, LOCK_EX);
 }
 
-/* Ranks stop emitting when it goes. */
-static bool check_daemon(pid_t daemon)
-{
-	if (!vs_daemon_has_ended(daemon))
-		return true;
-	vs_say("lttng-sessiond has died, so the trace stops here; the job runs on");
-	return false;
-}
-
-static pid_t check_consumer(pid_t consumer)
-{
-	struct vs_proc_stat stat;
-
-	if (!consumer || (!vs_read_proc_stat(consumer, &stat) && stat.state != 'Z'))
-		return consumer;
-	vs_say("lttng-consumerd has died, so only each rank's latest events are kept from here "
-	       "on; the job runs on");
-	return 0;
-}
-
-static void collect(struct vs_sweeper *sweeper, pid_t daemon)
-{
-	struct pollfd recorder = { .fd = STDIN_FILENO, .events = POLLIN };
-	bool lives = true, open = write(STDIN_FILENO, "", 1) == 1;
-	pid_t consumer = vs_find_consumer(daemon);
-
-	while (open) {
-		char errand = -1;
-
-		open = poll(&recorder, 1, SWEEP_MS) <= 0 || read(STDIN_FILENO, &errand, 1) == 1;
-		if (errand == VS_WAKE_DAEMONS || !open)
-			kill(-daemon, SIGCONT);
-		if (errand == VS_END_DAEMONS && lives) {
-			vs_say("LTTng's daemons keep a rank waiting, so the trace stops here; the "
-			       "job runs on");
-			kill(-daemon, SIGKILL);
-			lives = false;
-		}
-		if (open)
-			vs_sweep(sweeper);
-		if (errand == VS_SWEEP)
-			open = write(STDIN_FILENO, "", 1) == 1;
-		lives = lives && check_daemon(daemon);
-		consumer = lives ? check_consumer(consumer) : 0;
-	}
-	alarm(STOP_SECONDS);
-	if (lives && consumer)
-		vs_stop_session();
-	alarm(0);
-}
-
-static int run(const char *scratch, const struct vs_session *session)
-{
-	struct vs_sweeper sweeper = { .scratch = scratch };
-	pid_t daemon = vs_start_daemon(scratch);
-	int error = MIN(daemon, 0);
-
-	if (!error) {
-		daemon_group = daemon;
-		alarm(START_SECONDS);
-		error = vs_start_session(scratch, session);
-		alarm(0);
-		if (!error)
-			collect(&sweeper, daemon);
-		vs_end_daemon(daemon);
-	}
-	vs_finish_part(&sweeper);
-	return error;
-}
-
 int main(int argc, char **argv)
 {
-	char path[PATH_MAX];
-	int error;
+	static struct collector collector;
+	char part[PATH_MAX];
 
-	if (argc != 5 || access(vs_path(path, argv[1], VS_SCRATCH_PART), F_OK)) {
+	collector.scratch = argc == 2 || argc == 3 ? argv[1] : "";
+	collector.is_copy = argc == 3;
+	collector.bound.state = collector.state = vs_map_state(collector.scratch);
+	collector.settings = vs_map_settings(collector.scratch);
+	if (!collector.state || !collector.settings) {
 		vs_say("the collector is run by `verbscope record`, not by hand");
 		return EXIT_FAILURE;
 	}
-	set_up_signals();
+	if (chdir(collector.is_copy ? argv[2]
+				    : vs_path(part, collector.scratch, VS_SCRATCH_PART))) {
+		vs_fail(-errno, "cannot write the trace");
+		return EXIT_FAILURE;
+	}
+	collector.children = set_up_signals();
 	vs_unbind();
-	hold_lock(argv[1]);
-	vs_lock_scratch(argv[1], LOCK_SH);
+	vs_raise_limits();
 	umask(077);
-	error = run(argv[1],
-		    &(struct vs_session){ strtoull(argv[2], NULL, 10), !strcmp(argv[3], "1"),
-					  (int)strtol(argv[4], NULL, 10) });
-	return error ? EXIT_FAILURE : EXIT_SUCCESS;
+	/* So that the daemons can be waited for once their drainer is gone. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	vs_outwait_daemons(collector.scratch);
+	if (!collector.is_copy) {
+		hold_lock();
+		vs_lock_scratch(collector.scratch, LOCK_SH | LOCK_NB);
+		finish_earlier_folders(&collector);
+	}
+	collect(&collector);
+	vs_note_drop(&collector.bound);
+	/* Else the journal stays, for a reader or a later recording to try again. */
+	if (collector.is_drained && !collector.is_copy)
+		vs_close_part(collector.scratch);
+	return collector.is_drained ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,44 +1,69 @@
 #include "record/lttng/daemon.h"
 
 #include "base/procfs.h"
-#include "record/lttng/scratch.h"
+#include "base/units.h"
 #include "record/support.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define START_SECONDS 60
+/* Hundreds of ranks may be starting beside it. */
+#define PATIENCE_MS "60000"
+#define PATIENCE_SECONDS "60"
+
+void vs_set_lttng_environment(const char *home, const char *plugin)
+{
+	static const char *const foreign[] = { "LTTNG_UST_APP_PATH", "LTTNG_UST_CTL_PATH",
+					       "LTTNG_RUNDIR", "LTTNG_DEBUG_NOCLONE",
+					       "LTTNG_ABORT_ON_ERROR" };
+
+	for (size_t i = 0; i < VS_COUNT(foreign); i++)
+		unsetenv(foreign[i]);
+	setenv("LTTNG_HOME", home, 1);
+	setenv("LTTNG_UST_CLOCK_PLUGIN", plugin, 1);
+	setenv("LTTNG_UST_GETCPU_PLUGIN", plugin, 1);
+	setenv("LTTNG_UST_ALLOW_BLOCKING", "1", 1);
+	setenv("LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", 1);
+	setenv("LTTNG_UST_REGISTER_TIMEOUT", PATIENCE_MS, 1);
+	setenv("LTTNG_APP_SOCKET_TIMEOUT", PATIENCE_SECONDS, 1);
+	/* From 2.15 on it would write CTF 2, which babeltrace 2.0 cannot read. */
+	setenv("LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT", "ctf-1.8", 1);
+	/* We look for the names of errors in what they print. */
+	setenv("LC_ALL", "C", 1);
+}
 
 /*
  * The daemons keep the collector's blocked signals. A scheduler sends SIGTERM to every process of
  * the job at once, and they must outlive that to write the capture.
  */
-static _Noreturn void become_daemon(const char *log, pid_t collector)
+static _Noreturn void become_daemon(const char *log, pid_t drainer)
 {
-	int in = open("/dev/null", O_RDONLY), out = open(log, O_WRONLY | O_CREAT | O_APPEND, 0600);
+	int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	int out = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 
-	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (getppid() != collector || dup2(in, STDIN_FILENO) < 0 || dup2(out, STDOUT_FILENO) < 0 ||
+	if (getppid() != drainer || dup2(in, STDIN_FILENO) < 0 || dup2(out, STDOUT_FILENO) < 0 ||
 	    dup2(out, STDERR_FILENO) < 0)
 		_exit(1);
-	closefrom(STDERR_FILENO + 1);
-	execlp("lttng-sessiond", "lttng-sessiond", "--no-kernel", "--sig-parent", NULL);
+	/* It cannot bind that port, and so goes on without listening for Java and Python agents. */
+	execlp(VS_SESSION_DAEMON, VS_SESSION_DAEMON, "--no-kernel", "--sig-parent",
+	       "--agent-tcp-port=1", NULL);
 	dprintf(STDERR_FILENO, "%s (it is in the package lttng-tools)", strerror(errno));
 	_exit(1);
 }
 
-bool vs_daemon_has_ended(pid_t daemon)
+bool vs_daemon_lives(pid_t daemon)
 {
-	siginfo_t info = { 0 };
+	struct vs_proc_stat stat;
 
-	return !waitid(P_PID, (id_t)daemon, &info, WEXITED | WNOHANG | WNOWAIT) && info.si_pid;
+	return !vs_read_proc_stat(daemon, &stat) && stat.state != 'Z';
 }
 
 pid_t vs_find_consumer(pid_t daemon)
@@ -62,70 +87,46 @@ pid_t vs_find_consumer(pid_t daemon)
 	return consumer;
 }
 
-static int await_readiness(pid_t daemon)
+/* The collector ends a drainer that waits too long. */
+static bool await_readiness(pid_t daemon)
 {
-	const struct timespec patience = { .tv_sec = START_SECONDS };
 	siginfo_t info;
 	sigset_t signals;
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGUSR1);
 	sigaddset(&signals, SIGCHLD);
-	for (;;) {
-		int signal = sigtimedwait(&signals, &info, &patience);
-
-		if (signal < 0 && errno != EINTR)
-			return -ETIMEDOUT;
-		if (signal == SIGUSR1 && info.si_pid == daemon)
-			return 0;
-		if (vs_daemon_has_ended(daemon))
-			return -ECHILD;
-	}
+	do
+		if (sigwaitinfo(&signals, &info) == SIGUSR1 && info.si_pid == daemon)
+			return true;
+	while (waitpid(daemon, NULL, WNOHANG) != daemon);
+	return false;
 }
 
-static void explain(const char *log, int error)
+void vs_explain_daemon(const char *home, const char *what)
 {
-	char text[4096] = "", *last;
+	char path[PATH_MAX], text[4096] = "", *last;
 	size_t length;
 
-	vs_read_small_file(log, text, sizeof(text));
+	vs_read_small_file(vs_path(path, home, VS_HOME_LOG), text, sizeof(text));
 	length = strlen(text);
 	while (length && text[length - 1] == '\n')
 		text[--length] = '\0';
 	last = strrchr(text, '\n');
-	if (error == -ETIMEDOUT)
-		vs_say("lttng-sessiond did not start within %d s", START_SECONDS);
-	else
-		vs_say("cannot start lttng-sessiond: %s",
-		       last ? last + 1 : (length ? text : "it ended without a word"));
+	vs_say("%s: %s", what, last ? last + 1 : (length ? text : "it says nothing"));
 }
 
-pid_t vs_start_daemon(const char *scratch)
+pid_t vs_start_daemon(const char *home)
 {
+	pid_t drainer = getpid(), daemon = fork();
 	char log[PATH_MAX];
-	pid_t collector = getpid(), daemon;
-	int error;
 
-	vs_path(log, scratch, VS_SCRATCH_LOG);
-	/* So that the consumer can be waited for once its parent is gone. */
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	daemon = fork();
 	if (daemon < 0)
-		return vs_fail(-errno, "cannot start lttng-sessiond");
+		return vs_fail(-errno, "cannot start " VS_SESSION_DAEMON);
 	if (!daemon)
-		become_daemon(log, collector);
-	setpgid(daemon, daemon);
-	error = await_readiness(daemon);
-	if (!error)
+		become_daemon(vs_path(log, home, VS_HOME_LOG), drainer);
+	if (await_readiness(daemon))
 		return daemon;
-	vs_end_daemon(daemon);
-	explain(log, error);
-	return error;
-}
-
-void vs_end_daemon(pid_t daemon)
-{
-	kill(-daemon, SIGKILL);
-	while (vs_wait_for(-daemon) >= 0)
-		;
+	vs_explain_daemon(home, "cannot start " VS_SESSION_DAEMON);
+	return -ECHILD;
 }

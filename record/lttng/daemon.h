@@ -1,22 +1,32 @@
-/* The collector's private lttng-sessiond, with the consumer that it starts in turn. */
+/* A drainer's private lttng-sessiond, with the consumer that it starts in turn. */
 #ifndef VS_RECORD_LTTNG_DAEMON_H
 #define VS_RECORD_LTTNG_DAEMON_H
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-/*
- * Returns its pid, which is also the daemons' process group, once it is ready; or a negative errno,
- * having said why. SIGCHLD and SIGUSR1 must be blocked.
- */
-pid_t vs_start_daemon(const char *scratch);
+#define VS_SESSION_DAEMON "lttng-sessiond"
 
-bool vs_daemon_has_ended(pid_t daemon);
+/* In their LTTNG_HOME, which is a folder in the scratch folder. */
+#define VS_HOME_CLOCK "clock"	  /* the time that LTTng is to read */
+#define VS_HOME_OUTPUT "output"	  /* a link to the folder that it writes to */
+#define VS_HOME_LOG "daemons.log" /* what they print */
+
+/* Sets this process's environment for the daemons, and for LTTng's libraries in itself. */
+void vs_set_lttng_environment(const char *home, const char *plugin);
+
+/*
+ * Returns its pid once it is ready; or a negative errno, having said why. The daemons stay in the
+ * caller's process group. SIGCHLD and SIGUSR1 must be blocked.
+ */
+pid_t vs_start_daemon(const char *home);
 
 /* The pid of its consumer, which the first session starts; or 0. */
 pid_t vs_find_consumer(pid_t daemon);
 
-/* Kills the daemons and waits until they are gone. All their state is in the scratch folder. */
-void vs_end_daemon(pid_t daemon);
+/* Says `what`, and the last thing that the daemons printed. */
+void vs_explain_daemon(const char *home, const char *what);
+
+bool vs_daemon_lives(pid_t daemon);
 
 #endif

@@ -1,47 +1,41 @@
 #include "record/lttng/scratch.h"
 
 #include "base/environment.h"
+#include "record/lttng/sizes.h"
 #include "record/support.h"
-#include "tracepoints/events.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #define NAME VS_SCRATCH_PREFIX "XXXXXX"
-#define LONGEST_SOCKET "/" NAME "/.lttng/ustconsumerd64/command"
+#define LONGEST_SOCKET "/" NAME "/" VS_SCRATCH_HOME "XXXXXX/.lttng/ustconsumerd64/command"
 #define LONGEST_PLACE (sizeof(((struct sockaddr_un *)NULL)->sun_path) - sizeof(LONGEST_SOCKET))
-#define AMPLE (1024 * VS_MIB)
-#define ALL_TRAFFIC (768 * VS_MIB)
-/* Above so many ranks, clearing their buffers is most of the start-up. */
-#define THRONG 256
+#define AMPLE (512 * VS_MIB)
+/* For the recorder's own rings, and what a rank leaves free. */
+#define BASE_BYTES (8 * VS_MIB)
 #define LUSTRE_MAGIC 0x0bd00bd0
 #define GPFS_MAGIC 0x47504653
 #define BEEGFS_MAGIC 0x19830326
 #define PANFS_MAGIC 0xaad7aaea
 
-struct vs_buffers vs_size_buffers(int ranks)
+char *vs_program_in(char path[PATH_MAX], const char *scratch, const char *name)
 {
-	struct vs_buffers buffers = { .traffic = VS_TRAFFIC_BUFFER };
+	char link[PATH_MAX], programs[PATH_MAX];
 
-	while (buffers.traffic > 2 * VS_MIB && ranks > 0 &&
-	       buffers.traffic * (uint64_t)ranks > ALL_TRAFFIC)
-		buffers.traffic /= 2;
-	buffers.setup = MAX(buffers.traffic / 4, VS_MIB);
-	if (ranks > THRONG) {
-		buffers.traffic /= 2;
-		buffers.setup /= 2;
-	}
-	buffers.packet = buffers.setup / 8;
-	buffers.total = buffers.setup + buffers.traffic + VS_MIB;
-	return buffers;
+	vs_path(link, scratch, VS_SCRATCH_PROGRAMS);
+	/* The loader splits LD_PRELOAD at spaces and colons, and expands what follows a dollar. */
+	return vs_path(path,
+		       realpath(link, programs) && !strpbrk(programs, " :$") ? programs : link,
+		       name);
 }
 
 static bool is_shared(const struct statfs *system)
@@ -70,7 +64,7 @@ static const char *check_place(const char *place, uint64_t need, char resolved[P
 		return "its path holds white space, a colon or a dollar sign";
 	if (is_shared(&system))
 		return "it is on a network file system, and buffers must be local";
-	if (vs_room_for_buffers(&system) < need)
+	if (vs_room_on(&system) < need)
 		return "it has too little free space";
 	return NULL;
 }
@@ -94,11 +88,10 @@ const char *const *vs_scratch_places(void)
 
 static int choose_place(char resolved[PATH_MAX], int ranks)
 {
-	/* The recorder has buffers too. */
-	uint64_t need = vs_size_buffers(ranks).total * ((uint64_t)MAX(ranks, 1) + 1);
+	uint64_t need = BASE_BYTES + VS_RANK_BYTES * (uint64_t)MAX(ranks, 1);
 	const char *why = NULL;
 
-	if (!chosen_place() && !check_place("/dev/shm", MAX(need, AMPLE / 2), resolved))
+	if (!chosen_place() && !check_place("/dev/shm", MAX(need, AMPLE), resolved))
 		return 0;
 	for (const char *const *place = vs_scratch_places(); *place; place++) {
 		why = check_place(*place, need, resolved);
@@ -122,8 +115,7 @@ int vs_lock_scratch(const char *scratch, int how)
 
 	if (fd < 0)
 		return -errno;
-	/* Under the shim, root passes for another user. */
-	if (!fstat(fd, &folder) && folder.st_uid == (uid_t)syscall(SYS_geteuid)) {
+	if (!fstat(fd, &folder) && folder.st_uid == geteuid()) {
 		if (!flock(fd, how))
 			return fd;
 		error = errno;
@@ -153,7 +145,7 @@ int vs_create_scratch(char scratch[PATH_MAX], int ranks, const char *part, const
 	if (lock)
 		return lock;
 	lock = vs_lock_scratch(scratch, LOCK_SH);
-	if (lock >= 0 && !mkdir(vs_path(path, scratch, VS_SCRATCH_BUFFERS), 0700) &&
+	if (lock >= 0 && !mkdir(vs_path(path, scratch, VS_JOURNAL_FOLDER), 0700) &&
 	    !symlink(part, vs_path(path, scratch, VS_SCRATCH_PART)) &&
 	    !symlink(programs, vs_path(path, scratch, VS_SCRATCH_PROGRAMS)))
 		return lock;

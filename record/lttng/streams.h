@@ -1,25 +1,28 @@
-/* What the files of one channel of one process hold, as far as packet headers tell. */
+/* The CTF traces of a part, as files and packets. Paths are relative: the caller works in the part.
+ */
 #ifndef VS_RECORD_LTTNG_STREAMS_H
 #define VS_RECORD_LTTNG_STREAMS_H
 
+#include <glob.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-#define VS_CHANNELS 2
-extern const char *const vs_channels[VS_CHANNELS];
+/* Below a session's folder, LTTng puts the files here. */
+#define VS_CTF_FOLDER "/ust/uid/*/*"
 
-struct vs_stream_survey {
-	uint64_t packets;
-	uint64_t first, end; /* the lowest packet number, and one past the highest */
-	uint64_t largest;    /* packet, in bytes */
-	uint64_t discarded;  /* events that the writer itself dropped */
-	bool has_events;
-};
+/* In the order of the numbers in them, which is the order of time. For globfree(). */
+glob_t vs_list_paths(const char *pattern);
+
+/* The end of the file's last whole packet, or 0. */
+uint64_t vs_written_until(const char *path);
+/* The same for a channel, over all the part's drainers. */
+uint64_t vs_channel_written_until(const char *channel);
 
 /*
- * `mend` cuts off a packet that was not written whole, for which readers would refuse the stream,
- * and gives the files to their user alone. Nothing may be writing to them then.
+ * For a session's folder that nothing writes to any more. Cuts off packets that were not written
+ * whole, removes what has no events, gives the rest to this user alone, and writes its checksums.
+ * Returns 0 or a negative errno.
  */
-struct vs_stream_survey vs_survey_stream(const char *folder, const char *channel, bool mend);
+int vs_finish_session_folder(const char *folder);
 
 #endif

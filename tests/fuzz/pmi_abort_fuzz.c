@@ -27,7 +27,6 @@ static int events;
 #define vs_recording() true
 #define vs_enter_if_attached() true
 #define vs_leave()
-#define vs_process_exiting()
 #define vs_agent_last_look() (void)0
 #define vs_has_a_device false
 #define vs_mpi_fatal_error(how, code) 0

@@ -55,7 +55,7 @@ TEST(Library, ExportsOnlyItsHooks)
 			    "raise",
 			    "sigaction",
 			    "signal",
-			    "vs_emit_protocol",
+			    "vs_trace_protocol",
 			    "wait",
 			    "wait3",
 			    "wait4",

@@ -1,5 +1,5 @@
 vs_add_test_program(scripted-rank SOURCES scripted_rank.c
-                    LIBRARIES vs_tracepoints Threads::Threads ${CMAKE_DL_LIBS})
+                    LIBRARIES vs_journal Threads::Threads)
 
 vs_add_test(record_test quick
             SOURCES babeltrace.cpp command_test.cpp ending_test.cpp launcher_test.cpp life_test.cpp

@@ -5,15 +5,16 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "journal/page.h"
+#include "journal/writer.h"
 #include "record/lttng/scratch.h"
-#include "tracepoints/provider.h"
 
-#include <dlfcn.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +24,8 @@
 #include <unistd.h>
 
 static struct vs_page *page;
-static const struct vs_provider *provider;
+static struct vs_journal journal;
+static struct vs_writer writer, agents_writer;
 static char **later_steps;
 
 static void make_page(void)
@@ -46,7 +48,7 @@ static void make_page(void)
 	page->rank = launch.rank;
 	page->ranks = launch.ranks;
 	page->status = -1;
-	page->writers = 1;
+	page->writers = 2;
 	page->threads->tid = getpid();
 	if (rename(draft, path))
 		err(1, "%s", path);
@@ -58,8 +60,8 @@ static void *answer_captures(void *unused)
 		uint32_t request = page->request;
 
 		if (request != page->answered) {
-			provider->emit(VS_EV_qp_state,
-				       &(&(struct vs_ev_qp_state){ .qp = 7 })->head);
+			vs_write_event(&agents_writer, VS_EV_qp_state,
+				       &(&(struct vs_ev_qp_state){ .qp = 7 })->head, 0);
 			page->answered = request;
 		}
 		syscall(SYS_futex, &page->request, FUTEX_WAIT, request, NULL, NULL, 0);
@@ -69,20 +71,21 @@ static void *answer_captures(void *unused)
 
 static void start_tracing(void)
 {
-	char path[PATH_MAX];
+	char scratch[PATH_MAX];
 	pthread_t agent;
-	void *library;
 
-	/* Through the recorder's link, as the loader would expand a dollar in our own path. */
-	snprintf(path, sizeof(path), "%s/../" VS_SCRATCH_PROGRAMS "/" VS_PROVIDER_LIBRARY,
-		 getenv(VS_ENV_PAGES));
-	library = dlopen(path, RTLD_NOW);
-	provider = library ? dlsym(library, VS_PROVIDER_SYMBOL) : NULL;
-	if (!provider)
-		errx(1, "%s", dlerror());
-	provider->count_in(&page->events);
+	snprintf(scratch, sizeof(scratch), "%s/..", getenv(VS_ENV_PAGES));
+	if (!vs_open_journal(&journal, scratch))
+		err(1, "%s", scratch);
+	writer = (struct vs_writer){ .status = page->threads,
+				     .has_counter = journal.settings->has_counter,
+				     .journal = &journal };
+	agents_writer = writer;
+	agents_writer.status++;
+	agents_writer.number++;
 	pthread_create(&agent, NULL, answer_captures, NULL);
-	page->tracing = provider->enabled() ? VS_TRACING_ON : VS_TRACING_FAILED;
+	page->error = vs_make_rings(&writer) ? 0 : errno;
+	page->tracing = page->error ? VS_TRACING_FAILED : VS_TRACING_ON;
 }
 
 static void emit(long count)
@@ -90,11 +93,11 @@ static void emit(long count)
 	static long sent;
 
 	while (page->tracing == VS_TRACING_ON && count--)
-		provider->emit(VS_EV_mpi_send,
-			       &(&(struct vs_ev_mpi_send){ .count = ++sent })->head);
+		vs_write_event(&writer, VS_EV_mpi_send,
+			       &(&(struct vs_ev_mpi_send){ .count = ++sent })->head, 0);
 }
 
-/* Dies with an event half written: LTTng faults as it copies the sequence. */
+/* Dies with a record half written: it faults as it copies the sequence. */
 static void tear(long unused)
 {
 	struct vs_ev_mpi_wait event = {
@@ -102,7 +105,16 @@ static void tear(long unused)
 		.ops_len = 100,
 	};
 
-	provider->emit(VS_EV_mpi_wait, &event.head);
+	vs_write_event(&writer, VS_EV_mpi_wait, &event.head, 0);
+}
+
+/* A wild write over the header of its ring of traffic, and over so many of the latest bytes. */
+static void scribble(long bytes)
+{
+	const struct vs_ring *ring = &writer.rings[VS_TRAFFIC_RING];
+
+	memset(ring->header, 0xa5, sizeof(*ring->header));
+	memset(ring->at - bytes, 0xa5, (size_t)bytes);
 }
 
 static void say_ready(long unused)
@@ -192,7 +204,6 @@ static void catch_signal(long number)
 	signal((int)number, say_caught);
 }
 
-/* Without LTTng's destructors, under which the other thread may still be emitting. */
 static void exit_with(long status)
 {
 	_exit((int)status);
@@ -210,6 +221,7 @@ static const struct {
 } steps[] = {
 	{ "emit", emit },
 	{ "tear", tear },
+	{ "scribble", scribble },
 	{ "ready", say_ready },
 	{ "sleep", sleep_ms },
 	{ "await", await_file },
