@@ -71,6 +71,11 @@ static void add_hosts(const struct vs_job *job, struct vs_verdict *verdict)
 					"host %s: its recorder stopped at %s, and its buffers were "
 					"not recovered",
 					host->name, vs_duration(pool, host->last_sign)));
+		else if (host->lags)
+			VS_PUSH(verdict->blind_spots, vs_text(pool,
+							      "host %s: its recorder lags, and has "
+							      "not yet written the latest events",
+							      host->name));
 		verdict->lacks_ranks |= !host->clock && !host->live;
 	}
 	VS_EACH_VALUE(char, name, job->hosts_heard_of) {

@@ -1,6 +1,5 @@
 #include "cli/lines.h"
 
-#include "record/lttng/scratch.h"
 #include "record/support.h"
 #include "replay/carry.h"
 
@@ -30,5 +29,5 @@ void vs_add_lines(const char *part)
 	alarm(PATIENCE_SECONDS);
 	/* Else libdw would wait for the network. */
 	unsetenv("DEBUGINFOD_URLS");
-	_exit(vs_carry_lines(part, "ust/pid", WORK_NS) ? EXIT_FAILURE : EXIT_SUCCESS);
+	_exit(vs_carry_lines(part, WORK_NS) ? EXIT_FAILURE : EXIT_SUCCESS);
 }

@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "replay/describe.h"
+#include "replay/mpi.h"
 #include "replay/names.h"
 #include "replay/sites.h"
 #include "tracepoints/schema.h"
@@ -24,7 +25,7 @@ void vs_print_event(const struct vs_job *job, const struct vs_event *event)
 		vs_print_line("%11.6f s  %-8s  (%s lost)", (double)at->time / 1e9, who,
 			      vs_counted(&pool, event->lost, "event"));
 	if (event->wrapped)
-		vs_print_line("%11.6f s  %-8s  (%s before the ring)", (double)at->time / 1e9, who,
+		vs_print_line("%11.6f s  %-8s  (%s not kept)", (double)at->time / 1e9, who,
 			      vs_counted(&pool, event->wrapped, "event"));
 	if (event->first_seq)
 		what.text = vs_text(&pool, "%s%ssince %.6f s", what.text, *what.text ? ", " : "",
@@ -74,6 +75,41 @@ static json_t *fields_json(const struct vs_event *event)
 	return fields;
 }
 
+/* The `seq` of the event that started an operation, or 0 if that is not in the trace. */
+static json_t *op_json(const struct vs_job *job, const struct vs_event *event, json_int_t id)
+{
+	const struct vs_process *process = job->joined.at.process;
+	const struct vs_thread *thread = vs_map_get(&process->threads, VS_KEY(event->as.head.tid));
+	const struct vs_op *op = vs_map_get(&process->mpi->ops, VS_KEY(id));
+
+	if (job->joined.op && job->joined.op->id == id)
+		op = job->joined.op;
+	for (size_t i = 0; !op && thread && i < thread->call.ops.len; i++)
+		if (thread->call.ops.at[i]->id == id)
+			op = thread->call.ops.at[i];
+	return json_integer(op ? op->at.seq : 0);
+}
+
+/* So that a script can join an operation's events by `seq`, whatever the trace's format. */
+static json_t *name_ops_by_seq(json_t *fields, const struct vs_job *job,
+			       const struct vs_event *event)
+{
+	json_t *ops = json_object_get(fields, "ops"), *id;
+	size_t i;
+
+	if (!job->joined.at.process->mpi->has_op_ids)
+		return fields;
+	if (vs_op_id(event))
+		json_object_set_new(fields, "op_id", json_integer(job->joined.at.seq));
+	if (event->id == VS_EV_mpi_recv)
+		json_object_set_new(fields, "message", json_integer(job->joined.probe));
+	if (event->id == VS_EV_mpi_done)
+		json_object_set_new(fields, "op", op_json(job, event, event->as.mpi_done.op));
+	json_array_foreach(ops, i, id)
+		json_array_set_new(ops, i, op_json(job, event, json_integer_value(id)));
+	return fields;
+}
+
 static void add_link(json_t *object, const char *name, const struct vs_mark *mark)
 {
 	if (mark->process)
@@ -116,7 +152,7 @@ json_t *vs_event_json(const struct vs_job *job, const struct vs_event *event)
 		json_object_set_new(object, "since_ns", json_integer(event->first_time));
 	add_link(object, "post", &job->joined.post);
 	add_link(object, "send", &job->joined.send);
-	json_object_set_new(object, "fields", fields_json(event));
+	json_object_set_new(object, "fields", name_ops_by_seq(fields_json(event), job, event));
 	vs_pool_clear(&pool);
 	return object;
 }

@@ -149,7 +149,7 @@ void vs_print_verdict(struct vs_verdict *verdict)
 		"Seen: %s%s, %s, %" PRIu64 " lost%s.", vs_counted(pool, verdict->ranks, "rank"),
 		verdict->hosts.len > 1 ? vs_text(pool, " on %zu hosts", verdict->hosts.len) : "",
 		vs_counted(pool, (int64_t)verdict->events, "event"), verdict->events_lost,
-		verdict->events_wrapped ? vs_text(pool, "; %" PRIu64 " came before the ring",
+		verdict->events_wrapped ? vs_text(pool, "; %" PRIu64 " older ones were not kept",
 						  verdict->events_wrapped)
 					: "");
 	print_clocks(verdict);

@@ -8,11 +8,11 @@
 #include "replay/reading.h"
 
 /*
- * Resolves the stacks of the processes in `part`/`below`, which have just been recorded, and writes
+ * Resolves the stacks of the processes in `part`, which has just been recorded, and writes
  * the file if there are any. After `cpu_ns` of this thread's time it writes what it has. Returns 0
  * or a negative errno.
  */
-int vs_carry_lines(const char *part, const char *below, int64_t cpu_ns);
+int vs_carry_lines(const char *part, int64_t cpu_ns);
 
 /* Lets the job's sites use the files of all parts. */
 void vs_use_carried_lines(const struct vs_reading *reading);

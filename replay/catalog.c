@@ -1,8 +1,9 @@
 #include "replay/catalog.h"
 
 #include "base/clock.h"
+#include "format/documents.h"
 #include "replay/manifests.h"
-#include "tracepoints/events.h"
+#include "replay/repair.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +13,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Buffers reach the disk once a second, each at its own moment. */
-#define FLUSH_WAIT_US 1500000
+/* For a sign of life; and in format 1 buffers reach the disk once a second. */
+#define USUAL_WAIT_US 1100000
+/* For a drainer that lags. */
+#define LAG_STEP_US 100000
+#define LAG_STEPS 30
+/* For what a drainer has fired to reach the disk. */
+#define FLUSH_WAIT_US 400000
 #define MAX_PROCESSES (4 * (size_t)VS_MAX_RANKS)
 
 const char *vs_temporary_name(struct vs_catalog *catalog)
@@ -38,12 +44,15 @@ static bool is_locked(const struct vs_part_info *part)
 	return locked;
 }
 
-static void add_part(struct vs_catalog *catalog, const char *root, const char *name)
+static void add_part(struct vs_catalog *catalog, const struct vs_root *root, const char *name)
 {
-	struct vs_part_info part = { .trace = root,
-				     .folder = vs_text(catalog->pool, "%s/%s", root, name) };
+	struct vs_part_info part = { .trace = root->path,
+				     .folder = vs_text(catalog->pool, "%s/%s", root->path, name),
+				     .format = root->format,
+				     .dropped_until = -1,
+				     .drained_until = -1 };
 
-	part.has_heartbeat = vs_read_heartbeat(&part.heartbeat, root, name);
+	part.has_heartbeat = vs_read_heartbeat(&part.heartbeat, root->path, name);
 	part.is_locked = is_locked(&part);
 	if (part.has_heartbeat && !vs_same_job(&catalog->identity, &part.heartbeat.identity)) {
 		VS_PUSH(catalog->damage,
@@ -63,11 +72,11 @@ static int is_part(const struct dirent *entry)
 }
 
 /* A part may have lost its folder or its heartbeat. */
-static void find_parts(struct vs_catalog *catalog, const char *root)
+static void find_parts(struct vs_catalog *catalog, const struct vs_root *root)
 {
-	json_t *heartbeats = vs_list_heartbeats(root), *name;
+	json_t *heartbeats = vs_list_heartbeats(root->path), *name;
 	struct dirent **folders = NULL;
-	int count = scandir(root, &folders, is_part, versionsort);
+	int count = scandir(root->path, &folders, is_part, versionsort);
 	char path[PATH_MAX];
 	struct stat file;
 	size_t k;
@@ -76,8 +85,9 @@ static void find_parts(struct vs_catalog *catalog, const char *root)
 		add_part(catalog, root, json_string_value(name));
 	json_decref(heartbeats);
 	for (int i = 0; i < count; i++) {
-		if (access(vs_heartbeat_path(path, root, folders[i]->d_name), F_OK) &&
-		    !stat(vs_path(path, root, folders[i]->d_name), &file) && S_ISDIR(file.st_mode))
+		if (access(vs_heartbeat_path(path, root->path, folders[i]->d_name), F_OK) &&
+		    !stat(vs_path(path, root->path, folders[i]->d_name), &file) &&
+		    S_ISDIR(file.st_mode))
 			add_part(catalog, root, folders[i]->d_name);
 		free(folders[i]);
 	}
@@ -133,6 +143,37 @@ static void look_again(struct vs_catalog *catalog, struct vs_part_info *part)
 		recover(catalog, part);
 }
 
+/* Whether its drainer runs, and has not yet come to the moment when the trace was opened. */
+static bool lags(const struct vs_catalog *catalog, struct vs_part_info *part)
+{
+	struct vs_heartbeat later;
+	bool is_running, is_behind;
+
+	if (part->format < 2 || !part->has_heartbeat || !is_open(part) ||
+	    !vs_read_heartbeat(&later, part->trace, part->heartbeat.part))
+		return false;
+	is_running = !later.finished && later.clock_ns != part->heartbeat.clock_ns;
+	is_behind = later.drained_ns <
+		    (vs_is_local(&later) ? catalog->opened_ns : part->heartbeat.clock_ns);
+	part->drained_until = is_behind ? (int64_t)(later.drained_ns & VS_TIME_MASK) : -1;
+	vs_clear_heartbeat(&later);
+	return is_running && is_behind;
+}
+
+static void await_drainers(struct vs_catalog *catalog)
+{
+	for (int step = 0;; step++) {
+		bool one_lags = false;
+
+		VS_EACH(part, catalog->parts)
+			if (!step || part->drained_until >= 0)
+				one_lags |= lags(catalog, part);
+		if (!one_lags || step == LAG_STEPS)
+			return;
+		usleep(LAG_STEP_US);
+	}
+}
+
 static void settle_parts(struct vs_catalog *catalog)
 {
 	bool all_closed = true;
@@ -142,6 +183,8 @@ static void settle_parts(struct vs_catalog *catalog)
 		all_closed &= !is_open(part) || recover(catalog, part);
 	if (all_closed)
 		return;
+	usleep(USUAL_WAIT_US);
+	await_drainers(catalog);
 	usleep(FLUSH_WAIT_US);
 	VS_EACH(part, catalog->parts)
 		if (is_open(part))
@@ -156,10 +199,11 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 /* A folder with streams counts even without its metadata, so that the loss gets reported. */
 static bool belongs_to_ctf(const char *name)
 {
-	return !strcmp(name, VS_METADATA) || !strcmp(name, VS_SETUP_CHANNEL "_0");
+	return !strcmp(name, VS_METADATA) ||
+	       !strncmp(name, VS_SETUP_CHANNEL "_0", strlen(VS_SETUP_CHANNEL "_0"));
 }
 
-static void find_folders(struct vs_catalog *catalog, size_t number)
+void vs_find_folders(struct vs_catalog *catalog, size_t number)
 {
 	char *roots[] = { (char *)catalog->parts.at[number].folder, NULL };
 	FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name);
@@ -167,7 +211,8 @@ static void find_folders(struct vs_catalog *catalog, size_t number)
 
 	for (FTSENT *entry;
 	     walk && catalog->folders.len <= MAX_PROCESSES && (entry = fts_read(walk));) {
-		if (entry->fts_info == FTS_D && entry->fts_level && entry->fts_name[0] == '.')
+		if (entry->fts_info == FTS_D && entry->fts_level &&
+		    (entry->fts_name[0] == '.' || !strcmp(entry->fts_name, VS_INDEX)))
 			fts_set(walk, entry, FTS_SKIP);
 		else if (entry->fts_info == FTS_DNR)
 			VS_PUSH(catalog->damage,
@@ -193,14 +238,14 @@ const char *vs_catalog_read(struct vs_catalog *catalog, char *const *paths, size
 			return problem;
 	}
 	VS_EACH(root, catalog->roots)
-		find_parts(catalog, *root);
+		find_parts(catalog, root);
 	settle_parts(catalog);
 	for (size_t i = 0; i < catalog->parts.len; i++) {
 		const struct vs_part_info *part = &catalog->parts.at[i];
 		size_t before = catalog->folders.len;
 		char path[PATH_MAX];
 
-		find_folders(catalog, i);
+		vs_find_folders(catalog, i);
 		if (catalog->has_heartbeats && !part->has_heartbeat && !part->live &&
 		    catalog->folders.len > before)
 			VS_PUSH(catalog->damage, vs_text(catalog->pool, "%s is missing or corrupt",
@@ -211,6 +256,21 @@ const char *vs_catalog_read(struct vs_catalog *catalog, char *const *paths, size
 		       ? vs_text(catalog->pool, "%s has more than the limit of %zu processes",
 				 *paths, MAX_PROCESSES)
 		       : NULL;
+}
+
+void vs_read_dropped(struct vs_catalog *catalog)
+{
+	VS_EACH(part, catalog->parts) {
+		char path[PATH_MAX];
+		json_t *dropped = vs_load_sealed(vs_path(path, part->folder, VS_DROPPED));
+		const json_t *until = json_object_get(dropped, "until_ns");
+
+		if (json_is_integer(until))
+			part->dropped_until = (int64_t)(json_integer_value(until) & VS_TIME_MASK);
+		else if (!part->live && !access(path, F_OK))
+			VS_PUSH(catalog->damage, vs_text(catalog->pool, "%s is corrupt", path));
+		json_decref(dropped);
+	}
 }
 
 void vs_catalog_clear(struct vs_catalog *catalog)

@@ -3,6 +3,7 @@
 #define VS_REPLAY_CATALOG_H
 
 #include "format/heartbeat.h"
+#include "replay/event.h"
 #include "replay/text.h"
 
 /* As the recorder's vs_recover_part(). */
@@ -14,6 +15,16 @@ struct vs_part_info {
 	const char *trace, *folder;
 	struct vs_heartbeat heartbeat; /* of a live one, as it was when the trace was opened */
 	bool has_heartbeat, is_locked, live;
+	int format;
+	/* Readings of its host's clock, or -1. */
+	int64_t dropped_until; /* traffic was given up on purpose up to then */
+	int64_t drained_until; /* of a live one that lags: later events have not reached its files
+				*/
+};
+
+struct vs_root {
+	const char *path;
+	int format;
 };
 
 struct vs_ctf_info {
@@ -26,7 +37,7 @@ struct vs_catalog {
 	struct vs_pool *pool;
 	vs_recover_fn *recover;
 
-	VS_ARRAY(const char *) roots;
+	VS_ARRAY(struct vs_root) roots;
 	struct vs_identity identity;
 	struct vs_map runs; /* the identities under which this job was recorded, by digest */
 	bool has_ring, has_heartbeats, live;
@@ -41,7 +52,14 @@ struct vs_catalog {
 const char *vs_catalog_read(struct vs_catalog *catalog, char *const *paths, size_t count);
 void vs_catalog_clear(struct vs_catalog *catalog);
 
+/* Adds the CTF traces of the part with that number to `folders`. */
+void vs_find_folders(struct vs_catalog *catalog, size_t number);
+/* Call it once the live parts have been copied, as their files are deleted meanwhile. */
+void vs_read_dropped(struct vs_catalog *catalog);
+
 bool vs_is_of_the_run(const struct vs_catalog *catalog, const char *run);
+/* The same for a `process_start` or `record_start`. */
+bool vs_starts_in_run(const struct vs_catalog *catalog, const struct vs_event *start);
 /* A new name in a folder that goes with the catalog; or NULL, with errno. */
 const char *vs_temporary_name(struct vs_catalog *catalog);
 

@@ -1,7 +1,6 @@
 #include "replay/decode.h"
 
 #include "tracepoints/copying.h"
-#include "tracepoints/forms.h"
 #include "tracepoints/schema.h"
 
 #include <string.h>
@@ -38,10 +37,13 @@ static const struct form forms[] = {
 #include "tracepoints/forms.def"
 };
 
-static const struct vs_field only_seq[] = {
-	{ .name = "seq", .offset = offsetof(struct vs_head, seq), .size = sizeof(uint32_t) },
-	{ 0 },
-};
+#define HEAD(member) \
+	{ \
+		.name = #member, .offset = offsetof(struct vs_head, member), \
+		.size = sizeof(uint32_t) \
+	}
+static const struct vs_field only_head[] = { HEAD(seq), HEAD(tid), HEAD(setup_seq), { 0 } };
+static const struct vs_field origin[] = { HEAD(process), HEAD(writer), { 0 } };
 
 static bool is_a(const bt_field_class *class, bt_field_class_type type)
 {
@@ -97,12 +99,9 @@ static const struct form *name_plan(struct vs_plan *plan, const char *name)
 	return NULL;
 }
 
-static void plan_fields(struct vs_plan *plan, const bt_field_class *payload,
-			const struct form *form)
+static void plan_fields(struct vs_plan *plan, const struct vs_field *field,
+			const bt_field_class *payload, const struct form *form)
 {
-	const struct vs_field *field =
-		plan->id < VS_EVENT_IDS ? vs_event_fields(plan->id) : only_seq;
-
 	for (int sges = 0; field->name; field++) {
 		struct step step = { .field = field };
 
@@ -133,8 +132,10 @@ static struct vs_plan *make_plan(const bt_event_class *class)
 	form = name_plan(plan, name + prefix);
 	plan->size = vs_event_size(plan->id);
 	plan->is_brief = form && !form->counter;
-	plan->ends_call = form == &forms[VS_FORM_mpi_done_exit - VS_EVENT_IDS];
-	plan_fields(plan, payload, form);
+	plan->ends_call = form && form->id == VS_EV_mpi_done;
+	plan_fields(plan, origin, payload, form);
+	plan_fields(plan, plan->id < VS_EVENT_IDS ? vs_event_fields(plan->id) : only_head, payload,
+		    form);
 	plan->ours = plan->is_brief ? HAS("thread", &plan->thread) && HAS("in_call", &plan->in_call)
 				    : !form || HAS("count", &plan->count);
 	return plan;
@@ -233,7 +234,7 @@ static void read_brief_head(struct vs_decoded *to)
 	uint32_t in_call = (uint32_t)number(member_of(to, &plan->in_call), &plan->in_call);
 	struct vs_head *head = &to->event.as.head;
 
-	head->tid = (uint32_t)number(member_of(to, &plan->thread), &plan->thread);
+	head->tid = head->process + (uint32_t)number(member_of(to, &plan->thread), &plan->thread);
 	head->call = in_call ? head->seq - in_call + 1 : 0;
 }
 

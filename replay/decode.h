@@ -19,7 +19,7 @@ struct vs_decoder {
 /* One for each stream; starts out zeroed. `event` has `id` and `as`, and borrows from the rest. */
 struct vs_decoded {
 	struct vs_event event;
-	bool lacks_pid; /* the process's id has yet to be added to its `tid` */
+	bool lacks_pid; /* in format 1, the process's id has yet to be added to its `tid` */
 
 	const struct vs_plan *plan;
 	const bt_field *payload;

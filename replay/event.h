@@ -13,8 +13,12 @@ struct vs_event {
 	int64_t time;	     /* nanoseconds since the trace began */
 	int64_t clock_shift; /* added to a field in `_ns`, it gives such a time */
 	uint32_t lost;	     /* events of this source that are missing just before this one */
-	uint32_t wrapped;    /* and those that its ring has given up on purpose */
-	/* If it only restates an event that is missing: that one's `seq` and time. Else 0. */
+	uint32_t wrapped;    /* and those that were given up on purpose, to bound the trace */
+	/* The gap is one thread's, and lies before a gap of the process that was seen earlier. */
+	bool is_old_gap;
+	bool may_repeat; /* it restates something, and only the model can tell whether that is news
+			  */
+	/* If it only restates an earlier event: that one's `seq` and time. Else 0. */
 	uint32_t first_seq;
 	int64_t first_time;
 	union vs_payload as;

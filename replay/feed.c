@@ -1,6 +1,8 @@
 #include "replay/feed.h"
 
-#include "replay/bundle.h"
+#include "replay/extent.h"
+#include "replay/merge.h"
+#include "replay/source.h"
 #include "tracepoints/copying.h"
 
 #include <pthread.h>
@@ -34,7 +36,11 @@ struct batch {
 
 struct slot {
 	/* The worker's. */
-	struct vs_member member;
+	struct vs_feed_folder folder;
+	bool is_opened;
+	struct vs_graph *graph; /* NULL if babeltrace refuses the folder */
+	struct vs_source source;
+	struct vs_merge merge;
 	const struct vs_event *pending; /* did not fit into the last batch */
 	uint64_t packets;
 	/* Under the worker's lock. Those from `released` up to `filled` are the reader's. */
@@ -52,7 +58,9 @@ struct cursor {
 };
 
 struct worker {
-	struct vs_bundles bundles;
+	const bt_plugin *ctf;
+	struct slot *slots;
+	size_t count;
 	size_t files, batch_size;
 	bool needs_own_files;
 	pthread_t thread;
@@ -92,26 +100,60 @@ static bool append(struct batch *batch, const struct vs_event *event, size_t bat
 	return true;
 }
 
+static void open_slot(struct slot *slot)
+{
+	enum vs_feed_mode mode = slot->folder.mode;
+
+	slot->is_opened = true;
+	slot->graph = vs_graph_open(slot->worker->ctf, slot->folder.path);
+	slot->source.has_ring = slot->folder.has_ring;
+	if (slot->graph && mode != VS_FEED_PROCESS)
+		vs_merge_start(&slot->merge, slot->graph, mode == VS_FEED_SETUP);
+	for (size_t i = 0; slot->graph && mode == VS_FEED_PROCESS && i < slot->graph->stream_count;
+	     i++)
+		VS_PUSH(slot->source.streams, &slot->graph->streams[i]);
+}
+
+static void close_slot(struct slot *slot)
+{
+	if (slot->graph)
+		vs_graph_close(slot->graph);
+	free(slot->source.streams.at);
+	free(slot->merge.streams.at);
+	slot->graph = NULL;
+	slot->source = (struct vs_source){ 0 };
+	slot->merge = (struct vs_merge){ 0 };
+}
+
+static const struct vs_event *next_event(struct slot *slot)
+{
+	return slot->folder.mode == VS_FEED_PROCESS ? vs_source_next(&slot->source)
+						    : vs_merge_next(&slot->merge);
+}
+
 static void fill(struct slot *slot, struct batch *to)
 {
-	struct vs_member *member = &slot->member;
-	const struct vs_event *event = slot->pending ?: vs_source_next(&member->source);
-	struct batch batch = { .bytes = to->bytes,
-			       .room = to->room,
-			       .state.broke = !member->graph };
+	struct batch batch = { .bytes = to->bytes, .room = to->room };
+	const struct vs_event *event;
 
+	if (!slot->is_opened)
+		open_slot(slot);
+	event = slot->pending ?: next_event(slot);
 	while (event && append(&batch, event, slot->worker->batch_size))
-		event = vs_source_next(&member->source);
+		event = next_event(slot);
 	slot->pending = event;
 	batch.is_last = !event;
-	if (member->graph)
-		batch.state.clock = member->graph->clock;
-	VS_EACH(stream, member->source.streams) {
-		batch.state.broke |= (*stream)->broke;
-		batch.packets += (*stream)->packets;
+	batch.state.broke = !slot->graph;
+	if (slot->graph)
+		batch.state.clock = slot->graph->clock;
+	for (size_t i = 0; slot->graph && i < slot->graph->stream_count; i++) {
+		batch.state.broke |= slot->graph->streams[i].broke;
+		batch.packets += slot->graph->streams[i].packets;
 	}
 	batch.packets -= slot->packets;
 	slot->packets += batch.packets;
+	if (batch.is_last)
+		close_slot(slot);
 	*to = batch;
 }
 
@@ -147,7 +189,6 @@ static void *work(void *data)
 
 	if (worker->needs_own_files)
 		unshare(CLONE_FILES);
-	vs_open_bundles(&worker->bundles);
 	pthread_mutex_lock(&worker->lock);
 	while (!worker->stops) {
 		if (worker->queue)
@@ -162,16 +203,18 @@ static void *work(void *data)
 			pthread_cond_wait(&worker->has_work, &worker->lock);
 	}
 	pthread_mutex_unlock(&worker->lock);
-	vs_close_bundles(&worker->bundles);
+	for (size_t i = 0; i < worker->count; i++)
+		close_slot(&worker->slots[i]);
 	return NULL;
 }
 
-static struct worker *add_worker(struct vs_feed *feed)
+static struct worker *add_worker(struct vs_feed *feed, struct slot *first)
 {
 	struct worker *worker = VS_NEW(struct worker);
 
 	*worker = (struct worker){
-		.bundles.ctf = vs_load_ctf(),
+		.ctf = vs_load_ctf(),
+		.slots = first,
 		.batch_size =
 			MAX(SMALLEST_BATCH, MIN(ALL_BATCHES / DEPTH / feed->count, LARGEST_BATCH)),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -191,14 +234,17 @@ static void share_out(struct vs_feed *feed)
 	getrlimit(RLIMIT_NOFILE, &limit);
 	most_files = limit.rlim_cur - MIN(SPARE_FILES, limit.rlim_cur / 2);
 	for (struct slot *slot = feed->slots; slot < feed->slots + feed->count; slot++) {
-		struct vs_extent extent = vs_extent_of(slot->member.folder);
+		struct vs_extent extent;
 
-		if (!worker || worker->bundles.members.len == share ||
-		    worker->files + extent.files > most_files)
-			worker = add_worker(feed);
-		VS_PUSH(worker->bundles.members, &slot->member);
-		worker->files += extent.files;
-		all_files += extent.files;
+		if (slot->folder.mode == VS_FEED_NOTHING)
+			continue;
+		extent = vs_extent_of(slot->folder.path);
+		if (!worker || worker->count >= share ||
+		    worker->files + extent.streams > most_files)
+			worker = add_worker(feed, slot);
+		worker->count = (size_t)(slot + 1 - worker->slots);
+		worker->files += extent.streams;
+		all_files += extent.streams;
 		feed->packets += extent.packets;
 		slot->worker = worker;
 		enqueue(slot);
@@ -207,7 +253,7 @@ static void share_out(struct vs_feed *feed)
 		(*each)->needs_own_files = all_files > most_files;
 }
 
-struct vs_feed *vs_feed_start(struct vs_catalog *catalog, const char *const *folders, size_t count)
+struct vs_feed *vs_feed_start(const struct vs_feed_folder *folders, size_t count)
 {
 	struct vs_feed *feed = VS_NEW(struct vs_feed);
 
@@ -215,17 +261,11 @@ struct vs_feed *vs_feed_start(struct vs_catalog *catalog, const char *const *fol
 	feed->slots = vs_alloc(count, sizeof(*feed->slots));
 	feed->cursors = vs_alloc(count, sizeof(*feed->cursors));
 	for (size_t i = 0; i < count; i++)
-		feed->slots[i].member = (struct vs_member){ .folder = folders[i],
-							    .source.has_ring = catalog->has_ring };
+		feed->slots[i].folder = folders[i];
 	share_out(feed);
-	VS_EACH(each, feed->workers) {
-		struct worker *worker = *each;
-
-		if (worker->bundles.members.len > 1)
-			worker->bundles.temporary = vs_temporary_name(catalog);
-		if (!worker->bundles.ctf || pthread_create(&worker->thread, NULL, work, worker))
+	VS_EACH(each, feed->workers)
+		if (!(*each)->ctf || pthread_create(&(*each)->thread, NULL, work, *each))
 			vs_out_of_memory();
-	}
 	return feed;
 }
 
@@ -240,7 +280,7 @@ void vs_feed_stop(struct vs_feed *feed)
 	VS_EACH(worker, feed->workers)
 		pthread_join((*worker)->thread, NULL);
 	VS_EACH(worker, feed->workers) {
-		bt_plugin_put_ref((*worker)->bundles.ctf);
+		bt_plugin_put_ref((*worker)->ctf);
 		free(*worker);
 	}
 	for (size_t i = 0; i < feed->count * DEPTH; i++)

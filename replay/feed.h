@@ -1,6 +1,6 @@
 /*
- * Decoding on other threads, a little ahead of the analysis. Each thread has some of the processes,
- * and if need be a table of descriptors to itself, as every stream keeps its file open.
+ * Decoding on other threads, a little ahead of the analysis. Each thread has some of the CTF
+ * traces, and if need be a table of descriptors to itself, as every stream keeps its file open.
  */
 #ifndef VS_REPLAY_FEED_H
 #define VS_REPLAY_FEED_H
@@ -10,17 +10,31 @@
 
 struct vs_feed;
 
-/* What is known of a process once vs_feed_next() has been called for it. */
+enum vs_feed_mode {
+	VS_FEED_NOTHING,
+	VS_FEED_PROCESS, /* as vs_source_next() */
+	VS_FEED_HOST,	 /* as vs_merge_next() */
+	VS_FEED_SETUP,	 /* the same, without the traffic channel */
+};
+
+/* One CTF trace. */
+struct vs_feed_folder {
+	const char *path;
+	enum vs_feed_mode mode;
+	bool has_ring;
+};
+
+/* What is known of a folder once vs_feed_next() has been called for it. */
 struct vs_feed_state {
 	struct vs_stream_clock clock;
 	bool broke; /* babeltrace refused it, or a stream ended in something undecodable */
 };
 
-/* The folders are one process's each, and must outlast the feed. */
-struct vs_feed *vs_feed_start(struct vs_catalog *catalog, const char *const *folders, size_t count);
+/* The paths must outlast the feed. */
+struct vs_feed *vs_feed_start(const struct vs_feed_folder *folders, size_t count);
 void vs_feed_stop(struct vs_feed *feed);
 
-/* As vs_source_next(). The event is the caller's until the next call for that process. */
+/* NULL at the end. The event is the caller's until the next call for that folder. */
 struct vs_event *vs_feed_next(struct vs_feed *feed, size_t number);
 struct vs_feed_state vs_feed_state(const struct vs_feed *feed, size_t number);
 /* The part of all packets that has been handed out. */

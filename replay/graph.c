@@ -95,7 +95,6 @@ static bool add_sink(struct vs_graph *graph, const bt_component_source *reader)
 			bt_component_source_borrow_output_port_by_index_const(reader, i);
 
 		graph->streams[i].graph = graph;
-		graph->streams[i].name = bt_port_get_name(bt_port_output_as_port_const(port));
 		ok = !bt_graph_connect_ports(
 			graph->graph, port,
 			bt_component_sink_borrow_input_port_by_index_const(sink, i), NULL);

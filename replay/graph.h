@@ -11,7 +11,6 @@ struct vs_stream_clock {
 
 struct vs_stream {
 	struct vs_graph *graph;
-	const char *name; /* ends in its file's path, where the metadata does not number streams */
 	const bt_message *held;	   /* NULL while there is no event */
 	struct vs_decoded decoded; /* with `time` as its own clock read it */
 	bool broke;		   /* it ended in something that could not be decoded */

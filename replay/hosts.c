@@ -53,6 +53,11 @@ static int64_t time_on(const struct vs_host *host, json_int_t reading)
 		       : -1;
 }
 
+bool vs_was_dropped(const struct vs_host *host, int64_t time)
+{
+	return host && host->dropped_ns && time <= time_on(host, host->dropped_ns);
+}
+
 /* The process that an entry of a sample is about, if events that it counts are missing. */
 static struct vs_process *falls_short(const struct vs_job *job, const struct vs_host *host,
 				      const json_t *entry, uint32_t *missing)
@@ -77,6 +82,8 @@ static void find_lost_tails(struct vs_job *job, const struct vs_host *host)
 		const json_t *entry;
 		size_t i;
 
+		if (host->lags && sample->clock_ns > host->drained_ns)
+			continue;
 		json_array_foreach(sample->events, i, entry) {
 			uint32_t missing;
 			struct vs_process *process = falls_short(job, host, entry, &missing);
@@ -94,6 +101,8 @@ static int64_t traced_until(const struct vs_host *host, int64_t opened_ns)
 {
 	const struct vs_heartbeat *heartbeat = host->heartbeat;
 
+	if (host->lags)
+		return time_on(host, host->drained_ns);
 	if (host->live &&
 	    (!heartbeat || (vs_is_local(heartbeat) &&
 			    heartbeat->clock_ns - heartbeat->samples[0].clock_ns < BEAT)))
@@ -120,7 +129,7 @@ static void judge_silence(struct vs_job *job, struct vs_host *host, int64_t unti
 				? host->clock->uncertainty
 				: 0;
 
-	if (!host->clock ||
+	if (!host->clock || (host->lags && time_on(host, host->drained_ns) < until) ||
 	    MAX(job->now, until) - time_on(host, host->heartbeat->samples[0].clock_ns) >
 		    SILENCE + doubt)
 		blind(job, host);

@@ -112,6 +112,7 @@ static void apply_rank_event(struct vs_process *process, const struct vs_event *
 	if (!is_only_a_report(event->id) && event->id != VS_EV_process_exit) {
 		thread->blocked.process = NULL;
 		thread->latest = *at;
+		thread->writer = event->as.head.writer;
 	}
 	if (event->id == VS_EV_module) {
 		vs_code_add_module(process->code, &event->as.module);
@@ -139,9 +140,13 @@ static void apply_restated(struct vs_process *process, struct vs_event event)
 		return;
 	event.as.head.seq = event.first_seq;
 	event.time = MIN(event.first_time, event.time);
+	process->job->joined.is_restated = true;
 	apply_rank_event(process, &event);
 	thread->blocked = before.blocked;
 	thread->latest = before.latest;
+	/* Any thread may restate a request, but only its own call. */
+	if (!event.as.head.call)
+		thread->writer = before.writer;
 	process->job->joined.at.time = now.time;
 }
 
@@ -156,24 +161,66 @@ static void check_limits(const struct vs_process *process)
 		process->job->refusal = "a process has more than the limit of 16,777,216 objects";
 }
 
+/* What the threads of other writers are in goes on, and nobody would restate it. */
 static void note_gap(struct vs_process *process, const struct vs_event *event)
 {
 	process->lost += event->lost;
 	process->wrapped += event->wrapped;
-	process->intact_since = VS_NEVER;
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
+		if (thread->writer != event->as.head.writer)
+			continue;
 		vs_mpi_forget_calls(thread);
 		thread->blocked.process = thread->last_call.process = NULL;
 	}
+	if (event->is_old_gap)
+		return;
+	process->intact_since = VS_NEVER;
 	vs_mpi_note_gap(process);
 	vs_verbs_note_gap(process);
+}
+
+static const struct vs_call *restated_call(const struct vs_process *process,
+					   const struct vs_event *event)
+{
+	const struct vs_thread *thread = vs_map_get(&process->threads, VS_KEY(event->as.head.tid));
+
+	return thread && thread->call.at.process && thread->call.at.seq == event->first_seq
+		       ? &thread->call
+		       : NULL;
+}
+
+bool vs_is_repeat(const struct vs_job *job, const struct vs_event *event)
+{
+	const struct vs_process *process = job->processes.at[event->source];
+
+	if (!event->may_repeat || event->lost || event->wrapped)
+		return false;
+	if (event->id == VS_EV_restated || !vs_has_gaps(process))
+		return true;
+	if (event->first_seq == event->as.head.call)
+		return restated_call(process, event);
+	/* One that began since the last gap and is not there has just been finished by another
+	 * thread. */
+	return event->first_time > process->intact_since || !vs_op_id(event) ||
+	       vs_map_get(&process->mpi->ops, VS_KEY(vs_op_id(event)));
+}
+
+/* A wait that began before its requests were restated learns only now what it waits for. */
+static void apply_repeat(struct vs_process *process, const struct vs_event *event)
+{
+	const struct vs_call *call =
+		event->id == VS_EV_mpi_wait ? restated_call(process, event) : NULL;
+
+	if (call && call->hidden && vs_has_gaps(process))
+		apply_restated(process, *event);
 }
 
 void vs_job_apply(struct vs_job *job, const struct vs_event *event)
 {
 	struct vs_process *process = job->processes.at[event->source];
+	bool is_repeat = event->may_repeat && vs_is_repeat(job, event);
 
-	job->events++;
+	job->events += !is_repeat;
 	if (event->time > job->now)
 		job->now = event->time;
 	vs_op_put(job->joined.op);
@@ -190,6 +237,8 @@ void vs_job_apply(struct vs_job *job, const struct vs_event *event)
 		process->intact_since = event->time;
 	if (process->is_recorder)
 		vs_apply_recorder_event(process, event);
+	else if (is_repeat)
+		apply_repeat(process, event);
 	else if (event->first_seq)
 		apply_restated(process, *event);
 	else if (event->id != VS_EV_restated)

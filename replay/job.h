@@ -45,6 +45,7 @@ struct vs_polling {
 
 struct vs_thread {
 	uint32_t tid;
+	uint32_t writer;       /* that its calls come through */
 	struct vs_call call;   /* in progress */
 	struct vs_call polled; /* all that the present run of empty MPI polls looks for */
 	struct vs_polling polling;
@@ -123,9 +124,11 @@ struct vs_observer {
 struct vs_joined {
 	struct vs_mark at;
 	struct vs_op *op;
+	uint32_t probe;	     /* the `seq` of the matched probe whose message a receive takes */
 	struct vs_mark post; /* of a completion */
 	struct vs_mark send; /* that a receive took */
 	uint32_t qp;
+	bool is_restated;
 };
 
 struct vs_job {
@@ -159,6 +162,8 @@ void vs_job_free(struct vs_job *job);
 /* Show each source's first event, in the order of their numbers; then call vs_job_begin(). */
 void vs_job_add_source(struct vs_job *job, const struct vs_event *first);
 void vs_job_begin(struct vs_job *job);
+/* Whether the event only restates what the model has. Applying it then only keeps the count. */
+bool vs_is_repeat(const struct vs_job *job, const struct vs_event *event);
 void vs_job_apply(struct vs_job *job, const struct vs_event *event);
 /* Settles what was still open. `live_until` is as vs_live_until() gives it. */
 void vs_job_finish(struct vs_job *job, int64_t live_until);
@@ -167,7 +172,7 @@ void vs_job_finish(struct vs_job *job, int64_t live_until);
 	VS_EACH(observer, (job)->observers) \
 	observer->what ? observer->what(observer->data, __VA_ARGS__) : (void)0
 
-/* Whether some of its events are not in the trace, by loss or by a ring. */
+/* Whether some of its events are not in the trace, by loss or on purpose. */
 static inline bool vs_has_gaps(const struct vs_process *process)
 {
 	return process->lost || process->wrapped || process->intact_since == VS_NEVER;

@@ -22,6 +22,13 @@ bool vs_is_of_the_run(const struct vs_catalog *catalog, const char *run)
 	return vs_map_get(&catalog->runs, run_key(run));
 }
 
+bool vs_starts_in_run(const struct vs_catalog *catalog, const struct vs_event *start)
+{
+	return vs_is_of_the_run(catalog, start->id == VS_EV_record_start
+						 ? start->as.record_start.run
+						 : start->as.process_start.run);
+}
+
 static const char *check_manifest(struct vs_catalog *catalog, const char *root,
 				  const json_t *manifest)
 {
@@ -47,8 +54,9 @@ static const char *check_manifest(struct vs_catalog *catalog, const char *root,
 	else if (!vs_same_job(&catalog->identity, &identity))
 		return vs_text(pool,
 			       "%s and %s are traces of different jobs; give the folders of one",
-			       catalog->roots.at[0], root);
+			       catalog->roots.at[0].path, root);
 	vs_admit_run(catalog, identity.run);
+	VS_PUSH(catalog->roots, (struct vs_root){ root, (int)format });
 	catalog->has_ring |= json_integer_value(json_object_get(manifest, "ring")) > 0;
 	/* The key came with the heartbeats. */
 	catalog->has_heartbeats |= json_object_get(manifest, "ring") != NULL;
@@ -63,15 +71,14 @@ static const char *add_root(struct vs_catalog *catalog, const char *root)
 	json_t *manifest;
 
 	VS_EACH(known, catalog->roots)
-		if (!stat(*known, &theirs) && !stat(root, &ours) && ours.st_dev == theirs.st_dev &&
-		    ours.st_ino == theirs.st_ino)
+		if (!stat(known->path, &theirs) && !stat(root, &ours) &&
+		    ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
 			return NULL;
 	manifest = vs_load_document(file, &error);
 	if (!manifest)
 		return vs_text(catalog->pool, "cannot read %s: %s", file, error.text);
 	problem = check_manifest(catalog, root, manifest);
 	json_decref(manifest);
-	VS_PUSH(catalog->roots, root);
 	return problem;
 }
 

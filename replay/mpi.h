@@ -55,6 +55,9 @@ enum vs_op_kind { VS_SEND, VS_RECEIVE, VS_PROBE, VS_COLLECTIVE };
 struct vs_op {
 	unsigned refs;
 	enum vs_op_kind kind;
+	uint32_t id;	   /* by which later events name it */
+	bool is_restated;  /* then only its time tells when it was posted */
+	bool outlasts_gap; /* for vs_mpi_note_gap() */
 	struct vs_mark at;
 	struct vs_comm *comm; /* NULL if the model cannot follow the operation */
 	int self;
@@ -105,9 +108,10 @@ struct vs_mpi_process {
 	char *library;
 	struct vs_mark init, initialized, finalize, callback;
 	bool finalized;
+	bool has_op_ids; /* else an operation's id is its `seq` */
 	struct vs_map handles;
 	struct vs_map ordinals; /* how often it made each group's communicator without a parent */
-	struct vs_map ops;	/* started and not done, by `seq` */
+	struct vs_map ops;	/* started and not done, by `id` */
 };
 
 struct vs_mpi_job {
@@ -147,6 +151,9 @@ void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struc
 /* Whether a message that this probe or receive asks for has been sent and is not taken. */
 bool vs_message_awaits(const struct vs_op *receive);
 
+/* The `op_id` of an event that starts an operation; else 0. */
+uint32_t vs_op_id(const struct vs_event *event);
+
 /* For the rest of replay/. vs_mpi_apply() is false for events that are not MPI's. */
 bool vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct vs_mark *at);
 void vs_mpi_forget_calls(struct vs_thread *thread);
@@ -174,7 +181,7 @@ void vs_received(struct vs_op *receive, int source, int tag);
 /* A receive has finished whose post is not in the trace. */
 void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done *done);
 void vs_withdraw_message(struct vs_op *op);
-/* Gives up on the messages to this process, whose receives may have been lost. */
+/* Gives up on the messages to this process, and on its receives that do not outlast the gap. */
 void vs_empty_mailboxes(struct vs_process *process);
 void vs_finish_matching(struct vs_job *job);
 void vs_mailbox_free(void *mailbox);

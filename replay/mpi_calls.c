@@ -26,13 +26,29 @@ static void put_op(void *op)
 	vs_op_put(op);
 }
 
-/* Whatever was in flight may have ended in the gap. */
+static void mark_ops(const struct vs_process *process, bool outlasts_gap)
+{
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
+		VS_EACH(op, thread->call.ops)
+			(*op)->outlasts_gap = outlasts_gap;
+		VS_EACH(op, thread->polled.ops)
+			(*op)->outlasts_gap = outlasts_gap;
+	}
+}
+
+/* Whatever was in flight may have ended in the gap, unless a thread is still seen to wait for it.
+ */
 void vs_mpi_note_gap(struct vs_process *process)
 {
+	mark_ops(process, true);
 	vs_empty_mailboxes(process);
-	VS_EACH_VALUE(struct vs_op, op, process->mpi->ops)
+	VS_EACH_VALUE(struct vs_op, op, process->mpi->ops) {
+		if (op->outlasts_gap)
+			continue;
 		vs_leave_collective(op);
-	vs_map_clear(&process->mpi->ops, put_op);
+		vs_disown_op(op);
+	}
+	mark_ops(process, false);
 }
 
 /* Gives the mark its function, and opens the thread's call if the event does. */

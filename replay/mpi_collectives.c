@@ -74,12 +74,27 @@ static int64_t *sizes(const int64_t *from, size_t length, const struct vs_comm *
 	return length == (size_t)comm->size ? vs_copy(from, length, sizeof(*from)) : NULL;
 }
 
+/* The member had entered it before a gap, and turns out to be in it still. */
+static void return_to(struct vs_job *job, struct vs_op *op, uint32_t seq)
+{
+	struct vs_collective *collective =
+		vs_map_get(&job->mpi->collectives, VS_KEY(op->comm->id, seq));
+
+	if (!collective || !collective->parts[op->self].left)
+		return;
+	collective->parts[op->self].left = false;
+	collective->left--;
+	op->collective = vs_collective_get(collective);
+}
+
 void vs_enter_collective(struct vs_op *op, const struct vs_ev_mpi_collective *entry)
 {
 	struct vs_job *job = op->at.process->job;
 	int32_t step = (int32_t)(entry->coll_seq - op->comm->entered[op->self]);
 	struct vs_collective *collective;
 
+	if (step <= 0 && op->is_restated)
+		return_to(job, op, entry->coll_seq);
 	if (step <= 0)
 		return;
 	if (step > 1)

@@ -63,7 +63,9 @@ static bool accepts(const struct vs_op *receive, const struct channel *channel)
 
 static bool posted_before(const struct vs_op *a, const struct vs_op *b)
 {
-	return (int32_t)(a->at.seq - b->at.seq) < 0;
+	if (!a->is_restated && !b->is_restated)
+		return (int32_t)(a->at.seq - b->at.seq) < 0;
+	return a->at.time != b->at.time ? a->at.time < b->at.time : (int32_t)(a->id - b->id) < 0;
 }
 
 /* Keeps the queue in order of posting. Nearly always that means its end. */
@@ -160,10 +162,28 @@ static void drop_sends(struct vs_job *job, struct vs_key key, int source)
 	settle(job, box, NULL, false);
 }
 
+/* A send that was seen before a gap in its own process still waits at the other end. */
+static bool replaces_itself(struct channel *channel, struct vs_op *send)
+{
+	for (struct vs_op *old = channel->sends; old; old = old->next) {
+		if (old->id != send->id || old->channel_seq != send->channel_seq)
+			continue;
+		DL_REPLACE_ELEM(channel->sends, old, send);
+		send->queue = old->queue;
+		old->queue = NULL;
+		vs_op_get(send);
+		vs_op_put(old);
+		return true;
+	}
+	return false;
+}
+
 void vs_post_message(struct vs_op *op)
 {
 	struct mailbox *box = mailbox_of(op);
 
+	if (op->kind == VS_SEND && op->is_restated && replaces_itself(channel_of(box, op), op))
+		return;
 	if (is_wildcard(op))
 		enqueue(&box->wildcards, op);
 	else if (op->kind == VS_SEND)
@@ -259,18 +279,36 @@ void vs_mailbox_free(void *mailbox)
 	free(box);
 }
 
+struct receives {
+	VS_ARRAY(struct vs_op *) all;
+};
+
+static void keep_outlasting(struct receives *kept, struct vs_op *queue)
+{
+	for (struct vs_op *op = queue; op; op = op->next)
+		if (op->outlasts_gap && !op->done)
+			VS_PUSH(kept->all, op);
+}
+
 void vs_empty_mailboxes(struct vs_process *process)
 {
 	struct vs_map *boxes = &process->job->mpi->mailboxes;
+	struct receives kept = { 0 };
 
 	VS_EACH_VALUE(struct mailbox, box, *boxes) {
 		if (box->owner != process)
 			continue;
-		VS_EACH_VALUE(struct channel, channel, box->channels)
+		keep_outlasting(&kept, box->wildcards);
+		VS_EACH_VALUE(struct channel, channel, box->channels) {
+			keep_outlasting(&kept, channel->receives);
 			if (channel->sends)
 				vs_forget_send(channel->sends);
+		}
 		vs_mailbox_free(vs_map_take(boxes, box->key));
 	}
+	VS_EACH(op, kept.all)
+		vs_post_message(*op);
+	free(kept.all.at);
 }
 
 static struct vs_op *earliest_send(const struct mailbox *box, const struct vs_op *receive)
@@ -308,7 +346,7 @@ static int by_claim(const void *a, const void *b)
 		return p_class - q_class;
 	if (is_wildcard(p) != is_wildcard(q))
 		return is_wildcard(p) ? 1 : -1;
-	return VS_COMPARE(p->at.seq, q->at.seq);
+	return posted_before(q, p) - posted_before(p, q);
 }
 
 static void finish_mailbox(struct mailbox *box)

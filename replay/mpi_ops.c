@@ -23,13 +23,33 @@ static void forbid(struct vs_op *op, bool is_wrong, const char *argument, int64_
 	op->invalid_value = value;
 }
 
-static struct vs_op *new_op(enum vs_op_kind kind, uint32_t comm, const struct vs_mark *at,
-			    const struct vs_handle **handle)
+uint32_t vs_op_id(const struct vs_event *event)
+{
+	switch (event->id) {
+	case VS_EV_mpi_send:
+		return event->as.mpi_send.op_id;
+	case VS_EV_mpi_recv:
+		return event->as.mpi_recv.op_id;
+	case VS_EV_mpi_collective:
+		return event->as.mpi_collective.op_id;
+	default:
+		return 0;
+	}
+}
+
+static struct vs_op *new_op(enum vs_op_kind kind, uint32_t id, uint32_t comm,
+			    const struct vs_mark *at, const struct vs_handle **handle)
 {
 	struct vs_mpi_process *mpi = at->process->mpi;
 	struct vs_op *op = VS_NEW(struct vs_op);
 
-	*op = (struct vs_op){ .refs = 1, .kind = kind, .at = *at, .peer = VS_NO_MEMBER };
+	*op = (struct vs_op){ .refs = 1,
+			      .kind = kind,
+			      .id = id ?: at->seq,
+			      .is_restated = at->process->job->joined.is_restated,
+			      .at = *at,
+			      .peer = VS_NO_MEMBER };
+	mpi->has_op_ids |= id != 0;
 	*handle = vs_map_get(&mpi->handles, VS_KEY(comm));
 	if (*handle && (*handle)->comm) {
 		op->comm = vs_comm_get((*handle)->comm);
@@ -37,7 +57,7 @@ static struct vs_op *new_op(enum vs_op_kind kind, uint32_t comm, const struct vs
 	} else {
 		*handle = NULL;
 	}
-	vs_op_put(vs_map_put(&mpi->ops, VS_KEY(at->seq), op));
+	vs_op_put(vs_map_put(&mpi->ops, VS_KEY(op->id), op));
 	return op;
 }
 
@@ -56,7 +76,7 @@ static int member_named(const struct vs_handle *handle, int rank)
 }
 
 struct envelope {
-	uint32_t comm;
+	uint32_t id, comm;
 	int peer, tag;
 	int64_t count, type_size;
 };
@@ -66,7 +86,7 @@ static struct vs_op *new_message(enum vs_op_kind kind, struct envelope given,
 {
 	int tag_ub = at->process->mpi->tag_ub;
 	const struct vs_handle *handle;
-	struct vs_op *op = new_op(kind, given.comm, at, &handle);
+	struct vs_op *op = new_op(kind, given.id, given.comm, at, &handle);
 	bool is_send = kind == VS_SEND;
 
 	op->peer = member_named(handle, given.peer);
@@ -95,8 +115,8 @@ static bool can_match(const struct vs_op *op)
 struct vs_op *vs_start_send(const struct vs_ev_mpi_send *send, const struct vs_mark *at)
 {
 	struct vs_op *op = new_message(VS_SEND,
-				       (struct envelope){ send->comm, send->peer, send->tag,
-							  send->count, send->type_size },
+				       (struct envelope){ send->op_id, send->comm, send->peer,
+							  send->tag, send->count, send->type_size },
 				       at);
 
 	op->mode = send->mode;
@@ -113,8 +133,8 @@ struct vs_op *vs_start_receive(const struct vs_ev_mpi_recv *receive, const struc
 	bool probes = info->kind == VS_KIND_PROBE;
 	struct vs_op *op =
 		new_message(probes ? VS_PROBE : VS_RECEIVE,
-			    (struct envelope){ receive->comm, receive->peer, receive->tag,
-					       receive->count, receive->type_size },
+			    (struct envelope){ receive->op_id, receive->comm, receive->peer,
+					       receive->tag, receive->count, receive->type_size },
 			    at);
 
 	if (probes) {
@@ -124,11 +144,12 @@ struct vs_op *vs_start_receive(const struct vs_ev_mpi_recv *receive, const struc
 		struct vs_op *probe = vs_map_take(&at->process->mpi->ops, VS_KEY(receive->message));
 
 		if (probe && probe != op) {
+			at->process->job->joined.probe = probe->at.seq;
 			op->partner = probe->partner;
 			op->partner_bytes = probe->partner_bytes;
 		}
 		if (probe == op)
-			vs_map_put(&at->process->mpi->ops, VS_KEY(at->seq), op);
+			vs_map_put(&at->process->mpi->ops, VS_KEY(op->id), op);
 		else
 			vs_op_put(probe);
 	} else if (can_match(op)) {
@@ -141,7 +162,7 @@ struct vs_op *vs_start_collective(const struct vs_ev_mpi_collective *entry,
 				  const struct vs_mark *at)
 {
 	const struct vs_handle *handle;
-	struct vs_op *op = new_op(VS_COLLECTIVE, entry->comm, at, &handle);
+	struct vs_op *op = new_op(VS_COLLECTIVE, entry->op_id, entry->comm, at, &handle);
 	bool is_inter = handle && handle->comm->first_group != handle->comm->size;
 	bool names_a_root = vs_mpi_takes(vs_mpi_info(entry->function), 'r') &&
 			    !(is_inter && (entry->root == VS_ROOT || entry->root == VS_PROC_NULL));
@@ -163,8 +184,8 @@ void vs_disown_op(struct vs_op *op)
 {
 	struct vs_map *ops = &op->at.process->mpi->ops;
 
-	if (vs_map_get(ops, VS_KEY(op->at.seq)) == op)
-		vs_op_put(vs_map_take(ops, VS_KEY(op->at.seq)));
+	if (vs_map_get(ops, VS_KEY(op->id)) == op)
+		vs_op_put(vs_map_take(ops, VS_KEY(op->id)));
 }
 
 void vs_abandon_op(struct vs_op *op)

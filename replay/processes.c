@@ -195,8 +195,11 @@ void vs_add_absent_rank(struct vs_job *job, struct vs_host *host, int64_t rank)
 
 void vs_lose_tail(struct vs_process *process, uint32_t events)
 {
-	process->lost += events;
-	process->job->lost += events;
+	bool is_dropped =
+		!process->is_silent && vs_was_dropped(process->part, process->latest.time);
+
+	*(is_dropped ? &process->wrapped : &process->lost) += events;
+	*(is_dropped ? &process->job->wrapped : &process->job->lost) += events;
 	if (process->latest.time <= process->job->ended_from_outside)
 		process->intact_since = VS_NEVER;
 	process->is_missing |= process->is_silent && events;

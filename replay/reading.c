@@ -9,15 +9,20 @@
 /* A receive waits no longer for its send, however little is known of the clocks. */
 #define LONGEST_WAIT ((int64_t)VS_SECOND / 10)
 
-static struct vs_job *job_for(const struct vs_trace *trace)
+static struct vs_job *job_for(struct vs_trace *trace)
 {
 	struct vs_job *job = vs_job_new();
 
 	VS_EACH(part, vs_trace_catalog(trace)->parts)
-		vs_add_host(job, &(struct vs_host){
-					 .name = part->has_heartbeat ? part->heartbeat.host : "",
-					 .heartbeat = part->has_heartbeat ? &part->heartbeat : NULL,
-					 .live = part->live });
+		vs_add_host(
+			job,
+			&(struct vs_host){
+				.name = part->has_heartbeat ? part->heartbeat.host : "",
+				.heartbeat = part->has_heartbeat ? &part->heartbeat : NULL,
+				.live = part->live,
+				.lags = part->live && part->drained_until >= 0,
+				.drained_ns = part->drained_until,
+				.dropped_ns = part->dropped_until < 0 ? 0 : part->dropped_until });
 	for (size_t i = 0; i < vs_trace_sources(trace); i++) {
 		struct vs_host *host = job->hosts.at[vs_trace_part(trace, i)];
 
@@ -81,11 +86,16 @@ const struct vs_event *vs_read_event(struct vs_reading *reading)
 	bool is_distributed = vs_trace_clocks(reading->trace)->all.len > 1;
 	const struct vs_event *event;
 
-	do
-		event = reading->job->refusal ? NULL : vs_trace_next(reading->trace);
-	while (event && is_distributed && gives_way(reading, event));
-	return event && (reading->live_until < 0 || event->time <= reading->live_until) ? event
-											: NULL;
+	while (!reading->job->refusal && (event = vs_trace_next(reading->trace))) {
+		if (is_distributed && gives_way(reading, event))
+			continue;
+		if (reading->live_until >= 0 && event->time > reading->live_until)
+			break;
+		if (!event->may_repeat || !vs_is_repeat(reading->job, event))
+			return event;
+		vs_job_apply(reading->job, event);
+	}
+	return NULL;
 }
 
 void vs_read_to_the_end(struct vs_reading *reading)

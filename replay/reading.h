@@ -15,7 +15,10 @@ struct vs_reading {
 void vs_start_reading(struct vs_reading *reading, struct vs_trace *trace);
 void vs_end_reading(struct vs_reading *reading);
 
-/* The next event, for the caller to apply; NULL at the end, or once the job has a `refusal`. */
+/*
+ * The next event that is no repeat, for the caller to apply; NULL at the end, or once the job has a
+ * `refusal`.
+ */
 const struct vs_event *vs_read_event(struct vs_reading *reading);
 /* Applies all that are left, and finishes the job. */
 void vs_read_to_the_end(struct vs_reading *reading);

@@ -129,7 +129,7 @@ static void visit_folder(struct visit *visit, const char *path, bool is_summed)
 			note_flaw(visit, name, "is missing");
 	if (!visit->list && (is_summed || !access(file, F_OK)))
 		note_flaw(visit, VS_SUMS, "is missing or corrupt");
-	visit->state.is_untidy |= !faccessat(dirfd(folder), "index", F_OK, 0);
+	visit->state.is_untidy |= !faccessat(dirfd(folder), VS_INDEX, F_OK, 0);
 	json_decref(visit->list);
 	closedir(folder);
 }

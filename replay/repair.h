@@ -8,6 +8,9 @@
 
 #include "replay/text.h"
 
+/* LTTng's folder of where packets lie. */
+#define VS_INDEX "index"
+
 struct vs_ctf_state {
 	/* NULL if all files are there, whole and intact; else what is wrong with one that is not.
 	 */

@@ -1,4 +1,4 @@
-/* The events of one process, in the order that it emitted them, with its gaps counted. */
+/* Format 1: the events of one process, in the order that it emitted them, with its gaps counted. */
 #ifndef VS_REPLAY_SOURCE_H
 #define VS_REPLAY_SOURCE_H
 

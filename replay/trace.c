@@ -1,9 +1,7 @@
 #include "replay/trace.h"
 
-#include "replay/feed.h"
-#include "replay/repair.h"
+#include "replay/inputs.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -12,113 +10,24 @@
 #define LONGEST_RUN 256
 #define EVENTS_PER_REPORT 16384
 
-struct input {
-	const char *folder, *readable;
-	bool is_flawed;
-	struct vs_event *event;
-	size_t number, part, slot;
-	struct vs_clock *clock;
-	int64_t own_time; /* of the event, before it was postponed */
-	int64_t time;	  /* of the latest event */
-};
-
 /* With its key, so that sifting stays within the heap. */
 struct turn {
 	int64_t time;
-	struct input *input;
+	struct vs_input *input;
 };
 
 struct vs_trace {
 	struct vs_pool pool;
 	struct vs_catalog catalog;
 	struct vs_clocks clocks;
-	struct vs_feed *feed;
-	VS_ARRAY(struct input) inputs;
+	struct vs_inputs inputs;
+	struct vs_event first;	    /* that vs_trace_first() gave last */
 	VS_ARRAY(struct turn) heap; /* those with an event, earliest first */
 	bool top_was_read, is_rough;
 	size_t damage_at_start;
 	void (*on_progress)(double part);
 	unsigned events, pass, run;
 };
-
-static void note_damage(struct vs_trace *trace, const char *folder, const char *what)
-{
-	VS_PUSH(trace->catalog.damage, vs_text(&trace->pool, "%s%s", folder, what));
-}
-
-static const char *copy_aside(struct vs_trace *trace, const char *folder)
-{
-	const char *copy = vs_temporary_name(&trace->catalog);
-	int error = copy ? vs_ctf_salvage(folder, copy, true) : -errno;
-
-	if (!error)
-		return copy;
-	note_damage(trace, folder,
-		    vs_text(&trace->pool, " needs a temporary copy, which failed: %s",
-			    strerror(-error)));
-	return NULL;
-}
-
-/* NULL if its first event says that it is one of this run's processes. */
-static const char *reason_to_refuse(const struct vs_trace *trace, const struct input *input)
-{
-	const struct vs_event *first = input->event;
-
-	if (!first)
-		return " cannot be decoded";
-	if (first->id != VS_EV_process_start && first->id != VS_EV_record_start)
-		return " lacks its beginning, and is left out";
-	return vs_is_of_the_run(&trace->catalog, first->id == VS_EV_record_start
-							 ? first->as.record_start.run
-							 : first->as.process_start.run)
-		       ? NULL
-		       : " belongs to another run, and is left out";
-}
-
-static void add_input(struct vs_trace *trace, const struct vs_ctf_info *ctf)
-{
-	const struct vs_part_info *part = &trace->catalog.parts.at[ctf->part];
-	struct input input = { .folder = ctf->folder, .part = ctf->part };
-	const char *flaw =
-		part->live ? ""
-			   : vs_ctf_check(&trace->pool, ctf->folder, part->heartbeat.ended).flaw;
-
-	if (flaw && *flaw)
-		note_damage(trace, ctf->folder, vs_text(&trace->pool, ": %s", flaw));
-	input.is_flawed = flaw;
-	input.readable = flaw ? copy_aside(trace, ctf->folder) : ctf->folder;
-	if (input.readable)
-		VS_PUSH(trace->inputs, input);
-}
-
-/* Keeps the inputs that are fit to be read, each at its first event. */
-static void start_feed(struct vs_trace *trace)
-{
-	const char **folders = vs_alloc(trace->inputs.len, sizeof(*folders));
-	size_t kept = 0;
-
-	VS_EACH(input, trace->inputs) {
-		input->slot = (size_t)(input - trace->inputs.at);
-		folders[input->slot] = input->readable;
-	}
-	trace->feed = vs_feed_start(&trace->catalog, folders, trace->inputs.len);
-	free(folders);
-	VS_EACH(input, trace->inputs) {
-		const char *refusal;
-
-		input->event = vs_feed_next(trace->feed, input->slot);
-		input->number = kept;
-		refusal = reason_to_refuse(trace, input);
-		if (!refusal)
-			trace->inputs.at[kept++] = *input;
-		else if (trace->pass)
-			note_damage(trace, input->folder, " changed while it was read");
-		else if (!input->is_flawed &&
-			 (input->event || vs_feed_state(trace->feed, input->slot).broke))
-			note_damage(trace, input->folder, refusal);
-	}
-	trace->inputs.len = kept;
-}
 
 /*
  * LTTng measures the offset to the time of day anew for each process, with an error each time.
@@ -129,8 +38,8 @@ static void find_clocks(struct vs_trace *trace)
 	struct vs_map clocks = { 0 };
 	int64_t start = INT64_MAX;
 
-	VS_EACH(input, trace->inputs) {
-		struct vs_stream_clock clock = vs_feed_state(trace->feed, input->slot).clock;
+	VS_EACH(input, trace->inputs.all) {
+		struct vs_stream_clock clock = input->own_clock;
 		const char *host = trace->catalog.parts.at[input->part].heartbeat.host;
 		struct vs_key key = VS_KEY(clock.id, vs_digest(host, strlen(host)));
 
@@ -144,12 +53,11 @@ static void find_clocks(struct vs_trace *trace)
 		(*clock)->shift -= start;
 }
 
-static void stamp(struct input *input)
+static void stamp(struct vs_input *input)
 {
 	struct vs_event *event = input->event;
 
 	input->own_time = vs_clock_time(input->clock, event->time);
-	event->source = input->number;
 	event->clock_shift = input->own_time - event->time;
 	event->first_time = vs_clock_time(input->clock, event->first_time);
 	event->time = input->time = MAX(input->own_time, input->time);
@@ -178,13 +86,13 @@ static void start(struct vs_trace *trace)
 {
 	int64_t first = INT64_MAX;
 
-	VS_EACH(input, trace->inputs)
+	VS_EACH(input, trace->inputs.all)
 		first = MIN(first, vs_clock_time(input->clock, input->event->time));
 	VS_EACH(clock, trace->clocks.all)
 		(*clock)->offset -= first;
 	trace->heap.len = 0;
 	trace->top_was_read = false;
-	VS_EACH(input, trace->inputs) {
+	VS_EACH(input, trace->inputs.all) {
 		input->time = 0;
 		stamp(input);
 		VS_PUSH(trace->heap, (struct turn){ input->time, input });
@@ -204,14 +112,13 @@ static const char *load(struct vs_trace *trace, char *const *paths, size_t count
 	ctf = vs_load_ctf();
 	if (!ctf)
 		return "babeltrace2's ctf plug-in is not installed";
-	VS_EACH(folder, catalog->folders)
-		add_input(trace, folder);
-	start_feed(trace);
+	trace->inputs.catalog = catalog;
+	vs_inputs_open(&trace->inputs);
 	bt_plugin_put_ref(ctf);
-	if (!trace->inputs.len && catalog->damage.len)
+	if (!trace->inputs.all.len && catalog->damage.len)
 		return vs_text(&trace->pool, "nothing in %s is readable: %s", *paths,
 			       catalog->damage.at[0]);
-	if (!trace->inputs.len)
+	if (!trace->inputs.all.len)
 		return vs_text(&trace->pool, "the trace %s holds no events%s", *paths,
 			       catalog->live ? " yet" : "");
 	trace->damage_at_start = catalog->damage.len;
@@ -239,18 +146,15 @@ void vs_trace_rewind(struct vs_trace *trace)
 	trace->catalog.damage.len = trace->damage_at_start;
 	trace->pass++;
 	trace->is_rough = false;
-	vs_feed_stop(trace->feed);
-	start_feed(trace);
+	vs_inputs_rewind(&trace->inputs);
 	start(trace);
 }
 
 void vs_trace_close(struct vs_trace *trace)
 {
-	if (trace->feed)
-		vs_feed_stop(trace->feed);
+	vs_inputs_close(&trace->inputs);
 	vs_catalog_clear(&trace->catalog);
 	vs_clocks_clear(&trace->clocks);
-	free(trace->inputs.at);
 	free(trace->heap.at);
 	vs_pool_clear(&trace->pool);
 	free(trace);
@@ -268,29 +172,36 @@ struct vs_clocks *vs_trace_clocks(struct vs_trace *trace)
 
 size_t vs_trace_sources(const struct vs_trace *trace)
 {
-	return trace->inputs.len;
+	return trace->inputs.sources.len;
 }
 
-const struct vs_event *vs_trace_first(const struct vs_trace *trace, size_t source)
+const struct vs_event *vs_trace_first(struct vs_trace *trace, size_t source)
 {
-	return trace->inputs.at[source].event;
+	const struct vs_input_source *own = &trace->inputs.sources.at[source];
+
+	if (!own->input->reader)
+		return own->first;
+	trace->first = *own->first;
+	trace->first.source = source;
+	trace->first.time = vs_clock_time(own->input->clock, own->first->time);
+	return &trace->first;
 }
 
 size_t vs_trace_part(const struct vs_trace *trace, size_t source)
 {
-	return trace->inputs.at[source].part;
+	return trace->inputs.sources.at[source].input->part;
 }
 
 struct vs_clock *vs_trace_clock(const struct vs_trace *trace, size_t source)
 {
-	return trace->inputs.at[source].clock;
+	return trace->inputs.sources.at[source].input->clock;
 }
 
 static void advance_top(struct vs_trace *trace)
 {
-	struct input *top = trace->heap.at->input;
+	struct vs_input *top = trace->heap.at->input;
 
-	top->event = vs_feed_next(trace->feed, top->slot);
+	vs_input_advance(&trace->inputs, top);
 	if (top->event) {
 		stamp(top);
 		if (trace->is_rough && ++trace->run < LONGEST_RUN &&
@@ -298,8 +209,6 @@ static void advance_top(struct vs_trace *trace)
 			return;
 		trace->heap.at->time = top->time;
 	} else {
-		if (vs_feed_state(trace->feed, top->slot).broke)
-			note_damage(trace, top->folder, " ends in bytes that cannot be decoded");
 		trace->heap.at[0] = trace->heap.at[--trace->heap.len];
 	}
 	trace->run = 0;
@@ -322,7 +231,7 @@ const struct vs_event *vs_trace_next(struct vs_trace *trace)
 		advance_top(trace);
 	trace->top_was_read = true;
 	if (!(++trace->events % EVENTS_PER_REPORT) && trace->on_progress)
-		trace->on_progress((trace->pass + vs_feed_progress(trace->feed)) /
+		trace->on_progress((trace->pass + vs_feed_progress(trace->inputs.feed)) /
 				   (trace->clocks.all.len > 1 ? 2 : 1));
 	return trace->heap.len ? trace->heap.at->input->event : NULL;
 }
@@ -330,7 +239,7 @@ const struct vs_event *vs_trace_next(struct vs_trace *trace)
 bool vs_trace_postpone(struct vs_trace *trace, int64_t most)
 {
 	struct turn *heap = trace->heap.at;
-	struct input *top = heap->input;
+	struct vs_input *top = heap->input;
 	int64_t later;
 
 	if (trace->heap.len < 2)

@@ -19,9 +19,9 @@ void vs_trace_close(struct vs_trace *trace);
 const struct vs_catalog *vs_trace_catalog(const struct vs_trace *trace);
 struct vs_clocks *vs_trace_clocks(struct vs_trace *trace);
 
-/* Each source's first event, which is for use before vs_trace_next(); its part, and its clock. */
+/* Each source's first event, for use at once and before vs_trace_next(); its part; its clock. */
 size_t vs_trace_sources(const struct vs_trace *trace);
-const struct vs_event *vs_trace_first(const struct vs_trace *trace, size_t source);
+const struct vs_event *vs_trace_first(struct vs_trace *trace, size_t source);
 size_t vs_trace_part(const struct vs_trace *trace, size_t source);
 struct vs_clock *vs_trace_clock(const struct vs_trace *trace, size_t source);
 
@@ -29,7 +29,7 @@ struct vs_clock *vs_trace_clock(const struct vs_trace *trace, size_t source);
 void vs_trace_on_progress(struct vs_trace *trace, void (*report)(double part));
 /* NULL at the end. */
 const struct vs_event *vs_trace_next(struct vs_trace *trace);
-/* Takes the latest event back, to come after the next of another source; if by `most` at most. */
+/* Takes the latest event back, to come after the next of another host; if by `most` at most. */
 bool vs_trace_postpone(struct vs_trace *trace, int64_t most);
 /* Starts again, by the clocks as they now are. */
 void vs_trace_rewind(struct vs_trace *trace);

@@ -74,6 +74,12 @@ static struct vs_map *requests_of(struct vs_otf2 *otf2, const struct vs_lane *la
 	return vs_map_ensure(&otf2->requests, VS_KEY(lane->process->number), sizeof(struct vs_map));
 }
 
+/* A blocking collective goes by its call's `seq`, which may also be some operation's id. */
+static struct vs_key key_of(uint32_t id, enum vs_record_kind end)
+{
+	return VS_KEY(id, end == VS_R_COLLECTIVE_DONE);
+}
+
 /* Adds `record` as a `start`, and keeps it to be added again as an `end`. */
 static void open_request(struct vs_otf2 *otf2, struct vs_lane *lane, struct vs_otf2_record record,
 			 enum vs_record_kind start, enum vs_record_kind end)
@@ -81,21 +87,21 @@ static void open_request(struct vs_otf2 *otf2, struct vs_lane *lane, struct vs_o
 	record.kind = start;
 	vs_otf2_add(otf2, lane, record);
 	record.kind = end;
-	free(vs_map_put(requests_of(otf2, lane), VS_KEY(record.request),
+	free(vs_map_put(requests_of(otf2, lane), key_of(record.request, end),
 			vs_copy(&record, 1, sizeof(record))));
 }
 
 /* Does nothing unless the operation is open and ends in that way. */
-static void close_request(struct vs_otf2 *otf2, struct vs_lane *lane, uint32_t seq,
+static void close_request(struct vs_otf2 *otf2, struct vs_lane *lane, uint32_t id,
 			  enum vs_record_kind end)
 {
 	struct vs_map *requests = requests_of(otf2, lane);
-	const struct vs_otf2_record *record = vs_map_get(requests, VS_KEY(seq));
+	const struct vs_otf2_record *record = vs_map_get(requests, key_of(id, end));
 
 	if (!record || record->kind != end)
 		return;
 	vs_otf2_add(otf2, lane, *record);
-	free(vs_map_take(requests, VS_KEY(seq)));
+	free(vs_map_take(requests, key_of(id, end)));
 }
 
 static bool has_request(const struct vs_op *op)
@@ -106,7 +112,7 @@ static bool has_request(const struct vs_op *op)
 static struct vs_otf2_record record_of(const struct vs_op *op)
 {
 	return (struct vs_otf2_record){ .comm = (OTF2_CommRef)(op->comm->id - 1),
-					.request = op->at.seq };
+					.request = op->id };
 }
 
 static void start_send(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_op *op,
@@ -143,7 +149,7 @@ static void end_receive(struct vs_otf2 *otf2, struct vs_lane *lane, const struct
 static void end_operation(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_op *op,
 			  const struct vs_ev_mpi_done *done)
 {
-	struct vs_otf2_record *end = vs_map_take(requests_of(otf2, lane), VS_KEY(op->at.seq));
+	struct vs_otf2_record *end = vs_map_take(requests_of(otf2, lane), VS_KEY(op->id));
 
 	if (end && done->cancelled)
 		end->kind = VS_R_CANCELLED;
@@ -246,8 +252,10 @@ static void start_collective(struct vs_otf2 *otf2, struct vs_lane *lane, const s
 	set_sizes(&record, op, entry);
 	if (has_request(op))
 		open_request(otf2, lane, record, VS_R_ICOLLECTIVE, VS_R_ICOLLECTIVE_DONE);
-	else if (lane->call.at.process && lane->call.at.seq == op->at.seq)
+	else if (lane->call.at.process && lane->call.at.seq == op->at.seq) {
+		record.request = op->at.seq;
 		open_request(otf2, lane, record, VS_R_COLLECTIVE, VS_R_COLLECTIVE_DONE);
+	}
 }
 
 void vs_otf2_end_call(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_stay *call)

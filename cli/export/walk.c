@@ -55,18 +55,22 @@ static void leave_all(const struct walk *walk, struct vs_lane *lane, enum vs_lea
 	leave(walk, lane, &lane->call, how);
 }
 
+static void end_lane(struct walk *walk, const struct vs_process *process, uint32_t tid,
+		     int64_t time, enum vs_leaving how)
+{
+	struct vs_lane *lane = vs_map_get(&walk->lanes, VS_KEY(process->number, tid));
+
+	if (!lane)
+		return;
+	advance(lane, time);
+	leave_all(walk, lane, how);
+}
+
 static void end_lanes(struct walk *walk, struct vs_process *process, int64_t time,
 		      enum vs_leaving how)
 {
-	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
-		struct vs_lane *lane =
-			vs_map_get(&walk->lanes, VS_KEY(process->number, thread->tid));
-
-		if (!lane)
-			continue;
-		advance(lane, time);
-		leave_all(walk, lane, how);
-	}
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
+		end_lane(walk, process, thread->tid, time, how);
 }
 
 static bool is_new(const struct vs_mark *now, const struct vs_stay *stay)
@@ -168,7 +172,9 @@ static void step(struct walk *walk, const struct vs_event *event)
 		return;
 	lane = lane_of(walk, process, event->as.head.tid);
 	if (event->lost || event->wrapped) {
-		end_lanes(walk, process, before, VS_RETURN_UNSEEN);
+		VS_EACH_VALUE(struct vs_thread, thread, process->threads)
+			if (thread->writer == event->as.head.writer)
+				end_lane(walk, process, thread->tid, before, VS_RETURN_UNSEEN);
 		before = MAX(before, lane->time);
 		advance(lane, event->time);
 		viewer->gap(viewer->data, lane, before, (uint64_t)event->lost + event->wrapped);

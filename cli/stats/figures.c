@@ -71,7 +71,7 @@ static void add_notes(struct vs_figures *figures)
 		note(figures, "the figures lack %s",
 		     vs_counted(pool, (int64_t)job->lost, "lost event"));
 	if (job->wrapped)
-		note(figures, "the figures cover only what the ring kept; %s came before it",
+		note(figures, "the figures cover only what the trace kept; %s came before it",
 		     vs_counted(pool, (int64_t)job->wrapped, "event"));
 	VS_EACH(actor, figures->scene->actors)
 		if (actor->unseen)

@@ -76,7 +76,7 @@ function coverageNotes() {
     verdict.findings_omitted > 0 &&
       `verbscope diagnose --json lists ${counted(verdict.findings_omitted, "more finding")}.`,
     lost > 0 && `Lost: ${counted(lost, "event")}.`,
-    wrapped > 0 && `Before the ring, and not kept: ${counted(wrapped, "event")}.`,
+    wrapped > 0 && `Not kept, to bound the trace: ${counted(wrapped, "event")}.`,
     ...spots.map(spot => `Blind spot: ${spot}.`),
     ...verdict.notes.map(note => `Note: ${note}.`),
   ].filter(Boolean).map(text => el("p.note", text));
