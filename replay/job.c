@@ -144,7 +144,7 @@ static void apply_restated(struct vs_process *process, struct vs_event event)
 	apply_rank_event(process, &event);
 	thread->blocked = before.blocked;
 	thread->latest = before.latest;
-	/* Any thread may restate a request, but only its own call. */
+	/* A request is restated by any thread, and says nothing of the one that started it. */
 	if (!event.as.head.call)
 		thread->writer = before.writer;
 	process->job->joined.at.time = now.time;
@@ -161,7 +161,7 @@ static void check_limits(const struct vs_process *process)
 		process->job->refusal = "a process has more than the limit of 16,777,216 objects";
 }
 
-/* What the threads of other writers are in goes on, and nobody would restate it. */
+/* What the threads of other writers are in goes on. */
 static void note_gap(struct vs_process *process, const struct vs_event *event)
 {
 	process->lost += event->lost;
@@ -189,20 +189,29 @@ static const struct vs_call *restated_call(const struct vs_process *process,
 		       : NULL;
 }
 
+static bool has_returned_since(const struct vs_process *process, const struct vs_event *event)
+{
+	const struct vs_thread *thread = vs_map_get(&process->threads, VS_KEY(event->as.head.tid));
+
+	return thread && thread->last_call.process &&
+	       (thread->last_call.seq == event->first_seq ||
+		thread->last_call.time > event->first_time);
+}
+
 bool vs_is_repeat(const struct vs_job *job, const struct vs_event *event)
 {
 	const struct vs_process *process = job->processes.at[event->source];
 
 	if (!event->may_repeat || event->lost || event->wrapped)
 		return false;
-	if (event->id == VS_EV_restated || !vs_has_gaps(process))
+	/* What began since the last gap and is not there has just been finished by another thread.
+	 */
+	if (event->id == VS_EV_restated || !vs_has_gaps(process) ||
+	    event->first_time > process->intact_since)
 		return true;
 	if (event->first_seq == event->as.head.call)
-		return restated_call(process, event);
-	/* One that began since the last gap and is not there has just been finished by another
-	 * thread. */
-	return event->first_time > process->intact_since || !vs_op_id(event) ||
-	       vs_map_get(&process->mpi->ops, VS_KEY(vs_op_id(event)));
+		return restated_call(process, event) || has_returned_since(process, event);
+	return !vs_op_id(event) || vs_map_get(&process->mpi->ops, VS_KEY(vs_op_id(event)));
 }
 
 /* A wait that began before its requests were restated learns only now what it waits for. */

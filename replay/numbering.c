@@ -49,6 +49,7 @@ static void count_gap(struct vs_numbering *numbering, struct vs_writer_numbers *
 	if (can_be_restated(event->id) && head->call != head->seq) {
 		event->id = VS_EV_restated;
 		event->as.restated = (struct vs_ev_restated){ .head = *head };
+		event->as.head.call = 0;
 		gap++;
 	}
 	*(is_dropped ? &event->wrapped : &event->lost) = gap;
@@ -58,21 +59,42 @@ static void count_gap(struct vs_numbering *numbering, struct vs_writer_numbers *
 	writer->marker.first_seq = 0;
 }
 
-/* A call that began in a gap gets the number that it would have in a process of one thread. */
-static uint32_t translate_call(struct vs_writer_numbers *writer, uint32_t own_call, uint32_t seq)
+static struct vs_call_numbers *call_of(struct vs_numbering *numbering,
+				       struct vs_writer_numbers *writer, uint32_t tid)
 {
-	if (own_call && own_call != writer->own_call) {
-		writer->own_call = own_call;
-		writer->call = seq - (writer->seq - own_call);
-	}
-	return own_call ? writer->call : 0;
+	if (!writer->call || writer->call->tid != tid)
+		writer->call = vs_map_ensure(&numbering->calls, VS_KEY(tid), sizeof(*writer->call));
+	writer->call->tid = tid;
+	return writer->call;
 }
 
-static void join_marker(struct vs_event *event, const struct vs_ev_restated *marker,
-			bool opens_call)
+/* A call that began in a gap gets the number that it would have in a process of one thread. */
+static void translate_call(struct vs_call_numbers *call, struct vs_head *head, uint32_t own_seq)
 {
-	event->first_seq = opens_call ? event->as.head.call : event->as.head.seq;
-	event->first_time = (int64_t)(marker->first_ns & VS_TIME_MASK);
+	if (head->call != call->own || head->call == own_seq)
+		call->translated = head->seq - (own_seq - head->call);
+	call->own = head->call;
+	head->call = call->translated;
+}
+
+/* The copy may be of another thread's call, which that thread may have left meanwhile. */
+static void translate_restated_call(struct vs_call_numbers *call, struct vs_head *head)
+{
+	if (!call->own || (int32_t)(head->call - call->own) > 0)
+		*call = (struct vs_call_numbers){ call->tid, head->call, head->seq };
+	head->call = head->call == call->own ? call->translated : head->seq;
+}
+
+static void join_marker(struct vs_numbering *numbering, struct vs_writer_numbers *writer,
+			struct vs_event *event)
+{
+	struct vs_head *head = &event->as.head;
+	bool opens_call = head->call == writer->marker.first_seq;
+
+	if (head->call)
+		translate_restated_call(call_of(numbering, writer, head->tid), head);
+	event->first_seq = opens_call ? head->call : head->seq;
+	event->first_time = (int64_t)(writer->marker.first_ns & VS_TIME_MASK);
 	event->may_repeat = true;
 }
 
@@ -80,7 +102,7 @@ bool vs_renumber(struct vs_numbering *numbering, struct vs_event *event)
 {
 	struct vs_head *head = &event->as.head;
 	struct vs_writer_numbers *writer = writer_of(numbering, head);
-	uint32_t gap = head->seq - writer->seq - 1, own_call = head->call;
+	uint32_t gap = head->seq - writer->seq - 1;
 
 	if (event->id == VS_EV_setup_lost) {
 		writer->has_lost = true;
@@ -94,9 +116,10 @@ bool vs_renumber(struct vs_numbering *numbering, struct vs_event *event)
 	writer->seq = head->seq;
 	writer->time = event->time;
 	head->seq = numbering->seq += gap + 1;
-	head->call = translate_call(writer, own_call, head->seq);
 	if (writer->marker.first_seq && can_be_restated(event->id))
-		join_marker(event, &writer->marker, own_call == writer->marker.first_seq);
+		join_marker(numbering, writer, event);
+	else if (head->call)
+		translate_call(call_of(numbering, writer, head->tid), head, writer->seq);
 	writer->marker.first_seq = 0;
 	if (event->id == VS_EV_restated) {
 		writer->marker = event->as.restated;
@@ -108,4 +131,5 @@ bool vs_renumber(struct vs_numbering *numbering, struct vs_event *event)
 void vs_numbering_clear(struct vs_numbering *numbering)
 {
 	free(numbering->writers.at);
+	vs_map_clear(&numbering->calls, free);
 }

@@ -16,6 +16,12 @@ struct vs_numbering {
 	uint32_t seq;
 	int64_t latest_gap;
 	VS_ARRAY(struct vs_writer_numbers) writers;
+	struct vs_map calls; /* by thread */
+};
+
+/* A thread's latest call, by its writer's number and by the process's. */
+struct vs_call_numbers {
+	uint32_t tid, own, translated;
 };
 
 struct vs_writer_numbers {
@@ -23,7 +29,7 @@ struct vs_writer_numbers {
 	bool has_lost; /* its next gap is a loss, whenever it was */
 	uint32_t seq;
 	int64_t time;
-	uint32_t own_call, call;      /* its latest call, by its own number and by the process's */
+	struct vs_call_numbers *call; /* that it spoke of last, or NULL */
 	struct vs_ev_restated marker; /* if that was its latest event; else `first_seq` is 0 */
 };
 
