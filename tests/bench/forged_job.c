@@ -2,11 +2,12 @@
  * forged-job METADATA TRACE RANKS HOSTS EVENTS well|deadlock
  *
  * Writes the trace of a job that would be too large to run: ranks that pass messages round a ring
- * of RC connections, with a reduction now and then. METADATA is that of any recorded process.
+ * of RC connections, with a reduction now and then. METADATA is that of any recorded trace.
  */
 #include "format/documents.h"
 #include "format/heartbeat.h"
 #include "tests/bench/forge.h"
+#include "tracepoints/schema.h"
 
 #include <err.h>
 #include <signal.h>
@@ -15,8 +16,7 @@
 #include <sys/stat.h>
 
 #define RUN "00000000000000000000000000000001"
-#define EMIT(name, ...) \
-	forge_event(&forge, VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head)
+#define EMIT(name, ...) emit(VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head)
 #define ONE_SGE(address) \
 	.sge_addr = &(uint64_t){ address }, .sge_length = &(uint32_t){ BYTES }, \
 	.sge_lkey = &(uint32_t){ KEY }, .sge_addr_len = 1, .sge_length_len = 1, .sge_lkey_len = 1
@@ -25,11 +25,39 @@ enum { CONTEXT = 1, PD, CQ, REGION, TO_LEFT, TO_RIGHT };
 enum { WORLD = 1, KEY = 0x100, BUFFER = 0x10000, BYTES = 64, DEPTH = 8, FIRST_PID = 1000 };
 enum { EVENTS_PER_LAP = 8, LAPS_PER_REDUCTION = 16, LAP_NS = 20000, STEP_NS = 2000 };
 
-static struct forge forge;
+#define PACKET_SIZE (256 << 10)
+#define FILE_SIZE (16 << 20)
+
+struct process {
+	uint32_t pid, seq, call, ops;
+	uint64_t now;
+};
+
+static struct forge *forge;
+static struct process processes[VS_MAX_RANKS], *self;
 static int ranks, hosts;
 static uint32_t laps;
 static bool hangs;
 static char host[VS_HOST_SIZE];
+
+static void emit(enum vs_event_id id, struct vs_head *event)
+{
+	*event = (struct vs_head){
+		.seq = ++self->seq, .tid = self->pid, .call = self->call, .process = self->pid
+	};
+	event->setup_seq = vs_event_is_setup(id) ? event->seq : 0;
+	forge_event(forge, self->now, id, event);
+}
+
+static int left_of(int rank)
+{
+	return (rank + ranks - 1) % ranks;
+}
+
+static int right_of(int rank)
+{
+	return (rank + 1) % ranks;
+}
 
 static int host_of(int rank)
 {
@@ -48,13 +76,13 @@ static uint64_t start_of(uint32_t lap)
 
 static void open_call(void)
 {
-	forge.call = forge.seq + 1;
+	self->call = self->seq + 1;
 }
 
 static void close_call(void)
 {
 	EMIT(mpi_exit, .error = VS_MPI_SUCCESS);
-	forge.call = 0;
+	self->call = 0;
 }
 
 static void connect_qp(int rank, int qp, int peer)
@@ -78,10 +106,12 @@ static void post_receive(uint32_t number)
 	     ONE_SGE(BUFFER + number % DEPTH * BYTES));
 }
 
-static void begin(int rank, int left, int right)
+static void begin(int rank)
 {
-	forge.now = VS_SECOND + (uint64_t)rank;
-	EMIT(process_start, .format = VS_FORMAT, .run = RUN, .host = host, .pid = forge.pid,
+	self = &processes[rank];
+	self->pid = FIRST_PID + (uint32_t)rank;
+	self->now = VS_SECOND + (uint64_t)rank;
+	EMIT(process_start, .format = VS_FORMAT, .run = RUN, .host = host, .pid = self->pid,
 	     .rank = rank, .ranks = ranks, .program = "forged", .uses_mpi = true,
 	     .memlock = UINT64_MAX);
 	open_call();
@@ -95,8 +125,8 @@ static void begin(int rank, int left, int right)
 	EMIT(cq_create, .cq = CQ, .context = CONTEXT, .cqe = 4 * DEPTH);
 	EMIT(mr_reg, .mr = REGION, .pd = PD, .addr = BUFFER, .iova = BUFFER, .length = BUFFER,
 	     .access = IBV_ACCESS_LOCAL_WRITE, .lkey = KEY, .rkey = KEY);
-	connect_qp(rank, TO_LEFT, left);
-	connect_qp(rank, TO_RIGHT, right);
+	connect_qp(rank, TO_LEFT, left_of(rank));
+	connect_qp(rank, TO_RIGHT, right_of(rank));
 	for (uint32_t number = 1; number <= DEPTH; number++)
 		post_receive(number);
 	EMIT(mpi_init, .rank = rank, .ranks = ranks, .tag_ub = INT16_MAX, .library = "forged");
@@ -108,19 +138,19 @@ static void begin(int rank, int left, int right)
 /* Ranks take each step at slightly different times, as real ones do. */
 static void step(uint32_t lap, int number)
 {
-	forge.now = start_of(lap) + (uint64_t)(number * STEP_NS + random() % STEP_NS);
+	self->now = start_of(lap) + (uint64_t)(number * STEP_NS + random() % STEP_NS);
 }
 
-static void exchange(uint32_t lap, int rank, int left, int right)
+static void exchange(uint32_t lap, int rank)
 {
-	uint32_t receive;
+	int left = left_of(rank), right = right_of(rank);
 
 	step(lap, 0);
 	open_call();
 	EMIT(mpi_send, .function = VS_MPI_Sendrecv, .comm = WORLD, .peer = right, .count = BYTES,
-	     .type_size = 1, .channel_seq = lap);
-	receive = EMIT(mpi_recv, .function = VS_MPI_Sendrecv, .comm = WORLD, .peer = left,
-		       .count = BYTES, .type_size = 1);
+	     .type_size = 1, .channel_seq = lap, .op_id = ++self->ops);
+	EMIT(mpi_recv, .function = VS_MPI_Sendrecv, .comm = WORLD, .peer = left, .count = BYTES,
+	     .type_size = 1, .op_id = ++self->ops);
 	step(lap, 1);
 	EMIT(post_send, .qp = TO_RIGHT, .wqe = lap, .wr_id = DEPTH, .opcode = IBV_WR_SEND,
 	     .flags = IBV_SEND_SIGNALED, ONE_SGE(BUFFER + DEPTH * BYTES));
@@ -131,7 +161,7 @@ static void exchange(uint32_t lap, int rank, int left, int right)
 	EMIT(completion, .cq = CQ, .cqe = 2 * lap, .wr_id = lap % DEPTH, .opcode = IBV_WC_RECV,
 	     .qpn = qpn_of(rank, TO_LEFT), .byte_len = BYTES);
 	post_receive(lap + DEPTH);
-	EMIT(mpi_done, .op = receive, .source = left, .bytes = BYTES, .channel_seq = lap);
+	EMIT(mpi_done, .op = self->ops, .source = left, .bytes = BYTES, .channel_seq = lap);
 	close_call();
 }
 
@@ -139,11 +169,13 @@ static void enter_reduction(uint32_t number)
 {
 	open_call();
 	EMIT(mpi_collective, .function = VS_MPI_Allreduce, .comm = WORLD, .coll_seq = number,
-	     .root = VS_NO_RANK, .op = VS_OP_SUM, .send_bytes = 8, .recv_bytes = 8);
+	     .root = VS_NO_RANK, .op = VS_OP_SUM, .send_bytes = 8, .recv_bytes = 8,
+	     .op_id = ++self->ops);
 }
 
 static void finish(int rank)
 {
+	self = &processes[rank];
 	step(laps + 1, 0);
 	if (hangs && rank >= 2) {
 		enter_reduction(laps / LAPS_PER_REDUCTION + 1);
@@ -152,7 +184,7 @@ static void finish(int rank)
 	open_call();
 	if (hangs) {
 		EMIT(mpi_recv, .function = VS_MPI_Recv, .comm = WORLD, .peer = 1 - rank, .count = 1,
-		     .type_size = 4);
+		     .type_size = 4, .op_id = ++self->ops);
 		return;
 	}
 	EMIT(mpi_enter, .function = VS_MPI_Finalize);
@@ -161,56 +193,65 @@ static void finish(int rank)
 	EMIT(process_exit, .code = 0);
 }
 
-static uint32_t write_rank(const char *folder, int rank)
+static void run_lap(uint32_t lap, int rank)
 {
-	int left = (rank + ranks - 1) % ranks, right = (rank + 1) % ranks;
-
-	forge_open(&forge, folder, (unsigned)host_of(rank), FIRST_PID + (uint32_t)rank);
-	begin(rank, left, right);
-	for (uint32_t lap = 1; lap <= laps; lap++) {
-		exchange(lap, rank, left, right);
-		if (lap % LAPS_PER_REDUCTION)
-			continue;
-		step(lap, 6);
-		enter_reduction(lap / LAPS_PER_REDUCTION);
-		step(lap, 8);
-		close_call();
-	}
-	finish(rank);
-	forge_close(&forge);
-	return forge.seq;
+	self = &processes[rank];
+	exchange(lap, rank);
+	if (lap % LAPS_PER_REDUCTION)
+		return;
+	step(lap, 6);
+	enter_reduction(lap / LAPS_PER_REDUCTION);
+	step(lap, 8);
+	close_call();
 }
 
-static void write_recorder(const char *folder, int first, int end, const uint32_t *events)
+static void begin_recorder(int first, int end)
 {
-	forge_open(&forge, folder, (unsigned)host_of(first), FIRST_PID + (uint32_t)(ranks + first));
-	forge.now = VS_SECOND / 2;
+	self->now = VS_SECOND / 2;
 	EMIT(record_start, .format = VS_FORMAT, .run = RUN, .host = host, .command = "forged",
 	     .rank = -1);
 	for (int rank = first; rank < end; rank++)
 		EMIT(process_seen, .pid = FIRST_PID + (uint32_t)rank, .rank = rank, .ranks = ranks);
-	forge.now = start_of(laps + 2) + (hangs ? 30 * VS_SECOND : 0);
+}
+
+static void finish_recorder(int first, int end)
+{
+	self->now = start_of(laps + 2) + (hangs ? 30 * VS_SECOND : 0);
 	if (hangs) {
 		EMIT(capture, .trigger = VS_TRIGGER_HANG);
 		EMIT(job_ending, .trigger = VS_TRIGGER_HANG);
 	}
-	forge.now += VS_MS;
+	self->now += VS_MS;
 	for (int rank = first; rank < end; rank++)
-		EMIT(process_end, .pid = FIRST_PID + (uint32_t)rank, .ended_ns = forge.now,
-		     .status = hangs ? SIGTERM : 0, .events = events[rank]);
+		EMIT(process_end, .pid = FIRST_PID + (uint32_t)rank, .ended_ns = self->now,
+		     .status = hangs ? SIGTERM : 0, .events = processes[rank].seq);
 	EMIT(record_end, .status = 0);
-	forge_close(&forge);
 }
 
-static const char *make_folder(char path[PATH_MAX], const char *parent, const char *name)
+static void write_events(const char *folder, int first, int end)
 {
-	if (mkdir(vs_path(path, parent, name), 0700))
-		err(1, "%s", path);
-	return path;
+	static struct process recorder;
+
+	forge = forge_open(folder, (unsigned)host_of(first), PACKET_SIZE, FILE_SIZE);
+	recorder = (struct process){ .pid = FIRST_PID + (uint32_t)ranks };
+	self = &recorder;
+	begin_recorder(first, end);
+	for (int rank = first; rank < end; rank++)
+		begin(rank);
+	for (uint32_t lap = 1; lap <= laps; lap++) {
+		forge_flush(forge);
+		for (int rank = first; rank < end; rank++)
+			run_lap(lap, rank);
+	}
+	for (int rank = first; rank < end; rank++)
+		finish(rank);
+	self = &recorder;
+	finish_recorder(first, end);
+	forge_close(forge);
 }
 
 /* Returns the next host's first rank. */
-static int write_host(const char *trace, int first, uint32_t *events)
+static int write_host(const char *trace, int first)
 {
 	struct vs_heartbeat heartbeat = { .identity.run = RUN,
 					  .ranks = json_array(),
@@ -223,13 +264,11 @@ static int write_host(const char *trace, int first, uint32_t *events)
 	snprintf(host, sizeof(host), "node%d", host_of(first));
 	snprintf(heartbeat.host, sizeof(heartbeat.host), "%s", host);
 	snprintf(heartbeat.part, sizeof(heartbeat.part), "host-%s", host);
-	make_folder(folder, trace, heartbeat.part);
-	for (; end < ranks && host_of(end) == host_of(first); end++) {
-		events[end] = write_rank(folder, end);
+	for (; end < ranks && host_of(end) == host_of(first); end++)
 		json_array_append_new(heartbeat.ranks, json_integer(end));
-	}
-	write_recorder(folder, first, end, events);
-	heartbeat.clock_ns = (json_int_t)forge.now;
+	snprintf(folder, sizeof(folder), "%s/%s/" VS_EVENTS_PREFIX "1", trace, heartbeat.part);
+	write_events(folder, first, end);
+	heartbeat.clock_ns = (json_int_t)self->now;
 	if (vs_write_heartbeat(&heartbeat, trace))
 		errx(1, "cannot write the heartbeat of %s", host);
 	vs_clear_heartbeat(&heartbeat);
@@ -238,7 +277,6 @@ static int write_host(const char *trace, int first, uint32_t *events)
 
 int main(int argc, char **argv)
 {
-	static uint32_t events[VS_MAX_RANKS];
 	char path[PATH_MAX];
 
 	if (argc == 7) {
@@ -251,13 +289,12 @@ int main(int argc, char **argv)
 			  (EVENTS_PER_LAP + 2.0 / LAPS_PER_REDUCTION));
 	hangs = !strcmp(argv[6], "deadlock");
 	forge_learn(argv[1]);
-	if (mkdir(argv[2], 0700))
+	if (mkdir(argv[2], 0700) || mkdir(vs_path(path, argv[2], VS_HOSTS), 0700))
 		err(1, "%s", argv[2]);
-	make_folder(path, argv[2], VS_HOSTS);
 	if (vs_create_document(vs_path(path, argv[2], VS_MANIFEST),
 			       json_pack("{s:i, s:s}", "format", VS_FORMAT, "run", RUN)))
 		errx(1, "cannot write %s", path);
 	for (int first = 0; first < ranks;)
-		first = write_host(argv[2], first, events);
+		first = write_host(argv[2], first);
 	return 0;
 }
