@@ -78,6 +78,10 @@ static void add_hosts(const struct vs_job *job, struct vs_verdict *verdict)
 							      host->name));
 		verdict->lacks_ranks |= !host->clock && !host->live;
 	}
+	if (vs_lacks_recorder(job))
+		VS_PUSH(verdict->blind_spots,
+			"traced without 'verbscope record', so the trace does not show kills, "
+			"stacks, or whether its last events are missing");
 	VS_EACH_VALUE(char, name, job->hosts_heard_of) {
 		if (vs_host_named(job, name))
 			continue;

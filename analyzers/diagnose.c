@@ -1,6 +1,7 @@
 #include "analyzers/diagnose.h"
 
 #include "analyzers/analyzer.h"
+#include "replay/hosts.h"
 #include "replay/verbs.h"
 
 #define ADDRESS_OF(name) &vs_##name##_analyzer,
@@ -156,7 +157,8 @@ struct vs_verdict *vs_diagnosis_end(struct vs_diagnosis *diagnosis)
 	struct vs_scene *scene = vs_scene_new(diagnosis->job);
 	struct vs_verdict *verdict = diagnosis->verdict;
 	struct census census = take_census(scene);
-	bool is_incomplete = diagnosis->damaged || has_lost_verbs(diagnosis->job);
+	bool is_incomplete = diagnosis->damaged || has_lost_verbs(diagnosis->job) ||
+			     vs_lacks_recorder(diagnosis->job);
 
 	for (size_t i = 0; i < VS_COUNT(analyzers); i++) {
 		analyzers[i]->conclude(diagnosis->states[i], scene, verdict);

@@ -237,6 +237,11 @@ const char *vs_catalog_read(struct vs_catalog *catalog, char *const *paths, size
 		if (problem)
 			return problem;
 	}
+	/* So far there are only the parts of sessions, whose folders are known. */
+	if (catalog->parts.len)
+		return catalog->roots.len
+			       ? "a recorded trace and an LTTng session's cannot be read together"
+			       : NULL;
 	VS_EACH(root, catalog->roots)
 		find_parts(catalog, root);
 	settle_parts(catalog);

@@ -15,6 +15,7 @@ struct vs_part_info {
 	const char *trace, *folder;
 	struct vs_heartbeat heartbeat; /* of a live one, as it was when the trace was opened */
 	bool has_heartbeat, is_locked, live;
+	bool is_session; /* of a user's own LTTng session, and so without a recorder */
 	int format;
 	/* Readings of its host's clock, or -1. */
 	int64_t dropped_until; /* traffic was given up on purpose up to then */

@@ -13,6 +13,11 @@ struct step {
 	int sge; /* where a form's only SGE is kept, from 1; else 0 */
 };
 
+/* An unsigned integer, as most fields are. Reading them is most of what decoding costs. */
+struct plain {
+	uint32_t member, offset, size;
+};
+
 struct form {
 	const char *name;
 	enum vs_event_id id;
@@ -25,6 +30,7 @@ struct vs_plan {
 	bool ours, is_brief, ends_call;
 	enum vs_event_id id;
 	size_t size;
+	VS_ARRAY(struct plain) plain;
 	VS_ARRAY(struct step) steps;
 	VS_ARRAY(size_t) missing_strings;
 	struct step thread, in_call, count;
@@ -109,10 +115,15 @@ static void plan_fields(struct vs_plan *plan, const struct vs_field *field,
 			step.sge = ++sges;
 		if (form && form->counter && !strcmp(field->name, form->counter))
 			plan->counter = field;
-		if (fits(find_member(payload, field->name, &step), &step, form))
+		if (!fits(find_member(payload, field->name, &step), &step, form)) {
+			if (field->shape == VS_FIELD_STRING)
+				VS_PUSH(plan->missing_strings, field->offset);
+		} else if (field->shape == VS_FIELD_INTEGER && !step.is_signed && !step.is_column) {
+			VS_PUSH(plan->plain,
+				(struct plain){ step.member, field->offset, field->size });
+		} else {
 			VS_PUSH(plan->steps, step);
-		else if (field->shape == VS_FIELD_STRING)
-			VS_PUSH(plan->missing_strings, field->offset);
+		}
 	}
 }
 
@@ -196,6 +207,22 @@ static void store(struct vs_decoded *to, const struct step *step, uint64_t value
 		point_at(to, step->field, where, 1);
 }
 
+static void read_plain(struct vs_decoded *to, const struct plain *plain)
+{
+	uint64_t value = bt_field_integer_unsigned_get_value(
+		bt_field_structure_borrow_member_field_by_index_const(to->payload, plain->member));
+	void *where = place_of(to, plain->offset);
+
+	if (plain->size == sizeof(uint32_t))
+		*(uint32_t *)where = (uint32_t)value;
+	else if (plain->size == sizeof(uint64_t))
+		*(uint64_t *)where = value;
+	else if (plain->size == sizeof(uint16_t))
+		*(uint16_t *)where = (uint16_t)value;
+	else
+		*(uint8_t *)where = (uint8_t)value;
+}
+
 static void read_column(struct vs_decoded *to, const struct step *step)
 {
 	const bt_field *column = member_of(to, step);
@@ -254,6 +281,8 @@ bool vs_decode(struct vs_decoder *decoder, const bt_event *from, struct vs_decod
 				    : 1 + plan->ends_call;
 	VS_EACH(offset, plan->missing_strings)
 		*(const char **)place_of(to, *offset) = "";
+	VS_EACH(plain, plan->plain)
+		read_plain(to, plain);
 	VS_EACH(step, plan->steps) {
 		if (step->is_column)
 			read_column(to, step);
@@ -299,6 +328,7 @@ static void free_plan(void *value)
 {
 	struct vs_plan *plan = value;
 
+	free(plan->plain.at);
 	free(plan->steps.at);
 	free(plan->missing_strings.at);
 	free(plan);

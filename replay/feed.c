@@ -15,6 +15,8 @@
 #define THREADS 8
 #define SPARE_FILES 64
 #define DEPTH 2
+/* Decoded events take about four times the space of a file, which has 16 MiB at most. */
+#define STRIPE_DEPTH ((64 << 20) / LARGEST_BATCH)
 #define ALL_BATCHES (24 << 20)
 #define SMALLEST_BATCH (16 << 10)
 #define LARGEST_BATCH (128 << 10)
@@ -44,8 +46,8 @@ struct slot {
 	const struct vs_event *pending; /* did not fit into the last batch */
 	uint64_t packets;
 	/* Under the worker's lock. Those from `released` up to `filled` are the reader's. */
-	struct batch batches[DEPTH];
-	size_t filled, released;
+	struct batch *batches;
+	size_t depth, filled, released;
 	bool is_queued, is_done;
 	struct slot *prev, *next;
 	struct worker *worker;
@@ -159,7 +161,7 @@ static void fill(struct slot *slot, struct batch *to)
 
 static void enqueue(struct slot *slot)
 {
-	if (slot->is_queued || slot->is_done || slot->filled - slot->released == DEPTH)
+	if (slot->is_queued || slot->is_done || slot->filled - slot->released == slot->depth)
 		return;
 	slot->is_queued = true;
 	DL_APPEND(slot->worker->queue, slot);
@@ -169,7 +171,7 @@ static void enqueue(struct slot *slot)
 static size_t serve(struct worker *worker)
 {
 	struct slot *slot = worker->queue;
-	struct batch *batch = &slot->batches[slot->filled % DEPTH];
+	struct batch *batch = &slot->batches[slot->filled % slot->depth];
 
 	DL_DELETE(worker->queue, slot);
 	pthread_mutex_unlock(&worker->lock);
@@ -260,8 +262,13 @@ struct vs_feed *vs_feed_start(const struct vs_feed_folder *folders, size_t count
 	feed->count = count;
 	feed->slots = vs_alloc(count, sizeof(*feed->slots));
 	feed->cursors = vs_alloc(count, sizeof(*feed->cursors));
-	for (size_t i = 0; i < count; i++)
-		feed->slots[i].folder = folders[i];
+	for (size_t i = 0; i < count; i++) {
+		struct slot *slot = &feed->slots[i];
+
+		slot->folder = folders[i];
+		slot->depth = folders[i].is_stripe ? STRIPE_DEPTH : DEPTH;
+		slot->batches = vs_alloc(slot->depth, sizeof(*slot->batches));
+	}
 	share_out(feed);
 	VS_EACH(each, feed->workers)
 		if (!(*each)->ctf || pthread_create(&(*each)->thread, NULL, work, *each))
@@ -283,8 +290,11 @@ void vs_feed_stop(struct vs_feed *feed)
 		bt_plugin_put_ref((*worker)->ctf);
 		free(*worker);
 	}
-	for (size_t i = 0; i < feed->count * DEPTH; i++)
-		free(feed->slots[i / DEPTH].batches[i % DEPTH].bytes);
+	for (struct slot *slot = feed->slots; slot < feed->slots + feed->count; slot++) {
+		for (size_t i = 0; i < slot->depth; i++)
+			free(slot->batches[i].bytes);
+		free(slot->batches);
+	}
 	free(feed->workers.at);
 	free(feed->slots);
 	free(feed->cursors);
@@ -304,7 +314,7 @@ static void take_batch(struct slot *slot, struct cursor *cursor)
 		pthread_cond_wait(&worker->has_batch, &worker->lock);
 	worker->awaited = NULL;
 	pthread_mutex_unlock(&worker->lock);
-	cursor->batch = &slot->batches[slot->released % DEPTH];
+	cursor->batch = &slot->batches[slot->released % slot->depth];
 	cursor->at = cursor->batch->bytes;
 	cursor->end = cursor->batch->used ? cursor->at + cursor->batch->used : cursor->at;
 }

@@ -22,6 +22,7 @@ struct vs_feed_folder {
 	const char *path;
 	enum vs_feed_mode mode;
 	bool has_ring;
+	bool is_stripe; /* it is decoded a whole file ahead, while another stripe is read */
 };
 
 /* What is known of a folder once vs_feed_next() has been called for it. */

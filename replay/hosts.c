@@ -31,6 +31,11 @@ struct vs_host *vs_host_named(const struct vs_job *job, const char *name)
 	return NULL;
 }
 
+bool vs_lacks_recorder(const struct vs_job *job)
+{
+	return job->hosts.len && job->hosts.at[0]->is_session;
+}
+
 void vs_note_counter(const struct vs_ev_port_counter *event, const struct vs_mark *at)
 {
 	struct vs_counter *counter;

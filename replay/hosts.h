@@ -19,7 +19,8 @@ struct vs_host {
 	const struct vs_heartbeat *heartbeat; /* or NULL */
 	struct vs_clock *clock;		      /* NULL if none of its events could be read */
 	bool live, has_ranks;
-	bool lags; /* it is live, and its events are there only up to `drained_ns` */
+	bool is_session; /* a user's own LTTng session traced it, with no recorder */
+	bool lags;	 /* it is live, and its events are there only up to `drained_ns` */
 	int64_t drained_ns,
 		dropped_ns; /* by its own clock; the second is 0 if nothing was dropped */
 
@@ -38,6 +39,8 @@ struct vs_host *vs_host_named(const struct vs_job *job, const char *name);
 
 /* Whether what followed `time` on this host, which may be NULL, was given up on purpose. */
 bool vs_was_dropped(const struct vs_host *host, int64_t time);
+
+bool vs_lacks_recorder(const struct vs_job *job);
 
 void vs_note_counter(const struct vs_ev_port_counter *event, const struct vs_mark *at);
 

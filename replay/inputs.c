@@ -1,9 +1,11 @@
 #include "replay/inputs.h"
 
 #include "replay/repair.h"
+#include "replay/stripes.h"
 #include "replay/trial.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 
 static void note_damage(struct vs_catalog *catalog, const char *folder, const char *what)
@@ -40,33 +42,57 @@ static const char *make_readable(struct vs_catalog *catalog, struct vs_slot_info
 	return NULL;
 }
 
+static struct vs_input *input_for(struct vs_inputs *inputs, size_t number)
+{
+	const struct vs_part_info *part = &inputs->catalog->parts.at[number];
+	struct vs_input *last = inputs->all.len ? &inputs->all.at[inputs->all.len - 1] : NULL;
+	struct vs_input input = { .part = number, .slot = inputs->slots.len };
+
+	if (last && last->reader && last->part == number)
+		return last;
+	if (part->format > 1) {
+		input.reader = VS_NEW(struct vs_part_reader);
+		*input.reader = (struct vs_part_reader){ .catalog = inputs->catalog, .info = part };
+	}
+	VS_PUSH(inputs->all, input);
+	return &inputs->all.at[inputs->all.len - 1];
+}
+
+/* Several hosts have a thread each already. Only one folder gets stripes, to bound the memory. */
+static bool wants_stripes(const struct vs_inputs *inputs, const struct vs_part_info *part)
+{
+	cpu_set_t cpus;
+
+	return part->format > 1 && inputs->catalog->parts.len == 1 && !inputs->has_stripes &&
+	       (sched_getaffinity(0, sizeof(cpus), &cpus) || CPU_COUNT(&cpus) > 1);
+}
+
+/* A session's channels are the user's choice, so any stream may hold a process's start. */
+static enum vs_feed_mode first_mode(const struct vs_part_info *part)
+{
+	return part->format < 2 ? VS_FEED_NOTHING : part->is_session ? VS_FEED_HOST : VS_FEED_SETUP;
+}
+
 static void add_folder(struct vs_inputs *inputs, const struct vs_ctf_info *ctf)
 {
-	const struct vs_part_info *part = &inputs->catalog->parts.at[ctf->part];
+	struct vs_catalog *catalog = inputs->catalog;
+	const struct vs_part_info *part = &catalog->parts.at[ctf->part];
 	struct vs_slot_info slot = { .folder = ctf->folder };
-	const char *readable = make_readable(inputs->catalog, &slot, part);
-	struct vs_input *last = inputs->all.len ? &inputs->all.at[inputs->all.len - 1] : NULL;
+	const char *readable = make_readable(catalog, &slot, part), *stripes[VS_STRIPES];
+	bool is_striped;
 
 	if (!readable)
 		return;
-	if (last && last->reader && last->part == ctf->part) {
-		last->slots++;
-	} else {
-		struct vs_input input = { .part = ctf->part,
-					  .slot = inputs->slots.len,
-					  .slots = 1 };
-
-		if (part->format > 1)
-			input.reader = vs_copy(&(struct vs_part_reader){ .catalog = inputs->catalog,
-									 .info = part },
-					       1, sizeof(*input.reader));
-		VS_PUSH(inputs->all, input);
+	is_striped = wants_stripes(inputs, part) && vs_make_stripes(catalog, readable, stripes);
+	inputs->has_stripes |= is_striped;
+	for (int i = 0; i < (is_striped ? VS_STRIPES : 1); i++) {
+		input_for(inputs, ctf->part)->slots++;
+		VS_PUSH(inputs->slots, slot);
+		VS_PUSH(inputs->folders,
+			(struct vs_feed_folder){ is_striped ? stripes[i] : readable,
+						 first_mode(part), .has_ring = catalog->has_ring,
+						 .is_stripe = is_striped });
 	}
-	VS_PUSH(inputs->slots, slot);
-	VS_PUSH(inputs->folders,
-		(struct vs_feed_folder){ readable,
-					 part->format > 1 ? VS_FEED_SETUP : VS_FEED_NOTHING,
-					 .has_ring = inputs->catalog->has_ring });
 }
 
 static void restart_feed(struct vs_inputs *inputs)
@@ -185,7 +211,7 @@ void vs_inputs_open(struct vs_inputs *inputs)
 		if (input->reader)
 			find_starts(inputs, input);
 	VS_EACH(folder, inputs->folders)
-		folder->mode = folder->mode == VS_FEED_SETUP ? VS_FEED_HOST : VS_FEED_PROCESS;
+		folder->mode = folder->mode == VS_FEED_NOTHING ? VS_FEED_PROCESS : VS_FEED_HOST;
 	begin_all(inputs, false);
 }
 

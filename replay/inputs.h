@@ -36,6 +36,7 @@ struct vs_inputs {
 	VS_ARRAY(struct vs_slot_info) slots;
 	VS_ARRAY(struct vs_feed_folder) folders;
 	struct vs_feed *feed;
+	bool has_stripes;
 };
 
 struct vs_slot_info {

@@ -1,6 +1,7 @@
 #include "replay/manifests.h"
 
 #include "format/documents.h"
+#include "replay/sessions.h"
 #include "tracepoints/events.h"
 
 #include <errno.h>
@@ -108,9 +109,10 @@ static const char *add_children(struct vs_catalog *catalog, const char *path)
 		free(names[i]);
 	}
 	free(names);
-	return found ? problem
-		     : vs_text(catalog->pool, "%s is not a verbscope trace: it has no " VS_MANIFEST,
-			       path);
+	return found || vs_add_session(catalog, path)
+		       ? problem
+		       : vs_text(catalog->pool,
+				 "%s is not a verbscope trace: it has no " VS_MANIFEST, path);
 }
 
 const char *vs_add_roots(struct vs_catalog *catalog, const char *path)

@@ -20,6 +20,7 @@ static struct vs_job *job_for(struct vs_trace *trace)
 				.name = part->has_heartbeat ? part->heartbeat.host : "",
 				.heartbeat = part->has_heartbeat ? &part->heartbeat : NULL,
 				.live = part->live,
+				.is_session = part->is_session,
 				.lags = part->live && part->drained_until >= 0,
 				.drained_ns = part->drained_until,
 				.dropped_ns = part->dropped_until < 0 ? 0 : part->dropped_until });
