@@ -1,7 +1,6 @@
 #include "format/sums.h"
 
 #include "format/documents.h"
-#include "format/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +12,7 @@
 
 /* Keeps the document of a file of any size far below VS_MAX_DOCUMENT. */
 #define MOST_PIECES 65536
+#define LARGEST_SPARE (1 << 20)
 #define SUMMED_IN_FORMAT_1 (64 << 20)
 
 json_int_t vs_sum_of(int fd, off_t offset, off_t length)
@@ -113,13 +113,15 @@ static bool is_summed(const char *folder, const char *name, off_t size)
 }
 
 /* A trace is whole without it. */
-static void copy_metadata(int folder, off_t size)
+static void make_spare(int folder, const char *name, const char *spare)
 {
-	int from = openat(folder, VS_METADATA, O_RDONLY | O_CLOEXEC);
-	int to = openat(folder, VS_SPARE_METADATA, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	int from = openat(folder, name, O_RDONLY | O_CLOEXEC), to = -1;
+	off_t size = from < 0 ? 0 : lseek(from, 0, SEEK_END);
 
-	if (from < 0 || to < 0 || vs_copy_bytes(to, from, 0, size))
-		unlinkat(folder, VS_SPARE_METADATA, 0);
+	if (size > 0 && size <= LARGEST_SPARE)
+		to = openat(folder, spare, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	if (to < 0 || vs_copy_bytes(to, from, 0, size))
+		unlinkat(folder, spare, 0);
 	if (from >= 0)
 		close(from);
 	if (to >= 0)
@@ -130,7 +132,6 @@ int vs_write_sums(const char *folder)
 {
 	DIR *files = opendir(folder);
 	char path[PATH_MAX];
-	off_t metadata = 0;
 	json_t *list;
 	int error = 0;
 
@@ -144,14 +145,12 @@ int vs_write_sums(const char *folder)
 			continue;
 		if (!is_summed(folder, name, file.st_size))
 			error = vs_sum_file(folder, name) ?: error;
-		if (!strcmp(name, VS_METADATA))
-			metadata = file.st_size;
 		json_object_set_new(list, name,
 				    json_pack("{s:I}", "size", (json_int_t)file.st_size));
 	}
 	error = vs_store_sealed(vs_path(path, folder, VS_SUMS), list) ?: error;
-	if (metadata)
-		copy_metadata(dirfd(files), metadata);
+	make_spare(dirfd(files), VS_METADATA, "." VS_METADATA);
+	make_spare(dirfd(files), VS_FIRST_SETUP, "." VS_FIRST_SETUP);
 	closedir(files);
 	return error;
 }

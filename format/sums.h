@@ -9,13 +9,18 @@
 #ifndef VS_FORMAT_SUMS_H
 #define VS_FORMAT_SUMS_H
 
+#include "format/layout.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 #define VS_SUMS ".sums"
-/* No event of a host can be read without its metadata, so there is a second copy. */
-#define VS_SPARE_METADATA ".metadata"
+/*
+ * No event of a host can be read without its metadata and the starts of its processes. So these two
+ * have a spare copy, .NAME, unless they are large.
+ */
+#define VS_FIRST_SETUP VS_SETUP_CHANNEL "_0_0"
 
 /* Sums one file that will not grow any more. Returns 0 or a negative errno. */
 int vs_sum_file(const char *folder, const char *name);

@@ -229,7 +229,8 @@ void vs_job_apply(struct vs_job *job, const struct vs_event *event)
 	struct vs_process *process = job->processes.at[event->source];
 	bool is_repeat = event->may_repeat && vs_is_repeat(job, event);
 
-	job->events += !is_repeat;
+	/* A marker may carry a gap, and is still no event of the job. */
+	job->events += !is_repeat && !(event->may_repeat && event->id == VS_EV_restated);
 	if (event->time > job->now)
 		job->now = event->time;
 	vs_op_put(job->joined.op);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -69,40 +70,74 @@ static void pass_on(struct visit *visit, const struct vs_checked_file *file, con
 	visit->error = visit->error ?: copy_good(file, visit->to_folder, name);
 }
 
-/* Takes the file `from` for the one called `name`. Returns whether any of it is of use. */
-static bool visit_file(struct visit *visit, const char *from, const char *name)
+/* Takes the file at `path` for the one called `name`. Its `fd` is -1 if it cannot be read. */
+static struct vs_checked_file check(struct visit *visit, const char *path, const char *name)
 {
-	bool is_metadata = !strcmp(name, VS_METADATA), is_of_use;
-	char path[PATH_MAX];
-	struct vs_checked_file file = { .fd = open(vs_path(path, visit->folder, from),
-						   O_RDONLY | O_NONBLOCK | O_CLOEXEC) };
+	struct vs_checked_file file = { .fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) };
+	bool is_metadata = !strcmp(name, VS_METADATA);
 	struct stat status;
 
 	if (file.fd < 0) {
 		note_flaw(visit, name, errno == ENOENT ? "is missing" : "cannot be read");
-		return false;
+		return file;
 	}
-	if (!fstat(file.fd, &status) && S_ISREG(status.st_mode)) {
-		file.size = status.st_size;
-		file.sums = vs_load_sums(visit->folder, name, visit->list);
-		/* It has grown since a recorder that never finished took it for complete. */
-		if (!visit->list && file.sums.size >= 0 && file.sums.size < file.size) {
-			free(file.sums.pieces);
-			file.sums = (struct vs_sums){ .size = -1 };
-		}
-		(is_metadata ? vs_check_metadata : vs_check_stream)(&file);
-		judge(visit, &file, name);
-	} else if (is_metadata || json_object_get(visit->list, name)) {
-		note_flaw(visit, name, "is no file");
+	if (fstat(file.fd, &status) || !S_ISREG(status.st_mode)) {
+		if (is_metadata || json_object_get(visit->list, name))
+			note_flaw(visit, name, "is no file");
+		return file;
 	}
-	is_of_use = is_metadata ? file.good_bytes > 0 : file.has_events;
+	file.size = status.st_size;
+	file.sums = vs_load_sums(visit->folder, name, visit->list);
+	/* It has grown since a recorder that never finished took it for complete. */
+	if (!visit->list && file.sums.size >= 0 && file.sums.size < file.size) {
+		free(file.sums.pieces);
+		file.sums = (struct vs_sums){ .size = -1 };
+	}
+	(is_metadata ? vs_check_metadata : vs_check_stream)(&file);
+	judge(visit, &file, name);
+	return file;
+}
+
+static void release(struct vs_checked_file *file)
+{
+	free(file->sums.pieces);
+	free(file->good.at);
+	if (file->fd >= 0)
+		close(file->fd);
+}
+
+static void try_spare(struct visit *visit, struct vs_checked_file *file, char path[PATH_MAX],
+		      const char *name)
+{
+	char spare_name[NAME_MAX + 2], spare_path[PATH_MAX];
+	struct vs_checked_file spare;
+
+	snprintf(spare_name, sizeof(spare_name), ".%s", name);
+	if (access(vs_path(spare_path, visit->folder, spare_name), F_OK))
+		return;
+	spare = check(visit, spare_path, name);
+	if (spare.good_bytes <= file->good_bytes) {
+		release(&spare);
+		return;
+	}
+	release(file);
+	*file = spare;
+	memcpy(path, spare_path, PATH_MAX);
+}
+
+static void visit_file(struct visit *visit, const char *name)
+{
+	char path[PATH_MAX];
+	struct vs_checked_file file = check(visit, vs_path(path, visit->folder, name), name);
+	bool is_of_use;
+
+	if (!file.size || file.good_bytes < MAX(file.size, file.sums.size))
+		try_spare(visit, &file, path, name);
+	is_of_use = strcmp(name, VS_METADATA) != 0 ? file.has_events : file.good_bytes > 0;
 	visit->state.is_untidy |= !is_of_use && !visit->list;
 	if (is_of_use && visit->to_folder >= 0)
 		pass_on(visit, &file, path, name);
-	free(file.sums.pieces);
-	free(file.good.at);
-	close(file.fd);
-	return is_of_use;
+	release(&file);
 }
 
 static void visit_folder(struct visit *visit, const char *path, bool is_summed)
@@ -120,13 +155,13 @@ static void visit_folder(struct visit *visit, const char *path, bool is_summed)
 	visit->list = vs_load_sealed(vs_path(file, path, VS_SUMS));
 	while ((name = vs_next_name(folder)))
 		if (*name != '.' && strcmp(name, VS_METADATA) != 0)
-			visit_file(visit, name, name);
-	/* Last, so that in a growing trace it describes all that was copied. */
-	if (!visit_file(visit, VS_METADATA, VS_METADATA))
-		visit_file(visit, VS_SPARE_METADATA, VS_METADATA);
+			visit_file(visit, name);
 	json_object_foreach(visit->list, name, sums)
-		if (faccessat(dirfd(folder), name, F_OK, 0))
-			note_flaw(visit, name, "is missing");
+		if (*name != '.' && !strchr(name, '/') && strcmp(name, VS_METADATA) != 0 &&
+		    faccessat(dirfd(folder), name, F_OK, AT_SYMLINK_NOFOLLOW))
+			visit_file(visit, name);
+	/* Last, so that in a growing trace it describes all that was copied. */
+	visit_file(visit, VS_METADATA);
 	if (!visit->list && (is_summed || !access(file, F_OK)))
 		note_flaw(visit, VS_SUMS, "is missing or corrupt");
 	visit->state.is_untidy |= !faccessat(dirfd(folder), VS_INDEX, F_OK, 0);

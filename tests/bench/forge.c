@@ -184,14 +184,14 @@ static void write_packet(const struct forge *forge, struct stream *stream)
 void forge_event(struct forge *forge, uint64_t time, enum vs_event_id id,
 		 const struct vs_head *event)
 {
-	bool is_setup = event->setup_seq || id == VS_EV_setup_lost;
 	size_t number = forge->encoded.len++;
 
 	forge->encoded.at = vs_grow(forge->encoded.at, &forge->encoded.room, forge->encoded.len,
 				    sizeof(struct encoded));
 	encode(&forge->encoded.at[number], id, event);
 	VS_PUSH(forge->pending,
-		(struct pending){ time, number, is_setup ? setup_channel : !setup_channel });
+		(struct pending){ time, number,
+				  event->setup_seq ? setup_channel : !setup_channel });
 }
 
 static void write_event(struct forge *forge, unsigned channel, const struct encoded *event)

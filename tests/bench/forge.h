@@ -9,7 +9,7 @@ void forge_learn(const char *metadata);
 
 /* Makes the folder and its parents. Traces with one `host` have one clock. */
 struct forge *forge_open(const char *folder, unsigned host, size_t packet_size, size_t file_size);
-/* It goes into the set-up channel if it has a `setup_seq`, or is a `setup_lost`. */
+/* It goes into the set-up channel if it has a `setup_seq`. */
 void forge_event(struct forge *forge, uint64_t time, enum vs_event_id id,
 		 const struct vs_head *event);
 /* Writes the events so far in order of time. No later one may be older than these. */

@@ -7,7 +7,7 @@ TEST(LargeTraces, MayHaveMoreFilesThanCanBeOpen)
 {
 	vs::Scratch dir;
 
-	vs::forge(dir, "300 5 300000 deadlock");
+	vs::forge(dir, "300 100 300000 deadlock");
 	vs::Result free = dir.run("verbscope diagnose t", 300);
 
 	EXPECT_TRUE(vs::contains(free.out, "(deadlock/cycle)")) << free;
@@ -48,4 +48,36 @@ TEST(LargeTraces, GetAProgressBarThatIsWipedBeforeTheResult)
 			<< shown;
 		EXPECT_EQ(shown.substr(end + wipe.size()), slowly_on(dir, "dumb", arguments));
 	}
+}
+
+// babeltrace 2.1 opens a file again by its name for each 8 MiB, and any release a stream's next
+// file. So the links through which a trace is read must stay for as long as it is.
+TEST(LargeTraces, AreReadWholeThroughLinks)
+{
+	vs::Scratch dir;
+
+	vs::forge(dir, "12 1 1500000 well");
+	dir.must("test $(find t -name 'traffic*' -size +9M | wc -l) -ge 3");
+	vs::Json whole = dir.diagnose("t");
+
+	EXPECT_EQ(whole["outcome"].str(), "healthy");
+	EXPECT_EQ(whole["coverage"]["events_lost"].num(), 0);
+	EXPECT_EQ(dir.must("taskset -c 0 verbscope diagnose t").out,
+		  dir.must("verbscope diagnose t").out);
+	dir.must("mkdir $(dirname $(find t -name metadata))/index");
+	EXPECT_EQ(dir.diagnose("t").dump(), whole.dump());
+}
+
+TEST(LargeTraces, HaveEveryByteChecked)
+{
+	vs::Scratch dir;
+
+	vs::forge(dir, "2 1 2200000 well");
+	dir.must("test $(cat $(find t -name 'traffic*') | wc -c) -gt $((65 << 20))");
+	dir.must("printf x | dd of=$(find t -name traffic_0_0) bs=1 seek=5000 conv=notrunc");
+	vs::Json verdict = dir.diagnose("t");
+
+	EXPECT_EQ(verdict["outcome"].str(), "unknown");
+	EXPECT_TRUE(
+		vs::contains(verdict["coverage"]["blind_spots"].dump(), "traffic_0_0 is corrupt"));
 }

@@ -1,6 +1,8 @@
 // Every file of a trace, damaged in turn.
 #include "tests/cluster/expect.hpp"
 
+#include <array>
+#include <cstring>
 #include <random>
 #include <sstream>
 
@@ -35,22 +37,32 @@ damage_in_turn(const vs::Scratch &dir,
 		look(" deleted");
 		dir.write(file, whole);
 	}
-	EXPECT_GT(count, 15);
+	EXPECT_GT(count, 10);
 }
 
-// It holds no evidence, and the programs stand in for it.
-static const std::string LINES = "t/job/lines.json";
+// The programs stand in for the first, and the others are spare copies.
+static bool is_dispensable(const std::string &file)
+{
+	return file == "t/job/lines.json" || vs::contains(file, "/.metadata") ||
+	       vs::contains(file, "/.setup");
+}
 
-TEST(Damage, ToABystandersFilesLeavesTheCauseNamed)
+static std::string folder_of(const vs::Scratch &dir)
+{
+	return dir.must("printf %s/ t/job/events-1/ust/uid/*/64-bit").out;
+}
+
+static long long events_in(const vs::Json &verdict)
+{
+	return verdict["coverage"]["events"].num();
+}
+
+TEST(Damage, ToAnyFileButTheTrafficLeavesTheCauseNamed)
 {
 	vs::Scratch dir;
 
 	dir.run(vs::marathon(3, "--hang-timeout 2", "exchange 100 in_deadlock"));
-	auto folder = [&](int rank) {
-		return "-" + dir.replay("t", "--rank " + std::to_string(rank)).at(0)["pid"].dump() +
-		       "-";
-	};
-	const std::string first = folder(0), second = folder(1);
+	const long long events = events_in(dir.diagnose("t"));
 
 	damage_in_turn(dir, [&](const std::string &file, const vs::Result &result) {
 		if (file == "t/verbscope.json")
@@ -58,10 +70,12 @@ TEST(Damage, ToABystandersFilesLeavesTheCauseNamed)
 		vs::Json verdict = vs::Json::parse(result.out);
 		std::string gist = vs::gist(verdict);
 
-		EXPECT_EQ(verdict["coverage"]["blind_spots"].size() > 0, file != LINES);
-		if (gist != "hung deadlock/cycle 0,1") {
-			EXPECT_TRUE(vs::contains(file, first) || vs::contains(file, second))
-				<< verdict;
+		EXPECT_EQ(verdict["coverage"]["blind_spots"].size() == 0, is_dispensable(file));
+		EXPECT_EQ(vs::contains(verdict["findings"].dump(), "proven"), is_dispensable(file));
+		if (!vs::contains(file, "/traffic")) {
+			EXPECT_EQ(gist, "hung deadlock/cycle 0,1");
+			EXPECT_EQ(events_in(verdict), events);
+		} else if (gist != "hung deadlock/cycle 0,1") {
 			EXPECT_TRUE(gist == "unknown" || gist == "hung unexplained") << verdict;
 		}
 	});
@@ -75,11 +89,108 @@ TEST(Damage, IsNeverCalledHealthyAndBlamesNobody)
 	damage_in_turn(dir, [&](const std::string &file, const vs::Result &result) {
 		if (file != "t/verbscope.json") {
 			EXPECT_EQ(vs::gist(vs::Json::parse(result.out)),
-				  file == LINES ? "healthy" : "unknown");
+				  is_dispensable(file) ? "healthy" : "unknown");
 		}
 	});
-	dir.must("rm -r $(ls -d t/job/ust/pid/marathon* | head -n 1)");
-	EXPECT_EQ(vs::gist(dir.diagnose("t")), "unknown");
+}
+
+// Where the fields of a packet's header lie, and their sizes.
+constexpr size_t PACKET_SIZE_AT = 56, SMALLEST_EVENT = 24;
+static const std::pair<size_t, size_t> HEADER[] = {
+	{ 0, 4 },  { 4, 8 },  { 20, 4 }, { 24, 8 },
+	{ 32, 8 }, { 40, 8 }, { 48, 8 }, { PACKET_SIZE_AT, 8 },
+	{ 64, 8 }, { 72, 8 }, { 80, 4 }
+};
+
+// A healthy job with many packets of traffic, of which one in the middle gets damaged.
+class DamagedPacket : public testing::Test
+{
+      protected:
+	void SetUp() override
+	{
+		dir.must(vs::marathon(2, "--lossless", "exchange 2500 well"));
+		events = events_in(dir.diagnose("t"));
+		file = folder_of(dir) + "traffic_0_0";
+		whole = dir.read(file);
+		for (; start + size < whole.size() / 2; size /= 8) {
+			start += size;
+			memcpy(&size, &whole.at(start + PACKET_SIZE_AT), sizeof(size));
+		}
+		ASSERT_LT(size, whole.size() / 4);
+	}
+
+	void expect_only_it_lost(const std::string &damaged)
+	{
+		dir.write(file, damaged);
+		vs::Json verdict = dir.diagnose("t");
+
+		EXPECT_EQ(vs::gist(verdict), "unknown");
+		EXPECT_GT(verdict["coverage"]["blind_spots"].size(), 0);
+		EXPECT_LE(events - events_in(verdict), size / SMALLEST_EVENT);
+		EXPECT_EQ(events_in(verdict) + verdict["coverage"]["events_lost"].num(), events);
+	}
+
+	vs::Scratch dir;
+	std::string file, whole;
+	uint64_t start = 0, size = 0;
+	long long events = 0;
+};
+
+TEST_F(DamagedPacket, IsAllThatAFlippedBitCosts)
+{
+	for (size_t at : { size_t{ 0 }, PACKET_SIZE_AT + 2, size_t{ 200 }, size_t{ size - 1 } }) {
+		std::string damaged = whole;
+
+		SCOPED_TRACE(at);
+		damaged[start + at] ^= 4;
+		expect_only_it_lost(damaged);
+	}
+}
+
+TEST_F(DamagedPacket, IsAllThatABadHeaderCostsWithoutChecksums)
+{
+	dir.must("rm " + folder_of(dir) + ".sums*");
+	for (auto [at, bytes] : HEADER) {
+		for (uint64_t value : { 0ULL, 1ULL << 40, 1ULL << 63, ~0ULL }) {
+			std::string damaged = whole;
+
+			SCOPED_TRACE(std::to_string(at) + " = " + std::to_string(value));
+			memcpy(&damaged[start + at], &value, bytes);
+			expect_only_it_lost(damaged);
+		}
+	}
+}
+
+TEST(Damage, WithoutChecksumsNeverAbortsOrHangsAReader)
+{
+	std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
+	vs::Scratch dir;
+
+	dir.must(vs::marathon(2, "", "exchange 20 well"));
+	const std::string folder = folder_of(dir);
+
+	dir.must("rm " + folder + ".[a-z]*");
+	for (int round = 0; round < vs::rounds(30, 1500); round++) {
+		const std::string file =
+			folder + std::array{ "metadata", "setup_0_0", "traffic_0_0" }[round % 3];
+		const std::string whole = dir.read(file);
+		std::string damaged = whole;
+		// The headers, and the declarations of them, come first.
+		size_t reach = std::min(whole.size(),
+					std::array<size_t, 3>{ 84, 3000, SIZE_MAX }[random() % 3]);
+
+		for (int flips = 1 + (int)(random() % 3); flips > 0; flips--)
+			damaged[random() % reach] ^= (char)(1 << random() % 8);
+		dir.write(file, damaged);
+		vs::Result result = dir.run("verbscope diagnose --json t", 60);
+
+		ASSERT_LE(result.status, 2) << file << ", round " << round << result;
+		ASSERT_NE(result.out.empty(), result.err.empty()) << result;
+		EXPECT_FALSE(vs::contains(result.out, "\"healthy\"") ||
+			     vs::contains(result.out, "\"proven\""))
+			<< result;
+		dir.write(file, whole);
+	}
 }
 
 TEST(Damage, AnotherRunsProcessesAreLeftOut)
@@ -88,7 +199,7 @@ TEST(Damage, AnotherRunsProcessesAreLeftOut)
 
 	dir.run(vs::marathon(2, "--hang-timeout 1", "exchange 1 in_deadlock") + "; mv t other");
 	dir.must(vs::marathon(2, "", "exchange 1 well") +
-		 " && cp -r other/job/ust/pid/marathon* t/job/ust/pid");
+		 " && cp -r other/job/events-1 t/job/events-2");
 	vs::Json verdict = dir.diagnose("t");
 
 	EXPECT_EQ(vs::gist(verdict), "unknown");

@@ -1,5 +1,5 @@
 # The model and the analyzers, on scripted events; and the reading of recorded traces.
-add_library(vs_unit STATIC script.c job.cpp verbs_job.cpp ${PROJECT_SOURCE_DIR}/cli/verdict.c
+add_library(vs_unit STATIC draft.c script.c job.cpp verbs_job.cpp ${PROJECT_SOURCE_DIR}/cli/verdict.c
             ${PROJECT_SOURCE_DIR}/cli/output.c ${PROJECT_SOURCE_DIR}/cli/progress.c)
 target_link_libraries(vs_unit PUBLIC vs_harness vs_analyzers)
 vs_sanitize(vs_unit)
@@ -9,3 +9,10 @@ vs_add_test(unit_analysis quick LIBRARIES vs_unit
                     properties_test.cpp verbs_test.cpp cm_test.cpp clocks_test.cpp)
 vs_add_test(unit_traces quick SOURCES traces_test.cpp)
 add_dependencies(unit_traces verbscope)
+
+vs_add_test_program(forged-script SOURCES draft.c forged_script.c LIBRARIES vs_forge)
+vs_add_test(unit_parts quick SOURCES parts_test.cpp)
+add_dependencies(unit_parts verbscope forged-script)
+vs_add_test(unit_sessions full SOURCES sessions_test.cpp)
+add_dependencies(unit_sessions verbscope marathon)
+vs_add_test(unit_sums quick SOURCES sums_test.cpp LIBRARIES vs_format)

@@ -3,24 +3,13 @@
 #include "analyzers/diagnose.h"
 #include "cli/verdict.h"
 #include "replay/describe.h"
-#include "tracepoints/schema.h"
+#include "tests/unit/draft.h"
 
-#include <ctype.h>
 #include <string.h>
-
-#define MAX_ELEMENTS 64
-#define MAX_SEQUENCES 4
-#define MAX_LABEL 512
 
 struct vs_script {
 	struct vs_job *job;
 	struct vs_diagnosis *diagnosis;
-};
-
-struct draft {
-	struct vs_event event;
-	uint64_t elements[MAX_SEQUENCES][MAX_ELEMENTS];
-	size_t sequences;
 };
 
 struct vs_script *vs_script_new(int ranks)
@@ -42,63 +31,6 @@ struct vs_script *vs_script_new(int ranks)
 	return script;
 }
 
-static void *place_of(struct draft *draft, size_t offset)
-{
-	return (char *)&draft->event.as + offset;
-}
-
-static void begin(struct draft *draft, enum vs_event_id id)
-{
-	draft->event.id = id;
-	for (const struct vs_field *field = vs_event_fields(id); field->name; field++) {
-		if (field->shape == VS_FIELD_STRING)
-			*(const char **)place_of(draft, field->offset) = "";
-		if (field->shape == VS_FIELD_SEQUENCE)
-			*(void **)place_of(draft, field->offset) =
-				draft->elements[draft->sequences++];
-	}
-}
-
-static void store(struct draft *draft, const struct vs_field *field, uint64_t value)
-{
-	char *where = place_of(draft, field->offset);
-
-	if (field->shape == VS_FIELD_SEQUENCE)
-		where = *(char **)where +
-			field->size * (*(uint16_t *)place_of(draft, field->length_offset))++;
-	vs_field_store(field, where, value);
-}
-
-static bool store_text(struct draft *draft, const struct vs_field *field, char *text)
-{
-	if (field->shape == VS_FIELD_STRING) {
-		*(const char **)place_of(draft, field->offset) = text;
-		return true;
-	}
-	if (!isalpha((unsigned char)*text)) {
-		for (char *number; (number = strsep(&text, ",")) && *number;)
-			store(draft, field, (uint64_t)strtoll(number, NULL, 0));
-		return true;
-	}
-	for (unsigned value = 0; field->label && value < MAX_LABEL; value++) {
-		if (!strcmp(field->label(value), text)) {
-			store(draft, field, value);
-			return true;
-		}
-	}
-	return false;
-}
-
-static bool set_field(struct draft *draft, char *word)
-{
-	const char *name = strsep(&word, "=");
-
-	for (const struct vs_field *field = vs_event_fields(draft->event.id); field->name; field++)
-		if (word && !strcmp(field->name, name))
-			return store_text(draft, field, word);
-	return false;
-}
-
 /* Describing each event costs little, and puts that code under the sanitizers too. */
 static void apply(struct vs_script *script, const struct draft *draft)
 {
@@ -113,16 +45,9 @@ bool vs_script_event(struct vs_script *script, int source, int64_t time, uint32_
 		     const char *line)
 {
 	struct draft draft = { .event = { .source = (size_t)source, .time = time, .lost = lost } };
-	char *words = vs_strdup(line), *rest, *word = strtok_r(words, " ", &rest);
-	bool known = false;
+	char *words = vs_strdup(line);
+	bool known = draft_parse(&draft, words);
 
-	for (int id = 0; id < VS_EVENT_IDS && !known; id++) {
-		known = !strcmp(vs_event_name(id), word);
-		if (known)
-			begin(&draft, id);
-	}
-	while (known && (word = strtok_r(NULL, " ", &rest)))
-		known = set_field(&draft, word);
 	if (known)
 		apply(script, &draft);
 	free(words);
@@ -149,16 +74,16 @@ void vs_script_noise(struct vs_script *script, int64_t time, unsigned *seed)
 	process = script->job->processes.at[draft.event.source];
 	if (process->is_silent)
 		return;
-	begin(&draft, rand_r(seed) % VS_EVENT_IDS);
+	draft_begin(&draft, rand_r(seed) % VS_EVENT_IDS);
 	for (const struct vs_field *field = vs_event_fields(draft.event.id); field->name; field++) {
 		int count = field->shape == VS_FIELD_SEQUENCE ? rand_r(seed) % 7
 							      : field->shape == VS_FIELD_INTEGER;
 		bool is_pid = !strcmp(field->name, "pid");
 
 		while (count--)
-			store(&draft, field, odd_number(seed) + (is_pid ? VS_FIRST_PID : 0));
+			draft_store(&draft, field, odd_number(seed) + (is_pid ? VS_FIRST_PID : 0));
 		if (!strcmp(field->name, "function"))
-			store(&draft, field, (uint64_t)rand_r(seed) % 64);
+			draft_store(&draft, field, (uint64_t)rand_r(seed) % 64);
 	}
 	draft.event.as.head.tid = process->pid;
 	if (rand_r(seed) % 2)

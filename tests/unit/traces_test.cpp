@@ -71,6 +71,24 @@ TEST_F(Traces, OfFormat1OpenWholeAndKeepTheirVerdicts)
 	}
 }
 
+TEST_F(Traces, OfFormat1WithARingOpenWhole)
+{
+	dir.must("tar --no-same-owner -xzf " +
+		 vs::source("tests/unit/traces/format-1-ring.tar.gz"));
+	vs::Json verdict = dir.diagnose("ring"), coverage = verdict["coverage"];
+
+	EXPECT_EQ(verdict["findings"].at(0)["kind"].str(), "deadlock");
+	EXPECT_THAT(verdict["findings"].dump(), HasSubstr("tag 99")) << "that receive is restated";
+	EXPECT_EQ(coverage["events"].num(), 6189);
+	EXPECT_EQ(coverage["events_lost"].num(), 0);
+	EXPECT_EQ(coverage["events_before_ring"].num(), 66628);
+	EXPECT_EQ(coverage["blind_spots"].size(), 0);
+	dir.must("printf x | dd of=$(ls ring/job/ust/pid/marathon*/traffic* | head -n 1) bs=1 "
+		 "seek=500 conv=notrunc");
+	EXPECT_THAT(dir.diagnose("ring")["coverage"]["blind_spots"].dump(),
+		    HasSubstr("is corrupt"));
+}
+
 TEST_F(Traces, HaveAsManyEventsAsBabeltracePrints)
 {
 	VS_SKIP_IF(vs::missing_program("babeltrace2"));
