@@ -9,15 +9,21 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#define SLURM_RANK "SLURM_PROCID"
+#define SLURM_RANKS "SLURM_STEP_NUM_TASKS"
+
+/*
+ * Innermost first. A launcher starts its daemons through srun, and their ranks inherit the numbers
+ * that Slurm gave the daemon.
+ */
 static const struct {
 	const char *rank, *ranks;
 } launchers[] = {
-	{ "PMIX_RANK", "OMPI_COMM_WORLD_SIZE" },
-	{ "PMI_RANK", "PMI_SIZE" },
 	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
 	{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE" },
+	{ "PMI_RANK", "PMI_SIZE" },
+	{ "PMIX_RANK", "OMPI_COMM_WORLD_SIZE" },
 	{ "RANK", "WORLD_SIZE" },
-	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
 };
 
 static int number_in(const char *variable)
@@ -47,6 +53,31 @@ static int count_local_ranks(void)
 	return count;
 }
 
+/* A batch script and salloc's shell have a task's number too, but are no step that srun started. */
+static int count_slurm_tasks(void)
+{
+	return getenv("SLURM_STEP_ID") && number_in("SLURM_STEP_ID") < 0 ? -1
+									 : number_in(SLURM_RANKS);
+}
+
+static void read_numbers(struct vs_launch *launch)
+{
+	for (size_t i = 0; i < VS_COUNT(launchers); i++) {
+		launch->rank = number_in(launchers[i].rank);
+		if (launch->rank < 0)
+			continue;
+		launch->ranks = number_in(launchers[i].ranks);
+		/* PMIx has no variable for the size. */
+		if (launch->ranks < 0 && !strcmp(launchers[i].rank, "PMIX_RANK"))
+			launch->ranks = count_slurm_tasks();
+		return;
+	}
+	if (count_slurm_tasks() > 0 && number_in(SLURM_RANK) >= 0) {
+		launch->rank = number_in(SLURM_RANK);
+		launch->ranks = count_slurm_tasks();
+	}
+}
+
 void vs_read_launch(struct vs_launch *launch)
 {
 	const char *name = getenv("PMIX_NAMESPACE");
@@ -55,10 +86,7 @@ void vs_read_launch(struct vs_launch *launch)
 	socklen_t size = sizeof(peer);
 
 	*launch = (struct vs_launch){ .rank = -1, .ranks = -1, .pmi_fd = number_in("PMI_FD") };
-	for (size_t i = 0; i < VS_COUNT(launchers) && launch->rank < 0; i++) {
-		launch->rank = number_in(launchers[i].rank);
-		launch->ranks = launch->rank < 0 ? -1 : number_in(launchers[i].ranks);
-	}
+	read_numbers(launch);
 	launch->local_ranks = launch->rank < 0 ? -1 : count_local_ranks();
 	if (name)
 		snprintf(launch->job, sizeof(launch->job), "%s", name);

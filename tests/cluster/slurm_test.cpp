@@ -62,5 +62,29 @@ TEST_P(UnderSlurm, SoDoesTheTimeLimit)
 	EXPECT_EQ(vs::gist(dir.diagnose("t")), "hung rank-stalled/sleeping 1") << result;
 }
 
+TEST_P(UnderSlurm, AStepsSizeIsKnownBeforeMpiStarts)
+{
+	EXPECT_TRUE(vs::succeeded(run(srun + " -n 3 verbscope record -o t -- true")));
+	EXPECT_EQ(vs::Json::parse(dir.read("t/verbscope.json"))["launch"]["ranks"].num(), 3);
+}
+
+TEST_P(UnderSlurm, ABatchScriptIsNoRank)
+{
+	dir.write("batch", "#!/bin/sh\nverbscope record -o t -- true\n");
+	EXPECT_TRUE(vs::succeeded(run("sbatch --wait -n 3 batch")));
+	EXPECT_TRUE(dir.exists("t/job"));
+}
+
+TEST_P(UnderSlurm, HydraNumbersTheRanksThoughItsProxyIsAPmixTask)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	vs::build_marathon(dir, vs::Mpi("mpich"));
+	EXPECT_TRUE(vs::succeeded(
+		run("SLURM_MPI_TYPE=pmix UCX_TLS=sm,self salloc -n 3 mpiexec.hydra -launcher slurm "
+		    "-n 3 verbscope record -o t -- sh -c 'test -n \"$PMIX_RANK\" && "
+		    "exec ./marathon exchange 50 well'")));
+	vs::expect_healthy(dir, "t", 3);
+}
+
 INSTANTIATE_TEST_SUITE_P(Stacks, UnderSlurm, testing::Values("bundled", "openmpi"),
 			 [](const auto &info) { return info.param; });

@@ -47,9 +47,9 @@ Printout::Printout(const Scratch &dir, const std::string &trace, const std::stri
 	std::istringstream text(
 		dir.must("set -o pipefail; babeltrace2 " + quote(trace) + " | " + filter).out);
 
-	// [time] (+delta) host:program:(pid) verbscope:NAME: { cpu_id = 0 }, { fields }
+	// [time] (+delta) host verbscope:NAME: { cpu_id = 0 }, { fields }
 	for (std::string line; std::getline(text, line);) {
-		std::string name = after(line, ") verbscope:");
+		std::string name = after(line, " verbscope:");
 
 		events.push_back({ name.substr(0, name.find(':')), line });
 	}

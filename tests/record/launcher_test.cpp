@@ -93,3 +93,40 @@ TEST(InsideALauncher, TheDaemonsInheritNoDescriptor)
 	dir.write("go1", "");
 	EXPECT_EQ(run.finish().status, 0);
 }
+
+// "RANK/RANKS" as the rank has them, and the recorder's part of the trace.
+static std::string place_under(const std::string &variables)
+{
+	vs::Scratch dir;
+
+	dir.must("SLURM_JOB_ID=7 " + variables + " verbscope record -o t scripted-rank");
+	vs::Printed rank = Printout(dir).only("process_seen");
+
+	return std::to_string(rank.num("rank")) + "/" + std::to_string(rank.num("ranks")) +
+	       (dir.exists("t/job") ? " around" : " inside");
+}
+
+TEST(UnderSlurmsVariables, OnlyATaskOfAStepIsARank)
+{
+	EXPECT_EQ(place_under("SLURM_PROCID=0 SLURM_NTASKS=4"), "-1/-1 around");
+	EXPECT_EQ(place_under("SLURM_PROCID=0 SLURM_STEP_ID=4294967290 SLURM_STEP_NUM_TASKS=1"),
+		  "-1/-1 around");
+	EXPECT_EQ(place_under("SLURM_PROCID=2 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4"),
+		  "2/4 inside");
+}
+
+static const std::string PMIX_STEP = "SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=1 "
+				     "PMIX_NAMESPACE=slurm.pmix.7.0 PMIX_RANK=1 ";
+
+TEST(UnderSlurmsVariables, APmixStepHasItsSize)
+{
+	EXPECT_EQ(place_under(PMIX_STEP), "1/2 inside");
+}
+
+TEST(UnderSlurmsVariables, TheInnerLauncherNumbersTheRanks)
+{
+	EXPECT_EQ(place_under(PMIX_STEP + "PMI_RANK=5 PMI_SIZE=8"), "5/8 inside");
+	EXPECT_EQ(place_under("PMI_RANK=1 PMI_SIZE=2 PMIX_RANK=5 OMPI_COMM_WORLD_RANK=5 "
+			      "OMPI_COMM_WORLD_SIZE=8"),
+		  "5/8 inside");
+}
