@@ -93,8 +93,9 @@ static const char *moment(struct vs_pool *pool, const struct vs_job *job)
 		       job->trigger == VS_TRIGGER_SIGNAL
 			       ? (job->trigger_signal ? vs_signal_name(pool, job->trigger_signal)
 						      : "a signal")
-		       : job->trigger == VS_TRIGGER_HANG ? "--hang-timeout"
-							 : "--timeout",
+		       : job->trigger == VS_TRIGGER_HANG  ? "--hang-timeout"
+		       : job->trigger == VS_TRIGGER_STALL ? "--stall-timeout"
+							  : "--timeout",
 		       time);
 }
 

@@ -190,15 +190,20 @@ static void add_actors(struct vs_scene *scene)
 		scene->by_process[actor->process->number] = actor;
 }
 
+bool vs_was_ended_for_waiting(const struct vs_job *job)
+{
+	return job->ended_from_outside != VS_NEVER &&
+	       (job->trigger == VS_TRIGGER_HANG || job->trigger == VS_TRIGGER_STALL);
+}
+
 struct vs_scene *vs_scene_new(const struct vs_job *job)
 {
 	struct vs_scene *scene = VS_NEW(struct vs_scene);
 
 	scene->job = job;
 	scene->patience = PATIENCE;
-	/* With a short --hang-timeout, the user has said what counts as a hang. */
-	if (job->ended_from_outside != VS_NEVER && job->trigger == VS_TRIGGER_HANG &&
-	    (job->now - job->progress) / 2 < PATIENCE)
+	/* With a short limit, the user has said what counts as a hang. */
+	if (vs_was_ended_for_waiting(job) && (job->now - job->progress) / 2 < PATIENCE)
 		scene->patience = (job->now - job->progress) / 2;
 	add_actors(scene);
 	vs_settle_fates(scene);

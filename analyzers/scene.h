@@ -66,6 +66,9 @@ struct vs_scene {
 struct vs_scene *vs_scene_new(const struct vs_job *job);
 void vs_scene_free(struct vs_scene *scene);
 
+/* By --hang-timeout or --stall-timeout. */
+bool vs_was_ended_for_waiting(const struct vs_job *job);
+
 /* NULL for NULL, and for a process that is no rank. */
 struct vs_actor *vs_actor_of(const struct vs_scene *scene, const struct vs_process *process);
 /* Whether it is certain never to start another operation, short of having died. */

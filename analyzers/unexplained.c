@@ -87,7 +87,7 @@ static bool is_hung(const struct state *state, const struct vs_scene *scene)
 
 	if (2 * state->longest_call > bar)
 		bar = 2 * state->longest_call;
-	if (job->ended_from_outside != VS_NEVER && job->trigger == VS_TRIGGER_HANG)
+	if (vs_was_ended_for_waiting(job))
 		bar = scene->patience;
 	VS_EACH(actor, scene->actors) {
 		if (!actor->stuck)

@@ -17,13 +17,17 @@ static const char usage[] =
 	"\n"
 	"  -o, --output TRACE    where the trace goes; never overwritten\n"
 	"      --timeout S       capture the ranks' state and end the job after S\n"
-	"      --hang-timeout S  the same, once a rank has waited for S while no rank\n"
-	"                        completed any communication\n"
+	"      --hang-timeout S  the same, once ranks have waited for S and no thread\n"
+	"                        can release them; if one still could, take a snapshot,\n"
+	"                        say who waits for whom, and let the job run\n"
+	"      --stall-timeout S\n"
+	"                        end the job in that case too\n"
 	"      --grace S         time from SIGTERM to SIGKILL when ending the job\n"
 	"                        (3s; 25s when record itself got SIGTERM)\n"
 	"      --ring SIZE       keep only each rank's latest SIZE of traffic; or with\n"
 	"                        'off' everything (else 1 GiB for each host)\n"
 	"      --lossless        keep everything, and let a rank wait briefly for that\n"
+	"      --keep-arguments  put COMMAND's arguments into the trace\n"
 	"      --best-effort     run the job untraced if it cannot be traced\n"
 	"      --soft            give the job a software RDMA device\n" VS_SOFT_HELP
 	"  -h, --help            show this\n"
@@ -36,12 +40,26 @@ static const char usage[] =
 	"Exits with COMMAND's status; 124 if it ended the job; 125 if it could not trace;\n"
 	"126 if COMMAND could not be run; 127 if it was not found.\n";
 
-enum { TIMEOUT = 256, HANG_TIMEOUT, GRACE, RING, LOSSLESS, BEST_EFFORT, SOFT, FAULT, IWARP };
+enum {
+	TIMEOUT = 256,
+	HANG_TIMEOUT,
+	STALL_TIMEOUT,
+	KEEP_ARGUMENTS,
+	GRACE,
+	RING,
+	LOSSLESS,
+	BEST_EFFORT,
+	SOFT,
+	FAULT,
+	IWARP
+};
 
 static const struct option long_options[] = {
 	{ "output", required_argument, NULL, 'o' },
 	{ "timeout", required_argument, NULL, TIMEOUT },
 	{ "hang-timeout", required_argument, NULL, HANG_TIMEOUT },
+	{ "stall-timeout", required_argument, NULL, STALL_TIMEOUT },
+	{ "keep-arguments", no_argument, NULL, KEEP_ARGUMENTS },
 	{ "grace", required_argument, NULL, GRACE },
 	{ "ring", required_argument, NULL, RING },
 	{ "lossless", no_argument, NULL, LOSSLESS },
@@ -93,6 +111,11 @@ static bool read_option(struct vs_record_options *options, struct vs_soft_option
 		return read_time("--timeout", optarg, false, &options->timeout_ns);
 	case HANG_TIMEOUT:
 		return read_time("--hang-timeout", optarg, false, &options->hang_timeout_ns);
+	case STALL_TIMEOUT:
+		return read_time("--stall-timeout", optarg, false, &options->stall_timeout_ns);
+	case KEEP_ARGUMENTS:
+		options->keep_arguments = true;
+		return true;
 	case GRACE:
 		options->has_grace = true;
 		return read_time("--grace", optarg, true, &options->grace_ns);

@@ -43,6 +43,8 @@ bool vs_read_heartbeat(struct vs_heartbeat *heartbeat, const char *trace, const 
 		vs_copy_member(heartbeat->boot, sizeof(heartbeat->boot), document, "boot");
 		vs_copy_member(heartbeat->scratch, sizeof(heartbeat->scratch), document, "scratch");
 		heartbeat->drained_ns = json_integer_value(json_object_get(document, "drained_ns"));
+		heartbeat->blocked_ns = json_integer_value(json_object_get(document, "blocked_ns"));
+		heartbeat->survey = share(document, "survey");
 		heartbeat->ranks = share(document, "ranks");
 		heartbeat->members = share(document, "members");
 		heartbeat->said = share(document, "said");
@@ -62,6 +64,9 @@ int vs_write_heartbeat(const struct vs_heartbeat *heartbeat, const char *trace)
 	char path[PATH_MAX];
 
 	json_object_set_new(document, "drained_ns", json_integer(heartbeat->drained_ns));
+	json_object_update_new(document,
+			       json_pack("{s:I, s:O*}", "blocked_ns", heartbeat->blocked_ns,
+					 "survey", heartbeat->survey));
 	vs_add_identity(document, &heartbeat->identity);
 	json_object_update_new(
 		document,
@@ -77,6 +82,7 @@ void vs_clear_heartbeat(struct vs_heartbeat *heartbeat)
 {
 	json_decref(heartbeat->ranks);
 	json_decref(heartbeat->members);
+	json_decref(heartbeat->survey);
 	json_decref(heartbeat->said);
 	json_decref(heartbeat->samples[0].events);
 	json_decref(heartbeat->samples[1].events);

@@ -28,11 +28,13 @@ struct vs_heartbeat {
 
 	json_int_t drained_ns; /* the events up to then have been handed to LTTng */
 
-	json_t *ranks;	     /* the numbers of those whose progress it sees */
-	json_t *members;     /* inside a launcher: the numbers that have come to it */
-	json_int_t size;     /* of their job, or -1 */
-	json_int_t quiet_ns; /* since one of them completed communication */
-	int blind;	     /* one runs untraced */
+	json_t *ranks;	       /* the numbers of those whose progress it sees */
+	json_t *members;       /* inside a launcher: the numbers that have come to it */
+	json_int_t size;       /* of their job, or -1 */
+	json_int_t quiet_ns;   /* since one of them completed communication */
+	int blind;	       /* one runs untraced */
+	json_t *survey;	       /* what they do while none gets on; see record/job/survey.h */
+	json_int_t blocked_ns; /* for how long none of their threads could have released a rank */
 
 	json_int_t orders; /* how many it has carried out */
 	int closing;	   /* it empties the buffers, so the next beat may be late */

@@ -1,6 +1,6 @@
 add_library(verbscope-preload MODULE
             agent.c direct.c emit.c endings.c launcher.c libc.c modules.c process.c protocol.c
-            remote.c resolve.c sigterm.c sites.c status.c writers.c
+            origins.c remote.c resolve.c sigterm.c sites.c status.c writers.c
             exports/early.c exports/loading.c exports/lookups.c exports/names.c exports/tables.c
             exports/weak.c
             mpi/abi.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/errors.c mpi/hooks.c

@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -23,7 +24,7 @@ _Noreturn void __assert_fail(const char *assertion, const char *file, unsigned l
 #define VS_LIBC_FUNCTIONS(X) \
 	X(free) X(realloc) X(malloc_usable_size) X(munmap) X(mremap) X(madvise) X(dlvsym) \
 	X(exit) X(_exit) X(abort) X(__assert_fail) X(raise) X(write) X(sigaction) X(signal) \
-	X(kill) X(killpg) X(wait) X(waitpid) X(wait3) X(wait4) X(waitid)
+	X(kill) X(killpg) X(wait) X(waitpid) X(wait3) X(wait4) X(waitid) X(pthread_create)
 
 enum vs_libc_function {
 #define VS_NUMBER(name) VS_LIBC_##name,

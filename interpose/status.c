@@ -124,6 +124,7 @@ void vs_page_claim(const struct vs_launch *launch)
 	if (!page)
 		return;
 	vs_clear_threads(page);
+	memcpy(page->origins, private_page.origins, sizeof(page->origins));
 	page->group = getpgrp();
 	if (page->group == pid)
 		link_to_group(pid);

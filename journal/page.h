@@ -30,6 +30,16 @@ struct __attribute__((aligned(64))) vs_thread_status {
 	volatile uint32_t progress;  /* changes whenever it completes communication */
 	volatile int32_t waiting;    /* above 0 while it is blocked in communication */
 	volatile uint64_t polled_ns; /* its latest empty poll */
+	volatile uint8_t listening;  /* it is blocked on events that may rightly never come */
+};
+
+#define VS_MAX_ORIGINS 512
+
+/* How a thread began. The line stays when the thread ends. */
+struct vs_thread_origin {
+	_Atomic int32_t tid;
+	uint32_t in_call; /* it, or a thread that it stems from, was created inside MPI or a hook */
+	uint64_t routine;
 };
 
 struct vs_page {
@@ -55,6 +65,7 @@ struct vs_page {
 	uint8_t signal_state;
 	_Atomic int32_t status; /* its wait status, or -1 */
 
+	struct vs_thread_origin origins[VS_MAX_ORIGINS];
 	struct vs_thread_status threads[VS_MAX_WRITERS];
 };
 

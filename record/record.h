@@ -24,10 +24,10 @@ typedef void vs_part_fn(const char *part);
 struct vs_record_options {
 	const char *output;
 	char **command;
-	uint64_t timeout_ns, hang_timeout_ns; /* 0 for none */
-	uint64_t grace_ns;		      /* from SIGTERM to SIGKILL, if `has_grace` */
-	uint64_t ring; /* bytes of traffic to keep for each rank; 0 for the usual bound */
-	bool has_grace, lossless, best_effort;
+	uint64_t timeout_ns, hang_timeout_ns, stall_timeout_ns; /* 0 for none */
+	uint64_t grace_ns; /* from SIGTERM to SIGKILL, if `has_grace` */
+	uint64_t ring;	   /* bytes of traffic to keep for each rank; 0 for the usual bound */
+	bool has_grace, lossless, best_effort, keep_arguments;
 	vs_part_fn *after_part;
 };
 

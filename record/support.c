@@ -50,6 +50,13 @@ pid_t vs_pid_named(const char *name)
 	return *end || number < 0 || number > INT_MAX ? 0 : (pid_t)number;
 }
 
+uint64_t vs_hash_text(uint64_t hash, const char *text)
+{
+	for (; *text; text++)
+		hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
 void vs_sleep(uint64_t ns)
 {
 	struct timespec span = { (time_t)(ns / VS_SECOND), (long)(ns % VS_SECOND) };

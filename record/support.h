@@ -16,6 +16,9 @@ __attribute__((format(printf, 2, 3))) int vs_fail(int error, const char *format,
 /* The number that `name` is, or 0. */
 pid_t vs_pid_named(const char *name);
 
+/* FNV-1a, going on from `hash`. It is the same on every host. */
+uint64_t vs_hash_text(uint64_t hash, const char *text);
+
 void vs_sleep(uint64_t ns);
 
 /* Waits for a child to end. Returns its wait status, or -1. */

@@ -39,12 +39,14 @@ void vs_wait_begin(struct vs_wait *wait, enum vs_verb verb, uint32_t object, boo
 	VS_EMIT(verb_wait, .verb = verb, .object = object, .site = wait->site);
 	if (wait->counted)
 		vs_note_waiting(1);
+	vs_self.status->listening = !wait->counted;
 }
 
 void vs_wait_end(struct vs_wait *wait)
 {
 	if (wait->counted)
 		vs_note_waiting(-1);
+	vs_self.status->listening = false;
 	wait->open = wait->counted = false;
 }
 

@@ -196,12 +196,14 @@ static void begin(struct call *call)
 	call->counted = may_be_stuck(call);
 	if (call->counted)
 		vs_note_waiting(1);
+	vs_self.status->listening = !call->counted;
 }
 
 static void stop(struct call *call)
 {
 	if (call->counted)
 		vs_note_waiting(-1);
+	vs_self.status->listening = call->inner && vs_self.status->listening;
 	in_call = call->inner;
 	call->running = false;
 }

@@ -12,8 +12,10 @@
 enum vs_order {
 	VS_ORDER_SNAPSHOT = 's',
 	VS_ORDER_HANG_SNAPSHOT = 'b',
+	VS_ORDER_STALL_SNAPSHOT = 'w',
 	VS_ORDER_END_TIMEOUT = 't',
 	VS_ORDER_END_HANG = 'h',
+	VS_ORDER_END_STALL = 'l',
 	VS_ORDER_END_SIGNAL = 'g',
 };
 

@@ -134,3 +134,27 @@ void vs_terminate_descendants(pid_t spared, int had)
 {
 	act_on_job(spared, terminate, had);
 }
+
+static bool stems_from(const UT_array *all, const struct process *process, pid_t root)
+{
+	for (unsigned steps = utarray_len(all); process && steps; steps--) {
+		if (process->pid == root)
+			return true;
+		process = find(all, process->parent);
+	}
+	return false;
+}
+
+pid_t vs_find_in_family(pid_t root, bool (*matches)(pid_t pid, const void *data), const void *data)
+{
+	const struct process *process = NULL;
+	pid_t found = 0;
+	UT_array all;
+
+	list_processes(&all, 0);
+	while (!found && (process = utarray_next(&all, process)))
+		if (stems_from(&all, process, root) && matches(process->pid, data))
+			found = process->pid;
+	utarray_done(&all);
+	return found;
+}

@@ -60,10 +60,11 @@ static void add_preload(const char *preload)
 
 static void set_join(const struct vs_output *output, const struct vs_record_options *options)
 {
-	char text[PATH_MAX + 64], program[PATH_MAX];
+	char text[PATH_MAX + 96], program[PATH_MAX];
 
-	snprintf(text, sizeof(text), "%" PRIu64 ",%" PRIu64 ",%d,%s", options->hang_timeout_ns,
-		 options->ring, options->lossless, output->trace);
+	snprintf(text, sizeof(text), "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d,%s",
+		 options->hang_timeout_ns, options->stall_timeout_ns, options->ring,
+		 options->lossless, output->trace);
 	setenv(VS_ENV_JOIN, text, 1);
 	setenv(VS_ENV_HOST, output->host, 1);
 	if (realpath("/proc/self/exe", program))
@@ -72,7 +73,7 @@ static void set_join(const struct vs_output *output, const struct vs_record_opti
 
 bool vs_read_join(struct vs_record_options *options, const char *text)
 {
-	uint64_t numbers[3];
+	uint64_t numbers[4];
 
 	for (size_t i = 0; i < VS_COUNT(numbers); i++) {
 		char *end;
@@ -84,8 +85,9 @@ bool vs_read_join(struct vs_record_options *options, const char *text)
 	}
 	*options = (struct vs_record_options){ .output = text,
 					       .hang_timeout_ns = numbers[0],
-					       .ring = numbers[1],
-					       .lossless = numbers[2] };
+					       .stall_timeout_ns = numbers[1],
+					       .ring = numbers[2],
+					       .lossless = numbers[3] };
 	return *text == '/';
 }
 

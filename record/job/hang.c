@@ -1,12 +1,26 @@
 #include "record/job/hang.h"
 
 #include "base/clock.h"
+#include "record/job/survey.h"
 
 #include <sys/param.h>
 #include <utlist.h>
 
 /* A rank that polls in vain at least this often is waiting. */
 #define POLL_GAP_NS (2 * VS_SECOND)
+/* A rank shows the time of its polls only now and then. */
+#define MIN_POLL_GAP_NS (250 * VS_MS)
+/* One survey reads the threads in turn, so only several that agree show them at one moment. */
+#define BLOCKED_SURVEYS 3
+#define MIN_SURVEY_GAP_NS (50 * VS_MS)
+#define MAX_SURVEY_GAP_NS (2 * VS_SECOND)
+#define SURVEYS_IN_LIMIT 10
+
+uint64_t vs_first_limit(const struct vs_watchdog *watchdog)
+{
+	return MIN(watchdog->hang_ns ?: watchdog->stall_ns,
+		   watchdog->stall_ns ?: watchdog->hang_ns);
+}
 
 /* A polling rank has waited only up to its latest poll: it may be computing since. */
 static void follow_wait(struct vs_rank *rank, uint64_t now)
@@ -25,13 +39,9 @@ static void follow_wait(struct vs_rank *rank, uint64_t now)
 	rank->waiting_until = latest;
 }
 
-/* True while a rank of this host has waited for the limit and none is known to have got on. */
-static bool is_stuck(struct vs_watchdog *watchdog, struct vs_ranks *ranks, uint64_t now)
+static void follow_progress(struct vs_watchdog *watchdog, struct vs_ranks *ranks, uint64_t now)
 {
-	struct vs_rank *rank, *next;
-	bool hangs = false;
-
-	HASH_ITER(hh, ranks->current, rank, next) {
+	for (struct vs_rank *rank = ranks->current; rank; rank = rank->hh.next) {
 		uint32_t progress = 0;
 
 		for (uint32_t i = 0; i < vs_count_writers(rank->page); i++)
@@ -40,18 +50,63 @@ static bool is_stuck(struct vs_watchdog *watchdog, struct vs_ranks *ranks, uint6
 			rank->progress = progress;
 			rank->waiting_since = 0;
 			watchdog->progress_ns = now;
-			watchdog->barked = false;
+			watchdog->reported = VS_NO_NEWS;
 		}
 		follow_wait(rank, now);
+		/* What a rank has only just begun to wait for may well be under way. */
+		if (!rank->ended_ns)
+			watchdog->free_ns =
+				MAX(watchdog->free_ns, MAX(rank->seen_ns, rank->waiting_since));
 	}
-	HASH_ITER(hh, ranks->current, rank, next) {
-		uint64_t since = MAX(rank->waiting_since,
-				     MAX(watchdog->progress_ns, watchdog->elsewhere_ns));
+}
 
-		hangs |= !rank->ended_ns && rank->waiting_since && rank->waiting_until > since &&
-			 rank->waiting_until - since >= watchdog->limit_ns;
+/* For how long a rank of this host has waited while none is known to have got on. */
+static uint64_t longest_wait(const struct vs_watchdog *watchdog, const struct vs_ranks *ranks)
+{
+	uint64_t longest = 0, latest_progress = MAX(watchdog->progress_ns, watchdog->elsewhere_ns);
+
+	for (const struct vs_rank *rank = ranks->current; rank; rank = rank->hh.next) {
+		uint64_t since = MAX(rank->waiting_since, latest_progress);
+
+		if (!rank->ended_ns && rank->waiting_since && rank->waiting_until > since)
+			longest = MAX(longest, rank->waiting_until - since);
 	}
-	return hangs;
+	return longest;
+}
+
+/* From half the limit on, and whether or not a rank waits here: one may on another host. */
+static void survey_if_due(struct vs_watchdog *watchdog, struct vs_ranks *ranks, uint64_t now)
+{
+	uint64_t poll_gap = MAX(MIN_POLL_GAP_NS, MIN(watchdog->hang_ns / 2, POLL_GAP_NS));
+	uint64_t gap = MAX(MIN_SURVEY_GAP_NS,
+			   MIN(watchdog->hang_ns / SURVEYS_IN_LIMIT, MAX_SURVEY_GAP_NS));
+	bool wanted = watchdog->hang_ns && now - watchdog->progress_ns >= watchdog->hang_ns / 2;
+
+	if (wanted ? now < watchdog->next_survey_ns : !watchdog->survey)
+		return;
+	json_decref(watchdog->survey);
+	watchdog->survey =
+		wanted ? vs_take_survey(ranks, watchdog->command, now - MIN(poll_gap, now)) : NULL;
+	watchdog->surveyed_ns = now;
+	/* With many threads, it keeps to a third of a core. */
+	watchdog->next_survey_ns = vs_now() + MAX(gap, 2 * (vs_now() - now));
+	if (watchdog->survey && !vs_any_can_release(watchdog->survey)) {
+		watchdog->blocked_surveys++;
+		return;
+	}
+	watchdog->blocked_surveys = 0;
+	if (wanted)
+		watchdog->free_ns = now;
+	vs_forget_survey(ranks);
+}
+
+static uint64_t time_blocked(const struct vs_watchdog *watchdog)
+{
+	uint64_t since = MAX(watchdog->free_ns, watchdog->progress_ns);
+
+	if (watchdog->blocked_surveys < BLOCKED_SURVEYS || watchdog->surveyed_ns < since)
+		return 0;
+	return watchdog->surveyed_ns - since;
 }
 
 static bool is_alive(const struct vs_ranks *ranks, int number)
@@ -80,6 +135,9 @@ void vs_report_progress(const struct vs_watchdog *watchdog, const struct vs_rank
 	uint64_t since = UINT64_MAX;
 
 	own->quiet_ns = (json_int_t)(vs_now() - watchdog->progress_ns);
+	own->blocked_ns = (json_int_t)time_blocked(watchdog);
+	json_decref(own->survey);
+	own->survey = json_incref(watchdog->survey);
 	own->blind = ranks->current && !vs_is_tracing();
 	own->size = -1;
 	DL_FOREACH(ranks->all, rank) {
@@ -132,47 +190,110 @@ static bool sees_all_ranks(const struct vs_peers *peers, const struct vs_heartbe
 	return all;
 }
 
-/* Whether each other host is silent, or has said since the suspicion arose that it is quiet. */
-static bool others_agree(struct vs_watchdog *watchdog, uint64_t now)
+static bool is_heard(const struct vs_peer *peer)
 {
-	bool agree = true;
+	return !peer->heartbeat.ended && !vs_is_silent(peer);
+}
 
-	if (watchdog->peers.all && now - watchdog->heard_ns < VS_BEAT_MS * VS_MS)
-		return false;
+/* For how long all other hosts have been quiet, by what they said since the suspicion arose. */
+static uint64_t hear_others(struct vs_watchdog *watchdog, uint64_t now)
+{
+	uint64_t limit = vs_first_limit(watchdog), shortest = UINT64_MAX;
+	/* A stall can last for hours, and each host reads every other's heartbeat. */
+	uint64_t gap = MAX(VS_BEAT_MS * VS_MS, watchdog->reported ? limit / SURVEYS_IN_LIMIT : 0);
+
+	if (watchdog->peers.all && now - watchdog->heard_ns < gap)
+		return 0;
 	watchdog->heard_ns = now;
 	vs_hear_peers(&watchdog->peers);
 	for (const struct vs_peer *peer = watchdog->peers.all; peer; peer = peer->hh.next) {
 		uint64_t quiet = (uint64_t)peer->heartbeat.quiet_ns;
 
-		if (peer->heartbeat.ended || vs_is_silent(peer))
+		if (!is_heard(peer))
 			continue;
-		agree &= peer->beat_ns && quiet >= watchdog->limit_ns;
-		if (peer->beat_ns && quiet < watchdog->limit_ns) {
+		shortest = MIN(shortest, peer->beat_ns ? quiet : 0);
+		if (peer->beat_ns && quiet < limit) {
 			watchdog->elsewhere_ns = MAX(watchdog->elsewhere_ns, now - MIN(quiet, now));
-			watchdog->barked = false;
+			watchdog->reported = VS_NO_NEWS;
 		}
 	}
-	return agree;
+	return shortest;
+}
+
+static json_t *survey_job(const struct vs_watchdog *watchdog)
+{
+	json_t *job = json_object();
+
+	vs_add_survey(job, watchdog->survey);
+	for (const struct vs_peer *peer = watchdog->peers.all; peer; peer = peer->hh.next)
+		if (is_heard(peer))
+			vs_add_survey(job, peer->heartbeat.survey);
+	vs_match_side_channels(job);
+	return job;
+}
+
+char *vs_describe_stall(struct vs_watchdog *watchdog)
+{
+	json_t *job;
+	char *text;
+
+	vs_hear_peers(&watchdog->peers);
+	job = survey_job(watchdog);
+	text = vs_describe_survey(job);
+	json_decref(job);
+	return text;
+}
+
+static enum vs_suspicion judge_stall(const struct vs_watchdog *watchdog)
+{
+	uint64_t blocked = time_blocked(watchdog);
+	json_t *job = survey_job(watchdog);
+	bool may_go_on = vs_any_can_release(job);
+
+	json_decref(job);
+	if (may_go_on)
+		return watchdog->reported ? VS_NO_NEWS : VS_MAY_GO_ON;
+	for (const struct vs_peer *peer = watchdog->peers.all; peer; peer = peer->hh.next)
+		if (is_heard(peer))
+			blocked = MIN(blocked, (uint64_t)MAX(peer->heartbeat.blocked_ns, 0));
+	return blocked >= watchdog->hang_ns ? VS_HANGS : VS_NO_NEWS;
 }
 
 enum vs_suspicion vs_check_for_hang(struct vs_watchdog *watchdog, struct vs_ranks *ranks,
 				    struct vs_heartbeat *own)
 {
-	uint64_t now = vs_now();
+	uint64_t now = vs_now(), limit = vs_first_limit(watchdog), stalled, quiet;
 
-	if (!is_stuck(watchdog, ranks, now) || !watchdog->limit_ns) {
+	follow_progress(watchdog, ranks, now);
+	survey_if_due(watchdog, ranks, now);
+	/* A survey takes a while, in which a rank may have got on. */
+	if (watchdog->surveyed_ns == now)
+		follow_progress(watchdog, ranks, now = vs_now());
+	stalled = longest_wait(watchdog, ranks);
+	if (!limit || stalled < limit) {
 		vs_forget_peers(&watchdog->peers);
-		return VS_NO_HANG;
+		return VS_NO_NEWS;
 	}
-	if (!others_agree(watchdog, now))
-		return VS_NO_HANG;
+	quiet = hear_others(watchdog, now);
+	if (quiet < limit)
+		return VS_NO_NEWS;
 	vs_report_progress(watchdog, ranks, own);
 	if (!sees_all_ranks(&watchdog->peers, own))
-		return watchdog->barked ? VS_NO_HANG : VS_HANG_HERE;
-	if (!watchdog->barked)
-		return VS_HANG;
+		return watchdog->reported == VS_STALLS_HERE ? VS_NO_NEWS : VS_STALLS_HERE;
 	/* The missing ranks were only slow to start, and get the whole time. */
-	watchdog->progress_ns = now;
-	watchdog->barked = false;
-	return VS_NO_HANG;
+	if (watchdog->reported == VS_STALLS_HERE) {
+		watchdog->progress_ns = now;
+		watchdog->reported = VS_NO_NEWS;
+		return VS_NO_NEWS;
+	}
+	if (watchdog->stall_ns && MIN(stalled, quiet) >= watchdog->stall_ns)
+		return VS_STALLS;
+	return judge_stall(watchdog);
+}
+
+void vs_close_watchdog(struct vs_watchdog *watchdog)
+{
+	vs_forget_peers(&watchdog->peers);
+	json_decref(watchdog->survey);
+	watchdog->survey = NULL;
 }

@@ -19,15 +19,16 @@ struct vs_rank {
 	int error;		    /* likewise */
 	uint64_t seen_ns, ended_ns; /* `ended_ns` is 0 while it lives */
 	struct vs_page *page;	    /* NULL once its end is in the trace */
+	int pidfd;		    /* or -1 */
 	struct vs_rank *prev, *next;
 
 	/* The hang watchdog's. */
 	uint32_t progress;
 	uint64_t waiting_since, waiting_until;
+	uint64_t sleeps; /* a sum over its blocked threads at the last survey, or 0 */
 
 	/* Private. */
 	ino_t inode;
-	int pidfd;
 	uint64_t started;
 	int status, zombie_status; /* or -1 */
 	UT_hash_handle hh;
@@ -43,6 +44,12 @@ struct vs_ranks {
 	DIR *pages;
 	uint64_t oom_kills, oom_unclaimed, oom_ns, oom_read_ns;
 };
+
+/* Its rank, or minus its pid if it has none. */
+static inline int vs_label_of(const struct vs_rank *rank)
+{
+	return rank->rank >= 0 ? rank->rank : -rank->pid;
+}
 
 /* `pages` may be NULL, for a job that runs untraced. New pages raise SIGIO. */
 void vs_open_ranks(struct vs_ranks *ranks, const char *pages);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "record/job/tasks.h"
 #include "record/lttng/scratch.h"
 #include "record/lttng/tracing.h"
 #include "record/support.h"
@@ -10,13 +11,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define MAX_FRAMES 64
-#define STOP_WAIT_NS (2 * VS_SECOND)
 
 struct thread {
 	pid_t id;
@@ -42,58 +41,37 @@ static const long fragile_calls[] = {
 	SYS_recvmmsg,	  SYS_sendto,	       SYS_sendmsg,
 };
 
-static void read_thread_file(const struct thread *thread, const char *name, char *text, size_t size)
+/* A stop also cuts short a write to a pipe or terminal, once part of it has been taken. */
+static bool is_fragile_transfer(pid_t id, const struct vs_system_call *call)
 {
 	char path[64];
+	struct stat file;
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", thread->id, thread->id, name);
-	*text = '\0';
-	vs_read_small_file(path, text, size);
+	if (call->number == SYS_write || call->number == SYS_writev)
+		return true;
+	if (call->number != SYS_read && call->number != SYS_readv)
+		return false;
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", id, (int)call->arguments[0]);
+	return !stat(path, &file) && S_ISSOCK(file.st_mode);
 }
 
-/*
- * For a thread that sleeps in a call, the file has its number first and
- * the program counter last.
- */
 static void read_system_call(struct thread *thread)
 {
-	char text[256], *end;
-	long call;
+	struct vs_system_call call;
+	char path[32], text[256] = "";
 
-	read_thread_file(thread, "syscall", text, sizeof(text));
-	call = strtol(text, &end, 10);
-	if (end == text || !strchr(text, ' ')) {
-		read_thread_file(thread, "wchan", text, sizeof(text));
+	if (!vs_read_system_call(thread->id, &call)) {
+		snprintf(path, sizeof(path), "/proc/%d/wchan", thread->id);
+		vs_read_small_file(path, text, sizeof(text));
 		thread->on_futex = thread->state == 'S' && strstr(text, "futex");
 		return;
 	}
-	thread->on_futex = call == SYS_futex;
+	thread->on_futex = call.number == SYS_futex;
 	for (size_t i = 0; i < VS_COUNT(fragile_calls); i++)
-		thread->fragile |= call == fragile_calls[i];
-	thread->frames[0] = strtoull(strrchr(text, ' '), NULL, 16);
-	thread->depth = thread->frames[0] != 0;
-}
-
-/* Returns the signal that the thread was about to take, 0 if none, or -1 if it did not stop. */
-static int stop_thread(pid_t id)
-{
-	uint64_t deadline = vs_now() + STOP_WAIT_NS;
-
-	if (ptrace(PTRACE_SEIZE, id, NULL, NULL) || ptrace(PTRACE_INTERRUPT, id, NULL, NULL))
-		return -1;
-	while (vs_now() < deadline) {
-		siginfo_t info = { 0 };
-
-		/* Only a look: if it has ended, its status is for its parent to take. */
-		if (waitid(P_PID, (id_t)id, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL))
-			break;
-		if (info.si_pid && info.si_code != CLD_TRAPPED)
-			break;
-		if (info.si_pid)
-			return info.si_status >> 8 ? 0 : info.si_status;
-		vs_sleep(VS_MS / 10);
-	}
-	return -1;
+		thread->fragile |= call.number == fragile_calls[i];
+	thread->fragile |= is_fragile_transfer(thread->id, &call);
+	thread->frames[0] = call.pc;
+	thread->depth = call.pc != 0;
 }
 
 static int add_frame(Dwfl_Frame *frame, void *argument)
@@ -120,17 +98,16 @@ static void see_past_handler(struct thread *thread, const struct vs_stack_rules 
 					   .in_handler = true };
 }
 
-/* A rank that was stopped before stays stopped when it is detached. */
 static void unwind(Dwfl *process, struct thread *thread, const struct vs_stack_rules *rules)
 {
-	long signal = stop_thread(thread->id);
+	long signal = vs_stop_task(thread->id);
 
 	if (signal < 0)
 		return;
 	see_past_handler(thread, rules);
 	thread->depth = 0;
 	dwfl_getthread_frames(process, thread->id, add_frame, thread);
-	syscall(SYS_ptrace, (long)PTRACE_DETACH, (long)thread->id, 0L, signal);
+	vs_resume_task(thread->id, signal);
 }
 
 static void emit_module(Dwfl_Module *module, pid_t pid)

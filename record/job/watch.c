@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/procfs.h"
 #include "record/job/capture.h"
+#include "record/job/survey.h"
 #include "record/support.h"
 
 #include <poll.h>
@@ -13,6 +14,8 @@
 #define LINGER_NS VS_SECOND
 /* For the other hosts' captures. */
 #define MEETING_NS (18 * VS_SECOND)
+/* Hosts that find the same stall order a snapshot within this time of each other. */
+#define SAME_STALL_NS (2 * VS_SECOND)
 
 static double seconds(uint64_t ns)
 {
@@ -94,6 +97,8 @@ static void order(const struct vs_watch *watch, enum vs_order what)
 static void capture(struct vs_watch *watch, enum vs_trigger trigger)
 {
 	vs_capture(&watch->ranks, trigger, !watch->ending, beat_if_due, watch);
+	/* It has woken threads that had not stirred by themselves. */
+	vs_forget_survey(&watch->ranks);
 }
 
 static bool has_captured(const struct vs_heartbeat *heartbeat, void *data)
@@ -115,6 +120,7 @@ static void end_job(struct vs_watch *watch, enum vs_trigger trigger)
 {
 	static const enum vs_order orders[] = { [VS_TRIGGER_TIMEOUT] = VS_ORDER_END_TIMEOUT,
 						[VS_TRIGGER_HANG] = VS_ORDER_END_HANG,
+						[VS_TRIGGER_STALL] = VS_ORDER_END_STALL,
 						[VS_TRIGGER_SIGNAL] = VS_ORDER_END_SIGNAL };
 	int signal = watch->parent.stop_signal;
 	/* Inside a launcher, a signal has come to every host; perhaps as its clean-up. */
@@ -145,13 +151,53 @@ static void end_job(struct vs_watch *watch, enum vs_trigger trigger)
 		vs_end_descendants(&watch->parent, watch->options, signal);
 }
 
+static void announce_stall(struct vs_watch *watch, enum vs_suspicion suspicion)
+{
+	double limit = seconds(vs_first_limit(&watch->watchdog));
+	char *who = suspicion == VS_MAY_GO_ON ? vs_describe_stall(&watch->watchdog) : NULL;
+
+	vs_say("no progress for %g s: %s; took a snapshot and left the job running", limit,
+	       suspicion == VS_MAY_GO_ON ? who ?: "a rank waits"
+					 : "not every rank is seen from here");
+	free(who);
+}
+
+/* Only the recorder around a launcher has a stderr; inside one, the first to order speaks. */
+static void snapshot_stall(struct vs_watch *watch, enum vs_suspicion suspicion, bool is_first)
+{
+	const struct vs_watchdog *watchdog = &watch->watchdog;
+
+	watch->watchdog.reported = suspicion;
+	capture(watch,
+		watchdog->hang_ns == vs_first_limit(watchdog) ? VS_TRIGGER_HANG : VS_TRIGGER_STALL);
+	watch->snapshot_ns = vs_now();
+	if (watch->options->command && (is_first || !watch->recording.detached))
+		announce_stall(watch, suspicion);
+}
+
+/* Returns whether no other host has given this order since the last were fetched. */
+static bool order_first(struct vs_watch *watch, enum vs_order what)
+{
+	struct vs_cluster *cluster = &watch->cluster;
+	int64_t count = cluster->trace ? vs_give_order(cluster->trace, what) : -1;
+	const char *first;
+
+	vs_fetch_orders(cluster);
+	first = strchr(cluster->orders, (int)what);
+	return count < 0 || !first ||
+	       cluster->heartbeat.orders + (first - cluster->orders) + 1 == count;
+}
+
 /* Returns true, with the reason, if the job is to be ended. */
 static bool follow_orders(struct vs_watch *watch, enum vs_trigger *trigger)
 {
 	char *orders = watch->cluster.orders;
-	bool for_hang = strchr(orders, VS_ORDER_HANG_SNAPSHOT);
+	enum vs_suspicion stall = strchr(orders, VS_ORDER_HANG_SNAPSHOT)    ? VS_STALLS_HERE
+				  : strchr(orders, VS_ORDER_STALL_SNAPSHOT) ? VS_MAY_GO_ON
+									    : VS_NO_NEWS;
 
 	*trigger = strchr(orders, VS_ORDER_END_HANG)	  ? VS_TRIGGER_HANG
+		   : strchr(orders, VS_ORDER_END_STALL)	  ? VS_TRIGGER_STALL
 		   : strchr(orders, VS_ORDER_END_TIMEOUT) ? VS_TRIGGER_TIMEOUT
 		   : strchr(orders, VS_ORDER_END_SIGNAL)  ? VS_TRIGGER_SIGNAL
 							  : VS_TRIGGER_SNAPSHOT;
@@ -159,29 +205,29 @@ static bool follow_orders(struct vs_watch *watch, enum vs_trigger *trigger)
 		return true;
 	if (!*orders)
 		return false;
-	if (strchr(orders, VS_ORDER_SNAPSHOT) || (for_hang && !watch->watchdog.barked))
-		capture(watch, for_hang ? VS_TRIGGER_HANG : VS_TRIGGER_SNAPSHOT);
-	watch->watchdog.barked |= for_hang;
+	if (stall && vs_now() - watch->snapshot_ns >= SAME_STALL_NS)
+		snapshot_stall(watch, stall, false);
+	else if (strchr(orders, VS_ORDER_SNAPSHOT))
+		capture(watch, VS_TRIGGER_SNAPSHOT);
 	watch->cluster.heartbeat.orders += (json_int_t)strlen(orders);
 	*orders = '\0';
 	beat(watch);
 	return false;
 }
 
-static bool hangs(struct vs_watch *watch)
+/* Likewise. */
+static bool follow_watchdog(struct vs_watch *watch, enum vs_trigger *trigger)
 {
 	enum vs_suspicion suspicion =
 		vs_check_for_hang(&watch->watchdog, &watch->ranks, &watch->cluster.heartbeat);
 
-	if (suspicion == VS_HANG_HERE) {
-		watch->watchdog.barked = true;
-		order(watch, VS_ORDER_HANG_SNAPSHOT);
-		capture(watch, VS_TRIGGER_HANG);
-		vs_say("no progress for %g s, but not every rank is seen from here: "
-		       "captured the state and left the job running",
-		       seconds(watch->watchdog.limit_ns));
-	}
-	return suspicion == VS_HANG;
+	if (suspicion == VS_MAY_GO_ON || suspicion == VS_STALLS_HERE)
+		snapshot_stall(watch, suspicion,
+			       order_first(watch, suspicion == VS_MAY_GO_ON
+							  ? VS_ORDER_STALL_SNAPSHOT
+							  : VS_ORDER_HANG_SNAPSHOT));
+	*trigger = suspicion == VS_HANGS ? VS_TRIGGER_HANG : VS_TRIGGER_STALL;
+	return suspicion == VS_HANGS || suspicion == VS_STALLS;
 }
 
 static bool is_over(const struct vs_watch *watch)
@@ -213,10 +259,10 @@ static bool await_end(struct vs_watch *watch, enum vs_trigger *trigger)
 		take_stock(watch);
 		if (is_over(watch))
 			return false;
-		if (follow_orders(watch, trigger))
+		if (follow_orders(watch, trigger) || follow_watchdog(watch, trigger))
 			return true;
-		*trigger = hangs(watch) ? VS_TRIGGER_HANG : VS_TRIGGER_TIMEOUT;
-		if (*trigger == VS_TRIGGER_HANG || vs_now() >= deadline)
+		*trigger = VS_TRIGGER_TIMEOUT;
+		if (vs_now() >= deadline)
 			return true;
 		vs_tick_journal();
 	}
@@ -234,6 +280,9 @@ static void announce_end(const struct vs_watch *watch, enum vs_trigger trigger)
 	else if (trigger == VS_TRIGGER_HANG)
 		vs_say("ending the job: no progress for %g s (--hang-timeout)",
 		       seconds(options->hang_timeout_ns));
+	else if (trigger == VS_TRIGGER_STALL)
+		vs_say("ending the job: no progress for %g s (--stall-timeout)",
+		       seconds(options->stall_timeout_ns));
 	else if (trigger == VS_TRIGGER_TIMEOUT)
 		vs_say("ending the job after %g s (--timeout)", seconds(options->timeout_ns));
 }
@@ -270,7 +319,9 @@ bool vs_watch_job(struct vs_watch *watch)
 	watch->parent.pass_time = pass_time;
 	watch->parent.data = watch;
 	watch->watchdog = (struct vs_watchdog){
-		.limit_ns = watch->options->hang_timeout_ns,
+		.hang_ns = watch->options->hang_timeout_ns,
+		.stall_ns = watch->options->stall_timeout_ns,
+		.command = watch->parent.job.pid,
 		.progress_ns = vs_now(),
 		.peers = { watch->recording.output.trace, watch->cluster.heartbeat.part },
 	};
@@ -281,7 +332,7 @@ bool vs_watch_job(struct vs_watch *watch)
 	while (watch->recording.detached && !is_over(watch))
 		pass_time(watch, UINT64_MAX);
 	await_last_ranks(watch);
-	vs_forget_peers(&watch->watchdog.peers);
+	vs_close_watchdog(&watch->watchdog);
 	watch->cluster.heartbeat.closing = true;
 	beat(watch);
 	return watch->ending;

@@ -14,6 +14,7 @@ struct vs_watch {
 	struct vs_ranks ranks;
 	struct vs_cluster cluster;
 	struct vs_watchdog watchdog;
+	uint64_t snapshot_ns; /* when the latest snapshot for a stall was done */
 	bool ending;
 };
 

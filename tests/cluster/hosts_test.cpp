@@ -31,9 +31,9 @@ TEST_F(Hosts, AroundALauncherRanksBringTheirRecorders)
 	EXPECT_EQ(vs::expect_sends_first(dir, "t", "mpi_done"), 200U);
 }
 
-TEST_F(Hosts, AHangEndsTheWholeJobFromInsideOrAround)
+TEST_F(Hosts, AStallEndsTheWholeJobFromInsideOrAround)
 {
-	const std::string record = "verbscope record -o t --hang-timeout 2 -- ";
+	const std::string record = "verbscope record -o t --stall-timeout 2 -- ";
 
 	vs::build_marathon(dir, mpich);
 	for (const std::string &job : { record + hydra, hydra + record }) {
@@ -47,14 +47,45 @@ TEST_F(Hosts, AHangEndsTheWholeJobFromInsideOrAround)
 	}
 }
 
+TEST_F(Hosts, ADeadlockEndsTheWholeJobFromInsideOrAround)
+{
+	const std::string record = "verbscope record -o t --hang-timeout 2 --timeout 60 -- ";
+
+	vs::build_marathon(dir, mpich);
+	for (const std::string &job : { record + hydra, hydra + record }) {
+		vs::Result result =
+			dir.run("rm -rf t; " + lab + job + "./marathon exchange 50 in_deadlock");
+
+		EXPECT_TRUE(vs::printed(result, "(--hang-timeout)"));
+		EXPECT_EQ(vs::gist(dir.diagnose("t")), "hung deadlock/cycle 0,1") << job;
+	}
+}
+
+// Every rank of the second host waits, so it must learn of the sleeper from the first.
+TEST_F(Hosts, ARankThatSleepsOnOneKeepsTheJobAliveAndIsNamedOnce)
+{
+	const std::string record = "verbscope record -o t --hang-timeout 2 --stall-timeout 7 -- ";
+	const std::string notice = "ranks 0,2-3 wait for rank 1 (asleep)";
+
+	vs::build_marathon(dir, mpich);
+	for (const std::string &job : { record + hydra, hydra + record }) {
+		vs::Result result =
+			dir.run("rm -rf t; " + lab + job + "./marathon exchange 50 asleep");
+
+		EXPECT_TRUE(vs::printed(result, notice));
+		EXPECT_EQ(result.err.find(notice), result.err.rfind(notice)) << result;
+		EXPECT_TRUE(vs::printed(result, "(--stall-timeout)"));
+	}
+}
+
 TEST_F(Hosts, ProgressOnAnotherHostIsNoHang)
 {
 	vs::build_marathon(dir, openmpi);
-	EXPECT_EQ(
-		dir.must(lab + orte +
-			 "verbscope record -o t --hang-timeout 3 -- ./marathon exchange 5 lopsided")
-			.err,
-		"");
+	EXPECT_EQ(dir.must(lab + orte +
+			   "verbscope record -o t --stall-timeout 3 -- ./marathon exchange 5 "
+			   "lopsided")
+			  .err,
+		  "");
 	vs::expect_healthy(dir, "t", 4);
 }
 

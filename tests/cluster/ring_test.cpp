@@ -56,10 +56,10 @@ TEST(RingOverVerbs, NamesAPortThatGoesDownAfterManyTurns)
 	EXPECT_GT(verdict["coverage"]["events_before_ring"].num(), 0);
 }
 
-TEST(HangTimeout, LeavesAloneAJobWhoseRanksAllCompute)
+TEST(StallTimeout, LeavesAloneAJobWhoseRanksAllCompute)
 {
 	vs::Scratch dir;
 
-	EXPECT_EQ(dir.must(vs::marathon(2, "--hang-timeout 3", "exchange 10 computing")).err, "");
+	EXPECT_EQ(dir.must(vs::marathon(2, "--stall-timeout 3", "exchange 10 computing")).err, "");
 	vs::expect_healthy(dir, "t", 2);
 }

@@ -40,10 +40,9 @@ Json expect_cause(const Scratch &dir, const std::string &trace, const std::strin
 void expect_cases_pass(const std::string &target, const std::string &sources)
 {
 	Scratch dir;
-	Result result =
-		dir.run("cd " + source("tests/cases") + " && ./run --retry --prefix " + built("") +
-				" --work " + dir.path() + " --on " + target + " " + sources,
-			CASES_LIMIT_S);
+	Result result = dir.run("cd " + source("tests/cases") + " && ./run --prefix " + built("") +
+					" --work " + dir.path() + " --on " + target + " " + sources,
+				CASES_LIMIT_S);
 
 	printf("%s", result.out.c_str());
 	EXPECT_EQ(result.status, 0) << result.err;

@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 static const std::string READERS[] = { "diagnose", "replay", "replay --json", "replay --at end" };
-static const std::string UNTIL_HUNG = "--hang-timeout 1 --timeout 100";
+static const std::string UNTIL_HUNG = "--stall-timeout 1 --timeout 100";
 
 class CarriedLines : public testing::Test
 {

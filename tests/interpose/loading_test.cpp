@@ -52,6 +52,7 @@ TEST(Library, ExportsOnlyItsHooks)
 			    "kill",
 			    "killpg",
 			    "ompi_errhandler_invoke",
+			    "pthread_create",
 			    "raise",
 			    "sigaction",
 			    "signal",

@@ -166,14 +166,14 @@ TEST_F(WithVerbs, EachEventKnowsItsMpiCall)
 
 TEST_F(WithVerbs, RetransmissionsAndKeepAlivesAreNoProgress)
 {
-	job.record(scene("hangs"), "--hang-timeout 3 --timeout 60", vs::ENDED_BY_RECORD);
-	EXPECT_EQ(job.table("capture", "trigger"), Strings{ "hang-timeout" });
+	job.record(scene("hangs"), "--stall-timeout 3 --timeout 60", vs::ENDED_BY_RECORD);
+	EXPECT_EQ(job.table("capture", "trigger"), Strings{ "stall-timeout" });
 	EXPECT_GT(job.all("completion").size(), 8);
 }
 
 TEST_F(WithVerbs, ALibrarysPollingThreadIsNoWait)
 {
-	job.record(scene("computes"), "--hang-timeout 3");
+	job.record(scene("computes"), "--stall-timeout 3");
 	EXPECT_FALSE(job.all("cq_polling").empty());
 }
 #endif

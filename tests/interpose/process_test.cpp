@@ -92,7 +92,7 @@ TEST(VerbsHang, OfAThreadThatAwaitsAnEventIsEnded)
 // The wait that is cancelled lasts far less than the limit, as the thread is cancelled at once.
 TEST(VerbsHang, IsNotSeenInCancelledWaitsOrInThoseForTrouble)
 {
-	Recorded job("process-job computes", "--hang-timeout 1");
+	Recorded job("process-job computes", "--stall-timeout 1");
 
 	EXPECT_EQ(job.table("verb_call", "verb error"),
 		  Strings{ "ibv_get_cq_event " + std::to_string(ECANCELED) });

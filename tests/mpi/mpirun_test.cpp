@@ -49,6 +49,8 @@ TEST(Mpirun, RefusesWhatItCannotRun)
 	expect_refusal(dir.run(mpirun(2, "./absent")), "./absent: no such program", 127);
 	expect_refusal(dir.run(mpirun(2, "")), "no program given");
 	expect_refusal(dir.run(mpirun(2, "--tracing t mpi-strain")), "no option '--tracing'");
+	expect_refusal(dir.run(mpirun(2, "--stall-timeout 5 --keep-arguments mpi-strain")),
+		       "--stall-timeout needs --trace");
 	expect_refusal(dir.run(mpirun(2, "--timeout 5 mpi-strain")), "--timeout needs --trace");
 	for (const std::string count : { "0", "-1", "two", "2x", "" })
 		expect_refusal(dir.run("verbscope-mpirun -n '" + count + "' mpi-strain split 1"),

@@ -67,7 +67,7 @@ class RandomJobs : public testing::Test
 			lines_of(dir.must("random-job --plan " + arguments).out);
 		std::string name = "t" + std::to_string(trials.size());
 		std::string limits =
-			plan.at(1) == "healthy" ? "--timeout 100" : "--hang-timeout 2 --timeout 7";
+			plan.at(1) == "healthy" ? "--timeout 100" : "--stall-timeout 2 --timeout 7";
 
 		trials.push_back({ name, arguments, plan.at(1) });
 		script += "verbscope record -o " + name + " --soft " + plan.at(2) + " " + limits +

@@ -1,4 +1,4 @@
-// How long the recorder waits: --hang-timeout, and the grace.
+// How long the recorder waits: --stall-timeout, and the grace.
 #include "tests/record/babeltrace.hpp"
 
 #include <csignal>
@@ -11,36 +11,36 @@ static std::string two_ranks(const std::string &first, const std::string &second
 	       " & RANK=1 scripted-rank " + second + "; wait'";
 }
 
-TEST(HangTimeout, EndsAJobThatBlocksOrPollsInVain)
+TEST(StallTimeout, EndsAJobThatBlocksOrPollsInVain)
 {
 	for (const char *wait : { "block futex", "poll=1000000" }) {
 		vs::Scratch dir;
 		vs::Result result =
-			dir.record("t", two_ranks(wait, "sleep=1000000"), "--hang-timeout 0.5");
+			dir.record("t", two_ranks(wait, "sleep=1000000"), "--stall-timeout 0.5");
 
 		EXPECT_EQ(result.status, 124);
-		EXPECT_TRUE(vs::contains(result.err, "(--hang-timeout)")) << result;
-		EXPECT_EQ(Printout(dir).only("job_ending").str("trigger"), "hang-timeout");
+		EXPECT_TRUE(vs::contains(result.err, "(--stall-timeout)")) << result;
+		EXPECT_EQ(Printout(dir).only("job_ending").str("trigger"), "stall-timeout");
 	}
 }
 
-TEST(HangTimeout, LeavesAJobWhoseRanksAllCompute)
+TEST(StallTimeout, LeavesAJobWhoseRanksAllCompute)
 {
 	vs::Scratch dir;
 
 	// One poll in vain is no wait.
 	EXPECT_EQ(
-		dir.record("t", two_ranks("poll=1 sleep=1000", "sleep=1000"), "--hang-timeout 0.2")
+		dir.record("t", two_ranks("poll=1 sleep=1000", "sleep=1000"), "--stall-timeout 0.2")
 			.status,
 		0);
 }
 
-TEST(HangTimeout, LeavesAJobInWhichAnyRankGetsOn)
+TEST(StallTimeout, LeavesAJobInWhichAnyRankGetsOn)
 {
 	vs::Scratch dir;
 
 	EXPECT_EQ(
-		dir.record("t", two_ranks("block sleep=2500", "progress=3000"), "--hang-timeout 2")
+		dir.record("t", two_ranks("block sleep=2500", "progress=3000"), "--stall-timeout 2")
 			.status,
 		0);
 }
@@ -51,11 +51,11 @@ static vs::Result run_script(const std::string &script)
 	vs::Scratch dir;
 
 	dir.write("job", script);
-	return dir.run("verbscope record -o t --hang-timeout 0.2 sh job 2>err; s=$?; cat err >&2; "
+	return dir.run("verbscope record -o t --stall-timeout 0.2 sh job 2>err; s=$?; cat err >&2; "
 		       "exit $s");
 }
 
-TEST(HangTimeout, EndsAJobOnceALateRankHasCome)
+TEST(StallTimeout, EndsAJobOnceALateRankHasCome)
 {
 	vs::Result result = run_script("export WORLD_SIZE=2\n"
 				       "RANK=0 scripted-rank block futex &\n"
@@ -65,7 +65,7 @@ TEST(HangTimeout, EndsAJobOnceALateRankHasCome)
 	EXPECT_EQ(result.status, 124) << result;
 }
 
-TEST(HangTimeout, CountsARankThatWentBeforeTheOthersCame)
+TEST(StallTimeout, CountsARankThatWentBeforeTheOthersCame)
 {
 	vs::Result result = run_script("export WORLD_SIZE=2\n"
 				       "RANK=1 scripted-rank; sleep 0.3\n"
@@ -74,7 +74,7 @@ TEST(HangTimeout, CountsARankThatWentBeforeTheOthersCame)
 	EXPECT_EQ(result.status, 124) << result;
 }
 
-TEST(HangTimeout, DoesNotCountTheRanksOfAnEarlierJob)
+TEST(StallTimeout, DoesNotCountTheRanksOfAnEarlierJob)
 {
 	vs::Result result =
 		run_script("export WORLD_SIZE=2\n"

@@ -25,7 +25,8 @@ static const char usage[] =
 	"It uses this host's RDMA device, or else the software device.\n"
 	"\n"
 	"  --trace TRACE     record the job in the new folder TRACE\n"
-	"  --timeout S, --hang-timeout S, --ring SIZE, --lossless\n"
+	"  --timeout S, --hang-timeout S, --stall-timeout S, --ring SIZE, --lossless, "
+	"--keep-arguments\n"
 	"                    as for `verbscope record`\n"
 	"  --soft            use the software device in any case\n"
 	"  --fault SPEC, --iwarp\n"
@@ -62,8 +63,8 @@ static const struct option {
 	enum role role;
 } options[] = {
 	{ " trace ", 1, TRACE },
-	{ " timeout hang-timeout grace ring ", 1, FOR_RECORD },
-	{ " lossless best-effort ", 0, FOR_RECORD },
+	{ " timeout hang-timeout stall-timeout grace ring ", 1, FOR_RECORD },
+	{ " lossless best-effort keep-arguments ", 0, FOR_RECORD },
 	{ " fault ", 1, FOR_DEVICE },
 	{ " iwarp ", 0, FOR_DEVICE },
 	{ " soft ", 0, SOFT },
