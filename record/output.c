@@ -28,7 +28,10 @@ static int name_run(struct vs_identity *identity)
 	return 0;
 }
 
-/* Hydra gives a job no name, but tells its proxy on each host where mpiexec listens. */
+/*
+ * Hydra gives a job no name, but tells its proxy on each host where mpiexec listens. That port asks
+ * for no password, so the trace gets only a hash.
+ */
 static void name_hydra_job(struct vs_identity *identity, pid_t proxy)
 {
 	char path[32], words[1024] = "";
@@ -38,8 +41,8 @@ static void name_hydra_job(struct vs_identity *identity, pid_t proxy)
 	vs_read_small_file(path, words, sizeof(words) - 1);
 	option = memmem(words, sizeof(words) - 1, HYDRA_OPTION, sizeof(HYDRA_OPTION));
 	if (option)
-		snprintf(identity->job, sizeof(identity->job), "hydra.%.100s",
-			 option + sizeof(HYDRA_OPTION));
+		snprintf(identity->job, sizeof(identity->job), "hydra.%016" PRIx64,
+			 vs_hash_text(0, option + sizeof(HYDRA_OPTION)));
 }
 
 static void identify_launch(struct vs_output *output)

@@ -103,12 +103,13 @@ void vs_write_words(FILE *line, char *const *words)
 	}
 }
 
-void vs_quote_command(char *text, size_t size, char **command)
+void vs_quote_command(char *text, size_t size, char **command, bool with_arguments)
 {
 	FILE *line = fmemopen(text, size - 1, "w");
 
 	if (!line)
 		return;
-	vs_write_words(line, command);
+	/* Nothing tells a program's name from a password, and each rank gives its own anyway. */
+	vs_write_words(line, with_arguments ? command : (char *[]){ *command, NULL });
 	fclose(line);
 }

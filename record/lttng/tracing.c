@@ -192,7 +192,8 @@ int vs_start_recording(struct vs_recording *recording, const struct vs_record_op
 	error = error ?: create_journal(recording, &planned, options->lossless);
 	if (!error) {
 		if (options->command)
-			vs_quote_command(command, sizeof(command), options->command);
+			vs_quote_command(command, sizeof(command), options->command,
+					 options->keep_arguments);
 		VS_EMIT(record_start, .format = VS_FORMAT, .run = output->identity.run,
 			.host = output->host, .command = command, .rank = output->launch.rank,
 			.ring = output->ring);

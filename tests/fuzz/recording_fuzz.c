@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	vs_fuzz_lines(text, words, VS_COUNT(words));
 	ranks = vs_count_local_ranks(words);
 	VS_HOLDS(ranks == -1 || ranks > 0);
-	vs_quote_command(quoted, sizeof(quoted), words);
+	vs_quote_command(quoted, sizeof(quoted), words, true);
 	VS_HOLDS(strlen(quoted) < sizeof(quoted));
 	free(text);
 	return 0;

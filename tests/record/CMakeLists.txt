@@ -8,4 +8,4 @@ vs_add_test(record_full_test full
             SOURCES babeltrace.cpp buffers_test.cpp mpi_test.cpp patience_test.cpp)
 
 vs_add_test_program(side-channel SOURCES side_channel.c LIBRARIES ${VERBS_LINK_LIBRARIES} Threads::Threads)
-vs_add_test(record_limits_test full SOURCES babeltrace.cpp stalls_test.cpp)
+vs_add_test(record_limits_test full SOURCES arguments_test.cpp babeltrace.cpp stalls_test.cpp)

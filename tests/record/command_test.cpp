@@ -15,7 +15,7 @@ TEST(Record, WritesATraceAndSaysNothing)
 	EXPECT_EQ(result.out + result.err, "");
 	EXPECT_EQ(manifest["format"].num(), 1);
 	EXPECT_EQ(trace.events.front().str("run"), manifest["run"].str());
-	EXPECT_EQ(trace.events.front().str("command"), "scripted-rank emit=3 exit=7");
+	EXPECT_EQ(trace.events.front().str("command"), "scripted-rank");
 	EXPECT_EQ(trace.all("mpi_send").size(), 3U);
 	EXPECT_EQ(trace.only("process_end").num("pid"), trace.only("process_seen").num("pid"));
 	EXPECT_EQ(trace.only("process_end").num("events"), 3);
@@ -72,6 +72,7 @@ TEST(Record, RefusesBadCalls)
 		{ "-o t", "needs a command" },
 		{ "-o t --timeout", "--timeout needs a value" },
 		{ "-o t --timeout 0 touch ran", "above zero" },
+		{ "-o t --stall-timeout 0 touch ran", "above zero" },
 		{ "-o t --hang-timeout soon touch ran", "not 'soon'" },
 		{ "-o t --grace -1 touch ran", "not '-1'" },
 		{ "-o t --ring 4K touch ran", "at least 128K" },
