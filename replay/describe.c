@@ -191,6 +191,7 @@ static struct vs_description describe_mpi(const struct context *c)
 	case VS_EV_mpi_wait:
 		return (struct vs_description){ call, vs_counted(c->pool,
 								 (int64_t)as->mpi_wait.ops_len +
+									 as->mpi_wait.kept +
 									 as->mpi_wait.unknown,
 								 "operation") };
 	case VS_EV_mpi_done:

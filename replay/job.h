@@ -34,6 +34,7 @@ struct vs_call {
 	struct vs_mark at;
 	VS_ARRAY(struct vs_op *) ops; /* that it starts or waits for */
 	bool hidden;		      /* it also waits for something that the model does not know */
+	uint8_t list;		      /* or 0; see mpi_wait_lists.h */
 };
 
 /* A run of polls that found nothing. */
@@ -49,7 +50,8 @@ struct vs_thread {
 	struct vs_call call;   /* in progress */
 	struct vs_call polled; /* all that the present run of empty MPI polls looks for */
 	struct vs_polling polling;
-	struct vs_mark last_call; /* the latest that returned */
+	struct vs_waited_lists *lists; /* or NULL */
+	struct vs_mark last_call;      /* the latest that returned */
 	int64_t returned;
 
 	struct vs_mark blocked; /* in a call of verbs or of the connection manager */

@@ -1,5 +1,6 @@
 /* Follows each thread through its MPI calls. */
 #include "replay/mpi_ops.h"
+#include "replay/mpi_wait_lists.h"
 
 static void clear_call(struct vs_call *call)
 {
@@ -7,18 +8,21 @@ static void clear_call(struct vs_call *call)
 		vs_op_put(call->ops.at[--call->ops.len]);
 	call->at.process = NULL;
 	call->hidden = false;
+	call->list = 0;
 }
 
 static void end_polling(struct vs_thread *thread)
 {
 	clear_call(&thread->polled);
 	thread->polling.at.process = NULL;
+	vs_end_polling_wait_lists(thread);
 }
 
 void vs_mpi_forget_calls(struct vs_thread *thread)
 {
 	clear_call(&thread->call);
 	end_polling(thread);
+	vs_forget_wait_lists(thread);
 }
 
 static void put_op(void *op)
@@ -29,9 +33,12 @@ static void put_op(void *op)
 static void mark_ops(const struct vs_process *process, bool outlasts_gap)
 {
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
-		VS_EACH(op, thread->call.ops)
+		const struct vs_call *call = vs_whole_call(thread),
+				     *polled = vs_whole_polling(thread);
+
+		VS_EACH(op, call->ops)
 			(*op)->outlasts_gap = outlasts_gap;
-		VS_EACH(op, thread->polled.ops)
+		VS_EACH(op, polled->ops)
 			(*op)->outlasts_gap = outlasts_gap;
 	}
 }
@@ -96,6 +103,10 @@ static void wait_for(struct vs_thread *thread, const struct vs_ev_mpi_wait *wait
 {
 	enum vs_mpi_kind kind = vs_mpi_info(wait->function)->kind;
 
+	if (wait->list) {
+		vs_change_wait_list(thread, wait);
+		return;
+	}
 	thread->call.hidden = wait->unknown > 0;
 	for (size_t i = 0; i < wait->ops_len; i++) {
 		struct vs_op *op = vs_map_get(&process->mpi->ops, VS_KEY(wait->ops[i]));
@@ -126,6 +137,17 @@ static void complete(const struct vs_ev_mpi_done *done, const struct vs_mark *at
 		joined->send = op->partner;
 }
 
+/* `op` is NULL if the model does not know it. */
+static void note_finished(struct vs_thread *thread, struct vs_op *op)
+{
+	if (!thread->call.list)
+		return;
+	if (op)
+		add_op(thread, op);
+	else
+		thread->call.hidden = true;
+}
+
 static bool is_polled(const struct vs_thread *thread, const struct vs_op *op)
 {
 	VS_EACH(each, thread->polled.ops) {
@@ -146,7 +168,10 @@ static void add_to_polling(struct vs_thread *thread, const struct vs_mark *at)
 		thread->polling = (struct vs_polling){ .at = thread->call.at, .count = 1 };
 	}
 	thread->polling.reported = at->time;
-	thread->polled.hidden |= thread->call.hidden;
+	if (thread->call.list)
+		vs_poll_wait_list(thread);
+	else
+		thread->polled.hidden |= thread->call.hidden;
 	VS_EACH(op, thread->call.ops) {
 		if (!is_polled(thread, *op))
 			VS_PUSH(thread->polled.ops, vs_op_get(*op));
@@ -238,6 +263,7 @@ bool vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 		break;
 	case VS_EV_mpi_done:
 		complete(&as->mpi_done, at);
+		note_finished(thread, at->process->job->joined.op);
 		break;
 	case VS_EV_mpi_exit:
 		leave(thread, &as->mpi_exit, at);

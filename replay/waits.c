@@ -1,6 +1,6 @@
 #include "replay/waits.h"
 
-#include "replay/mpi.h"
+#include "replay/mpi_wait_lists.h"
 #include "replay/names.h"
 #include "replay/sites.h"
 #include "replay/verbs.h"
@@ -17,11 +17,11 @@ static void add_mpi_wait(struct vs_waits *waits, const struct vs_thread *thread,
 	struct vs_wait wait = { .thread = thread };
 
 	if (vs_polling_at(&thread->polling, time) && (!in_call || vs_mpi_polls(info))) {
-		wait.call = &thread->polled;
+		wait.call = vs_whole_polling(thread);
 		wait.polls = true;
 		wait.any = wait.call->at.function != VS_MPI_Testall;
 	} else if (in_call) {
-		wait.call = &thread->call;
+		wait.call = vs_whole_call(thread);
 		wait.any = info->variety == VS_IS_ANY || info->variety == VS_IS_SOME;
 	} else {
 		return;

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* The highest `list` of an `mpi_wait`. */
+#define VS_WAIT_LISTS 8
+
 enum vs_mpi_kind {
 	VS_KIND_INIT,
 	VS_KIND_FINALIZE,
