@@ -4,7 +4,8 @@ add_library(verbscope-preload MODULE
             exports/early.c exports/loading.c exports/lookups.c exports/names.c exports/tables.c
             exports/weak.c
             mpi/abi.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/errors.c mpi/hooks.c
-            mpi/library.c mpi/life.c mpi/messages.c mpi/requests.c mpi/threads.c mpi/waits.c
+            mpi/library.c mpi/life.c mpi/messages.c mpi/op_ids.c mpi/requests.c
+            mpi/restating.c mpi/sharing.c mpi/threads.c mpi/wait_lists.c mpi/waits.c
             unmap/imports.c unmap/regions.c unmap/watch.c
             verbs/ahs.c verbs/builders.c verbs/calls.c verbs/cm.c verbs/cqs.c verbs/devices.c
             verbs/memory.c verbs/objects.c verbs/pinning.c verbs/polls.c verbs/posts.c verbs/qps.c

@@ -11,15 +11,11 @@ typedef int (*mpi_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_
 			    uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
 			    uintptr_t);
 
-/* Names one call of one thread. */
-struct ticket {
-	struct vs_call *call;
-	uint64_t serial;
-};
-
 static struct signature {
 	uint8_t positions[SCHAR_MAX + 1];
+	const struct vs_mpi_info *info;
 	bool polls, blocks;
+	bool wants_stack; /* it is rare, and where it was made matters for long */
 } signatures[VS_MPI_FUNCTIONS];
 static atomic_bool ready;
 
@@ -51,6 +47,10 @@ static void get_ready(void)
 
 		for (uint8_t i = 0; info->arguments[i]; i++)
 			signature->positions[(int)info->arguments[i]] = i + 1;
+		signature->info = info;
+		signature->wants_stack = info->kind == VS_KIND_INIT ||
+					 info->kind == VS_KIND_FINALIZE ||
+					 info->kind == VS_KIND_ABORT || vs_mpi_takes(info, 'N');
 		signature->polls = vs_mpi_polls(info);
 		signature->blocks = vs_mpi_blocks(info);
 	}
@@ -65,34 +65,71 @@ static const struct vs_steps *choose_steps(enum vs_mpi_kind kind)
 	return steps_of_kind[kind];
 }
 
-static uint32_t find_site(const struct vs_call *call)
+static uint32_t look_up_site(const struct vs_call *call, struct vs_cached_site *cached)
 {
-	enum vs_mpi_kind kind = call->info->kind;
-
-	if (kind == VS_KIND_INIT || kind == VS_KIND_FINALIZE || kind == VS_KIND_ABORT ||
-	    vs_has(call, 'N'))
+	if (signatures[call->hook->function].wants_stack)
 		return vs_stack(call->caller);
 	if (call->hook->profiling || vs_caller_is_mpi(call->caller))
 		return vs_short_stack(call->caller);
-	return vs_site(call->caller);
+	*cached = (struct vs_cached_site){ call->caller, call->hook, vs_site(call->caller) };
+	return cached->site;
 }
 
-static void open_call(void)
+static inline uint32_t find_site(struct vs_call *call)
 {
-	struct vs_call *call = vs_thread_call(false);
+	struct vs_cached_site *cached =
+		&call->sites[vs_scatter((uintptr_t)call->caller) % VS_CACHED_SITES];
 
+	if (cached->caller == call->caller && cached->hook == call->hook)
+		return cached->site;
+	return look_up_site(call, cached);
+}
+
+static inline void end_polls(struct vs_call *call)
+{
+	if (!VS_PEEK(call->run.polls))
+		return;
+	VS_POKE(call->run.polls, 0);
+	vs_await_readers();
+}
+
+static inline void open_call(struct vs_call *call)
+{
 	vs_self.announce = NULL;
 	call->site = find_site(call);
 	call->steps->open(call);
 }
 
-static void close_call(struct vs_call *call)
+/* Before the real call, or during it. From here on the call does not change until it returns. */
+static inline void open_for_checkpoints(struct vs_call *call)
+{
+	open_call(call);
+	atomic_store_explicit(&call->open_as, vs_self.call, memory_order_release);
+}
+
+void vs_announce_poll(void)
+{
+	open_for_checkpoints(vs_thread_call());
+}
+
+static inline void hide_from_checkpoints(struct vs_call *call)
+{
+	if (!VS_PEEK(call->open_as))
+		return;
+	VS_POKE(call->open_as, 0);
+	/* As in vs_begin_alone(). */
+	atomic_signal_fence(memory_order_seq_cst);
+	if (VS_PEEK(vs_sharing.is_shared))
+		vs_await_readers();
+}
+
+static inline void close_call(struct vs_call *call)
 {
 	if (call->blocks)
 		vs_note_waiting(-1);
 	if (call->held_count)
 		vs_requests_put(call->buffers[VS_HELD].data, call->held_count);
-	vs_comm_put(call->work.comm);
+	call->held_count = 0;
 	call->hook = NULL;
 	vs_self.announce = NULL;
 	vs_self.call = 0;
@@ -101,6 +138,7 @@ static void close_call(struct vs_call *call)
 /* An error handler has left the call by an exception or by longjmp. */
 static void abandon(struct vs_call *call)
 {
+	hide_from_checkpoints(call);
 	if (vs_self.call)
 		VS_EMIT(mpi_exit, .error = VS_ERR_UNKNOWN);
 	/* Or a user-level thread has yielded in it, and the library will yet write its statuses. */
@@ -122,66 +160,65 @@ static void record_nested(const struct vs_call *outer, const struct vs_mpi_hook 
 		VS_EMIT(mpi_callback, .function = hook->function, .site = vs_site(caller));
 }
 
-static void describe(struct vs_call *call)
+static inline void describe(struct vs_call *call)
 {
 	const struct vs_mpi_hook *hook = call->hook;
 	const struct signature *signature = &signatures[hook->function];
+	struct vs_work *work = &call->work;
 
 	call->empty_test = NULL;
-	call->info = vs_mpi_info(hook->function);
+	call->info = signature->info;
 	call->steps = choose_steps(call->info->kind);
 	call->positions = signature->positions;
 	call->polls = signature->polls;
 	call->blocks = signature->blocks;
-	call->work = (struct vs_work){ .function = hook->function };
 	call->coll_seq = 0;
-	call->has_exited = false;
+	call->has_exited = call->has_wait = false;
 	call->raised = VS_MPI_SUCCESS;
-	call->handle_count = 0;
+	call->handle_count = call->held_count = 0;
+	call->list = NULL;
+	/* The rest of it is set by whoever starts an operation. */
+	work->function = hook->function;
+	work->variety = (uint8_t)call->info->variety;
+	work->op = work->recv_op = work->message = 0;
+	work->comm = NULL;
+	work->collective = NULL;
 }
 
-static void prepare(struct vs_call *call, uintptr_t *words)
+/* NULL if the call is not recorded. */
+static inline struct vs_call *begin(const struct vs_mpi_hook *hook, const uintptr_t *words,
+				    const void *caller, const void *frame)
 {
-	if (!ready)
-		get_ready();
-	describe(call);
-	memcpy(call->words, words, sizeof(call->words));
-	if (call->steps->prepare) {
-		call->steps->prepare(call);
-		memcpy(words, call->words, sizeof(call->words));
-	}
-}
-
-/* `words` is on the hook's stack, so it also tells how deep the call is. */
-static struct ticket begin(const struct vs_mpi_hook *hook, uintptr_t *words, const void *caller)
-{
-	struct vs_call *call = vs_thread_call(true);
+	struct vs_call *call = vs_thread_call() ?: vs_thread_make_call();
 
 	if (!call)
-		return (struct ticket){ 0 };
-	if (call->hook && (uintptr_t)words < (uintptr_t)call->frame) {
+		return NULL;
+	if (call->hook && (uintptr_t)frame < (uintptr_t)call->frame) {
 		record_nested(call, hook, words, caller);
-		return (struct ticket){ 0 };
+		return NULL;
 	}
 	if (call->hook)
 		abandon(call);
 	call->hook = hook;
 	call->caller = caller;
-	call->frame = words;
+	call->frame = frame;
 	call->serial++;
-	call->held_count = 0;
-	call->is_repeated = call->empty_test == hook && vs_test_repeats(call, words);
-	if (!call->is_repeated)
-		prepare(call, words);
+	if (!ready)
+		get_ready();
+	describe(call);
+	for (int i = 0; i < VS_MPI_WORDS; i++)
+		call->words[i] = words[i];
+	if (call->steps->prepare)
+		call->steps->prepare(call);
 	if (call->polls) {
-		vs_self.announce = open_call;
+		vs_self.announce = vs_announce_poll;
 	} else {
-		vs_polls_end(call);
-		open_call();
+		end_polls(call);
+		open_for_checkpoints(call);
 	}
 	if (call->blocks)
 		vs_note_waiting(1);
-	return (struct ticket){ call, call->serial };
+	return call;
 }
 
 static bool found_nothing(const struct vs_call *call)
@@ -193,77 +230,103 @@ static bool found_nothing(const struct vs_call *call)
 
 static void end_empty_poll(struct vs_call *call)
 {
-	if ((!call->is_repeated && vs_poll_is_new(call)) || !vs_self.announce)
+	bool is_new = vs_poll_is_new(call);
+
+	if (is_new && vs_self.announce)
+		open_call(call);
+	if (!vs_self.announce)
 		VS_EMIT(mpi_exit, .empty = true);
 	if (call->steps == &vs_wait_steps)
 		call->empty_test = call->hook;
 	vs_polls_extend(call);
 }
 
-static void end(struct vs_call *call, enum vs_mpi_error error)
+static inline void end(struct vs_call *call, enum vs_mpi_error error)
 {
-	if (call->polls && !error && found_nothing(call)) {
-		end_empty_poll(call);
-		return;
+	if (call->polls) {
+		if (!error && found_nothing(call)) {
+			end_empty_poll(call);
+			return;
+		}
+		call->empty_test = NULL;
+		/* A loop that keeps testing finished requests and a stuck one is still one run. */
+		if (vs_self.announce && !error && call->steps == &vs_wait_steps &&
+		    !vs_test_had_work(call))
+			return;
+		end_polls(call);
+		if (vs_self.announce)
+			open_call(call);
 	}
-	call->empty_test = NULL;
-	/* A loop that keeps testing finished requests along with a stuck one is still one run. */
-	if (vs_self.announce && !error && call->steps == &vs_wait_steps && !vs_test_had_work(call))
-		return;
-	vs_polls_end(call);
-	if (vs_self.announce)
-		open_call();
 	if (call->steps->finish)
 		call->steps->finish(call, error);
 	if (!call->has_exited)
-		VS_EMIT(mpi_exit, .error = error);
+		VS_EMIT_FAST(mpi_exit, .error = error);
 	if (call->blocks || call->polls)
 		vs_note_progress();
 }
 
-static bool is_current(const struct ticket *ticket)
+static inline void end_if_current(struct vs_ticket ticket, int result)
 {
-	return ticket->call && ticket->call == vs_thread_call(false) && ticket->call->hook &&
-	       ticket->call->serial == ticket->serial;
+	if (!vs_ticket_is_current(&ticket) || !vs_enter())
+		return;
+	/* Entering the child of a fork disowns the call. */
+	if (ticket.call->hook) {
+		hide_from_checkpoints(ticket.call);
+		end(ticket.call, result ? vs_abi_error(result) : VS_MPI_SUCCESS);
+		close_call(ticket.call);
+	}
+	if (vs_checkpoint_is_due())
+		vs_mpi_checkpoint();
+	vs_leave();
 }
 
-static void abandon_if_unwound(const struct ticket *ticket)
+void vs_call_returned(struct vs_ticket ticket, int result)
 {
-	if (is_current(ticket) && vs_enter()) {
-		abandon(ticket->call);
+	end_if_current(ticket, result);
+}
+
+void vs_call_unwound(struct vs_ticket ticket)
+{
+	if (vs_ticket_is_current(&ticket) && vs_enter()) {
+		if (ticket.call->hook)
+			abandon(ticket.call);
 		vs_leave();
 	}
 }
 
-static int forward(mpi_function real, const uintptr_t *w)
+static inline int forward(mpi_function real, const uintptr_t *w)
 {
 	return real(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11],
 		    w[12]);
 }
 
-static int record(mpi_function real, const struct vs_mpi_hook *hook, uintptr_t *words,
-		  const void *caller)
+static inline int record(mpi_function real, struct vs_call *call, uintptr_t *words)
 {
-	struct ticket ticket __attribute__((cleanup(abandon_if_unwound))) =
-		begin(hook, words, caller);
+	struct vs_ticket ticket
+		__attribute__((cleanup(vs_abandon_if_unwound))) = { call, call->serial };
 	int result;
 
+	if (vs_has(call, 's'))
+		words[call->positions['s'] - 1] = vs_word(call, 's');
 	vs_leave();
 	result = forward(real, words);
-	if (is_current(&ticket) && vs_enter()) {
-		end(ticket.call, vs_abi_error(result));
-		close_call(ticket.call);
-		vs_leave();
-	}
+	end_if_current(ticket, result);
 	ticket.call = NULL;
 	return result;
 }
 
-int vs_mpi_call(struct vs_mpi_hook *hook, uintptr_t *words, const void *caller)
+int vs_mpi_call(struct vs_mpi_hook *hook, uintptr_t *words, const void *caller, const void *frame)
 {
 	mpi_function real = (mpi_function)vs_resolve(&hook->real);
+	struct vs_call *call;
 
 	if (!real)
 		return NO_SUCH_CALL;
-	return vs_enter() ? record(real, hook, words, caller) : forward(real, words);
+	if (!vs_enter())
+		return forward(real, words);
+	call = begin(hook, words, caller, frame);
+	if (call)
+		return record(real, call, words);
+	vs_leave();
+	return forward(real, words);
 }

@@ -5,7 +5,8 @@
 #ifndef VS_INTERPOSE_MPI_CALL_H
 #define VS_INTERPOSE_MPI_CALL_H
 
-#include "interpose/mpi/requests.h"
+#include "interpose/mpi/restating.h"
+#include "interpose/mpi/wait_lists.h"
 #include "interpose/polling.h"
 #include "interpose/process.h"
 #include "interpose/resolve.h"
@@ -13,6 +14,8 @@
 
 /* MPI_Rget_accumulate has the most. Each is an integer or a pointer, and so fills one word. */
 #define VS_MPI_WORDS 13
+#define VS_CACHED_SITES 64
+#define VS_OP_BLOCK 16384U
 
 struct vs_mpi_hook {
 	struct vs_symbol real;
@@ -27,7 +30,7 @@ struct vs_buffer {
 	size_t size;
 };
 
-enum vs_buffer_use { VS_STATUSES, VS_HANDLES, VS_HELD, VS_OPS, VS_SIZES, VS_BUFFERS };
+enum vs_buffer_use { VS_STATUSES, VS_HANDLES, VS_HELD, VS_SIZES, VS_BUFFERS };
 
 /* One for each thread, and not on its stack, which an error handler may longjmp out of. */
 struct vs_call {
@@ -42,23 +45,42 @@ struct vs_call {
 	bool has_exited; /* its last step has emitted the exit too */
 	/* Of the last call, if that was a test that found nothing. All else here still holds. */
 	const struct vs_mpi_hook *empty_test;
-	bool is_repeated;
+	uintptr_t given_statuses; /* the program's, where `words` may have ours */
 
 	uint32_t site;
 	struct vs_work work;
 	uint32_t coll_seq;
 	enum vs_mpi_error raised; /* while its error handler runs */
+	const void *handles;	  /* a copy of its requests' */
 	size_t handle_count, held_count;
+	struct vs_wait_list *list; /* of a wait on many, which holds none; else NULL */
 	struct vs_buffer buffers[VS_BUFFERS];
+	size_t statuses_used; /* so many bytes of that buffer may not be zero */
+
+	/* For a checkpoint, which may read all of the call while that is open. */
+	_Atomic uint32_t open_as; /* the `call` of its events, or 0 */
+	bool has_wait;
+	struct vs_origin opening; /* of `wait`, or of an `mpi_enter` */
+	struct vs_ev_mpi_wait wait;
+	uint32_t waited_for[2 * VS_SHORT_WAIT];
+	struct vs_ev_mpi_collective collective;
 
 	uint32_t tid;
+	_Atomic uint32_t last_op, op_of_former_block;
 	struct vs_poll_run run;
 	struct vs_seen_polls *seen;
+	struct vs_wait_lists *lists;
+	struct vs_comm_cache comms;
+	struct vs_cached_site {
+		const void *caller;
+		const struct vs_mpi_hook *hook;
+		uint32_t site;
+	} sites[VS_CACHED_SITES];
 	struct vs_call *prev, *next;
 };
 
 struct vs_steps {
-	/* Before the real call; it may change `words`. Optional. */
+	/* Before the real call; it may change the word of the statuses. Optional. */
 	void (*prepare)(struct vs_call *call);
 	/* Emits the opening event: before the real call, or for a poll once it matters. */
 	void (*open)(struct vs_call *call);
@@ -70,7 +92,27 @@ extern const struct vs_steps vs_plain_steps, vs_init_steps, vs_finalize_steps, v
 	vs_opaque_steps, vs_message_steps, vs_message_init_steps, vs_probe_steps, vs_start_steps,
 	vs_wait_steps, vs_cancel_steps, vs_request_free_steps, vs_collective_steps;
 
-int vs_mpi_call(struct vs_mpi_hook *hook, uintptr_t *words, const void *caller);
+/* `frame` is the hook's VS_FRAME, which tells a call within a call from one after a longjmp. */
+int vs_mpi_call(struct vs_mpi_hook *hook, uintptr_t *words, const void *caller, const void *frame);
+#define VS_FRAME __builtin_dwarf_cfa()
+
+/* Names one call of one thread. */
+struct vs_ticket {
+	struct vs_call *call;
+	uint64_t serial;
+};
+
+/* For repeats.h, which begins calls by itself. The last two enter and leave. */
+void vs_announce_poll(void);
+void vs_call_returned(struct vs_ticket ticket, int result);
+void vs_call_unwound(struct vs_ticket ticket);
+
+/* The clean-up of a ticket, whose `call` is set to NULL when the real call has returned. */
+static inline void vs_abandon_if_unwound(const struct vs_ticket *ticket)
+{
+	if (ticket->call)
+		vs_call_unwound(*ticket);
+}
 
 static inline bool vs_has(const struct vs_call *call, char letter)
 {
@@ -101,30 +143,104 @@ static inline int64_t vs_count(const struct vs_call *call, char letter)
 /* For the steps. */
 #define VS_CALL_FIELDS(call) .function = (call)->hook->function, .site = (call)->site
 void vs_call_emit_enter(struct vs_call *call);
-/* The communicator argument, which the call then holds. */
-struct vs_comm *vs_call_comm(struct vs_call *call);
+
+/* The communicator argument, which lasts as long as the call. */
+static inline struct vs_comm *vs_call_comm(struct vs_call *call)
+{
+	if (!call->work.comm)
+		call->work.comm = vs_comm_borrow(&call->comms, vs_handle(vs_word(call, 'm')),
+						 call->hook->function, call->site);
+	return call->work.comm;
+}
+
+void *vs_buffer_grow(struct vs_buffer *buffer, size_t size);
+
 /* At least `size` bytes with nothing of worth in them, or NULL. */
-void *vs_call_buffer(struct vs_call *call, enum vs_buffer_use use, size_t size);
-/* Gives the library statuses to fill in where the program ignores them. */
+static inline void *vs_call_buffer(struct vs_call *call, enum vs_buffer_use use, size_t size)
+{
+	struct vs_buffer *buffer = &call->buffers[use];
+
+	return size > buffer->size ? vs_buffer_grow(buffer, size) : buffer->data;
+}
+
+/* Gives the library zeroed statuses to fill in where the program ignores them. */
 void vs_call_want_statuses(struct vs_call *call, size_t count);
+
 /* NULL if there is none. */
-const void *vs_call_status(const struct vs_call *call, size_t index);
+static inline const void *vs_call_status(const struct vs_call *call, size_t index)
+{
+	const char *statuses = vs_pointer(call, 's');
+
+	if (!statuses || vs_word(call, 's') == vs_abi.status_ignore)
+		return NULL;
+	return statuses + index * vs_abi.status_size;
+}
+
 /* Lists the request that a successful call has returned, if it returns one. */
 void vs_call_add_request(struct vs_call *call, bool persistent);
 /* Emits `mpi_comm` for the communicator that a successful call has returned, if it returns one. */
 void vs_call_add_comm(struct vs_call *call);
 
-/* messages.c. `status` may be NULL. */
-void vs_work_start(struct vs_work *work, bool sends, uint32_t site);
+/* op_ids.c: the first id of a block that no live operation has any of. */
+uint32_t vs_take_op_block(struct vs_call *call);
+
+static inline uint32_t vs_new_op(struct vs_call *call)
+{
+	uint32_t op = VS_PEEK(call->last_op) + 1;
+
+	if (__builtin_expect(op == 1 || op % VS_OP_BLOCK == 0, 0))
+		op = vs_take_op_block(call);
+	VS_POKE(call->last_op, op);
+	return op;
+}
+
+#define VS_ENVELOPE_FIELDS(work, side) \
+	.function = (work)->function, .site = (work)->site, .comm = (work)->comm->id, \
+	.peer = (work)->side.peer, .tag = (work)->side.tag, .count = (work)->side.count, \
+	.type_size = (work)->side.type_size
+
+static inline struct vs_ev_mpi_send vs_send_event(const struct vs_work *work)
+{
+	return (struct vs_ev_mpi_send){ VS_ENVELOPE_FIELDS(work, send), .mode = work->variety,
+					.channel_seq = work->channel_seq, .op_id = work->op };
+}
+
+static inline struct vs_ev_mpi_recv vs_recv_event(const struct vs_work *work)
+{
+	return (struct vs_ev_mpi_recv){ VS_ENVELOPE_FIELDS(work, recv), .message = work->message,
+					.op_id = work->recv_op };
+}
+
+/* messages.c: starts a persistent send or receive. */
+void vs_work_start(struct vs_call *call, struct vs_work *work);
+/* `status` may be NULL. */
 void vs_work_received(const struct vs_work *work, const void *status, struct vs_ev_mpi_done *done);
 
 /* waits.c: whether a test that succeeded had any active request. */
 bool vs_test_had_work(struct vs_call *call);
-/* Whether `words` ask what the call last did. If so, they are made ready for the library. */
-bool vs_test_repeats(const struct vs_call *call, uintptr_t *words);
 
-/* threads.c: the calling thread's call, or NULL. */
-struct vs_call *vs_thread_call(bool create);
+/* threads.c. The list changes under vs_mpi_lock, and only once requests are shared. */
+extern struct vs_call *vs_threads;
+extern VS_THREAD_LOCAL struct vs_call *vs_own_call;
+
+/* The calling thread's, or NULL. */
+static inline struct vs_call *vs_thread_call(void)
+{
+	return vs_own_call;
+}
+
+/* A user-level thread may come back from the real call on another thread, or after its next call.
+ */
+static inline bool vs_ticket_is_current(const struct vs_ticket *ticket)
+{
+	return ticket->call == vs_thread_call() && ticket->call->hook &&
+	       ticket->call->serial == ticket->serial;
+}
+
+/* For a thread that has none. NULL without memory. */
+struct vs_call *vs_thread_make_call(void);
+/* Lets this thread lock the requests. False in a process that has made no MPI call. */
+bool vs_thread_joins(void);
 /*
  * Whether this thread's verbs are an MPI library's: it is inside a call, or it never made one in a
  * process that did. Such threads poll and retransmit whether or not the rank is waiting.
@@ -132,8 +248,9 @@ struct vs_call *vs_thread_call(bool create);
 bool vs_thread_serves_mpi(void);
 /* Counts an empty poll. False if the same poll has been recorded in this run. */
 bool vs_poll_is_new(struct vs_call *call);
+/* How many distinct polls this thread will record again after a checkpoint. */
+unsigned vs_polls_seen(void);
 void vs_polls_extend(struct vs_call *call);
-void vs_polls_end(struct vs_call *call);
 
 /* Restates what is still open. With no lock held. */
 void vs_mpi_checkpoint(void);

@@ -1,7 +1,7 @@
 /* Collectives. An argument is read only on the ranks where the standard makes it significant. */
 #include "interpose/mpi/call.h"
 
-/* An event must fit one of LTTng's sub-buffers. Larger communicators go without sizes by peer. */
+/* An event must fit a ring. Larger communicators go without sizes by peer. */
 #define MAX_PEERS 2048
 
 /* The letters of one side's arguments. */
@@ -106,26 +106,36 @@ static int read_root(const struct vs_call *call)
 static void open_collective(struct vs_call *call)
 {
 	struct vs_comm *comm = vs_call_comm(call);
-	struct vs_ev_mpi_collective event = { VS_CALL_FIELDS(call), .comm = comm->id,
-					      .root = read_root(call) };
-	uint32_t op;
+	struct vs_ev_mpi_collective *event = &call->collective;
+	struct vs_work *work = &call->work;
 
+	*event = (struct vs_ev_mpi_collective){ VS_CALL_FIELDS(call), .comm = comm->id,
+						.root = read_root(call), .op_id = vs_new_op(call) };
 	if (comm->id)
-		event.coll_seq = call->coll_seq = ++comm->collectives;
+		event->coll_seq = call->coll_seq = vs_shared_add(&comm->collectives, 1);
 	if (vs_has(call, 'o'))
-		event.op = vs_abi_op(vs_handle(vs_word(call, 'o')));
-	read_sizes(call, &event);
-	op = vs_emit_in_call(VS_EV_mpi_collective, &event.head);
-	if (call->info->kind == VS_KIND_COLLECTIVE)
-		call->work.op = op;
+		event->op = vs_abi_op(vs_handle(vs_word(call, 'o')));
+	read_sizes(call, event);
+	vs_self.call = vs_emit_mpi_collective(vs_self.tid, VS_OPENS_CALL, event);
+	work->collective = event;
+	work->op = event->op_id;
+	work->tid = vs_self.tid;
+	work->origin = vs_origin_of(vs_self.call);
 }
 
 static void finish_collective(struct vs_call *call, enum vs_mpi_error error)
 {
+	bool is_persistent = call->info->kind == VS_KIND_COLLECTIVE_INIT;
+
 	if (error)
 		return;
 	vs_call_add_comm(call);
-	vs_call_add_request(call, call->info->kind == VS_KIND_COLLECTIVE_INIT);
+	/* The making of a persistent collective is over. Its starts are not followed. */
+	if (is_persistent) {
+		call->work.collective = NULL;
+		call->work.op = 0;
+	}
+	vs_call_add_request(call, is_persistent);
 }
 
 const struct vs_steps vs_collective_steps = { NULL, open_collective, finish_collective };

@@ -1,15 +1,6 @@
 #include "interpose/mpi/comms.h"
 
-#include "interpose/process.h"
-
 #include <stdlib.h>
-
-/* Made on first use, so that memory follows the peers that a rank talks to. */
-struct vs_channel {
-	uintptr_t key; /* the peer */
-	uint32_t messages[2];
-	UT_hash_handle hh;
-};
 
 /* 1 and 2 are kept for MPI_COMM_WORLD and MPI_COMM_SELF. */
 enum { WORLD = 1, SELF };
@@ -18,27 +9,37 @@ static struct vs_comm *comms;
 static struct vs_comm null_comm = { .rank = -1, .references = 1 };
 static _Atomic uint32_t last_id = SELF;
 
-struct vs_comm *vs_comm_hold(struct vs_comm *comm)
+static void free_channels(struct vs_channel *channel)
 {
-	comm->references++;
-	return comm;
+	if (!channel)
+		return;
+	for (int i = 0; i < VS_CHANNEL_BRANCHES; i++)
+		free_channels(channel->branches[i]);
+	free(channel);
 }
 
-void vs_comm_put(struct vs_comm *comm)
+void vs_comm_free(struct vs_comm *comm)
 {
-	struct vs_channel *channel, *next;
-
-	if (!comm || --comm->references || comm == &null_comm)
-		return;
-	channel = comm->channels;
-	HASH_CLEAR(hh, comm->channels);
-	for (; channel; channel = next) {
-		next = channel->hh.next;
-		free(channel);
-	}
+	free_channels(comm->channels);
 	free(comm->local.runs);
 	free(comm->remote.runs);
 	free(comm);
+}
+
+/* These two are for when the requests are locked. */
+static void unlist(struct vs_comm *comm)
+{
+	HASH_DEL(comms, comm);
+	comm->is_listed = false;
+	vs_comm_put_locked(comm);
+}
+
+static void replace(struct vs_comm **cached, struct vs_comm *comm)
+{
+	if (comm)
+		comm->references++;
+	vs_comm_put_locked(*cached);
+	*cached = comm;
 }
 
 static struct vs_comm *new_comm(uintptr_t handle)
@@ -58,11 +59,8 @@ static struct vs_comm *new_comm(uintptr_t handle)
 	return comm;
 }
 
-/* Takes over the caller's reference. */
-static void publish(struct vs_comm *comm, struct vs_ev_mpi_comm *event)
+static void describe(struct vs_comm *comm, struct vs_ev_mpi_comm *event)
 {
-	struct vs_comm *former;
-
 	event->comm = comm->id;
 	event->rank = comm->rank;
 	comm->lineage = comm->lineage ?: event->lineage;
@@ -72,35 +70,66 @@ static void publish(struct vs_comm *comm, struct vs_ev_mpi_comm *event)
 	event->remote_len = comm->remote.length;
 	event->foreign = comm->rank < 0 || comm->local.foreign || comm->remote.foreign;
 	vs_emit_as(vs_self.tid, vs_self.call, VS_EV_mpi_comm, &event->head);
-
-	pthread_mutex_lock(&vs_mpi_lock);
-	VS_HASH_FIND(comms, &comm->key, former);
-	if (former)
-		HASH_DEL(comms, former);
-	VS_HASH_ADD(comms, comm);
-	pthread_mutex_unlock(&vs_mpi_lock);
-	vs_comm_put(former);
 }
 
-struct vs_comm *vs_comm_get(uintptr_t handle, enum vs_mpi_function function, uint32_t site)
+/* With the requests locked. Takes over the caller's reference. */
+static void list(struct vs_comm *comm)
+{
+	struct vs_comm *former;
+
+	VS_HASH_FIND(comms, &comm->key, former);
+	if (former)
+		unlist(former);
+	VS_HASH_ADD(comms, comm);
+	comm->is_listed = comm->hh.tbl != NULL;
+}
+
+struct vs_comm *vs_comm_look_up(struct vs_comm **cached, uintptr_t handle,
+				enum vs_mpi_function function, uint32_t site)
 {
 	struct vs_comm *comm;
+	bool alone;
 
 	if (handle == vs_abi.comm_null)
-		return vs_comm_hold(&null_comm);
-	pthread_mutex_lock(&vs_mpi_lock);
+		return &null_comm;
+	alone = vs_lock_requests();
 	VS_HASH_FIND(comms, &handle, comm);
-	if (comm)
-		vs_comm_hold(comm);
-	pthread_mutex_unlock(&vs_mpi_lock);
-	if (comm)
-		return comm;
-	/* The handle may be invalid, so the library is not asked about it. */
-	comm = new_comm(handle);
-	if (!comm)
-		return vs_comm_hold(&null_comm);
-	publish(vs_comm_hold(comm), &(struct vs_ev_mpi_comm){ .function = function, .site = site });
+	if (!comm) {
+		/* The handle may be invalid, so the library is not asked about it. */
+		comm = new_comm(handle);
+		if (comm) {
+			describe(comm,
+				 &(struct vs_ev_mpi_comm){ .function = function, .site = site });
+			list(comm);
+		}
+	}
+	replace(cached, comm);
+	vs_unlock_requests(alone);
+	return comm ?: &null_comm;
+}
+
+struct vs_comm *vs_comm_borrow_again(struct vs_comm_cache *cache, struct vs_comm *comm)
+{
+	bool alone = vs_lock_requests();
+
+	replace(&cache->each[vs_scatter(comm->key) % VS_CACHED_COMMS], comm);
+	vs_unlock_requests(alone);
 	return comm;
+}
+
+void vs_comm_cache_clear(struct vs_comm_cache *cache)
+{
+	bool alone = vs_lock_requests();
+
+	for (size_t i = 0; i < VS_CACHED_COMMS; i++)
+		replace(&cache->each[i], NULL);
+	vs_unlock_requests(alone);
+}
+
+/* Nothing is freed, since another thread may have been changing the table at the fork. */
+void vs_comms_disown(void)
+{
+	comms = NULL;
 }
 
 static void copy_members(struct vs_members *to, const struct vs_members *from)
@@ -120,6 +149,7 @@ static void copy_members(struct vs_members *to, const struct vs_members *from)
 void vs_comm_created(uintptr_t handle, const struct vs_comm *model, struct vs_ev_mpi_comm *event)
 {
 	struct vs_comm *comm = handle == vs_abi.comm_null ? NULL : new_comm(handle);
+	bool alone;
 
 	if (!comm)
 		return;
@@ -130,43 +160,43 @@ void vs_comm_created(uintptr_t handle, const struct vs_comm *model, struct vs_ev
 	} else {
 		comm->rank = vs_comm_members(handle, &comm->local, &comm->remote);
 	}
-	publish(comm, event);
+	describe(comm, event);
+	alone = vs_lock_requests();
+	list(comm);
+	vs_unlock_requests(alone);
 }
 
 void vs_comm_freed(struct vs_comm *comm)
 {
-	struct vs_comm *listed;
+	bool alone;
 
 	VS_EMIT(mpi_comm_free, .comm = comm->id);
-	pthread_mutex_lock(&vs_mpi_lock);
+	alone = vs_lock_requests();
 	/* Another thread may have been given the same handle by now. */
-	VS_HASH_FIND(comms, &comm->key, listed);
-	if (listed == comm)
-		HASH_DEL(comms, listed);
-	pthread_mutex_unlock(&vs_mpi_lock);
-	if (listed == comm)
-		vs_comm_put(comm);
+	if (comm->is_listed)
+		unlist(comm);
+	vs_unlock_requests(alone);
 }
 
-uint32_t vs_comm_count_message(struct vs_comm *comm, int peer, enum vs_direction direction)
+struct vs_channel *vs_comm_channel(struct vs_comm *comm, int peer)
 {
-	uintptr_t key = (uintptr_t)peer;
-	struct vs_channel *channel;
-	uint32_t number = 0;
+	struct vs_channel *_Atomic *link = &comm->channels;
 
-	if (peer < 0 || !comm->id)
-		return 0;
-	pthread_mutex_lock(&vs_mpi_lock);
-	VS_HASH_FIND(comm->channels, &key, channel);
-	if (!channel) {
-		channel = calloc(1, sizeof(*channel));
-		if (channel) {
-			channel->key = key;
-			VS_HASH_ADD(comm->channels, channel);
+	for (unsigned digits = (unsigned)peer;; digits /= VS_CHANNEL_BRANCHES) {
+		struct vs_channel *channel = *link;
+
+		if (!channel) {
+			struct vs_channel *made = calloc(1, sizeof(*made));
+
+			if (!made)
+				return NULL;
+			made->peer = peer;
+			if (atomic_compare_exchange_strong(link, &channel, made))
+				return made;
+			free(made);
 		}
+		if (channel->peer == peer)
+			return channel;
+		link = &channel->branches[digits % VS_CHANNEL_BRANCHES];
 	}
-	if (channel)
-		number = ++channel->messages[direction];
-	pthread_mutex_unlock(&vs_mpi_lock);
-	return number;
 }

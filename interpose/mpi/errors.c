@@ -32,7 +32,7 @@ static enum vs_mpi_error class_of(const struct vs_call *call, int code)
 
 enum vs_mpi_error vs_mpi_fatal_error(enum vs_ending how, int code)
 {
-	const struct vs_call *call = vs_thread_call(false);
+	const struct vs_call *call = vs_thread_call();
 
 	if (!call || !call->hook || call->info->kind == VS_KIND_ABORT)
 		return VS_MPI_SUCCESS;
@@ -48,7 +48,7 @@ static int invoke_handler(struct vs_symbol *symbol, const uintptr_t *w, int code
 {
 	int (*real)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t) =
 		vs_resolve(symbol);
-	struct vs_call *call = vs_recording() ? vs_thread_call(false) : NULL;
+	struct vs_call *call = vs_recording() ? vs_thread_call() : NULL;
 	int result;
 
 	if (call && call->hook)

@@ -4,6 +4,7 @@
 #include "interpose/resolve.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define MAX_VERSION_STRING 8192
 #define MAX_VERSION_RECORDED 120
@@ -15,7 +16,7 @@ enum status_field { SOURCE, TAG, ERROR };
 
 static _Atomic int openings, world_openings;
 
-static int ask(struct vs_symbol *symbol, const uintptr_t *words)
+static inline int ask(struct vs_symbol *symbol, const uintptr_t *words)
 {
 	question real = (question)vs_resolve(symbol);
 
@@ -111,12 +112,30 @@ enum vs_mpi_error vs_status_error(const void *status)
 	return vs_abi_error(status_field(status, ERROR));
 }
 
+/* The size of a message is a private field, but its place in the structure is part of the ABI. */
+static bool read_bytes(const void *status, int64_t *bytes)
+{
+	enum { OPEN_MPI_COUNT = 2 };
+	enum { MPICH_COUNT_LOW, MPICH_COUNT_HIGH };
+	const uint32_t *words = status;
+
+	if (vs_abi.name == VS_ABI_OPEN_MPI) {
+		memcpy(bytes, (const char *)status + OPEN_MPI_COUNT * sizeof(*bytes),
+		       sizeof(*bytes));
+		return *bytes >= 0;
+	}
+	*bytes = words[MPICH_COUNT_LOW];
+	return vs_abi.name == VS_ABI_MPICH && !words[MPICH_COUNT_HIGH];
+}
+
 void vs_status_read(const void *status, struct vs_status *read)
 {
 	int bytes = 0;
 
 	read->source = vs_abi_rank(status_field(status, SOURCE));
 	read->tag = vs_abi_tag(status_field(status, TAG));
+	if (read_bytes(status, &read->bytes))
+		return;
 	ASK(Get_count, AT(status), vs_abi.type_byte, AT(&bytes));
 	read->bytes = bytes;
 	if (bytes == VS_MPI_UNDEFINED &&

@@ -8,6 +8,7 @@
 #include "tracepoints/events.h"
 
 #define VS_MPI_UNDEFINED (-32766)
+#define VS_LARGEST_STATUS 32
 #define VS_MPI_OPS (VS_END_OF_mpi_op - VS_OP_NULL)
 
 struct vs_abi {

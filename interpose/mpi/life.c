@@ -5,15 +5,9 @@
 
 void vs_call_emit_enter(struct vs_call *call)
 {
-	vs_emit_in_call(VS_EVENT(mpi_enter, VS_CALL_FIELDS(call)));
-}
-
-struct vs_comm *vs_call_comm(struct vs_call *call)
-{
-	if (!call->work.comm)
-		call->work.comm = vs_comm_get(vs_handle(vs_word(call, 'm')), call->hook->function,
-					      call->site);
-	return call->work.comm;
+	vs_self.call = vs_emit_mpi_enter(vs_self.tid, VS_OPENS_CALL,
+					 &(struct vs_ev_mpi_enter){ VS_CALL_FIELDS(call) });
+	call->opening = vs_origin_of(vs_self.call);
 }
 
 void vs_call_add_request(struct vs_call *call, bool persistent)
@@ -97,8 +91,8 @@ static void open_opaque(struct vs_call *call)
 
 	vs_call_emit_enter(call);
 	if (to_free)
-		call->work.comm =
-			vs_comm_get(vs_handle_at(to_free, 0), call->hook->function, call->site);
+		call->work.comm = vs_comm_borrow(&call->comms, vs_handle_at(to_free, 0),
+						 call->hook->function, call->site);
 }
 
 static void finish_opaque(struct vs_call *call, enum vs_mpi_error error)

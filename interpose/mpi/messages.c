@@ -3,47 +3,64 @@
 
 void vs_call_want_statuses(struct vs_call *call, size_t count)
 {
-	void *own;
+	struct vs_buffer *buffer = &call->buffers[VS_STATUSES];
+	size_t size = MAX(count * vs_abi.status_size, VS_LARGEST_STATUS);
 
 	if (!vs_has(call, 's') || vs_word(call, 's') != vs_abi.status_ignore || !count)
 		return;
-	own = vs_call_buffer(call, VS_STATUSES, count * vs_abi.status_size);
-	if (!own)
-		return;
-	memset(own, 0, count * vs_abi.status_size);
-	call->words[call->positions['s'] - 1] = (uintptr_t)own;
+	if (size > buffer->size) {
+		if (!vs_buffer_grow(buffer, size))
+			return;
+		call->statuses_used = size;
+	}
+	memset(buffer->data, 0, VS_LARGEST_STATUS);
+	if (call->statuses_used > VS_LARGEST_STATUS)
+		memset(buffer->data, 0, call->statuses_used);
+	/* A wait for some of a long array uses few, and tells how many when it returns. */
+	call->statuses_used = call->info->variety == VS_IS_SOME ? 0 : size;
+	call->words[call->positions['s'] - 1] = (uintptr_t)buffer->data;
 }
 
-const void *vs_call_status(const struct vs_call *call, size_t index)
+static inline struct vs_origin note_start(uint32_t seq)
 {
-	const char *statuses = vs_pointer(call, 's');
-
-	if (!statuses || vs_word(call, 's') == vs_abi.status_ignore)
-		return NULL;
-	return statuses + index * vs_abi.status_size;
+	vs_self.call = vs_self.call ?: seq;
+	return vs_origin_of(seq);
 }
 
-#define ENVELOPE_FIELDS(work, side) \
-	.function = (work)->function, .site = site, .comm = (work)->comm->id, \
-	.peer = (work)->side.peer, .tag = (work)->side.tag, .count = (work)->side.count, \
-	.type_size = (work)->side.type_size
-
-void vs_work_start(struct vs_work *work, bool sends, uint32_t site)
+static inline void start_send(struct vs_call *call, struct vs_work *work)
 {
-	if (sends)
-		work->op = vs_emit_in_call(
-			VS_EVENT(mpi_send, ENVELOPE_FIELDS(work, send),
-				 .mode = (uint8_t)vs_mpi_info(work->function)->variety,
-				 .channel_seq = vs_comm_count_message(work->comm, work->send.peer,
-								      VS_SENT)));
+	struct vs_ev_mpi_send event;
+
+	work->op = vs_new_op(call);
+	work->channel_seq = vs_comm_count_message(work->comm, work->send.peer, VS_SENT);
+	event = vs_send_event(work);
+	work->origin =
+		note_start(vs_emit_mpi_send(vs_self.tid, vs_self.call ?: VS_OPENS_CALL, &event));
+}
+
+static inline void start_recv(struct vs_call *call, struct vs_work *work)
+{
+	struct vs_ev_mpi_recv event;
+
+	work->recv_op = vs_new_op(call);
+	event = vs_recv_event(work);
+	work->recv_origin =
+		note_start(vs_emit_mpi_recv(vs_self.tid, vs_self.call ?: VS_OPENS_CALL, &event));
+}
+
+void vs_work_start(struct vs_call *call, struct vs_work *work)
+{
+	work->tid = vs_self.tid;
+	work->site = call->site;
+	if (work->variety == VS_IS_NONE)
+		start_recv(call, work);
 	else
-		work->recv_op = vs_emit_in_call(
-			VS_EVENT(mpi_recv, ENVELOPE_FIELDS(work, recv), .message = work->message));
+		start_send(call, work);
 }
 
 /* Only wildcards are taken from the status, which not every library fills in for every call. */
-static void describe_receipt(const struct vs_work *work, const void *status,
-			     struct vs_ev_mpi_done *done)
+static inline void describe_receipt(const struct vs_work *work, const void *status,
+				    struct vs_ev_mpi_done *done)
 {
 	bool only_looks = work->function == VS_MPI_Probe || work->function == VS_MPI_Iprobe;
 	struct vs_status read = { .source = VS_ANY, .tag = VS_ANY };
@@ -61,18 +78,18 @@ static void describe_receipt(const struct vs_work *work, const void *status,
 void vs_work_received(const struct vs_work *work, const void *status, struct vs_ev_mpi_done *done)
 {
 	describe_receipt(work, status, done);
-	vs_emit(VS_EV_mpi_done, &done->head);
+	vs_emit_mpi_done(vs_self.tid, vs_self.call, done);
 }
 
-static void read_size(const struct vs_call *call, char count, char type,
-		      struct vs_envelope *envelope)
+static inline void read_size(const struct vs_call *call, char count, char type,
+			     struct vs_envelope *envelope)
 {
 	envelope->count = vs_count(call, count);
 	envelope->type_size = vs_type_size(vs_handle(vs_word(call, type)));
 }
 
 /* A send has no wildcards, so a rank or tag that equals one is a mistake and is kept as given. */
-static void read_send(struct vs_call *call)
+static inline void read_send(struct vs_call *call)
 {
 	struct vs_envelope *send = &call->work.send;
 	int peer = vs_int(call, 'd');
@@ -82,7 +99,7 @@ static void read_send(struct vs_call *call)
 	read_size(call, 'c', 't', send);
 }
 
-static void read_recv(struct vs_call *call)
+static inline void read_recv(struct vs_call *call)
 {
 	struct vs_envelope *recv = &call->work.recv;
 	int peer = vs_int(call, 'S');
@@ -93,9 +110,11 @@ static void read_recv(struct vs_call *call)
 		read_size(call, 'C', 'T', recv);
 	else if (vs_has(call, 'c')) /* MPI_Sendrecv_replace */
 		read_size(call, 'c', 't', recv);
+	else
+		recv->count = recv->type_size = 0;
 }
 
-static void read_envelopes(struct vs_call *call)
+static inline void read_envelopes(struct vs_call *call)
 {
 	vs_call_comm(call);
 	if (vs_has(call, 'd'))
@@ -113,13 +132,14 @@ static void read_matched(struct vs_call *call)
 	if (place)
 		vs_requests_get(VS_MESSAGES, place, place, 1, &probe);
 	if (probe) {
-		work->comm = vs_comm_hold(probe->work.comm);
+		work->comm = vs_comm_borrow_again(&call->comms, probe->work.comm);
 		work->message = probe->work.recv_op;
-		work->recv = probe->work.recv;
-		vs_request_unlist(probe);
+		work->recv = probe->work.send;
+		vs_request_ended(probe, true);
 		vs_requests_put(&probe, 1);
 	} else { /* MPI_MESSAGE_NO_PROC as a constant, or a probe that we did not see */
-		work->comm = vs_comm_get(vs_abi.comm_null, work->function, call->site);
+		work->comm =
+			vs_comm_borrow(&call->comms, vs_abi.comm_null, work->function, call->site);
 		work->recv = (struct vs_envelope){ .peer = VS_PROC_NULL, .tag = VS_ANY };
 	}
 	read_size(call, 'C', 'T', &work->recv);
@@ -136,10 +156,12 @@ static void open_message(struct vs_call *call)
 		read_envelopes(call);
 	else
 		read_matched(call);
+	call->work.tid = vs_self.tid;
+	call->work.site = call->site;
 	if (vs_has(call, 'd'))
-		vs_work_start(&call->work, true, call->site);
+		start_send(call, &call->work);
 	if (vs_has(call, 'S') || vs_has(call, 'M'))
-		vs_work_start(&call->work, false, call->site);
+		start_recv(call, &call->work);
 }
 
 static void finish_message(struct vs_call *call, enum vs_mpi_error error)
@@ -175,8 +197,7 @@ static void finish_probe(struct vs_call *call, enum vs_mpi_error error)
 	vs_work_received(&call->work, vs_call_status(call, 0), &done);
 	if (!vs_pointer(call, 'M'))
 		return;
-	call->work.recv.peer = done.source;
-	call->work.recv.tag = done.tag;
+	call->work.send = (struct vs_envelope){ .peer = done.source, .tag = done.tag };
 	vs_request_add(VS_MESSAGES, vs_pointer(call, 'M'), &call->work, false);
 }
 

@@ -1,109 +1,155 @@
 /* The calls that take requests: starts, waits, tests, MPI_Cancel and MPI_Request_free. */
 #include "interpose/mpi/call.h"
 
-/* An event must fit one of LTTng's sub-buffers. Further operations count as unknown. */
-#define MAX_OPS 8192
+#include <stdlib.h>
+
 /* Beyond this a count is surely a mistake, which the library should be the one to trip over. */
 #define MAX_REQUESTS (1 << 24)
 
-/* The library overwrites the handles of the requests that it finishes. */
-static void copy_handles(struct vs_call *call)
+/* 0 if there is nothing that we dare to read. */
+static size_t count_requests(const struct vs_call *call)
 {
 	int count = vs_has(call, 'n') ? vs_int(call, 'n') : 1;
-	uintptr_t by_value = vs_word(call, 'h');
-	const void *handles = vs_has(call, 'h') ? &by_value : vs_pointer(call, 'Q');
-	void *copy;
 
-	if (!handles || count <= 0 || count > MAX_REQUESTS)
+	if (!vs_has(call, 'h') && !vs_pointer(call, 'Q'))
+		return 0;
+	return count > 0 && count <= MAX_REQUESTS ? (size_t)count : 0;
+}
+
+/* The library overwrites the handles of the requests that it finishes. */
+static inline void copy_handles(struct vs_call *call)
+{
+	size_t count = count_requests(call);
+	uintptr_t by_value = vs_word(call, 'h');
+	const void *handles = vs_pointer(call, 'Q') ?: &by_value;
+	void *copy = vs_call_buffer(call, VS_HANDLES, count * vs_abi.handle_size);
+
+	if (!count || !copy || !vs_call_buffer(call, VS_HELD, count * sizeof(struct vs_request *)))
 		return;
-	copy = vs_call_buffer(call, VS_HANDLES, (size_t)count * vs_abi.handle_size);
-	if (!copy || !vs_call_buffer(call, VS_HELD, (size_t)count * sizeof(struct vs_request *)))
+	memcpy(copy, handles, count * vs_abi.handle_size);
+	call->handles = copy;
+	call->handle_count = count;
+}
+
+static void find_list(struct vs_call *call, size_t count)
+{
+	if (!call->lists)
+		call->lists = calloc(1, sizeof(*call->lists));
+	if (call->lists)
+		call->list = vs_wait_list_for(call->lists, vs_pointer(call, 'Q'), count);
+	if (!call->list)
 		return;
-	memcpy(copy, handles, (size_t)count * vs_abi.handle_size);
-	call->handle_count = (size_t)count;
+	call->handles = call->list->handles;
+	call->handle_count = count;
 }
 
 static void prepare_wait(struct vs_call *call)
 {
-	copy_handles(call);
+	size_t count = count_requests(call);
+
+	call->given_statuses = vs_word(call, 's');
+	if (count > VS_SHORT_WAIT)
+		find_list(call, count);
+	else
+		copy_handles(call);
 	vs_call_want_statuses(call, call->info->variety == VS_IS_ANY ? 1 : call->handle_count);
 }
 
-static struct vs_request **held_requests(struct vs_call *call)
+/* Not for a call that has a list. */
+static inline struct vs_request **held_requests(struct vs_call *call)
 {
 	struct vs_request **requests = call->buffers[VS_HELD].data;
 
 	if (call->held_count != call->handle_count) {
-		vs_requests_get(VS_REQUESTS, call->buffers[VS_HANDLES].data, vs_pointer(call, 'Q'),
+		vs_requests_get(VS_REQUESTS, call->handles, vs_pointer(call, 'Q'),
 				call->handle_count, requests);
 		call->held_count = call->handle_count;
 	}
 	return requests;
 }
 
+static inline bool is_null(const struct vs_call *call, size_t index)
+{
+	return vs_handle_at(call->handles, index) == vs_abi.request_null;
+}
+
+/* May be NULL. */
+static inline struct vs_request *get_request(struct vs_call *call, size_t index)
+{
+	if (index >= call->handle_count || is_null(call, index))
+		return NULL;
+	return call->list ? vs_wait_list_get(call->list, index) : held_requests(call)[index];
+}
+
+static inline void put_request(const struct vs_call *call, struct vs_request *request)
+{
+	if (call->list && request)
+		vs_requests_put(&request, 1);
+}
+
 static bool is_active(struct vs_call *call, size_t index)
 {
-	const struct vs_request *request = held_requests(call)[index];
+	struct vs_request *request = get_request(call, index);
+	bool active = request ? request->active : !is_null(call, index);
 
-	return request ? request->active
-		       : vs_handle_at(call->buffers[VS_HANDLES].data, index) != vs_abi.request_null;
+	put_request(call, request);
+	return active;
+}
+
+static bool had_work(struct vs_call *call)
+{
+	const int *count = vs_pointer(call, 'k'), *indices = vs_pointer(call, 'i');
+
+	if (call->list && indices)
+		return (count ? *count : *indices) != VS_MPI_UNDEFINED;
+	for (size_t i = 0; i < call->handle_count; i++)
+		if (is_active(call, i))
+			return true;
+	return false;
 }
 
 bool vs_test_had_work(struct vs_call *call)
 {
-	for (size_t i = 0; i < call->handle_count; i++)
-		if (is_active(call, i))
-			return true;
+	if (had_work(call))
+		return true;
 	/* A request that MPI_Request_get_status has reported is freed by a later test. */
 	call->steps->finish(call, VS_MPI_SUCCESS);
 	return false;
 }
 
-bool vs_test_repeats(const struct vs_call *call, uintptr_t *words)
-{
-	/* The statuses are every test's last argument. */
-	size_t last = call->positions['s'] - 1;
-	const void *handles = vs_pointer(call, 'Q');
-	uintptr_t own = (uintptr_t)call->buffers[VS_STATUSES].data;
-
-	for (size_t i = 0; i < last; i++)
-		if (words[i] != call->words[i])
-			return false;
-	if (words[last] !=
-	    (own && call->words[last] == own ? vs_abi.status_ignore : call->words[last]))
-		return false;
-	for (size_t i = 0; handles && i < call->handle_count; i++)
-		if (vs_handle_at(handles, i) != vs_handle_at(call->buffers[VS_HANDLES].data, i))
-			return false;
-	words[last] = call->words[last];
-	return true;
-}
-
 static void open_wait(struct vs_call *call)
 {
-	size_t room = MIN(2 * call->handle_count, MAX_OPS);
-	uint32_t *ops = vs_call_buffer(call, VS_OPS, room * sizeof(*ops));
-	struct vs_ev_mpi_wait event = { VS_CALL_FIELDS(call), .ops = ops };
+	struct vs_ev_mpi_wait *event = &call->wait;
+	uint16_t named = 0;
 
+	*event = (struct vs_ev_mpi_wait){ VS_CALL_FIELDS(call), .ops = call->waited_for };
+	call->has_wait = true;
+	if (call->list) {
+		event->list = (uint8_t)(call->list - call->lists->each + 1);
+		vs_wait_list_emit(call->list, event, &call->opening);
+		return;
+	}
+	/* Without memory, none could be looked at. */
+	if (!call->handle_count)
+		event->unknown = (uint32_t)count_requests(call);
 	for (size_t i = 0; i < call->handle_count; i++) {
 		const struct vs_request *request = held_requests(call)[i];
 
-		if (!is_active(call, i))
+		if (request ? !request->active : is_null(call, i))
 			continue;
-		if (!request || (!request->work.op && !request->work.recv_op) || !ops ||
-		    event.ops_len + 2U > room) {
-			event.unknown++;
-			continue;
-		}
-		if (request->work.op)
-			ops[event.ops_len++] = request->work.op;
-		if (request->work.recv_op)
-			ops[event.ops_len++] = request->work.recv_op;
+		if (request && request->work.op)
+			call->waited_for[named++] = request->work.op;
+		if (request && request->work.recv_op)
+			call->waited_for[named++] = request->work.recv_op;
+		event->unknown += !request || (!request->work.op && !request->work.recv_op);
 	}
-	vs_emit_in_call(VS_EV_mpi_wait, &event.head);
+	event->ops_len = named;
+	vs_self.call = vs_emit_mpi_wait(vs_self.tid, VS_OPENS_CALL, event);
+	call->opening = vs_origin_of(vs_self.call);
 }
 
-static void emit_done(const struct vs_request *request, const void *status, enum vs_mpi_error error)
+static void emit_done(const struct vs_request *request, const void *status, enum vs_mpi_error error,
+		      bool cancelling)
 {
 	struct vs_ev_mpi_done done = { .source = VS_NO_RANK,
 				       .error = error,
@@ -112,11 +158,11 @@ static void emit_done(const struct vs_request *request, const void *status, enum
 	/* After other errors the status may hold anything. */
 	if (error && error != VS_ERR_TRUNCATE)
 		status = NULL;
-	done.cancelled = request->cancelling && status && vs_status_cancelled(status);
+	done.cancelled = cancelling && status && vs_status_cancelled(status);
 	if (request->work.op) {
 		done.op = request->work.op;
 		done.error = request->work.recv_op ? VS_MPI_SUCCESS : error;
-		vs_emit(VS_EV_mpi_done, &done.head);
+		vs_emit_mpi_done(vs_self.tid, vs_self.call, &done);
 	}
 	done.error = error;
 	if (request->work.recv_op)
@@ -132,26 +178,32 @@ static bool was_freed(const struct vs_call *call, size_t index)
 /* `position` is that of the request's status. `error` is the whole call's. */
 static void complete(struct vs_call *call, size_t index, size_t position, enum vs_mpi_error error)
 {
-	struct vs_request *request = index < call->handle_count ? held_requests(call)[index] : NULL;
 	const void *status = vs_call_status(call, position);
+	struct vs_request *request;
+	bool was_active, cancelling;
 
-	if (!request)
-		return;
 	if (error == VS_ERR_IN_STATUS && status)
 		error = vs_status_error(status);
-	if (error == VS_ERR_PENDING)
+	request = error == VS_ERR_PENDING ? NULL : get_request(call, index);
+	if (!request)
 		return;
-	if (request->active)
-		emit_done(request, status, error);
-	request->active = request->cancelling = false;
-	if (was_freed(call, index))
-		vs_request_unlist(request);
+	was_active = request->active;
+	cancelling = request->cancelling;
+	/* First, so that no checkpoint restates it after its end. */
+	vs_request_ended(request, was_freed(call, index));
+	if (was_active)
+		emit_done(request, status, error, cancelling);
+	put_request(call, request);
 }
 
 static void finish_wait(struct vs_call *call, enum vs_mpi_error error)
 {
 	const int *indices = vs_pointer(call, 'i'), *count = vs_pointer(call, 'k');
 
+	if (count && vs_word(call, 's') != call->given_statuses)
+		call->statuses_used = vs_abi.status_size *
+				      (error ? call->handle_count
+					     : MIN((size_t)MAX(*count, 0), call->handle_count));
 	if (error && error != VS_ERR_IN_STATUS && error != VS_ERR_TRUNCATE) {
 		/* The results may be unset, but a request that is gone has failed. */
 		for (size_t i = 0; i < call->handle_count; i++)
@@ -177,7 +229,7 @@ static void open_cancel(struct vs_call *call)
 static void finish_request_free(struct vs_call *call, enum vs_mpi_error error)
 {
 	if (!error && call->handle_count && held_requests(call)[0])
-		vs_request_unlist(held_requests(call)[0]);
+		vs_request_ended(held_requests(call)[0], true);
 }
 
 static void open_start(struct vs_call *call)
@@ -185,14 +237,12 @@ static void open_start(struct vs_call *call)
 	vs_call_emit_enter(call);
 	for (size_t i = 0; i < call->handle_count; i++) {
 		struct vs_request *request = held_requests(call)[i];
-		const struct vs_mpi_info *made_by;
 
 		if (!request || !request->persistent || request->active)
 			continue;
-		request->active = true;
-		made_by = vs_mpi_info(request->work.function);
-		if (made_by->kind == VS_KIND_MESSAGE_INIT)
-			vs_work_start(&request->work, made_by->variety != VS_IS_NONE, call->site);
+		if (vs_mpi_info(request->work.function)->kind == VS_KIND_MESSAGE_INIT)
+			vs_work_start(call, &request->work);
+		vs_request_started(request);
 	}
 }
 
@@ -204,8 +254,7 @@ static void finish_start(struct vs_call *call, enum vs_mpi_error error)
 	for (size_t i = 0; i < call->handle_count; i++) {
 		struct vs_request *request = held_requests(call)[i];
 
-		if (request &&
-		    vs_handle_at(places, i) != vs_handle_at(call->buffers[VS_HANDLES].data, i))
+		if (request && vs_handle_at(places, i) != vs_handle_at(call->handles, i))
 			vs_request_move(request, places + i * vs_abi.handle_size);
 	}
 }

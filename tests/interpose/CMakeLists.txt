@@ -36,5 +36,6 @@ vs_add_test(interpose_test quick SOURCES loading_test.cpp plain_test.cpp verbs_t
 vs_add_test(interpose_full_test full
             SOURCES mpi_test.cpp names_test.cpp process_test.cpp unmap_test.cpp
             LIBRARIES vs_recorded)
+vs_add_test(interpose_requests_test full SOURCES requests_test.cpp LIBRARIES vs_recorded)
 vs_add_test(interpose_conda_test optional SOURCES mpi_test.cpp LIBRARIES vs_recorded)
 target_compile_definitions(interpose_conda_test PRIVATE VS_CONDA_STACKS)
