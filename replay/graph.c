@@ -116,12 +116,25 @@ static void learn_clock(struct vs_graph *graph, const bt_clock_class *class)
 	graph->has_clock = true;
 }
 
+static void note_packet(struct vs_stream *stream, const bt_message *beginning)
+{
+	const bt_stream_class *class = bt_stream_borrow_class_const(bt_packet_borrow_stream_const(
+		bt_message_packet_beginning_borrow_packet_const(beginning)));
+
+	stream->packet.channel = bt_stream_class_get_id(class);
+	if (bt_stream_class_packets_have_beginning_default_clock_snapshot(class))
+		stream->packet.began = bt_clock_snapshot_get_value(
+			bt_message_packet_beginning_borrow_default_clock_snapshot_const(beginning));
+}
+
 static bool take_event(struct vs_stream *stream, const bt_message *message)
 {
 	bt_message_type type = bt_message_get_type(message);
 	const bt_clock_class *clock;
 
 	stream->packets += type == BT_MESSAGE_TYPE_PACKET_END;
+	if (type == BT_MESSAGE_TYPE_PACKET_BEGINNING)
+		note_packet(stream, message);
 	if (type != BT_MESSAGE_TYPE_EVENT)
 		return false;
 	clock = bt_message_event_borrow_stream_class_default_clock_class_const(message);

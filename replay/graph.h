@@ -3,6 +3,7 @@
 #define VS_REPLAY_GRAPH_H
 
 #include "replay/decode.h"
+#include "replay/packets.h"
 
 struct vs_stream_clock {
 	unsigned long long id; /* the same for processes of one boot of one host */
@@ -11,10 +12,11 @@ struct vs_stream_clock {
 
 struct vs_stream {
 	struct vs_graph *graph;
-	const bt_message *held;	   /* NULL while there is no event */
-	struct vs_decoded decoded; /* with `time` as its own clock read it */
-	bool broke;		   /* it ended in something that could not be decoded */
-	uint64_t packets;	   /* that are done */
+	const bt_message *held;	      /* NULL while there is no event */
+	struct vs_decoded decoded;    /* with `time` as its own clock read it */
+	bool broke;		      /* it ended in something that could not be decoded */
+	struct vs_packet_name packet; /* the latest that began */
+	uint64_t packets;	      /* that are done */
 
 	bt_self_component_port_input *port;
 	bt_message_iterator *iterator;

@@ -13,33 +13,58 @@ static void note_damage(struct vs_catalog *catalog, const char *folder, const ch
 	VS_PUSH(catalog->damage, vs_text(catalog->pool, "%s%s", folder, what));
 }
 
+static const char *copy_aside(struct vs_catalog *catalog, const char *folder, bool is_live,
+			      const struct vs_undecodable *undecodable)
+{
+	const char *copy = vs_temporary_name(catalog);
+	int error = copy ? vs_ctf_salvage(folder, copy, is_live, undecodable) : -errno;
+
+	if (!error)
+		return copy;
+	note_damage(catalog, folder,
+		    vs_text(catalog->pool, " needs a temporary copy, which failed: %s",
+			    strerror(-error)));
+	return NULL;
+}
+
+/* A stream breaks off at a packet that cannot be decoded, so each is left out in turn. */
+static const char *without_undecodable(struct vs_catalog *catalog, const char *folder,
+				       const char *readable)
+{
+	struct vs_undecodable undecodable = { 0 };
+
+	for (size_t known = 0; readable; known = undecodable.count) {
+		if (!vs_try_decoding(readable, &undecodable)) {
+			note_damage(catalog, folder, " cannot be decoded");
+			return NULL;
+		}
+		if (undecodable.count == known)
+			break;
+		if (!known)
+			note_damage(catalog, folder, " has packets that cannot be decoded");
+		if (readable != folder)
+			vs_remove_tree(readable);
+		readable = copy_aside(catalog, folder, false, &undecodable);
+	}
+	return readable;
+}
+
 /* The folder to give to babeltrace, or NULL. */
 static const char *make_readable(struct vs_catalog *catalog, struct vs_slot_info *slot,
 				 const struct vs_part_info *part)
 {
 	struct vs_ctf_state state = { .is_untidy = true };
-	const char *copy;
-	int error;
+	const char *readable = slot->folder;
 
 	if (!part->live)
 		state = vs_ctf_check(catalog->pool, slot->folder, part->heartbeat.ended);
 	if (state.flaw)
 		note_damage(catalog, slot->folder, vs_text(catalog->pool, ": %s", state.flaw));
 	slot->is_reported = state.flaw || part->live;
-	if (!state.flaw && !state.is_untidy && (!state.is_unverified || vs_decodes(slot->folder)))
-		return slot->folder;
-	copy = vs_temporary_name(catalog);
-	error = copy ? vs_ctf_salvage(slot->folder, copy, part->live) : -errno;
-	if (error) {
-		note_damage(catalog, slot->folder,
-			    vs_text(catalog->pool, " needs a temporary copy, which failed: %s",
-				    strerror(-error)));
-		return NULL;
-	}
-	if (!state.is_unverified || vs_decodes(copy))
-		return copy;
-	note_damage(catalog, slot->folder, " cannot be decoded");
-	return NULL;
+	if (state.flaw || state.is_untidy)
+		readable = copy_aside(catalog, slot->folder, part->live, NULL);
+	return state.is_unverified ? without_undecodable(catalog, slot->folder, readable)
+				   : readable;
 }
 
 static struct vs_input *input_for(struct vs_inputs *inputs, size_t number)

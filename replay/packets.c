@@ -11,6 +11,8 @@
 #define PAGE 4096
 /* So many packets at the start of a file vote on which stream it is of. */
 #define VOTERS 3
+#define MOST_CHANNELS 256
+#define MOST_CPUS 65536
 
 /* Sizes are in bits. */
 struct __attribute__((packed)) metadata_packet {
@@ -59,11 +61,14 @@ static off_t length_of(const struct vs_packet *packet)
 	return (off_t)(packet->packet_size / 8);
 }
 
+/* babeltrace takes the highest counts for unknown ones, and then aborts. */
 static bool read_sane(const struct vs_checked_file *file, off_t at, struct vs_packet *packet)
 {
 	return vs_read_packet(file->fd, at, file->size, packet) && !(packet->packet_size % 8) &&
 	       !(packet->content_size % 8) && packet->timestamp_begin <= packet->timestamp_end &&
-	       packet->timestamp_end <= VS_TIME_MASK;
+	       packet->timestamp_end <= VS_TIME_MASK && packet->seq_num <= INT64_MAX &&
+	       packet->events_discarded <= INT64_MAX && packet->stream_id < MOST_CHANNELS &&
+	       packet->stream_instance_id < MOST_CPUS;
 }
 
 /* The first sane packet from `at` on, or the file's end. */
@@ -108,6 +113,15 @@ static bool is_outlier(const struct vs_checked_file *file, off_t at, const struc
 	       !follows(&next, packet) && follows(&next, before);
 }
 
+static bool is_undecodable(const struct vs_checked_file *file, const struct vs_packet *packet)
+{
+	for (size_t i = 0; file->undecodable && i < file->undecodable->count; i++)
+		if (file->undecodable->packets[i].channel == packet->stream_id &&
+		    file->undecodable->packets[i].began == packet->timestamp_begin)
+			return true;
+	return false;
+}
+
 /* Of the packets that begin from `at` up to `last`, keeps those that agree with their neighbours.
  */
 static off_t keep_plausible(struct vs_checked_file *file, off_t at, off_t last)
@@ -117,7 +131,7 @@ static off_t keep_plausible(struct vs_checked_file *file, off_t at, off_t last)
 
 	while ((at = find_packet(file, at, &packet)) < file->size && at <= last) {
 		if (!same_stream(&packet, &typical) || !follows(&packet, &before) ||
-		    is_outlier(file, at, &packet, &before)) {
+		    is_outlier(file, at, &packet, &before) || is_undecodable(file, &packet)) {
 			at += PAGE - at % PAGE;
 			continue;
 		}

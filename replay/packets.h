@@ -1,4 +1,4 @@
-/* Which bytes of a CTF trace's file can be given to babeltrace. For repair.c. */
+/* Which bytes of a CTF trace's file can be given to babeltrace. */
 #ifndef VS_REPLAY_PACKETS_H
 #define VS_REPLAY_PACKETS_H
 
@@ -10,11 +10,24 @@ struct vs_span {
 	off_t offset, length;
 };
 
-/* Starts out zeroed, but for the first three. free() the `at` of `good`. */
+/* What tells a packet from the others of its CTF trace. */
+struct vs_packet_name {
+	uint64_t channel, began;
+};
+
+#define VS_MOST_UNDECODABLE 8
+
+struct vs_undecodable {
+	struct vs_packet_name packets[VS_MOST_UNDECODABLE];
+	size_t count;
+};
+
+/* Starts out zeroed, but for the first four. free() the `at` of `good`. */
 struct vs_checked_file {
 	int fd;
 	off_t size;
 	struct vs_sums sums;
+	const struct vs_undecodable *undecodable; /* or NULL */
 
 	VS_ARRAY(struct vs_span) good;
 	off_t good_bytes;

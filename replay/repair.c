@@ -1,7 +1,6 @@
 #include "replay/repair.h"
 
 #include "format/documents.h"
-#include "replay/packets.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,6 +15,7 @@ struct visit {
 	json_t *list;
 	int to_folder; /* or -1, where it is only checked */
 	bool is_live;
+	const struct vs_undecodable *undecodable;
 
 	int error;
 	struct vs_ctf_state state;
@@ -73,7 +73,8 @@ static void pass_on(struct visit *visit, const struct vs_checked_file *file, con
 /* Takes the file at `path` for the one called `name`. Its `fd` is -1 if it cannot be read. */
 static struct vs_checked_file check(struct visit *visit, const char *path, const char *name)
 {
-	struct vs_checked_file file = { .fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) };
+	struct vs_checked_file file = { .fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
+					.undecodable = visit->undecodable };
 	bool is_metadata = !strcmp(name, VS_METADATA);
 	struct stat status;
 
@@ -179,11 +180,13 @@ struct vs_ctf_state vs_ctf_check(struct vs_pool *pool, const char *folder, bool 
 	return visit.state;
 }
 
-int vs_ctf_salvage(const char *folder, const char *to, bool is_live)
+int vs_ctf_salvage(const char *folder, const char *to, bool is_live,
+		   const struct vs_undecodable *undecodable)
 {
 	struct visit visit = {
 		.to_folder = mkdir(to, 0700) ? -1 : open(to, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
 		.is_live = is_live,
+		.undecodable = undecodable,
 	};
 
 	if (visit.to_folder < 0)

@@ -6,6 +6,7 @@
 #ifndef VS_REPLAY_REPAIR_H
 #define VS_REPLAY_REPAIR_H
 
+#include "replay/packets.h"
 #include "replay/text.h"
 
 /* LTTng's folder of where packets lie. */
@@ -26,6 +27,7 @@ struct vs_ctf_state vs_ctf_check(struct vs_pool *pool, const char *folder, bool 
  * Makes a new folder `to` with only the good packets. Unless the trace `is_live`, a file that is
  * good throughout is only linked to. Returns 0 or a negative errno.
  */
-int vs_ctf_salvage(const char *folder, const char *to, bool is_live);
+int vs_ctf_salvage(const char *folder, const char *to, bool is_live,
+		   const struct vs_undecodable *undecodable);
 
 #endif

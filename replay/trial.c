@@ -34,41 +34,45 @@ static void become_trial(void)
 	renew_patience();
 }
 
-static void decode_all(const char *folder)
+static void decode_all(const char *folder, struct vs_undecodable *undecodable)
 {
 	struct vs_graph *graph = vs_graph_open(vs_load_ctf(), folder);
 	unsigned events = 0;
 
-	for (size_t i = 0; graph && i < graph->stream_count; i++)
-		for (; graph->streams[i].held; vs_advance(&graph->streams[i]))
+	for (size_t i = 0; graph && i < graph->stream_count; i++) {
+		struct vs_stream *stream = &graph->streams[i];
+
+		for (; stream->held; vs_advance(stream))
 			if (!(++events % EVENTS_PER_SIGN_OF_LIFE))
 				renew_patience();
+		if (stream->broke && undecodable->count < VS_MOST_UNDECODABLE)
+			undecodable->packets[undecodable->count++] = stream->packet;
+	}
 	if (graph)
 		vs_graph_close(graph);
 }
 
 /* The answer comes through a pipe, as a caller that ignores SIGCHLD gets no wait status. */
-bool vs_decodes(const char *folder)
+bool vs_try_decoding(const char *folder, struct vs_undecodable *undecodable)
 {
 	int ends[2];
 	ssize_t got;
 	pid_t child;
-	char done;
 
 	if (pipe2(ends, O_CLOEXEC))
 		return true;
 	child = fork();
 	if (!child) {
 		become_trial();
-		decode_all(folder);
-		_exit(write(ends[1], "", 1) != 1);
+		decode_all(folder, undecodable);
+		_exit(write(ends[1], undecodable, sizeof(*undecodable)) < 0);
 	}
 	close(ends[1]);
 	do
-		got = read(ends[0], &done, 1);
+		got = read(ends[0], undecodable, sizeof(*undecodable));
 	while (got < 0 && errno == EINTR);
 	close(ends[0]);
 	if (child > 0)
 		waitpid(child, NULL, 0);
-	return child < 0 || got == 1;
+	return child < 0 || got == sizeof(*undecodable);
 }

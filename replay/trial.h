@@ -5,9 +5,12 @@
 #ifndef VS_REPLAY_TRIAL_H
 #define VS_REPLAY_TRIAL_H
 
-#include <stdbool.h>
+#include "replay/packets.h"
 
-/* Whether babeltrace comes back from reading all of this CTF trace. */
-bool vs_decodes(const char *folder);
+/*
+ * Whether babeltrace comes back from reading all of this CTF trace. If so, it adds the packet at
+ * which each stream broke off, while there is room.
+ */
+bool vs_try_decoding(const char *folder, struct vs_undecodable *undecodable);
 
 #endif

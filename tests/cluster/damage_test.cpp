@@ -161,6 +161,31 @@ TEST_F(DamagedPacket, IsAllThatABadHeaderCostsWithoutChecksums)
 	}
 }
 
+TEST_F(DamagedPacket, IsAllThatUndecodableEventsCostWithoutChecksums)
+{
+	std::string damaged = whole;
+
+	dir.must("rm " + folder_of(dir) + ".sums*");
+	damaged.replace(start + 100, 400, 400, '\x7f');
+	expect_only_it_lost(damaged);
+}
+
+// No later packet shows that these are too high.
+TEST(Damage, TheHighestCountsInALastPacketCostOnlyThat)
+{
+	vs::Scratch dir;
+
+	dir.must(vs::marathon(2, "", "exchange 20 well"));
+	const std::string file = folder_of(dir) + "traffic_0_0", whole = dir.read(file);
+
+	dir.must("rm " + folder_of(dir) + ".sums*");
+	for (size_t at : { 64, 72 }) {
+		dir.write(file, std::string(whole).replace(whole.rfind(whole.substr(0, 20)) + at, 8,
+							   8, '\xff'));
+		EXPECT_EQ(dir.diagnose("t")["coverage"]["ranks"].num(), 2) << at;
+	}
+}
+
 TEST(Damage, WithoutChecksumsNeverAbortsOrHangsAReader)
 {
 	std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
