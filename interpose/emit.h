@@ -20,6 +20,39 @@ uint32_t vs_emit_flagged(uint32_t tid, uint32_t call, enum vs_event_id id, struc
 #define VS_EVENT(name, ...) VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head
 #define VS_EMIT(name, ...) vs_emit(VS_EVENT(name, __VA_ARGS__))
 
+/* Whether the record had room. `id` has its flags, and `tid` and `call` are in scope. */
+#define VS_WRITE(form, id, e, seq) \
+	({ \
+		struct vs_writer *writer = vs_self.writer; \
+		struct vs_ring *ring = &writer->rings[VS_TRAFFIC_RING]; \
+		size_t size = vs_record_size_##form(e); \
+		bool has_room = size <= VS_LARGEST_RECORD && vs_has_room(ring, size); \
+		char *at = ring->at; \
+\
+		if (has_room) { \
+			struct vs_record record = \
+				vs_begin_record(writer, ring, id, size, tid, call); \
+\
+			vs_put_##form(at, &record, e); \
+			*(seq) = vs_end_record(writer, ring, at, &record); \
+		} \
+		has_room; \
+	})
+
+/* False if the event has no short form that fits, or there is no room. */
+VS_INLINE bool vs_write_briefly(uint32_t tid, uint32_t call, enum vs_event_id id, const void *event,
+				unsigned flags, uint32_t *seq)
+{
+#define VS_LIST(...)
+#define VS_BRIEF(name, full, ...) \
+	if (id == VS_EV_##full && __builtin_expect(vs_fits_##name(event, flags), 1)) \
+		return VS_WRITE(name, VS_FORM_##name | flags, event, seq);
+#include "tracepoints/forms.def"
+#undef VS_LIST
+#undef VS_BRIEF
+	return false;
+}
+
 /*
  * vs_emit_NAME(tid, call, &event) is vs_emit_as() inlined, for each event of traffic. It changes
  * neither the event nor errno. The slow way takes a copy, so that the fast one can keep all in
@@ -29,21 +62,15 @@ uint32_t vs_emit_flagged(uint32_t tid, uint32_t call, enum vs_event_id id, struc
 	VS_INLINE uint32_t vs_emit_flagged_##name(uint32_t tid, uint32_t call, \
 						  const struct vs_ev_##name *e, unsigned flags) \
 	{ \
-		struct vs_writer *writer = vs_self.writer; \
-		struct vs_ring *ring = &writer->rings[VS_TRAFFIC_RING]; \
-		size_t size = vs_record_size_##name(e); \
-		struct vs_record record; \
-		char *at = ring->at; \
+		struct vs_ev_##name copy; \
+		uint32_t seq; \
 \
-		if (vs_is_traffic_error(VS_EV_##name, &e->head) || size > VS_LARGEST_RECORD || \
-		    !vs_has_room(ring, size)) { \
-			struct vs_ev_##name copy = *e; \
-\
-			return vs_emit_flagged(tid, call, VS_EV_##name, &copy.head, flags); \
-		} \
-		record = vs_begin_record(writer, ring, VS_EV_##name | flags, size, tid, call); \
-		vs_put_##name(at, &record, e); \
-		return vs_end_record(writer, ring, at, &record); \
+		if (!vs_is_traffic_error(VS_EV_##name, &e->head) && \
+		    (vs_write_briefly(tid, call, VS_EV_##name, e, flags, &seq) || \
+		     VS_WRITE(name, VS_EV_##name | flags, e, &seq))) \
+			return seq; \
+		copy = *e; \
+		return vs_emit_flagged(tid, call, VS_EV_##name, &copy.head, flags); \
 	} \
 	VS_INLINE uint32_t vs_emit_##name(uint32_t tid, uint32_t call, \
 					  const struct vs_ev_##name *e) \

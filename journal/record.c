@@ -35,7 +35,7 @@ void vs_put_record(char *to, const struct vs_record *record, const struct vs_hea
 }
 
 struct input {
-	const char *at, *end;
+	const char *start, *at, *end;
 	char *room;
 	uint64_t sum;
 };
@@ -49,8 +49,8 @@ struct input {
 			return false; \
 		memcpy(&got, in.at, sizeof(got)); \
 		__asm__("" : "+r"(got)); \
+		in.sum += vs_share_of((uint64_t)got, (size_t)(in.at - in.start)); \
 		in.at += sizeof(got); \
-		in.sum = vs_add_to_sum(in.sum, (uint64_t)got); \
 		(place) = got; \
 	}
 
@@ -67,42 +67,37 @@ struct input {
 	e->name = (const type *)in.room; \
 	for (size_t i = 0; i < e->name##_len; i++, in.room += sizeof(type)) \
 	GET(type, *(type *)in.room)
-#define VS_TRAFFIC(name, ...) \
-	static bool get_##name(struct vs_ev_##name *e, struct input *input) \
+#define VS_ONLY(type, name, base) \
+	e->name = (const type *)in.room; \
+	e->name##_len = 1; \
+	GET(type, *(type *)in.room) \
+	in.room += sizeof(uint64_t);
+#define VS_FORM(name, event, clear, ...) \
+	static bool get_##name(struct vs_entry *entry, struct input in, uint64_t word) \
 	{ \
-		struct input in = *input; \
+		struct vs_ev_##event *e = &entry->as.event; \
 \
+		clear; \
+		entry->id = VS_EV_##event; \
+		in.at = in.start + VS_RECORD_HEAD; \
 		__VA_ARGS__ \
-		*input = in; \
-		return true; \
+		return in.end - in.at < 8 && word == vs_first_word(&entry->record, in.sum); \
 	}
+#define VS_TRAFFIC(name, ...) VS_FORM(name, name, , __VA_ARGS__)
+#define VS_BRIEF(name, event, condition, ...) \
+	VS_FORM(name, event, memset(e, 0, sizeof(*e)), __VA_ARGS__)
+#define VS_LIST(...)
 #include "tracepoints/events.def"
+#include "tracepoints/forms.def"
 #undef VS_TRAFFIC
+#undef VS_BRIEF
 
-static bool get_fields(struct vs_entry *entry, struct input *input)
-{
-	switch (entry->id) {
-#define VS_TRAFFIC(name, ...) \
-	case VS_EV_##name: \
-		return get_##name(&entry->as.name, input);
+static bool (*const getters[VS_FORMS])(struct vs_entry *entry, struct input in, uint64_t word) = {
+#define VS_TRAFFIC(name, ...) get_##name,
+#define VS_BRIEF VS_TRAFFIC
 #include "tracepoints/events.def"
-	default:
-		return false;
-	}
-}
-
-static bool get_head(struct vs_record *record, struct input *input)
-{
-	struct input in = *input;
-
-	GET(uint64_t, record->stamp)
-	GET(uint32_t, record->seq)
-	GET(uint32_t, record->tid)
-	GET(uint32_t, record->call)
-	GET(uint16_t, record->id)
-	*input = in;
-	return true;
-}
+#include "tracepoints/forms.def"
+};
 
 static bool make_room(struct vs_entry *entry, size_t size)
 {
@@ -119,6 +114,7 @@ bool vs_get_record(struct vs_entry *entry, const char *from, size_t size, uint64
 	uint64_t word = __atomic_load_n((const uint64_t *)from, __ATOMIC_ACQUIRE);
 	struct vs_record *record = &entry->record;
 	struct input in;
+	unsigned form;
 
 	record->position = position;
 	record->size = 8 * (size_t)(uint16_t)word;
@@ -129,15 +125,19 @@ bool vs_get_record(struct vs_entry *entry, const char *from, size_t size, uint64
 		return word == vs_first_word(record, 0);
 	if (!make_room(entry, record->size + ALIGNMENT_ROOM))
 		return false;
-	in = (struct input){ from + sizeof(word), from + record->size, entry->room, 0 };
-	if (!get_head(record, &in))
+	in = (struct input){ from, from + sizeof(word), from + record->size, entry->room, 0 };
+	GET(uint64_t, record->stamp)
+	GET(uint32_t, record->seq)
+	GET(uint32_t, record->tid)
+	GET(uint32_t, record->call)
+	GET(uint16_t, record->id)
+	form = record->id & ~VS_ENDS_CALL;
+	if (form >= VS_FORMS || !getters[form] || !getters[form](entry, in, word))
 		return false;
-	entry->id = record->id & ~VS_ENDS_CALL;
 	entry->ends_call = record->id & VS_ENDS_CALL;
 	entry->as.head = (struct vs_head){ .seq = record->seq,
 					   .tid = record->tid,
 					   .call = record->call,
 					   .writer = record->writer };
-	return get_fields(entry, &in) && in.end - in.at < 8 &&
-	       word == vs_first_word(record, in.sum);
+	return true;
 }

@@ -8,13 +8,14 @@
 #ifndef VS_JOURNAL_RECORD_H
 #define VS_JOURNAL_RECORD_H
 
-#include "tracepoints/events.h"
+#include "tracepoints/forms.h"
 
 #include <string.h>
 
 #define VS_INLINE static inline __attribute__((always_inline))
 
-/* After the first word: the stamp, `seq`, `tid`, `call` and the event's id. Then its fields. */
+/* After the first word: the stamp, `seq`, `tid`, `call` and the id of its event or short form. Then
+ * the fields. */
 #define VS_RECORD_HEAD 30
 #define VS_LARGEST_RECORD (112 * VS_KIB)
 /* Added to the id of an `mpi_done` that also stands for the successful `mpi_exit` after it. */
@@ -30,16 +31,18 @@ struct vs_record {
 	size_t size; /* a multiple of 8 */
 };
 
-VS_INLINE uint64_t vs_add_to_sum(uint64_t sum, uint64_t value)
+/* A value's share of the checksum. The shares are independent, so they are computed side by side.
+ */
+VS_INLINE uint64_t vs_share_of(uint64_t value, size_t offset)
 {
-	return 9 * sum + value;
+	return value * ((uint32_t)offset * (uint32_t)offset * 0x9e3779b1U >> 1 | 1);
 }
 
 VS_INLINE uint64_t vs_first_word(const struct vs_record *record, uint64_t sum)
 {
 	uint64_t label = record->size / 8 | (uint32_t)record->writer << 16;
 	uint64_t check =
-		((sum ^ sum >> 32) + record->position + (label << 24) + 1) * 0x9e3779b97f4a7c15ULL;
+		((sum ^ sum >> 32) + record->position + (label << 24)) * 0x9e3779b97f4a7c15ULL;
 
 	return (check & ~(uint64_t)UINT32_MAX) | label;
 }
@@ -49,30 +52,36 @@ VS_INLINE uint64_t vs_first_word(const struct vs_record *record, uint64_t sum)
 		type put = (value); \
 \
 		memcpy(at, &put, sizeof(put)); \
+		sum += vs_share_of((uint64_t)put, (size_t)(at - to)); \
 		at += sizeof(put); \
-		sum = vs_add_to_sum(sum, (uint64_t)put); \
 	}
 
 #define VS_LABELLED(type, name, table) VS_INTEGER(type, name, 10)
 #define VS_SETUP VS_TRAFFIC
+#define VS_TRAFFIC(name, ...) VS_FORM(name, name, __VA_ARGS__)
+#define VS_BRIEF(name, event, condition, ...) VS_FORM(name, event, __VA_ARGS__)
+#define VS_LIST(...)
 
 /* vs_record_size_NAME() */
 #define VS_INTEGER(type, name, base) +sizeof(type)
 #define VS_STR(name) +strlen(e->name ? e->name : "") + 1
 #define VS_SEQUENCE(type, name, base) +sizeof(uint16_t) + e->name##_len * sizeof(type)
-#define VS_TRAFFIC(name, ...) \
-	VS_INLINE size_t vs_record_size_##name(const struct vs_ev_##name *e) \
+#define VS_ONLY VS_INTEGER
+#define VS_FORM(name, event, ...) \
+	VS_INLINE size_t vs_record_size_##name(const struct vs_ev_##event *e) \
 	{ \
 		return (VS_RECORD_HEAD __VA_ARGS__ + 7) & ~(size_t)7; \
 	}
 #include "tracepoints/events.def"
+#include "tracepoints/forms.def"
+#undef VS_ONLY
 #undef VS_INTEGER
 #undef VS_STR
 #undef VS_SEQUENCE
-#undef VS_TRAFFIC
+#undef VS_FORM
 
 /* vs_put_NAME() */
-#define VS_INTEGER(type, name, base) VS_PUT(type, e->name)
+#define VS_INTEGER(type, name, base) VS_PUT(type, (type)e->name)
 #define VS_STR(name) \
 	for (const char *letter = e->name ? e->name : ""; *letter && at < to + record->size - 1;) \
 		VS_PUT(uint8_t, *letter++) \
@@ -81,9 +90,10 @@ VS_INLINE uint64_t vs_first_word(const struct vs_record *record, uint64_t sum)
 	VS_PUT(uint16_t, e->name##_len) \
 	for (size_t i = 0; i < e->name##_len; i++) \
 	VS_PUT(type, e->name[i])
-#define VS_TRAFFIC(name, ...) \
+#define VS_ONLY(type, name, base) VS_PUT(type, *e->name)
+#define VS_FORM(name, event, ...) \
 	VS_INLINE void vs_put_##name(char *to, const struct vs_record *record, \
-				     const struct vs_ev_##name *e) \
+				     const struct vs_ev_##event *e) \
 	{ \
 		char *at = to + sizeof(uint64_t); \
 		uint64_t sum = 0; \
@@ -97,14 +107,19 @@ VS_INLINE uint64_t vs_first_word(const struct vs_record *record, uint64_t sum)
 		__atomic_store_n((uint64_t *)to, vs_first_word(record, sum), __ATOMIC_RELEASE); \
 	}
 #include "tracepoints/events.def"
+#include "tracepoints/forms.def"
+#undef VS_ONLY
 #undef VS_INTEGER
 #undef VS_STR
 #undef VS_SEQUENCE
-#undef VS_TRAFFIC
+#undef VS_FORM
 #undef VS_SETUP
+#undef VS_TRAFFIC
+#undef VS_BRIEF
+#undef VS_LIST
 #undef VS_LABELLED
 
-/* The same two for any event. */
+/* The same two for any event, in full. */
 size_t vs_record_size(enum vs_event_id id, const struct vs_head *event);
 void vs_put_record(char *to, const struct vs_record *record, const struct vs_head *event);
 

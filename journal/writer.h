@@ -63,6 +63,9 @@ uint32_t vs_write_event(struct vs_writer *writer, enum vs_event_id id, const str
 
 /* The steps of that, for those who inline it. */
 
+/* A ring is too large for the cache, and the drainer has read it since. */
+#define VS_PREFETCH_BYTES 1024
+
 VS_INLINE bool vs_has_room(const struct vs_ring *ring, size_t size)
 {
 	return __builtin_expect((uintptr_t)ring->at + size <= (uintptr_t)ring->limit, 1);
@@ -91,6 +94,7 @@ VS_INLINE uint32_t vs_end_record(struct vs_writer *writer, struct vs_ring *ring,
 	uint32_t last = record->seq + !!(record->id & VS_ENDS_CALL);
 
 	ring->at = at + record->size;
+	__builtin_prefetch(at + VS_PREFETCH_BYTES, 1);
 	writer->seq = last;
 	writer->stamp = record->stamp;
 	atomic_store_explicit(&ring->header->head, record->position + record->size,

@@ -1,4 +1,4 @@
-/* The numbers of the short forms in forms.def, which go on from the events'. */
+/* The short forms of forms.def. Their numbers go on from the events'. */
 #ifndef VS_TRACEPOINTS_FORMS_H
 #define VS_TRACEPOINTS_FORMS_H
 
@@ -13,5 +13,23 @@ enum vs_form {
 #undef VS_LIST
 	VS_FORMS
 };
+
+/* vs_fits_FORM(): whether the form can stand for the event, but for its head. */
+#define VS_INTEGER(type, name, base) &&(type)e->name == e->name
+#define VS_LABELLED(type, name, table)
+#define VS_ONLY(type, name, base)
+#define VS_LIST(...)
+#define VS_BRIEF(name, event, condition, ...) \
+	static inline __attribute__((always_inline)) bool vs_fits_##name( \
+		const struct vs_ev_##event *e, bool ends_call) \
+	{ \
+		return (condition)__VA_ARGS__; \
+	}
+#include "tracepoints/forms.def"
+#undef VS_INTEGER
+#undef VS_LABELLED
+#undef VS_ONLY
+#undef VS_LIST
+#undef VS_BRIEF
 
 #endif

@@ -1,6 +1,7 @@
 #include "tracepoints/provider.h"
 
 #include "base/linkage.h"
+#include "tracepoints/forms.h"
 
 #include <lttng/ust-fork.h>
 
@@ -11,9 +12,6 @@
 #undef VS_SETUP
 #undef VS_TRAFFIC
 #undef VS_BRIEF
-#undef VS_INTEGER
-#undef VS_LABELLED
-#undef VS_ONLY
 #define VS_SETUP VS_TRAFFIC
 
 /* Other threads go on firing while the process exits. */
@@ -38,14 +36,11 @@ static bool enabled(void)
 /* False if the event has no short form, or the session does not listen to that. */
 static bool fire_briefly(enum vs_event_id id, const struct vs_head *head, bool ends_call)
 {
-#define VS_INTEGER(type, name, base) &&(type)e->name == e->name
-#define VS_LABELLED(type, name, table)
-#define VS_ONLY(type, name, base)
 #define VS_BRIEF(name, event, condition, ...) \
 	if (id == VS_EV_##event && lttng_ust_tracepoint_enabled(verbscope, name)) { \
 		const struct vs_ev_##event *e = (const struct vs_ev_##event *)head; \
 \
-		if ((condition)__VA_ARGS__) { \
+		if (vs_fits_##name(e, ends_call)) { \
 			lttng_ust_do_tracepoint(verbscope, name, e); \
 			return true; \
 		} \

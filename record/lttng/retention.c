@@ -172,6 +172,8 @@ static void add_copy(struct vs_retained *retained, struct object *object,
 	if (!copy)
 		return;
 	*copy = (struct copy){ .record = entry->record, .bytes = bytes };
+	copy->record.id = (uint16_t)(entry->id | (entry->ends_call ? VS_ENDS_CALL : 0));
+	copy->record.size = vs_record_size(entry->id, &entry->as.head);
 	vs_copy_event(copy->event, copy->event + size, entry->id, &entry->as);
 	DL_APPEND(retained->copies, copy);
 	DL_APPEND2(object->copies, copy, earlier, later);

@@ -1,29 +1,62 @@
-/* Plain LTTng events with the fields of post_send_1 and completion_1. Included many times. */
-#undef LTTNG_UST_TRACEPOINT_PROVIDER
-#define LTTNG_UST_TRACEPOINT_PROVIDER verbscope
-#undef LTTNG_UST_TRACEPOINT_INCLUDE
-#define LTTNG_UST_TRACEPOINT_INCLUDE "tests/bench/bare.h"
-
-#if !defined(VS_TESTS_BENCH_BARE_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
+/* The yardstick of the hooks' costs: 40 bytes, with the time, written to a mapped ring. */
+#ifndef VS_TESTS_BENCH_BARE_H
 #define VS_TESTS_BENCH_BARE_H
 
-#include <lttng/tracepoint.h>
+#include "base/clock.h"
 
-/* The provider's name and the log level get them into the traffic channel. Readers skip them. */
-#define BARE(name, ...) \
-	LTTNG_UST_TRACEPOINT_EVENT( \
-		verbscope, name, LTTNG_UST_TP_ARGS(uint32_t, n), \
-		LTTNG_UST_TP_FIELDS(F(32, number) F(16, thread) F(16, in_call) __VA_ARGS__)) \
-	LTTNG_UST_TRACEPOINT_LOGLEVEL(verbscope, name, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
-#define F(bits, name) lttng_ust_field_integer(uint##bits##_t, name, n)
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
-/* clang-format off */
-BARE(bare_post, F(16, qp) F(32, wqe) F(64, wr_id) F(8, opcode) F(8, flags) F(64, sge_addr)
-     F(32, sge_length) F(32, sge_lkey) F(16, site))
-BARE(bare_completion, F(16, cq) F(32, cqe) F(64, wr_id) F(8, opcode) F(32, qpn) F(32, byte_len)
-     F(8, wc_flags) F(32, empty_polls) F(16, site))
-/* clang-format on */
+enum { BURST = 4096, ROUNDS = 101, BARE_RECORDS = 1 << 16 };
+/* After each burst, for the drainer to catch up. */
+#define PAUSE_US 4000
+
+struct bare_record {
+	uint64_t number, stamp, values[3];
+};
+
+static inline void write_bare_burst(void)
+{
+	static struct bare_record *ring;
+	static uint64_t written;
+
+	if (!ring)
+		ring = mmap(NULL, BARE_RECORDS * sizeof(*ring), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	for (int i = 0; i < BURST; i++) {
+		struct bare_record *record = &ring[written % BARE_RECORDS];
+
+#if defined(__x86_64__)
+		record->stamp = __builtin_ia32_rdtsc();
+#else
+		record->stamp = vs_now();
+#endif
+		record->values[0] = record->values[1] = record->values[2] = written;
+		__atomic_store_n(&record->number, ++written, __ATOMIC_RELEASE);
+	}
+}
+
+/* Nanoseconds for each of the BURST calls that `statement` makes. */
+#define COST_OF(statement) \
+	({ \
+		uint64_t start = vs_now(); \
+\
+		statement; \
+		(double)(vs_now() - start) / BURST; \
+	})
+
+static inline int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+static inline void print_median(const char *name, double costs[ROUNDS])
+{
+	qsort(costs, ROUNDS, sizeof(*costs), by_value);
+	printf("%s: %f\n", name, costs[ROUNDS / 2]);
+}
 
 #endif
-
-#include <lttng/tracepoint-event.h>

@@ -1,17 +1,17 @@
 /*
- * Prints the nanoseconds that the hooks add to calls of a device that does nothing, and those of
- * bare LTTng events. Short bursts of each take turns, with pauses in which the consumer catches up.
+ * Prints the nanoseconds that the hooks add to calls of a device that does nothing, and those of a
+ * bare write. Short bursts of each take turns.
  */
-#include "base/clock.h"
+#include "tests/bench/bare.h"
+#include "tests/interpose/mock_verbs.h"
 #include "tests/interpose/rig.h"
 
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
-#define LTTNG_UST_TRACEPOINT_CREATE_PROBES
-#define LTTNG_UST_TRACEPOINT_DEFINE
-#include "tests/bench/bare.h"
-
-enum { LIST = 16, BURST = 4096, ROUNDS = 101, PAUSE_US = 1000 };
+enum { LIST = 16 };
 
 static struct ibv_send_wr sends[LIST];
 static struct ibv_sge sges[LIST];
@@ -41,45 +41,70 @@ static void poll_for(const struct rig *rig, int count)
 		ibv_poll_cq(rig->cq, count, completions);
 }
 
-static void bare_post(const struct rig *rig, int count)
-{
-	for (uint32_t i = 0; i < BURST; i++)
-		lttng_ust_tracepoint(verbscope, bare_post, i);
-}
-
-static void bare_completion(const struct rig *rig, int count)
-{
-	for (uint32_t i = 0; i < BURST; i++)
-		lttng_ust_tracepoint(verbscope, bare_completion, i);
-}
-
 static struct row {
 	const char *name;
 	void (*burst)(const struct rig *rig, int count);
 	int count;
+	bool has_company; /* a second thread does the same meanwhile, on queues of its own */
 	double costs[ROUNDS];
 } rows[] = {
 	{ .name = "post", post, 1 },
+	{ .name = "post, two threads", post, 1, true },
 	{ .name = "completion", poll_for, 1 },
+	{ .name = "completion, two threads", poll_for, 1, true },
 	{ .name = "empty poll", poll_for, 0 },
 	{ .name = "listed post", post, LIST },
 	{ .name = "listed completion", poll_for, LIST },
-	{ .name = "bare post", bare_post },
-	{ .name = "bare completion", bare_completion },
 };
 
-static double cost_of(const struct row *row, const struct rig *rig)
-{
-	uint64_t start = vs_now();
+static pthread_barrier_t row_begins;
+static const struct row *shared_row;
+static atomic_int company_state;
+enum { ASLEEP, STARTED, DISMISSED };
 
-	row->burst(rig, row->count);
-	return (double)(vs_now() - start) / BURST;
+static void bind_to(const cpu_set_t *cpus, int index)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, cpus) && !index--)
+			CPU_SET(cpu, &one);
+	sched_setaffinity(0, sizeof(one), &one);
 }
 
-static int by_value(const void *a, const void *b)
+static cpu_set_t cpus;
+
+static void *keep_company(void *rig)
 {
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
+	bind_to(&cpus, 1);
+	for (;;) {
+		pthread_barrier_wait(&row_begins);
+		company_state = STARTED;
+		while (company_state == STARTED)
+			shared_row->burst(rig, shared_row->count);
+		company_state = ASLEEP;
+	}
+	return NULL;
+}
+
+static double cost_of(const struct row *row, const struct rig *plain, const struct rig *hooked)
+{
+	double device = COST_OF(row->burst(plain, row->count)), cost;
+
+	if (row->has_company) {
+		shared_row = row;
+		pthread_barrier_wait(&row_begins);
+		while (company_state != STARTED)
+			;
+	}
+	cost = COST_OF(row->burst(hooked, row->count));
+	if (row->has_company)
+		company_state = DISMISSED;
+	do
+		usleep(PAUSE_US);
+	while (company_state != ASLEEP);
+	return cost - device;
 }
 
 /* As a program's would, the entries of a list differ in their ids, addresses and lengths. */
@@ -98,6 +123,13 @@ static void fill_lists(uint32_t qpn)
 	}
 }
 
+static void make_queues(struct rig *rig)
+{
+	rig->pd = ibv_alloc_pd(rig->context);
+	rig->cq = ibv_create_cq(rig->context, LIST, NULL, NULL, 0);
+	rig->qp = make_qp(rig->pd, rig->cq);
+}
+
 int main(void)
 {
 	/* A vendor's call passes no hook, so the device can be changed before the hooks adopt it.
@@ -107,25 +139,26 @@ int main(void)
 						.poll_cq = poll_as_asked } };
 	struct rig plain = { .cq = &(struct ibv_cq){ .context = &context },
 			     .qp = &(struct ibv_qp){ .context = &context } };
+	struct rig other = hooked;
+	double bare[ROUNDS];
+	pthread_t company;
 
 	hooked.context->ops.post_send = post_nowhere;
 	hooked.context->ops.poll_cq = poll_as_asked;
-	hooked.pd = ibv_alloc_pd(hooked.context);
-	hooked.cq = ibv_create_cq(hooked.context, LIST, NULL, NULL, 0);
-	hooked.qp = make_qp(hooked.pd, hooked.cq);
+	make_queues(&hooked);
+	make_queues(&other);
 	fill_lists(hooked.qp->qp_num);
+	sched_getaffinity(0, sizeof(cpus), &cpus);
+	pthread_barrier_init(&row_begins, NULL, 2);
+	pthread_create(&company, NULL, keep_company, &other);
+	bind_to(&cpus, 0);
 	for (int round = 0; round < ROUNDS; round++) {
-		for (struct row *row = rows; row < rows + VS_COUNT(rows); row++) {
-			bool is_bare = row->burst == bare_post || row->burst == bare_completion;
-			double device = is_bare ? 0 : cost_of(row, &plain);
-
-			row->costs[round] = cost_of(row, &hooked) - device;
-			usleep(PAUSE_US);
-		}
+		bare[round] = COST_OF(write_bare_burst());
+		for (struct row *row = rows; row < rows + VS_COUNT(rows); row++)
+			row->costs[round] = cost_of(row, &plain, &hooked);
 	}
-	for (struct row *row = rows; row < rows + VS_COUNT(rows); row++) {
-		qsort(row->costs, ROUNDS, sizeof(double), by_value);
-		printf("%s: %f\n", row->name, row->costs[ROUNDS / 2]);
-	}
+	print_median("bare", bare);
+	for (struct row *row = rows; row < rows + VS_COUNT(rows); row++)
+		print_median(row->name, row->costs);
 	return 0;
 }
