@@ -9,7 +9,13 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+/* Linux 5.14 has it. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 static char *write_hex(char *text, uint64_t number, char after)
 {
@@ -44,31 +50,26 @@ bool vs_read_ring_name(const char *text, struct vs_ring_name *name)
 	return !strcmp(again, text) && name->kind <= VS_RETAINED_RING;
 }
 
-static void *map_and_close(int fd, size_t size, bool writable, int error)
-{
-	void *bytes = MAP_FAILED;
-
-	if (!error) {
-		bytes = mmap(NULL, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd,
-			     0);
-		error = errno;
-	}
-	close(fd);
-	errno = error;
-	return bytes == MAP_FAILED ? NULL : bytes;
-}
-
+/* The descriptor is open for four system calls, as another thread may be closing them all. */
 void *vs_map_file(const char *path, size_t *size, bool writable)
 {
 	int fd = open(path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-	struct stat file = { 0 };
-	size_t least = *size;
+	void *bytes = MAP_FAILED;
+	struct stat file;
+	int error;
 
 	if (fd < 0)
 		return NULL;
-	fstat(fd, &file);
-	*size = (size_t)file.st_size;
-	return map_and_close(fd, *size, writable, *size < least ? EINVAL : 0);
+	errno = EINVAL;
+	if (!fstat(fd, &file) && (size_t)file.st_size >= *size) {
+		*size = (size_t)file.st_size;
+		bytes = mmap(NULL, *size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED, fd,
+			     0);
+	}
+	error = errno;
+	close(fd);
+	errno = error;
+	return bytes == MAP_FAILED ? NULL : bytes;
 }
 
 uint64_t vs_room_on(const struct statfs *system)
@@ -83,7 +84,7 @@ uint64_t vs_room_on(const struct statfs *system)
 	return left > spare ? left - spare : 0;
 }
 
-static int allocate(int fd, size_t size, uint64_t leave)
+static int create(const char *path, size_t size, uint64_t leave)
 {
 	struct statfs system;
 	struct rlimit limit;
@@ -91,28 +92,38 @@ static int allocate(int fd, size_t size, uint64_t leave)
 	/* Going past it would raise SIGXFSZ in the job. */
 	if (!getrlimit(RLIMIT_FSIZE, &limit) && size > limit.rlim_cur)
 		return EFBIG;
-	if (leave && !fstatfs(fd, &system) && size + leave > vs_room_on(&system))
-		return ENOSPC;
-	/* In pieces, since older kernels undo all of a call that a signal interrupts. */
-	for (size_t done = 0; done < size;) {
-		size_t piece = MIN(size - done, 256 * VS_KIB);
-		int error = posix_fallocate(fd, (off_t)done, (off_t)piece);
+	unlink(path);
+	if (mknod(path, S_IFREG | 0600, 0) || chmod(path, 0600) || truncate(path, (off_t)size))
+		return errno;
+	return leave && !statfs(path, &system) && size + leave > vs_room_on(&system) ? ENOSPC : 0;
+}
 
-		if (error && error != EINTR)
-			return error;
-		done += error ? 0 : piece;
+/* Where our own store would raise SIGBUS, the kernel's only fails. */
+static bool allocate(char *bytes, size_t size)
+{
+	if (!madvise(bytes, size, MADV_POPULATE_WRITE))
+		return true;
+	if (errno != EINVAL)
+		return false;
+	for (size_t at = 0; at < size; at += (size_t)getpagesize()) {
+		if (syscall(SYS_clock_gettime, CLOCK_MONOTONIC, bytes + at))
+			return false;
+		memset(bytes + at, 0, sizeof(struct timespec));
 	}
-	return 0;
+	return true;
 }
 
 void *vs_create_mapped(const char *path, size_t size, uint64_t leave)
 {
-	int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600), error;
-	void *bytes = fd < 0 ? NULL : map_and_close(fd, size, true, allocate(fd, size, leave));
+	int error = create(path, size, leave);
+	void *bytes = error ? NULL : vs_map_file(path, &size, true);
 
-	error = errno;
-	if (!bytes && fd >= 0)
-		unlink(path);
+	if (bytes && allocate(bytes, size))
+		return bytes;
+	error = error ?: bytes ? ENOSPC : errno;
+	if (bytes)
+		munmap(bytes, size);
+	unlink(path);
 	errno = error;
-	return bytes;
+	return NULL;
 }

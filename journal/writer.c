@@ -28,11 +28,6 @@
 #define LOSSLESS_WAIT_NS VS_SECOND
 #define MAX_WAITS_IN_VAIN 5
 
-/* Linux 5.14 has it. Before, the first stores fault the pages in. */
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
-
 bool vs_open_journal(struct vs_journal *journal, const char *scratch)
 {
 	char path[VS_JOURNAL_PATH_SIZE + sizeof(VS_JOURNAL_SETTINGS)];
@@ -81,14 +76,6 @@ void vs_unmap_rings(struct vs_writer *writer)
 	}
 }
 
-/* One call costs far less than a fault for each page. */
-static void map_pages(char *start, size_t size)
-{
-	size_t before = (uintptr_t)start % (uintptr_t)getpagesize();
-
-	madvise(start - before, before + size, MADV_POPULATE_WRITE);
-}
-
 /* No record lies across a multiple of the old size, and so none across the new ring's end. */
 static void copy_records(const struct vs_ring *to, const struct vs_ring *from)
 {
@@ -97,7 +84,6 @@ static void copy_records(const struct vs_ring *to, const struct vs_ring *from)
 	for (uint64_t at = head - MIN(head, from->size); at < head;) {
 		size_t piece = MIN(head - at, from->size - at % from->size);
 
-		map_pages(data_of(to) + at % to->size, piece);
 		memcpy(data_of(to) + at % to->size, data_of(from) + at % from->size, piece);
 		at += piece;
 	}
@@ -111,9 +97,7 @@ static bool replace(struct vs_writer *writer, struct vs_ring *ring, size_t size)
 	const struct vs_ring_name name = { journal->image, journal->pid, writer->number,
 					   (uint32_t)(ring - writer->rings) };
 	char path[VS_JOURNAL_PATH_SIZE + VS_RING_NAME_SIZE], draft[sizeof(path) + 1];
-	struct vs_ring larger = { .size = size,
-				  .turn_began_ns = vs_coarse_now(),
-				  .unmapped_until = position_of(ring) + size };
+	struct vs_ring larger = { .size = size, .turn_began_ns = vs_coarse_now() };
 
 	vs_write_ring_name(stpcpy(path, journal->folder), &name);
 	vs_write_ring_name(stpcpy(stpcpy(draft, journal->folder), "."), &name);
@@ -256,8 +240,6 @@ static bool begin_step(struct vs_writer *writer, struct vs_ring *ring, size_t re
 		left = ring->size;
 	}
 	ring->limit = ring->at + MIN(step, left);
-	if (position_of(ring) < ring->unmapped_until && ring->size > VS_SMALLEST_RING)
-		map_pages(ring->at, MIN(step, left));
 	if (ring == &writer->rings[VS_TRAFFIC_RING])
 		note_checkpoint(writer, ring);
 	return true;

@@ -28,7 +28,7 @@ struct vs_ring {
 	uint64_t origin; /* added to an address in this turn, it gives the position */
 	struct vs_ring_header *header;
 	size_t size;
-	uint64_t turn_began_ns, unmapped_until, next_try_ns;
+	uint64_t turn_began_ns, next_try_ns;
 };
 
 /* The caller sets `journal`, `status`, `number` and `has_counter`, and zeroes the rest. */

@@ -62,7 +62,7 @@ function(vs_add_test_program name)
                         LIBRARY_OUTPUT_DIRECTORY ${VS_PROGRAMS_DIR})
 endfunction()
 
-foreach(folder harness unit interpose record softdev mpi e2e cluster random bench stats report export
-        doctor install)
+foreach(folder harness unit interpose record softdev mpi e2e cluster journal harm random bench stats
+        report export doctor install)
   add_subdirectory(${folder})
 endforeach()

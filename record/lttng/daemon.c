@@ -6,11 +6,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -103,11 +105,32 @@ static bool await_readiness(pid_t daemon)
 	return false;
 }
 
+/* LTTng keeps a file for each user id, and root of one user namespace is not root of another. */
+static bool names_foreign_file(const char *what)
+{
+	char pattern[64];
+	struct stat file;
+	glob_t found = { 0 };
+	bool is_foreign;
+
+	snprintf(pattern, sizeof(pattern), "/dev/shm/lttng-ust-wait-*-%u", getuid());
+	is_foreign = !glob(pattern, 0, NULL, &found) && !stat(*found.gl_pathv, &file) &&
+		     file.st_uid != getuid();
+	if (is_foreign)
+		vs_say("%s: %s belongs to another user; have it removed, or give the container its "
+		       "own /dev/shm",
+		       what, *found.gl_pathv);
+	globfree(&found);
+	return is_foreign;
+}
+
 void vs_explain_daemon(const char *home, const char *what)
 {
 	char path[PATH_MAX], text[4096] = "", *last;
 	size_t length;
 
+	if (names_foreign_file(what))
+		return;
 	vs_read_small_file(vs_path(path, home, VS_HOME_LOG), text, sizeof(text));
 	length = strlen(text);
 	while (length && text[length - 1] == '\n')

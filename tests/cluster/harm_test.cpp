@@ -6,36 +6,21 @@ static const std::string TO_CONSUMER =
 	vs::FAMILY + "to_consumer() { for p in $(below $PPID); do "
 		     "[[ $(ps -o comm= -p $p) != lttng-consumerd ]] || kill -$1 $p; done; }; ";
 
-// The signal comes once the ranks are registered, and before far more events than a buffer holds.
-static vs::Result flood_after(const vs::Scratch &dir, const std::string &signal)
+// The signal comes before far more events than LTTng's buffers hold.
+TEST(Consumer, StoppedOrKilledCostsNoEventThatTheRingsHold)
 {
-	dir.write("job", TO_CONSUMER +
-				 "RANK=0 scripted-rank ready await emit=400000 exit=3 >out &\n"
-				 "until [[ -s out ]]; do sleep 0.1; done; to_consumer " +
-				 signal + "; touch go1; wait $!\n");
-	return dir.record("t", "bash job");
-}
+	for (const std::string signal : { "STOP", "KILL" }) {
+		vs::Scratch dir;
 
-TEST(Consumer, StoppedForGoodCostsCountedEvents)
-{
-	vs::Scratch dir;
-	vs::Result result = flood_after(dir, "STOP");
+		dir.write("job", TO_CONSUMER + "to_consumer " + signal +
+					 "; RANK=0 scripted-rank emit=400000 exit=3\n");
+		vs::Result result = dir.record("t", "bash job");
 
-	EXPECT_EQ(result.status, 3);
-	EXPECT_EQ(result.leftovers, 0);
-	EXPECT_TRUE(vs::printed(result, "rank 0 lost "));
-}
-
-TEST(Consumer, KilledCostsCountedEventsButNotTheLast)
-{
-	vs::Scratch dir;
-	vs::Result result = flood_after(dir, "KILL");
-
-	EXPECT_EQ(result.status, 3);
-	EXPECT_TRUE(vs::printed(result, "lttng-consumerd has died"));
-	EXPECT_TRUE(vs::printed(result, "rank 0 lost "));
-	EXPECT_TRUE(vs::printed(dir.must("babeltrace2 t 2>/dev/null | grep mpi_send | tail -n 1"),
-				"count = 400000"));
+		EXPECT_EQ(result.status, 3);
+		EXPECT_EQ(result.leftovers, 0);
+		EXPECT_FALSE(vs::printed(result, " lost "));
+		EXPECT_EQ(dir.must("babeltrace2 t | grep -c mpi_send").out, "400000\n") << signal;
+	}
 }
 
 TEST(Consumer, StoppedBeforeARankStartsDoesNotKeepIt)
@@ -48,30 +33,19 @@ TEST(Consumer, StoppedBeforeARankStartsDoesNotKeepIt)
 	vs::expect_healthy(dir, "t", 2);
 }
 
-// The recorder's first look at the job may find a rank in the middle of registering.
-TEST(Daemons, AreNotGivenUpOnForRanksThatStartAtOnce)
-{
-	vs::Scratch dir;
-
-	for (int run = 0; run < 10; run++) {
-		dir.must("rm -rf t");
-		ASSERT_EQ(dir.record("t", "env RANK=0 scripted-rank emit").err, "");
-	}
-}
-
 TEST(Limits, ThatWouldFailAreFoundBeforeTheJobStarts)
 {
 	vs::Scratch dir;
-	vs::Result around = dir.run("ulimit -n 1024;" + vs::marathon(320, "", "exchange 1 well"));
-	vs::Result inside = dir.run("ulimit -n 1024; PMI_RANK=0 PMI_SIZE=640 MPI_LOCALNRANKS=320 "
+	vs::Result around = dir.run("ulimit -n 512;" + vs::marathon(320, "", "exchange 1 well"));
+	vs::Result inside = dir.run("ulimit -n 512; PMI_RANK=0 PMI_SIZE=640 MPI_LOCALNRANKS=320 "
 				    "verbscope record -o t echo ran");
 
 	for (const vs::Result &result : { around, inside }) {
 		EXPECT_EQ(result.status, 125);
 		EXPECT_EQ(result.out, "");
-		EXPECT_TRUE(vs::printed(result, "`ulimit -Hn` must be at least 6500"));
+		EXPECT_TRUE(vs::printed(result, "`ulimit -Hn` must be at least 740"));
 	}
-	EXPECT_EQ(dir.must("ulimit -n 1024; PMI_RANK=0 PMI_SIZE=640 MPI_LOCALNRANKS=320 "
+	EXPECT_EQ(dir.must("ulimit -n 512; PMI_RANK=0 PMI_SIZE=640 MPI_LOCALNRANKS=320 "
 			   "verbscope record -o t --best-effort echo ran")
 			  .out,
 		  "ran\n");
@@ -82,7 +56,7 @@ static std::string footprint(const vs::Scratch &dir, const std::string &cpus)
 {
 	dir.write("job", "RANK=0 scripted-rank emit ready await >out &\n"
 			 "until [[ -s out ]]; do sleep 0.1; done\n"
-			 "ls /proc/$!/fd | wc -l; pmap $! | awk '/(setup|traffic)_/ { n += $2 } "
+			 "ls /proc/$!/fd | wc -l; pmap -p $! | awk '/journal/ { n += $2 } "
 			 "END { print n }'\n"
 			 "touch go1; wait; rm go1 out\n");
 	return dir
@@ -101,7 +75,7 @@ TEST(Limits, ARankCostsTheSameWith256PossibleCpus)
 	VS_SKIP_IF(dir.run("unshare -rm true").status ? "no user namespaces" : "");
 	std::string few = footprint(dir, "0-1");
 
-	EXPECT_GT(std::stoi(few.substr(few.find('\n'))), 10 * 1024);
+	EXPECT_GT(std::stoi(few.substr(few.find('\n'))), 128);
 	EXPECT_EQ(footprint(dir, "0-255"), few);
 }
 

@@ -28,7 +28,7 @@ class Kills : public testing::Test
 			 std::to_string(job.pid()) + ")");
 	}
 
-	// The kill comes before the buffers' next turn to be written out.
+	// The kill comes before the last events are written out.
 	void leave_buffers_behind()
 	{
 		vs::Child job = dir.start(in_place + "exec" +

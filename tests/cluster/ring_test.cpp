@@ -24,8 +24,10 @@ TEST_P(Ring, KeepsTheVerdictInAFewRingsOfSpace)
 	EXPECT_EQ(coverage["events_lost"].num(), 0);
 	EXPECT_EQ(coverage["blind_spots"].size(), 0) << coverage;
 	EXPECT_GT(coverage["events_before_ring"].num(), 5 * coverage["events"].num());
-	EXPECT_LT(std::stoll(dir.must("cat t/job/ust/pid/marathon*/{setup,traffic}* | wc -c").out),
-		  3 * 3 * 256 * 1024);
+	EXPECT_LT(
+		std::stoll(dir.must("find t -name 'setup*' -o -name 'traffic*' | xargs cat | wc -c")
+				   .out),
+		3 * 3 * 256 * 1024);
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -105,6 +105,9 @@ char state_of(int pid)
 	return vs_read_proc_stat(pid, &stat) ? '\0' : stat.state;
 }
 
+const std::string BELOW = "below() { local p; for p in $(pgrep -P $1); do "
+			  "[[ $(ps -o comm= -p $p) != $2* ]] || echo $p; below $p $2; done; }; ";
+
 std::string in_container(const std::string &line)
 {
 	return "unshare -rm bash -c " +

@@ -38,6 +38,9 @@ int await_ready(const Child &child, int count = 1);
 // The state letter of a process, or 0 if there is none.
 char state_of(int pid);
 
+// A shell function: `below PID NAME` prints the descendants of that name.
+extern const std::string BELOW;
+
 // A command that runs `line` as root of a new user namespace, with an empty /dev/shm.
 std::string in_container(const std::string &line);
 std::string missing_container(const Scratch &dir); // for VS_SKIP_IF

@@ -6,8 +6,8 @@
 using vs::Printout;
 using vs::says_only;
 
-// Three times what the traffic buffer holds.
-static const long long FLOOD = 500000;
+// More than the largest ring holds.
+static const long long FLOOD = 1000000;
 static const std::string flood = "emit=" + std::to_string(FLOOD);
 
 // How many sends the trace has, and the number of the last.
@@ -19,29 +19,24 @@ static std::pair<long long, long long> sends(const vs::Scratch &dir)
 	return { last.events.at(0).num("n"), last.events.at(0).num("count") };
 }
 
-// The child of the daemon, which is the child of the collector.
-static int consumer_of(const vs::Scratch &dir, const vs::Child &run)
-{
-	return std::stoi(dir.must("pgrep -x lttng-consumerd -P $(pgrep -d, -P $(pgrep -d, -P " +
-				  std::to_string(run.pid()) + "))")
-				 .out);
-}
-
-// Floods the buffer while nothing is written to disk.
-static vs::Result flood_unheard(const vs::Scratch &dir, const std::string &options)
+// Floods the ring while the collector and all below it are stopped.
+static vs::Result flood_unheard(const vs::Scratch &dir, const std::string &options,
+				const std::string &steps = flood)
 {
 	vs::Child run =
 		dir.start("exec verbscope record -o t " + options +
-			  " env RANK=1 scripted-rank ready await " + flood + " ready await=2");
+			  " env RANK=1 scripted-rank ready await " + steps + " ready await=2");
 
 	vs::await_ready(run);
-	int consumer = consumer_of(dir, run);
+	const std::string victims = vs::BELOW + "recorder=" + std::to_string(run.pid()) +
+				    "; victims=\"$(below $recorder verbscope-coll) "
+				    "$(below $recorder verbscope-drain)\"; ";
 
-	kill(consumer, SIGSTOP);
-	EXPECT_TRUE(vs::eventually([&] { return vs::state_of(consumer) == 'T'; }));
+	dir.must(victims +
+		 "kill -STOP $victims; while ps -o stat= $victims | grep -qv T; do :; done");
 	dir.write("go1", "");
 	vs::await_ready(run, 2);
-	kill(consumer, SIGCONT);
+	dir.must(victims + "kill -CONT $victims");
 	dir.write("go2", "");
 	return run.finish();
 }
@@ -52,9 +47,27 @@ TEST(Buffers, TheJobNeverWaitsAndTheNewestEventsStay)
 	vs::Result result = flood_unheard(dir, "");
 	auto [count, last] = sends(dir);
 
-	EXPECT_TRUE(says_only(result, "rank 1 lost "));
-	EXPECT_LT(count, FLOOD);
+	EXPECT_TRUE(says_only(result, "rank 1 lost " + std::to_string(FLOOD - count) + " events"));
+	EXPECT_GT(count, FLOOD / 2);
 	EXPECT_EQ(last, FLOOD);
+}
+
+TEST(Buffers, AnErrorOutlastsTheTrafficThatOverwritesItsNeighbours)
+{
+	vs::Scratch dir;
+
+	EXPECT_EQ(flood_unheard(dir, "--ring 128K", "emit=9 fail " + flood).err, "");
+	EXPECT_EQ(Printout(dir, "t", "grep RETRY_EXC").only("completion").num("seq"), 10);
+}
+
+TEST(Buffers, AWildWriteCostsOnlyTheEventsThatItHits)
+{
+	vs::Scratch dir;
+	// A send takes 80 bytes.
+	vs::Result result = flood_unheard(dir, "", "emit=100 scribble=800 emit=100");
+
+	EXPECT_TRUE(says_only(result, "rank 1 lost 10 events"));
+	EXPECT_EQ(sends(dir), std::pair(190LL, 200LL));
 }
 
 TEST(Buffers, LosslessLosesNothing)
@@ -71,7 +84,7 @@ TEST(Buffers, LosslessGivesUpRatherThanFreezeTheJob)
 	vs::Result result = flood_unheard(dir, "--lossless");
 
 	EXPECT_EQ(result.status, 0);
-	EXPECT_TRUE(says_only(result, "rank 1 lost at least"));
+	EXPECT_TRUE(says_only(result, "rank 1 lost "));
 }
 
 TEST(Buffers, ARingKeepsTheLatestTraffic)
@@ -81,18 +94,18 @@ TEST(Buffers, ARingKeepsTheLatestTraffic)
 		vs::Result result = dir.record("t", "scripted-rank " + flood + " tear",
 					       "--lossless --ring " + std::to_string(kib) + "K");
 		long long size =
-			std::stoll(dir.must("cat t/job/ust/pid/scr*/traffic* | wc -c").out);
+			std::stoll(dir.must("find t -name 'traffic*' | xargs cat | wc -c").out);
 
 		EXPECT_EQ(result.err, "");
 		EXPECT_EQ(sends(dir).second, FLOOD);
 		EXPECT_GT(size, kib * 1024 * 3 / 4);
-		EXPECT_LE(size, kib * 1024 * 9 / 8);
+		EXPECT_LE(size, kib * 1024 + std::max(kib / 8, 64LL) * 1024);
 		EXPECT_EQ(Printout(dir, "t", "grep record_start").events.at(0).num("ring"),
 			  kib * 1024);
 	}
 }
 
-// All live at once, and all die with a packet unfinished.
+// All live at once, and all are killed.
 static std::string crowd(int ranks)
 {
 	std::string n = std::to_string(ranks);
@@ -135,8 +148,9 @@ TEST(Buffers, TooLittleScratchIsRefusedOrCostsRanksButNeverTheJob)
 	EXPECT_EQ(refused.status, 125);
 	EXPECT_TRUE(says_only(refused, "too little free space"));
 
-	EXPECT_EQ(with_tmpfs(dir, "64M", record + crowd(8) + " && ls -A small").out, "");
-	EXPECT_TRUE(vs::contains(dir.read("err"), "went untraced")) << dir.read("err");
+	EXPECT_EQ(with_tmpfs(dir, "32M", record + crowd(70) + " && ls -A small").out, "");
+	EXPECT_TRUE(vs::contains(dir.read("err"), "went untraced, for want of buffers: No space"))
+		<< dir.read("err");
 	Printout trace(dir);
 	size_t traced = 0;
 
@@ -146,21 +160,57 @@ TEST(Buffers, TooLittleScratchIsRefusedOrCostsRanksButNeverTheJob)
 	EXPECT_EQ(trace.all("mpi_send").size(), 5 * traced);
 }
 
-TEST(Buffers, AFullDiskIsReportedAndLeavesAReadableTrace)
+TEST(Buffers, AFullDiskIsReportedAndTheLastEventsStay)
+{
+	// The trace fills it; or the job does, and later makes room.
+	for (const std::string job : { "scripted-rank emit=200000 exit=3",
+				       "sh -c 'cat /dev/zero >small/all 2>/dev/null; scripted-rank "
+				       "emit=200000 sleep=1500; rm small/all; exit 3'" }) {
+		vs::Scratch dir;
+
+		VS_SKIP_IF(vs::missing_container(dir));
+		vs::Result result = with_tmpfs(dir, "4M",
+					       "verbscope record -o small/t " + job +
+						       "; echo $?; cp -r small/t t");
+
+		EXPECT_EQ(result.out, "3\n");
+		EXPECT_TRUE(vs::contains(result.err, "No space left on device")) << result;
+		EXPECT_EQ(sends(dir).second, 200000) << result;
+	}
+}
+
+TEST(Buffers, ALimitOnTheSizeOfFilesCostsNeitherTheJobNorItsEvents)
+{
+	vs::Scratch dir;
+	vs::Result result = dir.run(
+		"ulimit -f 1024; verbscope record -o t --lossless scripted-rank emit=100000");
+
+	EXPECT_EQ(result.status, 0);
+	EXPECT_EQ(result.err, "");
+	EXPECT_EQ(sends(dir), std::pair(100000LL, 100000LL));
+}
+
+// The MiB of the journal after a flood, where both versions of control groups show these figures.
+static int journal_under(const vs::Scratch &dir, int limit_mib, int used_mib)
+{
+	dir.write("job", "scripted-rank sleep=500 " + flood + "; du -ms $VERBSCOPE_PAGES/..\n");
+	dir.write("groups", "limit=$((" + std::to_string(limit_mib) + " << 20)) used=$((" +
+				    std::to_string(used_mib) + R"sh( << 20))
+		mount -t tmpfs tmpfs /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir memory
+		echo $limit | tee memory.max >memory/memory.limit_in_bytes
+		echo $used | tee memory.current >memory/memory.usage_in_bytes)sh");
+	return std::stoi(
+		dir.must(vs::in_container(
+				 "sh -e groups && rm -rf t && verbscope record -o t sh job"))
+			.out);
+}
+
+TEST(Buffers, TakeLittleOfAMemoryLimitAndNoneOfItsLast)
 {
 	vs::Scratch dir;
 
 	VS_SKIP_IF(vs::missing_container(dir));
-	// The collector is held, so that the disk is full before the rank's metadata is written.
-	dir.write("job", "collector=$(pgrep verbscope-coll -P $PPID); kill -STOP $collector\n"
-			 "scripted-rank " +
-				 flood +
-				 " exit=3; status=$?\n"
-				 "kill -CONT $collector; exit $status\n");
-	vs::Result result = with_tmpfs(
-		dir, "2M", "verbscope record -o small/t sh job; echo $?; cp -r small/t t");
-
-	EXPECT_EQ(result.out, "3\n");
-	EXPECT_TRUE(vs::contains(result.err, "No space left on device")) << result;
-	EXPECT_GT(sends(dir).first, 0);
+	EXPECT_GT(journal_under(dir, 16384, 0), 16);
+	EXPECT_LE(journal_under(dir, 256, 0), 256 / 32);
+	EXPECT_LE(journal_under(dir, 16384, 16000), 1);
 }

@@ -13,7 +13,7 @@ TEST(Record, WritesATraceAndSaysNothing)
 
 	EXPECT_EQ(result.status, 7);
 	EXPECT_EQ(result.out + result.err, "");
-	EXPECT_EQ(manifest["format"].num(), 1);
+	EXPECT_EQ(manifest["format"].num(), 2);
 	EXPECT_EQ(trace.events.front().str("run"), manifest["run"].str());
 	EXPECT_EQ(trace.events.front().str("command"), "scripted-rank");
 	EXPECT_EQ(trace.all("mpi_send").size(), 3U);
@@ -31,7 +31,7 @@ TEST(Record, PassesStreamsAndStatusThrough)
 
 	EXPECT_EQ(result.status, 128 + SIGSEGV);
 	EXPECT_EQ(result.out, "in\n");
-	EXPECT_EQ(result.err, "err\n");
+	EXPECT_EQ(result.err.substr(0, result.err.find("verbscope: traced no rank")), "err\n");
 }
 
 TEST(Record, LeavesTheJobItsDescriptorsLimitsAndSignals)

@@ -54,7 +54,7 @@ TEST(Ending, ATimeoutEndsEveryProcessOfTheJob)
 	Printout trace(dir);
 
 	EXPECT_EQ(result.status, 124);
-	EXPECT_TRUE(says_only(result, "after 0.2 s (--timeout)"));
+	EXPECT_TRUE(vs::contains(result.err, "after 0.2 s (--timeout)")) << result;
 	EXPECT_EQ(result.leftovers, 0);
 	EXPECT_EQ(trace.outline(), "record_start capture job_ending record_end");
 	EXPECT_EQ(trace.only("job_ending").str("trigger"), "timeout");

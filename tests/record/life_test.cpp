@@ -8,7 +8,8 @@ using vs::Printout;
 // A job that leaves the path of the scratch folder in the file `scratch`.
 static std::string telling(const std::string &steps)
 {
-	return "sh -c 'printf %s \"$LTTNG_HOME\" >scratch; exec scripted-rank " + steps + "'";
+	return "sh -c 'printf %s \"${VERBSCOPE_PAGES%/*}\" >scratch; exec scripted-rank " + steps +
+	       "'";
 }
 
 static bool scratch_is_gone(const vs::Scratch &dir)
@@ -59,7 +60,7 @@ TEST(Life, WorksForRootOfAContainerAndLeavesNothingThere)
 				 telling("emit=5") + " && find /dev/shm tmp -mindepth 1 >left")));
 	// All programs that use LTTng-UST share these, and it never removes them.
 	EXPECT_EQ(dir.must("sort left").out,
-		  "/dev/shm/lttng-ust-wait-8\n/dev/shm/lttng-ust-wait-8-0\n");
+		  "/dev/shm/lttng-ust-wait-8\n/dev/shm/lttng-ust-wait-8-65531\n");
 }
 
 TEST(Life, NamesAnotherUsersFileThatStopsLttng)
@@ -69,11 +70,11 @@ TEST(Life, NamesAnotherUsersFileThatStopsLttng)
 	VS_SKIP_IF(geteuid() || dir.run("unshare -m true").status ? "only root can give a file away"
 								  : "");
 	vs::Result result = dir.run("unshare -m sh -c 'mount -t tmpfs tmpfs /dev/shm && "
-				    "install -o 1 /dev/null /dev/shm/lttng-ust-wait-8-0 && "
+				    "install -o 1 /dev/null /dev/shm/lttng-ust-wait-8-65530 && "
 				    "verbscope record -o t true'");
 
 	EXPECT_EQ(result.status, 125);
-	EXPECT_TRUE(vs::says_only(result, "lttng-ust-wait-8-0 belongs to another user"));
+	EXPECT_TRUE(vs::says_only(result, "lttng-ust-wait-8-65530 belongs to another user"));
 }
 
 TEST(Life, ConcurrentRunsStayApart)
@@ -114,32 +115,29 @@ TEST(Life, AHalfWrittenEventCostsNoOther)
 	EXPECT_EQ(trace.only("process_end").num("status") & 0x7f, SIGSEGV);
 }
 
-TEST(Life, SaysSoWhenTheLastEventsCannotBeRecovered)
+// Only the first daemon starts, and it is killed.
+TEST(Life, SaysSoWhenTheLastEventsCannotBeWritten)
 {
 	vs::Scratch dir;
-	vs::Result result = dir.must("ln -s /bin/false lttng-crash && "
-				     "PATH=$PWD:$PATH verbscope record -o t scripted-rank emit=5");
 
-	EXPECT_TRUE(vs::says_only(result, "the trace is incomplete: lttng-crash"));
-	EXPECT_EQ(Printout(dir).all("mpi_send").size(), 5U);
+	dir.write("lttng-sessiond", "#!/bin/sh\nmkdir " + dir.path("once") +
+					    " && PATH=${PATH#*:} exec lttng-sessiond \"$@\"\n");
+	dir.write("job",
+		  vs::BELOW + "kill -KILL $(below $PPID lttng-sessiond); scripted-rank emit");
+	vs::Result result =
+		dir.must("chmod +x lttng-sessiond; PATH=$PWD:$PATH verbscope record -o t bash job");
+
+	EXPECT_TRUE(vs::contains(result.err, "the trace is incomplete")) << result;
+	EXPECT_EQ(result.leftovers, 0);
 }
 
-TEST(Life, EndedRanksAreFinishedWhileTheJobRuns)
+TEST(Life, SaysSoWhenItTracedNoRank)
 {
 	vs::Scratch dir;
-	vs::Child run = dir.start("verbscope record -o t sh -c 'scripted-rank emit=5 tear; "
-				  "ln -s $LTTNG_HOME/buffers/ust/pid buffers; "
-				  "scripted-rank ready await'");
 
-	vs::await_ready(run);
-	// The recorder's and the second rank's.
-	EXPECT_TRUE(vs::eventually([&] { return dir.run("ls buffers/ | wc -l").out == "2\n"; }));
-	EXPECT_TRUE(vs::eventually(
-		[&] { return dir.run("babeltrace2 t | grep -c mpi_send").out == "5\n"; }));
-	dir.write("go1", "");
-	run.finish();
-	// The second had no events, and leaves no folder.
-	EXPECT_EQ(dir.must("ls t/job/ust/pid | wc -l").out, "2\n");
+	EXPECT_TRUE(vs::says_only(dir.must("verbscope record -o t true"), "traced no rank"));
+	EXPECT_TRUE(vs::contains(dir.must("PMI_RANK=0 PMI_SIZE=2 verbscope record -o u true").err,
+				 "traced no rank on "));
 }
 
 TEST(Life, AnExecKeepsBothHalves)
@@ -169,38 +167,51 @@ TEST(Life, AKilledRecorderLeavesTheJobAndATrace)
 	EXPECT_EQ(run.finish().leftovers, 0);
 }
 
-TEST(Life, AKilledCollectorOrDaemonLeavesTheJobAndATrace)
+class KilledHelper : public testing::TestWithParam<std::string>
 {
-	for (const auto &[victim, message] :
-	     { std::pair{ "echo $collector", "the collector has died" },
-	       { "pgrep lttng-sessiond -P $collector", "lttng-sessiond has died" } }) {
-		vs::Scratch dir;
-		vs::Child run = dir.start("exec verbscope record -o t " +
-					  telling("emit=5 ready await exit=3") + " 2>err");
+};
 
-		vs::await_ready(run);
-		dir.must("collector=$(pgrep verbscope-coll -P " + std::to_string(run.pid()) +
-			 "); kill -KILL $(" + victim + ")");
-		EXPECT_TRUE(vs::eventually([&] { return !dir.read("err").empty(); }));
-		dir.write("go1", "");
-		vs::Result result = run.finish();
+// It strikes with some events on the disk, some in LTTng's buffers, and some only in the ring.
+TEST_P(KilledHelper, CostsNoEvent)
+{
+	vs::Scratch dir;
+	vs::Child run = dir.start("exec verbscope record -o t " +
+				  telling("emit=5 sleep=600 emit=20000 ready await emit=4 exit=3") +
+				  " 2>err");
 
-		result.err = dir.read("err");
-		EXPECT_EQ(result.status, 3);
-		EXPECT_TRUE(vs::says_only(result, message));
-		EXPECT_EQ(result.leftovers, 0);
-		EXPECT_TRUE(scratch_is_gone(dir));
-		EXPECT_EQ(Printout(dir).all("mpi_send").size(), 5U);
-	}
+	vs::await_ready(run);
+	dir.must(vs::BELOW + "kill -KILL $(below " + std::to_string(run.pid()) + " " + GetParam() +
+		 ")");
+	EXPECT_TRUE(vs::eventually([&] { return !dir.read("err").empty(); }));
+	dir.write("go1", "");
+	vs::Result result = run.finish();
+
+	result.err = dir.read("err");
+	EXPECT_EQ(result.status, 3);
+	EXPECT_TRUE(vs::says_only(result, "has died; another takes over"));
+	EXPECT_EQ(result.leftovers, 0);
+	EXPECT_TRUE(scratch_is_gone(dir));
+	EXPECT_EQ(dir.must("babeltrace2 t | grep mpi_send | grep -o 'count = [0-9]*' | sort -u | "
+			   "wc -l")
+			  .out,
+		  "20009\n");
 }
+
+INSTANTIATE_TEST_SUITE_P(Life, KilledHelper,
+			 testing::Values("verbscope-coll", "verbscope-drain", "lttng-sessiond",
+					 "lttng-consumerd"),
+			 [](const auto &info) {
+				 return info.param.substr(info.param.find('-') + 1);
+			 });
 
 TEST(Life, NamesARankThatWentUntraced)
 {
 	vs::Scratch dir;
-	vs::Result result = dir.record("t", "env RANK=3 LTTNG_HOME=/missing scripted-rank emit");
+	vs::Result result = dir.record("t", "env RANK=3 FILE_LIMIT=1 scripted-rank emit");
 
 	EXPECT_EQ(result.status, 0);
-	EXPECT_TRUE(vs::says_only(result, "rank 3 went untraced"));
+	EXPECT_TRUE(
+		vs::says_only(result, "rank 3 went untraced, for want of buffers: File too large"));
 	EXPECT_EQ(Printout(dir).only("process_end").num("untraced"), 1);
 }
 
@@ -223,27 +234,4 @@ TEST(Life, ARankThatOutlivesTheCommandIsLeftAlone)
 
 	EXPECT_TRUE(vs::says_only(result, "rank 2 outlived the command"));
 	EXPECT_EQ(Printout(dir).all("mpi_send").size(), 5U);
-}
-
-TEST(Life, BuffersThatMoveWhileTheyAreReadAreStillRecovered)
-{
-	vs::Scratch dir;
-
-	// It marks them as a daemon does that is going down. The real program is next on the path.
-	dir.write("lttng-crash", R"sh(#!/bin/sh
-		for file in $(find "${2%/*}/buffers" -path '*scripted*' -name 'traffic_0'); do
-			mv "$file" "$file.done"
-		done
-		PATH=${PATH#*:} exec lttng-crash "$@")sh");
-	vs::Child run =
-		dir.start("chmod +x lttng-crash; PATH=$PWD:$PATH exec verbscope record -o t " +
-			  telling("emit=5 ready await emit=4"));
-
-	// With no consumer, the last four are only in the buffers.
-	vs::await_ready(run);
-	dir.must("daemon=$(pgrep lttng-sessiond -P $(pgrep verbscope-coll -P " +
-		 std::to_string(run.pid()) + ")); kill -KILL $(pgrep lttng-consumerd -P $daemon)");
-	dir.write("go1", "");
-	EXPECT_EQ(run.finish().status, 0);
-	EXPECT_EQ(Printout(dir).all("mpi_send").size(), 9U);
 }

@@ -41,8 +41,7 @@ TEST_P(Killed, ItsLastFinishedCallIsInTheTraceAndASurvivorLosesNothing)
 
 		dir.must("rm -rf t go1");
 		ASSERT_EQ(dir.record("t", "sh -c " + vs::quote(job)).status, 128 + SIGKILL);
-		ASSERT_EQ(dir.must("babeltrace2 t/job/ust/pid/scr* | grep -c mpi_send").out,
-			  "6000\n");
+		ASSERT_EQ(dir.must("babeltrace2 t | grep -c 'mpi_send.* tid = 0,'").out, "6000\n");
 		dir.read("finished")
 			.copy(reinterpret_cast<char *>(finished.data()),
 			      finished.size() * sizeof(int32_t));

@@ -20,6 +20,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -95,6 +96,14 @@ static void emit(long count)
 	while (page->tracing == VS_TRACING_ON && count--)
 		vs_write_event(&writer, VS_EV_mpi_send,
 			       &(&(struct vs_ev_mpi_send){ .count = ++sent })->head, 0);
+}
+
+static void fail(long count)
+{
+	struct vs_ev_completion event = { .status = IBV_WC_RETRY_EXC_ERR };
+
+	while (count--)
+		vs_write_event(&writer, VS_EV_completion, &event.head, 0);
 }
 
 /* Dies with a record half written: it faults as it copies the sequence. */
@@ -220,6 +229,7 @@ static const struct {
 	void (*take)(long value);
 } steps[] = {
 	{ "emit", emit },
+	{ "fail", fail },
 	{ "tear", tear },
 	{ "scribble", scribble },
 	{ "ready", say_ready },
@@ -254,6 +264,8 @@ static void take_step(const char *step)
 int main(int argc, char **argv)
 {
 	make_page();
+	if (getenv("FILE_LIMIT"))
+		setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 0 });
 	start_tracing();
 	for (later_steps = argv + 1; *later_steps;)
 		take_step(*later_steps++);
