@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #define LOOK_NS (5 * VS_SECOND)
-/* So many files may be written between two looks. */
-#define SPARE_FILES 3
+/* Between two looks come at most a step, the round that ends it, and what LTTng's buffer held. */
+#define SPARE_STEPS 3
 /* For metadata, checksums and source lines. */
 #define SPARE_BYTES (2 * VS_MIB)
 /* Under --ring most files soon go, so the latest are left to be summed at the end. */
@@ -72,7 +72,7 @@ static void delete_file(struct vs_bound *bound, const char *path)
 /* How many bytes must go, to leave the job and our last events some of the disk. */
 static uint64_t lack_of_space(const struct vs_state *state)
 {
-	uint64_t spare = SPARE_FILES * state->file_size + MIN(SPARE_BYTES, 4 * state->file_size);
+	uint64_t spare = SPARE_STEPS * state->step + MIN(SPARE_BYTES, 4 * state->step);
 	struct statvfs disk;
 
 	if (statvfs(".", &disk) || !disk.f_blocks)
@@ -83,7 +83,7 @@ static uint64_t lack_of_space(const struct vs_state *state)
 /* The tail is counted only once there is need of one. */
 static bool is_past_bound(const struct vs_state *state, uint64_t size)
 {
-	size += SPARE_FILES * state->file_size + SPARE_BYTES;
+	size += SPARE_STEPS * state->step + SPARE_BYTES;
 	return state->bound &&
 	       size + (state->deleted_ns ? state->tail_bytes / 4 * 5 : 0) > state->bound;
 }
@@ -128,19 +128,20 @@ static bool sum_next(char summed[NAME_MAX], const glob_t *files, size_t first, s
 
 void vs_keep_bound(struct vs_bound *bound, bool now)
 {
-	const struct vs_state *state = bound->state;
+	struct vs_state *state = bound->state;
+	uint64_t fired = state->fired_bytes;
 	size_t unsummed = state->ring ? 1 + UNSUMMED_BYTES / state->file_size : 1, gone;
 	glob_t setup, traffic;
 
 	vs_note_drop(bound);
-	if (!now && state->fired_bytes - bound->fired_bytes < state->file_size / 2 &&
+	if (!now && fired - state->looked_bytes < state->file_size / 2 &&
 	    vs_now() - bound->looked_ns < LOOK_NS)
 		return;
-	bound->fired_bytes = state->fired_bytes;
 	bound->looked_ns = vs_now();
 	setup = vs_list_paths(FILES_OF(VS_SETUP_CHANNEL));
 	traffic = vs_list_paths(FILES_OF(VS_TRAFFIC_CHANNEL));
 	gone = delete_oldest(bound, &traffic, size_of_all(&setup));
+	state->looked_bytes = fired;
 	if (!now && (sum_next(bound->summed[0], &setup, 0, 1) ||
 		     sum_next(bound->summed[1], &traffic, gone, unsummed)))
 		bound->looked_ns = 0;

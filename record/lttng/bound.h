@@ -10,7 +10,7 @@
 /* The caller sets `state`, and zeroes the rest. */
 struct vs_bound {
 	struct vs_state *state;
-	uint64_t fired_bytes, looked_ns, noted_ns;
+	uint64_t looked_ns, noted_ns;
 	char summed[2][NAME_MAX]; /* the latest file of each channel that has its checksums */
 };
 

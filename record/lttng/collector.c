@@ -179,8 +179,7 @@ static void pass_time(struct collector *collector, int ms)
 	struct pollfd sources[] = {
 		{ .fd = collector->is_finishing ? -1 : STDIN_FILENO, .events = POLLIN },
 		{ .fd = collector->children, .events = POLLIN },
-		{ .fd = drainer->pid && !drainer->is_ready ? drainer->socket : -1,
-		  .events = POLLIN },
+		{ .fd = drainer->pid ? drainer->socket : -1, .events = POLLIN },
 	};
 	struct signalfd_siginfo child;
 	bool has_ticked;
@@ -198,7 +197,9 @@ static void pass_time(struct collector *collector, int ms)
 		mind_drainer(collector, has_ticked);
 	if (collector->tail.pid)
 		mind_tail(collector, has_ticked);
-	if (has_ticked && !collector->is_copy)
+	if (collector->is_copy)
+		collector->state->looked_bytes = collector->state->fired_bytes;
+	else if (has_ticked || sources[2].revents)
 		vs_keep_bound(&collector->bound, false);
 }
 

@@ -28,14 +28,14 @@ bool vs_open_drain(struct vs_drain *drain, const char *journal)
 
 /*
  * A record that was stamped before the latest merge and finished after it gets the present time,
- * which is no less true. Readers order the channels by time, so they never share one.
+ * which is no less true. Readers order channels and files by time, so these never share one.
  */
 static uint64_t fire(struct vs_drain *drain, const struct vs_source *source, enum vs_event_id id,
 		     struct vs_head *event, bool is_setup, uint64_t ns)
 {
 	uint64_t now = atomic_load_explicit(drain->clock, memory_order_relaxed);
 
-	ns = MAX(ns, now + (is_setup != drain->latest.was_setup));
+	ns = MAX(ns, now + (is_setup != drain->latest.was_setup || ns < now));
 	atomic_store_explicit(drain->clock, ns, memory_order_relaxed);
 	drain->latest.was_setup = is_setup;
 	event->process = source->name.pid;
@@ -224,13 +224,13 @@ static void publish(struct vs_drain *drain, uint64_t bytes, uint64_t ns)
 	}
 }
 
-bool vs_drain(struct vs_drain *drain, uint64_t until, unsigned most)
+bool vs_drain(struct vs_drain *drain, uint64_t until, uint64_t most)
 {
 	struct vs_source *source;
 	uint64_t bytes = 0;
 
 	vs_begin_merge(&drain->rings, until);
-	for (; (source = vs_earliest(&drain->rings)) && most; most--) {
+	while ((source = vs_earliest(&drain->rings)) && bytes < most) {
 		bytes += take(drain, source);
 		vs_take_entry(&drain->rings);
 	}

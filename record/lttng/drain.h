@@ -36,7 +36,7 @@ struct vs_drain {
 /* False, with errno. */
 bool vs_open_drain(struct vs_drain *drain, const char *journal);
 
-/* Fires at most `most` of the records with stamps up to `until`. Returns whether that was all. */
-bool vs_drain(struct vs_drain *drain, uint64_t until, unsigned most);
+/* Fires `most` bytes of the records with stamps up to `until`. Returns whether that was all. */
+bool vs_drain(struct vs_drain *drain, uint64_t until, uint64_t most);
 
 #endif

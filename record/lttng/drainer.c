@@ -2,7 +2,8 @@
  * verbscope-drainer SCRATCH HOME SETUP_FROM TRAFFIC_FROM TAIL_UNTIL: a host's one LTTng client. It
  * starts a daemon of its own in HOME, and writes one CTF trace from the journal.
  *
- * Its stdin is a socket, on which it sends a byte when LTTng listens. It follows the journal until
+ * Its stdin is a socket, on which it sends a byte when LTTng listens, and another whenever it waits
+ * for the collector to make room. It follows the journal until
  * the other end closes; a tail it writes at once. The collector then ends its process group.
  */
 #include "record/lttng/daemon.h"
@@ -24,7 +25,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#define ROUND_RECORDS 16384
+#define ROUND_BYTES VS_MIB
 #define PAUSE_MS 50
 /* While a job is busy, or waits for us. */
 #define SHORT_PAUSE_MS 10
@@ -42,14 +43,25 @@ static void do_nothing(int signal)
 {
 }
 
+static void await_look(const struct vs_state *state)
+{
+	if (state->fired_bytes - state->looked_bytes < state->step)
+		return;
+	send(STDIN_FILENO, "", 1, MSG_NOSIGNAL);
+	while (state->fired_bytes - state->looked_bytes >= state->step)
+		vs_sleep(VS_MS / 4);
+}
+
 /* When its buffer is full LTTng sleeps for 100 ms, though there is room within one. */
 static bool drain_round(struct vs_drain *drain, uint64_t until)
 {
 	const struct timeval retry = { .tv_usec = RETRY_US };
 	bool is_done;
 
+	if (!drain->tail_until)
+		await_look(drain->state);
 	setitimer(ITIMER_REAL, &(struct itimerval){ retry, retry }, NULL);
-	is_done = vs_drain(drain, until, ROUND_RECORDS);
+	is_done = vs_drain(drain, until, MIN(ROUND_BYTES, drain->state->step / 2));
 	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
 	drain->state->rounds += !drain->tail_until;
 	return is_done;
@@ -117,7 +129,7 @@ static int start(struct drainer *drainer)
 	drainer->daemon = vs_start_daemon(drainer->home);
 	error = MIN(drainer->daemon, 0) ?: vs_create_session(output, drainer->drain.state);
 	error = error ?: load_provider(drainer);
-	error = error ?: vs_write_metadata();
+	error = error ?: vs_write_metadata(drainer->drain.clock);
 	drainer->consumer = error ? 0 : vs_find_consumer(drainer->daemon);
 	if (!error && !vs_open_calibration(&drainer->drain.calibration, drainer->scratch,
 					   drainer->upkeep.settings->has_counter))

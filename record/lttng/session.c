@@ -117,9 +117,13 @@ static int stop(void)
 	return MIN(error, 0);
 }
 
-int vs_write_metadata(void)
+int vs_write_metadata(_Atomic uint64_t *clock)
 {
-	return explain(stop() ?: lttng_start_tracing(SESSION));
+	int error = stop();
+
+	/* That has left an empty packet, and babeltrace2 orders files by when they begin. */
+	++*clock;
+	return explain(error ?: lttng_start_tracing(SESSION));
 }
 
 bool vs_stop_session(void)

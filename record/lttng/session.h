@@ -12,7 +12,7 @@
 int vs_create_session(const char *output, const struct vs_state *state);
 /* Once the provider is loaded. No event can be read without the metadata, so it is written first.
  */
-int vs_write_metadata(void);
+int vs_write_metadata(_Atomic uint64_t *clock);
 
 /* Stops tracing, and waits until the consumer has written all. False if a daemon has died. */
 bool vs_stop_session(void);

@@ -62,7 +62,7 @@ void vs_size_recording(struct vs_state *state, const char *scratch)
 {
 	uint64_t memory = vs_read_memory_limit().limit / MEMORY_SHARE;
 	uint64_t buffers = MIN(MIN(BUFFER_BUDGET, memory / 2), room_in("/dev/shm") / 4);
-	uint64_t file = space_on_disk(scratch) / DISK_FILES;
+	uint64_t disk = space_on_disk(scratch) / DISK_FILES, file = disk;
 	struct rlimit files = { RLIM_INFINITY, RLIM_INFINITY };
 
 	getrlimit(RLIMIT_FSIZE, &files);
@@ -71,10 +71,11 @@ void vs_size_recording(struct vs_state *state, const char *scratch)
 	state->journal_budget = MIN(MIN(JOURNAL_BUDGET, memory), room_in(scratch));
 	state->setup_file_size = fit(files.rlim_max, VS_SETUP_PACKET, LARGEST_FILE);
 	state->file_size = fit(MIN(file, files.rlim_max), SMALLEST_PACKET, LARGEST_FILE);
-	state->buffer_size = fit(MIN(buffers / possible_cpus(), files.rlim_max / 2),
+	state->buffer_size = fit(MIN(MIN(buffers / possible_cpus(), files.rlim_max / 2), disk),
 				 2 * SMALLEST_PACKET, LARGEST_BUFFER);
 	state->packet_size =
 		fit(MIN(state->buffer_size / 4, state->file_size), SMALLEST_PACKET, LARGEST_PACKET);
+	state->step = MAX(state->file_size, state->buffer_size);
 }
 
 bool vs_limits_suffice(const struct vs_state *state)

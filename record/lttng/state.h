@@ -28,10 +28,13 @@ struct vs_state {
 	/* Of the LTTng session: a buffer of traffic, a packet and a file of it, and a file of
 	 * set-up. */
 	uint64_t buffer_size, packet_size, file_size, setup_file_size;
+	uint64_t
+		step; /* of `fired_bytes`, after which the drainer waits for the collector's look */
 
 	/* The collector's. Traffic from before then is no longer in the trace, for this reason. */
 	_Atomic uint64_t deleted_ns;
 	_Atomic bool is_disk_full;
+	_Atomic uint64_t looked_bytes; /* `fired_bytes` at its latest look at the part's size */
 
 	/* The drainer's. */
 	_Atomic uint64_t rounds;      /* rises while it works */

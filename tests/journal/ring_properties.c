@@ -149,19 +149,17 @@ static void overwriting(void)
 
 	begin(0);
 	for (int round = 0; round < 10; round++) {
-		uint64_t before = reader.position;
-		bool has_gap = false;
+		uint64_t whole_from = 0;
 
 		for (uint32_t count = 1 + draw(MOST_EVENTS); count--;)
 			write_next();
-		reader.overwritten = 0;
-		for (uint32_t seq, first = true; (seq = read_next()); latest = seq, first = false) {
-			MUST(seq == latest + 1 || (first && seq > latest));
-			has_gap |= seq != latest + 1;
+		for (uint32_t seq; (seq = read_next()); latest = seq, reader.overwritten = 0) {
+			MUST(seq == latest + 1 || (seq > latest && reader.overwritten));
+			if (reader.overwritten)
+				whole_from = reader.entry.record.position;
 		}
-		MUST(latest == writer.seq && !reader.damaged && (!has_gap || reader.overwritten));
-		MUST(!reader.overwritten ||
-		     reader.position - before - reader.overwritten > reader.size / 4 * 3);
+		MUST(latest == writer.seq && !reader.damaged);
+		MUST(!whole_from || reader.position - whole_from > reader.size / 4 * 3);
 	}
 }
 

@@ -148,7 +148,7 @@ TEST(Buffers, TooLittleScratchIsRefusedOrCostsRanksButNeverTheJob)
 	EXPECT_EQ(refused.status, 125);
 	EXPECT_TRUE(says_only(refused, "too little free space"));
 
-	EXPECT_EQ(with_tmpfs(dir, "32M", record + crowd(70) + " && ls -A small").out, "");
+	EXPECT_EQ(with_tmpfs(dir, "32M", record + crowd(100) + " && ls -A small").out, "");
 	EXPECT_TRUE(vs::contains(dir.read("err"), "went untraced, for want of buffers: No space"))
 		<< dir.read("err");
 	Printout trace(dir);
