@@ -1,6 +1,6 @@
 /*
  * What only a launcher knows: how a rank ended, and whether the launcher itself killed it. These
- * hooks write that into the rank's status page. They are async-signal-safe and never load LTTng.
+ * hooks write that into the rank's status page. They are async-signal-safe and never attach.
  */
 #include "base/clock.h"
 #include "base/procfs.h"

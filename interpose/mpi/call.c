@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-/* MPI_ERR_OTHER or MPI_ERR_INTERN, by ABI: for a call that only we define, found by dlsym. */
+/* MPI_ERR_OTHER or MPI_ERR_INTERN, by ABI: for a call whose library has been unloaded. */
 #define NO_SUCH_CALL 16
 
 typedef int (*mpi_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,

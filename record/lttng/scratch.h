@@ -1,7 +1,6 @@
 /*
  * The scratch folder: all that a recording needs while it runs.
- * The
- * recorder makes it, and whoever finishes the trace removes it. Its path is short and plain, so
+ * The recorder makes it, and whoever finishes the trace removes it. Its path is short and plain, so
  * other paths, which may be anything, are handed to LTTng and the loader as links in it.
  *
  * The recorder and the collector hold a shared lock on it, and whoever recovers it the only one.

@@ -1,6 +1,7 @@
 """The groups of `tracing` that record a job."""
 import json
 import re
+import resource
 import shutil
 import subprocess
 import time
@@ -9,7 +10,8 @@ from pathlib import Path
 from measuring import netpipe, output_of, perftest
 
 MPIRUN = "mpirun.openmpi --allow-run-as-root"
-RING = "--ring 4M"
+SOURCE = Path(__file__).resolve().parents[2]
+STEADY_SECONDS = 8
 
 
 def record(options: str = "") -> str:
@@ -19,27 +21,49 @@ def record(options: str = "") -> str:
 
 
 def coverage() -> tuple[int, int]:
-    """The events in `trace`, and those lost."""
+    """The events in `trace`, and those that were lost or dropped."""
     done = subprocess.run(["verbscope", "diagnose", "--json", "trace"], stdout=subprocess.PIPE)
     counts = json.loads(done.stdout)["coverage"]
-    return counts["events"], counts["events_lost"]
+    return counts["events"], counts["events_lost"] + counts["events_before_ring"]
 
 
-def hook_costs(under: str) -> dict[str, float]:
-    rows = (line.split(":") for line in output_of(*under.split(), "hook-costs").splitlines())
-    return {name: float(ns) for name, ns in rows}
+def figures_of(command: str) -> dict[str, float]:
+    rows = (line.split(":") for line in output_of(*command.split()).splitlines())
+    return {name: float(figure) for name, figure in rows}
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def seconds_of(command: str) -> float:
+    began = time.monotonic()
+    output_of(*command.split())
+    return time.monotonic() - began
 
 
 def hooks() -> dict[str, float]:
-    preload = Path(str(shutil.which("verbscope"))).parents[1] / "lib/verbscope"
-    idle = hook_costs(f"env LD_PRELOAD={preload}/libverbscope-preload.so")
-    ns = hook_costs(record())
-    return {"no session, post (ns)": idle["post"],
-            "no session, poll (ns)": idle["completion"],
-            **{f"{name} (ns)": cost for name, cost in ns.items()},
-            **{f"{prefix}{name} / bare": ns[prefix + name] / ns[f"bare {name}"]
-               for prefix in ("", "listed ") for name in ("post", "completion")},
-            "hooks, events lost": coverage()[1]}
+    ns = figures_of(f"{record()} hook-costs")
+    return {**{f"{name} (ns)": cost for name, cost in ns.items()},
+            **{f"{name} / bare": ns[name] / ns["bare"]
+               for name in ("post", "completion", "listed post", "listed completion", "empty poll")},
+            **{f"{name}, two threads / one": ns[f"{name}, two threads"] / ns[name]
+               for name in ("post", "completion")},
+            "hooks, events missing": coverage()[1]}
+
+
+def calls() -> dict[str, float]:
+    if not Path("mpi-costs").exists():
+        output_of("mpicc.openmpi", "-O2", "-D_GNU_SOURCE", f"-I{SOURCE}", "-o", "mpi-costs",
+                  f"{SOURCE}/tests/bench/mpi_costs.c")
+    job = f"{MPIRUN} -n 1 ./mpi-costs"
+    plain, ns = figures_of(job), figures_of(f"{record()} {job}")
+    return {"empty MPI_Testany (ns)": ns["empty MPI_Testany"],
+            "empty MPI_Testany / bare": ns["empty MPI_Testany"] / ns["bare"],
+            "fork (us)": plain["fork"] / 1000,
+            "fork, recorded / plain": ns["fork"] / plain["fork"],
+            "calls, events missing": coverage()[1]}
 
 
 def latency() -> dict[str, float]:
@@ -52,28 +76,19 @@ def latency() -> dict[str, float]:
             "NetPIPE, added by EZTrace (ns)": theirs - plain,
             "NetPIPE, added by verbscope (ns)": ours - plain,
             "verbscope / EZTrace": (ours - plain) / (theirs - plain),
-            "NetPIPE, events lost": coverage()[1]}
-
-
-def seconds_of_job(under: str, program: str) -> float:
-    """Timed inside the recorder, whose own start and end are another row."""
-    output_of(*under.split(), "bash", "-c",
-              f"TIMEFORMAT=%3R; {{ time {MPIRUN} -n 2 {program} >log 2>&1; }} 2>seconds")
-    return float(Path("seconds").read_text().replace(",", "."))
+            "NetPIPE, events missing": coverage()[1]}
 
 
 def application(name: str, program: str) -> dict[str, float]:
-    """Start-up is the time of a job that only begins and ends MPI."""
-    def seconds(is_recorded: bool) -> float:
-        start_up, whole = (seconds_of_job(record(RING) if is_recorded else "", each)
-                           for each in ("lmp -in /dev/null", program))
-        return whole - start_up
-
-    plain, recorded = seconds(False), seconds(True)
+    """The whole command, with the recorder's start and end."""
+    job = f"{MPIRUN} -n 2 {program}"
+    plain, recorded = seconds_of(job), seconds_of(f"{record()} {job}")
+    events, missing = coverage()
     return {f"{name} (s)": plain,
             f"{name}, recorded (s)": recorded,
             f"{name}, recorded / plain": recorded / plain,
-            f"{name}, events lost": coverage()[1]}
+            f"{name}, events (millions)": events / 1e6,
+            f"{name}, events missing": missing}
 
 
 def lammps() -> dict[str, float]:
@@ -90,9 +105,34 @@ def hpcc() -> dict[str, float]:
 
 
 def start() -> dict[str, float]:
-    command, began = record(), time.monotonic()
-    output_of(*command.split(), "true")
-    return {"record -- true (s)": time.monotonic() - began}
+    return {"record -- true (s)": seconds_of(f"{record()} true")}
+
+
+def crowd() -> dict[str, float]:
+    launcher, job = "verbscope-mpirun --quiet --soft -n 320", "marathon exchange 1 well"
+    shutil.rmtree("trace", ignore_errors=True)
+    plain, recorded = seconds_of(f"{launcher} {job}"), seconds_of(f"{launcher} --trace trace {job}")
+    return {"320 ranks (s)": plain,
+            "320 ranks, recorded / plain": recorded / plain,
+            "320 ranks, events missing": coverage()[1]}
+
+
+def steady(rate: float) -> tuple[bool, float]:
+    """Whether it kept the rate with no loss, and the cores that all but the job took meanwhile."""
+    command = f"{record('--ring off')} steady-job {rate} {STEADY_SECONDS}"
+    before = children_cpu()
+    job = figures_of(command)
+    cores = (children_cpu() - before - job["CPU"]) / STEADY_SECONDS
+    return job["rate"] > 0.99 * rate and not coverage()[1], cores
+
+
+def drainer() -> dict[str, float]:
+    rows = {f"cores to record {rate:,} events a second": steady(rate)[1]
+            for rate in (1_000, 100_000, 1_000_000)}
+    rate = 0
+    while steady(rate + 1_000_000)[0]:
+        rate += 1_000_000
+    return rows | {"--ring off, millions of events a second": rate / 1e6}
 
 
 def size() -> dict[str, float]:
@@ -101,5 +141,5 @@ def size() -> dict[str, float]:
         perftest(program, 8, 50_000, under=record("--soft"))
         events, lost = coverage()
         traffic = sum(file.stat().st_size for file in Path("trace").rglob("traffic_*"))
-        rows |= {f"{program}, bytes per event": traffic / events, f"{program}, events lost": lost}
+        rows |= {f"{program}, bytes per event": traffic / events, f"{program}, events missing": lost}
     return rows

@@ -3,47 +3,16 @@
  * bare write. Short bursts of each take turns.
  */
 #include "tests/bench/bare.h"
-#include "tests/interpose/mock_verbs.h"
-#include "tests/interpose/rig.h"
+#include "tests/bench/idle_device.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
-enum { LIST = 16 };
-
-static struct ibv_send_wr sends[LIST];
-static struct ibv_sge sges[LIST];
-static struct ibv_wc completions[LIST];
-
-static int post_nowhere(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
-{
-	return 0;
-}
-
-static int poll_as_asked(struct ibv_cq *cq, int room, struct ibv_wc *wc)
-{
-	return room;
-}
-
-static void post(const struct rig *rig, int count)
-{
-	struct ibv_send_wr *bad;
-
-	for (int i = 0; i < BURST; i += count)
-		ibv_post_send(rig->qp, &sends[LIST - count], &bad);
-}
-
-static void poll_for(const struct rig *rig, int count)
-{
-	for (int i = 0; i < BURST; i += count ?: 1)
-		ibv_poll_cq(rig->cq, count, completions);
-}
-
 static struct row {
 	const char *name;
-	void (*burst)(const struct rig *rig, int count);
+	void (*burst)(const struct rig *rig, int count, int total);
 	int count;
 	bool has_company; /* a second thread does the same meanwhile, on queues of its own */
 	double costs[ROUNDS];
@@ -82,7 +51,7 @@ static void *keep_company(void *rig)
 		pthread_barrier_wait(&row_begins);
 		company_state = STARTED;
 		while (company_state == STARTED)
-			shared_row->burst(rig, shared_row->count);
+			shared_row->burst(rig, shared_row->count, BURST);
 		company_state = ASLEEP;
 	}
 	return NULL;
@@ -90,7 +59,7 @@ static void *keep_company(void *rig)
 
 static double cost_of(const struct row *row, const struct rig *plain, const struct rig *hooked)
 {
-	double device = COST_OF(row->burst(plain, row->count)), cost;
+	double device = COST_OF(row->burst(plain, row->count, BURST)), cost;
 
 	if (row->has_company) {
 		shared_row = row;
@@ -98,7 +67,7 @@ static double cost_of(const struct row *row, const struct rig *plain, const stru
 		while (company_state != STARTED)
 			;
 	}
-	cost = COST_OF(row->burst(hooked, row->count));
+	cost = COST_OF(row->burst(hooked, row->count, BURST));
 	if (row->has_company)
 		company_state = DISMISSED;
 	do
@@ -107,34 +76,9 @@ static double cost_of(const struct row *row, const struct rig *plain, const stru
 	return cost - device;
 }
 
-/* As a program's would, the entries of a list differ in their ids, addresses and lengths. */
-static void fill_lists(uint32_t qpn)
-{
-	for (uint32_t i = 0; i < LIST; i++) {
-		sges[i] = (struct ibv_sge){ .addr = 4096UL * i, .length = 8 + i, .lkey = 1 };
-		sends[i] = (struct ibv_send_wr){ .wr_id = i,
-						 .next = i + 1 < LIST ? &sends[i + 1] : NULL,
-						 .sg_list = &sges[i],
-						 .num_sge = 1,
-						 .opcode = IBV_WR_SEND };
-		completions[i] = (struct ibv_wc){
-			.wr_id = i, .opcode = IBV_WC_RECV, .byte_len = 8 + i, .qp_num = qpn
-		};
-	}
-}
-
-static void make_queues(struct rig *rig)
-{
-	rig->pd = ibv_alloc_pd(rig->context);
-	rig->cq = ibv_create_cq(rig->context, LIST, NULL, NULL, 0);
-	rig->qp = make_qp(rig->pd, rig->cq);
-}
-
 int main(void)
 {
-	/* A vendor's call passes no hook, so the device can be changed before the hooks adopt it.
-	 */
-	struct rig hooked = { .context = mockdv_open_device(*ibv_get_device_list(NULL)) };
+	struct rig hooked = { .context = open_idle_device() };
 	struct ibv_context context = { .ops = { .post_send = post_nowhere,
 						.poll_cq = poll_as_asked } };
 	struct rig plain = { .cq = &(struct ibv_cq){ .context = &context },
@@ -143,8 +87,6 @@ int main(void)
 	double bare[ROUNDS];
 	pthread_t company;
 
-	hooked.context->ops.post_send = post_nowhere;
-	hooked.context->ops.poll_cq = poll_as_asked;
 	make_queues(&hooked);
 	make_queues(&other);
 	fill_lists(hooked.qp->qp_num);
