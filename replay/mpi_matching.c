@@ -232,9 +232,13 @@ void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done 
 					     done->tag))
 			    : NULL;
 
-		if (!channel || !channel->sends || channel->sends->channel_seq != done->channel_seq)
+		if (!channel || !channel->sends)
 			continue;
 		vs_forget_send(channel->sends);
+		/* Receives are numbered as they end, which need not be as their messages were sent.
+		 */
+		if (channel->sends->channel_seq != done->channel_seq)
+			continue;
 		dequeue(channel->sends);
 		settle(process->job, box, channel, false);
 	}

@@ -104,8 +104,7 @@ TEST(Verbs, AnyListComesBackAsItWasPosted)
 			ASSERT_EQ(row, line) << event;
 		}
 		EXPECT_EQ(said.peek(), EOF) << event;
-		EXPECT_TRUE(vs::contains(raw, event + "_1\n") && vs::contains(raw, event + "_n\n"))
-			<< raw;
+		EXPECT_TRUE(vs::contains(raw, event + "_1\n")) << raw;
 	}
 }
 

@@ -77,9 +77,10 @@ Job &Job::event(int rank, const std::string &line)
 	own.seq += 1 + own.lost;
 	head = format(" seq=%d tid=%d call=%d", own.seq, VS_FIRST_PID + rank + 1000 * own.thread,
 		      own.threads[own.thread].call);
-	if (!vs_script_event(running, rank, time += 1000, own.lost, (line + head).c_str()))
+	if (!vs_script_event(running, rank, time += 1000, own.lost - own.dropped, own.dropped,
+			     (line + head).c_str()))
 		throw std::invalid_argument("not in the schema: " + line);
-	own.lost = 0;
+	own.lost = own.dropped = 0;
 	return *this;
 }
 
@@ -98,6 +99,12 @@ Job &Job::lose(int rank, int events)
 {
 	ranks[rank].lost += events;
 	return *this;
+}
+
+Job &Job::drop(int rank, int events)
+{
+	ranks[rank].dropped += events;
+	return lose(rank, events);
 }
 
 Job &Job::on_thread(int rank, int thread)

@@ -46,6 +46,7 @@ class Job
 	Job &recorder(const std::string &line);
 	Job &pass(double seconds);
 	Job &lose(int rank, int events);
+	Job &drop(int rank, int events); // as the size bound does
 	// The rank's next events come from this thread; 0 is the first.
 	Job &on_thread(int rank, int thread);
 
@@ -78,7 +79,7 @@ class Job
 		std::string result;
 	};
 	struct Rank {
-		int seq = 0, lost = 0, thread = 0;
+		int seq = 0, lost = 0, dropped = 0, thread = 0;
 		std::map<int, Thread> threads;
 		std::map<int, int> collectives;
 	};

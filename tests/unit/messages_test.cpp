@@ -195,6 +195,17 @@ TEST(Unmatched, NothingIsClaimedAcrossAGap)
 			     "rank 1: events were lost"));
 }
 
+TEST(Unmatched, NorOfReceivesWhoseStartsWereDroppedAndThatEndInAnotherOrder)
+{
+	Job job(2);
+
+	job.call(0, send(1, 2, "channel_seq=1")).call(0, send(1, 1, "channel_seq=2")).drop(1, 9);
+	job.block(1, { "mpi_wait function=MPI_Waitall site=4 ops=901,902", "" });
+	job.event(1, "mpi_done op=901 source=0 tag=1 channel_seq=1");
+	job.event(1, "mpi_done op=902 source=0 tag=2 channel_seq=2");
+	EXPECT_EQ(job.leave(1).finish().says(), "healthy");
+}
+
 TEST(Truncation, ExplainsTheDeathOfItsReceiver)
 {
 	Job job(2);

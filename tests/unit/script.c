@@ -42,9 +42,12 @@ static void apply(struct vs_script *script, const struct draft *draft)
 }
 
 bool vs_script_event(struct vs_script *script, int source, int64_t time, uint32_t lost,
-		     const char *line)
+		     uint32_t dropped, const char *line)
 {
-	struct draft draft = { .event = { .source = (size_t)source, .time = time, .lost = lost } };
+	struct draft draft = { .event = { .source = (size_t)source,
+					  .time = time,
+					  .lost = lost,
+					  .wrapped = dropped } };
 	char *words = vs_strdup(line);
 	bool known = draft_parse(&draft, words);
 

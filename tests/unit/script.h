@@ -15,10 +15,11 @@ struct vs_script *vs_script_new(int ranks);
 
 /*
  * `line` is an event's name and then FIELD=VALUE words. A value is a number, a label, a word, or
- * numbers with commas. `lost` events are missing before it. False if a name is not in the schema.
+ * numbers with commas. `lost` and `dropped` events are missing before it. False if a name is not in
+ * the schema.
  */
 bool vs_script_event(struct vs_script *script, int source, int64_t time, uint32_t lost,
-		     const char *line);
+		     uint32_t dropped, const char *line);
 /* An event of any kind, whose fields are small numbers or extreme ones. */
 void vs_script_noise(struct vs_script *script, int64_t time, unsigned *seed);
 
