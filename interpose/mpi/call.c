@@ -14,7 +14,8 @@ typedef int (*mpi_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_
 static struct signature {
 	uint8_t positions[SCHAR_MAX + 1];
 	const struct vs_mpi_info *info;
-	bool polls, blocks;
+	int waiting;
+	bool polls;
 	bool wants_stack; /* it is rare, and where it was made matters for long */
 } signatures[VS_MPI_FUNCTIONS];
 static atomic_bool ready;
@@ -52,7 +53,8 @@ static void get_ready(void)
 					 info->kind == VS_KIND_FINALIZE ||
 					 info->kind == VS_KIND_ABORT || vs_mpi_takes(info, 'N');
 		signature->polls = vs_mpi_polls(info);
-		signature->blocks = vs_mpi_blocks(info);
+		signature->waiting =
+			info->variety == VS_IS_SPAWN ? VS_WAITS_FOR_OUTSIDER : vs_mpi_blocks(info);
 	}
 	ready = true;
 	pthread_mutex_unlock(&vs_mpi_lock);
@@ -125,8 +127,7 @@ static inline void hide_from_checkpoints(struct vs_call *call)
 
 static inline void close_call(struct vs_call *call)
 {
-	if (call->blocks)
-		vs_note_waiting(-1);
+	vs_note_waiting(-call->waiting);
 	if (call->held_count)
 		vs_requests_put(call->buffers[VS_HELD].data, call->held_count);
 	call->held_count = 0;
@@ -171,7 +172,7 @@ static inline void describe(struct vs_call *call)
 	call->steps = choose_steps(call->info->kind);
 	call->positions = signature->positions;
 	call->polls = signature->polls;
-	call->blocks = signature->blocks;
+	call->waiting = signature->waiting;
 	call->coll_seq = 0;
 	call->has_exited = call->has_wait = false;
 	call->raised = VS_MPI_SUCCESS;
@@ -216,8 +217,7 @@ static inline struct vs_call *begin(const struct vs_mpi_hook *hook, const uintpt
 		end_polls(call);
 		open_for_checkpoints(call);
 	}
-	if (call->blocks)
-		vs_note_waiting(1);
+	vs_note_waiting(call->waiting);
 	return call;
 }
 
@@ -261,7 +261,10 @@ static inline void end(struct vs_call *call, enum vs_mpi_error error)
 		call->steps->finish(call, error);
 	if (!call->has_exited)
 		VS_EMIT_FAST(mpi_exit, .error = error);
-	if (call->blocks || call->polls)
+	/* A probe can find the same message for ever. */
+	if (call->steps == &vs_probe_steps)
+		vs_note_poll(vs_coarse_now());
+	else if (call->waiting || call->polls)
 		vs_note_progress();
 }
 

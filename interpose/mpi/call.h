@@ -41,7 +41,8 @@ struct vs_call {
 	uintptr_t words[VS_MPI_WORDS];
 	const void *caller, *frame;
 	uint64_t serial;
-	bool polls, blocks;
+	int waiting; /* what it has added to its thread's status */
+	bool polls;
 	bool has_exited; /* its last step has emitted the exit too */
 	/* Of the last call, if that was a test that found nothing. All else here still holds. */
 	const struct vs_mpi_hook *empty_test;

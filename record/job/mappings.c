@@ -22,6 +22,7 @@ static const struct {
 	{ VS_OWNER_COMMUNICATION, "lib@(ibverbs|rdmacm|mlx4|mlx5|efa|*-rdmav+([0-9]))[-.]*" },
 	{ VS_OWNER_SERVICE, "lib@(cuda|hsa-runtime64|amdhip64|ze_intel_gpu|jemalloc)[-.]*" },
 	{ VS_OWNER_OPENMP, "lib@(gomp|omp|iomp5|nvomp)[-.]*" },
+	{ VS_OWNER_SYSTEM, "@(libc|libpthread|ld-linux*|ld)[-.]*" },
 };
 
 static enum vs_owner owner_of(const char *path, const char *program)
@@ -48,6 +49,8 @@ static void add_mapping(struct vs_mappings *mappings, char *line, const char *pr
 	mapping.shared = at[4] == 's';
 	if (path && at[3] == 'x')
 		mapping.owner = owner_of(path, program);
+	else if (strstr(at, "[vdso]"))
+		mapping.owner = VS_OWNER_SYSTEM;
 	if (mappings->count % GROWTH == 0)
 		all = reallocarray(all, mappings->count + GROWTH, sizeof(*all));
 	if (!all)

@@ -12,6 +12,7 @@ enum vs_owner {
 	VS_OWNER_COMMUNICATION, /* MPI, what it is built on, and verbscope */
 	VS_OWNER_SERVICE, /* a GPU's driver or an allocator, which keep threads of their own */
 	VS_OWNER_OPENMP,
+	VS_OWNER_SYSTEM, /* the C library and the vDSO, which work for all the others */
 };
 
 struct vs_mapping {

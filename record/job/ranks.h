@@ -25,7 +25,7 @@ struct vs_rank {
 	/* The hang watchdog's. */
 	uint32_t progress;
 	uint64_t waiting_since, waiting_until;
-	uint64_t sleeps; /* a sum over its blocked threads at the last survey, or 0 */
+	uint64_t sleeps, bytes_moved; /* sums over its blocked threads at the last survey, or 0 */
 
 	/* Private. */
 	ino_t inode;

@@ -9,17 +9,28 @@
 #include <sys/syscall.h>
 
 #define WATCH_NS (50 * VS_MS)
-/* A poller that works for less than this between two sleeps does nothing but poll. */
+/* A poller that naps does nothing else if it works so little between two naps, and half the time.
+ */
 #define WORK_NS (VS_MS / 2)
-#define SAMPLES 24
-#define SAMPLE_GAP_NS (2 * VS_MS)
-/* So many samples inside the library show a loop of polls, even an interpreter's. */
-#define POLLER_HITS 3
+/* Threads that fight over a library's lock sleep this often, however busy they look. */
+#define CONTENDED_NS (VS_MS / 50)
+#define SAMPLES 64
+#define SAMPLE_GAP_NS VS_MS
 /* Other hosts take a recorder for silent if it misses its heartbeats. */
 #define SAMPLING_NS VS_SECOND
 
+/*
+ * Each sample adds to a thread's score, until that passes a limit. So a poller waits if it spends
+ * more time in its library than outside.
+ */
+enum { IN_LIBRARY = 4, IN_SYSTEM = -1, ELSEWHERE = -4 };
+enum { POLLER_WAITS = 12, POLLER_WORKS = -32, WORKER_WAITS = 96 };
+
 #define EACH(spinner, spinners) \
 	for (struct vs_spinner * (spinner) = NULL; ((spinner) = utarray_next(spinners, spinner));)
+#define EACH_UNSETTLED(spinner, spinners) \
+	EACH(spinner, spinners) \
+		if (!(spinner)->settled)
 
 static void settle(struct vs_spinner *spinner, enum vs_activity activity)
 {
@@ -36,6 +47,20 @@ static void begin_watch(struct vs_spinner *spinner)
 	spinner->sleeps = task.sleeps;
 }
 
+/* One that sleeps through a whole watch is taken to wait for something besides its polls. */
+static enum vs_activity judge_napper(pid_t id, uint64_t sleeps, uint64_t run_ns)
+{
+	struct vs_system_call call;
+
+	if (vs_read_system_call(id, &call) && call.number >= 0 && call.number != SYS_futex &&
+	    !vs_is_sleep(call.number))
+		return VS_IN_IO;
+	if (!sleeps)
+		return VS_ASLEEP;
+	return run_ns < sleeps * (run_ns < WATCH_NS / 2 ? WORK_NS : CONTENDED_NS) ? VS_BLOCKED
+										  : VS_RUNS;
+}
+
 /* Settles those that have slept meanwhile. */
 static void end_watch(struct vs_spinner *spinner)
 {
@@ -49,9 +74,8 @@ static void end_watch(struct vs_spinner *spinner)
 	sleeps = task.sleeps - spinner->sleeps;
 	if (!sleeps && task.state == 'R')
 		return;
-	settle(spinner, spinner->polls && run_ns - spinner->run_ns < (sleeps + 1) * WORK_NS
-				? VS_BLOCKED
-				: VS_RUNS);
+	settle(spinner, spinner->polls ? judge_napper(spinner->id, sleeps, run_ns - spinner->run_ns)
+				       : VS_RUNS);
 }
 
 static bool is_idle_call(long number)
@@ -70,43 +94,79 @@ static bool is_idle_call(long number)
 	}
 }
 
-static void take_sample(struct vs_spinner *spinner)
+/* Not if it has gone to sleep since the watch. */
+static void interrupt(struct vs_spinner *spinner)
+{
+	struct vs_task task;
+
+	if (!vs_read_task(spinner->id, &task) || task.state != 'R')
+		settle(spinner, VS_RUNS);
+	else if (!vs_interrupt_task(spinner->id))
+		settle(spinner, VS_UNKNOWN_ACTIVITY);
+}
+
+static int worth_of(struct vs_spinner *spinner, const struct vs_system_call *call)
 {
 	enum vs_owner home = spinner->polls ? VS_OWNER_COMMUNICATION : VS_OWNER_OPENMP;
-	long signal = vs_stop_task(spinner->id);
-	struct vs_system_call call;
-	bool known = signal >= 0 && vs_read_system_call(spinner->id, &call);
+	enum vs_owner owner = vs_mapping_at(&spinner->rank->mappings, spinner->id, call->pc).owner;
 
-	if (signal >= 0)
-		vs_resume_task(spinner->id, signal);
-	if (!known)
+	if (owner == home || is_idle_call(call->number))
+		return IN_LIBRARY;
+	return owner == VS_OWNER_SYSTEM ? IN_SYSTEM : ELSEWHERE;
+}
+
+static void take_sample(struct vs_spinner *spinner)
+{
+	struct vs_system_call call;
+	bool known = spinner->signal >= 0 && vs_read_system_call(spinner->id, &call);
+	int worth;
+
+	if (spinner->signal >= 0)
+		vs_resume_task(spinner->id, spinner->signal);
+	if (!known) {
 		settle(spinner, VS_UNKNOWN_ACTIVITY);
-	else if (is_idle_call(call.number) ||
-		 vs_mapping_at(&spinner->rank->mappings, spinner->id, call.pc).owner == home)
-		spinner->hits++;
-	else if (!spinner->polls)
+		return;
+	}
+	worth = worth_of(spinner, &call);
+	spinner->score += worth;
+	if (spinner->polls ? spinner->score <= POLLER_WORKS : worth < 0)
 		settle(spinner, VS_RUNS);
-	if (spinner->polls && spinner->hits == POLLER_HITS)
+	else if (spinner->score >= (spinner->polls ? POLLER_WAITS : WORKER_WAITS))
 		settle(spinner, VS_BLOCKED);
 }
 
+/* Until one is found that could release a rank, which decides the matter. */
+static bool needs_samples(UT_array *spinners)
+{
+	bool any = false;
+
+	EACH(spinner, spinners) {
+		if (spinner->rank->activity != VS_BLOCKED)
+			return false;
+		any |= !spinner->settled;
+	}
+	return any;
+}
+
+/* All stop together, as on a crowded host each would wait long for a core to stop on. */
 static void *take_samples(void *data)
 {
 	uint64_t deadline = vs_now() + SAMPLING_NS;
 	UT_array *spinners = data;
-	bool any = true;
 
-	for (unsigned round = 0; any && round < SAMPLES; round++) {
-		any = false;
-		EACH(spinner, spinners)
-		{
-			if (spinner->settled || vs_now() >= deadline)
-				continue;
+	for (int round = 0; round < SAMPLES && vs_now() < deadline && needs_samples(spinners);
+	     round++) {
+		EACH_UNSETTLED(spinner, spinners)
+			interrupt(spinner);
+		EACH_UNSETTLED(spinner, spinners)
+			spinner->signal = vs_await_stop(spinner->id, deadline + SAMPLING_NS);
+		EACH_UNSETTLED(spinner, spinners)
 			take_sample(spinner);
-			any = true;
-		}
 		vs_sleep(SAMPLE_GAP_NS);
 	}
+	if (needs_samples(spinners))
+		EACH_UNSETTLED(spinner, spinners)
+			settle(spinner, !spinner->polls && spinner->score ? VS_BLOCKED : VS_RUNS);
 	return NULL;
 }
 
@@ -117,14 +177,13 @@ void vs_judge_spinners(UT_array *spinners)
 	if (!utarray_len(spinners))
 		return;
 	EACH(spinner, spinners)
-	begin_watch(spinner);
+		begin_watch(spinner);
 	vs_sleep(WATCH_NS);
-	EACH(spinner, spinners)
-	if (!spinner->settled)
+	EACH_UNSETTLED(spinner, spinners)
 		end_watch(spinner);
 	if (!pthread_create(&tracer, NULL, take_samples, spinners))
 		pthread_join(tracer, NULL);
-	EACH(spinner, spinners)
-	if (!spinner->settled && (spinner->polls || !spinner->hits))
-		settle(spinner, spinner->polls ? VS_RUNS : VS_UNKNOWN_ACTIVITY);
+	else
+		EACH_UNSETTLED(spinner, spinners)
+			settle(spinner, VS_UNKNOWN_ACTIVITY);
 }

@@ -98,7 +98,7 @@ json_t *vs_take_survey(struct vs_ranks *ranks, pid_t command, uint64_t polled_si
 void vs_forget_survey(struct vs_ranks *ranks)
 {
 	for (struct vs_rank *rank = ranks->current; rank; rank = rank->hh.next)
-		rank->sleeps = 0;
+		rank->sleeps = rank->bytes_moved = 0;
 }
 
 void vs_add_survey(json_t *job, const json_t *host)

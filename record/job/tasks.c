@@ -68,13 +68,29 @@ bool vs_read_run_time(pid_t id, uint64_t *ns)
 	return *ns;
 }
 
-long vs_stop_task(pid_t id)
+uint64_t vs_read_bytes_moved(pid_t id)
 {
-	uint64_t deadline = vs_now() + STOP_WAIT_NS;
+	char text[512];
 
-	if (ptrace(PTRACE_SEIZE, id, NULL, NULL) || ptrace(PTRACE_INTERRUPT, id, NULL, NULL))
-		return -1;
-	while (vs_now() < deadline) {
+	read_file(id, "io", text, sizeof(text));
+	return strtoull(value_of(text, "rchar:"), NULL, 10) +
+	       strtoull(value_of(text, "wchar:"), NULL, 10);
+}
+
+bool vs_is_sleep(long number)
+{
+	return number == SYS_nanosleep || number == SYS_clock_nanosleep ||
+	       number == SYS_restart_syscall;
+}
+
+bool vs_interrupt_task(pid_t id)
+{
+	return !ptrace(PTRACE_SEIZE, id, NULL, NULL) && !ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
+}
+
+long vs_await_stop(pid_t id, uint64_t deadline)
+{
+	do {
 		siginfo_t info = { 0 };
 
 		/* Only a look: if it has ended, its status is for its parent to take. */
@@ -85,8 +101,13 @@ long vs_stop_task(pid_t id)
 		if (info.si_pid)
 			return info.si_status >> 8 ? 0 : info.si_status;
 		vs_sleep(VS_MS / 10);
-	}
+	} while (vs_now() < deadline);
 	return -1;
+}
+
+long vs_stop_task(pid_t id)
+{
+	return vs_interrupt_task(id) ? vs_await_stop(id, vs_now() + STOP_WAIT_NS) : -1;
 }
 
 void vs_resume_task(pid_t id, long signal)

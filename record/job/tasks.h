@@ -24,6 +24,15 @@ bool vs_read_system_call(pid_t id, struct vs_system_call *call);
 /* False if the kernel does not count it. */
 bool vs_read_run_time(pid_t id, uint64_t *ns);
 
+/* The bytes that it has read and written, or 0. */
+uint64_t vs_read_bytes_moved(pid_t id);
+/* Whether it is a system call that only lets time pass. */
+bool vs_is_sleep(long number);
+
+/* The two steps of vs_stop_task(), for stopping many at once. */
+bool vs_interrupt_task(pid_t id);
+long vs_await_stop(pid_t id, uint64_t deadline);
+
 /*
  * Returns the signal that the thread was about to take, 0 if none, or -1 if it did not stop. Call
  * it in a thread that then ends, as nothing else lets go of one that did not.

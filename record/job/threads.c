@@ -1,5 +1,6 @@
 #include "record/job/threads.h"
 
+#include "base/units.h"
 #include "record/job/descendants.h"
 #include "record/job/side_channels.h"
 #include "record/job/tasks.h"
@@ -9,13 +10,16 @@
 #include <sys/param.h>
 #include <sys/syscall.h>
 
+/* Between two surveys. A library that only waits moves far less. */
+#define IO_BYTES (64 * VS_KIB)
+
 enum role { OF_PROGRAM, OF_LIBRARY, OF_OPENMP };
 
 /* What is gathered over the threads of one rank. */
 struct tally {
 	struct vs_look *look;
 	struct vs_rank_look *rank;
-	uint64_t sleeps;
+	uint64_t sleeps, bytes_moved;
 	bool worker_waits;  /* one of OpenMP's does, so its team cannot leave its region */
 	pid_t running_lead; /* the first thread, if it runs */
 };
@@ -46,6 +50,7 @@ static enum role role_of(struct vs_rank_look *rank, pid_t id)
 			return OF_OPENMP;
 		case VS_OWNER_PROGRAM:
 			return OF_PROGRAM;
+		case VS_OWNER_SYSTEM:
 		case VS_OWNER_OTHER:
 			return line->in_call ? OF_LIBRARY : OF_PROGRAM;
 		}
@@ -63,19 +68,13 @@ static bool is_outsider(pid_t pid, const void *data)
 	return !rank && vs_read_task(pid, &task);
 }
 
-static bool is_sleep(long number)
-{
-	return number == SYS_nanosleep || number == SYS_clock_nanosleep ||
-	       number == SYS_restart_syscall;
-}
-
 bool vs_is_busy_outsider(pid_t pid, const void *ranks)
 {
 	struct vs_system_call call;
 	struct vs_task task;
 
 	return is_outsider(pid, ranks) && vs_read_task(pid, &task) &&
-	       (task.state != 'S' || (vs_read_system_call(pid, &call) && is_sleep(call.number)));
+	       (task.state != 'S' || (vs_read_system_call(pid, &call) && vs_is_sleep(call.number)));
 }
 
 /* Locks, joins, barriers and condition variables all come to this. */
@@ -129,7 +128,7 @@ static enum vs_activity judge_sleeper(struct tally *tally, pid_t id, const struc
 		rank->waits = true;
 		return VS_BLOCKED;
 	default:
-		return is_sleep(call.number) ? VS_ASLEEP : VS_IN_IO;
+		return vs_is_sleep(call.number) ? VS_ASLEEP : VS_IN_IO;
 	}
 }
 
@@ -154,7 +153,8 @@ static enum vs_activity judge_thread(struct tally *tally, pid_t id, const struct
 	if (role == OF_LIBRARY)
 		return VS_BLOCKED;
 	/* Inside MPI too, which reads and writes files for the program. */
-	if (task->state == 'D')
+	tally->bytes_moved += blocks ? vs_read_bytes_moved(id) : 0;
+	if (task->state == 'D' || status->waiting >= VS_WAITS_FOR_OUTSIDER)
 		return VS_IN_IO;
 	if (blocks)
 		return VS_BLOCKED;
@@ -185,12 +185,15 @@ static void conclude(struct tally *tally)
 	/* Threads that wake each other can each be found asleep. */
 	if (look->activity == VS_BLOCKED && rank->sleeps && rank->sleeps != tally->sleeps)
 		look->activity = VS_RUNS;
+	if (rank->bytes_moved && tally->bytes_moved > rank->bytes_moved + IO_BYTES)
+		look->activity = MAX(look->activity, VS_IN_IO);
 	rank->sleeps = tally->sleeps;
+	rank->bytes_moved = tally->bytes_moved;
 }
 
 void vs_look_at_threads(struct vs_look *look, struct vs_rank_look *rank)
 {
-	struct tally tally = { .look = look, .rank = rank, .sleeps = 1 };
+	struct tally tally = { .look = look, .rank = rank, .sleeps = 1, .bytes_moved = 1 };
 	struct vs_task task;
 	char path[32];
 	DIR *folder;

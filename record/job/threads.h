@@ -30,7 +30,8 @@ struct vs_spinner {
 
 	/* Private to spinners.c. */
 	uint64_t sleeps, run_ns;
-	unsigned hits;
+	int score;
+	long signal;
 	bool settled;
 };
 

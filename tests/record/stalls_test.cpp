@@ -101,6 +101,10 @@ INSTANTIATE_TEST_SUITE_P(
 			Scene{ "mpich", "stops", "rank 1 waits for rank 0 (stopped)" },
 			Scene{ "mpich", "sleeps", THREAD },
 			Scene{ "openmpi", "computes_between_polls", THREAD + "(running)" },
+			Scene{ "mpich", "polls_between_small_steps", THREAD + "(running)" },
+			Scene{ "openmpi", "polls_between_long_sleeps", THREAD },
+			Scene{ "mpich", "polls_between_reads", THREAD },
+			Scene{ "mpich", "writes_inside_mpi" },
 			Scene{ "mpich", "waits_for_child", THREAD + "(asleep)" },
 			Scene{ "openmpi", "helper_computes", THREAD + "(running)" },
 			Scene{ "mpich", "waits_with_a_limit", THREAD },
@@ -129,6 +133,7 @@ INSTANTIATE_TEST_SUITE_P(
 	testing::Values(Scene{ "mpich", "receives", "", "MPIR_CVAR_ASYNC_PROGRESS=1" },
 			Scene{ "mpich", "polls" }, Scene{ "openmpi", "polls" },
 			Scene{ "openmpi", "polls_and_sleeps" }, Scene{ "mpich", "joins" },
+			Scene{ "openmpi", "probes_the_same_message" },
 			Scene{ "openmpi", "has_idle_pool" },
 			Scene{ "openmpi", "team_waits_for_master", "", "OMP_WAIT_POLICY=passive" },
 			Scene{ "mpich", "team_waits_for_master", "", SPINNING },
@@ -190,6 +195,24 @@ TEST(SideChannel, ToAStrangerOrWithALimitMayYetGiveWay)
 {
 	expect_left_running("side-channel stranger", "(in I/O)");
 	expect_left_running("side-channel limit", "(in I/O)");
+}
+
+TEST(PollersOnACrowdedHost, AreEnded)
+{
+	const vs::Mpi mpi("mpich");
+	VS_SKIP_IF(mpi.missing);
+	vs::Scratch dir;
+
+	dir.write("polls.c", R"(#include <mpi.h>
+		int main(void)
+		{
+			MPI_Init(0, 0);
+			for (int found;;)
+				MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+		})");
+	dir.must(mpi.cc + " polls.c -o polls");
+	expect_ended(dir, dir.run("verbscope record -o t --hang-timeout 4 --timeout 100 -- " +
+				  mpi.run(24, "./polls")));
 }
 
 TEST(ARankThatHasExited, ReleasesNobody)

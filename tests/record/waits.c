@@ -70,6 +70,56 @@ static void computes_between_polls(void)
 		work();
 }
 
+static void polls_between_small_steps(void)
+{
+	for (unsigned step = 1; (step % 4096 || !may_go()) && !has_message(); step++)
+		for (volatile int i = 0; i < 2000; i++)
+			;
+}
+
+static void polls_between_long_sleeps(void)
+{
+	while (!may_go() && !has_message())
+		usleep(700000);
+}
+
+static void polls_between_reads(void)
+{
+	int ends[2];
+	char byte;
+
+	if (pipe(ends))
+		abort();
+	if (!fork()) {
+		while (!may_go() && write(ends[1], "", 1) == 1)
+			usleep(5000);
+		_exit(0);
+	}
+	close(ends[1]);
+	while (read(ends[0], &byte, 1) == 1 && !has_message())
+		;
+}
+
+static void write_until_go(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+	static const char block[4096];
+	FILE *sink = fopen("/dev/null", "w");
+
+	while (!may_go())
+		fwrite(block, 1, sizeof(block), sink);
+	fclose(sink);
+}
+
+/* As MPI-IO does, in a call that takes as long as the test likes. */
+static void writes_inside_mpi(void)
+{
+	int in = 0, out = 0;
+	MPI_Op op;
+
+	MPI_Op_create(write_until_go, 1, &op);
+	MPI_Allreduce(&in, &out, 1, MPI_INT, op, MPI_COMM_WORLD);
+}
+
 static void waits_for_child(void)
 {
 	if (!fork()) {
@@ -169,6 +219,15 @@ static void polls_and_sleeps(void)
 		usleep(2000);
 }
 
+static void probes_the_same_message(void)
+{
+	MPI_Request request;
+
+	MPI_Isend(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+	for (;;)
+		has_message();
+}
+
 static void joins(void)
 {
 	pthread_join(start(receive, NULL), NULL);
@@ -242,6 +301,10 @@ static const struct scene {
 	SCENE(computes),
 	SCENE(sleeps, true),
 	SCENE(computes_between_polls),
+	SCENE(polls_between_small_steps),
+	SCENE(polls_between_long_sleeps),
+	SCENE(polls_between_reads),
+	SCENE(writes_inside_mpi),
 	SCENE(waits_for_child, true),
 	SCENE(helper_computes, true),
 	SCENE(waits_with_a_limit, true),
@@ -254,6 +317,7 @@ static const struct scene {
 	SCENE(receives),
 	SCENE(polls),
 	SCENE(polls_and_sleeps),
+	SCENE(probes_the_same_message),
 	SCENE(joins),
 	SCENE(has_idle_pool),
 	SCENE(team_waits_for_master),
@@ -288,6 +352,8 @@ int main(int argc, char **argv)
 	MPI_Barrier(MPI_COMM_WORLD);
 	if (rank) {
 		fputs("begun\n", stderr);
+		if (scene->play == writes_inside_mpi)
+			writes_inside_mpi();
 		receives();
 	} else {
 		play(scene);
