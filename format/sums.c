@@ -91,7 +91,12 @@ int vs_sum_file(const char *folder, const char *name)
 void vs_forget_sum(const char *folder, const char *name)
 {
 	char path[PATH_MAX];
+	json_t *list = vs_load_sealed(vs_path(path, folder, VS_SUMS));
 
+	if (!json_object_del(list, name))
+		vs_store_sealed(path, list);
+	else
+		json_decref(list);
 	unlink(sums_path(path, folder, name));
 }
 

@@ -24,7 +24,7 @@
 
 /* Sums one file that will not grow any more. Returns 0 or a negative errno. */
 int vs_sum_file(const char *folder, const char *name);
-/* For a file that is deleted. */
+/* For a file that is about to be deleted. */
 void vs_forget_sum(const char *folder, const char *name);
 /* Sums the files that are left to do or have grown, and lists all. 0 or a negative errno. */
 int vs_write_sums(const char *folder);

@@ -108,6 +108,9 @@ void vs_page_claim(const struct vs_launch *launch)
 	pid_t pid = getpid();
 	struct vs_page *page;
 
+	/* A fork before the process attached has run no handler of ours. */
+	if (vs_page->pid != pid)
+		vs_page_disown();
 	if (vs_page != &private_page)
 		return;
 	if (parents_page)

@@ -28,6 +28,7 @@
 /* The last is no thread's: the drainer keeps a process's older events in it. */
 enum vs_ring_kind { VS_TRAFFIC_RING, VS_SETUP_RING, VS_RETAINED_RING };
 #define VS_THREAD_RINGS 2
+#define VS_OBJECT_FAMILIES 3
 
 /* The recorder's. Ranks map it read-only. */
 struct vs_journal_settings {
@@ -49,6 +50,9 @@ struct vs_ring_header {
 	_Alignas(64) _Atomic uint64_t drained;
 	/* The latest run of records that came too late for their own time, and the time it got. */
 	uint64_t late_position, late_ns;
+	/* Once its process has ended: only so many of its latest bytes are left; or 0 for all. */
+	uint64_t kept;
+	uint32_t last_early[VS_OBJECT_FAMILIES]; /* of a retained ring; see retention.c */
 };
 
 /* What a ring's file is named by. `image` is when the process began to emit, in nanoseconds. */

@@ -23,6 +23,9 @@ enum vs_hold { VS_HOLD_UNDECIDED, VS_HOLD, VS_LET_GO };
 /* So many threads of a process can be recorded at once. */
 #define VS_MAX_WRITERS 1024
 
+/* Added to `waiting` in a call that waits for a process outside the job, such as a client. */
+#define VS_WAITS_FOR_OUTSIDER 0x10000
+
 /* One thread's own cache line. When the thread ends, a later one takes it over as it is. */
 struct __attribute__((aligned(64))) vs_thread_status {
 	_Atomic int32_t tid;	     /* 0 while it is free */

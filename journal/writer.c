@@ -97,7 +97,7 @@ static bool replace(struct vs_writer *writer, struct vs_ring *ring, size_t size)
 	const struct vs_ring_name name = { journal->image, journal->pid, writer->number,
 					   (uint32_t)(ring - writer->rings) };
 	char path[VS_JOURNAL_PATH_SIZE + VS_RING_NAME_SIZE], draft[sizeof(path) + 1];
-	struct vs_ring larger = { .size = size, .turn_began_ns = vs_coarse_now() };
+	struct vs_ring larger = { .size = size, .turn_began_ns = vs_coarse_now() }, smaller;
 
 	vs_write_ring_name(stpcpy(path, journal->folder), &name);
 	vs_write_ring_name(stpcpy(stpcpy(draft, journal->folder), "."), &name);
@@ -116,8 +116,10 @@ static bool replace(struct vs_writer *writer, struct vs_ring *ring, size_t size)
 	}
 	move_to(&larger, position_of(ring));
 	journal->ring_bytes += size - ring->size;
-	unmap(ring);
+	/* In this order, for the child of a fork that another thread makes meanwhile. */
+	smaller = *ring;
 	*ring = larger;
+	unmap(&smaller);
 	return true;
 }
 

@@ -29,8 +29,8 @@ static int name_run(struct vs_identity *identity)
 }
 
 /*
- * Hydra gives a job no name, but tells its proxy on each host where mpiexec listens. That port asks
- * for no password, so the trace gets only a hash.
+ * Hydra gives a job no name, but tells its proxy on each host where mpiexec listens. That is an
+ * argument, so the trace gets only a hash.
  */
 static void name_hydra_job(struct vs_identity *identity, pid_t proxy)
 {

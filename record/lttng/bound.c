@@ -70,14 +70,20 @@ static void delete_file(struct vs_bound *bound, const char *path)
 }
 
 /* How many bytes must go, to leave the job and our last events some of the disk. */
-static uint64_t lack_of_space(const struct vs_state *state)
+static uint64_t lack_of_space(struct vs_bound *bound, uint64_t size)
 {
-	uint64_t spare = SPARE_STEPS * state->step + MIN(SPARE_BYTES, 4 * state->step);
+	uint64_t step = bound->state->step, spare = SPARE_STEPS * step + MIN(SPARE_BYTES, 4 * step);
+	uint64_t left = UINT64_MAX;
 	struct statvfs disk;
 
-	if (statvfs(".", &disk) || !disk.f_blocks)
-		return 0;
-	return spare - MIN(spare, disk.f_bavail * disk.f_frsize);
+	if (!statvfs(".", &disk) && disk.f_blocks)
+		left = disk.f_bavail * disk.f_frsize;
+	if (bound->was_refused && left >= spare)
+		bound->room = size + 1;
+	bound->was_refused = false;
+	if (bound->room)
+		left = MIN(left, bound->room - MIN(size, bound->room));
+	return spare - MIN(spare, left);
 }
 
 /* The tail is counted only once there is need of one. */
@@ -92,7 +98,7 @@ static bool is_past_bound(const struct vs_state *state, uint64_t size)
 static size_t delete_oldest(struct vs_bound *bound, const glob_t *traffic, uint64_t setup_size)
 {
 	struct vs_state *state = bound->state;
-	uint64_t size = size_of_all(traffic), lack = lack_of_space(state);
+	uint64_t size = size_of_all(traffic), lack = lack_of_space(bound, size + setup_size);
 	uint64_t ring = state->ring * MAX(state->processes, 1);
 	size_t gone = 0;
 

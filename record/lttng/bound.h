@@ -10,6 +10,8 @@
 /* The caller sets `state`, and zeroes the rest. */
 struct vs_bound {
 	struct vs_state *state;
+	bool was_refused; /* the caller sets it when a write fails for want of space */
+	uint64_t room;	  /* the part's size at that time, as a quota shows in no other way; or 0 */
 	uint64_t looked_ns, noted_ns;
 	char summed[2][NAME_MAX]; /* the latest file of each channel that has its checksums */
 };

@@ -35,7 +35,7 @@
 #define WAKE_TICKS SECONDS(1)
 #define STUCK_TICKS SECONDS(10)
 #define START_TICKS SECONDS(60)
-/* So many drainers in a row may fail soon. Then the rings wait for one more at the job's end. */
+/* So many drainers in a row may fail soon. Then each further one waits for that time. */
 #define MAX_FAILURES 3
 #define SOON_TICKS SECONDS(30)
 
@@ -49,7 +49,7 @@ struct collector {
 
 	struct vs_drainer drainer, tail;
 	uint64_t rounds;
-	unsigned age, idle_ticks, tail_age, failures;
+	unsigned age, idle_ticks, tail_age, failures, tail_failures;
 	uint32_t tails_wanted;
 	bool is_finishing, has_traced, is_drained, has_complained;
 };
@@ -95,6 +95,8 @@ static void end_drainer(struct collector *collector, bool has_ended)
 		vs_say("the drainer has died; another takes over");
 	collector->is_drained = !status && !error;
 	collector->failures = collector->age < SOON_TICKS ? collector->failures + 1 : 1;
+	collector->age = 0;
+	collector->bound.was_refused = error == -ENOSPC || error == -EDQUOT;
 	if (!collector->is_copy)
 		vs_keep_bound(&collector->bound, true);
 	if (drainer->is_ready)
@@ -157,11 +159,16 @@ static void mind_tail(struct collector *collector, bool has_ticked)
 	error = vs_write_error(tail);
 	status = vs_end_drainer(tail);
 	error = error ?: status ? -EIO : vs_finish_session_folder(tail->folder);
-	complain(collector, error);
-	if (error)
-		vs_remove_tree(tail->folder);
-	else
+	collector->tail_failures = error ? collector->tail_failures + 1 : 0;
+	if (!error) {
 		publish_tail(tail->folder);
+		return;
+	}
+	vs_remove_tree(tail->folder);
+	if (collector->tail_failures < MAX_FAILURES)
+		start_tail(collector);
+	else
+		complain(collector, error);
 }
 
 static void begin_finishing(struct collector *collector)
@@ -195,6 +202,9 @@ static void pass_time(struct collector *collector, int ms)
 		begin_finishing(collector);
 	if (drainer->pid)
 		mind_drainer(collector, has_ticked);
+	else if (collector->failures >= MAX_FAILURES && has_ticked &&
+		 ++collector->age >= SOON_TICKS)
+		collector->failures = MAX_FAILURES - 1;
 	if (collector->tail.pid)
 		mind_tail(collector, has_ticked);
 	if (collector->is_copy)
@@ -225,6 +235,7 @@ static void collect(struct collector *collector)
 	}
 	while (collector->tail.pid)
 		pass_time(collector, TICK_MS);
+	collector->tail_failures = 0;
 	if (collector->state->deleted_ns)
 		start_tail(collector);
 	while (collector->tail.pid)
@@ -283,7 +294,8 @@ int main(int argc, char **argv)
 	}
 	collect(&collector);
 	vs_note_drop(&collector.bound);
-	/* Else the journal stays, for a reader or a later recording to try again. */
+	/* Else the journal stays. Unless its recorder is there to remove it, a reader tries again.
+	 */
 	if (collector.is_drained && !collector.is_copy)
 		vs_close_part(collector.scratch);
 	return collector.is_drained ? EXIT_SUCCESS : EXIT_FAILURE;

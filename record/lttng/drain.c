@@ -12,10 +12,14 @@ static void prepare_ring(void *data, struct vs_source *source)
 {
 	const struct vs_drain *drain = data;
 
-	if (source->name.kind == VS_RETAINED_RING)
-		source->is_closed = !drain->tail_until && drain->rings.merges; /* it is our own */
-	else if (drain->tail_until)
-		vs_skip_to_latest(&source->reader, drain->state->ring ?: VS_TAIL_BYTES);
+	if (source->name.kind != VS_RETAINED_RING) {
+		if (drain->tail_until)
+			vs_skip_to_latest(&source->reader, vs_tail_size(drain));
+	} else if (!drain->tail_until) {
+		source->is_closed = drain->rings.merges; /* it is our own */
+		if (!source->is_closed)
+			vs_resume_retaining(source->image, source->reader.header);
+	}
 }
 
 bool vs_open_drain(struct vs_drain *drain, const char *journal)
@@ -72,23 +76,29 @@ static struct vs_loss *loss_of(struct vs_state *state, uint32_t pid)
 }
 
 /* Of a gap that began before this drainer did, an unknown part is in the trace. */
+static void count_loss(struct vs_drain *drain, uint32_t pid, int32_t events, uint64_t began_ns,
+		       uint64_t ns)
+{
+	uint64_t from = MAX(drain->setup_from, drain->traffic_from);
+	struct vs_loss *loss;
+
+	if (events <= 0 || ns <= from)
+		return;
+	loss = loss_of(drain->state, pid);
+	if (loss->latest_ns <= vs_dropped_until(drain->state))
+		loss->events = 0;
+	loss->events += began_ns < from ? 1 : (uint64_t)events;
+	loss->is_inexact |= began_ns < from;
+	loss->latest_ns = began_ns;
+}
+
 static void count_gap(struct vs_drain *drain, struct vs_source *source, uint64_t ns)
 {
 	const struct vs_entry *entry = &source->reader.entry;
-	uint64_t from = MAX(drain->setup_from, drain->traffic_from);
 	struct vs_source *numbers = source->numbers;
-	uint64_t began_ns = numbers->latest_ns ?: source->name.image;
-	int32_t gap = (int32_t)(entry->record.seq - numbers->seq - 1);
 
-	if (gap > 0 && ns > from) {
-		struct vs_loss *loss = loss_of(drain->state, source->name.pid);
-
-		if (loss->latest_ns <= vs_dropped_until(drain->state))
-			loss->events = 0;
-		loss->events += began_ns < from ? 1 : (uint64_t)gap;
-		loss->is_inexact |= began_ns < from;
-		loss->latest_ns = began_ns;
-	}
+	count_loss(drain, source->name.pid, (int32_t)(entry->record.seq - numbers->seq - 1),
+		   numbers->latest_ns ?: source->name.image, ns);
 	numbers->seq = entry->record.seq + entry->ends_call;
 	numbers->latest_ns = ns;
 }
@@ -124,11 +134,35 @@ static void note_skip(struct vs_drain *drain, struct vs_source *source, uint64_t
 	reader->overwritten = reader->damaged = 0;
 }
 
-static void end_images(struct vs_drain *drain, uint32_t pid, uint64_t before, uint64_t ns)
+/* Returns the latest of them, or NULL. */
+static struct vs_image *end_images(struct vs_drain *drain, uint32_t pid, uint64_t before,
+				   uint64_t ns)
 {
-	for (struct vs_image *image = drain->rings.images; image; image = image->hh.next)
-		if (image->name.pid == pid && image->name.image < before && !image->ended_ns)
-			image->ended_ns = ns;
+	struct vs_image *latest = NULL;
+
+	for (struct vs_image *image = drain->rings.images; image; image = image->hh.next) {
+		if (image->name.pid != pid || image->name.image >= before || image->ended_ns)
+			continue;
+		image->ended_ns = ns;
+		if (!latest || image->name.image > latest->name.image)
+			latest = image;
+	}
+	return latest;
+}
+
+/* No gap shows that a thread's last events are missing, or that it never had a ring. */
+static void end_process(struct vs_drain *drain, const struct vs_ev_process_end *end, uint64_t ns)
+{
+	struct vs_image *image = end_images(drain, end->pid, end->ended_ns ?: ns, ns);
+	uint32_t seen = 0;
+
+	if (!image)
+		return;
+	image->has_failed = end->status;
+	for (const struct vs_source *source = drain->rings.sources; source;
+	     source = source->hh.next)
+		seen += source->image == image ? source->seq : 0;
+	count_loss(drain, end->pid, (int32_t)(end->events - seen), ns, ns);
 }
 
 /* Returns whether it belongs in the set-up channel. */
@@ -140,7 +174,7 @@ static bool follow_setup(struct vs_drain *drain, struct vs_source *source, uint6
 
 	drain->saw_capture |= entry->id == VS_EV_capture;
 	if (entry->id == VS_EV_process_end)
-		end_images(drain, entry->as.process_end.pid, ns, ns);
+		end_process(drain, &entry->as.process_end, ns);
 	if (entry->id == VS_EV_process_start)
 		end_images(drain, source->name.pid, source->name.image, ns);
 	if (!share)

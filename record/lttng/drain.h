@@ -8,9 +8,6 @@
 #include "record/lttng/state.h"
 #include "tracepoints/provider.h"
 
-/* Of each ring, unless --ring says otherwise. Ranks restate what is open more often than this. */
-#define VS_TAIL_BYTES VS_MIB
-
 struct vs_drain {
 	/* The caller's to set. */
 	struct vs_state *state;
@@ -32,6 +29,12 @@ struct vs_drain {
 	uint32_t setup_seq;
 	uint64_t skipped_bytes;
 };
+
+/* Of each ring. Ranks restate what is open more often than this, unless that is thousands. */
+static inline uint64_t vs_tail_size(const struct vs_drain *drain)
+{
+	return drain->state->ring ?: VS_MIB;
+}
 
 /* False, with errno. */
 bool vs_open_drain(struct vs_drain *drain, const char *journal);

@@ -163,7 +163,9 @@ void vs_clear_if_stale(const char *scratch)
 	if (lock < 0)
 		return;
 	if (find_heartbeat(scratch, &heartbeat, trace)) {
-		if (!access(vs_path(path, scratch, VS_SCRATCH_PART), W_OK))
+		/* After a reboot, the clock no longer fits its records. */
+		if (vs_is_local(&heartbeat) &&
+		    !access(vs_path(path, scratch, VS_SCRATCH_PART), W_OK))
 			vs_drain_journal(scratch, NULL);
 		vs_clear_heartbeat(&heartbeat);
 	}

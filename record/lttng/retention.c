@@ -15,11 +15,12 @@
 /* Of a process's errors and of an object's events, so many of the first stay, and of the latest. */
 #define FEW_ERRORS 256
 #define FEW_EVENTS 16
-/* A job that fails destroys its objects as it ends. So the last that had lived a while stay. */
+/* A job that fails destroys its objects as it ends. So the last stay that lived a while, or failed.
+ */
 #define LONG_LIFE_NS VS_SECOND
 #define MOST_ENDED 1024
 
-enum family { VERBS, COMMUNICATOR, FAMILIES };
+enum family { VERBS, COMMUNICATOR, PEER };
 enum role { UNRELATED, BEGINS, CHANGES, ENDS };
 
 /* The object that an event is about. */
@@ -41,6 +42,7 @@ struct object {
 	uint64_t key, began_ns;
 	struct copy *copies;
 	unsigned count;
+	bool has_failed;
 	struct object *prev, *next; /* once it has ended */
 	UT_hash_handle hh;
 };
@@ -50,7 +52,7 @@ struct vs_retained {
 	struct object *live, *ended, errors;
 	unsigned ended_count;
 	/* Numbers rise, so those up to these began in the set-up channel. */
-	uint32_t last_early[FAMILIES];
+	uint32_t last_early[VS_OBJECT_FAMILIES];
 	bool has_changed;
 };
 
@@ -133,8 +135,33 @@ static struct subject subject_of(const struct vs_entry *entry)
 		return (struct subject){ BEGINS, as->mpi_comm.comm, COMMUNICATOR };
 	case VS_EV_mpi_comm_free:
 		return (struct subject){ ENDS, as->mpi_comm_free.comm, COMMUNICATOR };
+	case VS_EV_peer_link:
+		return (struct subject){ BEGINS, (uint32_t)as->peer_link.peer + 1, PEER };
 	default:
 		return (struct subject){ UNRELATED, 0, VERBS };
+	}
+}
+
+static bool is_failure(const struct vs_entry *entry)
+{
+	const union vs_payload *as = &entry->as;
+
+	switch (entry->id) {
+	case VS_EV_qp_modify:
+		return as->qp_modify.error;
+	case VS_EV_verb_call:
+		return as->verb_call.error;
+	case VS_EV_destroy:
+		return as->destroy.error;
+	case VS_EV_cm_call:
+		return as->cm_call.error && as->cm_call.error != EAGAIN;
+	case VS_EV_cm_event:
+		return as->cm_event.status;
+	case VS_EV_async_event:
+		return as->async_event.type != IBV_EVENT_QP_LAST_WQE_REACHED &&
+		       as->async_event.type != IBV_EVENT_COMM_EST;
+	default:
+		return false;
 	}
 }
 
@@ -156,7 +183,7 @@ static void drop_copies(struct vs_retained *retained, struct object *object)
 		drop_copy(retained, object, copy);
 }
 
-static void add_copy(struct vs_retained *retained, struct object *object,
+static bool add_copy(struct vs_retained *retained, struct object *object,
 		     const struct vs_entry *entry, unsigned few)
 {
 	size_t size = vs_event_size(entry->id);
@@ -170,7 +197,7 @@ static void add_copy(struct vs_retained *retained, struct object *object,
 	}
 	copy = retained_bytes + bytes <= MOST_BYTES ? malloc(bytes) : NULL;
 	if (!copy)
-		return;
+		return false;
 	*copy = (struct copy){ .record = entry->record, .bytes = bytes };
 	copy->record.id = (uint16_t)(entry->id | (entry->ends_call ? VS_ENDS_CALL : 0));
 	copy->record.size = vs_record_size(entry->id, &entry->as.head);
@@ -180,6 +207,7 @@ static void add_copy(struct vs_retained *retained, struct object *object,
 	object->count++;
 	retained_bytes += bytes;
 	retained->has_changed = true;
+	return true;
 }
 
 static void free_object(struct vs_retained *retained, struct object *object)
@@ -201,7 +229,7 @@ static void end_object(struct vs_retained *retained, struct object *object,
 		       const struct vs_entry *entry, uint64_t ns)
 {
 	HASH_DEL(retained->live, object);
-	if (ns - object->began_ns < LONG_LIFE_NS) {
+	if (ns - object->began_ns < LONG_LIFE_NS && !object->has_failed) {
 		free_object(retained, object);
 		return;
 	}
@@ -209,6 +237,19 @@ static void end_object(struct vs_retained *retained, struct object *object,
 	DL_APPEND(retained->ended, object);
 	if (++retained->ended_count > MOST_ENDED)
 		drop_oldest_ended(retained);
+}
+
+/* It leaves room for the objects that it has to go on. */
+static bool is_full(void)
+{
+	return retained_bytes > MOST_BYTES / 4 * 3;
+}
+
+static void note_early(struct vs_retained *retained, struct subject subject)
+{
+	uint32_t *last = &retained->last_early[subject.family];
+
+	*last = MAX(*last, subject.number);
 }
 
 static bool follow_object(struct vs_retained *retained, struct subject subject,
@@ -225,14 +266,32 @@ static bool follow_object(struct vs_retained *retained, struct subject subject,
 		/* An object's end goes where its beginning went. */
 		return is_early;
 	}
-	if (!object && (subject.role == BEGINS || is_early) && retained_bytes < MOST_BYTES &&
-	    (object = malloc(sizeof(*object)))) {
+	while (is_full() && retained->ended)
+		drop_oldest_ended(retained);
+	/* What cannot be retained must not be dropped. */
+	if (!object && is_full() && (subject.role == BEGINS || is_early)) {
+		note_early(retained, subject);
+		return true;
+	}
+	if (!object && (subject.role == BEGINS || is_early) && (object = malloc(sizeof(*object)))) {
 		*object = (struct object){ .key = key, .began_ns = is_early ? 0 : ns };
 		HASH_ADD(hh, retained->live, key, sizeof(key), object);
 	}
-	if (object)
-		add_copy(retained, object, entry, FEW_EVENTS);
-	return false;
+	if (!object)
+		return false;
+	object->has_failed |= is_failure(entry);
+	return !add_copy(retained, object, entry, FEW_EVENTS);
+}
+
+static struct vs_retained *retained_of(struct vs_image *image)
+{
+	return image->retained = image->retained ?: calloc(1, sizeof(*image->retained));
+}
+
+void vs_resume_retaining(struct vs_image *image, const struct vs_ring_header *stored)
+{
+	if (retained_of(image))
+		memcpy(image->retained->last_early, stored->last_early, sizeof(stored->last_early));
 }
 
 bool vs_retain(struct vs_image *image, const struct vs_entry *entry, uint64_t ns, bool is_late)
@@ -243,13 +302,11 @@ bool vs_retain(struct vs_image *image, const struct vs_entry *entry, uint64_t ns
 
 	if (is_setup && !vs_may_churn(entry->id))
 		return true;
-	retained = image->retained = image->retained ?: calloc(1, sizeof(*retained));
+	retained = retained_of(image);
 	if (!retained)
 		return is_setup;
 	if (is_setup && !is_late) {
-		uint32_t *last = &retained->last_early[subject.family];
-
-		*last = MAX(*last, subject.number);
+		note_early(retained, subject);
 		return true;
 	}
 	if (subject.number)
@@ -269,6 +326,7 @@ static void write_copies(struct vs_ring_header *header, const struct vs_retained
 {
 	const struct copy *copy;
 
+	memcpy(header->last_early, retained->last_early, sizeof(header->last_early));
 	DL_FOREACH(retained->copies, copy) {
 		struct vs_record record = copy->record;
 

@@ -19,6 +19,9 @@ bool vs_may_churn(enum vs_event_id id);
  */
 bool vs_retain(struct vs_image *image, const struct vs_entry *entry, uint64_t ns, bool is_late);
 
+/* From the ring that an earlier drainer has stored. Its copies are then shown like any event. */
+void vs_resume_retaining(struct vs_image *image, const struct vs_ring_header *stored);
+
 /* The size of all copies. */
 uint64_t vs_retained_bytes(void);
 

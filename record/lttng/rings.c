@@ -16,11 +16,17 @@ static char *path_of(char path[PATH_MAX], const struct vs_rings *rings,
 	return vs_path(path, rings->path, text);
 }
 
-static void unmap(struct vs_rings *rings, struct vs_ring_reader *reader)
+static void set_bytes(struct vs_rings *rings, struct vs_source *source, uint64_t bytes)
 {
-	if (reader->header)
-		munmap(reader->header, sizeof(*reader->header) + reader->size);
-	rings->bytes -= reader->size;
+	rings->bytes += bytes - source->bytes;
+	source->bytes = bytes;
+}
+
+static void unmap(struct vs_rings *rings, struct vs_source *source)
+{
+	if (source->reader.header)
+		munmap(source->reader.header, sizeof(*source->reader.header) + source->reader.size);
+	set_bytes(rings, source, 0);
 }
 
 static bool map(struct vs_rings *rings, struct vs_source *source)
@@ -36,10 +42,10 @@ static bool map(struct vs_rings *rings, struct vs_source *source)
 		munmap(header, size);
 		return false;
 	}
-	unmap(rings, &source->reader);
+	unmap(rings, source);
 	source->reader.header = header;
 	source->reader.size = size - sizeof(*header);
-	rings->bytes += source->reader.size;
+	set_bytes(rings, source, source->reader.size);
 	return true;
 }
 
@@ -90,6 +96,11 @@ static void add_source(struct vs_rings *rings, const struct vs_ring_name *name)
 	if (!source->image || !map(rings, source)) {
 		free(source);
 		return;
+	}
+	/* To read what has been freed would allocate it again. */
+	if (source->reader.header->kept) {
+		set_bytes(rings, source, MIN(source->reader.header->kept, source->bytes));
+		vs_skip_to_latest(&source->reader, source->bytes);
 	}
 	if (name->kind != VS_RETAINED_RING)
 		twin = find_source(rings, name, !name->kind);
@@ -187,6 +198,35 @@ uint64_t vs_backlog(const struct vs_source *source)
 	return head > position ? MIN(head - position, source->reader.size) : 0;
 }
 
+/* The whole pages between these offsets of the ring. */
+static void free_pages(const struct vs_ring_reader *reader, uint64_t from, uint64_t to)
+{
+	uint64_t page = (uint64_t)getpagesize();
+
+	from = roundup(from + sizeof(*reader->header), page);
+	to = (to + sizeof(*reader->header)) / page * page;
+	if (from < to)
+		madvise((char *)reader->header + from, to - from, MADV_REMOVE);
+}
+
+void vs_trim_image(struct vs_rings *rings, struct vs_image *image, uint64_t bytes)
+{
+	for (struct vs_source *source = rings->sources; source; source = source->hh.next) {
+		struct vs_ring_reader *reader = &source->reader;
+		uint64_t end = reader->position % reader->size;
+
+		if (source->image != image || source->name.kind == VS_RETAINED_RING ||
+		    source->bytes <= bytes)
+			continue;
+		reader->header->kept = bytes;
+		free_pages(reader, 0, end - MIN(end, bytes));
+		free_pages(reader, end, reader->size - (bytes - MIN(end, bytes)));
+		set_bytes(rings, source, bytes);
+		source->is_closed = true;
+	}
+	image->is_trimmed = true;
+}
+
 void vs_release_image(struct vs_rings *rings, struct vs_image *image)
 {
 	struct vs_source *source, *next;
@@ -196,7 +236,7 @@ void vs_release_image(struct vs_rings *rings, struct vs_image *image)
 		if (source->image != image)
 			continue;
 		unlink(path_of(path, rings, &source->name));
-		unmap(rings, &source->reader);
+		unmap(rings, source);
 		HASH_DEL(rings->sources, source);
 		free(source->reader.entry.room);
 		free(source);

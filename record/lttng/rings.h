@@ -12,6 +12,7 @@
 struct vs_image {
 	struct vs_ring_name name; /* with no writer and no kind */
 	uint64_t ended_ns;	  /* 0 as far as is known */
+	bool has_failed, is_trimmed;
 	struct vs_retained *retained;
 	UT_hash_handle hh;
 };
@@ -20,6 +21,7 @@ struct vs_source {
 	struct vs_ring_name name;
 	struct vs_image *image;
 	struct vs_ring_reader reader;
+	uint64_t bytes; /* that it takes in the scratch folder */
 	bool has_entry; /* `reader.entry` is yet to be taken */
 	bool is_closed; /* the caller wants no more of it */
 
@@ -62,6 +64,9 @@ void vs_take_entry(struct vs_rings *rings);
 
 /* The bytes of it that are yet to be taken, if its header is to be believed. */
 uint64_t vs_backlog(const struct vs_source *source);
+
+/* For one that has ended: frees all of its threads' rings but their latest `bytes`. */
+void vs_trim_image(struct vs_rings *rings, struct vs_image *image, uint64_t bytes);
 
 /* Removes its rings, and frees it. Not during a merge. */
 void vs_release_image(struct vs_rings *rings, struct vs_image *image);

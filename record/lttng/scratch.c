@@ -26,6 +26,7 @@
 #define GPFS_MAGIC 0x47504653
 #define BEEGFS_MAGIC 0x19830326
 #define PANFS_MAGIC 0xaad7aaea
+#define ZFS_MAGIC 0x2fc12fc1
 
 char *vs_program_in(char path[PATH_MAX], const char *scratch, const char *name)
 {
@@ -64,6 +65,8 @@ static const char *check_place(const char *place, uint64_t need, char resolved[P
 		return "its path holds white space, a colon or a dollar sign";
 	if (is_shared(&system))
 		return "it is on a network file system, and buffers must be local";
+	if ((uint32_t)system.f_type == BTRFS_SUPER_MAGIC || system.f_type == ZFS_MAGIC)
+		return "it copies on write, so a rank would die of SIGBUS if it filled up";
 	if (vs_room_on(&system) < need)
 		return "it has too little free space";
 	return NULL;

@@ -21,18 +21,42 @@
 /* Rings do not grow when less than this part of the job's memory limit is left. */
 #define MEMORY_SHARE 8
 
-static void release_old_rings(struct vs_drain *drain)
+static bool is_written(const struct vs_drain *drain, const struct vs_image *image)
+{
+	return image->ended_ns && drain->state->drained_ns >= image->ended_ns + WRITTEN_NS;
+}
+
+static bool needs_room(const struct vs_drain *drain)
+{
+	return drain->rings.bytes > drain->state->journal_budget / 2;
+}
+
+/* Only where processes come and go: so many as have lived at once stay for a tail. */
+static void release_images(struct vs_drain *drain, bool failed_too)
 {
 	struct vs_image *image, *next;
+	uint32_t ended = 0;
 
+	HASH_ITER(hh, drain->rings.images, image, next)
+		ended += image->is_trimmed;
 	HASH_ITER(hh, drain->rings.images, image, next) {
-		if (drain->rings.bytes <= drain->state->journal_budget / 2)
+		if (!needs_room(drain) || ended <= drain->state->processes)
 			break;
-		if (!image->ended_ns || drain->state->drained_ns < image->ended_ns + WRITTEN_NS)
+		if (!image->is_trimmed || (image->has_failed && !failed_too))
 			continue;
 		vs_forget_retained(image);
 		vs_release_image(&drain->rings, image);
+		ended--;
 	}
+}
+
+static void free_old_rings(struct vs_drain *drain)
+{
+	for (struct vs_image *image = drain->rings.images; image; image = image->hh.next)
+		if (needs_room(drain) && !image->is_trimmed && is_written(drain, image))
+			vs_trim_image(&drain->rings, image, vs_tail_size(drain));
+	release_images(drain, false);
+	release_images(drain, true);
 }
 
 static void set_allowance(struct vs_upkeep *upkeep, uint64_t now)
@@ -99,7 +123,7 @@ static uint64_t look_at_rings(struct vs_upkeep *upkeep)
 		uint64_t backlog = vs_backlog(source), head = reader->header->head;
 
 		written += head;
-		tail += MIN(MIN(head, reader->size), drain->state->ring ?: VS_TAIL_BYTES);
+		tail += MIN(MIN(head, reader->size), vs_tail_size(drain));
 		if (source->name.kind == VS_TRAFFIC_RING)
 			upkeep->traffic_is_urgent |= backlog > MAX(slack, reader->size / 4) / 2;
 		else
@@ -115,7 +139,7 @@ void vs_survey_rings(struct vs_upkeep *upkeep)
 
 	if (span < SURVEY_NS)
 		return;
-	release_old_rings(upkeep->drain);
+	free_old_rings(upkeep->drain);
 	/* With no record to be taken, a merge only finds the rings as they now are. */
 	vs_begin_merge(&upkeep->drain->rings, 0);
 	set_allowance(upkeep, now);

@@ -23,6 +23,37 @@ TEST(Consumer, StoppedOrKilledCostsNoEventThatTheRingsHold)
 	}
 }
 
+TEST(Consumer, KilledLeavesFilesThatTheRingDropsWithoutDamage)
+{
+	vs::Scratch dir;
+	const std::string job = vs::mpirun(2, "--quiet marathon exchange 20000 well");
+
+	dir.write("job", TO_CONSUMER + job +
+				 " &\nuntil ls t/job/events-1/ust/uid/*/*/traffic_0_2; do "
+				 "sleep 0.01; done; to_consumer KILL; wait\n");
+	dir.record("t", "bash job", "--ring 256K --lossless");
+	vs::Json verdict = dir.diagnose("t");
+
+	EXPECT_EQ(dir.run("test -d t/job/events-2").status, 0);
+	EXPECT_FALSE(vs::contains(verdict["coverage"].dump(), "missing")) << verdict;
+}
+
+TEST(Fork, BeforeAnyCallGivesTheChildAPageOfItsOwn)
+{
+	vs::Scratch dir;
+
+	dir.write("forks.c", R"(
+		#include <mpi.h>
+		#include <sys/wait.h>
+		#include <unistd.h>
+		int main(void)
+		{
+			return fork() ? wait(0) < 0 : MPI_Init(0, 0) || MPI_Finalize();
+		})");
+	dir.must("verbscope-mpicc forks.c -o forks &&" + vs::mpirun(1, "--trace t ./forks"));
+	EXPECT_EQ(dir.must("babeltrace2 t | grep -c process_end").out, "2\n");
+}
+
 TEST(Consumer, StoppedBeforeARankStartsDoesNotKeepIt)
 {
 	vs::Scratch dir;

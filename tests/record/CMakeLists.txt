@@ -1,6 +1,8 @@
 vs_add_test_program(scripted-rank SOURCES scripted_rank.c
                     LIBRARIES vs_journal Threads::Threads)
 
+vs_add_test_program(quota MODULE SOURCES quota.c LIBRARIES ${CMAKE_DL_LIBS})
+
 vs_add_test(record_test quick
             SOURCES babeltrace.cpp command_test.cpp ending_test.cpp launcher_test.cpp life_test.cpp
                     values_test.cpp)

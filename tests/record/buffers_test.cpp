@@ -70,6 +70,14 @@ TEST(Buffers, AWildWriteCostsOnlyTheEventsThatItHits)
 	EXPECT_EQ(sends(dir), std::pair(190LL, 200LL));
 }
 
+TEST(Buffers, ALossIsReportedThoughNoEventFollowsIt)
+{
+	vs::Scratch dir;
+
+	EXPECT_TRUE(says_only(dir.record("t", "env RANK=1 scripted-rank emit=3 unplaced=5"),
+			      "rank 1 lost 5 events"));
+}
+
 TEST(Buffers, LosslessLosesNothing)
 {
 	vs::Scratch dir;
@@ -179,6 +187,24 @@ TEST(Buffers, AFullDiskIsReportedAndTheLastEventsStay)
 	}
 }
 
+// The daemons are held to 100 MiB, of which the file system's figures show nothing.
+TEST(Buffers, AQuotaIsReportedAndTheLastEventsStay)
+{
+	vs::Scratch dir;
+
+	dir.write("lttng-sessiond",
+		  "#!/bin/sh\nPATH=${PATH#*:} QUOTA_MIB=100 QUOTA_OF=" + dir.path() +
+			  "/t LD_PRELOAD=" + vs::built("programs/libquota.so") +
+			  " exec lttng-sessiond \"$@\"\n");
+	vs::Result result =
+		dir.run("chmod +x lttng-sessiond; PATH=$PWD:$PATH verbscope record -o t "
+			"--lossless scripted-rank emit=3000000 exit=3");
+
+	EXPECT_EQ(result.status, 3);
+	EXPECT_TRUE(vs::printed(result, "the disk is full"));
+	EXPECT_EQ(sends(dir).second, 3000000) << result;
+}
+
 TEST(Buffers, ALimitOnTheSizeOfFilesCostsNeitherTheJobNorItsEvents)
 {
 	vs::Scratch dir;
@@ -190,19 +216,36 @@ TEST(Buffers, ALimitOnTheSizeOfFilesCostsNeitherTheJobNorItsEvents)
 	EXPECT_EQ(sends(dir), std::pair(100000LL, 100000LL));
 }
 
-// The MiB of the journal after a flood, where both versions of control groups show these figures.
-static int journal_under(const vs::Scratch &dir, int limit_mib, int used_mib)
+// Runs `line` where both versions of control groups show these figures.
+static vs::Result under_memory_limit(const vs::Scratch &dir, int limit_mib, int used_mib,
+				     const std::string &line)
 {
-	dir.write("job", "scripted-rank sleep=500 " + flood + "; du -ms $VERBSCOPE_PAGES/..\n");
 	dir.write("groups", "limit=$((" + std::to_string(limit_mib) + " << 20)) used=$((" +
 				    std::to_string(used_mib) + R"sh( << 20))
 		mount -t tmpfs tmpfs /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir memory
 		echo $limit | tee memory.max >memory/memory.limit_in_bytes
 		echo $used | tee memory.current >memory/memory.usage_in_bytes)sh");
+	return dir.must(vs::in_container("sh -e groups && rm -rf t && " + line));
+}
+
+// The MiB of the journal after a flood.
+static int journal_under(const vs::Scratch &dir, int limit_mib, int used_mib)
+{
+	dir.write("job", "scripted-rank sleep=500 " + flood + "; du -ms $VERBSCOPE_PAGES/..\n");
 	return std::stoi(
-		dir.must(vs::in_container(
-				 "sh -e groups && rm -rf t && verbscope record -o t sh job"))
-			.out);
+		under_memory_limit(dir, limit_mib, used_mib, "verbscope record -o t sh job").out);
+}
+
+TEST(Buffers, ADeadRanksLastEventsOutlastTheNeedForItsRings)
+{
+	vs::Scratch dir;
+
+	VS_SKIP_IF(vs::missing_container(dir));
+	dir.write("job", "RANK=0 scripted-rank sleep=300 emit=100001 fail raise=9\n"
+			 "RANK=1 scripted-rank sleep=3000 emit=100000\n");
+	under_memory_limit(dir, 128, 0, "verbscope record -o t --ring 1M --lossless sh job");
+	EXPECT_EQ(Printout(dir, "t", "grep RETRY_EXC").only("completion").num("seq"), 100002);
+	EXPECT_EQ(Printout(dir, "t", "grep 'count = 100001,'").all("mpi_send").size(), 1U);
 }
 
 TEST(Buffers, TakeLittleOfAMemoryLimitAndNoneOfItsLast)

@@ -106,6 +106,12 @@ static void fail(long count)
 		vs_write_event(&writer, VS_EV_completion, &event.head, 0);
 }
 
+/* As a thread that could get no ring. */
+static void emit_in_vain(long count)
+{
+	page->unplaced += (uint32_t)count;
+}
+
 /* Dies with a record half written: it faults as it copies the sequence. */
 static void tear(long unused)
 {
@@ -230,6 +236,7 @@ static const struct {
 } steps[] = {
 	{ "emit", emit },
 	{ "fail", fail },
+	{ "unplaced", emit_in_vain },
 	{ "tear", tear },
 	{ "scribble", scribble },
 	{ "ready", say_ready },
