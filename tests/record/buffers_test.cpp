@@ -201,7 +201,7 @@ TEST(Buffers, AQuotaIsReportedAndTheLastEventsStay)
 			"--lossless scripted-rank emit=3000000 exit=3");
 
 	EXPECT_EQ(result.status, 3);
-	EXPECT_TRUE(vs::printed(result, "the disk is full"));
+	EXPECT_TRUE(vs::contains(result.err, "the disk is full")) << result;
 	EXPECT_EQ(sends(dir).second, 3000000) << result;
 }
 
