@@ -95,7 +95,7 @@ TEST(Damage, IsNeverCalledHealthyAndBlamesNobody)
 }
 
 // Where the fields of a packet's header lie, and their sizes.
-constexpr size_t PACKET_SIZE_AT = 56, SMALLEST_EVENT = 24;
+constexpr size_t PACKET_SIZE_AT = 56;
 static const std::pair<size_t, size_t> HEADER[] = {
 	{ 0, 4 },  { 4, 8 },  { 20, 4 }, { 24, 8 },
 	{ 32, 8 }, { 40, 8 }, { 48, 8 }, { PACKET_SIZE_AT, 8 },
@@ -117,6 +117,18 @@ class DamagedPacket : public testing::Test
 			memcpy(&size, &whole.at(start + PACKET_SIZE_AT), sizeof(size));
 		}
 		ASSERT_LT(size, whole.size() / 4);
+		in_packet = numbered_events();
+		dir.write(file, std::string(whole).erase(start, size));
+		in_packet -= numbered_events();
+		dir.write(file, whole);
+	}
+
+	// With restatements, which a gap cannot tell from other events.
+	long long numbered_events()
+	{
+		return std::stoll(dir.must("babeltrace2 t | awk '{ n += /mpi_done_exit/ ? 2 : 1 } "
+					   "END { print n }'")
+					  .out);
 	}
 
 	void expect_only_it_lost(const std::string &damaged)
@@ -126,14 +138,14 @@ class DamagedPacket : public testing::Test
 
 		EXPECT_EQ(vs::gist(verdict), "unknown");
 		EXPECT_GT(verdict["coverage"]["blind_spots"].size(), 0);
-		EXPECT_LE(events - events_in(verdict), size / SMALLEST_EVENT);
-		EXPECT_EQ(events_in(verdict) + verdict["coverage"]["events_lost"].num(), events);
+		EXPECT_EQ(verdict["coverage"]["events_lost"].num(), in_packet);
+		EXPECT_LE(events - events_in(verdict), in_packet);
 	}
 
 	vs::Scratch dir;
 	std::string file, whole;
 	uint64_t start = 0, size = 0;
-	long long events = 0;
+	long long events = 0, in_packet = 0;
 };
 
 TEST_F(DamagedPacket, IsAllThatAFlippedBitCosts)

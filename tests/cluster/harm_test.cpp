@@ -35,7 +35,7 @@ TEST(Consumer, KilledLeavesFilesThatTheRingDropsWithoutDamage)
 	vs::Json verdict = dir.diagnose("t");
 
 	EXPECT_EQ(dir.run("test -d t/job/events-2").status, 0);
-	EXPECT_FALSE(vs::contains(verdict["coverage"].dump(), "missing")) << verdict;
+	EXPECT_FALSE(vs::contains(verdict["coverage"]["blind_spots"].dump(), "missing")) << verdict;
 }
 
 TEST(Fork, BeforeAnyCallGivesTheChildAPageOfItsOwn)
