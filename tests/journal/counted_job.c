@@ -11,6 +11,7 @@
 
 static long sends, receives, completions, connects, async_events;
 static long long before_post, after_post;
+static struct ibv_sge sge;
 
 static long long now(void)
 {
@@ -21,7 +22,7 @@ static long long now(void)
 }
 
 /* As a list, which is recorded request by request all the same. */
-static void post_receives(struct ibv_qp *qp, struct ibv_sge sge)
+static void post_receives(struct ibv_qp *qp)
 {
 	struct ibv_recv_wr second = { .sg_list = &sge, .num_sge = 1 }, first = second, *bad;
 
@@ -53,14 +54,19 @@ static struct rdma_cm_id *dial(void)
 
 	if (rank)
 		cm_make_qp(id);
+	if (!sge.length)
+		sge = head_of(make_mr(KIB), 8);
+	post_receives(id->qp);
 	CHECK((rank ? rdma_accept : rdma_connect)(id, cm_parameters()));
 	connects++;
 	return cm_expect(RDMA_CM_EVENT_ESTABLISHED);
 }
 
-static void exchange(struct ibv_qp *qp, struct ibv_sge sge)
+/* Receives are posted a round ahead, as a send that finds none waits 655 ms. */
+static void exchange(struct ibv_qp *qp, bool is_last)
 {
-	post_receives(qp, sge);
+	if (!is_last)
+		post_receives(qp);
 	for (int i = 0; i < 2; i++) {
 		before_post = now();
 		CHECK(post_send(qp, sge));
@@ -71,10 +77,10 @@ static void exchange(struct ibv_qp *qp, struct ibv_sge sge)
 	completions += 4;
 }
 
-static void exchange_many(struct ibv_qp *qp, struct ibv_mr *mr, const char *messages)
+static void exchange_many(struct ibv_qp *qp, long messages)
 {
-	for (long pairs = strtol(messages, NULL, 10) / 2; pairs > 0; pairs--)
-		exchange(qp, head_of(mr, 8));
+	for (long pairs = messages / 2; pairs > 0; pairs--)
+		exchange(qp, pairs == 1);
 }
 
 static void hang_up(struct rdma_cm_id *id)
@@ -94,8 +100,8 @@ static void hang_up(struct rdma_cm_id *id)
 int main(int argc, char **argv)
 {
 	long connections = argc > 2 ? strtol(argv[1], NULL, 10) : 0;
+	long more = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
 	struct rdma_cm_id *listener;
-	struct ibv_mr *mr = NULL;
 
 	cm_start();
 	listener = cm_bind();
@@ -104,12 +110,9 @@ int main(int argc, char **argv)
 	while (connections-- > 0) {
 		struct rdma_cm_id *id = dial();
 
-		mr = mr ?: make_mr(KIB);
-		exchange_many(id->qp, mr, argv[2]);
-		if (!connections && argc > 3)
-			exchange_many(id->qp, mr, argv[3]);
+		exchange_many(id->qp, strtol(argv[2], NULL, 10) + (connections ? 0 : more));
 		if (!connections && argc > 3 && !rank) {
-			CHECK(post_write(id->qp, head_of(mr, 8), (struct region){ 4096, 12345 }));
+			CHECK(post_write(id->qp, sge, (struct region){ 4096, 12345 }));
 			complete(id->qp->send_cq, 1);
 		}
 		if (connections || argc == 3)
