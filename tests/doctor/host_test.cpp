@@ -94,7 +94,7 @@ TEST_F(Doctor, SaysWhatTheRecorderWouldSay)
 		EXPECT_THAT(problems(check(setting), kind), ElementsAre(HasSubstr(refusal)));
 	}
 	EXPECT_THAT(problems(check("ulimit -n 500;", "--ranks 4"), "recording-limit"), IsEmpty());
-	EXPECT_THAT(problems(check("ulimit -n 500;", "--ranks 30"), "recording-limit"),
+	EXPECT_THAT(problems(check("ulimit -n 500;", "--ranks 300"), "recording-limit"),
 		    one_like("ulimit -Hn"));
 }
 

@@ -39,8 +39,8 @@ static void raise_async_event(void)
 	struct ibv_async_event event;
 
 	shape.srq = NEED(ibv_create_srq(pd, &srq));
-	CHECK(ibv_modify_qp(NEED(ibv_create_qp(pd, &shape)),
-			    &(struct ibv_qp_attr){ .qp_state = IBV_QPS_ERR }, IBV_QP_STATE));
+	CHECK(ibv_modify_qp(make_qp(shape), &(struct ibv_qp_attr){ .qp_state = IBV_QPS_ERR },
+			    IBV_QP_STATE));
 	do {
 		CHECK(ibv_get_async_event(context, &event));
 		ibv_ack_async_event(&event);

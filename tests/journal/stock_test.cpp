@@ -95,12 +95,20 @@ TEST(Stock, UnderTheBundledMpiWithItsProtocol)
 
 	dir.must(vs::marathon(2, "", "exchange " + std::to_string(laps) + " well") +
 		 " && babeltrace2 t >printed");
-	EXPECT_EQ(count("verbscope:mpi_send"), 2 * laps);
+	// The event after a `restated` repeats one that is still open.
+	EXPECT_EQ(dir.must("awk 'match($0, /process = [0-9]+/) { p = substr($0, RSTART, RLENGTH); "
+			   "n += /verbscope:mpi_send/ && !again[p]; again[p] = "
+			   "/verbscope:restated/ } "
+			   "END { print n }' printed")
+			  .out,
+		  std::to_string(2 * laps) + "\n");
 	EXPECT_GE(count("\"eager\".* incoming = 0"), messages);
 	EXPECT_EQ(count("\"eager\".* incoming = 1"), count("\"eager\".* incoming = 0"));
-	EXPECT_EQ(count("verbscope:post_send"), count("\"(eager|credits)\".* incoming = 0"));
-	EXPECT_EQ(count("verbscope:completion.*IBV_WC_RECV"),
+	// Connections are made by datagrams, which have no short form.
+	EXPECT_EQ(count("verbscope:post_send_1"), count("\"(eager|credits)\".* incoming = 0"));
+	EXPECT_EQ(count("verbscope:completion_1.*IBV_WC_RECV"),
 		  count("\"(eager|credits)\".* incoming = 1"));
+	EXPECT_EQ(count("verbscope:post_send"), numbered("post_send", "qp", "wqe"));
 	EXPECT_EQ(count("verbscope:post_recv"), numbered("post_recv", "queue", "wqe"));
 	EXPECT_EQ(count("verbscope:completion"), numbered("completion", "cq", "cqe"));
 	EXPECT_EQ(count("verbscope:qp_modify.* state = \\( \"IBV_QPS_RTS"),

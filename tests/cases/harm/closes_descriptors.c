@@ -1,5 +1,6 @@
 // After MPI_Finalize the program closes every descriptor, opens 20 files, and a child writes to
-// each. ranks: 1
+// each.
+// ranks: 1
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>
