@@ -20,18 +20,32 @@ uint32_t vs_emit_flagged(uint32_t tid, uint32_t call, enum vs_event_id id, struc
 #define VS_EVENT(name, ...) VS_EV_##name, &(struct vs_ev_##name){ __VA_ARGS__ }.head
 #define VS_EMIT(name, ...) vs_emit(VS_EVENT(name, __VA_ARGS__))
 
+/* No short form is larger. */
+#define VS_LARGEST_BRIEF 80
+
+/* Whether this thread can write a short form now, with no call to any function. */
+VS_INLINE bool vs_is_ready(void)
+{
+	const struct vs_writer *writer = vs_self.writer;
+
+	return VS_LIKELY(writer->has_counter) && VS_LIKELY(!writer->checkpoint_is_due) &&
+	       vs_has_room(&writer->rings[VS_TRAFFIC_RING], VS_LARGEST_BRIEF);
+}
+
 /* Whether the record had room. `id` has its flags, and `tid` and `call` are in scope. */
-#define VS_WRITE(form, id, e, seq) \
+#define VS_WRITE(form, id, e, seq, is_ready) \
 	({ \
 		struct vs_writer *writer = vs_self.writer; \
 		struct vs_ring *ring = &writer->rings[VS_TRAFFIC_RING]; \
 		size_t size = vs_record_size_##form(e); \
-		bool has_room = size <= VS_LARGEST_RECORD && vs_has_room(ring, size); \
+		bool has_room = ((is_ready) && size <= VS_LARGEST_BRIEF) || \
+				(size <= VS_LARGEST_RECORD && vs_has_room(ring, size)); \
 		char *at = ring->at; \
 \
 		if (has_room) { \
 			struct vs_record record = \
-				vs_begin_record(writer, ring, id, size, tid, call); \
+				vs_begin_record(writer, ring, id, size, tid, call, \
+						vs_stamp((is_ready) || writer->has_counter)); \
 \
 			vs_put_##form(at, &record, e); \
 			*(seq) = vs_end_record(writer, ring, at, &record); \
@@ -41,16 +55,36 @@ uint32_t vs_emit_flagged(uint32_t tid, uint32_t call, enum vs_event_id id, struc
 
 /* False if the event has no short form that fits, or there is no room. */
 VS_INLINE bool vs_write_briefly(uint32_t tid, uint32_t call, enum vs_event_id id, const void *event,
-				unsigned flags, uint32_t *seq)
+				unsigned flags, uint32_t *seq, bool is_ready)
 {
 #define VS_LIST(...)
 #define VS_BRIEF(name, full, ...) \
-	if (id == VS_EV_##full && __builtin_expect(vs_fits_##name(event, flags), 1)) \
-		return VS_WRITE(name, VS_FORM_##name | flags, event, seq);
+	if (id == VS_EV_##full && VS_LIKELY(vs_fits_##name(event, flags))) \
+		return VS_WRITE(name, VS_FORM_##name | flags, event, seq, is_ready);
+#include "tracepoints/forms.def"
+#undef VS_BRIEF
+	return false;
+}
+
+VS_INLINE bool vs_has_short_form(enum vs_event_id id, const void *event)
+{
+#define VS_BRIEF(name, full, ...) \
+	if (id == VS_EV_##full && VS_LIKELY(vs_fits_##name(event, false))) \
+		return true;
 #include "tracepoints/forms.def"
 #undef VS_LIST
 #undef VS_BRIEF
 	return false;
+}
+
+/* For an event that has a short form, once vs_is_ready(). */
+VS_INLINE void vs_emit_briefly(enum vs_event_id id, const void *event)
+{
+	uint32_t seq;
+
+	if (vs_self.call == VS_OPENS_CALL)
+		__builtin_unreachable();
+	vs_write_briefly(vs_self.tid, vs_self.call, id, event, 0, &seq, true);
 }
 
 /*
@@ -66,8 +100,8 @@ VS_INLINE bool vs_write_briefly(uint32_t tid, uint32_t call, enum vs_event_id id
 		uint32_t seq; \
 \
 		if (!vs_is_traffic_error(VS_EV_##name, &e->head) && \
-		    (vs_write_briefly(tid, call, VS_EV_##name, e, flags, &seq) || \
-		     VS_WRITE(name, VS_EV_##name | flags, e, &seq))) \
+		    (vs_write_briefly(tid, call, VS_EV_##name, e, flags, &seq, false) || \
+		     VS_WRITE(name, VS_EV_##name | flags, e, &seq, false))) \
 			return seq; \
 		copy = *e; \
 		return vs_emit_flagged(tid, call, VS_EV_##name, &copy.head, flags); \

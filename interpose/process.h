@@ -15,8 +15,9 @@
 
 #include <pthread.h>
 
-/* Where the running hook will return to. */
+/* Where the running hook will return to, and how deep the stack was when it was called. */
 #define VS_CALLER __builtin_return_address(0)
+#define VS_FRAME __builtin_dwarf_cfa()
 
 enum vs_state { VS_DETACHED, VS_ATTACHED, VS_OFF };
 
@@ -28,7 +29,15 @@ extern pthread_mutex_t vs_mpi_lock;
 
 static inline bool vs_recording(void)
 {
-	return vs_state == VS_ATTACHED && !vs_self.busy;
+	return VS_LIKELY(vs_state == VS_ATTACHED) && VS_LIKELY(!vs_self.busy);
+}
+
+/* As vs_enter() and vs_leave(), for code that leaves errno alone. */
+VS_INLINE void vs_set_busy(bool busy)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	vs_self.busy = busy;
+	atomic_signal_fence(memory_order_seq_cst);
 }
 
 /* vs_enter() for a thread's first call, and for any before the process is attached. */
@@ -39,11 +48,11 @@ static inline bool vs_enter(void)
 {
 	enum vs_state state = vs_state;
 
-	if (vs_self.busy || state == VS_OFF)
+	if (VS_UNLIKELY(vs_self.busy || state == VS_OFF))
 		return false;
 	vs_self.busy = true;
 	atomic_signal_fence(memory_order_seq_cst);
-	if (!vs_self.errno_at || state != VS_ATTACHED)
+	if (VS_UNLIKELY(!vs_self.errno_at || state != VS_ATTACHED))
 		return vs_enter_anew();
 	vs_self.saved_errno = *vs_self.errno_at;
 	return true;

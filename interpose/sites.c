@@ -10,11 +10,9 @@
 #include <unwind.h>
 
 #define MAX_FRAMES 64
-#define SHORT_FRAMES 8
 #define MAX_SKIPPED_FRAMES 128
 #define SLOTS 32768
 #define MAX_PROBES 64
-#define SHORTCUTS 4096
 #define SHORTCUT_PROBES 32
 
 /* What a hash stands for. */
@@ -25,22 +23,11 @@ struct walk {
 	uintptr_t caller;
 	unsigned skipped, count, limit;
 	uint64_t frames[MAX_FRAMES];
-	const uintptr_t *places[SHORT_FRAMES]; /* where the first return addresses lie, if known */
+	const uintptr_t
+		*places[VS_SHORT_FRAMES]; /* where the first return addresses lie, if known */
 };
 
-/*
- * A short stack that was unwound before. When the stack is as deep again, and the same return
- * addresses lie in the same places, it is the same stack. Written once, with `site` last.
- */
-static struct shortcut {
-	_Atomic uint64_t key;
-	_Atomic uint32_t site;
-	unsigned count;
-	struct {
-		const uintptr_t *place;
-		uintptr_t address;
-	} returns[SHORT_FRAMES];
-} shortcuts[SHORTCUTS];
+struct vs_shortcut vs_shortcuts[VS_SHORTCUTS];
 
 /* Only ever added to. Two threads that race both emit, which is harmless. */
 static struct slot {
@@ -130,7 +117,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
 	walk->caller = 0;
 	if (!address || vs_is_own((const void *)address))
 		return _URC_NO_REASON;
-	if (walk->count < SHORT_FRAMES)
+	if (walk->count < VS_SHORT_FRAMES)
 		walk->places[walk->count] = interrupted ? NULL : place_of_return(context, address);
 	walk->frames[walk->count++] = interrupted ? address : address - 1;
 	return walk->count < walk->limit ? _URC_NO_REASON : _URC_END_OF_STACK;
@@ -152,57 +139,57 @@ uint32_t vs_stack(const void *caller)
 	return unwind(&walk, caller, MAX_FRAMES);
 }
 
-/* Innermost first: each match shows that the next place is still on this stack. */
-static bool still_holds(const struct shortcut *shortcut)
+static void keep_shortcut(struct vs_shortcut *shortcut, const void *caller, const void *frame,
+			  const struct walk *walk, uint32_t site)
 {
-	for (unsigned i = 0; i < shortcut->count; i++)
-		if (*shortcut->returns[i].place != shortcut->returns[i].address)
-			return false;
-	return true;
-}
-
-static void keep_shortcut(struct shortcut *shortcut, uint64_t key, const struct walk *walk,
-			  uint32_t site)
-{
-	uint64_t spare = 0;
+	struct vs_return *outer = shortcut->returns;
 
 	for (unsigned i = 0; i < walk->count; i++)
 		if (!walk->places[i])
 			return;
-	if (!atomic_compare_exchange_strong(&shortcut->key, &spare, key))
+	if (atomic_exchange(&shortcut->is_taken, true))
 		return;
-	shortcut->count = walk->count;
-	for (unsigned i = 0; i < walk->count; i++) {
-		shortcut->returns[i].place = walk->places[i];
-		shortcut->returns[i].address = walk->frames[i] + 1;
-	}
+	/* A hook's own return address is `caller`, and needs no second look. */
+	for (unsigned i = 0; i < walk->count; i++)
+		if (walk->places[i] + 1 != frame)
+			*outer++ = (struct vs_return){ walk->places[i], walk->frames[i] + 1 };
+	shortcut->frame = frame;
 	shortcut->site = site;
+	shortcut->caller = caller;
 }
 
-__attribute__((noinline)) static uint32_t unwind_for(struct shortcut *shortcut, uint64_t key,
-						     const void *caller)
+__attribute__((noinline)) static uint32_t find_site(struct vs_shortcut *shortcut,
+						    const void *caller, const void *frame)
 {
 	struct walk walk;
-	uint32_t site = unwind(&walk, caller, SHORT_FRAMES);
+	uint32_t site;
 
-	keep_shortcut(shortcut, key, &walk, site);
+	walk.count = 0;
+	site = frame ? unwind(&walk, caller, VS_SHORT_FRAMES) : vs_site(caller);
+	if (site && !shortcut->is_taken)
+		keep_shortcut(shortcut, caller, frame, &walk, site);
 	return site;
+}
+
+uint32_t vs_site_at(const void *caller, const void *frame)
+{
+	struct vs_shortcut *shortcut = NULL;
+
+	for (unsigned probe = 0; probe < SHORTCUT_PROBES; probe++) {
+		uint32_t site = vs_known_site(caller, frame, probe);
+
+		if (site)
+			return site;
+		shortcut = vs_shortcut_for(caller, frame, probe);
+		if (!shortcut->is_taken)
+			break;
+	}
+	return find_site(shortcut, caller, frame);
 }
 
 uint32_t vs_short_stack(const void *caller)
 {
-	uintptr_t depth = (uintptr_t)__builtin_frame_address(0);
-	uint64_t key = vs_mix((uintptr_t)caller * 0xd6e8feb86659fd93ULL, depth) | 1ULL << 63;
-	struct shortcut *shortcut = NULL;
-
-	for (unsigned probe = 0; probe < SHORTCUT_PROBES; probe++) {
-		shortcut = &shortcuts[(key + probe) % SHORTCUTS];
-		if (!shortcut->key)
-			break;
-		if (shortcut->key == key && shortcut->site && still_holds(shortcut))
-			return shortcut->site;
-	}
-	return unwind_for(shortcut, key, caller);
+	return vs_site_at(caller, __builtin_frame_address(0));
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -246,7 +233,7 @@ void vs_sites_start(void)
 	/* The child of a fork has a trace of its own, in which nothing has been described. */
 	if (last_stack) {
 		memset(slots, 0, sizeof(slots));
-		memset(shortcuts, 0, sizeof(shortcuts));
+		memset(vs_shortcuts, 0, sizeof(vs_shortcuts));
 	}
 	/* Our private copy of the unwinder must have run before an exception crosses a hook. */
 	_Unwind_Backtrace(stop_at_once, NULL);

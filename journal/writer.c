@@ -276,7 +276,8 @@ uint32_t vs_write_event(struct vs_writer *writer, enum vs_event_id id, const str
 		writer->status->events = writer->seq = seq + !!flags;
 		return seq;
 	}
-	record = vs_begin_record(writer, ring, id | flags, size, event->tid, event->call);
+	record = vs_begin_record(writer, ring, id | flags, size, event->tid, event->call,
+				 vs_stamp(writer->has_counter));
 	vs_put_record(ring->at, &record, event);
 	return vs_end_record(writer, ring, ring->at, &record);
 }

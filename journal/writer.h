@@ -73,11 +73,11 @@ VS_INLINE bool vs_has_room(const struct vs_ring *ring, size_t size)
 
 VS_INLINE struct vs_record vs_begin_record(const struct vs_writer *writer,
 					   const struct vs_ring *ring, unsigned id, size_t size,
-					   uint32_t tid, uint32_t call)
+					   uint32_t tid, uint32_t call, uint64_t stamp)
 {
 	struct vs_record record;
 
-	record.stamp = vs_stamp(writer->has_counter);
+	record.stamp = stamp;
 	record.position = ring->origin + (uintptr_t)ring->at;
 	record.seq = writer->seq + 1;
 	record.tid = tid;

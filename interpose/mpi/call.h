@@ -95,7 +95,6 @@ extern const struct vs_steps vs_plain_steps, vs_init_steps, vs_finalize_steps, v
 
 /* `frame` is the hook's VS_FRAME, which tells a call within a call from one after a longjmp. */
 int vs_mpi_call(struct vs_mpi_hook *hook, uintptr_t *words, const void *caller, const void *frame);
-#define VS_FRAME __builtin_dwarf_cfa()
 
 /* Names one call of one thread. */
 struct vs_ticket {
@@ -223,6 +222,7 @@ bool vs_test_had_work(struct vs_call *call);
 /* threads.c. The list changes under vs_mpi_lock, and only once requests are shared. */
 extern struct vs_call *vs_threads;
 extern VS_THREAD_LOCAL struct vs_call *vs_own_call;
+extern atomic_bool vs_any_thread_called;
 
 /* The calling thread's, or NULL. */
 static inline struct vs_call *vs_thread_call(void)
@@ -246,7 +246,11 @@ bool vs_thread_joins(void);
  * Whether this thread's verbs are an MPI library's: it is inside a call, or it never made one in a
  * process that did. Such threads poll and retransmit whether or not the rank is waiting.
  */
-bool vs_thread_serves_mpi(void);
+static inline bool vs_thread_serves_mpi(void)
+{
+	return vs_own_call ? vs_own_call->hook != NULL : VS_PEEK(vs_any_thread_called);
+}
+
 /* Counts an empty poll. False if the same poll has been recorded in this run. */
 bool vs_poll_is_new(struct vs_call *call);
 /* How many distinct polls this thread will record again after a checkpoint. */

@@ -10,8 +10,6 @@
 
 /* MPI_Testany and MPI_Testsome have the most. */
 #define VS_TEST_WORDS 5
-/* So many are compared faster without memcmp. */
-#define VS_FEW_HANDLES 4
 
 /* From 0, or -1. The compiler works it out, as `letters` is the hook's row of mpi_calls.def. */
 VS_INLINE int vs_position(const char *letters, char letter)
@@ -26,18 +24,20 @@ VS_INLINE bool vs_same_word(const struct vs_call *call, const char *letters, con
 {
 	int at = vs_position(letters, letter);
 
-	return at < 0 || words[at] == call->words[at];
+	return at < 0 || VS_LIKELY(words[at] == call->words[at]);
 }
 
-VS_INLINE bool vs_same_handles(const struct vs_call *call, const void *handles)
+/* A handle has four bytes or eight. A call to memcmp would make every test save its registers. */
+VS_INLINE bool vs_same_handles(const struct vs_call *call, const char *handles)
 {
-	/* Null pointers and absurd counts are the library's to refuse. */
-	if (!call->handle_count)
-		return true;
-	if (call->handle_count > VS_FEW_HANDLES)
-		return !memcmp(handles, call->handles, call->handle_count * vs_abi.handle_size);
-	for (size_t i = 0; i < call->handle_count; i++)
-		if (vs_handle_at(handles, i) != vs_handle_at(call->handles, i))
+	/* It is 0 for null pointers and absurd counts, which are the library's to refuse. */
+	size_t size = call->handle_count * vs_abi.handle_size, at = size % sizeof(uint64_t);
+	const char *kept = call->handles;
+
+	if (at && VS_UNLIKELY(memcmp(handles, kept, sizeof(uint32_t))))
+		return false;
+	for (; at < size; at += sizeof(uint64_t))
+		if (VS_UNLIKELY(memcmp(handles + at, kept + at, sizeof(uint64_t))))
 			return false;
 	return true;
 }
@@ -50,16 +50,8 @@ VS_INLINE bool vs_asks_the_same(const struct vs_call *call, const char *letters,
 	return vs_same_word(call, letters, words, 'n') && vs_same_word(call, letters, words, 'Q') &&
 	       vs_same_word(call, letters, words, 'h') && vs_same_word(call, letters, words, 'i') &&
 	       vs_same_word(call, letters, words, 'f') && vs_same_word(call, letters, words, 'k') &&
-	       words[vs_position(letters, 's')] == call->given_statuses &&
+	       VS_LIKELY(words[vs_position(letters, 's')] == call->given_statuses) &&
 	       (requests < 0 || vs_same_handles(call, (const void *)words[requests]));
-}
-
-/* As vs_enter() and vs_leave(), for code that leaves errno alone. */
-VS_INLINE void vs_set_busy(bool busy)
-{
-	atomic_signal_fence(memory_order_seq_cst);
-	vs_self.busy = busy;
-	atomic_signal_fence(memory_order_seq_cst);
 }
 
 /* Begins the call if it is a repeat, and then gives `words` our statuses. */
@@ -69,10 +61,11 @@ VS_INLINE struct vs_call *vs_begin_repeat(const struct vs_mpi_hook *hook, const 
 	int statuses = vs_position(letters, 's');
 	struct vs_call *call = vs_thread_call();
 
-	if (!call || !vs_recording())
+	if (VS_UNLIKELY(!call) || !vs_recording())
 		return NULL;
 	vs_set_busy(true);
-	if (call->empty_test != hook || call->hook || !vs_asks_the_same(call, letters, words)) {
+	if (VS_UNLIKELY(call->empty_test != hook) || VS_UNLIKELY(call->hook) ||
+	    !vs_asks_the_same(call, letters, words)) {
 		vs_set_busy(false);
 		return NULL;
 	}
@@ -93,10 +86,11 @@ VS_INLINE bool vs_end_repeat(const struct vs_ticket *ticket, const char *letters
 	bool is_counted;
 
 	vs_set_busy(true);
-	is_counted = vs_self.announce && call == vs_thread_call() &&
-		     call->serial == ticket->serial && !*(const int *)call->words[answer] &&
+	is_counted = VS_LIKELY(vs_self.announce) && VS_LIKELY(call == vs_thread_call()) &&
+		     VS_LIKELY(call->serial == ticket->serial) &&
+		     VS_LIKELY(!*(const int *)call->words[answer]) &&
 		     vs_poll_run_repeats(&call->run);
-	if (is_counted) {
+	if (VS_LIKELY(is_counted)) {
 		call->hook = NULL;
 		vs_self.announce = NULL;
 	}

@@ -22,7 +22,7 @@ VS_THREAD_LOCAL struct vs_call *vs_own_call;
 
 static pthread_key_t cleanup_key;
 static bool has_cleanup_key;
-static atomic_bool any_thread_called;
+atomic_bool vs_any_thread_called;
 
 static void free_thread(void *data)
 {
@@ -53,7 +53,7 @@ struct vs_call *vs_thread_make_call(void)
 	call->tid = vs_self.tid;
 	pthread_mutex_lock(&vs_mpi_lock);
 	vs_sharing_join();
-	any_thread_called = true;
+	vs_any_thread_called = true;
 	DL_APPEND(vs_threads, call);
 	if (!has_cleanup_key)
 		has_cleanup_key = !pthread_key_create(&cleanup_key, free_thread);
@@ -67,17 +67,12 @@ bool vs_thread_joins(void)
 {
 	if (vs_own_call)
 		return true;
-	if (!any_thread_called)
+	if (!vs_any_thread_called)
 		return false;
 	pthread_mutex_lock(&vs_mpi_lock);
 	vs_sharing_join();
 	pthread_mutex_unlock(&vs_mpi_lock);
 	return true;
-}
-
-bool vs_thread_serves_mpi(void)
-{
-	return vs_own_call ? vs_own_call->hook != NULL : VS_PEEK(any_thread_called);
 }
 
 void *vs_buffer_grow(struct vs_buffer *buffer, size_t size)

@@ -13,11 +13,32 @@
 int vs_code_error(int result);
 int vs_object_error(const void *made);
 
-/* A post or a poll: cheap, and with enough callers to get out of inline wrappers and helpers. */
-static inline uint32_t vs_traffic_site(const void *caller)
+/* For vs_site_at(): none within an MPI call, which already has the user's line. */
+static inline const void *vs_traffic_frame(const void *frame)
 {
-	/* The MPI call already has the user's line. */
-	return vs_self.call || vs_self.announce ? vs_site(caller) : vs_short_stack(caller);
+	return vs_self.call || vs_self.announce ? NULL : frame;
+}
+
+/* A post or a poll: cheap, and with enough callers to get out of inline wrappers and helpers. */
+#define vs_traffic_site(caller) vs_site_at(caller, vs_traffic_frame(VS_FRAME))
+
+/*
+ * The usual post or completion is single, has a short form, and comes from a known site. Its hook
+ * calls no function before the provider's. This enters for that, and returns the site; or it
+ * returns 0 and the hook takes the general way. vs_set_busy() leaves.
+ */
+VS_INLINE uint32_t vs_enter_usual(const void *caller, const void *frame)
+{
+	uint32_t site = 0;
+
+	if (!vs_recording() || VS_UNLIKELY(vs_self.announce))
+		return 0;
+	vs_set_busy(true);
+	if (vs_is_ready())
+		site = vs_known_site(caller, vs_traffic_frame(frame), 0);
+	if (VS_UNLIKELY(!site))
+		vs_set_busy(false);
+	return site;
 }
 
 /* vs_leave() after posts or completions, of which one MPI call may make enough to fill a ring. */

@@ -124,15 +124,14 @@ static inline void *vs_object_get(enum vs_kind kind, void *handle, const void *c
 							: vs_object_adopt(kind, handle, caller);
 }
 
-/* vs_object_get(), with a `guess` as for vs_object_refind(). */
-static inline void *vs_object_reget(enum vs_kind kind, void *handle, void *guess,
-				    const void *caller)
+/* The record of an object that the trace knows, else NULL. */
+static inline void *vs_object_described(enum vs_kind kind, const void *handle)
 {
-	const struct vs_object *object = guess;
+	struct vs_object *object = *vs_bucket_of(handle);
 
-	return __builtin_expect(object && object->handle == handle && object->described, 1)
-		       ? guess
-		       : vs_object_get(kind, handle, caller);
+	while (VS_LIKELY(object) && VS_UNLIKELY(object->handle != handle || object->kind != kind))
+		object = object->next;
+	return VS_LIKELY(object) && VS_LIKELY(object->described) ? object : NULL;
 }
 
 /* Returns the first of a queue's next `count` numbers. */

@@ -71,49 +71,106 @@ __attribute__((noinline)) static void emit_failure(struct vs_cq *record, const s
 		vs_report_ports(record->object.context);
 }
 
-VS_INLINE void emit_success(struct vs_cq *record, const struct ibv_wc *wc, uint32_t cqe,
-			    uint32_t empty_polls, uint32_t site)
+VS_INLINE struct vs_ev_completion describe_success(const struct vs_cq *record,
+						   const struct ibv_wc *wc, uint32_t site)
 {
-	uint32_t length = brings_data(wc->opcode) ? wc->byte_len : 0;
-	bool is_datagram = record->has_datagrams && wc->opcode & IBV_WC_RECV;
+	bool is_datagram = VS_UNLIKELY(record->has_datagrams) && wc->opcode & IBV_WC_RECV;
 
-	VS_EMIT_FAST(completion, .cq = vs_id(record), .cqe = cqe, .wr_id = wc->wr_id,
-		     .opcode = (uint8_t)wc->opcode, .qpn = wc->qp_num, .byte_len = length,
-		     .src_qp = is_datagram ? wc->src_qp : 0, .wc_flags = (uint8_t)wc->wc_flags,
-		     .empty_polls = empty_polls, .site = site);
-	/*
-	 * An MPI library that is stuck still retransmits datagrams and sends empty keep-alives. So
-	 * for its threads, only data that arrived over a connection is progress.
-	 */
-	if ((length && !record->has_datagrams) || !vs_thread_serves_mpi())
+	return (struct vs_ev_completion){ .cq = vs_id(record),
+					  .wr_id = wc->wr_id,
+					  .opcode = (uint8_t)wc->opcode,
+					  .qpn = wc->qp_num,
+					  .byte_len = brings_data(wc->opcode) ? wc->byte_len : 0,
+					  .src_qp = is_datagram ? wc->src_qp : 0,
+					  .wc_flags = (uint8_t)wc->wc_flags,
+					  .site = site };
+}
+
+/*
+ * An MPI library that is stuck still retransmits datagrams and sends empty keep-alives. So for its
+ * threads, only data that arrived over a connection is progress.
+ */
+VS_INLINE void note_success(const struct vs_cq *record, const struct vs_ev_completion *event)
+{
+	if ((event->byte_len && !record->has_datagrams) || !vs_thread_serves_mpi())
 		vs_note_progress();
 }
 
-__attribute__((noinline)) static void completed(struct ibv_cq *cq, const struct ibv_wc *wc,
-						uint32_t count, const void *caller)
+/* Returns its length. */
+VS_INLINE uint32_t end_run(struct vs_cq *record)
+{
+	uint64_t polls = VS_PEEK(record->run.polls);
+
+	VS_POKE(record->run.polls, 0);
+	VS_POKE(record->poller_site, 0);
+	return (uint32_t)MIN(polls, UINT32_MAX);
+}
+
+__attribute__((noinline)) static void record_completions(struct ibv_cq *cq, const struct ibv_wc *wc,
+							 uint32_t count, const void *caller,
+							 const void *frame)
 {
 	uint32_t cqe, empty_polls, site;
 	struct vs_cq *record;
 
 	if (!vs_enter())
 		return;
-	record = latest_cq = vs_object_reget(VS_CQ, cq, latest_cq, caller);
+	record = vs_object_get(VS_CQ, cq, caller);
 	if (!record) {
 		vs_leave();
 		return;
 	}
 	cqe = vs_take_numbers(&record->completions, count);
-	empty_polls = (uint32_t)MIN(VS_PEEK(record->run.polls), UINT32_MAX);
-	VS_POKE(record->run.polls, 0);
-	VS_POKE(record->poller_site, 0);
-	site = vs_traffic_site(caller);
+	empty_polls = end_run(record);
+	site = vs_site_at(caller, vs_traffic_frame(frame));
 	for (; count--; wc++, cqe++, empty_polls = 0) {
-		if (__builtin_expect(wc->status, 0))
+		struct vs_ev_completion event;
+
+		if (VS_UNLIKELY(wc->status)) {
 			emit_failure(record, wc, cqe, empty_polls, caller);
-		else
-			emit_success(record, wc, cqe, empty_polls, site);
+			continue;
+		}
+		vs_announce();
+		event = describe_success(record, wc, site);
+		event.cqe = cqe;
+		event.empty_polls = empty_polls;
+		vs_emit_completion(vs_self.tid, vs_self.call, &event);
+		note_success(record, &event);
 	}
 	vs_leave_traffic();
+}
+
+VS_INLINE bool record_usual_completion(struct ibv_cq *cq, const struct ibv_wc *wc,
+				       const void *caller, const void *frame)
+{
+	uint32_t site = VS_LIKELY(!wc->status) ? vs_enter_usual(caller, frame) : 0;
+	struct vs_ev_completion event;
+	struct vs_cq *record;
+	bool is_usual = false;
+
+	if (VS_UNLIKELY(!site))
+		return false;
+	record = vs_object_described(VS_CQ, cq);
+	if (VS_LIKELY(record)) {
+		event = describe_success(record, wc, site);
+		is_usual = vs_has_short_form(VS_EV_completion, &event);
+	}
+	if (VS_LIKELY(is_usual)) {
+		event.cqe = vs_take_numbers(&record->completions, 1);
+		event.empty_polls = end_run(record);
+		note_success(record, &event);
+		vs_emit_briefly(VS_EV_completion, &event);
+	}
+	vs_set_busy(false);
+	return is_usual;
+}
+
+__attribute__((noinline)) static void completed(struct ibv_cq *cq, const struct ibv_wc *wc,
+						uint32_t count, const void *caller,
+						const void *frame)
+{
+	if (count != 1 || !record_usual_completion(cq, wc, caller, frame))
+		record_completions(cq, wc, count, caller, frame);
 }
 
 static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wc)
@@ -123,7 +180,7 @@ static int poll_cq(struct ibv_cq *cq, int room, struct ibv_wc *wc)
 	if (!count)
 		found_nothing(cq, VS_CALLER);
 	else if (count > 0)
-		completed(cq, wc, (uint32_t)count, VS_CALLER);
+		completed(cq, wc, (uint32_t)count, VS_CALLER, VS_FRAME);
 	else
 		vs_record_call(VS_VERB_POLL_CQ, VS_CQ, cq, 0, count, VS_CALLER);
 	return count;
@@ -147,7 +204,7 @@ static void read_current(struct ibv_cq_ex *cq, const struct vs_cq *record, const
 		wc.byte_len = brings_data(wc.opcode) ? READ_IF(BYTE_LEN, byte_len) : 0;
 		wc.src_qp = wc.opcode & IBV_WC_RECV ? READ_IF(SRC_QP, src_qp) : 0;
 	}
-	completed(ibv_cq_ex_to_cq(cq), &wc, 1, caller);
+	completed(ibv_cq_ex_to_cq(cq), &wc, 1, caller, VS_FRAME);
 }
 
 static int stepped(struct ibv_cq_ex *cq, const struct vs_cq *record, int result, const void *caller)

@@ -80,8 +80,8 @@ VS_INLINE void add_target(struct vs_ev_post_send *event, const struct ibv_send_w
 	}
 }
 
-VS_INLINE void describe_send(struct vs_ev_post_send *event, const struct ibv_qp *qp, uint32_t id,
-			     uint32_t wqe, const struct ibv_send_wr *wr, uint32_t site)
+VS_INLINE void describe_request(struct vs_ev_post_send *event, uint32_t id, uint32_t wqe,
+				const struct ibv_send_wr *wr, uint32_t site)
 {
 	*event = (struct vs_ev_post_send){ .qp = id,
 					   .wqe = wqe,
@@ -89,7 +89,13 @@ VS_INLINE void describe_send(struct vs_ev_post_send *event, const struct ibv_qp 
 					   .opcode = wr->opcode,
 					   .flags = (uint8_t)wr->send_flags,
 					   .site = site };
-	if (qp->qp_type == IBV_QPT_UD) {
+}
+
+VS_INLINE void describe_send(struct vs_ev_post_send *event, const struct ibv_qp *qp, uint32_t id,
+			     uint32_t wqe, const struct ibv_send_wr *wr, uint32_t site)
+{
+	describe_request(event, id, wqe, wr, site);
+	if (VS_UNLIKELY(qp->qp_type == IBV_QPT_UD)) {
 		event->ah = vs_known_id(VS_AH, wr->wr.ud.ah);
 		event->remote_qpn = wr->wr.ud.remote_qpn;
 		event->remote_qkey = wr->wr.ud.remote_qkey;
@@ -190,33 +196,35 @@ void vs_posts_refused(enum vs_verb verb, struct vs_posts posts, uint32_t accepte
 	vs_leave();
 }
 
-/* A thread tends to post to one QP many times in a row. */
-static VS_THREAD_LOCAL struct vs_qp *latest_qp;
-
-VS_INLINE struct vs_posts record_sends(struct ibv_qp *qp, const struct ibv_send_wr *wr,
-				       const void *caller)
+__attribute__((noinline)) static struct vs_posts
+record_sends(struct ibv_qp *qp, const struct ibv_send_wr *wr, const void *caller, const void *frame)
 {
 	struct vs_posts posts = { 0 };
 	struct vs_qp *record;
 
 	if (vs_wrapping || !vs_enter())
 		return posts;
-	record = latest_qp = vs_object_reget(VS_QP, qp, latest_qp, caller);
+	record = vs_object_get(VS_QP, qp, caller);
 	if (record) {
-		uint32_t site = vs_traffic_site(caller);
+		uint32_t site = vs_site_at(caller, vs_traffic_frame(frame));
 
 		posts = vs_number_posts(record, &record->sends, COUNT_UNTIL(wr, NULL));
-		if (posts.count == 1)
-			emit_send(qp, posts.queue, posts.first, wr, site);
-		else
-			vs_emit_sends(qp, posts, wr, site);
+		vs_emit_sends(qp, posts, wr, site);
 	}
 	vs_leave_traffic();
 	return posts;
 }
 
-VS_INLINE struct vs_posts record_receives(enum vs_kind kind, void *queue,
-					  const struct ibv_recv_wr *wr, const void *caller)
+VS_INLINE _Atomic uint32_t *receives_of(enum vs_kind kind, void *record)
+{
+	return kind == VS_QP ? &((struct vs_qp *)record)->receives
+			     : &((struct vs_srq *)record)->receives;
+}
+
+__attribute__((noinline)) static struct vs_posts record_receives(enum vs_kind kind, void *queue,
+								 const struct ibv_recv_wr *wr,
+								 const void *caller,
+								 const void *frame)
 {
 	struct vs_posts posts = { 0 };
 	void *record;
@@ -225,12 +233,9 @@ VS_INLINE struct vs_posts record_receives(enum vs_kind kind, void *queue,
 		return posts;
 	record = vs_object_get(kind, queue, caller);
 	if (record) {
-		uint32_t site = vs_traffic_site(caller);
+		uint32_t site = vs_site_at(caller, vs_traffic_frame(frame));
 
-		posts = vs_number_posts(record,
-					kind == VS_QP ? &((struct vs_qp *)record)->receives
-						      : &((struct vs_srq *)record)->receives,
-					COUNT_UNTIL(wr, NULL));
+		posts = vs_number_posts(record, receives_of(kind, record), COUNT_UNTIL(wr, NULL));
 		for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next)
 			emit_receive(posts.queue, posts.first + i, wr, site);
 	}
@@ -238,34 +243,102 @@ VS_INLINE struct vs_posts record_receives(enum vs_kind kind, void *queue,
 	return posts;
 }
 
+/* These two return false, and do nothing, unless the post is of the usual kind. */
+VS_INLINE bool record_usual_send(struct vs_posts *posts, struct ibv_qp *qp,
+				 const struct ibv_send_wr *wr, const void *caller,
+				 const void *frame)
+{
+	struct vs_ev_post_send event;
+	struct vs_qp *record;
+	uint32_t site;
+	bool is_usual;
+
+	if (VS_UNLIKELY(!wr || wr->next || !HAS_ONE_SGE(wr) || wr->opcode > IBV_WR_RDMA_READ) ||
+	    VS_UNLIKELY(qp->qp_type == IBV_QPT_UD) || VS_UNLIKELY(vs_wrapping))
+		return false;
+	site = vs_enter_usual(caller, frame);
+	if (VS_UNLIKELY(!site))
+		return false;
+	record = vs_object_described(VS_QP, qp);
+	describe_request(&event, vs_id(record), 0, wr, site);
+	add_target(&event, wr);
+	LEND_SGE(&event, wr->sg_list);
+	is_usual = record && vs_has_short_form(VS_EV_post_send, &event);
+	if (VS_LIKELY(is_usual)) {
+		event.wqe = vs_take_numbers(&record->sends, 1);
+		*posts = (struct vs_posts){ event.qp, event.wqe, 1 };
+		vs_emit_briefly(VS_EV_post_send, &event);
+	}
+	vs_set_busy(false);
+	return is_usual;
+}
+
+VS_INLINE bool record_usual_receive(struct vs_posts *posts, enum vs_kind kind, void *queue,
+				    const struct ibv_recv_wr *wr, const void *caller,
+				    const void *frame)
+{
+	struct vs_ev_post_recv event;
+	uint32_t site;
+	bool is_usual;
+	void *record;
+
+	if (VS_UNLIKELY(!wr || wr->next || !HAS_ONE_SGE(wr)))
+		return false;
+	site = vs_enter_usual(caller, frame);
+	if (VS_UNLIKELY(!site))
+		return false;
+	record = vs_object_described(kind, queue);
+	event = (struct vs_ev_post_recv){ .queue = vs_id(record),
+					  .wr_id = wr->wr_id,
+					  .site = site };
+	LEND_SGE(&event, wr->sg_list);
+	is_usual = record && vs_has_short_form(VS_EV_post_recv, &event);
+	if (VS_LIKELY(is_usual)) {
+		event.wqe = vs_take_numbers(receives_of(kind, record), 1);
+		*posts = (struct vs_posts){ event.queue, event.wqe, 1 };
+		vs_emit_briefly(VS_EV_post_recv, &event);
+	}
+	vs_set_busy(false);
+	return is_usual;
+}
+
 #define ACCEPTED(wr, bad_wr) ((bad_wr) ? COUNT_UNTIL(wr, *(bad_wr)) : 0)
 
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
 {
-	struct vs_posts posts = record_sends(qp, wr, VS_CALLER);
-	int result = vs_provider_of(qp->context)->context.ops.post_send(qp, wr, bad_wr);
+	struct vs_posts posts;
+	int result;
 
-	if (result)
+	if (!record_usual_send(&posts, qp, wr, VS_CALLER, VS_FRAME))
+		posts = record_sends(qp, wr, VS_CALLER, VS_FRAME);
+	result = vs_provider_of(qp->context)->context.ops.post_send(qp, wr, bad_wr);
+	if (VS_UNLIKELY(result))
 		vs_posts_refused(VS_VERB_POST_SEND, posts, ACCEPTED(wr, bad_wr), result, VS_CALLER);
 	return result;
 }
 
 static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
-	struct vs_posts posts = record_receives(VS_QP, qp, wr, VS_CALLER);
-	int result = vs_provider_of(qp->context)->context.ops.post_recv(qp, wr, bad_wr);
+	struct vs_posts posts;
+	int result;
 
-	if (result)
+	if (!record_usual_receive(&posts, VS_QP, qp, wr, VS_CALLER, VS_FRAME))
+		posts = record_receives(VS_QP, qp, wr, VS_CALLER, VS_FRAME);
+	result = vs_provider_of(qp->context)->context.ops.post_recv(qp, wr, bad_wr);
+	if (VS_UNLIKELY(result))
 		vs_posts_refused(VS_VERB_POST_RECV, posts, ACCEPTED(wr, bad_wr), result, VS_CALLER);
 	return result;
 }
 
 static int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
-	struct vs_posts posts = record_receives(VS_SRQ, srq, wr, VS_CALLER);
-	int result = vs_provider_of(srq->context)->context.ops.post_srq_recv(srq, wr, bad_wr);
+	struct vs_posts posts;
+	int result;
 
-	if (result)
+	if (!record_usual_receive(&posts, VS_SRQ, srq, wr, VS_CALLER, VS_FRAME))
+		posts = record_receives(VS_SRQ, srq, wr, VS_CALLER, VS_FRAME);
+	result = vs_provider_of(srq->context)->context.ops.post_srq_recv(srq, wr, bad_wr);
+	if (VS_UNLIKELY(result))
 		vs_posts_refused(VS_VERB_POST_SRQ_RECV, posts, ACCEPTED(wr, bad_wr), result,
 				 VS_CALLER);
 	return result;
@@ -280,7 +353,7 @@ static int bind_mw(struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mw_bind *bin
 		.send_flags = bind->send_flags,
 		.bind_mw = { mw, ibv_inc_rkey(mw->rkey), bind->bind_info },
 	};
-	struct vs_posts posts = record_sends(qp, &wr, VS_CALLER);
+	struct vs_posts posts = record_sends(qp, &wr, VS_CALLER, VS_FRAME);
 	int result = VS_WRAPPING(vs_provider_of(mw->context)->context.ops.bind_mw(qp, mw, bind));
 
 	if (result)

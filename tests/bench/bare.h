@@ -9,13 +9,19 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { BURST = 4096, ROUNDS = 101, BARE_RECORDS = 1 << 16 };
+enum { BURST = 4096, ROUNDS = 61, BARE_RECORDS = 1 << 16 };
 /* After each burst, for the drainer to catch up. */
-#define PAUSE_US 4000
+#define PAUSE_US 8000
 
 struct bare_record {
 	uint64_t number, stamp, values[3];
 };
+
+static inline void *map_ring(size_t record_size)
+{
+	return mmap(NULL, BARE_RECORDS * record_size, PROT_READ | PROT_WRITE,
+		    MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+}
 
 static inline void write_bare_burst(void)
 {
@@ -23,8 +29,7 @@ static inline void write_bare_burst(void)
 	static uint64_t written;
 
 	if (!ring)
-		ring = mmap(NULL, BARE_RECORDS * sizeof(*ring), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+		ring = map_ring(sizeof(*ring));
 	for (int i = 0; i < BURST; i++) {
 		struct bare_record *record = &ring[written % BARE_RECORDS];
 

@@ -47,7 +47,8 @@ def hooks() -> dict[str, float]:
     ns = figures_of(f"{record()} hook-costs")
     return {**{f"{name} (ns)": cost for name, cost in ns.items()},
             **{f"{name} / bare": ns[name] / ns["bare"]
-               for name in ("post", "completion", "listed post", "listed completion", "empty poll")},
+               for name in ("record alone", "post", "completion", "listed post",
+                            "listed completion", "empty poll")},
             **{f"{name}, two threads / one": ns[f"{name}, two threads"] / ns[name]
                for name in ("post", "completion")},
             "hooks, events missing": coverage()[1]}

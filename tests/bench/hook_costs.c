@@ -2,6 +2,8 @@
  * Prints the nanoseconds that the hooks add to calls of a device that does nothing, and those of a
  * bare write. Short bursts of each take turns.
  */
+#include "journal/files.h"
+#include "journal/record.h"
 #include "tests/bench/bare.h"
 #include "tests/bench/idle_device.h"
 
@@ -50,8 +52,11 @@ static void *keep_company(void *rig)
 	for (;;) {
 		pthread_barrier_wait(&row_begins);
 		company_state = STARTED;
-		while (company_state == STARTED)
+		/* Not for ever, as the measured thread may have been preempted. */
+		for (int i = 0; i < 3 && company_state == STARTED; i++)
 			shared_row->burst(rig, shared_row->count, BURST);
+		while (company_state == STARTED)
+			;
 		company_state = ASLEEP;
 	}
 	return NULL;
@@ -76,6 +81,32 @@ static double cost_of(const struct row *row, const struct rig *plain, const stru
 	return cost - device;
 }
 
+/* The floor of a post: its record, as a hook writes it, with nothing looked up or numbered. */
+static void write_records(void)
+{
+	enum { SIZE = 64 };
+	static struct vs_record record = { .id = VS_FORM_post_send_1, .size = SIZE };
+	static char *ring;
+
+	if (!ring)
+		ring = map_ring(SIZE);
+	for (int i = 0; i < BURST; i++) {
+		const struct ibv_send_wr *wr = &sends[i % LIST];
+		struct vs_ev_post_send event = { .wr_id = wr->wr_id,
+						 .opcode = wr->opcode,
+						 .flags = (uint8_t)wr->send_flags,
+						 .sge_addr = &wr->sg_list->addr,
+						 .sge_length = &wr->sg_list->length,
+						 .sge_lkey = &wr->sg_list->lkey };
+
+		record.stamp = vs_stamp(true);
+		record.position += SIZE;
+		event.qp = event.wqe = event.site = ++record.seq;
+		vs_put_post_send_1(ring + record.position % ((size_t)BARE_RECORDS * SIZE), &record,
+				   &event);
+	}
+}
+
 int main(void)
 {
 	struct rig hooked = { .context = open_idle_device() };
@@ -84,7 +115,7 @@ int main(void)
 	struct rig plain = { .cq = &(struct ibv_cq){ .context = &context },
 			     .qp = &(struct ibv_qp){ .context = &context } };
 	struct rig other = hooked;
-	double bare[ROUNDS];
+	double bare[ROUNDS], records[ROUNDS];
 	pthread_t company;
 
 	make_queues(&hooked);
@@ -96,10 +127,12 @@ int main(void)
 	bind_to(&cpus, 0);
 	for (int round = 0; round < ROUNDS; round++) {
 		bare[round] = COST_OF(write_bare_burst());
+		records[round] = COST_OF(write_records());
 		for (struct row *row = rows; row < rows + VS_COUNT(rows); row++)
 			row->costs[round] = cost_of(row, &plain, &hooked);
 	}
 	print_median("bare", bare);
+	print_median("record alone", records);
 	for (struct row *row = rows; row < rows + VS_COUNT(rows); row++)
 		print_median(row->name, row->costs);
 	return 0;
