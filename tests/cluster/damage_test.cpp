@@ -138,7 +138,9 @@ class DamagedPacket : public testing::Test
 
 		EXPECT_EQ(vs::gist(verdict), "unknown");
 		EXPECT_GT(verdict["coverage"]["blind_spots"].size(), 0);
-		EXPECT_EQ(verdict["coverage"]["events_lost"].num(), in_packet);
+		// Some values in a header do no harm.
+		EXPECT_EQ(verdict["coverage"]["events_lost"].num(),
+			  events_in(verdict) == events ? 0 : in_packet);
 		EXPECT_LE(events - events_in(verdict), in_packet);
 	}
 

@@ -86,6 +86,14 @@ TEST(Bound, ALiveConnectionsSetUpOutlastsItsTraffic)
 
 	EXPECT_EQ(vs::gist(verdict), "failed remote-access/unknown-key 0") << verdict;
 	EXPECT_GT(verdict["coverage"]["events_before_ring"].num(), 0);
-	EXPECT_EQ(dir.run("babeltrace2 t/job/tail-* | grep -c 'qp_modify.*IBV_QPS_RTS'").out,
+	// Of the QPs that the tail shows connected, these are the two that it never shows
+	// destroyed.
+	EXPECT_EQ(dir.run("babeltrace2 t/job/tail-* | sed -nE "
+			  "'s/.*qp_modify.* process = ([0-9]+).* qp = ([0-9]+).* state = "
+			  "..\"IBV_QPS_RTS.*/+ \\1.\\2/p; "
+			  "s/.*:destroy.* process = ([0-9]+).* object = ([0-9]+).*/- \\1.\\2/p' | "
+			  "awk '{ live[$2] = $1 == \"+\" } END { for (q in live) n += live[q]; "
+			  "print n }'")
+			  .out,
 		  "2\n");
 }
