@@ -2,6 +2,7 @@
 
 #include "base/procfs.h"
 #include "base/units.h"
+#include "record/lttng/sizes.h"
 #include "record/support.h"
 
 #include <errno.h>
@@ -50,6 +51,7 @@ static _Noreturn void become_daemon(const char *log, pid_t drainer)
 	int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	int out = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 
+	vs_limit_daemons();
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != drainer || dup2(in, STDIN_FILENO) < 0 || dup2(out, STDOUT_FILENO) < 0 ||
 	    dup2(out, STDERR_FILENO) < 0)

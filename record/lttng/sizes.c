@@ -25,6 +25,7 @@
 #define DISK_FILES 16
 
 #define BASE_FILES 100
+#define AMPLE_FILES 1024
 #define CPU_FILES 12
 #define RANK_FILES 2
 
@@ -109,7 +110,6 @@ bool vs_limits_suffice(const struct vs_state *state)
 
 void vs_raise_limits(void)
 {
-	/* The daemons size tables by the limit on descriptors. */
 	static const struct {
 		int resource;
 		rlim_t wanted;
@@ -124,4 +124,14 @@ void vs_raise_limits(void)
 		limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, raises[i].wanted));
 		setrlimit(raises[i].resource, &limit);
 	}
+}
+
+void vs_limit_daemons(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	files.rlim_cur = MIN(files.rlim_cur, AMPLE_FILES + CPU_FILES * possible_cpus());
+	setrlimit(RLIMIT_NOFILE, &files);
 }

@@ -15,5 +15,7 @@ bool vs_limits_suffice(const struct vs_state *state);
 
 /* For us and LTTng's daemons, which fail obscurely where one is too low. */
 void vs_raise_limits(void);
+/* As they start, the daemons close every descriptor that the limit allows, one by one. */
+void vs_limit_daemons(void);
 
 #endif
