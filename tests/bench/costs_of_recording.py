@@ -80,14 +80,23 @@ def latency() -> dict[str, float]:
             "NetPIPE, events missing": coverage()[1]}
 
 
-def application(name: str, program: str) -> dict[str, float]:
-    """The whole command, with the recorder's start and end."""
+def plain_and_recorded(program: str) -> tuple[float, float]:
     job = f"{MPIRUN} -n 2 {program}"
-    plain, recorded = seconds_of(job), seconds_of(f"{record()} {job}")
+    return seconds_of(job), seconds_of(f"{record()} {job}")
+
+
+def application(name: str, program: str) -> dict[str, float]:
+    """The whole command, and the same less a job that only starts and ends MPI."""
+    Path("empty.c").write_text("#include <mpi.h>\n"
+                               "int main(void) { return MPI_Init(0, 0) || MPI_Finalize(); }\n")
+    output_of("mpicc.openmpi", "-o", "empty", "empty.c")
+    empty, recorded_empty = plain_and_recorded("./empty")
+    plain, recorded = plain_and_recorded(program)
     events, missing = coverage()
     return {f"{name} (s)": plain,
-            f"{name}, recorded (s)": recorded,
-            f"{name}, recorded / plain": recorded / plain,
+            f"{name}, added to start and end (s)": recorded_empty - empty,
+            f"{name}, recorded / plain": (recorded - recorded_empty) / (plain - empty),
+            f"{name}, the same with start and end": recorded / plain,
             f"{name}, events (millions)": events / 1e6,
             f"{name}, events missing": missing}
 
