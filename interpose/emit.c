@@ -16,7 +16,7 @@ uint32_t vs_emit_flagged(uint32_t tid, uint32_t call, enum vs_event_id id, struc
 	else if (vs_has_writer())
 		vs_fire_directly(writer, id, event, flags);
 	else
-		event->seq = vs_page->unplaced += 1 + !!flags;
+		event->seq = atomic_fetch_add(&vs_page->unplaced, 1 + !!flags) + 1 + !!flags;
 	return event->seq;
 }
 

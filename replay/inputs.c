@@ -216,12 +216,12 @@ static void begin_all(struct vs_inputs *inputs, bool is_again)
 		}
 		*input = *each;
 		kept++;
-		if (!input->reader)
-			VS_PUSH(inputs->sources, (struct vs_input_source){ input, input->event });
-		for (size_t i = 0; input->reader && i < input->reader->images.len; i++)
+		if (!each->reader)
+			VS_PUSH(inputs->sources, (struct vs_input_source){ input, each->event });
+		for (size_t i = 0; each->reader && i < each->reader->images.len; i++)
 			VS_PUSH(inputs->sources,
 				(struct vs_input_source){ input,
-							  input->reader->images.at[i]->first });
+							  each->reader->images.at[i]->first });
 	}
 	inputs->all.len = kept;
 }

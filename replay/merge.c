@@ -27,7 +27,7 @@ static int64_t time_of(const struct vs_stream *stream)
 /* Under a coarse clock, a thread that moves to another CPU can write both at one time. */
 static bool comes_before(const struct vs_stream *a, const struct vs_stream *b)
 {
-	if (time_of(a) != time_of(b) || !a->held)
+	if (time_of(a) != time_of(b) || !a->held || !b)
 		return time_of(a) < time_of(b);
 	return (int32_t)(a->decoded.event.as.head.seq - b->decoded.event.as.head.seq) < 0;
 }

@@ -179,9 +179,11 @@ static bool follow_setup(struct vs_drain *drain, struct vs_source *source, uint6
 		end_images(drain, source->name.pid, source->name.image, ns);
 	if (!share)
 		return vs_event_is_setup(entry->id);
-	if (!state->churn_ns && vs_may_churn(entry->id) && ns > drain->setup_from &&
-	    (state->setup_bytes += entry->record.size) > share)
-		state->churn_ns = ns;
+	if (!state->churn_ns && vs_may_churn(entry->id) && ns > drain->setup_from) {
+		state->setup_bytes += entry->record.size;
+		if (state->setup_bytes > share)
+			state->churn_ns = ns;
+	}
 	return vs_retain(source->image, entry, ns, state->churn_ns && ns >= state->churn_ns);
 }
 

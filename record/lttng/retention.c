@@ -168,6 +168,7 @@ static bool is_failure(const struct vs_entry *entry)
 static void drop_copy(struct vs_retained *retained, struct object *object, struct copy *copy)
 {
 	DL_DELETE(retained->copies, copy);
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is in the list */
 	DL_DELETE2(object->copies, copy, earlier, later);
 	object->count--;
 	retained_bytes -= copy->bytes;

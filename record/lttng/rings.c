@@ -237,6 +237,7 @@ void vs_release_image(struct vs_rings *rings, struct vs_image *image)
 			continue;
 		unlink(path_of(path, rings, &source->name));
 		unmap(rings, source);
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): freed ones have left the table */
 		HASH_DEL(rings->sources, source);
 		free(source->reader.entry.room);
 		free(source);

@@ -151,5 +151,6 @@ def size() -> dict[str, float]:
         perftest(program, 8, 50_000, under=record("--soft"))
         events, lost = coverage()
         traffic = sum(file.stat().st_size for file in Path("trace").rglob("traffic_*"))
-        rows |= {f"{program}, bytes per event": traffic / events, f"{program}, events missing": lost}
+        rows |= {f"{program}, bytes per event": traffic / events,
+                 f"{program}, events missing": lost}
     return rows
