@@ -37,9 +37,7 @@ void vs_objects_release(int held)
 
 uint32_t vs_known_id(enum vs_kind kind, const void *handle)
 {
-	const struct vs_object *object = vs_object_find(kind, handle);
-
-	return object && object->described ? object->id : 0;
+	return vs_id(vs_object_described(kind, handle));
 }
 
 static void forget(struct vs_object *object)

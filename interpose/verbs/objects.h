@@ -127,10 +127,8 @@ static inline void *vs_object_get(enum vs_kind kind, void *handle, const void *c
 /* The record of an object that the trace knows, else NULL. */
 static inline void *vs_object_described(enum vs_kind kind, const void *handle)
 {
-	struct vs_object *object = *vs_bucket_of(handle);
+	struct vs_object *object = vs_object_find(kind, handle);
 
-	while (VS_LIKELY(object) && VS_UNLIKELY(object->handle != handle || object->kind != kind))
-		object = object->next;
 	return VS_LIKELY(object) && VS_LIKELY(object->described) ? object : NULL;
 }
 

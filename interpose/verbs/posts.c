@@ -302,6 +302,17 @@ VS_INLINE bool record_usual_receive(struct vs_posts *posts, enum vs_kind kind, v
 	return is_usual;
 }
 
+VS_INLINE struct vs_posts record_any_receives(enum vs_kind kind, void *queue,
+					      const struct ibv_recv_wr *wr, const void *caller,
+					      const void *frame)
+{
+	struct vs_posts posts;
+
+	if (record_usual_receive(&posts, kind, queue, wr, caller, frame))
+		return posts;
+	return record_receives(kind, queue, wr, caller, frame);
+}
+
 #define ACCEPTED(wr, bad_wr) ((bad_wr) ? COUNT_UNTIL(wr, *(bad_wr)) : 0)
 
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
@@ -319,12 +330,9 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_
 
 static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
-	struct vs_posts posts;
-	int result;
+	struct vs_posts posts = record_any_receives(VS_QP, qp, wr, VS_CALLER, VS_FRAME);
+	int result = vs_provider_of(qp->context)->context.ops.post_recv(qp, wr, bad_wr);
 
-	if (!record_usual_receive(&posts, VS_QP, qp, wr, VS_CALLER, VS_FRAME))
-		posts = record_receives(VS_QP, qp, wr, VS_CALLER, VS_FRAME);
-	result = vs_provider_of(qp->context)->context.ops.post_recv(qp, wr, bad_wr);
 	if (VS_UNLIKELY(result))
 		vs_posts_refused(VS_VERB_POST_RECV, posts, ACCEPTED(wr, bad_wr), result, VS_CALLER);
 	return result;
@@ -332,12 +340,9 @@ static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_
 
 static int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
-	struct vs_posts posts;
-	int result;
+	struct vs_posts posts = record_any_receives(VS_SRQ, srq, wr, VS_CALLER, VS_FRAME);
+	int result = vs_provider_of(srq->context)->context.ops.post_srq_recv(srq, wr, bad_wr);
 
-	if (!record_usual_receive(&posts, VS_SRQ, srq, wr, VS_CALLER, VS_FRAME))
-		posts = record_receives(VS_SRQ, srq, wr, VS_CALLER, VS_FRAME);
-	result = vs_provider_of(srq->context)->context.ops.post_srq_recv(srq, wr, bad_wr);
 	if (VS_UNLIKELY(result))
 		vs_posts_refused(VS_VERB_POST_SRQ_RECV, posts, ACCEPTED(wr, bad_wr), result,
 				 VS_CALLER);
