@@ -121,6 +121,11 @@ static void cut(const struct plan *job)
 	printf("--fault cut:between=%d-%d", job->edges[0][0], job->edges[0][1]);
 }
 
+static void few_domains(const struct plan *job)
+{
+	printf("--fault limit:max_pd=300");
+}
+
 const struct fault faults[] = {
 	{ "qp-misconnected/qpn", exchange, .tamper = wrong_qpn },
 	{ "qp-misconnected/address", exchange, .tamper = wrong_address },
@@ -167,6 +172,9 @@ const struct fault faults[] = {
 	{ "missed-completion/partial-drain", drain_partly, .prepare = sleeper },
 	{ "missed-completion/wrong-cq", poll_other_cq, .prepare = two_cqs },
 	{ "missed-completion/unsignaled", wait_for_unsignaled, .prepare = two_cqs },
+	{ "missed-completion/discarded", reset_under_sends, .prepare = two_cqs },
+	{ "setup-rejected/exhausted", leak_domains, .print_options = few_domains },
+	{ "teardown-refused", .act = free_busy_domain },
 	{ "unacked-event/cq", keep_cq_event, .prepare = sleeper },
 	{ "unacked-event/async", keep_async_event, .prepare = shared_queue },
 	{ "port-down", exchange, quiet_start, .print_options = port_down },

@@ -61,6 +61,8 @@ void never_poll(struct link *link), post_long_list(struct link *link);
 void overfill_receives(struct link *link), overrun_cq(struct link *link);
 void arm_late(struct link *link), never_arm(struct link *link), drain_partly(struct link *link);
 void poll_other_cq(struct link *link), wait_for_unsignaled(struct link *link);
+void reset_under_sends(struct link *link), leak_domains(struct link *link);
+void free_busy_domain(struct link *link);
 void keep_cq_event(struct link *link), keep_async_event(struct link *link);
 
 #endif

@@ -1,20 +1,10 @@
 #include "tests/random/plan.h"
 
+#include "tests/random/dice.h"
 #include "tests/random/faults.h"
 
+#include <stdio.h>
 #include <string.h>
-
-static uint64_t state;
-
-/* SplitMix64, so that a seed means the same with any C library. */
-static int below(int limit)
-{
-	uint64_t z = state += 0x9e3779b97f4a7c15;
-
-	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-	z = (z ^ z >> 27) * 0x94d049bb133111eb;
-	return (int)((z ^ z >> 31) % (unsigned)limit);
-}
 
 static void pick_style(struct style *way)
 {
@@ -64,7 +54,7 @@ bool make_plan(struct plan *job, unsigned seed, const char *fault)
 {
 	int chosen, at;
 
-	state = seed;
+	seed_dice(seed);
 	*job = (struct plan){ .ranks = 2 + below(MAX_RANKS - 1) };
 	for (int i = 0; i < job->ranks; i++)
 		pick_style(&job->styles[i]);
@@ -86,4 +76,17 @@ bool make_plan(struct plan *job, unsigned seed, const char *fault)
 	if (job->fault->prepare)
 		job->fault->prepare(job);
 	return true;
+}
+
+void print_finding(const char *name, int one, int other)
+{
+	printf("%s %d", name, one < other ? one : other);
+	if (one != other)
+		printf(",%d", one < other ? other : one);
+}
+
+void print_verdict(const struct plan *job, int first)
+{
+	print_finding(job->fault->name, first + job->edges[0][0],
+		      first + job->edges[0][job->fault->blames_both]);
 }

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 enum { MAX_RANKS = 5, MAX_EDGES = 10, MAX_STEPS = 64, LONGEST = 8192 };
+/* In a job with two faults, by how much the one that may end it comes after the other. */
+enum { LATE_US = 1700000 };
 
 /* How one rank's code is written. */
 struct style {
@@ -39,5 +41,9 @@ struct plan {
 
 /* `fault` is a name, "healthy", or NULL to leave it to the seed. False for an unknown name. */
 bool make_plan(struct plan *job, unsigned seed, const char *fault);
+/* "deadlock/cycle 0,1". */
+void print_finding(const char *name, int one, int other);
+/* Of a plan with a fault, whose ranks are numbered from `first`. */
+void print_verdict(const struct plan *job, int first);
 
 #endif

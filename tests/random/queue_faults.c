@@ -282,3 +282,35 @@ void keep_async_event(struct link *link)
 	destroy_qps();
 	CHECK(ibv_destroy_srq(srq));
 }
+
+/* The completions that a QP has made and that were not polled go with it. */
+void reset_under_sends(struct link *link)
+{
+	struct ibv_sge sge = start_of(own, 128);
+	struct ibv_send_wr wr = request(link, IBV_WR_RDMA_WRITE, &sge);
+
+	if (link->end)
+		return;
+	CHECK(post(link, &wr));
+	if (choose(2)) {
+		CHECK(ibv_modify_qp(link->qp, &(struct ibv_qp_attr){ .qp_state = IBV_QPS_RESET },
+				    IBV_QP_STATE));
+	} else {
+		CHECK(ibv_destroy_qp(link->qp));
+		link->qp = NULL;
+	}
+	for (;;)
+		await(send_cq);
+}
+
+void leak_domains(struct link *link)
+{
+	while (!link->end)
+		NEED(ibv_alloc_pd(context));
+}
+
+void free_busy_domain(struct link *link)
+{
+	if (!link->end)
+		CHECK(ibv_dealloc_pd(pd));
+}

@@ -79,6 +79,8 @@ void to_init(struct ibv_qp *qp, int rights);
 void to_rts(const struct link *link);
 void set_up(void);
 void tear_down(void);
+/* All of the plan, as this rank of it. */
+void play_verbs(int self);
 
 struct ibv_sge start_of(const struct ibv_mr *mr, uint32_t bytes);
 uint64_t next_id(void);
