@@ -43,6 +43,7 @@ else()
 endif()
 add_subdirectory(replay)
 add_subdirectory(analyzers)
+add_subdirectory(inspect)
 add_subdirectory(cli)
 add_subdirectory(packaging)
 

@@ -2,8 +2,7 @@
 #ifndef VS_CLI_COMMANDS_H
 #define VS_CLI_COMMANDS_H
 
-/* Of all commands but `record`, whose status is the job's. */
-enum { VS_EXIT_OK = 0, VS_EXIT_FINDING = 1, VS_EXIT_TROUBLE = 2 };
+#include "inspect/output.h"
 
 int vs_record_command(int argc, char **argv);
 int vs_snapshot_command(int argc, char **argv);

@@ -1,8 +1,8 @@
 /* `verbscope demo`: runs one of the classic failures for real, and diagnoses it. */
 #include "base/environment.h"
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "cli/typos.h"
+#include "inspect/output.h"
 #include "record/job/command.h"
 #include "record/record.h"
 #include "record/support.h"

@@ -1,12 +1,12 @@
 /* `verbscope diagnose`. */
-#include "analyzers/diagnose.h"
+#include "analyzers/core/diagnose.h"
 
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "cli/output.h"
-#include "cli/progress.h"
-#include "cli/verdict.h"
-#include "replay/sites.h"
+#include "inspect/output.h"
+#include "inspect/progress.h"
+#include "inspect/verdict/verdict.h"
+#include "replay/symbols/sites.h"
 
 #include <getopt.h>
 

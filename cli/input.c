@@ -1,7 +1,7 @@
 #include "cli/input.h"
 
-#include "cli/output.h"
-#include "cli/progress.h"
+#include "inspect/output.h"
+#include "inspect/progress.h"
 #include "record/lttng/recovery.h"
 
 #include <getopt.h>

@@ -1,7 +1,7 @@
 #include "cli/lines.h"
 
 #include "record/support.h"
-#include "replay/carry.h"
+#include "replay/saved_lines.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -29,5 +29,5 @@ void vs_add_lines(const char *part)
 	alarm(PATIENCE_SECONDS);
 	/* Else libdw would wait for the network. */
 	unsetenv("DEBUGINFOD_URLS");
-	_exit(vs_carry_lines(part, WORK_NS) ? EXIT_FAILURE : EXIT_SUCCESS);
+	_exit(vs_save_lines(part, WORK_NS) ? EXIT_FAILURE : EXIT_SUCCESS);
 }

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "cli/typos.h"
+#include "inspect/output.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 #include "base/values.h"
 #include "cli/commands.h"
 #include "cli/lines.h"
-#include "cli/output.h"
 #include "cli/soft.h"
+#include "inspect/output.h"
 #include "record/support.h"
 
 #include <getopt.h>

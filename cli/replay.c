@@ -1,12 +1,12 @@
 /* `verbscope replay`: its options, and which events pass them. */
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "cli/output.h"
-#include "cli/progress.h"
-#include "cli/timeline.h"
-#include "replay/names.h"
-#include "replay/processes.h"
-#include "replay/verbs.h"
+#include "inspect/output.h"
+#include "inspect/progress.h"
+#include "inspect/timeline/timeline.h"
+#include "replay/layers/verbs/verbs.h"
+#include "replay/model/names.h"
+#include "replay/model/processes.h"
 
 #include <ctype.h>
 #include <getopt.h>

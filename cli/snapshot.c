@@ -1,6 +1,6 @@
 /* `verbscope snapshot`. */
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "inspect/output.h"
 #include "record/record.h"
 
 #include <getopt.h>

@@ -2,7 +2,7 @@
 #include "cli/soft.h"
 
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "inspect/output.h"
 #include "record/record.h"
 #include "record/support.h"
 

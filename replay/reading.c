@@ -1,8 +1,8 @@
 #include "replay/reading.h"
 
-#include "replay/carry.h"
-#include "replay/causes.h"
-#include "replay/hosts.h"
+#include "replay/model/hosts.h"
+#include "replay/ordering.h"
+#include "replay/saved_lines.h"
 
 #include <sys/param.h>
 
@@ -61,7 +61,7 @@ void vs_start_reading(struct vs_reading *reading, struct vs_trace *trace)
 		set_clocks(trace);
 	*reading = (struct vs_reading){ .trace = trace, .job = job_for(trace) };
 	reading->live_until = vs_live_until(reading->job, vs_trace_catalog(trace)->opened_ns);
-	vs_use_carried_lines(reading);
+	vs_use_saved_lines(reading);
 }
 
 void vs_end_reading(struct vs_reading *reading)

@@ -2,8 +2,8 @@
 #ifndef VS_REPLAY_READING_H
 #define VS_REPLAY_READING_H
 
-#include "replay/job.h"
-#include "replay/trace.h"
+#include "replay/ctf/trace.h"
+#include "replay/model/job.h"
 
 struct vs_reading {
 	struct vs_trace *trace;

@@ -1,8 +1,8 @@
 #include "tests/bench/forge.h"
 
+#include "base/memory.h"
 #include "format/layout.h"
 #include "format/sums.h"
-#include "replay/memory.h"
 #include "tests/bench/encode.h"
 #include "tracepoints/schema.h"
 

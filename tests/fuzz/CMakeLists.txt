@@ -17,12 +17,12 @@ add_compile_options(-O0 -gline-tables-only -Wall -Wextra -Wno-unused-parameter
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 # A target takes from this archive only what it neither includes nor defines itself.
-file(GLOB sources CONFIGURE_DEPENDS ${top}/base/*.c ${top}/format/*.c ${top}/journal/*.c ${top}/tracepoints/*.c
-     ${top}/replay/*.c ${top}/replay/verbs/*.c
-     ${top}/analyzers/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${top}/base/*.c ${top}/format/*.c ${top}/journal/*.c
+     ${top}/tracepoints/*.c ${top}/replay/*.c ${top}/analyzers/*.c ${top}/inspect/timeline/*.c
+     ${top}/inspect/verdict/*.c)
 list(FILTER sources EXCLUDE REGEX "/tracepoints/provider\\.c$")
-foreach(name cli/input cli/moment cli/output cli/progress cli/timeline cli/verdict record/support
-             record/lttng/recovery record/lttng/scratch)
+foreach(name cli/input inspect/output inspect/progress record/support record/lttng/recovery
+             record/lttng/scratch)
   list(APPEND sources ${top}/${name}.c)
 endforeach()
 add_library(product STATIC ${sources})

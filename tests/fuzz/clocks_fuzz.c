@@ -3,8 +3,8 @@
  *
  * libFuzzer: -runs=3000
  */
-#include "replay/clocks.h"
-#include "replay/event.h"
+#include "replay/clock/clocks.h"
+#include "replay/ctf/event.h"
 #include "tests/fuzz/fuzz.h"
 
 #define CLOCKS 4

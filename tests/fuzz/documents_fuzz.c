@@ -5,9 +5,9 @@
  */
 #include "format/documents.h"
 #include "format/sums.h"
-#include "replay/hosts.h"
-#include "replay/manifests.h"
-#include "replay/repair.h"
+#include "replay/ctf/manifests.h"
+#include "replay/ctf/repair.h"
+#include "replay/model/hosts.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <sys/stat.h>

@@ -11,10 +11,10 @@
  *
  * libFuzzer: -runs=2000 -max_len=8192 -entropic=0
  */
-#include "analyzers/diagnose.h"
-#include "cli/timeline.h"
-#include "cli/verdict.h"
-#include "replay/processes.h"
+#include "analyzers/core/diagnose.h"
+#include "inspect/timeline/timeline.h"
+#include "inspect/verdict/verdict.h"
+#include "replay/model/processes.h"
 #include "tests/fuzz/fuzz.h"
 #include "tracepoints/schema.h"
 

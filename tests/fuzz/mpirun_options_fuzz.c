@@ -1,5 +1,5 @@
 /* The command line of verbscope-mpirun. The input has a line for each word. Nothing is run. */
-#include "replay/memory.h"
+#include "base/memory.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <infiniband/verbs.h>

@@ -3,7 +3,7 @@
  *
  * libFuzzer: -max_len=512
  */
-#include "replay/packets.h"
+#include "replay/ctf/packets.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

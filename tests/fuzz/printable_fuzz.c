@@ -1,5 +1,5 @@
 /* vs_printable(), judged by a reading of UTF-8 that does not share the C library's. */
-#include "replay/text.h"
+#include "base/text.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>

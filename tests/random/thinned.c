@@ -1,7 +1,7 @@
 #include "tests/random/thinned.h"
 
-#include "analyzers/diagnose.h"
-#include "cli/verdict.h"
+#include "analyzers/core/diagnose.h"
+#include "inspect/verdict/verdict.h"
 #include "replay/reading.h"
 #include "tracepoints/schema.h"
 

@@ -1,7 +1,5 @@
 # The counting, on scripted events; and `verbscope stats`, on recorded jobs.
-file(GLOB figures CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/stats/*.c)
-list(FILTER figures EXCLUDE REGEX "/command\\.c$")
-vs_add_test(stats_counting quick SOURCES counting_test.cpp delays_test.cpp eavesdrop.c ${figures}
+vs_add_test(stats_counting quick SOURCES counting_test.cpp delays_test.cpp eavesdrop.c
             LIBRARIES vs_unit)
 target_link_options(stats_counting PRIVATE LINKER:--wrap=vs_job_apply,--wrap=vs_diagnosis_end)
 

@@ -1,7 +1,7 @@
 #include "tests/stats/eavesdrop.h"
 
-#include "analyzers/diagnose.h"
-#include "cli/stats/figures.h"
+#include "analyzers/core/diagnose.h"
+#include "inspect/stats/figures.h"
 
 static struct vs_tally *tally;
 static char *document;

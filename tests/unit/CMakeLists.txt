@@ -1,7 +1,6 @@
 # The model and the analyzers, on scripted events; and the reading of recorded traces.
-add_library(vs_unit STATIC draft.c script.c job.cpp verbs_job.cpp ${PROJECT_SOURCE_DIR}/cli/verdict.c
-            ${PROJECT_SOURCE_DIR}/cli/output.c ${PROJECT_SOURCE_DIR}/cli/progress.c)
-target_link_libraries(vs_unit PUBLIC vs_harness vs_analyzers)
+add_library(vs_unit STATIC draft.c script.c job.cpp verbs_job.cpp)
+target_link_libraries(vs_unit PUBLIC vs_harness vs_inspect)
 vs_sanitize(vs_unit)
 
 vs_add_test(unit_analysis quick LIBRARIES vs_unit

@@ -4,7 +4,7 @@
 #include <random>
 
 extern "C" {
-#include "replay/clocks.h"
+#include "replay/clock/clocks.h"
 }
 
 struct Message {

@@ -2,7 +2,7 @@
 #ifndef VS_TESTS_UNIT_DRAFT_H
 #define VS_TESTS_UNIT_DRAFT_H
 
-#include "replay/event.h"
+#include "replay/ctf/event.h"
 #include "tracepoints/schema.h"
 
 #define MAX_ELEMENTS 64

@@ -5,9 +5,9 @@
  * vs_script_event() takes it; or "dropped TIME"; or "heartbeat TIME DRAINED PID EVENTS", of a
  * recorder that still runs on this host.
  */
+#include "base/memory.h"
 #include "format/documents.h"
 #include "format/heartbeat.h"
-#include "replay/memory.h"
 #include "tests/bench/forge.h"
 #include "tests/unit/draft.h"
 

@@ -1,8 +1,8 @@
 #include "tests/unit/script.h"
 
-#include "analyzers/diagnose.h"
-#include "cli/verdict.h"
-#include "replay/describe.h"
+#include "analyzers/core/diagnose.h"
+#include "inspect/verdict/verdict.h"
+#include "replay/model/describe.h"
 #include "tests/unit/draft.h"
 
 #include <string.h>

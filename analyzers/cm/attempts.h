@@ -1,0 +1,22 @@
+/* What became of attempts to connect through the connection manager. */
+#ifndef VS_ANALYZERS_CM_ATTEMPTS_H
+#define VS_ANALYZERS_CM_ATTEMPTS_H
+
+#include "analyzers/verbs/transfers.h"
+
+/* Whether a listener at this address would have been the one that the attempt called. */
+bool vs_is_called(const struct vs_listener *listener, const struct vs_attempt *attempt);
+/* The listener that it called, whether or not that listened at the time; or NULL. */
+const struct vs_listener *vs_listener_for(const struct vs_attempt *attempt);
+/* The process that it was meant for, or NULL. */
+const struct vs_process *vs_callee(const struct vs_attempt *attempt);
+/* An attempt in the other direction that was under way at the same time, or NULL. */
+const struct vs_attempt *vs_crossing(const struct vs_attempt *attempt);
+/* Whether the caller's next step after its failure was to end the job. */
+bool vs_was_fatal(const struct vs_state *state, const struct vs_attempt *attempt);
+/* Whether the two processes got a connection after it began, in either direction. */
+bool vs_was_made_good(const struct vs_attempt *attempt);
+/* Cites the call, the answer and the outcome. */
+void vs_cite_attempt(struct vs_finding *finding, const struct vs_attempt *attempt);
+
+#endif

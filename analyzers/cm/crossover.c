@@ -1,0 +1,108 @@
+/* connect-crossover: two ranks dial each other at once, and do not end up on one connection. */
+#include "analyzers/cm/attempts.h"
+#include "analyzers/core/analyzer.h"
+
+/* Each costs a walk over all attempts, and the first few tell the story. */
+#define MAX_SEARCHES 1024
+
+static struct vs_finding *report(const struct vs_state *state, struct vs_verdict *verdict,
+				 const struct vs_attempt *one, const struct vs_attempt *other,
+				 int64_t time, const char *what)
+{
+	struct vs_finding *finding = vs_find_lapse(state, verdict, "connect-crossover", NULL, time);
+	struct vs_pool *pool = &verdict->pool;
+
+	vs_blame(finding, one->dialed.process);
+	vs_blame(finding, other->dialed.process);
+	vs_cite_attempt(finding, one);
+	vs_cite_attempt(finding, other);
+	finding->summary = vs_text(pool, "%s and %s connected to each other at once, and %s",
+				   vs_process_name(pool, one->dialed.process),
+				   vs_process_name(pool, other->dialed.process), what);
+	finding->advice =
+		"let both ends pick the same winner, such as the lower rank's request; the "
+		"loser must expect the reject before the winner's request, and move what it "
+		"has queued to the connection that survives";
+	return finding;
+}
+
+static bool was_turned_down(const struct vs_attempt *attempt)
+{
+	return attempt->answer == VS_REJECTED || attempt->answer == VS_DISCARDED ||
+	       attempt->abandoned.process;
+}
+
+static bool has_carried(const struct vs_qp *qp)
+{
+	return qp && (qp->received || qp->sends.accepted);
+}
+
+static void examine_refused(const struct vs_state *state, struct vs_verdict *verdict,
+			    const struct vs_attempt *lost, const struct vs_attempt *other)
+{
+	const struct vs_rank *caller = vs_rank_of(state, lost->dialed.process);
+	const struct vs_rank *callee = vs_rank_of(state, other->dialed.process);
+	int64_t time = lost->answer ? lost->answered.time : lost->abandoned.time;
+	bool is_held = vs_is_held(caller) || vs_is_held(callee);
+	struct vs_pool *pool = &verdict->pool;
+	const char *who = vs_process_name(pool, lost->dialed.process);
+
+	if (was_turned_down(other)) {
+		if (!vs_was_made_good(lost) && (is_held || vs_was_fatal(state, lost)))
+			report(state, verdict, lost, other, time, "neither request survived");
+	} else if (vs_was_fatal(state, lost) || (vs_is_held(caller) && !other->answer)) {
+		report(state, verdict, lost, other, time,
+		       vs_text(pool, "%s took the rejection of its own request as final", who));
+	} else if (other->established && vs_is_held(caller) && vs_is_held(callee) &&
+		   !has_carried(other->passive_qp)) {
+		report(state, verdict, lost, other, VS_NEVER,
+		       vs_text(pool, "%s never used the connection that survived", who))
+			->time++;
+	}
+}
+
+/* Both requests were accepted, and the sender uses a connection that its peer has written off. */
+static void examine_doubled(struct vs_check *check, size_t *searches)
+{
+	const struct vs_connection *here = check->transfer->connection, *there = here->peer;
+	const struct vs_attempt *twin;
+	const struct vs_qp *kept;
+
+	if (!check->transfer->felt || !here->attempt || !there || here->delivered ||
+	    here->acknowledged ||
+	    (!there->closed.process && (there->qp->srq || there->qp->receives.accepted)) ||
+	    (check->transfer->symptom == VS_SILENT &&
+	     !vs_is_held(vs_rank_of(check->state, here->rtr.process))) ||
+	    ++*searches > MAX_SEARCHES)
+		return;
+	twin = vs_crossing(here->attempt);
+	if (!twin || twin->answer != VS_ACCEPTED)
+		return;
+	kept = twin->dialed.process == there->rtr.process ? twin->qp : twin->passive_qp;
+	if (!kept || (kept->closed.process && kept->closed.time < check->transfer->time) ||
+	    (!there->closed.process && !kept->receives.accepted))
+		return;
+	vs_explain(report(check->state, check->verdict, here->attempt, twin, check->transfer->time,
+			  "both requests were accepted; each rank then used another of the two "
+			  "connections"),
+		   check);
+}
+
+static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+{
+	size_t searches = 0;
+
+	VS_EACH_CHECK(check, state, verdict)
+	examine_doubled(&check, &searches);
+	if (!vs_is_troubled(state))
+		return;
+	VS_EACH(attempt, state->job->verbs->cm.attempts) {
+		const struct vs_attempt *other =
+			was_turned_down(*attempt) ? vs_crossing(*attempt) : NULL;
+
+		if (other && verdict->findings.len < MAX_SEARCHES)
+			examine_refused(state, verdict, *attempt, other);
+	}
+}
+
+const struct vs_analyzer vs_crossover_analyzer = { .conclude = conclude };

@@ -1,0 +1,154 @@
+/* Tells a rank that died from those that were cleaned up after it, or with the whole job. */
+#include "analyzers/core/state.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+/* Signals this close together are one act of a launcher or a scheduler. */
+#define ONE_SWEEP ((int64_t)VS_SECOND)
+
+int vs_fatal_signal(const struct vs_process *process)
+{
+	int status = process->ending.status;
+
+	return status >= 0 && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
+
+static bool job_uses_mpi(const struct vs_job *job)
+{
+	VS_EACH(process, job->processes)
+		if ((*process)->mpi->init.process)
+			return true;
+	return false;
+}
+
+/* In a gap of its trace. */
+static bool may_have_finalized(const struct vs_process *process)
+{
+	const struct vs_thread *thread = vs_main_thread(process);
+
+	return process->intact_since == VS_NEVER ||
+	       (process->lost &&
+		!(thread && (thread->last_call.process || thread->call.at.process)));
+}
+
+static bool ended_well(const struct vs_process *process)
+{
+	const struct vs_end *end = &process->ending;
+	bool failed = end->said.process ? end->words.code != 0 : end->status > 0;
+
+	if (end->said.process && end->words.how != VS_ENDING_EXIT)
+		return false;
+	if (vs_fatal_signal(process) && !end->signal && end->time <= process->job->now)
+		return false;
+	/* After MPI_Finalize, the exit status is the program's own business. */
+	if (process->mpi->init.process)
+		return process->mpi->finalized ||
+		       (may_have_finalized(process) && !(failed && end->said.process));
+	if (process->is_silent && process->uses_mpi && !process->untraced &&
+	    job_uses_mpi(process->job))
+		return false;
+	return !failed;
+}
+
+static void settle_alone(const struct vs_job *job, struct vs_rank *rank)
+{
+	const struct vs_process *process = rank->process;
+	const struct vs_end *end = &process->ending;
+	int64_t own_end = end->said.process ? end->said.time : end->time;
+
+	/* MPI_Finalize can be called from an exit handler, and hang there. */
+	if (end->said.process && end->words.how == VS_ENDING_EXIT &&
+	    process->mpi->finalize.process && !process->mpi->finalized &&
+	    process->mpi->finalize.time > own_end)
+		own_end = end->time;
+	if (end->signal && end->signal_time <= job->now && end->signal_time < own_end) {
+		rank->status = process->mpi->finalized ? VS_FINISHED : VS_KILLED;
+		rank->until = end->signal_time;
+	} else if (own_end <= job->now) {
+		rank->status = ended_well(process) ? VS_FINISHED : VS_DIED;
+		rank->until = own_end;
+	} else {
+		rank->status =
+			process->mpi->finalized && !job->live && job->ended_from_outside == VS_NEVER
+				? VS_FINISHED
+				: VS_ALIVE;
+		rank->until = job->now;
+	}
+}
+
+/* It ended without a word, by a signal that people and schedulers send. */
+static bool was_told_to_go(const struct vs_rank *rank)
+{
+	const struct vs_end *end = &rank->process->ending;
+	int signal = vs_fatal_signal(rank->process);
+
+	return rank->status == VS_DIED && !end->said.process && !end->oom_kill &&
+	       (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGKILL ||
+		signal == SIGQUIT);
+}
+
+/* A signal from outside the job that took every rank singles out none. */
+static void find_outside_sweep(struct vs_state *state)
+{
+	int64_t first = VS_NEVER;
+	size_t taken = 0;
+
+	VS_EACH(rank, state->ranks)
+		if (was_told_to_go(rank) && rank->until < first)
+			first = rank->until;
+	VS_EACH(rank, state->ranks) {
+		if (rank->status == VS_FINISHED || (rank->status == VS_KILLED && first != VS_NEVER))
+			continue;
+		if (!was_told_to_go(rank) || rank->until - first > ONE_SWEEP)
+			return;
+		taken++;
+	}
+	VS_EACH(rank, state->ranks)
+		if (taken > 1 && was_told_to_go(rank))
+			rank->status = VS_KILLED;
+}
+
+/* Some process of the job killed one rank and left the others running. */
+static void find_lone_kill(struct vs_state *state)
+{
+	struct vs_rank *first = NULL;
+	bool survivors = false;
+
+	VS_EACH(rank, state->ranks)
+		if ((rank->status == VS_KILLED || rank->status == VS_DIED) &&
+		    (!first || rank->until < first->until))
+			first = rank;
+	if (!first || first->status != VS_KILLED || !first->process->ending.signal)
+		return;
+	VS_EACH(rank, state->ranks) {
+		if (rank == first || rank->until < first->until)
+			continue;
+		if (rank->status == VS_KILLED && rank->until - first->until <= ONE_SWEEP &&
+		    rank->process->ending.signal_from == first->process->ending.signal_from)
+			return;
+		/* A death is noticed late, so that one may be what the kill answered. */
+		if (rank->status == VS_DIED && !rank->process->ending.said.process &&
+		    rank->until - first->until <= ONE_SWEEP)
+			return;
+		survivors = true;
+	}
+	if (survivors)
+		first->status = VS_DIED;
+}
+
+void vs_find_ends(struct vs_state *state)
+{
+	VS_EACH(rank, state->ranks)
+		settle_alone(state->job, rank);
+	find_outside_sweep(state);
+	find_lone_kill(state);
+	state->first_death = VS_NEVER;
+	VS_EACH(rank, state->ranks)
+		if (rank->status == VS_DIED && rank->until < state->first_death)
+			state->first_death = rank->until;
+	/* The time that a launcher takes to clean up is no hang. */
+	VS_EACH(rank, state->ranks)
+		if (rank->status == VS_KILLED && rank->until > state->first_death)
+			rank->until = state->first_death;
+}

@@ -1,0 +1,286 @@
+/*
+ * deadlock/buffered. Runs the job a second time, a little behind the trace, on an MPI that buffers
+ * nothing: a send waits for its receive, and a collective for all members. The standard allows
+ * that, so a program that gets stuck there is unsafe.
+ */
+#include "analyzers/core/analyzer.h"
+
+#include <utlist.h>
+
+#define MIN_BATCH 256
+/* A rank this far behind waits for a receive that is not in the trace. */
+#define MAX_STEPS 65536
+
+/* Shared by the steps of one collective, so that each member is checked once. */
+struct gathering {
+	size_t steps;
+	int next_member; /* those before it are known to have arrived */
+};
+
+/* The end of an operation that its rank blocked for. */
+struct step {
+	struct vs_op *op;
+	struct vs_mark in;
+	struct gathering *gathering;
+	struct step *prev, *next;
+};
+
+struct runner {
+	struct vs_process *process;
+	struct step *steps; /* it stands at the first, with all before that started */
+	size_t count;
+	bool depends_on_timing; /* without buffering, it might have matched other messages */
+	struct runner *waits_for;
+	size_t visit;
+};
+
+struct cycle {
+	VS_ARRAY(struct step) steps;
+};
+
+struct notes {
+	struct vs_map runners, gatherings;
+	VS_ARRAY(struct cycle) cycles;
+	struct vs_map lines; /* of the cycles' steps */
+	size_t fresh, visits;
+};
+
+static struct runner *runner_of(struct notes *notes, struct vs_process *process)
+{
+	struct runner *runner =
+		vs_map_ensure(&notes->runners, VS_KEY(process->number), sizeof(*runner));
+
+	runner->process = process;
+	return runner;
+}
+
+static void finish_step(struct notes *notes, struct runner *runner)
+{
+	struct step *step = runner->steps;
+
+	DL_DELETE(runner->steps, step);
+	runner->count--;
+	if (step->gathering && !--step->gathering->steps)
+		free(vs_map_take(&notes->gatherings, VS_KEY((uintptr_t)step->op->collective)));
+	vs_op_put(step->op);
+	free(step);
+}
+
+/* The runner that has yet to start the operation at `at`, or NULL. */
+static struct runner *short_of(struct notes *notes, const struct vs_mark *at)
+{
+	struct runner *runner = runner_of(notes, at->process);
+
+	return runner->steps && (int32_t)(runner->steps->in.seq - at->seq) < 0 ? runner : NULL;
+}
+
+/* If not, it waits for `waits_for`, or for something that the trace has yet to show. */
+static bool can_finish(struct notes *notes, struct runner *runner)
+{
+	struct step *step = runner->steps;
+	const struct vs_collective *collective = step->op->collective;
+
+	runner->waits_for = NULL;
+	if (!collective) {
+		if (!step->op->partner.process)
+			return !step->op->queue;
+		runner->waits_for = short_of(notes, &step->op->partner);
+		return !runner->waits_for;
+	}
+	for (int *member = &step->gathering->next_member; *member < collective->comm->size;
+	     ++*member) {
+		const struct vs_mark *at = &collective->parts[*member].at;
+
+		if (!at->process && !vs_has_entered(collective, *member))
+			return false;
+		runner->waits_for = at->process ? short_of(notes, at) : NULL;
+		if (runner->waits_for)
+			return false;
+	}
+	return true;
+}
+
+static void keep_cycle(struct notes *notes, struct runner *start)
+{
+	bool only_sends = true, timing = false, is_new = false;
+	struct runner *runner = start;
+	struct cycle cycle = { 0 };
+
+	do {
+		const struct step *step = runner->steps;
+
+		only_sends &= step->op->kind == VS_SEND;
+		timing |= runner->depends_on_timing;
+		is_new |= !vs_map_get(&notes->lines,
+				      VS_KEY(runner->process->number, step->op->at.site));
+		VS_PUSH(cycle.steps, *step);
+		runner = runner->waits_for;
+	} while (runner != start);
+	if (!is_new || (timing && !only_sends)) {
+		free(cycle.steps.at);
+		return;
+	}
+	VS_EACH(step, cycle.steps) {
+		vs_op_get(step->op);
+		vs_map_put(&notes->lines, VS_KEY(step->in.process->number, step->op->at.site),
+			   notes);
+	}
+	VS_PUSH(notes->cycles, cycle);
+}
+
+/* Notes each cycle, and lets it go on as the real run did: from the step that ended first. */
+static bool break_cycles(struct notes *notes)
+{
+	size_t round = notes->visits;
+	bool found = false;
+
+	VS_EACH_VALUE(struct runner, start, notes->runners) {
+		struct runner *runner = start, *earliest;
+		size_t walk = ++notes->visits;
+
+		for (; runner && runner->visit <= round; runner = runner->waits_for)
+			runner->visit = walk;
+		if (!runner || runner->visit != walk)
+			continue;
+		keep_cycle(notes, runner);
+		earliest = runner;
+		for (struct runner *other = runner->waits_for; other != runner;
+		     other = other->waits_for)
+			if (other->steps->in.time < earliest->steps->in.time)
+				earliest = other;
+		finish_step(notes, earliest);
+		found = true;
+	}
+	return found;
+}
+
+static void run(struct notes *notes)
+{
+	for (bool moved = true; moved;) {
+		moved = false;
+		VS_EACH_VALUE(struct runner, runner, notes->runners) {
+			runner->waits_for = NULL;
+			while (runner->steps &&
+			       (can_finish(notes, runner) || runner->count > MAX_STEPS)) {
+				runner->waits_for = NULL;
+				finish_step(notes, runner);
+				moved = true;
+			}
+		}
+		moved = moved || break_cycles(notes);
+	}
+	notes->fresh = 0;
+}
+
+static void op_done(void *data, struct vs_op *op, const struct vs_mark *in)
+{
+	const struct vs_mpi_info *info = vs_mpi_info(in->function);
+	struct notes *notes = data;
+	struct runner *runner = runner_of(notes, in->process);
+	struct step *step;
+
+	if (!op->comm || op->peer == VS_PROC_NULL || in->process->job->lost ||
+	    in->process->job->wrapped)
+		return;
+	if (op->any_source || !in->in_mpi || !vs_mpi_blocks(info) || info->variety == VS_IS_ANY ||
+	    info->variety == VS_IS_SOME) {
+		runner->depends_on_timing = true;
+		return;
+	}
+	if (op->kind == VS_PROBE || vs_mpi_info(op->at.function)->variety == VS_IS_NEIGHBOR ||
+	    (op->kind == VS_SEND && op->mode == VS_SEND_BUFFERED))
+		return;
+	step = VS_NEW(struct step);
+	*step = (struct step){ .op = vs_op_get(op), .in = *in };
+	if (op->collective) {
+		step->gathering =
+			vs_map_ensure(&notes->gatherings, VS_KEY((uintptr_t)op->collective),
+				      sizeof(struct gathering));
+		step->gathering->steps++;
+	}
+	DL_APPEND(runner->steps, step);
+	runner->count++;
+	if (++notes->fresh > MIN_BATCH + 8 * vs_map_count(&notes->runners))
+		run(notes);
+}
+
+/* The calls of several threads, read as one sequence, would make cycles that do not exist. */
+static bool is_sequential(const struct vs_process *process)
+{
+	size_t callers = 0;
+
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
+		callers += thread->last_call.process != NULL;
+	return (callers == 1 || !process->mpi->threaded) && !process->mpi->callback.process;
+}
+
+static void report(const struct cycle *cycle, struct vs_verdict *verdict)
+{
+	const struct step *first = cycle->steps.at;
+	struct vs_pool *pool = &verdict->pool;
+	struct vs_finding *finding;
+
+	VS_EACH(step, cycle->steps) {
+		if (!is_sequential(step->in.process))
+			return;
+		if (step->in.time < first->in.time)
+			first = step;
+	}
+	finding = vs_find(verdict, "deadlock", "buffered", VS_MISTAKE, first->in.time);
+	finding->is_warning = true;
+	vs_cite_op(finding, first->op, "finished only because MPI buffered it");
+	VS_EACH(step, cycle->steps) {
+		vs_blame(finding, step->in.process);
+		vs_cite_op(finding, step->op, NULL);
+	}
+	VS_EACH(step, cycle->steps)
+		if (step->op->kind == VS_SEND)
+			vs_cite_call(finding, &step->op->partner,
+				     vs_text(pool, "takes the message of %s, but comes too late",
+					     vs_process_name(pool, step->in.process)));
+	finding->summary = vs_text(
+		pool,
+		"%s got past %s only because MPI buffered data; without "
+		"that, %s",
+		vs_ranks_name(pool, &finding->ranks),
+		vs_placed(pool, vs_call_name(pool, &first->op->at), &first->op->at),
+		vs_agree(&finding->ranks, "it waits for itself", "they wait for each other"));
+	finding->advice = "this will hang with larger messages or another MPI library; use "
+			  "MPI_Sendrecv, or post the receives first";
+}
+
+static void conclude(void *data, const struct vs_state *state, struct vs_verdict *verdict)
+{
+	struct notes *notes = data;
+
+	/* After a loss, sends may have been joined to the wrong receives. */
+	if (state->job->lost || state->job->wrapped)
+		return;
+	run(notes);
+	VS_EACH(cycle, notes->cycles)
+		report(cycle, verdict);
+}
+
+static void release(void *data)
+{
+	struct notes *notes = data;
+
+	VS_EACH(cycle, notes->cycles) {
+		VS_EACH(step, cycle->steps)
+			vs_op_put(step->op);
+		free(cycle->steps.at);
+	}
+	free(notes->cycles.at);
+	VS_EACH_VALUE(struct runner, runner, notes->runners)
+		while (runner->steps)
+			finish_step(notes, runner);
+	vs_map_clear(&notes->runners, free);
+	vs_map_clear(&notes->lines, NULL);
+}
+
+const struct vs_analyzer vs_buffered_analyzer = {
+	.state_size = sizeof(struct notes),
+	.observer = { .op_done = op_done },
+	.conclude = conclude,
+	.release = release,
+};

@@ -1,0 +1,22 @@
+/*
+ * Which sends and receives have matched before. At a hang, a message that is merely early looks
+ * like one with a wrong tag; how the same lines behaved in earlier rounds tells them apart.
+ */
+#ifndef VS_ANALYZERS_MPI_HISTORY_H
+#define VS_ANALYZERS_MPI_HISTORY_H
+
+#include "replay/layers/mpi/mpi.h"
+
+/* Starts out zeroed. */
+struct vs_history {
+	struct vs_map envelopes, couples, lines;
+};
+
+void vs_note_match(struct vs_history *history, const struct vs_op *send,
+		   const struct vs_op *receive);
+/* Whether the past says that these two are not meant for each other. */
+bool vs_are_strangers(const struct vs_history *history, const struct vs_op *send,
+		      const struct vs_op *receive);
+void vs_history_clear(struct vs_history *history);
+
+#endif

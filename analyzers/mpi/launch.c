@@ -1,0 +1,59 @@
+/* split-launch: the launcher started several ranks, and each believes that it is alone. */
+#include "analyzers/core/analyzer.h"
+#include "replay/model/processes.h"
+
+#define MAX_CITED 4
+
+static bool is_alone(const struct vs_process *process)
+{
+	return process->mpi->world && process->mpi->world->size == 1 && process->launch_rank >= 0;
+}
+
+/* Some launchers give a rank and no size. Then it takes a second rank to know. */
+static bool has_company(const struct vs_state *state, const struct vs_process *process)
+{
+	VS_EACH(rank, state->ranks)
+		if (is_alone(rank->process) && rank->process->launch_rank != process->launch_rank &&
+		    vs_same_launch(rank->process, process))
+			return true;
+	return false;
+}
+
+static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+{
+	struct vs_pool *pool = &verdict->pool;
+	const struct vs_process *first = NULL;
+	struct vs_finding *finding;
+
+	VS_EACH(rank, state->ranks)
+		if (!first && is_alone(rank->process) && has_company(state, rank->process))
+			first = rank->process;
+	/* The first to return from MPI_Init may bring the job down before any other has. */
+	VS_EACH(rank, state->ranks)
+		if (!first && is_alone(rank->process) && rank->process->launch_size > 1 &&
+		    state->ranks.len > 1 && state->job->mpi->worlds.len == 1)
+			first = rank->process;
+	if (!first)
+		return;
+	finding = vs_find(verdict, "split-launch", NULL, VS_MISTAKE, 0);
+	VS_EACH(rank, state->ranks) {
+		const struct vs_process *process = rank->process;
+
+		if (!process->is_silent && !vs_same_launch(process, first))
+			continue;
+		vs_blame(finding, process);
+		if (is_alone(process) && finding->evidence.len < MAX_CITED)
+			vs_cite_call(finding, &process->mpi->init,
+				     vs_text(pool, "the launcher's rank %d became rank 0 of 1",
+					     process->launch_rank));
+	}
+	finding->summary = vs_text(
+		pool,
+		"the launcher started %s, but each became rank 0 of its own "
+		"MPI_COMM_WORLD: the launcher does not belong to the library (%s)",
+		vs_counted(pool, (int64_t)finding->ranks.all.len, "rank"), first->mpi->library);
+	finding->advice = "start the program with the mpiexec of the MPI that it is linked to (ldd "
+			  "shows which); under Slurm, choose srun's --mpi to match";
+}
+
+const struct vs_analyzer vs_launch_analyzer = { .conclude = conclude };

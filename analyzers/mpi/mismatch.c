@@ -1,0 +1,264 @@
+#include "analyzers/mpi/mismatch.h"
+
+#define NO_OPINION INT64_MIN
+
+static bool votes(const struct vs_part *part)
+{
+	return part->at.process && !part->invalid;
+}
+
+/* In a collective with one size, every rank names it for each peer, on one side or on both. */
+static int64_t opinion(const struct vs_part *part, enum vs_dispute over)
+{
+	if (!votes(part))
+		return NO_OPINION;
+	if (over == VS_OVER_OPERATION)
+		return part->at.function;
+	if (over == VS_OVER_ROOT)
+		return part->root;
+	if (over == VS_OVER_REDUCTION)
+		return part->op;
+	if (part->send_bytes >= 0)
+		return part->send_bytes;
+	return part->recv_bytes >= 0 ? part->recv_bytes : NO_OPINION;
+}
+
+bool vs_same_opinion(const struct vs_collective *collective, enum vs_dispute over, int a, int b)
+{
+	return opinion(&collective->parts[a], over) == opinion(&collective->parts[b], over);
+}
+
+static bool contradicts_itself(const struct vs_part *part)
+{
+	return votes(part) && part->send_bytes >= 0 && part->recv_bytes >= 0 &&
+	       part->send_bytes != part->recv_bytes;
+}
+
+static bool is_unanimous(const struct vs_collective *collective, enum vs_dispute over)
+{
+	int64_t first = NO_OPINION;
+
+	for (int member = 0; member < collective->comm->size; member++) {
+		int64_t value = opinion(&collective->parts[member], over);
+
+		if (over == VS_OVER_SIZE && contradicts_itself(&collective->parts[member]))
+			return false;
+		if (first == NO_OPINION)
+			first = value;
+		if (value != NO_OPINION && value != first)
+			return false;
+	}
+	return true;
+}
+
+static const struct vs_mpi_info *info_of(const struct vs_collective *collective)
+{
+	for (int member = 0; member < collective->comm->size; member++)
+		if (votes(&collective->parts[member]))
+			return vs_mpi_info(collective->parts[member].at.function);
+	return vs_mpi_info(VS_MPI_Barrier);
+}
+
+static bool has_size_by_peer(const struct vs_mpi_info *info)
+{
+	return vs_mpi_takes(info, 'v') || vs_mpi_takes(info, 'V');
+}
+
+/* With MPI_IN_PLACE a rank has no send side, and its receive side speaks for both. */
+static int64_t bytes_sent(const struct vs_part *from, int self, int to, enum vs_mpi_variety variety)
+{
+	if (from->send_sizes)
+		return from->send_sizes[to];
+	if (variety == VS_IS_GATHER || from->send_bytes >= 0 || !from->recv_sizes)
+		return from->send_bytes;
+	return from->recv_sizes[variety == VS_IS_ALLGATHER ? self : to];
+}
+
+static int64_t bytes_expected(const struct vs_part *to, int self, int from,
+			      enum vs_mpi_variety variety)
+{
+	if (variety == VS_IS_REDUCE)
+		return to->send_sizes ? to->send_sizes[self] : VS_NO_SIZE;
+	return to->recv_sizes ? to->recv_sizes[from] : to->recv_bytes;
+}
+
+/* Counts the pairs that disagree; with `quarrels`, also each member's, and describes the first. */
+static size_t compare_pairs(const struct vs_collective *collective, size_t *quarrels,
+			    struct vs_mismatch *mismatch)
+{
+	enum vs_mpi_variety variety = info_of(collective)->variety;
+	const struct vs_part *parts = collective->parts;
+	size_t count = 0;
+
+	for (int from = 0; from < collective->comm->size; from++) {
+		for (int to = 0; votes(&parts[from]) && to < collective->comm->size; to++) {
+			int64_t sent = bytes_sent(&parts[from], from, to, variety);
+			int64_t expected = bytes_expected(&parts[to], to, from, variety);
+
+			if (!votes(&parts[to]) || sent < 0 || expected < 0 || sent == expected)
+				continue;
+			if (!quarrels)
+				return 1;
+			if (!count++)
+				*mismatch = (struct vs_mismatch){ .over = VS_OVER_SIZE,
+								  .one = from,
+								  .other = to,
+								  .one_bytes = sent,
+								  .other_bytes = expected,
+								  .by_pair = true };
+			quarrels[from]++;
+			quarrels[to] += to != from;
+		}
+	}
+	return count;
+}
+
+enum vs_dispute vs_dispute_in(const struct vs_collective *collective)
+{
+	if (!is_unanimous(collective, VS_OVER_OPERATION))
+		return VS_OVER_OPERATION;
+	/* The two groups of an intercommunicator rightly give different arguments. */
+	if (collective->comm->first_group != collective->comm->size)
+		return VS_AGREED;
+	if (!is_unanimous(collective, VS_OVER_ROOT))
+		return VS_OVER_ROOT;
+	if (!is_unanimous(collective, VS_OVER_REDUCTION))
+		return VS_OVER_REDUCTION;
+	if (has_size_by_peer(info_of(collective)) ? compare_pairs(collective, NULL, NULL)
+						  : !is_unanimous(collective, VS_OVER_SIZE))
+		return VS_OVER_SIZE;
+	return VS_AGREED;
+}
+
+/* One rank that is at odds with several is wrong. Otherwise it is one's word against another's. */
+static void blame_by_pairs(const struct vs_collective *collective, struct vs_mismatch *mismatch)
+{
+	int size = collective->comm->size;
+	size_t *quarrels = vs_alloc((size_t)size, sizeof(*quarrels));
+	size_t count = compare_pairs(collective, quarrels, mismatch);
+
+	for (int member = 0; member < size; member++)
+		if (quarrels[member] == count)
+			VS_PUSH(mismatch->blamed, member);
+	if (!mismatch->blamed.len)
+		for (int member = 0; member < size; member++)
+			if (quarrels[member])
+				VS_PUSH(mismatch->blamed, member);
+	free(quarrels);
+}
+
+static bool blame_contradictions(const struct vs_collective *collective,
+				 struct vs_mismatch *mismatch)
+{
+	for (int member = collective->comm->size; member-- > 0;) {
+		const struct vs_part *part = &collective->parts[member];
+
+		if (!contradicts_itself(part))
+			continue;
+		VS_PUSH(mismatch->blamed, member);
+		mismatch->one = mismatch->other = member;
+		mismatch->one_bytes = part->send_bytes;
+		mismatch->other_bytes = part->recv_bytes;
+		mismatch->by_pair = true;
+	}
+	return mismatch->blamed.len > 0;
+}
+
+struct party {
+	int64_t opinion;
+	int size, first;
+};
+
+/* Returns the largest party. `*lead` is by how many it beats the next. */
+static struct party count_votes(const struct vs_collective *collective, enum vs_dispute over,
+				int *lead)
+{
+	struct vs_map parties = { 0 };
+	struct party best = { .opinion = NO_OPINION };
+	int second = 0;
+
+	for (int member = 0; member < collective->comm->size; member++) {
+		int64_t value = opinion(&collective->parts[member], over);
+		struct party *party;
+
+		if (value == NO_OPINION)
+			continue;
+		party = vs_map_ensure(&parties, VS_KEY(value), sizeof(*party));
+		if (!party->size++)
+			*party = (struct party){ value, 1, member };
+	}
+	VS_EACH_VALUE(struct party, party, parties) {
+		if (party->size > best.size) {
+			second = best.size;
+			best = *party;
+		} else if (party->size > second) {
+			second = party->size;
+		}
+	}
+	vs_map_clear(&parties, free);
+	*lead = best.size - second;
+	return best;
+}
+
+static void blame_minority(const struct vs_collective *collective, struct vs_mismatch *mismatch)
+{
+	enum vs_mpi_variety variety = info_of(collective)->variety;
+	int size = collective->comm->size, absent = size - collective->arrived, lead;
+	struct party best = count_votes(collective, mismatch->over, &lead);
+	int root = collective->parts[best.first].root;
+
+	mismatch->close = absent && lead <= absent;
+	/* A receiver's error often ends the job before the others have had their say. */
+	if (!lead && absent && mismatch->over == VS_OVER_SIZE &&
+	    (variety == VS_IS_BCAST || variety == VS_IS_SCATTER) && root >= 0 && root < size &&
+	    opinion(&collective->parts[root], VS_OVER_SIZE) != NO_OPINION) {
+		best = (struct party){ opinion(&collective->parts[root], VS_OVER_SIZE), 1, root };
+		lead = 1;
+	}
+	mismatch->other = best.first;
+	for (int member = size; member-- > 0;) {
+		int64_t value = opinion(&collective->parts[member], mismatch->over);
+
+		if (value != NO_OPINION && (value != best.opinion || !lead))
+			VS_PUSH(mismatch->blamed, member);
+		if (value != NO_OPINION && value != best.opinion)
+			mismatch->one = member;
+	}
+	mismatch->one_bytes = opinion(&collective->parts[mismatch->one], VS_OVER_SIZE);
+	mismatch->other_bytes = opinion(&collective->parts[mismatch->other], VS_OVER_SIZE);
+}
+
+static int64_t time_of(const struct vs_collective *collective, const struct vs_mismatch *mismatch)
+{
+	const struct vs_part *parts = collective->parts, *first = NULL;
+	int64_t time = parts[mismatch->one].at.time;
+
+	if (parts[mismatch->other].at.time > time)
+		time = parts[mismatch->other].at.time;
+	for (int member = 0; !mismatch->by_pair && member < collective->comm->size; member++)
+		if (opinion(&parts[member], mismatch->over) != NO_OPINION &&
+		    (!first || parts[member].at.time < first->at.time))
+			first = &parts[member];
+	for (int member = 0; first && member < collective->comm->size; member++) {
+		int64_t value = opinion(&parts[member], mismatch->over);
+
+		if (value != NO_OPINION && value != opinion(first, mismatch->over) &&
+		    parts[member].at.time < time)
+			time = parts[member].at.time;
+	}
+	return time;
+}
+
+struct vs_mismatch vs_find_mismatch(const struct vs_collective *collective)
+{
+	struct vs_mismatch mismatch = { .over = vs_dispute_in(collective) };
+
+	if (mismatch.over == VS_AGREED)
+		return mismatch;
+	if (mismatch.over == VS_OVER_SIZE && has_size_by_peer(info_of(collective)))
+		blame_by_pairs(collective, &mismatch);
+	else if (mismatch.over != VS_OVER_SIZE || !blame_contradictions(collective, &mismatch))
+		blame_minority(collective, &mismatch);
+	mismatch.time = time_of(collective, &mismatch);
+	return mismatch;
+}

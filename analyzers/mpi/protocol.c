@@ -1,0 +1,64 @@
+/* Adds to a finding what the bundled MPI had left undone between the ranks that it is about. */
+#include "replay/layers/mpi/protocol.h"
+
+#include "analyzers/core/diagnose.h"
+
+#define MAX_RANKS 3
+
+static void add(struct vs_finding *finding, const struct vs_mark *at, struct vs_description what,
+		const char *remark)
+{
+	VS_PUSH(finding->evidence,
+		(struct vs_evidence){ *at, what.call,
+				      vs_join(&finding->verdict->pool, what.text, "; ", remark) });
+}
+
+static void add_step(struct vs_finding *finding, const struct vs_step_seen *step,
+		     const char *remark)
+{
+	if (step && step->at.process)
+		add(finding, &step->at, vs_describe_step(&finding->verdict->pool, &step->event),
+		    remark);
+}
+
+static const struct vs_step_seen *oldest(const struct vs_map *steps)
+{
+	struct vs_map_entry *cursor = steps->entries;
+
+	return cursor ? vs_map_next(&cursor) : NULL;
+}
+
+static void add_link(struct vs_finding *finding, const struct vs_peer_link *link)
+{
+	if (link->latest.state != VS_LINK_CONNECTED && link->latest.queued && link->changed.process)
+		add(finding, &link->changed,
+		    vs_describe_link(&finding->verdict->pool, &link->latest), "never sent");
+	add_step(finding, &link->stalled, "none came back");
+	add_step(finding, &link->granted, "never finished");
+	add_step(finding, oldest(&link->unanswered), "never answered");
+	add_step(finding, oldest(&link->unexpected), "no receive matched it");
+}
+
+void vs_add_protocol(struct vs_finding *finding)
+{
+	const struct vs_process *ranks[MAX_RANKS];
+	size_t count = 0;
+
+	VS_EACH(item, finding->evidence) {
+		size_t i = 0;
+
+		while (i < count && ranks[i] != item->at.process)
+			i++;
+		if (i == count && count < MAX_RANKS)
+			ranks[count++] = item->at.process;
+	}
+	for (size_t i = 0; i < count * count; i++) {
+		const struct vs_process *one = ranks[i / count], *other = ranks[i % count];
+		const struct vs_peer_link *link =
+			vs_map_get(&one->links, VS_KEY((unsigned)other->rank));
+
+		/* What settled it may be among the lost events. */
+		if (link && !vs_has_gaps(one))
+			add_link(finding, link);
+	}
+}

@@ -1,0 +1,142 @@
+/*
+ * message-truncated. The library must have noticed too, or else our
+ * matching may be what is wrong.
+ */
+#include "analyzers/core/analyzer.h"
+
+struct overflow {
+	struct vs_op *receive;
+	struct vs_mark send;
+	int64_t bytes;
+};
+
+struct notes {
+	struct vs_map by_line;
+};
+
+static void note(struct notes *notes, const struct vs_op *receive, const struct vs_mark *send,
+		 int64_t bytes)
+{
+	struct overflow *overflow = vs_map_ensure(
+		&notes->by_line, VS_KEY(receive->at.process->number, receive->at.site),
+		sizeof(*overflow));
+
+	if (!overflow->receive)
+		overflow->receive = vs_op_get((struct vs_op *)receive);
+	if (overflow->receive == receive && send->process && bytes > receive->bytes) {
+		overflow->send = *send;
+		overflow->bytes = bytes;
+	}
+}
+
+/* A receive may learn its partner before it ends, or after. */
+static void op_done(void *notes, struct vs_op *op, const struct vs_mark *in)
+{
+	if (op->kind == VS_RECEIVE && op->error == VS_ERR_TRUNCATE)
+		note(notes, op, &op->partner, op->partner_bytes);
+}
+
+static void matched(void *notes, const struct vs_op *send, const struct vs_op *receive)
+{
+	if (receive->kind == VS_RECEIVE && receive->error == VS_ERR_TRUNCATE)
+		note(notes, receive, &send->at, send->bytes);
+}
+
+/*
+ * Which message an unfinished wildcard took is a guess, and the error says
+ * that it was a long one.
+ */
+static const struct vs_op *longer_message(const struct vs_state *state, const struct vs_op *receive)
+{
+	VS_EACH(each, state->unmatched) {
+		const struct vs_op *send = *each;
+
+		if (send->kind == VS_SEND && send->comm == receive->comm &&
+		    send->peer == receive->self && send->bytes > receive->bytes &&
+		    (receive->tag == VS_ANY || receive->tag == send->tag))
+			return send;
+	}
+	return NULL;
+}
+
+static void examine_last_call(struct notes *notes, const struct vs_state *state,
+			      const struct vs_rank *rank)
+{
+	const struct vs_end *end = &rank->process->ending;
+	bool told = end->said.process && end->words.mpi_error == VS_ERR_TRUNCATE;
+
+	if (!told && (rank->status != VS_DIED || end->words.mpi_error))
+		return;
+
+	VS_EACH_VALUE(struct vs_op, op, rank->process->mpi->ops) {
+		const struct vs_op *send;
+		bool awaited = false;
+
+		VS_EACH(need, rank->needs)
+			awaited |= need->op == op;
+		if (op->kind != VS_RECEIVE || op->bytes < 0 || !(told || awaited))
+			continue;
+		send = told && op->any_source ? longer_message(state, op) : NULL;
+		if (op->partner.process && op->partner_bytes > op->bytes)
+			note(notes, op, &op->partner, op->partner_bytes);
+		else if (send)
+			note(notes, op, &send->at, send->bytes);
+	}
+}
+
+static void report(const struct overflow *overflow, struct vs_verdict *verdict)
+{
+	const struct vs_op *receive = overflow->receive;
+	const struct vs_mark *send = &overflow->send;
+	struct vs_finding *finding =
+		vs_find(verdict, "message-truncated", NULL, VS_MISTAKE,
+			send->time > receive->at.time ? send->time : receive->at.time);
+	struct vs_pool *pool = &verdict->pool;
+	const char *receiver = vs_process_name(pool, receive->at.process);
+	const char *sent = vs_counted(pool, overflow->bytes, "byte");
+
+	vs_blame(finding, receive->at.process);
+	vs_blame(finding, send->process);
+	vs_cite_op(finding, receive, receive->done ? "ended with MPI_ERR_TRUNCATE" : NULL);
+	vs_cite_call(finding, send, vs_text(pool, "%s to %s", sent, receiver));
+	finding->summary =
+		vs_text(pool, "%s, but %s had room for %s",
+			send->process ? vs_text(pool, "%s sent %s",
+						vs_process_name(pool, send->process), sent)
+				      : "a longer message came",
+			receiver, vs_counted(pool, receive->bytes, "byte"));
+	finding->advice =
+		"compare count and datatype at both ends, or ask for the size with MPI_Probe "
+		"and MPI_Get_count";
+	finding->can_pass = true;
+	vs_doubt(finding, !send->process || send->process->lost || receive->at.process->lost ||
+				  (receive->comm && vs_is_out_of_sight(receive, receive->peer)));
+}
+
+static void conclude(void *data, const struct vs_state *state, struct vs_verdict *verdict)
+{
+	struct notes *notes = data;
+
+	VS_EACH(rank, state->ranks)
+		examine_last_call(notes, state, rank);
+	VS_EACH_VALUE(struct overflow, overflow, notes->by_line)
+		report(overflow, verdict);
+}
+
+static void free_overflow(void *overflow)
+{
+	vs_op_put(((struct overflow *)overflow)->receive);
+	free(overflow);
+}
+
+static void release(void *notes)
+{
+	vs_map_clear(&((struct notes *)notes)->by_line, free_overflow);
+}
+
+const struct vs_analyzer vs_truncation_analyzer = {
+	.state_size = sizeof(struct notes),
+	.observer = { .op_done = op_done, .matched = matched },
+	.conclude = conclude,
+	.release = release,
+};

@@ -1,0 +1,137 @@
+#include "analyzers/verbs/deliveries.h"
+
+#include "replay/model/describe.h"
+
+static const struct vs_wqes *messages_to(const struct vs_connection *to)
+{
+	return to->peer ? &to->peer->undelivered : &to->qp->inbox;
+}
+
+static bool has_arrived(const struct vs_connection *to, const struct vs_wqe *message)
+{
+	return to->peer && to->peer->acknowledged &&
+	       vs_no_later(message->number, to->peer->acknowledged);
+}
+
+/* How many of the SRQ's receives the messages sent before this one have taken. */
+static size_t taken_before(const struct vs_srq *srq, const struct vs_wqe *message)
+{
+	size_t taken = 0;
+
+	VS_EACH(qp, srq->qps) {
+		const struct vs_connection *to = vs_last_connection(*qp);
+
+		for (const struct vs_wqe *other = to ? messages_to(to)->list : NULL;
+		     other && taken <= srq->queue.open.count; other = other->next)
+			taken += has_arrived(to, other) || other->at.time < message->at.time;
+	}
+	return taken;
+}
+
+static const struct vs_wqe *shared_receive(const struct vs_connection *to,
+					   const struct vs_wqe *message)
+{
+	const struct vs_wqe *receive = to->qp->srq->queue.open.list;
+
+	if (to->failed.receive.at.process && message == messages_to(to)->list)
+		return &to->failed.receive;
+	for (size_t taken = taken_before(to->qp->srq, message); receive && taken; taken--)
+		receive = receive->next;
+	return receive;
+}
+
+bool vs_next_delivery(const struct vs_connection *to, struct vs_delivery *delivery)
+{
+	const struct vs_wqe *message = delivery->message, *receive = delivery->receive;
+
+	do {
+		receive = !message ? to->unfilled.list : receive ? receive->next : NULL;
+		message = message ? message->next : messages_to(to)->list;
+	} while (message && has_arrived(to, message));
+	if (message && to->qp->srq)
+		receive = shared_receive(to, message);
+	*delivery = (struct vs_delivery){ message, receive,
+					  to->qp->srq && receive != &to->failed.receive };
+	return message;
+}
+
+struct vs_transfer *vs_inbound_transfer(const struct vs_state *state,
+					const struct vs_connection *to)
+{
+	return vs_transfer_of(state, to->peer ?: to);
+}
+
+static void add_entry(struct vs_entries *entries, struct vs_entries one)
+{
+	one.count += entries->count;
+	one.any_solicited |= entries->any_solicited;
+	if (entries->first && (entries->is_certain || !one.is_certain)) {
+		entries->count = one.count;
+		entries->any_solicited = one.any_solicited;
+	} else {
+		*entries = one;
+	}
+}
+
+static void add_sends(const struct vs_state *state, const struct vs_connection *from,
+		      struct vs_entries *entries)
+{
+	bool is_clear = (from->peer || from->qp->type != IBV_QPT_RC) &&
+			!vs_transfer_of(state, from)->explained;
+	const struct vs_wqes *sends =
+		from->qp->connection ? &from->qp->sends.open : &from->stranded;
+
+	VS_EACH_WQE(send, *sends) {
+		bool arrived = from->delivered && vs_no_later(send->number, from->delivered);
+
+		if (send->signaled && (arrived || is_clear))
+			add_entry(entries,
+				  (struct vs_entries){ 1, send, from->qp, .is_certain = arrived });
+	}
+}
+
+static void add_messages(const struct vs_state *state, const struct vs_connection *to,
+			 struct vs_entries *entries)
+{
+	bool is_clear = !vs_inbound_transfer(state, to)->explained && !to->qp->unwelcome.at.process;
+	size_t room = to->qp->connection || to->qp->srq ? vs_receive_queue(to->qp)->open.count
+							: to->unfilled.count;
+
+	for (const struct vs_wqe *message = messages_to(to)->list; message && room;
+	     message = message->next, room--)
+		if (is_clear || has_arrived(to, message))
+			add_entry(entries,
+				  (struct vs_entries){ 1, message, to->peer ? to->peer->qp : NULL,
+						       true, has_arrived(to, message),
+						       message->flags & IBV_SEND_SOLICITED });
+}
+
+struct vs_entries vs_unpolled(const struct vs_state *state, const struct vs_cq *cq)
+{
+	struct vs_entries entries = { 0 };
+
+	VS_EACH(qp, cq->qps) {
+		const struct vs_connection *connection = vs_open_connection(state, *qp);
+
+		/* A completion may be among the lost events. */
+		if (!connection || vs_has_gaps(connection->rtr.process))
+			continue;
+		if ((*qp)->recv_cq == cq)
+			add_messages(state, connection, &entries);
+		if ((*qp)->send_cq == cq)
+			add_sends(state, connection, &entries);
+	}
+	return entries;
+}
+
+void vs_cite_entry(struct vs_finding *finding, const struct vs_entries *entries, const char *remark)
+{
+	struct vs_pool *pool = &finding->verdict->pool;
+
+	if (entries->first)
+		vs_cite(finding, &entries->first->at, "ibv_post_send",
+			vs_join(pool,
+				entries->from ? vs_send_text(pool, entries->from, entries->first)
+					      : "a datagram",
+				"; ", remark));
+}

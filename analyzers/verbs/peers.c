@@ -1,0 +1,294 @@
+/* peer-qp-gone and peer-not-ready: the send was right, and nobody was there to take it. */
+#include "analyzers/core/analyzer.h"
+#include "analyzers/verbs/counterpart.h"
+#include "analyzers/verbs/refused.h"
+#include "replay/model/describe.h"
+#include "tracepoints/schema.h"
+
+#include <string.h>
+
+/* A death that nobody announced is seen only once the kernel has torn the process down. */
+#define NOTICED_LATE ((int64_t)VS_SECOND)
+#define TIMEOUT_UNIT_NS 4096
+
+static const struct {
+	const char *reason, *call, *deed;
+} closings[] = {
+	[VS_DESTROYED] = { "destroyed", "ibv_destroy_qp", "destroyed" },
+	[VS_RESET] = { "reset", "ibv_modify_qp", "reset" },
+	[VS_SET_TO_ERROR] = { "error", "ibv_modify_qp", "set the error state on" },
+	[VS_DISCONNECTED] = { "error", "rdma_disconnect", "disconnected" },
+};
+
+static bool died_before(const struct vs_state *state, const struct vs_process *process,
+			int64_t time)
+{
+	const struct vs_rank *rank = vs_rank_of(state, process);
+
+	if (!rank || (rank->status != VS_DIED && rank->status != VS_KILLED))
+		return false;
+	return rank->until <= time ||
+	       (rank->status == VS_DIED && !process->ending.said.process && !rank->gave_up &&
+		process->latest.time < time && rank->until - NOTICED_LATE < time);
+}
+
+/* A send that was fresh when the first rank gave up, to a peer that then went. */
+static bool came_too_late(const struct vs_check *check, const struct vs_connection *there)
+{
+	const struct vs_state *state = check->state;
+	const struct vs_transfer *transfer = check->transfer;
+
+	return state->someone_gave_up && transfer->symptom == VS_TIMED_OUT &&
+	       !vs_has_lasted(state, transfer->send->at.time) &&
+	       !vs_was_open(state, there, transfer->connection->failed.at.time);
+}
+
+/* Programs leave a last unsignaled send behind, so without an error someone must suffer from it. */
+static bool hurts(const struct vs_check *check)
+{
+	const struct vs_connection *here = check->transfer->connection;
+	const struct vs_rank *rank = vs_rank_of(check->state, here->rtr.process);
+
+	if (check->transfer->symptom == VS_TIMED_OUT)
+		return true;
+	if (rank && rank->status == VS_DIED && here->broke.process)
+		return true;
+	return !vs_was_closed(check->state, here) &&
+	       vs_has_lasted(check->state, check->send->at.time) &&
+	       (vs_waits_on(check->state, here->rtr.process, here->qp->send_cq) ||
+		vs_waits_on(check->state, here->rtr.process, here->qp->recv_cq));
+}
+
+/* Picks the send that found the peer gone. One posted before may have got through. */
+static bool sent_after(struct vs_check *check, int64_t gone)
+{
+	if (gone > check->transfer->time)
+		return false;
+	VS_EACH_SUSPECT(check)
+		if (check->send->at.time > gone)
+			return hurts(check);
+	check->send = check->transfer->send;
+	return check->transfer->symptom != VS_SILENT &&
+	       (check->transfer->symptom == VS_TIMED_OUT || check->send->signaled) && hurts(check);
+}
+
+static struct vs_finding *begin(const struct vs_check *check, const char *kind, const char *reason,
+				const struct vs_qp *culprit)
+{
+	struct vs_finding *finding =
+		vs_find_lapse(check->state, check->verdict, kind, reason, check->transfer->time);
+
+	vs_blame_qp(finding, culprit);
+	finding->ruled_out = "a wrong QP number or address";
+	return finding;
+}
+
+static const char *sender_name(const struct vs_check *check)
+{
+	return vs_process_name(check->pool, check->transfer->connection->rtr.process);
+}
+
+static bool examine_closed(struct vs_check *check, const struct vs_qp *qp,
+			   const struct vs_mark *closed, enum vs_closing how)
+{
+	struct vs_pool *pool = check->pool;
+	struct vs_finding *finding;
+
+	if (!closed->process || !sent_after(check, closed->time))
+		return false;
+	check->transfer->explained = true;
+	if (vs_was_clean_up(check->state, closed, check->transfer->time))
+		return true;
+	finding = begin(check, "peer-qp-gone", closings[how].reason, qp);
+	vs_cite(finding, closed, closings[how].call, vs_text(pool, "QP 0x%x", qp->qpn));
+	vs_explain(finding, check);
+	finding->summary = vs_text(pool, "%s %s QP 0x%x while %s still had a send for it",
+				   vs_process_name(pool, closed->process), closings[how].deed,
+				   qp->qpn, sender_name(check));
+	finding->advice = "take a QP down only after both ends have agreed that all their sends "
+			  "have completed";
+	return true;
+}
+
+static bool examine_exit(struct vs_check *check, const struct vs_qp *qp)
+{
+	const struct vs_process *process = qp->created.process;
+	const struct vs_rank *rank = vs_rank_of(check->state, process);
+	struct vs_pool *pool = check->pool;
+	struct vs_mark seen;
+	struct vs_finding *finding;
+
+	if (!rank || rank->status != VS_FINISHED || !sent_after(check, rank->until))
+		return false;
+	seen = (struct vs_mark){ .process = rank->process, .time = rank->until };
+	finding = begin(check, "rank-died", "exit", qp);
+	vs_cite(finding, process->ending.said.process ? &process->ending.said : &seen, "exit",
+		vs_text(pool, "with QP 0x%x still open", qp->qpn));
+	vs_explain(finding, check);
+	finding->summary = vs_text(pool, "%s exited while %s still had a send for it",
+				   vs_process_name(pool, process), sender_name(check));
+	finding->advice = "let a rank leave only after its peers have said that they are done; its "
+			  "exit destroys its QPs";
+	return true;
+}
+
+static bool has_overfull_cq(const struct vs_qp *qp)
+{
+	return qp->send_cq->overfull.process || qp->recv_cq->overfull.process ||
+	       qp->send_cq->overrun.process || qp->recv_cq->overrun.process;
+}
+
+static void examine_broken(struct vs_check *check, const struct vs_connection *there)
+{
+	const struct vs_transfer *theirs = vs_transfer_of(check->state, there);
+	struct vs_pool *pool = check->pool;
+	struct vs_finding *finding;
+
+	if (!there->broke.process || check->transfer->symptom != VS_TIMED_OUT ||
+	    theirs->symptom == VS_TIMED_OUT)
+		return;
+	if (theirs->explained || there->failed.at.process || has_overfull_cq(there->qp)) {
+		check->transfer->explained = true;
+		return;
+	}
+	/* Its own send may have timed out, with the error left unpolled. */
+	if (theirs->send && strcmp(there->broke_call, "completion") != 0 &&
+	    !there->rtr.process->verbs->first_error.at.process)
+		return;
+	finding = begin(check, "peer-qp-gone", "error", there->qp);
+	if (there->broke.time < finding->time)
+		finding->time = there->broke.time;
+	vs_explain(finding, check);
+	finding->confidence = VS_LIKELY;
+	finding->summary = vs_text(pool, "%s entered the error state, and %s's send to it failed",
+				   vs_qp_name(pool, there->qp), sender_name(check));
+	finding->ruled_out = "a call of its own process; a bad key or length in what it was sent";
+	finding->advice = "look for a fault of the device in that host's kernel log";
+}
+
+/* How long the sender's device keeps trying; 0 for ever. */
+static int64_t retry_span(const struct vs_connection *connection)
+{
+	return connection->timeout ? ((int64_t)TIMEOUT_UNIT_NS << (connection->timeout & 31)) *
+					     ((connection->retry_cnt & 7) + 1)
+				   : 0;
+}
+
+/* `late` is the connection that it made in the end, or NULL. */
+static void report_not_ready(struct vs_check *check, const struct vs_qp *qp,
+			     const struct vs_connection *late)
+{
+	const struct vs_refusal *refusal =
+		vs_map_get(&qp->created.process->verbs->refusals, VS_KEY(VS_EV_qp_modify, qp->id));
+	const struct vs_connection *here = check->transfer->connection;
+	int64_t delay = late ? late->rtr.time - check->send->at.time : 0;
+	struct vs_pool *pool = check->pool;
+	struct vs_finding *finding;
+
+	if (refusal && !late) {
+		vs_explain(
+			vs_report_refusal(check->state, check->verdict, refusal, refusal->at.time),
+			check);
+		return;
+	}
+	finding = begin(check, "peer-not-ready", NULL, qp);
+	if (late)
+		vs_cite(finding, &late->rtr, "ibv_modify_qp",
+			vs_text(pool, "QP 0x%x -> RTR", qp->qpn));
+	else
+		vs_cite(finding, qp->state_set.process ? &qp->state_set : &qp->created,
+			qp->state_set.process ? "ibv_modify_qp" : "ibv_create_qp",
+			vs_text(pool, "QP 0x%x, never taken to RTR", qp->qpn));
+	vs_explain(finding, check);
+	finding->summary =
+		vs_text(pool, "%s sent to %s, which %s", sender_name(check), vs_qp_name(pool, qp),
+			late ? vs_text(pool, "reached RTR only %s later", vs_duration(pool, delay))
+			     : "never reached RTR");
+	if (retry_span(here) && here->qp->type == IBV_QPT_RC)
+		finding->summary = vs_text(pool, "%s; the retries last about %s", finding->summary,
+					   vs_duration(pool, retry_span(here)));
+	finding->advice = "tell the peer that it may send only after the move to RTR";
+	/* A QP that never named the sender may be an idle one, named by mistake. */
+	finding->ruled_out = late ? finding->ruled_out : NULL;
+	vs_doubt(finding,
+		 !late || (late->rtr.time < check->transfer->time && delay < retry_span(here)));
+}
+
+static bool has_carried(const struct vs_connection *connection)
+{
+	return connection->delivered || connection->acknowledged;
+}
+
+static void examine_paired(struct vs_check *check, const struct vs_connection *there)
+{
+	const struct vs_connection *here = check->transfer->connection, *former = here->former_peer;
+
+	if (former && examine_closed(check, former->qp, &former->closed, former->closing))
+		return;
+	if (examine_closed(check, there->qp, &there->closed, there->closing))
+		return;
+	if (died_before(check->state, there->rtr.process, check->transfer->time) ||
+	    came_too_late(check, there)) {
+		check->transfer->explained = true;
+		return;
+	}
+	if (!there->closed.process && examine_exit(check, there->qp))
+		return;
+	check->send = check->transfer->send;
+	if (there->rtr.time > check->send->at.time && !has_carried(here) &&
+	    (here->qp->type == IBV_QPT_UC
+		     ? vs_waits_on(check->state, there->rtr.process, there->qp->recv_cq)
+		     : check->transfer->symptom != VS_SILENT && hurts(check)))
+		report_not_ready(check, there->qp, there);
+	else
+		examine_broken(check, there);
+}
+
+static void examine_unpaired(struct vs_check *check)
+{
+	const struct vs_connection *here = check->transfer->connection, *its;
+	const struct vs_qp *qp = vs_qps_numbered(check->state->job, here->dest_qpn);
+
+	while (qp && (qp->type != here->qp->type || qp->created.time > here->rtr.time ||
+		      (qp->port && !vs_reaches(&here->address, vs_port_of(qp)))))
+		qp = qp->same_qpn;
+	if (!qp || qp->is_adopted || has_carried(here))
+		return;
+	its = vs_last_connection(qp);
+	if (its && !vs_names(its, here))
+		return;
+	if (its && its->rtr.time < check->send->at.time) {
+		examine_closed(check, qp, &its->closed, its->closing);
+		return;
+	}
+	if (!its && examine_closed(check, qp, &qp->closed, qp->closing))
+		return;
+	if (died_before(check->state, qp->created.process, check->transfer->time)) {
+		check->transfer->explained = true;
+		return;
+	}
+	if (examine_exit(check, qp))
+		return;
+	check->send = check->transfer->send;
+	if (hurts(check) || (vs_has_lasted(check->state, check->send->at.time) &&
+			     vs_waits_on(check->state, qp->created.process, qp->recv_cq)))
+		report_not_ready(check, qp, its);
+}
+
+static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+{
+	VS_EACH_CHECK(check, state, verdict)
+	{
+		const struct vs_connection *here = check.transfer->connection;
+
+		if (!check.transfer->felt || (check.transfer->symptom > VS_BROKEN &&
+					      check.transfer->symptom != VS_TIMED_OUT))
+			continue;
+		if (here->peer)
+			examine_paired(&check, here->peer);
+		else if (here->has_attributes)
+			examine_unpaired(&check);
+	}
+}
+
+const struct vs_analyzer vs_peers_analyzer = { .conclude = conclude };

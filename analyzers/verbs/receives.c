@@ -1,0 +1,187 @@
+/* receiver-not-ready: a message for which no receive was posted, and never came to be. */
+#include "analyzers/core/analyzer.h"
+#include "analyzers/verbs/deliveries.h"
+#include "analyzers/verbs/refused.h"
+#include "replay/model/describe.h"
+
+#include <errno.h>
+
+#define RETRY_FOR_EVER 7
+
+/* The message that found no receive, or NULL. */
+static const struct vs_wqe *starved_message(const struct vs_transfer *transfer)
+{
+	const struct vs_connection *here = transfer->connection, *to = here->peer;
+	struct vs_delivery delivery = { 0 };
+
+	if (!to || !transfer->felt || here->qp->type != IBV_QPT_RC)
+		return NULL;
+	if (transfer->symptom == VS_NOT_READY)
+		return transfer->send;
+	if ((here->failed.at.process && transfer->symptom != VS_TIMED_OUT) ||
+	    here->rtr.process->lost || to->rtr.process->lost ||
+	    vs_receive_queue(to->qp)->is_partial)
+		return NULL;
+	while (vs_next_delivery(to, &delivery)) {
+		if (delivery.receive && delivery.receive->at.time < transfer->time)
+			continue;
+		for (const struct vs_wqe *send = transfer->send; send;
+		     send = vs_next_suspect(transfer, send))
+			if (send->number == delivery.message->number)
+				return send;
+		break;
+	}
+	return NULL;
+}
+
+/* Of those that nothing else explains, each process's first starved send. */
+struct starved {
+	const struct vs_wqe *message;
+	const struct vs_process *receiver;
+};
+
+/*
+ * A receiver that was already held up by a starved send of its own is a
+ * victim, unless in a ring.
+ */
+static bool is_excused(const struct starved *starved, const struct vs_process *receiver,
+		       const struct vs_wqe *message)
+{
+	const struct starved *own = &starved[receiver->number];
+
+	if (!own->message || own->message->at.time > message->at.time)
+		return false;
+	for (size_t steps = receiver->job->processes.len; own->message && steps; steps--) {
+		if (own->receiver == receiver)
+			return false;
+		own = &starved[own->receiver->number];
+	}
+	return true;
+}
+
+/* Retries without end are how a slow receiver is waited for, so the trace must show more. */
+static bool is_hopeless(const struct vs_check *check, const struct vs_connection *to)
+{
+	const struct vs_state *state = check->state;
+	const struct vs_connection *here = check->transfer->connection;
+	const struct vs_rank *receiver = vs_rank_of(state, to->rtr.process);
+
+	if (!vs_has_lasted(state, check->send->at.time) || vs_was_closed(state, here) ||
+	    !vs_was_open(state, to, state->deadline))
+		return false;
+	if (vs_waits_on(state, to->rtr.process, to->qp->recv_cq))
+		return true;
+	if (!receiver || state->job->live || to->rtr.process->mpi->init.process)
+		return false;
+	return vs_is_held(vs_rank_of(state, here->rtr.process));
+}
+
+static struct vs_finding *report(struct vs_check *check, const struct vs_connection *to,
+				 const struct vs_wqe *message)
+{
+	const struct vs_qp *qp = to->qp;
+	const struct vs_queue *queue = vs_receive_queue(to->qp);
+	const struct vs_refusal *refusal =
+		vs_map_get(&to->rtr.process->verbs->refusals,
+			   VS_KEY(VS_EV_post_failed, qp->srq ? qp->srq->id : qp->id, false));
+	struct vs_pool *pool = check->pool;
+	struct vs_finding *finding;
+
+	/* A queue that was once filled to the brim and then never again has simply run dry. */
+	if (refusal && !vs_is_overcome(refusal) &&
+	    (refusal->error != ENOMEM || refusal->post.turned_away > 1)) {
+		finding = vs_report_refusal(check->state, check->verdict, refusal,
+					    check->transfer->time);
+		vs_explain(finding, check);
+		return finding;
+	}
+	finding = vs_find_lapse(check->state, check->verdict, "receiver-not-ready",
+				qp->srq ? "srq" : "rq", check->transfer->time);
+	vs_blame_qp(finding, qp);
+	if (queue->latest.at.process)
+		vs_cite(finding, &queue->latest.at, qp->srq ? "ibv_post_srq_recv" : "ibv_post_recv",
+			queue->latest.at.time > message->at.time
+				? "its latest receive, posted after the message was"
+				: vs_text(pool, "the last of its %s",
+					  vs_counted(pool, (int64_t)queue->accepted, "receive")));
+	else
+		vs_cite(finding, &to->rtr, "ibv_modify_qp",
+			vs_text(pool, "QP 0x%x -> RTR, with no receive posted", qp->qpn));
+	vs_explain(finding, check);
+	finding->summary = vs_text(
+		pool, "%s had no receive %s for a message from %s; it posted %s in all",
+		vs_qp_name(pool, qp), qp->srq ? "in its SRQ" : "posted",
+		vs_process_name(pool, to->peer ? to->peer->rtr.process : message->at.process),
+		vs_counted(pool, (int64_t)queue->accepted, "receive"));
+	if (qp->srq)
+		finding->summary = vs_text(pool, "%s, for %s", finding->summary,
+					   vs_counted(pool, (int64_t)qp->srq->qps.len, "QP"));
+	else if (message->ordinal && to->peer)
+		finding->summary = vs_text(pool, "%s, and this is message %u", finding->summary,
+					   message->ordinal);
+	finding->ruled_out = "a wrong QP number or address; a QP that was gone or not ready";
+	finding->advice = queue->accepted
+				  ? "post a new receive for each that completes, and let senders "
+				    "send no more than there are receives"
+				  : "post receives before the peer may send";
+	return finding;
+}
+
+static void examine_reliable(struct vs_check *check, const struct starved *starved)
+{
+	const struct vs_connection *here = check->transfer->connection;
+	enum vs_symptom symptom = check->transfer->symptom;
+	struct vs_finding *finding;
+
+	check->send = starved_message(check->transfer);
+	if (!check->send)
+		return;
+	check->transfer->explained = true;
+	if ((symptom == VS_SILENT && !is_hopeless(check, here->peer)) ||
+	    (symptom != VS_NOT_READY && is_excused(starved, here->peer->rtr.process, check->send)))
+		return;
+	finding = report(check, here->peer, check->send);
+	vs_doubt(finding, symptom != VS_NOT_READY);
+	if (here->has_attributes && here->rnr_retry != RETRY_FOR_EVER)
+		finding->advice =
+			vs_text(check->pool, "%s; the sender's rnr_retry is %u, and 7 would wait",
+				finding->advice, here->rnr_retry);
+}
+
+/* An unreliable message is dropped without a word. MPI libraries send such messages again. */
+static void examine_unreliable(const struct vs_state *state, struct vs_verdict *verdict,
+			       const struct vs_connection *to)
+{
+	const struct vs_wqe *message = &to->qp->unwelcome;
+	struct vs_check check = { state, verdict, &verdict->pool, vs_inbound_transfer(state, to),
+				  to->peer ? message : NULL };
+	const struct vs_process *process = to->rtr.process;
+
+	if (!message->at.process || to != to->qp->connection || check.transfer->explained ||
+	    process->mpi->init.process || vs_has_gaps(process) ||
+	    !vs_waits_on(state, process, to->qp->recv_cq))
+		return;
+	vs_cite(report(&check, to, message), &message->at, "ibv_post_send", "a datagram, dropped");
+}
+
+static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+{
+	struct starved *starved = vs_alloc(state->job->processes.len, sizeof(*starved));
+
+	VS_EACH_CHECK(check, state, verdict)
+	{
+		const struct vs_connection *here = check.transfer->connection;
+		const struct vs_wqe *message = starved_message(check.transfer);
+		struct starved *own = &starved[here->rtr.process->number];
+
+		if (message && (!own->message || message->at.time < own->message->at.time))
+			*own = (struct starved){ message, here->peer->rtr.process };
+	}
+	VS_EACH_CHECK(check, state, verdict)
+	examine_reliable(&check, starved);
+	VS_EACH(connection, state->job->verbs->connections)
+		examine_unreliable(state, verdict, *connection);
+	free(starved);
+}
+
+const struct vs_analyzer vs_receives_analyzer = { .conclude = conclude };

@@ -1,0 +1,186 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* uthash's own goes byte by byte, and took a sixth of a whole analysis. */
+static unsigned hash_of(const struct vs_key *key)
+{
+	unsigned long long hash = 0;
+
+	for (size_t i = 0; i < sizeof(key->part) / sizeof(*key->part); i++) {
+		hash = (hash ^ key->part[i]) * 0x9e3779b97f4a7c15ULL;
+		hash ^= hash >> 32;
+	}
+	return (unsigned)hash;
+}
+
+#define HASH_FUNCTION(key, length, hash) ((hash) = hash_of(key))
+#define uthash_fatal(message) vs_out_of_memory()
+#include <uthash.h>
+
+/* Most maps hold an entry or two, and uthash makes its table anew each time that one runs empty. */
+#undef HASH_INITIAL_NUM_BUCKETS
+#undef HASH_INITIAL_NUM_BUCKETS_LOG2
+#define HASH_INITIAL_NUM_BUCKETS 2U
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 1U
+/* Its own waits for chains of ten before it grows a table. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 5U
+
+/* glibc's calloc() goes past its cache of freed blocks, which malloc() uses up to this size. */
+#define CACHED_SIZE 1024
+
+/* A walk through so few touches less memory than the table would. */
+#define FEW_ENTRIES 4
+
+struct vs_map_entry {
+	struct vs_key key;
+	void *value;
+	UT_hash_handle hh;
+};
+
+void vs_out_of_memory(void)
+{
+	fputs("verbscope: out of memory\n", stderr);
+	exit(2);
+}
+
+static void *checked(void *memory)
+{
+	if (!memory)
+		vs_out_of_memory();
+	return memory;
+}
+
+void *vs_alloc(size_t count, size_t size)
+{
+	if (count == 1 && size && size <= CACHED_SIZE)
+		return memset(checked(malloc(size)), 0, size);
+	return checked(calloc(count ? count : 1, size));
+}
+
+void *vs_copy(const void *from, size_t count, size_t size)
+{
+	return count ? memcpy(vs_alloc(count, size), from, count * size) : NULL;
+}
+
+char *vs_strdup(const char *text)
+{
+	return checked(strdup(text ? text : ""));
+}
+
+void *vs_grow(void *at, size_t *room, size_t needed, size_t size)
+{
+	if (at && needed <= *room)
+		return at;
+	*room = needed * 2 + 2;
+	return checked(reallocarray(at, *room, size));
+}
+
+static bool is_same(const struct vs_key *a, const struct vs_key *b)
+{
+	return a->part[0] == b->part[0] && a->part[1] == b->part[1] && a->part[2] == b->part[2] &&
+	       a->part[3] == b->part[3];
+}
+
+static struct vs_map_entry *find(const struct vs_map *map, const struct vs_key *key)
+{
+	struct vs_map_entry *entry = map->entries;
+
+	if (map->count > FEW_ENTRIES) {
+		HASH_FIND(hh, map->entries, key, sizeof(*key), entry);
+		return entry;
+	}
+	while (entry && !is_same(&entry->key, key))
+		entry = entry->hh.next;
+	return entry;
+}
+
+void *vs_map_get(const struct vs_map *map, struct vs_key key)
+{
+	struct vs_map_entry *entry = find(map, &key);
+
+	return entry ? entry->value : NULL;
+}
+
+void *vs_map_put(struct vs_map *map, struct vs_key key, void *value)
+{
+	struct vs_map_entry *entry = find(map, &key);
+	void *old = entry ? entry->value : NULL;
+
+	if (!entry) {
+		entry = VS_NEW(struct vs_map_entry);
+		entry->key = key;
+		HASH_ADD(hh, map->entries, key, sizeof(key), entry);
+		map->count++;
+	}
+	entry->value = value;
+	return old;
+}
+
+void *vs_map_take(struct vs_map *map, struct vs_key key)
+{
+	struct vs_map_entry *entry = find(map, &key);
+	void *value;
+
+	if (!entry)
+		return NULL;
+	value = entry->value;
+	HASH_DEL(map->entries, entry);
+	map->count--;
+	free(entry);
+	return value;
+}
+
+void *vs_map_ensure(struct vs_map *map, struct vs_key key, size_t size)
+{
+	void *value = vs_map_get(map, key);
+
+	if (!value) {
+		value = vs_alloc(1, size);
+		vs_map_put(map, key, value);
+	}
+	return value;
+}
+
+size_t vs_map_count(const struct vs_map *map)
+{
+	return map->count;
+}
+
+void vs_map_clear(struct vs_map *map, void (*release)(void *value))
+{
+	struct vs_map_entry *entry = map->entries;
+
+	HASH_CLEAR(hh, map->entries);
+	map->count = 0;
+	while (entry) {
+		struct vs_map_entry *next = entry->hh.next;
+
+		if (release)
+			release(entry->value);
+		free(entry);
+		entry = next;
+	}
+}
+
+void *vs_map_next(struct vs_map_entry **cursor)
+{
+	struct vs_map_entry *entry = *cursor;
+
+	if (!entry)
+		return NULL;
+	*cursor = entry->hh.next;
+	return entry->value;
+}
+
+/* 64-bit FNV-1a: uthash's own hashes have 32 bits, too few to stand in for the bytes. */
+unsigned long long vs_digest(const void *bytes, size_t length)
+{
+	unsigned long long digest = 0xcbf29ce484222325ULL;
+
+	for (size_t i = 0; i < length; i++)
+		digest = (digest ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3ULL;
+	return digest;
+}

@@ -1,0 +1,102 @@
+/* `verbscope report`. */
+#include "inspect/report/report.h"
+#include "analyzers/core/diagnose.h"
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "inspect/output.h"
+#include "inspect/progress.h"
+#include "replay/symbols/sites.h"
+
+#include <getopt.h>
+
+static const char usage[] =
+	"usage: verbscope report -o FILE.html [--force] TRACE...\n"
+	"\n"
+	"Write one page that needs no network: the verdict, each rank's timeline, who waits for "
+	"whom,\n"
+	"both ends of the failing connection, queue depths and the rank-to-rank matrix.\n"
+	"\n"
+	"  -o, --output FILE   where to write it; - is standard output\n"
+	"      --force         replace FILE even if it is not an earlier report\n"
+	"\n"
+	"Exits with 0 once the page is written, whatever its verdict, and else with 2.\n"
+	"\n"
+	"Examples:\n"
+	"  verbscope report -o hang.html trace\n"
+	"  verbscope report -o - trace | gzip >hang.html.gz\n";
+
+static json_t *read_for_findings(struct vs_reading *reading, struct vs_plan *plan)
+{
+	struct vs_job *job = reading->job;
+	struct vs_diagnosis *diagnosis = vs_diagnosis_begin(job);
+	struct vs_tally *tally = vs_tally_new(job);
+	struct vs_verdict *verdict;
+	struct vs_figures *figures;
+	json_t *data, *notes;
+
+	for (const struct vs_event *event; (event = vs_read_event(reading));) {
+		vs_job_apply(job, event);
+		if (vs_tally_event(tally, event))
+			vs_plan_event(plan, event);
+	}
+	vs_read_to_the_end(reading);
+	for (size_t i = 0; vs_trace_damage(reading->trace, i); i++)
+		vs_diagnosis_damage(diagnosis, vs_trace_damage(reading->trace, i));
+	verdict = vs_diagnosis_end(diagnosis);
+	figures = vs_figures_new(tally);
+	data = vs_findings_json(plan, figures, verdict);
+	notes = json_object_get(json_object_get(data, "verdict"), "notes");
+	for (size_t i = 0; vs_symbols_problem(job->symbols, i); i++)
+		json_array_append_new(notes, vs_json_text(vs_symbols_problem(job->symbols, i)));
+	vs_figures_free(figures);
+	vs_verdict_free(verdict);
+	return data;
+}
+
+static int run(const char *path, int argc, char **argv)
+{
+	struct vs_plan plan = { 0 };
+	struct vs_reading reading;
+	json_t *data;
+	bool is_well;
+
+	vs_expect_readings(2);
+	if (!vs_open_arguments(&reading, argc, argv))
+		return VS_EXIT_TROUBLE;
+	data = read_for_findings(&reading, &plan);
+	is_well = vs_close_arguments(&reading, VS_EXIT_OK) == VS_EXIT_OK &&
+		  vs_open_arguments(&reading, argc, argv);
+	if (is_well) {
+		json_object_set_new(data, "timeline", vs_timeline_json(&plan, &reading));
+		is_well = vs_close_arguments(&reading, VS_EXIT_OK) == VS_EXIT_OK &&
+			  vs_save_page(path, data);
+	}
+	json_decref(data);
+	vs_plan_clear(&plan);
+	return is_well ? VS_EXIT_OK : VS_EXIT_TROUBLE;
+}
+
+int vs_report_command(int argc, char **argv)
+{
+	static const struct option known[] = { { "output", required_argument, NULL, 'o' },
+					       { "force", no_argument, NULL, 'f' },
+					       { "help", no_argument, NULL, 'h' },
+					       { 0 } };
+	const char *path = "";
+	bool force = false;
+
+	for (int option; (option = getopt_long(argc, argv, ":o:h", known, NULL)) != -1;) {
+		if (option == 'o') {
+			path = optarg;
+		} else if (option == 'f') {
+			force = true;
+		} else if (option == 'h') {
+			return vs_print_help(usage);
+		} else {
+			return vs_bad_option(option, argv);
+		}
+	}
+	if (!*path)
+		return vs_trouble("report needs -o FILE.html; see 'verbscope report --help'");
+	return vs_may_save(path, force) ? run(path, argc, argv) : VS_EXIT_TROUBLE;
+}

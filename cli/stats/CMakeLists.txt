@@ -1,2 +1,0 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-target_sources(verbscope PRIVATE ${sources})

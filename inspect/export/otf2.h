@@ -1,0 +1,120 @@
+/*
+ * The parts of the OTF2 writer. libotf2 holds a file and megabytes for each location that is being
+ * written, so the walk only spools records; the archive is then written one location at a time.
+ */
+#ifndef VS_INSPECT_EXPORT_OTF2_H
+#define VS_INSPECT_EXPORT_OTF2_H
+
+#include "inspect/export/spool.h"
+#include "inspect/export/walk.h"
+#include "replay/layers/mpi/mpi.h"
+
+#include <otf2/otf2.h>
+
+enum vs_record_kind {
+	VS_R_ENTER,
+	VS_R_LEAVE,
+	VS_R_POINT, /* enters and leaves at once */
+	VS_R_GAP_BEGIN,
+	VS_R_GAP_END,
+	VS_R_SEND,
+	VS_R_ISEND,
+	VS_R_ISEND_DONE,
+	VS_R_RECV,
+	VS_R_IRECV,
+	VS_R_IRECV_DONE,
+	VS_R_CANCELLED,
+	VS_R_COLLECTIVE,
+	VS_R_COLLECTIVE_DONE,
+	VS_R_ICOLLECTIVE,
+	VS_R_ICOLLECTIVE_DONE,
+};
+
+/* The attributes of a region's record. Each is left out while it is zero. */
+enum vs_attribute { VS_A_SITE, VS_A_RESULT, VS_A_QP, VS_A_BYTES, VS_ATTRIBUTES };
+
+struct vs_otf2_record {
+	int64_t time;
+	uint64_t bytes;
+	uint8_t kind, operation;
+	union {
+		struct {
+			OTF2_RegionRef region;
+			OTF2_StringRef site, result;
+			uint32_t qpn;
+		};
+		struct __attribute__((packed)) {
+			OTF2_CommRef comm;
+			uint32_t peer, tag, request; /* `peer` is also a root */
+			uint64_t received;
+		};
+	};
+};
+
+/* A thread. `process` is NULL for a rank that left no trace. */
+struct vs_location {
+	const struct vs_process *process;
+	uint32_t tid;
+	struct vs_spooled records;
+	int world_rank; /* if it stands for that rank of its world; else -1 */
+	uint64_t events;
+};
+
+struct vs_otf2_region {
+	OTF2_RegionRef ref;
+	OTF2_StringRef name;
+	OTF2_RegionRole role;
+	OTF2_Paradigm paradigm;
+};
+
+/* In the stream `comms`, each is followed by its members' ranks in the world. */
+struct vs_otf2_comm {
+	OTF2_StringRef name;
+	int32_t size, first_group;
+	const struct vs_world *world;
+};
+
+struct vs_otf2 {
+	struct vs_job *job;
+	struct vs_window window;
+	struct vs_spool spool;
+	struct vs_pool pool;
+	int64_t end;
+
+	struct vs_map locations; /* by process number and thread */
+	struct vs_map strings;	 /* of struct vs_otf2_string, in the order of their numbers */
+	struct vs_map regions;
+	struct vs_spooled comms;
+	uint64_t comm_count;
+	struct vs_map requests; /* by process number: maps of the records that will end them */
+	OTF2_StringRef result;	/* of the MPI call that is about to be left */
+
+	/* For the archive, in the order of their numbers: the worlds' ranks come first. */
+	VS_ARRAY(struct vs_location *) ordered;
+};
+
+struct vs_otf2_string {
+	OTF2_StringRef ref;
+	char text[];
+};
+
+/* NULL and "" are the string 0. Bytes that are not printable become \xNN. */
+OTF2_StringRef vs_otf2_string(struct vs_otf2 *otf2, const char *text);
+struct vs_location *vs_otf2_location(struct vs_otf2 *otf2, const struct vs_process *process,
+				     uint32_t tid);
+/* At the lane's time. */
+void vs_otf2_add(struct vs_otf2 *otf2, struct vs_lane *lane, struct vs_otf2_record record);
+
+/* MPI's messages and collectives, as the walk comes upon them. */
+OTF2_RegionRole vs_otf2_role(unsigned function);
+void vs_otf2_note_comm(void *otf2, const struct vs_event *event);
+void vs_otf2_follow_mpi(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_event *event);
+void vs_otf2_end_call(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_stay *call);
+/* Takes a value of `requests`, or NULL. */
+void vs_otf2_free_requests(void *requests);
+
+/* Returns NULL, or why it failed. */
+const char *vs_otf2_write_archive(struct vs_otf2 *otf2, const char *folder);
+void vs_otf2_write_definitions(struct vs_otf2 *otf2, OTF2_GlobalDefWriter *writer);
+
+#endif

@@ -1,0 +1,53 @@
+// What inspect/report/*.c has written into the page, in the shape that the rest uses.
+
+const data = JSON.parse($("#data").textContent);
+const { verdict, lanes, groups, timeline } = data;
+
+// In the order of items.c. OPEN is a wait that had not ended.
+const [CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, FAILURE, OPEN] = Array(8).keys();
+
+lanes.forEach((lane, index) => Object.assign(lane, timeline.tracks[index], { index, flags: [] }));
+for (const group of groups) {
+  for (const index of group.lanes) lanes[index].group = group;
+}
+
+const isTroubled = group => group?.state === "stuck" || group?.state === "died";
+
+const evidence = verdict.findings.flatMap(finding => finding.evidence);
+evidence.forEach((piece, index) => {
+  piece.number = index + 1;
+  lanes[piece.lane]?.flags.push(piece);
+});
+
+// `other` is when a call returned, or when a completed send was posted; else -1.
+function eventOf([time, other, kind, name, text, site, qp, arrow]) {
+  const { texts } = timeline;
+  return {
+    time, kind, qp, name: texts[name], text: texts[text], site: texts[site],
+    until: kind === CALL && other >= 0 ? other : null,
+    posted: kind !== CALL && other >= 0 ? other : null,
+    arrow: arrow && { from: arrow[0], time: arrow[1], to: arrow[2] },
+  };
+}
+
+// Oldest first. A lane's are unpacked when it first comes into view.
+function eventsOf(lane) {
+  if (!lane.unpacked) {
+    const open = lane.waits.map(wait =>
+      ({ ...wait, kind: OPEN, until: Math.max(lane.until, wait.time), posted: null }));
+    const isOpen = event => event.kind === CALL && open.some(wait => wait.time === event.time);
+    lane.unpacked = [...lane.items.map(eventOf).filter(event => !isOpen(event)), ...open]
+      .sort((a, b) => a.time - b.time);
+  }
+  return lane.unpacked;
+}
+
+// Its place in eventsOf(lane), or -1 if the lane has none.
+function nearestEvent(lane, time) {
+  const events = eventsOf(lane);
+  let best = events.length ? 0 : -1;
+  events.forEach((event, index) => {
+    if (Math.abs(event.time - time) < Math.abs(events[best].time - time)) best = index;
+  });
+  return best;
+}

@@ -1,0 +1,253 @@
+/* The second reading: keeps the events that the plan asks for, and sums up all. */
+#include "inspect/report/track.h"
+
+#define MAX_GAPS 16
+
+/* How many more events an involved lane may keep before and after a focus on another. */
+struct allowance {
+	uint64_t before, after;
+};
+
+struct track {
+	const struct vs_lane *lane;
+	uint64_t seen, kept;
+	uint32_t seq;	     /* of its latest event */
+	int64_t latest;	     /* that event's time */
+	int64_t latest_kept; /* or -1 */
+	bool is_keeping;
+	json_t *items;
+	struct vs_map calls; /* by thread: the item of the call in progress */
+	VS_ARRAY(struct vs_period) exact, gaps;
+	struct vs_summary summary;
+	struct allowance *allowances;
+};
+
+struct open_call {
+	json_t *item;
+	uint32_t seq;
+};
+
+struct timeline {
+	const struct vs_plan *plan;
+	struct vs_job *job;
+	struct vs_items items;
+	struct track *tracks;
+	VS_ARRAY(struct track *) by_process; /* NULL for one without a lane */
+	struct vs_depths *depths;
+};
+
+static struct track *track_of(struct timeline *timeline, const struct vs_process *process)
+{
+	while (timeline->by_process.len <= process->number) {
+		int lane = vs_lane_of(timeline->plan,
+				      timeline->job->processes.at[timeline->by_process.len]);
+
+		VS_PUSH(timeline->by_process, lane == VS_NO_LANE ? NULL : &timeline->tracks[lane]);
+	}
+	return timeline->by_process.at[process->number];
+}
+
+static bool is_near(struct timeline *timeline, struct track *track, size_t index, int64_t time)
+{
+	const struct vs_focus *focus = &timeline->plan->foci.at[index];
+	const struct track *owner = &timeline->tracks[focus->lane];
+	int64_t reach = (int64_t)timeline->plan->reach, ahead = (int64_t)focus->seq - owner->seq;
+	uint64_t *left = time < focus->time ? &track->allowances[index].before
+					    : &track->allowances[index].after;
+
+	if (owner == track)
+		return ahead <= reach && ahead >= -reach;
+	if (!*left || (time < focus->time && ahead > reach))
+		return false;
+	--*left;
+	return true;
+}
+
+static bool is_wanted(struct timeline *timeline, struct track *track, int64_t time)
+{
+	bool wanted = track->seen + track->lane->tail > track->lane->events;
+
+	for (size_t i = 0; track->allowances && i < timeline->plan->foci.len; i++)
+		wanted |= is_near(timeline, track, i, time);
+	return wanted;
+}
+
+static void note_gap(struct track *track, int64_t until)
+{
+	struct vs_period *last = track->gaps.len ? &track->gaps.at[track->gaps.len - 1] : NULL;
+
+	if (last && (last->to >= track->latest || track->gaps.len == MAX_GAPS))
+		last->to = until;
+	else
+		VS_PUSH(track->gaps, (struct vs_period){ track->latest, until });
+}
+
+/* The lane is exact from the event before those that it keeps to the one after them. */
+static void set_keeping(struct timeline *timeline, struct track *track, bool keeps, int64_t time)
+{
+	if (keeps && !track->is_keeping)
+		VS_PUSH(track->exact, (struct vs_period){ track->latest, timeline->plan->end });
+	if (!keeps && track->is_keeping)
+		track->exact.at[track->exact.len - 1].to = time;
+	track->is_keeping = keeps;
+	track->kept += keeps;
+	track->latest_kept = keeps ? time : track->latest_kept;
+}
+
+static void end_call(struct timeline *timeline, struct track *track, const struct vs_event *event)
+{
+	uint32_t tid = event->as.head.tid;
+	const struct vs_mark *call =
+		&vs_thread_of(timeline->job->joined.at.process, tid)->last_call;
+	struct open_call *open = vs_map_get(&track->calls, VS_KEY(tid));
+	json_t *item = open && open->seq == call->seq ? open->item : NULL;
+
+	vs_sum_call(&track->summary, call->function, (struct vs_period){ call->time, event->time });
+	if (!item && track->latest_kept >= call->time) {
+		item = vs_call_json(&timeline->items, call);
+		json_array_append_new(track->items, item);
+	}
+	if (item)
+		vs_end_call(item, event->time);
+}
+
+static void add_event(struct timeline *timeline, struct track *track, const struct vs_event *event)
+{
+	bool returns = event->id == VS_EV_mpi_exit && timeline->job->joined.at.in_mpi;
+	json_t *item;
+
+	track->seen++;
+	track->seq = event->as.head.seq;
+	set_keeping(timeline, track, is_wanted(timeline, track, event->time), event->time);
+	track->latest = event->time;
+	if (vs_is_of_verbs(event))
+		vs_sum_verb(&track->summary, event->time);
+	if (returns)
+		end_call(timeline, track, event);
+	if (!track->is_keeping || (returns && !event->as.mpi_exit.error))
+		return;
+	item = vs_item_json(&timeline->items, timeline->job, event);
+	json_array_append_new(track->items, item);
+	if (vs_opens_a_call(event))
+		*(struct open_call *)vs_map_ensure(&track->calls, VS_KEY(event->as.head.tid),
+						   sizeof(struct open_call)) =
+			(struct open_call){ item, event->as.head.seq };
+}
+
+static void on_depth(void *data, const struct vs_queue_tally *queue, int64_t time, int64_t depth)
+{
+	struct timeline *timeline = data;
+	const struct vs_plan *plan = timeline->plan;
+	const struct track *track = track_of(timeline, queue->process);
+
+	for (size_t i = 0; track && i < plan->queues.len; i++) {
+		const struct vs_watched_queue *watched = &plan->queues.at[i];
+
+		if (watched->object == queue->object && watched->kind == queue->kind &&
+		    track == &timeline->tracks[watched->lane])
+			vs_add_depth(&timeline->depths[i], plan, time, depth,
+				     track->is_keeping &&
+					     time >= track->exact.at[track->exact.len - 1].from);
+	}
+}
+
+static void read_events(struct timeline *timeline, struct vs_reading *reading)
+{
+	struct vs_tally *tally = vs_tally_new(reading->job);
+
+	tally->on_depth = on_depth;
+	tally->data = timeline;
+	for (const struct vs_event *event;
+	     (event = vs_read_event(reading)) && event->time <= timeline->plan->end;) {
+		struct track *track;
+
+		vs_job_apply(reading->job, event);
+		if (!vs_tally_event(tally, event))
+			continue;
+		track = track_of(timeline, reading->job->joined.at.process);
+		if (track && (event->lost || event->wrapped))
+			note_gap(track, event->time);
+		if (track && vs_is_shown(event) && track->seen < track->lane->events)
+			add_event(timeline, track, event);
+	}
+	vs_job_finish(reading->job, -1);
+	vs_tally_finish(tally);
+	vs_tally_free(tally);
+}
+
+static void start_track(struct track *track, const struct vs_plan *plan, const struct vs_lane *lane)
+{
+	*track = (struct track){ lane, .latest_kept = -1, .items = json_array() };
+	vs_summary_init(&track->summary, plan);
+	if (!lane->is_involved)
+		return;
+	track->allowances = vs_alloc(plan->foci.len, sizeof(*track->allowances));
+	for (size_t i = 0; i < plan->foci.len; i++)
+		track->allowances[i] = (struct allowance){ plan->reach, plan->reach };
+}
+
+static json_t *periods_json(const struct vs_period *periods, size_t count)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(list, json_pack("[II]", periods[i].from, periods[i].to));
+	return list;
+}
+
+/* Frees the track. */
+static json_t *track_json(struct track *track)
+{
+	json_t *object =
+		json_pack("{s:o, s:o, s:o, s:o?, s:I, s:I}", "items", track->items, "exact",
+			  periods_json(track->exact.at, track->exact.len), "gaps",
+			  periods_json(track->gaps.at, track->gaps.len), "slices",
+			  track->kept < track->seen ? vs_summary_json(&track->summary) : NULL,
+			  "events", (json_int_t)track->seen, "kept", (json_int_t)track->kept);
+
+	vs_map_clear(&track->calls, free);
+	free(track->exact.at);
+	free(track->gaps.at);
+	free(track->summary.slices);
+	free(track->allowances);
+	return object;
+}
+
+json_t *vs_timeline_json(const struct vs_plan *plan, struct vs_reading *reading)
+{
+	struct timeline timeline = { plan,
+				     reading->job,
+				     { plan, json_array(), json_object(), 0 },
+				     .tracks = vs_alloc(plan->lanes.len, sizeof(struct track)),
+				     .depths =
+					     vs_alloc(plan->queues.len, sizeof(struct vs_depths)) };
+	json_t *tracks = json_array(), *queues = json_array(), *functions = json_array();
+	int64_t width = 1;
+
+	for (size_t i = 0; i < plan->lanes.len; i++)
+		start_track(&timeline.tracks[i], plan, &plan->lanes.at[i]);
+	read_events(&timeline, reading);
+	for (size_t i = 0; i < plan->lanes.len; i++) {
+		width = timeline.tracks[i].summary.width;
+		json_array_append_new(tracks, track_json(&timeline.tracks[i]));
+	}
+	for (size_t i = 0; i < plan->queues.len; i++) {
+		const struct vs_watched_queue *queue = &plan->queues.at[i];
+
+		json_array_append_new(queues,
+				      json_pack("{s:s, s:i, s:I, s:I, s:o}", "name", queue->name,
+						"lane", queue->lane, "capacity", queue->capacity,
+						"refused", queue->refused, "points",
+						vs_depths_json(&timeline.depths[i])));
+		free(timeline.depths[i].all.at);
+	}
+	for (unsigned i = 0; i < VS_MPI_FUNCTIONS; i++)
+		json_array_append_new(functions, json_string(vs_mpi_info(i)->name));
+	json_decref(timeline.items.numbers);
+	free(timeline.by_process.at);
+	free(timeline.tracks);
+	free(timeline.depths);
+	return json_pack("{s:o, s:o, s:o, s:I, s:o}", "tracks", tracks, "texts",
+			 timeline.items.texts, "functions", functions, "slice", width, "queues",
+			 queues);
+}

@@ -1,0 +1,61 @@
+/* What the second reading gathers for one lane. */
+#ifndef VS_INSPECT_REPORT_TRACK_H
+#define VS_INSPECT_REPORT_TRACK_H
+
+#include "inspect/report/report.h"
+
+struct vs_period {
+	int64_t from, to;
+};
+
+/* What a lane did in one of the equal slices of the run. */
+struct vs_slice {
+	int64_t in_mpi;
+	int64_t lead; /* by which `function` outweighs the others */
+	uint32_t verbs;
+	uint16_t function;
+};
+
+struct vs_summary {
+	int64_t width;
+	size_t count;
+	struct vs_slice *slices;
+};
+
+void vs_summary_init(struct vs_summary *summary, const struct vs_plan *plan);
+void vs_sum_call(struct vs_summary *summary, uint16_t function, struct vs_period call);
+void vs_sum_verb(struct vs_summary *summary, int64_t time);
+/* Three numbers a slice: its main MPI function, its tenths in MPI, and its events of verbs. */
+json_t *vs_summary_json(const struct vs_summary *summary);
+
+/* A queue's depth: exact where its lane keeps single events, and else a range for each slice. */
+struct vs_depth {
+	int64_t time, low, high, last;
+};
+
+struct vs_depths {
+	VS_ARRAY(struct vs_depth) all;
+	bool is_exact; /* the latest */
+};
+
+void vs_add_depth(struct vs_depths *depths, const struct vs_plan *plan, int64_t time, int64_t depth,
+		  bool is_exact);
+json_t *vs_depths_json(const struct vs_depths *depths);
+
+/* Single events. Their texts are listed once, and named by their place in that list. */
+struct vs_items {
+	const struct vs_plan *plan;
+	json_t *texts, *numbers; /* an array, and an object that is its index */
+	size_t bytes;
+};
+
+/* For the event that the job has just applied. page/data.js names the elements. */
+json_t *vs_item_json(struct vs_items *items, const struct vs_job *job,
+		     const struct vs_event *event);
+/* For a call whose opening event was not kept. */
+json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call);
+void vs_end_call(json_t *item, int64_t time);
+bool vs_opens_a_call(const struct vs_event *event);
+bool vs_is_of_verbs(const struct vs_event *event);
+
+#endif

@@ -1,0 +1,125 @@
+#include "inspect/stats/figures.h"
+
+static void find_parties(struct vs_figures *figures)
+{
+	struct vs_tally *tally = figures->tally;
+	struct vs_processes set = { 0 };
+
+	VS_EACH(process, tally->job->processes) {
+		const struct vs_process_tally *own = vs_tally_of(tally, *process);
+
+		if ((*process)->is_rank || own->mpi_calls || own->sends.count || own->receives ||
+		    own->completions)
+			vs_processes_add(&set, *process);
+	}
+	vs_processes_settle(&set);
+	VS_EACH(process, set.all)
+		VS_PUSH(figures->parties,
+			(struct vs_party){ *process, vs_tally_of(tally, *process) });
+	vs_processes_clear(&set);
+}
+
+/* One stands out with twice the next one's share, and a twentieth of the run. */
+static void find_straggler(struct vs_figures *figures)
+{
+	const struct vs_table *table = &figures->tables[VS_TABLE_WAITING];
+	struct vs_pool *pool = &figures->pool;
+	const struct vs_party *first, *second;
+	int64_t total = 0;
+
+	if (!table->items.len)
+		return;
+	first = table->items.at[0];
+	second = table->items.len > 1 ? table->items.at[1] : NULL;
+	VS_EACH(party, figures->parties)
+		vs_add(&total, party->tally->kept_waiting_ns);
+	figures->waiting = vs_text(pool,
+				   "No one rank keeps the others waiting; together they "
+				   "waited %s for each other",
+				   vs_duration(pool, total));
+	if (first->tally->kept_waiting_ns < figures->tally->job->now / 20 ||
+	    (second && first->tally->kept_waiting_ns / 2 < second->tally->kept_waiting_ns))
+		return;
+	figures->straggler = first;
+	figures->waiting =
+		vs_text(pool, "The others wait for %s, on %s: %s of the %s that they waited in all",
+			vs_process_name(pool, first->process), first->process->host,
+			vs_duration(pool, first->tally->kept_waiting_ns), vs_duration(pool, total));
+}
+
+VS_PRINTF(2) static void note(struct vs_figures *figures, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	VS_PUSH(figures->notes, vs_vtext(&figures->pool, format, arguments));
+	va_end(arguments);
+}
+
+static void add_notes(struct vs_figures *figures)
+{
+	const struct vs_job *job = figures->tally->job;
+	struct vs_pool *pool = &figures->pool;
+	struct vs_processes unseen = { 0 };
+
+	if (job->live)
+		note(figures, "the job is still running");
+	if (vs_is_troubled(figures->state))
+		note(figures, "ranks were stuck or died, and one that is waited for need not be at "
+			      "fault; the verdict of 'verbscope diagnose' names the cause");
+	if (job->lost)
+		note(figures, "the figures lack %s",
+		     vs_counted(pool, (int64_t)job->lost, "lost event"));
+	if (job->wrapped)
+		note(figures, "the figures cover only what the trace kept; %s came before it",
+		     vs_counted(pool, (int64_t)job->wrapped, "event"));
+	VS_EACH(rank, figures->state->ranks)
+		if (rank->unseen)
+			vs_processes_add(&unseen, rank->process);
+	if (unseen.all.len)
+		note(figures, "the trace lacks all or the last events of %s",
+		     vs_ranks_name(pool, &unseen));
+	vs_processes_clear(&unseen);
+	if (figures->tally->unplaced)
+		note(figures, "the matrix lacks %s whose other end is not known",
+		     vs_counted(pool, figures->tally->unplaced, "work request"));
+	if (figures->tally->unaddressed)
+		note(figures, "the matrix lacks %s whose receiver was not seen to start MPI",
+		     vs_counted(pool, figures->tally->unaddressed, "message"));
+	if (!figures->tables[VS_TABLE_VERBS].items.len)
+		note(figures, "no traffic through verbs was seen");
+}
+
+struct vs_figures *vs_figures_new(struct vs_tally *tally)
+{
+	struct vs_figures *figures = VS_NEW(struct vs_figures);
+
+	figures->tally = tally;
+	figures->state = vs_state_new(tally->job);
+	vs_tally_finish(tally);
+	vs_count_unfinished(tally, figures->state);
+	find_parties(figures);
+	vs_list_mpi_tables(figures);
+	vs_list_verbs_tables(figures);
+	find_straggler(figures);
+	add_notes(figures);
+	return figures;
+}
+
+void vs_figures_free(struct vs_figures *figures)
+{
+	for (size_t i = 0; i < VS_TABLES; i++)
+		free(figures->tables[i].items.at);
+	vs_map_clear(&figures->places, free);
+	vs_state_free(figures->state);
+	vs_tally_free(figures->tally);
+	vs_pool_clear(&figures->pool);
+	free(figures->parties.at);
+	free(figures->notes.at);
+	free(figures);
+}
+
+json_t *vs_table_row(struct vs_figures *figures, const struct vs_table *table, size_t index)
+{
+	return table->form->row(figures, table->items.at[index]);
+}

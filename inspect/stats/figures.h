@@ -1,0 +1,85 @@
+/* A job's figures as tables, for `stats` and for the report. They must not outlive the job. */
+#ifndef VS_INSPECT_STATS_FIGURES_H
+#define VS_INSPECT_STATS_FIGURES_H
+
+#include "analyzers/core/state.h"
+#include "inspect/stats/tally.h"
+
+#include <jansson.h>
+
+enum vs_unit { VS_AS_TEXT, VS_AS_NUMBER, VS_AS_BYTES, VS_AS_TIME, VS_AS_QPN };
+
+struct vs_column {
+	const char *key, *title; /* a NULL key ends a list */
+	enum vs_unit unit;
+};
+
+struct vs_figures;
+
+struct vs_table_form {
+	const char *key, *title;
+	const struct vs_column *columns;
+	/* An array with one value for each column. */
+	json_t *(*row)(struct vs_figures *figures, const void *item);
+};
+
+/* Ranks are in their order; all else has first what matters most. */
+struct vs_table {
+	const struct vs_table_form *form;
+	VS_ARRAY(const void *) items;
+};
+
+enum vs_table_id {
+	VS_TABLE_RANKS,
+	VS_TABLE_WAITING,
+	VS_TABLE_CALLS,
+	VS_TABLE_COMMUNICATORS,
+	VS_TABLE_VERBS,
+	VS_TABLE_REQUESTS,
+	VS_TABLE_LATENCIES,
+	VS_TABLE_QUEUES,
+	VS_TABLE_REGISTRATIONS,
+	VS_TABLE_MATRIX,
+	VS_TABLES
+};
+
+/* A rank, or another process that communicated. */
+struct vs_party {
+	const struct vs_process *process;
+	const struct vs_process_tally *tally;
+};
+
+struct vs_figures {
+	struct vs_pool pool;
+	struct vs_tally *tally;
+	struct vs_state *state;
+	VS_ARRAY(struct vs_party) parties; /* by rank */
+	struct vs_map places;		   /* of communicators */
+	struct vs_table tables[VS_TABLES];
+	const struct vs_party
+		*straggler;  /* that keeps the others waiting; NULL if none stands out */
+	const char *waiting; /* a sentence about that */
+	VS_ARRAY(const char *) notes;
+};
+
+/* For a job that is finished. It takes over the tally. */
+struct vs_figures *vs_figures_new(struct vs_tally *tally);
+void vs_figures_free(struct vs_figures *figures);
+
+json_t *vs_table_row(struct vs_figures *figures, const struct vs_table *table, size_t index);
+/* "send", "receive", "shared receive", "completion". */
+const char *vs_queue_kind_name(enum vs_queue_kind kind);
+
+/* `most` is the number of rows of each table. */
+void vs_print_figures(struct vs_figures *figures, size_t most);
+void vs_write_figures_json(FILE *file, struct vs_figures *figures);
+
+/* The steps of vs_figures_new(). */
+void vs_count_unfinished(struct vs_tally *tally, const struct vs_state *state);
+void vs_list_mpi_tables(struct vs_figures *figures);
+void vs_list_verbs_tables(struct vs_figures *figures);
+
+/* In a comparison function for a table's items. */
+#define VS_ITEM(type, pointer) (*(const type *const *)(pointer))
+
+#endif

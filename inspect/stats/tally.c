@@ -1,0 +1,192 @@
+/* The tally as a whole, and its counts of MPI. */
+#include "inspect/stats/tally.h"
+
+#include <sys/param.h>
+
+/* Those to a rank that was still in MPI_Init, and so not yet known as a member of its world. */
+struct early_messages {
+	const struct vs_process *from;
+	const struct vs_world *world;
+	int to;
+	struct vs_volume volume;
+};
+
+void vs_add(int64_t *sum, int64_t amount)
+{
+	if (amount > 0 && __builtin_add_overflow(*sum, amount, sum))
+		*sum = INT64_MAX;
+}
+
+void vs_add_volume(struct vs_volume *volume, int64_t count, int64_t bytes)
+{
+	vs_add(&volume->count, count);
+	vs_add(&volume->bytes, bytes);
+}
+
+struct vs_tally *vs_tally_new(struct vs_job *job)
+{
+	struct vs_tally *tally = VS_NEW(struct vs_tally);
+
+	tally->job = job;
+	job->ignore_aftermath = true;
+	VS_PUSH(job->observers, vs_watch_delays(tally));
+	return tally;
+}
+
+void vs_tally_free(struct vs_tally *tally)
+{
+	VS_EACH(each, tally->processes) {
+		vs_map_clear(&(*each)->posting, vs_posting_free);
+		free((*each)->registrations.recent);
+		free(*each);
+	}
+	for (size_t i = 0; i < VS_OPCODES; i++)
+		free(tally->latencies[i]);
+	vs_map_clear(&tally->comms, free);
+	vs_map_clear(&tally->queues, free);
+	vs_map_clear(&tally->pairs, free);
+	vs_map_clear(&tally->connections, free);
+	vs_map_clear(&tally->early_sends, free);
+	vs_map_clear(&tally->early_messages, free);
+	free(tally->processes.at);
+	free(tally->arrivals);
+	free(tally);
+}
+
+struct vs_process_tally *vs_tally_of(struct vs_tally *tally, const struct vs_process *process)
+{
+	while (tally->processes.len <= process->number)
+		VS_PUSH(tally->processes, VS_NEW(struct vs_process_tally));
+	return tally->processes.at[process->number];
+}
+
+struct vs_pair_tally *vs_pair_of(struct vs_tally *tally, const struct vs_process *from,
+				 const struct vs_process *to)
+{
+	struct vs_pair_tally *pair =
+		vs_map_ensure(&tally->pairs, VS_KEY(from->number, to->number), sizeof(*pair));
+
+	pair->from = from;
+	pair->to = to;
+	return pair;
+}
+
+static struct vs_call_tally *function_of(struct vs_tally *tally, const struct vs_mark *call)
+{
+	return &tally->calls[MIN(call->function, VS_MPI_FUNCTIONS)];
+}
+
+void vs_tally_call(struct vs_tally *tally, const struct vs_mark *call, int64_t end, bool returned)
+{
+	struct vs_process_tally *own = vs_tally_of(tally, call->process);
+	struct vs_call_tally *function = function_of(tally, call);
+
+	own->mpi_calls++;
+	vs_add(&own->mpi_ns, end - call->time);
+	function->calls++;
+	function->unfinished += !returned;
+	function->longest = MAX(function->longest, end - call->time);
+	vs_add(&function->ns, end - call->time);
+}
+
+/* By place and not one by one, as a program may make and free communicators without end. */
+static struct vs_comm_tally *comm_of(struct vs_tally *tally, const struct vs_comm *comm)
+{
+	const struct vs_mark *made = &comm->made;
+	struct vs_key key = comm->builtin || !made->process
+				    ? VS_KEY(0, (uintptr_t)comm->builtin)
+				    : VS_KEY(made->process->number + 1, made->function, made->site,
+					     made->call_site);
+	struct vs_comm_tally *place = vs_map_ensure(&tally->comms, key, sizeof(*place));
+
+	place->builtin = comm->builtin;
+	place->made = *made;
+	return place;
+}
+
+static void hold_message(struct vs_tally *tally, const struct vs_op *op)
+{
+	const struct vs_world *world = op->comm->world;
+	int to = op->comm->members[op->peer];
+	struct early_messages *held =
+		vs_map_ensure(&tally->early_messages,
+			      VS_KEY(op->at.process->number, (uintptr_t)world, to), sizeof(*held));
+
+	*held = (struct early_messages){ op->at.process, world, to, held->volume };
+	vs_add_volume(&held->volume, 1, op->bytes);
+}
+
+static void count_send(struct vs_tally *tally, struct vs_process_tally *own, const struct vs_op *op)
+{
+	const struct vs_process *to;
+
+	if (op->invalid || op->peer == VS_PROC_NULL)
+		return;
+	vs_add_volume(&own->sent, 1, op->bytes);
+	vs_add(&function_of(tally, &op->at)->bytes, op->bytes);
+	if (!op->comm)
+		return;
+	vs_add_volume(&comm_of(tally, op->comm)->messages, 1, op->bytes);
+	to = vs_member(op->comm, op->peer);
+	if (to)
+		vs_add_volume(&vs_pair_of(tally, op->at.process, to)->mpi, 1, op->bytes);
+	else if (op->peer >= 0 && op->peer < op->comm->size)
+		hold_message(tally, op);
+}
+
+static void count_receive(struct vs_tally *tally, struct vs_process_tally *own,
+			  const struct vs_op *op, const struct vs_ev_mpi_done *done)
+{
+	if (op->kind != VS_RECEIVE || done->cancelled || op->peer == VS_PROC_NULL)
+		return;
+	vs_add_volume(&own->received, 1, done->bytes);
+	vs_add(&function_of(tally, &op->at)->bytes, done->bytes);
+}
+
+static void count_collective(struct vs_tally *tally, struct vs_process_tally *own,
+			     const struct vs_op *op)
+{
+	own->collectives++;
+	if (op->comm)
+		comm_of(tally, op->comm)->collectives++;
+	vs_note_arrival(tally, op);
+}
+
+bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
+{
+	const struct vs_job *job = tally->job;
+	const struct vs_op *op = job->joined.op;
+	struct vs_process *process = job->joined.at.process;
+	struct vs_process_tally *own = vs_tally_of(tally, process);
+
+	own->events++;
+	if (process->is_recorder || event->time > job->ended_from_outside)
+		return false;
+	vs_tally_verbs(tally, event);
+	if (event->first_seq)
+		return true;
+	if (event->id == VS_EV_mpi_exit && job->joined.at.in_mpi)
+		vs_tally_call(tally, &vs_thread_of(process, event->as.head.tid)->last_call,
+			      event->time, true);
+	else if (op && event->id == VS_EV_mpi_send)
+		count_send(tally, own, op);
+	else if (op && event->id == VS_EV_mpi_done)
+		count_receive(tally, own, op, &event->as.mpi_done);
+	else if (op && event->id == VS_EV_mpi_collective)
+		count_collective(tally, own, op);
+	return true;
+}
+
+void vs_tally_finish(struct vs_tally *tally)
+{
+	VS_EACH_VALUE(struct early_messages, held, tally->early_messages) {
+		const struct vs_process *to = held->world->ranks[held->to];
+
+		if (to)
+			vs_add_volume(&vs_pair_of(tally, held->from, to)->mpi, held->volume.count,
+				      held->volume.bytes);
+		else
+			vs_add(&tally->unaddressed, held->volume.count);
+	}
+	vs_finish_verbs_tally(tally);
+}

@@ -1,0 +1,118 @@
+/*
+ * A job's figures, counted while its model is built. Memory follows the job's queues and pairs of
+ * ranks, not the length of its run. The tally points into the job, and must not outlive it.
+ */
+#ifndef VS_INSPECT_STATS_TALLY_H
+#define VS_INSPECT_STATS_TALLY_H
+
+#include "inspect/stats/histogram.h"
+#include "replay/layers/mpi/mpi.h"
+#include "replay/layers/verbs/verbs.h"
+
+#define VS_OPCODES 256
+
+/* Sums stop at INT64_MAX, whatever a trace holds. */
+struct vs_volume {
+	int64_t count, bytes;
+};
+
+struct vs_call_tally {
+	int64_t calls, unfinished, bytes, ns, longest;
+};
+
+/* The communicators that one process made at one place, or a predefined one. */
+struct vs_comm_tally {
+	const char *builtin;
+	struct vs_mark made;
+	struct vs_volume messages;
+	int64_t collectives;
+};
+
+enum vs_queue_kind { VS_SEND_QUEUE, VS_RECEIVE_QUEUE, VS_SHARED_QUEUE, VS_COMPLETION_QUEUE };
+
+struct vs_queue_tally {
+	const struct vs_process *process;
+	enum vs_queue_kind kind;
+	uint32_t object, qpn; /* the trace's number of its QP, SRQ or CQ; and a QP's own */
+	int64_t capacity, high_water, posts, refused;
+	uint64_t missing; /* the process's missing events when the depth was last sure */
+};
+
+struct vs_pair_tally {
+	const struct vs_process *from, *to;
+	struct vs_volume mpi, verbs;
+};
+
+struct vs_registration_tally {
+	struct vs_volume made;
+	int64_t released, failed, most_pinned;
+	int64_t repeated; /* the same range had been registered shortly before */
+	struct vs_mark repeat;
+	struct vs_span *recent;
+};
+
+/* A process waited from `from` to `to`, and in the end for `culprit`. */
+struct vs_delay {
+	int64_t from, to;
+	const struct vs_process *culprit;
+};
+#define VS_DELAYS_KEPT 8
+
+struct vs_process_tally {
+	int64_t events, mpi_calls, mpi_ns, collectives;
+	struct vs_volume sent, received; /* MPI's messages */
+	struct vs_volume sends;		 /* work requests */
+	int64_t receives, completions, errors, flushes, refused;
+	struct vs_registration_tally registrations;
+
+	int64_t waited_ns, kept_waiting_ns;
+	struct vs_delay delays[VS_DELAYS_KEPT]; /* the latest first */
+	struct vs_map posting;			/* by thread: posts that may yet be refused */
+};
+
+struct vs_tally {
+	struct vs_job *job;
+	VS_ARRAY(struct vs_process_tally *) processes;
+	struct vs_call_tally calls[VS_MPI_FUNCTIONS + 1];
+	struct vs_volume requests[VS_OPCODES];	    /* by enum ibv_wr_opcode */
+	struct vs_histogram *latencies[VS_OPCODES]; /* by enum ibv_wc_opcode; NULL if none */
+	struct vs_histogram delivery;		    /* from a send's post to its peer's poll */
+	struct vs_map comms, queues, pairs;
+	int64_t unplaced;    /* work requests of connections whose other end is not known */
+	int64_t unaddressed; /* messages to ranks that were never seen to join their world */
+
+	/* If the caller sets it, it is told of each change of a work queue's depth. */
+	void (*on_depth)(void *data, const struct vs_queue_tally *queue, int64_t time,
+			 int64_t depth);
+	void *data;
+
+	struct vs_map connections, early_sends, early_messages;
+	struct vs_arrival *arrivals;
+};
+
+/* Before the job's first event. Like a diagnosis, it ignores what follows an end from outside. */
+struct vs_tally *vs_tally_new(struct vs_job *job);
+void vs_tally_free(struct vs_tally *tally);
+/* For the event that the job has just applied. False for one that the model has left out. */
+bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event);
+/* After vs_job_finish(). */
+void vs_tally_finish(struct vs_tally *tally);
+
+struct vs_process_tally *vs_tally_of(struct vs_tally *tally, const struct vs_process *process);
+/* A call that began at `call` and took until `end`. */
+void vs_tally_call(struct vs_tally *tally, const struct vs_mark *call, int64_t end, bool returned);
+void vs_add(int64_t *sum, int64_t amount);
+
+/* For the rest of replay/. */
+void vs_add_volume(struct vs_volume *volume, int64_t count, int64_t bytes);
+struct vs_pair_tally *vs_pair_of(struct vs_tally *tally, const struct vs_process *from,
+				 const struct vs_process *to);
+
+void vs_tally_verbs(struct vs_tally *tally, const struct vs_event *event);
+void vs_finish_verbs_tally(struct vs_tally *tally);
+void vs_posting_free(void *posting);
+
+struct vs_observer vs_watch_delays(struct vs_tally *tally);
+void vs_note_arrival(struct vs_tally *tally, const struct vs_op *op);
+
+#endif

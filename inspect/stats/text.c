@@ -1,0 +1,176 @@
+/* The figures, for a terminal. */
+#include "inspect/output.h"
+#include "inspect/stats/figures.h"
+#include "replay/model/processes.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define MAX_COLUMNS 12
+#define MAX_GRID_RANKS 8
+
+struct line {
+	const char *cells[MAX_COLUMNS];
+};
+
+struct sheet {
+	VS_ARRAY(struct line) lines;
+	bool is_text[MAX_COLUMNS];
+};
+
+/* In the largest of the units that it reaches, to three digits. */
+static const char *scaled(struct vs_pool *pool, int64_t amount, double step,
+			  const char *const *units)
+{
+	double value = (double)amount;
+
+	if (value < step)
+		return vs_text(pool, "%" PRId64 " %s", amount, *units);
+	for (; value >= step - 0.5 && units[1]; units++)
+		value /= step;
+	return vs_text(pool, "%.*f %s", (value < 99.95) + (value < 9.995), value, *units);
+}
+
+static const char *amount_text(struct vs_pool *pool, enum vs_unit unit, int64_t amount)
+{
+	static const char *const sizes[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL };
+	static const char *const times[] = { "ns", "us", "ms", "s", NULL };
+
+	if (unit == VS_AS_QPN)
+		return vs_text(pool, "0x%" PRIx64, amount);
+	if (unit == VS_AS_NUMBER || !amount)
+		return vs_text(pool, "%" PRId64, amount);
+	return unit == VS_AS_BYTES ? scaled(pool, amount, 1024, sizes)
+				   : scaled(pool, amount, 1000, times);
+}
+
+/* In letters, as the cells are valid UTF-8. */
+static int width_of(const char *cell)
+{
+	int width = 0;
+
+	for (; *cell; cell++)
+		width += (*cell & 0xc0) != 0x80;
+	return width;
+}
+
+/* Frees its lines. */
+static void print_sheet(struct vs_pool *pool, const char *title, struct sheet *sheet)
+{
+	int widths[MAX_COLUMNS] = { 0 };
+
+	VS_EACH(line, sheet->lines) {
+		for (size_t i = 0; i < MAX_COLUMNS && line->cells[i]; i++)
+			widths[i] = MAX(widths[i], width_of(line->cells[i]));
+	}
+	vs_print_line("%s", "");
+	vs_print_line("%s", title);
+	VS_EACH(line, sheet->lines) {
+		const char *text = "";
+
+		for (size_t i = 0; i < MAX_COLUMNS && line->cells[i]; i++) {
+			int width =
+				widths[i] + (int)strlen(line->cells[i]) - width_of(line->cells[i]);
+
+			text = vs_text(pool, "%s  %*s", text, sheet->is_text[i] ? -width : width,
+				       line->cells[i]);
+		}
+		vs_print_line("%s", text);
+	}
+	free(sheet->lines.at);
+}
+
+static struct line line_of(struct vs_pool *pool, const struct vs_column *columns, json_t *row)
+{
+	struct line line = { 0 };
+	json_t *value;
+	size_t i;
+
+	json_array_foreach(row, i, value) {
+		if (json_is_integer(value))
+			line.cells[i] =
+				amount_text(pool, columns[i].unit, json_integer_value(value));
+		else
+			line.cells[i] = vs_text(pool, "%s", json_string_value(value) ?: "-");
+	}
+	json_decref(row);
+	return line;
+}
+
+static void print_table(struct vs_figures *figures, const struct vs_table *table, size_t most)
+{
+	const struct vs_column *columns = table->form->columns;
+	struct vs_pool pool = { 0 };
+	struct sheet sheet = { 0 };
+	struct line titles = { 0 };
+
+	for (size_t i = 0; columns[i].key; i++) {
+		titles.cells[i] = columns[i].title;
+		sheet.is_text[i] = columns[i].unit == VS_AS_TEXT;
+	}
+	VS_PUSH(sheet.lines, titles);
+	for (size_t i = 0; i < MIN(table->items.len, most); i++)
+		VS_PUSH(sheet.lines, line_of(&pool, columns, vs_table_row(figures, table, i)));
+	print_sheet(&pool, table->form->title, &sheet);
+	if (table->items.len > most)
+		vs_print_line("  and %zu more; --all shows them", table->items.len - most);
+	vs_pool_clear(&pool);
+}
+
+static void print_grid(struct vs_figures *figures, bool verbs)
+{
+	struct vs_pool *pool = &figures->pool;
+	struct line titles = { { "from \\ to" } };
+	struct sheet sheet = { .is_text = { true } };
+	bool is_used = false;
+
+	for (size_t i = 0; i < figures->parties.len; i++)
+		titles.cells[i + 1] = vs_process_name(pool, figures->parties.at[i].process);
+	VS_PUSH(sheet.lines, titles);
+	VS_EACH(from, figures->parties) {
+		struct line line = { { vs_process_name(pool, from->process) } };
+
+		for (size_t i = 0; i < figures->parties.len; i++) {
+			const struct vs_pair_tally *pair =
+				vs_map_get(&figures->tally->pairs,
+					   VS_KEY(from->process->number,
+						  figures->parties.at[i].process->number));
+			struct vs_volume volume = !pair	  ? (struct vs_volume){ 0 }
+						  : verbs ? pair->verbs
+							  : pair->mpi;
+
+			is_used |= volume.count > 0;
+			line.cells[i + 1] =
+				volume.count ? amount_text(pool, VS_AS_BYTES, volume.bytes) : "-";
+		}
+		VS_PUSH(sheet.lines, line);
+	}
+	if (is_used)
+		print_sheet(pool,
+			    verbs ? "Rank to rank, through verbs" : "Rank to rank, in MPI messages",
+			    &sheet);
+	else
+		free(sheet.lines.at);
+}
+
+void vs_print_figures(struct vs_figures *figures, size_t most)
+{
+	const struct vs_job *job = figures->tally->job;
+	struct vs_pool *pool = &figures->pool;
+
+	vs_print_line("%s, %s, %s.", vs_counted(pool, vs_count_ranks(job), "rank"),
+		      vs_duration(pool, job->now), vs_counted(pool, (int64_t)job->events, "event"));
+	if (figures->waiting)
+		vs_print_line("%s.", figures->waiting);
+	VS_EACH(note, figures->notes)
+		vs_print_line("Note: %s.", *note);
+	for (size_t i = 0; i < VS_TABLES; i++) {
+		if (i == VS_TABLE_MATRIX && figures->parties.len <= MAX_GRID_RANKS) {
+			print_grid(figures, false);
+			print_grid(figures, true);
+		} else if (figures->tables[i].items.len) {
+			print_table(figures, &figures->tables[i], most);
+		}
+	}
+}

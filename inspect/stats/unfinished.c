@@ -1,0 +1,71 @@
+/* Adds to a tally the calls and the waits that were still going on at the end. */
+#include "inspect/stats/figures.h"
+
+#include <sys/param.h>
+
+/* The first thing that it lacks and that certain ranks have yet to supply; or NULL. */
+static const struct vs_need *need_of(const struct vs_rank *rank)
+{
+	VS_EACH(need, rank->needs)
+		if (need->from.all.len && (!need->loose || !need->op) &&
+		    (!need->any || need->from.all.len == 1))
+			return need;
+	return NULL;
+}
+
+static bool is_free(const struct vs_state *state, const struct vs_process *process)
+{
+	return !need_of(vs_rank_of(state, process));
+}
+
+static size_t count_free(const struct vs_state *state, const struct vs_need *need)
+{
+	size_t count = 0;
+
+	VS_EACH(process, need->from.all)
+		count += is_free(state, *process);
+	return count;
+}
+
+/* Follows the waits to ranks that wait for nobody. NULL if they go round in a circle. */
+static const struct vs_need *last_need(const struct vs_state *state, const struct vs_need *need)
+{
+	const struct vs_need *landmark = need;
+
+	for (size_t steps = 1; !count_free(state, need); steps++) {
+		need = need_of(vs_rank_of(state, need->from.all.at[0]));
+		if (need == landmark)
+			return NULL;
+		if (!(steps & (steps - 1)))
+			landmark = need;
+	}
+	return need;
+}
+
+static void charge(struct vs_tally *tally, const struct vs_state *state, const struct vs_rank *rank,
+		   const struct vs_need *need)
+{
+	struct vs_process_tally *own = vs_tally_of(tally, rank->process);
+	const struct vs_need *last = last_need(state, need);
+	int64_t ns = rank->until - MAX(need->wait->at.time, own->delays[0].to);
+	size_t sharers = last ? count_free(state, last) : need->from.all.len;
+
+	vs_add(&own->waited_ns, ns);
+	VS_EACH(process, (last ?: need)->from.all)
+		if (!last || is_free(state, *process))
+			vs_add(&vs_tally_of(tally, *process)->kept_waiting_ns,
+			       ns / (int64_t)MAX(sharers, 1));
+}
+
+void vs_count_unfinished(struct vs_tally *tally, const struct vs_state *state)
+{
+	VS_EACH(rank, state->ranks) {
+		if (rank->unseen)
+			continue;
+		VS_EACH_VALUE(struct vs_thread, thread, rank->process->threads)
+			if (thread->call.at.process)
+				vs_tally_call(tally, &thread->call.at, rank->until, false);
+		if (need_of(rank))
+			charge(tally, state, rank, need_of(rank));
+	}
+}

@@ -1,0 +1,44 @@
+/*
+ * The clocks of a job's hosts. Each is set, in offset and drift, so that no effect on one host
+ * comes before its cause on another.
+ */
+#ifndef VS_REPLAY_CLOCK_CLOCKS_H
+#define VS_REPLAY_CLOCK_CLOCKS_H
+
+#include "base/memory.h"
+
+#include <stdint.h>
+
+#define VS_UNBOUNDED INT64_MAX
+
+struct vs_clock {
+	size_t number;
+	int64_t shift; /* from its readings to the trace's time, by its host's time of day */
+	/* What vs_set_clocks() adds to such a time: the offset, and the drift for each nanosecond.
+	 */
+	int64_t offset;
+	double drift;
+	int64_t uncertainty; /* either way, against the reference; or VS_UNBOUNDED */
+	uint64_t evidence;   /* pairs of cause and effect that it is in */
+};
+
+struct vs_clocks {
+	VS_ARRAY(struct vs_clock *) all;
+	struct vs_map links;
+};
+
+struct vs_clock *vs_add_clock(struct vs_clocks *clocks, int64_t shift);
+void vs_clocks_clear(struct vs_clocks *clocks);
+
+int64_t vs_clock_time(const struct vs_clock *clock, int64_t reading);
+
+/* The times are vs_clock_time()'s, before any clock is set. */
+void vs_note_cause(struct vs_clocks *clocks, struct vs_clock *from, int64_t cause,
+		   struct vs_clock *to, int64_t effect);
+/* The reference is the one with the most evidence. */
+void vs_set_clocks(struct vs_clocks *clocks);
+
+/* How far apart two times may be and yet have been in either order. Either clock may be NULL. */
+int64_t vs_leeway(const struct vs_clock *a, const struct vs_clock *b);
+
+#endif

@@ -1,0 +1,39 @@
+/*
+ * From babeltrace's events to the schema's structs, by the names of events and fields. The short
+ * forms of forms.def become the events that they stand for.
+ */
+#ifndef VS_REPLAY_CTF_DECODE_H
+#define VS_REPLAY_CTF_DECODE_H
+
+#include "base/memory.h"
+#include "replay/ctf/event.h"
+
+#include <babeltrace2/babeltrace.h>
+
+/* One for each graph; starts out zeroed. */
+struct vs_decoder {
+	struct vs_map plans;
+	const struct vs_plan *recent[128]; /* by the class's id */
+};
+
+/* One for each stream; starts out zeroed. `event` has `id` and `as`, and borrows from the rest. */
+struct vs_decoded {
+	struct vs_event event;
+	bool lacks_pid; /* in format 1, the process's id has yet to be added to its `tid` */
+
+	const struct vs_plan *plan;
+	const bt_field *payload;
+	uint8_t entry, entries; /* of a list */
+	uint64_t sge[3];
+	VS_ARRAY(void *) sequences;
+};
+
+/* False if it is not one of ours. The result borrows from `from`. */
+bool vs_decode(struct vs_decoder *decoder, const bt_event *from, struct vs_decoded *to);
+/* Steps on to the next event of a form that stands for several, if there is one. */
+bool vs_decode_next_entry(struct vs_decoded *to);
+
+void vs_decoded_clear(struct vs_decoded *decoded);
+void vs_decoder_clear(struct vs_decoder *decoder);
+
+#endif

@@ -1,0 +1,60 @@
+/* The connection manager: who listens where, and each attempt to connect as both ends saw it. */
+#ifndef VS_REPLAY_LAYERS_CM_CM_H
+#define VS_REPLAY_LAYERS_CM_CM_H
+
+#include "replay/model/job.h"
+
+/* Such as "192.0.2.1:7174" or "[fd00::1]:7174". */
+struct vs_endpoint {
+	char text[80];
+};
+
+struct vs_listener {
+	struct vs_endpoint address;
+	struct vs_mark bound, listening, closed;
+};
+
+enum vs_answer { VS_NO_ANSWER, VS_ACCEPTED, VS_REJECTED, VS_DISCARDED };
+
+struct vs_attempt {
+	struct vs_endpoint destination;
+	bool is_resolving; /* it failed before it got as far as rdma_connect */
+
+	/* The end that connects. */
+	int64_t began; /* to resolve the address */
+	struct vs_mark dialed;
+	const char *call;
+	struct vs_qp *qp; /* or NULL */
+	struct vs_mark outcome, abandoned;
+	const char *outcome_call;
+	int type, status; /* `type` is the event, or -1 if a call failed with the errno `status` */
+	bool established;
+	const struct vs_thread *thread; /* that learnt the outcome */
+	uint64_t work;			/* its work by then */
+
+	/* The end that listens. */
+	struct vs_mark requested, answered;
+	enum vs_answer answer;
+	struct vs_qp *passive_qp;
+};
+
+struct vs_cm {
+	VS_ARRAY(struct vs_attempt *) attempts;
+	VS_ARRAY(struct vs_listener *) listeners;
+	struct vs_map unseen; /* attempts whose request has not been fetched, by their addresses */
+};
+
+unsigned vs_endpoint_port(const struct vs_endpoint *endpoint);
+/* Whether a request to `destination` is one for this address, on whichever port. */
+bool vs_same_interface(const struct vs_endpoint *listener, const struct vs_endpoint *destination);
+/* Whether a synchronous rdma_connect that fails so has heard from the peer, or failed to. */
+bool vs_is_peers_answer(int error);
+
+/* For the rest of replay/. */
+void vs_apply_cm_call(struct vs_thread *thread, const struct vs_ev_cm_call *call,
+		      const struct vs_mark *at);
+void vs_apply_cm_event(struct vs_thread *thread, const struct vs_ev_cm_event *event,
+		       const struct vs_mark *at);
+void vs_cm_clear(struct vs_cm *cm);
+
+#endif

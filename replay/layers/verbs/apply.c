@@ -1,0 +1,357 @@
+/*
+ * Hands each event of verbs and of the connection manager to the part of
+ * the model that it changes.
+ */
+#include "replay/layers/verbs/verbs.h"
+
+#include "tracepoints/schema.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+void vs_note_failure(const struct vs_mark *at, const char *call, uint32_t qp, const char *format,
+		     ...)
+{
+	struct vs_trouble *trouble = &at->process->verbs->last_failure;
+	va_list arguments;
+
+	*trouble = (struct vs_trouble){ .at = *at, .call = call, .qp = qp };
+	va_start(arguments, format);
+	vsnprintf(trouble->text, sizeof(trouble->text), format, arguments);
+	va_end(arguments);
+}
+
+void vs_owe_ack(const struct vs_mark *at, struct vs_key key, const char *name)
+{
+	struct vs_unacked *unacked =
+		vs_map_ensure(&at->process->verbs->unacked, key, sizeof(*unacked));
+
+	*unacked = (struct vs_unacked){ unacked->count + 1, *at, name };
+}
+
+void vs_pay_acks(struct vs_verbs_process *verbs, struct vs_key key, uint64_t count)
+{
+	struct vs_unacked *unacked = vs_map_get(&verbs->unacked, key);
+
+	if (unacked && unacked->count > count)
+		unacked->count -= count;
+	else
+		free(vs_map_take(&verbs->unacked, key));
+}
+
+static void destroy(const struct vs_ev_destroy *event, const struct vs_mark *at)
+{
+	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_qp *qp = vs_map_get(&verbs->qps, VS_KEY(event->object));
+	struct vs_cq *cq = vs_map_get(&verbs->cqs, VS_KEY(event->object));
+
+	if (event->error)
+		return;
+	if (qp)
+		vs_close_qp(qp, VS_DESTROYED, at);
+	if (cq) {
+		cq->destroyed = true;
+		cq->polling = (struct vs_polling){ 0 };
+	}
+	free(vs_map_take(&verbs->addresses, VS_KEY(event->object)));
+	vs_deregister(event->object, at, vs_verb_name(event->verb));
+}
+
+static bool breaks_a_qp(unsigned type)
+{
+	return type == IBV_EVENT_QP_FATAL || type == IBV_EVENT_QP_REQ_ERR ||
+	       type == IBV_EVENT_QP_ACCESS_ERR;
+}
+
+static void async_event(const struct vs_ev_async_event *event, const struct vs_mark *at)
+{
+	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_qp *qp = vs_map_get(&verbs->qps, VS_KEY(event->object));
+	struct vs_cq *cq = vs_map_get(&verbs->cqs, VS_KEY(event->object));
+	bool is_last_wqe = event->type == IBV_EVENT_QP_LAST_WQE_REACHED;
+	bool is_fatal = breaks_a_qp(event->type) || event->type == IBV_EVENT_CQ_ERR ||
+			event->type == IBV_EVENT_DEVICE_FATAL || event->type == IBV_EVENT_SRQ_ERR ||
+			event->type == IBV_EVENT_WQ_FATAL;
+
+	if (event->object)
+		vs_owe_ack(at, VS_UNACKED_KEY(event->object, true), vs_async_name(event->type));
+	if (event->type == IBV_EVENT_PORT_ERR || event->type == IBV_EVENT_PORT_ACTIVE)
+		vs_port_event(event, at);
+	if (qp && (is_last_wqe || breaks_a_qp(event->type)))
+		vs_break_qp(qp, at, "async event", vs_async_name(event->type));
+	if (cq && event->type == IBV_EVENT_CQ_ERR && !cq->overrun.process)
+		cq->overrun = *at;
+	verbs->last_wqe_events += is_last_wqe;
+	if (is_fatal || is_last_wqe || event->type == IBV_EVENT_PORT_ERR)
+		vs_note_failure(at, "async event", event->object, "%s", vs_async_name(event->type));
+	if (is_fatal && !verbs->first_error.at.process)
+		verbs->first_error = verbs->last_failure;
+}
+
+static void cm_event(struct vs_thread *thread, const struct vs_ev_cm_event *event,
+		     const struct vs_mark *at)
+{
+	vs_apply_cm_event(thread, event, at);
+	if (event->status)
+		vs_note_failure(at, "CM event", event->qp, "%s, status %d",
+				vs_cm_event_name(event->type), event->status);
+	if (event->type == RDMA_CM_EVENT_ESTABLISHED) {
+		at->process->verbs->last_failure.at.process = NULL;
+		at->process->progress = at->process->job->progress = at->time;
+	}
+}
+
+static void other_call(const struct vs_ev_verb_call *call, const struct vs_mark *at)
+{
+	struct vs_cq *cq = vs_map_get(&at->process->verbs->cqs, VS_KEY(call->object));
+
+	if (call->verb == VS_VERB_FORK_INIT && !call->error)
+		at->process->verbs->memory.fork_init = *at;
+	if (call->verb != VS_VERB_POLL_CQ || !cq || cq->poll_failed.process)
+		return;
+	cq->poll_failed = *at;
+	vs_note_failure(at, "ibv_poll_cq", 0, "failed");
+}
+
+static void found_state(const struct vs_ev_qp_state *found, const struct vs_mark *at)
+{
+	struct vs_qp *qp = vs_map_get(&at->process->verbs->qps, VS_KEY(found->qp));
+
+	if (qp && (found->state == IBV_QPS_ERR || found->state == IBV_QPS_SQE))
+		vs_break_qp(qp, at, "ibv_query_qp", vs_qp_state_name(found->state));
+	if (qp)
+		qp->state = found->state;
+}
+
+static void block(struct vs_thread *thread, const char *call, uint32_t object,
+		  const struct vs_mark *at)
+{
+	thread->blocked = *at;
+	thread->blocked_in = call;
+	thread->blocked_on = object;
+}
+
+/* These return the QP that the event is about, or another object's number, or 0. */
+static uint32_t apply_traffic(struct vs_thread *thread, const struct vs_event *event,
+			      const struct vs_mark *at)
+{
+	const union vs_payload *as = &event->as;
+
+	switch (event->id) {
+	case VS_EV_post_send:
+		thread->work++;
+		vs_post_send(&as->post_send, at);
+		return as->post_send.qp;
+	case VS_EV_post_recv:
+		thread->work++;
+		vs_post_receive(&as->post_recv, at);
+		return as->post_recv.queue;
+	case VS_EV_post_failed:
+		vs_take_back_posts(thread, &as->post_failed, at);
+		return as->post_failed.queue;
+	case VS_EV_mw_bind:
+		vs_bind_window(&as->mw_bind, at);
+		return as->mw_bind.qp;
+	case VS_EV_completion:
+		vs_complete_wqe(&as->completion, at);
+		return at->process->job->joined.qp;
+	case VS_EV_cq_polling:
+		vs_report_cq_polling(event, at);
+		return 0;
+	case VS_EV_cq_arm:
+		vs_arm_cq(&as->cq_arm, at);
+		return 0;
+	case VS_EV_cq_event:
+		vs_take_cq_event(&as->cq_event, at);
+		return 0;
+	case VS_EV_cq_ack:
+		vs_pay_acks(at->process->verbs, VS_UNACKED_KEY(as->cq_ack.cq, false),
+			    as->cq_ack.count);
+		return 0;
+	case VS_EV_verb_wait:
+		/* A thread that waits for asynchronous events waits for nothing to go wrong. */
+		if (as->verb_wait.verb != VS_VERB_GET_ASYNC_EVENT)
+			block(thread, vs_verb_name(as->verb_wait.verb), as->verb_wait.object, at);
+		return as->verb_wait.object;
+	default:
+		return 0;
+	}
+}
+
+static uint32_t apply_news(struct vs_thread *thread, const struct vs_event *event,
+			   const struct vs_mark *at)
+{
+	struct vs_memory *memory = &at->process->verbs->memory;
+	const union vs_payload *as = &event->as;
+
+	switch (event->id) {
+	case VS_EV_async_event:
+		async_event(&as->async_event, at);
+		return as->async_event.object;
+	case VS_EV_async_ack:
+		vs_pay_acks(at->process->verbs, VS_UNACKED_KEY(as->async_ack.object, true), 1);
+		return as->async_ack.object;
+	case VS_EV_cm_call:
+		if (!as->cm_call.returned)
+			block(thread, vs_cm_function_name(as->cm_call.function), as->cm_call.id,
+			      at);
+		vs_apply_cm_call(thread, &as->cm_call, at);
+		return as->cm_call.qp;
+	case VS_EV_cm_event:
+		cm_event(thread, &as->cm_event, at);
+		return as->cm_event.qp;
+	case VS_EV_qp_state:
+		found_state(&as->qp_state, at);
+		return as->qp_state.qp;
+	case VS_EV_verb_call:
+		other_call(&as->verb_call, at);
+		return 0;
+	case VS_EV_unmap:
+		vs_unmap(&as->unmap, at);
+		return 0;
+	case VS_EV_fork:
+		if (memory->pinned && !memory->child_crash.process) {
+			memory->fork = *at;
+			memory->fork_safety = as->fork.safety;
+			memory->used_after_fork.process = NULL;
+		}
+		return 0;
+	case VS_EV_child_killed:
+		if (memory->fork.process && !memory->child_crash.process &&
+		    (as->child_killed.signal == SIGSEGV || as->child_killed.signal == SIGBUS))
+			memory->child_crash = *at;
+		return 0;
+	default:
+		return apply_traffic(thread, event, at);
+	}
+}
+
+static uint32_t apply_set_up(struct vs_thread *thread, const struct vs_event *event,
+			     const struct vs_mark *at)
+{
+	struct vs_verbs_process *verbs = at->process->verbs;
+	const union vs_payload *as = &event->as;
+	struct vs_srq *srq;
+
+	switch (event->id) {
+	case VS_EV_device_open:
+		vs_open_device(&as->device_open, at);
+		return 0;
+	case VS_EV_port:
+		vs_set_port(&as->port, at);
+		return 0;
+	case VS_EV_gid:
+		vs_add_gid(&as->gid, at);
+		return 0;
+	case VS_EV_pd_alloc:
+		vs_alloc_pd(&as->pd_alloc, at);
+		return 0;
+	case VS_EV_mr_reg:
+		verbs->memory.forgot |= !as->head.setup_seq && at->process->wrapped;
+		vs_register(&as->mr_reg, at);
+		return 0;
+	case VS_EV_mw_alloc:
+		vs_alloc_window(&as->mw_alloc, at);
+		return 0;
+	case VS_EV_cq_create:
+		vs_create_cq(&as->cq_create, at);
+		return 0;
+	case VS_EV_cq_resize:
+		vs_resize_cq(&as->cq_resize, at);
+		return 0;
+	case VS_EV_srq_create:
+		vs_create_srq(&as->srq_create, at);
+		return 0;
+	case VS_EV_srq_modify:
+		srq = vs_map_get(&verbs->srqs, VS_KEY(as->srq_modify.srq));
+		if (srq && !as->srq_modify.error && as->srq_modify.mask & IBV_SRQ_MAX_WR)
+			srq->queue.asked = srq->queue.size = as->srq_modify.max_wr;
+		return 0;
+	case VS_EV_qp_create:
+		vs_create_qp(&as->qp_create, at);
+		return as->qp_create.qp;
+	case VS_EV_qp_modify:
+		vs_modify_qp(&as->qp_modify, at);
+		return as->qp_modify.qp;
+	case VS_EV_ah_create:
+		*(struct vs_address *)vs_map_ensure(&verbs->addresses, VS_KEY(as->ah_create.ah),
+						    sizeof(struct vs_address)) =
+			VS_ADDRESS_OF(&as->ah_create);
+		return 0;
+	case VS_EV_destroy:
+		destroy(&as->destroy, at);
+		return as->destroy.object;
+	default:
+		return apply_news(thread, event, at);
+	}
+}
+
+void vs_verbs_apply(struct vs_thread *thread, const struct vs_event *event,
+		    const struct vs_mark *at)
+{
+	vs_note_set_up(thread, event, at);
+	at->process->job->joined.qp = apply_set_up(thread, event, at);
+}
+
+/* What was on its way counts as having arrived: to err the other way would blame the receiver. */
+static void recount_messages(struct vs_connection *from, struct vs_connection *to)
+{
+	if (from->undelivered.list)
+		from->delivered = from->undelivered.list->prev->number;
+	vs_wqes_clear(&from->undelivered);
+	to->received = from->messages;
+}
+
+/* The next completion of a send or receive queue retires what came before it. An SRQ's does not. */
+void vs_verbs_note_gap(struct vs_process *process)
+{
+	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps) {
+		struct vs_connection *here = qp->connection;
+
+		vs_wqes_clear(&qp->inbox);
+		qp->unwelcome.at.process = NULL;
+		qp->receives.is_partial = true;
+		if (here && here->peer) {
+			recount_messages(here, here->peer);
+			recount_messages(here->peer, here);
+		}
+	}
+	VS_EACH_VALUE(struct vs_srq, srq, process->verbs->srqs) {
+		vs_wqes_clear(&srq->queue.open);
+		srq->queue.is_partial = true;
+	}
+	VS_EACH_VALUE(struct vs_cq, cq, process->verbs->cqs)
+		vs_recount_entries(cq);
+	process->verbs->last_failure.at.process = NULL;
+}
+
+void vs_verbs_finish(struct vs_job *job)
+{
+	VS_EACH(process, job->processes) {
+		VS_EACH_VALUE(struct vs_qp, qp, (*process)->verbs->qps)
+			vs_finish_qp(qp);
+	}
+}
+
+void vs_verbs_process_free(struct vs_verbs_process *verbs)
+{
+	vs_map_clear(&verbs->qps, vs_qp_free);
+	vs_map_clear(&verbs->qps_by_qpn, NULL);
+	vs_map_clear(&verbs->srqs, vs_srq_free);
+	vs_map_clear(&verbs->cqs, vs_cq_free);
+	vs_map_clear(&verbs->addresses, free);
+	vs_map_clear(&verbs->cm_ids, free);
+	vs_map_clear(&verbs->unacked, free);
+	vs_map_clear(&verbs->refusals, free);
+	vs_map_clear(&verbs->devices, vs_device_free);
+	vs_memory_clear(&verbs->memory);
+	free(verbs);
+}
+
+void vs_verbs_job_free(struct vs_verbs_job *verbs)
+{
+	vs_map_clear(&verbs->by_qpn, NULL);
+	vs_cm_clear(&verbs->cm);
+	free(verbs->connections.at);
+	free(verbs);
+}

@@ -1,0 +1,39 @@
+/* Completion queues: their arming, their events, and how many entries are on their way. */
+#ifndef VS_REPLAY_LAYERS_VERBS_CQS_H
+#define VS_REPLAY_LAYERS_VERBS_CQS_H
+
+#include "replay/model/job.h"
+
+struct vs_cq {
+	uint32_t id, channel, size;
+	struct vs_mark created; /* or resized */
+	bool destroyed;
+	VS_ARRAY(struct vs_qp *) qps;
+
+	struct vs_polling polling;
+	struct vs_mark last_completion, last_event, last_arm;
+	bool armed, solicited_only;
+	bool armed_empty; /* before that arming, a poll had found it empty */
+
+	/* Entries that the posted work will make and that have not been polled. */
+	uint64_t due, most_due;
+	struct vs_mark overfull; /* the post that took `due` past `size`, until it is 0 again */
+	uint64_t polled_since;
+	struct vs_mark overrun, poll_failed; /* IBV_EVENT_CQ_ERR; an error from a poll */
+};
+
+/* For the rest of replay/. vs_cq_numbered() makes one whose creation was not seen. */
+struct vs_cq *vs_cq_numbered(struct vs_process *process, uint32_t id);
+void vs_create_cq(const struct vs_ev_cq_create *create, const struct vs_mark *at);
+void vs_resize_cq(const struct vs_ev_cq_resize *resize, const struct vs_mark *at);
+void vs_arm_cq(const struct vs_ev_cq_arm *arm, const struct vs_mark *at);
+void vs_take_cq_event(const struct vs_ev_cq_event *event, const struct vs_mark *at);
+void vs_report_cq_polling(const struct vs_event *event, const struct vs_mark *at);
+void vs_expect_entry(struct vs_cq *cq, const struct vs_mark *post);
+void vs_cancel_entry(struct vs_cq *cq);
+void vs_take_entry(struct vs_cq *cq, const struct vs_mark *at);
+/* Events are missing, so the count starts anew. */
+void vs_recount_entries(struct vs_cq *cq);
+void vs_cq_free(void *cq);
+
+#endif

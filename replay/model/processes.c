@@ -1,0 +1,331 @@
+#include "replay/model/processes.h"
+
+#include "replay/layers/mpi/mpi.h"
+#include "replay/layers/mpi/protocol.h"
+#include "replay/layers/verbs/verbs.h"
+#include "replay/model/hosts.h"
+#include "replay/symbols/sites.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+static struct vs_key pid_key(const char *host, uint32_t pid)
+{
+	return VS_KEY(vs_digest(host, strlen(host)), pid);
+}
+
+struct vs_process *vs_process_on(const struct vs_job *job, const char *host, uint32_t pid)
+{
+	return vs_map_get(&job->by_pid, pid_key(host, pid));
+}
+
+struct vs_process *vs_process_by_pid(const struct vs_process *near, uint32_t pid)
+{
+	return vs_process_on(near->job, near->host, pid);
+}
+
+bool vs_same_launch(const struct vs_process *a, const struct vs_process *b)
+{
+	if (strcmp(a->job_name, b->job_name) != 0 || a->launch_size != b->launch_size)
+		return false;
+	return a->launcher == b->launcher || strcmp(a->host, b->host) != 0;
+}
+
+struct vs_process *vs_next_rank(const struct vs_job *job, const struct vs_process *after)
+{
+	for (size_t i = after ? after->number + 1 : 0; i < job->processes.len; i++)
+		if (job->processes.at[i]->is_rank)
+			return job->processes.at[i];
+	return NULL;
+}
+
+int vs_count_ranks(const struct vs_job *job)
+{
+	struct vs_map seen = { 0 };
+	int count;
+
+	VS_EACH_RANK(process, job)
+		if (!process->untraced)
+			vs_map_put(&seen, VS_KEY(process->rank), process);
+	count = (int)vs_map_count(&seen);
+	vs_map_clear(&seen, NULL);
+	return count;
+}
+
+static struct vs_process *add_process(struct vs_job *job, const struct vs_ev_process_start *start,
+				      int64_t time)
+{
+	struct vs_process *process = VS_NEW(struct vs_process);
+
+	*process = (struct vs_process){
+		.job = job,
+		.number = job->processes.len,
+		.forked = start->forked,
+		.uses_mpi = start->uses_mpi,
+		.rank = start->rank < 0 ? -1 : start->rank,
+		.launch_rank = start->rank,
+		.launch_size = start->ranks,
+		.host = vs_strdup(start->host),
+		.program = vs_strdup(start->program),
+		.job_name = vs_strdup(start->job),
+		.pid = start->pid,
+		.parent = start->parent,
+		.launcher = start->launcher,
+		.memlock = start->memlock,
+		.started = start->started,
+		.latest = { .process = process, .time = time },
+		.ending = { .time = VS_NEVER, .status = -1 },
+		.code = vs_code_new(),
+		.mpi = VS_NEW(struct vs_mpi_process),
+		.verbs = VS_NEW(struct vs_verbs_process),
+	};
+	VS_PUSH(job->processes, process);
+	return process;
+}
+
+void vs_job_add_source(struct vs_job *job, const struct vs_event *first)
+{
+	struct vs_ev_process_start start = { .rank = -1, .ranks = -1 };
+
+	if (first->id == VS_EV_process_start)
+		start = first->as.process_start;
+	if (first->id == VS_EV_record_start)
+		start.host = first->as.record_start.host;
+	add_process(job, &start, first->time)->is_recorder = first->id == VS_EV_record_start;
+}
+
+static int by_start(const void *a, const void *b)
+{
+	const struct vs_process *p = *(struct vs_process *const *)a;
+	const struct vs_process *q = *(struct vs_process *const *)b;
+
+	if (p->started != q->started)
+		return VS_COMPARE(p->started, q->started);
+	return p->pid != q->pid ? VS_COMPARE(p->pid, q->pid)
+				: VS_COMPARE(p->latest.time, q->latest.time);
+}
+
+static bool is_same_process(const struct vs_process *a, const struct vs_process *b)
+{
+	return a && a->pid && a->pid == b->pid && a->started == b->started &&
+	       !strcmp(a->host, b->host);
+}
+
+void vs_job_begin(struct vs_job *job)
+{
+	VS_ARRAY(struct vs_process *) order = { 0 };
+	struct vs_process *before = NULL;
+	bool launched = false;
+	int next_rank = 0;
+
+	VS_EACH(process, job->processes) {
+		launched |= (*process)->rank >= 0;
+		if (!(*process)->is_recorder)
+			VS_PUSH(order, *process);
+	}
+	VS_SORT(order, by_start);
+	VS_EACH(each, order) {
+		struct vs_process *process = *each;
+		bool after_exec = before && is_same_process(before, process);
+
+		if (after_exec)
+			before->is_rank = false;
+		if (!launched)
+			process->rank = after_exec ? before->rank : next_rank++;
+		process->is_rank = process->rank >= 0 && !(launched && process->forked);
+		vs_map_put(&job->by_pid, pid_key(process->host, process->pid), process);
+		before = process;
+	}
+	/* A worker forked by a process that never communicates is that rank. */
+	VS_EACH(each, order) {
+		struct vs_process *child = *each;
+		bool taken = !child->forked || child->is_rank || child->rank < 0 ||
+			     vs_process_by_pid(child, child->pid) != child;
+
+		for (size_t i = 0; !taken && i < order.len; i++)
+			taken = order.at[i]->is_rank && order.at[i]->rank == child->rank;
+		child->is_rank |= !taken;
+	}
+	free(order.at);
+}
+
+/* A rank that ended or hung before its first call. Other programs of a rank's script are none. */
+static void add_silent(struct vs_process *recorder, const struct vs_event *event)
+{
+	const struct vs_ev_process_seen *seen = &event->as.process_seen;
+	struct vs_ev_process_start start = {
+		.host = recorder->host, .pid = seen->pid, .rank = seen->rank, .ranks = seen->ranks
+	};
+	struct vs_job *job = recorder->job;
+	struct vs_process *silent;
+
+	if (vs_process_by_pid(recorder, seen->pid))
+		return;
+	silent = add_process(job, &start, event->time);
+	silent->is_silent = true;
+	silent->part = recorder->part;
+	vs_map_put(&job->by_pid, pid_key(silent->host, silent->pid), silent);
+	if (silent->rank < 0)
+		return;
+	VS_EACH_RANK(other, job) {
+		if (other->rank == silent->rank && !other->is_silent)
+			return;
+		if (other->rank == silent->rank)
+			other->is_rank = false;
+	}
+	silent->is_rank = true;
+}
+
+void vs_add_absent_rank(struct vs_job *job, struct vs_host *host, int64_t rank)
+{
+	struct vs_process *absent;
+
+	if (rank < 0 || rank >= VS_MAX_RANKS)
+		return;
+	VS_EACH_RANK(other, job)
+		if (other->rank == rank)
+			return;
+	absent = add_process(
+		job,
+		&(struct vs_ev_process_start){ .host = host->name, .rank = (int)rank, .ranks = -1 },
+		0);
+	absent->part = host;
+	absent->is_rank = absent->is_silent = absent->is_missing = absent->untraced = true;
+}
+
+void vs_lose_tail(struct vs_process *process, uint32_t events)
+{
+	bool is_dropped =
+		!process->is_silent && vs_was_dropped(process->part, process->latest.time);
+
+	*(is_dropped ? &process->wrapped : &process->lost) += events;
+	*(is_dropped ? &process->job->wrapped : &process->job->lost) += events;
+	if (process->latest.time <= process->job->ended_from_outside)
+		process->intact_since = VS_NEVER;
+	process->is_missing |= process->is_silent && events;
+	process->untraced |= process->is_missing;
+}
+
+static int64_t field_time(const struct vs_event *event, uint64_t ns)
+{
+	return (int64_t)(ns & VS_TIME_MASK) + event->clock_shift;
+}
+
+static void end_process(struct vs_process *process, const struct vs_event *event)
+{
+	const struct vs_ev_process_end *end = &event->as.process_end;
+	struct vs_end *ending = &process->ending;
+
+	ending->time = end->ended_ns ? field_time(event, end->ended_ns) : event->time;
+	ending->status = end->status;
+	ending->oom_kill = end->oom_kill;
+	ending->signal = end->signal;
+	ending->signal_from = end->signal_from;
+	ending->signal_time = field_time(event, end->signal_ns);
+	ending->signal_state = (char)end->signal_state;
+	process->untraced = end->untraced;
+	if ((int32_t)(end->events - process->latest.seq) > 0)
+		vs_lose_tail(process, end->events - process->latest.seq);
+}
+
+static void capture_thread(struct vs_process *process, const struct vs_event *event)
+{
+	const struct vs_ev_thread_state *state = &event->as.thread_state;
+	struct vs_thread *thread = vs_thread_of(process, state->thread);
+
+	thread->state = (char)state->state;
+	thread->on_futex = state->on_futex;
+	thread->captured = (struct vs_mark){
+		.process = process,
+		.time = event->time,
+		.site = vs_code_add_capture(process->code, state->frames, state->frames_len),
+	};
+}
+
+/* Only the host that got a signal knows which it was and when it came, and it may speak last. */
+static void end_job(struct vs_job *job, const struct vs_event *event)
+{
+	const struct vs_ev_job_ending *ending = &event->as.job_ending;
+	int64_t time = ending->signal_ns
+			       ? MAX(0, MIN(field_time(event, ending->signal_ns), event->time))
+			       : event->time;
+
+	if (job->ended_from_outside == VS_NEVER)
+		job->trigger = ending->trigger;
+	if (job->trigger == ending->trigger)
+		job->ended_from_outside = MIN(job->ended_from_outside, time);
+	job->trigger_signal = job->trigger_signal ?: ending->signal;
+}
+
+void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event *event)
+{
+	struct vs_job *job = recorder->job;
+	struct vs_process *subject;
+
+	switch (event->id) {
+	case VS_EV_record_start:
+		job->recorders_running++;
+		break;
+	case VS_EV_record_end:
+		job->recorders_running--;
+		if (recorder->part)
+			recorder->part->recorder_ended = true;
+		break;
+	case VS_EV_host_heard:
+		free(vs_map_put(&job->hosts_heard_of, pid_key(event->as.host_heard.host, 0),
+				vs_strdup(event->as.host_heard.host)));
+		break;
+	case VS_EV_port_counter:
+		vs_note_counter(&event->as.port_counter, &job->joined.at);
+		break;
+	case VS_EV_process_seen:
+		add_silent(recorder, event);
+		break;
+	case VS_EV_capture:
+		job->captured = event->time;
+		break;
+	case VS_EV_job_ending:
+		end_job(job, event);
+		break;
+	case VS_EV_module:
+		subject = vs_process_by_pid(recorder, event->as.module.pid);
+		if (subject)
+			vs_code_add_module(subject->code, &event->as.module);
+		break;
+	case VS_EV_thread_state:
+		subject = vs_process_by_pid(recorder, event->as.thread_state.pid);
+		if (subject)
+			capture_thread(subject, event);
+		break;
+	case VS_EV_process_end:
+		subject = vs_process_by_pid(recorder, event->as.process_end.pid);
+		if (subject)
+			end_process(subject, event);
+		break;
+	default:
+		break;
+	}
+}
+
+static void free_thread(void *value)
+{
+	struct vs_thread *thread = value;
+
+	vs_mpi_forget_calls(thread);
+	free(thread->call.ops.at);
+	free(thread->polled.ops.at);
+	free(thread);
+}
+
+void vs_process_free(struct vs_process *process)
+{
+	vs_map_clear(&process->threads, free_thread);
+	vs_mpi_process_free(process->mpi);
+	vs_protocol_clear(process);
+	vs_verbs_process_free(process->verbs);
+	vs_code_free(process->code);
+	free(process->host);
+	free(process->program);
+	free(process->job_name);
+	free(process);
+}

@@ -1,0 +1,36 @@
+/* From the addresses in a trace to the user's own source lines. */
+#ifndef VS_REPLAY_SYMBOLS_SITES_H
+#define VS_REPLAY_SYMBOLS_SITES_H
+
+#include "replay/model/job.h"
+
+/* The files that have been opened, for all processes. */
+struct vs_symbols *vs_symbols_new(void);
+void vs_symbols_free(struct vs_symbols *symbols);
+/* Why a file that was needed gave no lines, a sentence each; NULL past the last. */
+const char *vs_symbols_problem(const struct vs_symbols *symbols, size_t index);
+
+/* One process's modules and stacks. */
+struct vs_code *vs_code_new(void);
+void vs_code_free(struct vs_code *code);
+void vs_code_add_module(struct vs_code *code, const struct vs_ev_module *module);
+void vs_code_add_stack(struct vs_code *code, const struct vs_ev_stack *stack);
+/* Returns a site that stands for a captured stack, or 0 if it is empty. */
+uint32_t vs_code_add_capture(struct vs_code *code, const uint64_t *frames, size_t count);
+/* Asks `symbols` all that any stack's site would, for as long as `goes_on` agrees. */
+void vs_code_look_up_all(const struct vs_code *code, struct vs_symbols *symbols,
+			 bool (*goes_on)(void *data), void *data);
+
+/* The strings belong to the job. */
+struct vs_site {
+	const char *line; /* "copy.c:41", or "solver+0x1a2b" without debug information; or NULL */
+	const char *callers; /* "main.c:12 < main.c:80", or NULL */
+	const char *inside;  /* the library function that the line called, or NULL */
+};
+
+/* The user's own line behind a mark: that of its own stack, or else of its MPI call. */
+struct vs_site vs_site_of(const struct vs_mark *mark);
+/* The `site` field of any event, or 0. */
+uint32_t vs_event_site(const struct vs_event *event);
+
+#endif

@@ -1,0 +1,24 @@
+/* What lies at an address of a program: from its file by libdw, or as a trace has saved it. */
+#ifndef VS_REPLAY_SYMBOLS_SYMBOLS_H
+#define VS_REPLAY_SYMBOLS_SYMBOLS_H
+
+#include "replay/symbols/lines.h"
+#include "replay/symbols/sites.h"
+
+/*
+ * One address gives several frames where calls were inlined, innermost first. At least one. The
+ * strings last as long as the vs_symbols.
+ */
+size_t vs_symbols_look_up(struct vs_symbols *symbols, const char *path, const char *build_id,
+			  uint64_t address, struct vs_frame *frames, size_t room);
+/* Only the function, or NULL; a file that is of no use is not counted as a problem. */
+const char *vs_symbols_function(struct vs_symbols *symbols, const char *path, const char *build_id,
+				uint64_t address);
+struct vs_pool *vs_symbols_pool(struct vs_symbols *symbols);
+
+/* Writes all that programs' files have told so far, if anything. 0 or a negative errno. */
+int vs_symbols_store(const struct vs_symbols *symbols, const char *path);
+/* Reads such a file, which may be missing or damaged. For use before any look-up. */
+void vs_symbols_load(struct vs_symbols *symbols, const char *path);
+
+#endif
