@@ -3,7 +3,7 @@ add_library(vs_base STATIC environment.c files.c memory_limit.c printable.c proc
 vs_runs_inside_jobs(vs_base)
 
 # These exit when memory runs out, so they are only for the programs that read traces.
-add_library(vs_containers STATIC memory.c text.c)
+add_library(vs_containers STATIC digraph.c log.c memory.c text.c)
 target_link_libraries(vs_containers PUBLIC vs_base)
 vs_sanitize(vs_containers)
 # Else the compiler joins malloc() and memset() into the calloc() that they are there to avoid.

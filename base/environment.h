@@ -19,6 +19,9 @@
 /* Set by the user: where buffers and sockets go. */
 #define VS_ENV_SCRATCH "VERBSCOPE_SCRATCH"
 
+/* Set by the user: the topics on which the commands that read traces say what they do. */
+#define VS_ENV_LOG "VERBSCOPE_LOG"
+
 /* Set by the user: how the bundled MPI uses verbs. */
 #define VS_ENV_MPI_DEVICE "VERBSCOPE_MPI_DEVICE"
 #define VS_ENV_MPI_GID_INDEX "VERBSCOPE_MPI_GID_INDEX"

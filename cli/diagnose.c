@@ -11,12 +11,13 @@
 #include <getopt.h>
 
 static const char usage[] =
-	"usage: verbscope diagnose [--json] TRACE...\n"
+	"usage: verbscope diagnose [--json] [--why] TRACE...\n"
 	"\n"
 	"Name the root cause of a hang or a failure. The job may still be running.\n"
 	"Several folders must be those of one job's hosts.\n"
 	"\n"
 	"  --json      print one JSON document\n"
+	"  --why       add the whole causal graph, with the reason for each edge\n"
 	"\n"
 	"  verbscope diagnose trace\n"
 	"  verbscope diagnose --json trace >verdict.json\n"
@@ -27,7 +28,7 @@ static struct vs_verdict *diagnose(struct vs_reading *reading)
 {
 	struct vs_trace *trace = reading->trace;
 	struct vs_job *job = reading->job;
-	struct vs_diagnosis *diagnosis = vs_diagnosis_begin(job);
+	struct vs_diagnosis *diagnosis = vs_diagnosis_begin(job, vs_analyzers);
 	struct vs_verdict *verdict;
 
 	vs_read_to_the_end(reading);
@@ -40,7 +41,7 @@ static struct vs_verdict *diagnose(struct vs_reading *reading)
 			vs_site_of(&item->at);
 	}
 	for (size_t i = 0; vs_symbols_problem(job->symbols, i); i++)
-		VS_PUSH(verdict->notes, vs_symbols_problem(job->symbols, i));
+		VS_PUSH(verdict->graph.notes, vs_symbols_problem(job->symbols, i));
 	return verdict;
 }
 
@@ -52,27 +53,36 @@ static int status_of(const struct vs_verdict *verdict)
 									     : VS_EXIT_OK;
 }
 
-static void print(struct vs_verdict *verdict, bool json)
-{
-	json_t *document = json ? vs_verdict_json(verdict) : NULL;
+struct options {
+	bool json, why;
+};
 
-	if (!json) {
+static void print(struct vs_verdict *verdict, struct options options)
+{
+	json_t *document;
+
+	if (!options.json) {
 		vs_print_verdict(verdict);
+		if (options.why)
+			vs_print_graph(verdict);
 		return;
 	}
+	document = vs_verdict_json(verdict);
+	if (options.why)
+		json_object_set_new(document, "graph", vs_causal_graph_json(verdict));
 	vs_end_progress();
 	json_dumpf(document, stdout, JSON_INDENT(2));
 	putchar('\n');
 	json_decref(document);
 }
 
-static int run(struct vs_reading *reading, bool json)
+static int run(struct vs_reading *reading, struct options options)
 {
 	struct vs_verdict *verdict = diagnose(reading);
 	int status = status_of(verdict);
 
 	if (!reading->job->refusal)
-		print(verdict, json);
+		print(verdict, options);
 	vs_verdict_free(verdict);
 	return vs_flush_output(vs_close_arguments(reading, status));
 }
@@ -80,17 +90,19 @@ static int run(struct vs_reading *reading, bool json)
 int vs_diagnose_command(int argc, char **argv)
 {
 	static const struct option known[] = { { "json", no_argument, NULL, 'j' },
+					       { "why", no_argument, NULL, 'w' },
 					       { "help", no_argument, NULL, 'h' },
 					       { 0 } };
 	struct vs_reading reading;
-	bool json = false;
+	struct options options = { 0 };
 
 	for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
 		if (option == 'h')
 			return vs_print_help(usage);
-		if (option != 'j')
+		if (option != 'j' && option != 'w')
 			return vs_bad_option(option, argv);
-		json = true;
+		options.json |= option == 'j';
+		options.why |= option == 'w';
 	}
-	return vs_open_arguments(&reading, argc, argv) ? run(&reading, json) : VS_EXIT_TROUBLE;
+	return vs_open_arguments(&reading, argc, argv) ? run(&reading, options) : VS_EXIT_TROUBLE;
 }

@@ -131,7 +131,7 @@ static bool read_option(struct vs_record_options *options, struct vs_soft_option
 		soft->wanted = true;
 		return true;
 	case FAULT:
-		return vs_add_fault(soft, optarg);
+		return vs_plant_fault(soft, optarg);
 	case IWARP:
 		soft->iwarp = true;
 		return true;

@@ -141,7 +141,7 @@ static bool wants_event(const struct options *options, const struct vs_job *job,
 			const struct vs_event *event)
 {
 	const struct vs_process *process = job->joined.at.process;
-	const struct vs_qp *qp = vs_map_get(&process->verbs->qps, VS_KEY(job->joined.qp));
+	const struct vs_qp *qp = vs_joined_qp(job);
 
 	/* These only serve to give other events their source lines, times or objects. */
 	if (!options->json && !event->lost && !event->wrapped &&

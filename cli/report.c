@@ -28,7 +28,7 @@ static const char usage[] =
 static json_t *read_for_findings(struct vs_reading *reading, struct vs_plan *plan)
 {
 	struct vs_job *job = reading->job;
-	struct vs_diagnosis *diagnosis = vs_diagnosis_begin(job);
+	struct vs_diagnosis *diagnosis = vs_diagnosis_begin(job, vs_analyzers);
 	struct vs_tally *tally = vs_tally_new(job);
 	struct vs_verdict *verdict;
 	struct vs_figures *figures;

@@ -78,7 +78,7 @@ int vs_soft_command(int argc, char **argv)
 			vs_say("soft has no option '%s'; see verbscope soft --help", argv[at]);
 		if (option == 'i')
 			options.iwarp = true;
-		else if (option != 'f' || !vs_add_fault(&options, optarg))
+		else if (option != 'f' || !vs_plant_fault(&options, optarg))
 			return VS_RECORD_FAILED;
 	}
 	if (!argv[optind]) {

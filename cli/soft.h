@@ -20,7 +20,7 @@ struct vs_soft_options {
 };
 
 /* Both say on stderr what is wrong if they return false. */
-bool vs_add_fault(struct vs_soft_options *options, char *spec);
+bool vs_plant_fault(struct vs_soft_options *options, char *spec);
 /* Makes a fabric, which this process then holds, and sets the environment that leads to it. */
 bool vs_start_soft(const struct vs_soft_options *options);
 

@@ -28,7 +28,7 @@
 static const char *const libraries[] = { "libibverbs.so.1", "librdmacm.so.1",
 					 "libverbscope-node.so" };
 
-bool vs_add_fault(struct vs_soft_options *options, char *spec)
+bool vs_plant_fault(struct vs_soft_options *options, char *spec)
 {
 	if (options->fault_count == VS_COUNT(options->faults)) {
 		vs_say("a run takes at most %zu faults", VS_COUNT(options->faults));

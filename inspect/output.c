@@ -71,6 +71,39 @@ void vs_print_line(const char *format, ...)
 	vs_pool_clear(&pool);
 }
 
+/* How many bytes of the text go on a line with so many columns. A longer word is broken. */
+static size_t fitting(const char *text, size_t columns)
+{
+	size_t end = 0, start = strspn(text, " "), space = 0;
+
+	for (size_t used = 0; text[end] && used < columns; used++) {
+		do
+			end++;
+		while ((text[end] & 0xc0) == 0x80);
+		if (end > start && (!text[end] || text[end] == ' '))
+			space = end;
+	}
+	return space ?: end;
+}
+
+void vs_print_wrapped(size_t used, int indent, const char *format, ...)
+{
+	struct vs_pool pool = { 0 };
+	va_list arguments;
+	const char *text;
+
+	va_start(arguments, format);
+	text = vs_printable(&pool, vs_vtext(&pool, format, arguments));
+	va_end(arguments);
+	for (int margin = 0; *text; margin = indent, used = (size_t)indent) {
+		size_t length = fitting(text, VS_COLUMNS - used);
+
+		vs_print_line("%*s%.*s", margin, "", (int)length, text);
+		text += length + strspn(text + length, " ");
+	}
+	vs_pool_clear(&pool);
+}
+
 void vs_print_title(enum vs_colour colour, const char *title)
 {
 	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");

@@ -18,6 +18,10 @@ int vs_read_time(const char *option, const char *text, int64_t *time);
 
 /* One line on standard output, made safe for a terminal and without trailing spaces. */
 VS_PRINTF(1) void vs_print_line(const char *format, ...);
+/* The same, broken at spaces to fit. `used` columns are filled already; later lines are indented.
+ */
+#define VS_COLUMNS 100
+VS_PRINTF(3) void vs_print_wrapped(size_t used, int indent, const char *format, ...);
 /* As ANSI numbers them. */
 enum vs_colour { VS_RED = 31, VS_GREEN = 32, VS_YELLOW = 33, VS_DEFAULT_COLOUR = 39 };
 /* Begins a line with words of our own; in bold colour on a terminal, unless NO_COLOR is set. */

@@ -1,7 +1,7 @@
 #include "replay/reading.h"
 
 #include "replay/model/hosts.h"
-#include "replay/ordering.h"
+#include "replay/model/order.h"
 #include "replay/saved_lines.h"
 
 #include <sys/param.h>
@@ -41,15 +41,13 @@ static struct vs_job *job_for(struct vs_trace *trace)
 static void set_clocks(struct vs_trace *trace)
 {
 	struct vs_job *job = job_for(trace);
-	struct vs_causes causes;
+	struct vs_order order = { .clocks = vs_trace_clocks(trace) };
 
 	vs_trace_read_roughly(trace);
-	vs_open_causes(&causes, job, vs_trace_clocks(trace));
-	for (const struct vs_event *event; !job->refusal && (event = vs_trace_next(trace));) {
+	job->order = &order;
+	for (const struct vs_event *event; !job->refusal && (event = vs_trace_next(trace));)
 		vs_job_apply(job, event);
-		vs_seek_causes(&causes, event);
-	}
-	vs_close_causes(&causes);
+	vs_map_clear(&order.halves, free);
 	vs_job_free(job);
 	vs_set_clocks(vs_trace_clocks(trace));
 	vs_trace_rewind(trace);

@@ -4,12 +4,9 @@
 
 #include <string.h>
 
-/* From a failure to the exit that it causes. */
-#define PROMPTLY ((int64_t)VS_SECOND)
-
 static const struct vs_cm *cm_of(const struct vs_attempt *attempt)
 {
-	return &attempt->dialed.process->job->verbs->cm;
+	return vs_cm(attempt->dialed.process->job);
 }
 
 bool vs_is_called(const struct vs_listener *listener, const struct vs_attempt *attempt)
@@ -78,7 +75,7 @@ bool vs_was_fatal(const struct vs_state *state, const struct vs_attempt *attempt
 
 	return rank && !attempt->established && rank->status == VS_DIED &&
 	       rank->process->ending.said.process && attempt->thread->work == attempt->work &&
-	       rank->until - attempt->outcome.time < PROMPTLY &&
+	       rank->until - attempt->outcome.time < state->patience &&
 	       rank->process->progress < attempt->outcome.time;
 }
 
@@ -101,12 +98,12 @@ bool vs_was_made_good(const struct vs_attempt *attempt)
 	return false;
 }
 
-void vs_cite_attempt(struct vs_finding *finding, const struct vs_attempt *attempt)
+void vs_cite_attempt(struct vs_node *finding, const struct vs_attempt *attempt)
 {
 	static const char *const answers[] = { [VS_ACCEPTED] = "rdma_accept",
 					       [VS_REJECTED] = "rdma_reject",
 					       [VS_DISCARDED] = "rdma_destroy_id" };
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 	const char *whose =
 		vs_text(pool, "the request of %s", vs_process_name(pool, attempt->dialed.process));
 
@@ -124,4 +121,24 @@ void vs_cite_attempt(struct vs_finding *finding, const struct vs_attempt *attemp
 					  : vs_text(pool, "%s, status %d",
 						    vs_cm_event_name((unsigned)attempt->type),
 						    attempt->status));
+}
+
+void vs_explain_attempt(struct vs_node *finding, const struct vs_attempt *attempt)
+{
+	struct vs_graph *graph = finding->graph;
+	const struct vs_process *ends[] = { attempt->dialed.process, vs_callee(attempt) };
+
+	if (vs_was_fatal(graph->state, attempt)) {
+		finding->is_failure = true;
+		vs_link(finding, vs_end_node(graph, ends[0]), VS_FACT,
+			"that failure is the last thing that the rank did");
+		if (!ends[0]->first_error.process)
+			vs_link(finding, vs_error_node(graph, ends[0]), VS_FACT,
+				"the event reported it");
+	}
+	for (size_t i = 0; i < VS_COUNT(ends); i++)
+		if (vs_is_held(vs_rank_of(graph->state, ends[i])))
+			vs_link(finding, vs_rank_node(graph, ends[i]),
+				finding->is_unfelt ? VS_ACCOUNT : VS_FACT,
+				"the rank lacks that connection");
 }

@@ -3,6 +3,7 @@
 #define VS_ANALYZERS_CM_ATTEMPTS_H
 
 #include "analyzers/verbs/transfers.h"
+#include "replay/layers/cm/cm.h"
 
 /* Whether a listener at this address would have been the one that the attempt called. */
 bool vs_is_called(const struct vs_listener *listener, const struct vs_attempt *attempt);
@@ -17,6 +18,8 @@ bool vs_was_fatal(const struct vs_state *state, const struct vs_attempt *attempt
 /* Whether the two processes got a connection after it began, in either direction. */
 bool vs_was_made_good(const struct vs_attempt *attempt);
 /* Cites the call, the answer and the outcome. */
-void vs_cite_attempt(struct vs_finding *finding, const struct vs_attempt *attempt);
+void vs_cite_attempt(struct vs_node *finding, const struct vs_attempt *attempt);
+/* Links the fault to what its two ends went through for want of the connection. */
+void vs_explain_attempt(struct vs_node *finding, const struct vs_attempt *attempt);
 
 #endif

@@ -1,6 +1,5 @@
 /* connect-failed: an attempt that came to nothing, that no other made good, and that was missed. */
 #include "analyzers/cm/attempts.h"
-#include "analyzers/core/analyzer.h"
 
 #include <errno.h>
 #include <string.h>
@@ -11,24 +10,27 @@
 
 struct call {
 	const struct vs_state *state;
-	struct vs_verdict *verdict;
+	struct vs_graph *graph;
 	const struct vs_attempt *attempt;
 	const struct vs_listener *listener; /* or NULL */
 	const char *caller;
 	int64_t time;
 };
 
-static struct vs_finding *begin(const struct call *call, const char *reason,
-				const struct vs_process *passive)
+static struct vs_node *begin(const struct call *call, enum vs_kind kind,
+			     const struct vs_process *passive)
 {
-	struct vs_finding *finding =
-		vs_find_lapse(call->state, call->verdict, "connect-failed", reason, call->time);
+	struct vs_node *finding =
+		vs_add_omission(call->graph, kind, call->attempt->dialed.process, call->time);
 
+	vs_explain_attempt(finding, call->attempt);
+	if (kind != VS_CONNECT_REJECTED || call->attempt->answer != VS_REJECTED)
+		vs_excuse(finding, vs_callee(call->attempt));
 	vs_blame(finding, passive ?: call->attempt->dialed.process);
 	return finding;
 }
 
-static void cite_listener(struct vs_finding *finding, const struct vs_listener *listener)
+static void cite_listener(struct vs_node *finding, const struct vs_listener *listener)
 {
 	vs_cite(finding, listener->listening.process ? &listener->listening : &listener->bound,
 		listener->listening.process ? "rdma_listen" : "rdma_bind_addr",
@@ -41,7 +43,7 @@ static const struct vs_listener *near_miss(const struct call *call)
 	unsigned port = vs_endpoint_port(&call->attempt->destination);
 	const struct vs_listener *found = NULL;
 
-	VS_EACH(each, call->state->job->verbs->cm.listeners) {
+	VS_EACH(each, vs_cm(call->state->job)->listeners) {
 		unsigned own = vs_endpoint_port(&(*each)->address);
 
 		if ((*each)->listening.process &&
@@ -55,8 +57,8 @@ static const struct vs_listener *near_miss(const struct call *call)
 static void report_nobody(const struct call *call)
 {
 	const struct vs_listener *other = near_miss(call);
-	struct vs_finding *finding = begin(call, "no-listener", NULL);
-	struct vs_pool *pool = &call->verdict->pool;
+	struct vs_node *finding = begin(call, VS_NO_LISTENER, NULL);
+	struct vs_pool *pool = &call->graph->pool;
 
 	vs_cite_attempt(finding, call->attempt);
 	finding->summary = vs_text(pool, "%s connected to %s, where no traced process listens",
@@ -75,8 +77,8 @@ static void report_absent(const struct call *call)
 {
 	const struct vs_listener *listener = call->listener;
 	const struct vs_attempt *attempt = call->attempt;
-	struct vs_finding *finding = begin(call, "no-listener", listener->bound.process);
-	struct vs_pool *pool = &call->verdict->pool;
+	struct vs_node *finding = begin(call, VS_NO_LISTENER, listener->bound.process);
+	struct vs_pool *pool = &call->graph->pool;
 	const char *why = "was bound there and never listened";
 
 	if (listener->closed.process && listener->closed.time < attempt->outcome.time) {
@@ -102,8 +104,8 @@ static void report_absent(const struct call *call)
 static void report_rejected(const struct call *call)
 {
 	const struct vs_attempt *attempt = call->attempt;
-	struct vs_finding *finding = begin(call, "rejected", vs_callee(attempt));
-	struct vs_pool *pool = &call->verdict->pool;
+	struct vs_node *finding = begin(call, VS_CONNECT_REJECTED, vs_callee(attempt));
+	struct vs_pool *pool = &call->graph->pool;
 
 	vs_cite_attempt(finding, attempt);
 	if (call->listener)
@@ -126,9 +128,9 @@ static void report_unanswered(const struct call *call)
 {
 	const struct vs_attempt *attempt = call->attempt;
 	bool is_unread = attempt->answer == VS_ACCEPTED;
-	struct vs_finding *finding =
-		begin(call, "unanswered", is_unread ? NULL : vs_callee(attempt));
-	struct vs_pool *pool = &call->verdict->pool;
+	struct vs_node *finding =
+		begin(call, VS_CONNECT_UNANSWERED, is_unread ? NULL : vs_callee(attempt));
+	struct vs_pool *pool = &call->graph->pool;
 
 	if (call->listener && !attempt->requested.process)
 		cite_listener(finding, call->listener);
@@ -148,11 +150,11 @@ static void report_unanswered(const struct call *call)
 
 static void report_unresolved(const struct call *call)
 {
-	struct vs_finding *finding = begin(call, "unresolved", NULL);
+	struct vs_node *finding = begin(call, VS_CONNECT_UNRESOLVED, NULL);
 
 	vs_cite_attempt(finding, call->attempt);
-	finding->summary = vs_text(&call->verdict->pool, "%s found no RDMA route to %s",
-				   call->caller, call->attempt->destination.text);
+	finding->summary = vs_text(&call->graph->pool, "%s found no RDMA route to %s", call->caller,
+				   call->attempt->destination.text);
 	finding->advice = "use an address of the peer's RDMA interface (IPoIB, RoCE or iWARP), and "
 			  "check that it can be pinged";
 }
@@ -199,10 +201,11 @@ static bool is_missed(const struct vs_state *state, const struct vs_attempt *fir
 	const struct vs_rank *caller = vs_rank_of(state, attempt->dialed.process);
 	const struct vs_rank *callee = vs_rank_of(state, vs_callee(attempt));
 
-	if (!caller || !vs_has_lasted(state, first->dialed.time))
+	if (!caller || !vs_has_lasted(state, &first->dialed))
 		return false;
 	if (first != attempt && caller->status == VS_ALIVE && !state->job->live &&
-	    state->deadline - attempt->dialed.time < attempt->dialed.time - first->dialed.time)
+	    vs_group_of(state, caller->process)->deadline - attempt->dialed.time <
+		    attempt->dialed.time - first->dialed.time)
 		return true;
 	/* A library that has another way to its peer goes on without this one. */
 	if (caller->process->progress > attempt->dialed.time && !callee)
@@ -217,7 +220,7 @@ static struct vs_key target_of(const struct vs_attempt *attempt)
 		      vs_digest(attempt->destination.text, strlen(attempt->destination.text)));
 }
 
-static void examine(const struct vs_state *state, struct vs_verdict *verdict,
+static bool examine(const struct vs_state *state, struct vs_graph *graph,
 		    const struct vs_attempt *first, const struct vs_attempt *last)
 {
 	bool is_fatal = vs_was_fatal(state, last);
@@ -226,30 +229,33 @@ static void examine(const struct vs_state *state, struct vs_verdict *verdict,
 	/* A call that failed for its own arguments is a refusal. */
 	if (last->established || (last->outcome.process && last->type < 0 && !last->is_resolving &&
 				  !vs_is_peers_answer(last->status)))
-		return;
+		return false;
 	if ((!is_fatal && !is_missed(state, first, last)) || vs_was_made_good(last))
-		return;
+		return false;
 	crossing = vs_crossing(last);
 	if (crossing && (crossing->answer >= VS_REJECTED || last->answer >= VS_REJECTED))
-		return;
-	report(&(struct call){ state, verdict, last, vs_listener_for(last),
-			       vs_process_name(&verdict->pool, last->dialed.process),
+		return false;
+	report(&(struct call){ state, graph, last, vs_listener_for(last),
+			       vs_process_name(&graph->pool, last->dialed.process),
 			       is_fatal ? last->outcome.time : VS_NEVER });
+	return true;
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	struct vs_map firsts = { 0 }, lasts = { 0 };
+	size_t reports = 0;
 
-	VS_EACH(attempt, state->job->verbs->cm.attempts) {
+	VS_EACH(attempt, vs_cm(state->job)->attempts) {
 		const struct vs_attempt *before = vs_map_put(&lasts, target_of(*attempt), *attempt);
 
 		if (!before || before->established)
 			vs_map_put(&firsts, target_of(*attempt), *attempt);
 	}
 	VS_EACH_VALUE(struct vs_attempt, last, lasts)
-		if (!state->all_finalized && verdict->findings.len < MAX_REPORTS)
-			examine(state, verdict, vs_map_get(&firsts, target_of(last)), last);
+		if (!state->all_finalized && reports < MAX_REPORTS)
+			reports +=
+				examine(state, graph, vs_map_get(&firsts, target_of(last)), last);
 	vs_map_clear(&firsts, NULL);
 	vs_map_clear(&lasts, NULL);
 }

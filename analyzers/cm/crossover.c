@@ -1,21 +1,21 @@
 /* connect-crossover: two ranks dial each other at once, and do not end up on one connection. */
 #include "analyzers/cm/attempts.h"
-#include "analyzers/core/analyzer.h"
 
 /* Each costs a walk over all attempts, and the first few tell the story. */
 #define MAX_SEARCHES 1024
 
-static struct vs_finding *report(const struct vs_state *state, struct vs_verdict *verdict,
-				 const struct vs_attempt *one, const struct vs_attempt *other,
-				 int64_t time, const char *what)
+static struct vs_node *report(struct vs_graph *graph, const struct vs_attempt *one,
+			      const struct vs_attempt *other, int64_t time, const char *what)
 {
-	struct vs_finding *finding = vs_find_lapse(state, verdict, "connect-crossover", NULL, time);
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_node *finding = vs_add_omission(graph, VS_CROSSOVER, one->dialed.process, time);
+	struct vs_pool *pool = &graph->pool;
 
 	vs_blame(finding, one->dialed.process);
 	vs_blame(finding, other->dialed.process);
 	vs_cite_attempt(finding, one);
 	vs_cite_attempt(finding, other);
+	vs_explain_attempt(finding, one);
+	vs_explain_attempt(finding, other);
 	finding->summary = vs_text(pool, "%s and %s connected to each other at once, and %s",
 				   vs_process_name(pool, one->dialed.process),
 				   vs_process_name(pool, other->dialed.process), what);
@@ -37,27 +37,27 @@ static bool has_carried(const struct vs_qp *qp)
 	return qp && (qp->received || qp->sends.accepted);
 }
 
-static void examine_refused(const struct vs_state *state, struct vs_verdict *verdict,
+static void examine_refused(const struct vs_state *state, struct vs_graph *graph,
 			    const struct vs_attempt *lost, const struct vs_attempt *other)
 {
 	const struct vs_rank *caller = vs_rank_of(state, lost->dialed.process);
 	const struct vs_rank *callee = vs_rank_of(state, other->dialed.process);
 	int64_t time = lost->answer ? lost->answered.time : lost->abandoned.time;
 	bool is_held = vs_is_held(caller) || vs_is_held(callee);
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_pool *pool = &graph->pool;
 	const char *who = vs_process_name(pool, lost->dialed.process);
 
 	if (was_turned_down(other)) {
 		if (!vs_was_made_good(lost) && (is_held || vs_was_fatal(state, lost)))
-			report(state, verdict, lost, other, time, "neither request survived");
+			report(graph, lost, other, time, "neither request survived");
 	} else if (vs_was_fatal(state, lost) || (vs_is_held(caller) && !other->answer)) {
-		report(state, verdict, lost, other, time,
+		report(graph, lost, other, time,
 		       vs_text(pool, "%s took the rejection of its own request as final", who));
 	} else if (other->established && vs_is_held(caller) && vs_is_held(callee) &&
 		   !has_carried(other->passive_qp)) {
-		report(state, verdict, lost, other, VS_NEVER,
+		report(graph, lost, other, VS_NEVER,
 		       vs_text(pool, "%s never used the connection that survived", who))
-			->time++;
+			->confidence = VS_POSSIBLE;
 	}
 }
 
@@ -82,26 +82,26 @@ static void examine_doubled(struct vs_check *check, size_t *searches)
 	if (!kept || (kept->closed.process && kept->closed.time < check->transfer->time) ||
 	    (!there->closed.process && !kept->receives.accepted))
 		return;
-	vs_explain(report(check->state, check->verdict, here->attempt, twin, check->transfer->time,
+	vs_explain(report(check->graph, here->attempt, twin, check->transfer->time,
 			  "both requests were accepted; each rank then used another of the two "
 			  "connections"),
 		   check);
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	size_t searches = 0;
 
-	VS_EACH_CHECK(check, state, verdict)
+	VS_EACH_CHECK(check, state, graph)
 	examine_doubled(&check, &searches);
-	if (!vs_is_troubled(state))
+	if (!state->is_troubled)
 		return;
-	VS_EACH(attempt, state->job->verbs->cm.attempts) {
+	VS_EACH(attempt, vs_cm(state->job)->attempts) {
 		const struct vs_attempt *other =
 			was_turned_down(*attempt) ? vs_crossing(*attempt) : NULL;
 
-		if (other && verdict->findings.len < MAX_SEARCHES)
-			examine_refused(state, verdict, *attempt, other);
+		if (other && ++searches < 2 * (size_t)MAX_SEARCHES)
+			examine_refused(state, graph, *attempt, other);
 	}
 }
 

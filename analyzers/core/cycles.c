@@ -1,19 +1,33 @@
 /*
- * Finds the ranks that can never go on, and among them those that hold up the rest. Every stuck
- * rank is first taken to be blocked; then whoever could be released by a rank that is not, is not.
- * Dead ranks count as free, so that what is left owes nothing to a death.
+ * Finds the ranks that can never go on, and the cycles among them. Every stuck rank is first taken
+ * to be blocked; then whoever could be released by a rank that is not, is not. Dead ranks count as
+ * free, so that what is left owes nothing to a death.
+ *
+ * The vertices are the ranks and then the sets of suppliers. Arcs lead from who supplies to who
+ * waits.
  */
 #include "analyzers/core/state.h"
+#include "base/digraph.h"
 
 bool vs_is_hopeless(const struct vs_state *state, const struct vs_need *need)
 {
-	size_t lost_causes = 0;
+	size_t held = state->held_suppliers[need->from->number];
 
-	if (need->loose)
-		return false;
-	VS_EACH(process, need->from.all)
-		lost_causes += vs_cannot_go_on(vs_rank_of(state, *process));
-	return need->any ? lost_causes == need->from.all.len : lost_causes > 0;
+	return !need->loose && (need->any ? held == need->from->ranks.all.len : held > 0);
+}
+
+static size_t vertex_of(const struct vs_state *state, const struct vs_suppliers *suppliers)
+{
+	return state->ranks.len + suppliers->number;
+}
+
+bool vs_is_in_cycle(const struct vs_state *state, const struct vs_need *need)
+{
+	const struct vs_rank *rank = vs_rank_of(state, need->wait->at.process);
+
+	return rank->cycle && vs_is_hopeless(state, need) &&
+	       state->component_of[rank - state->ranks.at] ==
+		       state->component_of[vertex_of(state, need->from)];
 }
 
 static bool can_end(const struct vs_state *state, const struct vs_rank *rank,
@@ -25,96 +39,132 @@ static bool can_end(const struct vs_state *state, const struct vs_rank *rank,
 		needs += need->wait == wait;
 		hopeless += need->wait == wait && vs_is_hopeless(state, need);
 	}
-	return !hopeless || (wait->any && (hopeless < needs || wait->call->hidden));
+	return !hopeless || (wait->any && (hopeless < needs || wait->hidden));
+}
+
+/* A wait outside the runtime is another thread's, unless one loop may poll for both. */
+static bool is_blocked(const struct vs_state *state, const struct vs_rank *rank)
+{
+	bool in_call = false, polls = false, waits_outside = false;
+
+	VS_EACH(wait, rank->waits.all) {
+		if (wait->at.in_call && can_end(state, rank, wait))
+			return false;
+		in_call |= wait->at.in_call;
+		polls |= wait->at.in_call && wait->polls;
+		waits_outside |= !wait->at.in_call;
+	}
+	return in_call && !(polls && waits_outside);
+}
+
+static struct vs_digraph supply_graph(const struct vs_state *state, bool only_hopeless)
+{
+	struct vs_digraph graph =
+		vs_digraph_new(state->ranks.len + vs_map_count(&state->needs.suppliers));
+
+	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {
+		VS_EACH(process, suppliers->ranks.all)
+			if (vs_rank_of(state, *process)->blocked)
+				vs_add_arc(&graph, vs_rank_of(state, *process) - state->ranks.at,
+					   vertex_of(state, suppliers));
+	}
+	VS_EACH(rank, state->ranks) {
+		VS_EACH(need, rank->needs)
+			if (rank->blocked && (!only_hopeless || vs_is_hopeless(state, need)))
+				vs_add_arc(&graph, vertex_of(state, need->from),
+					   rank - state->ranks.at);
+	}
+	return graph;
 }
 
 static void find_blocked(struct vs_state *state)
 {
-	VS_EACH(rank, state->ranks)
+	size_t *sizes = vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(*sizes));
+	VS_ARRAY(size_t) to_check = { 0 };
+	struct vs_digraph graph;
+
+	VS_EACH(rank, state->ranks) {
 		rank->blocked = rank->stuck && !rank->free_thread && !rank->done;
-	for (bool changed = true; changed;) {
-		changed = false;
-		VS_EACH(rank, state->ranks) {
-			VS_EACH(wait, rank->waits.all) {
-				if (rank->blocked && can_end(state, rank, wait)) {
-					rank->blocked = false;
-					changed = true;
-				}
-			}
-		}
+		VS_PUSH(to_check, rank - state->ranks.at);
 	}
-}
+	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {
+		sizes[suppliers->number] = suppliers->ranks.all.len;
+		VS_EACH(process, suppliers->ranks.all)
+			state->held_suppliers[suppliers->number] +=
+				vs_cannot_go_on(vs_rank_of(state, *process));
+	}
+	graph = supply_graph(state, false);
+	while (to_check.len) {
+		struct vs_rank *rank = &state->ranks.at[to_check.at[--to_check.len]];
 
-/* Tarjan's strongly connected components, over the blocked ranks. */
-struct node {
-	size_t order, lowest; /* from 1 */
-	bool on_stack, waits_on_others;
-};
-
-struct search {
-	struct vs_state *state;
-	struct node *nodes;
-	VS_ARRAY(size_t) stack;
-	size_t visited;
-};
-
-static void close_component(struct search *search, size_t root)
-{
-	struct vs_processes cycle = { 0 };
-	bool is_bystander = false;
-	size_t member;
-
-	do {
-		member = search->stack.at[--search->stack.len];
-		search->nodes[member].on_stack = false;
-		is_bystander |= search->nodes[member].waits_on_others;
-		vs_processes_add(&cycle, search->state->ranks.at[member].process);
-	} while (member != root);
-	vs_processes_settle(&cycle);
-	if (is_bystander)
-		vs_processes_clear(&cycle);
-	else
-		VS_PUSH(search->state->cycles, cycle);
-}
-
-static void visit(struct search *search, size_t index)
-{
-	const struct vs_state *state = search->state;
-	struct node *node = &search->nodes[index];
-
-	node->order = node->lowest = ++search->visited;
-	node->on_stack = true;
-	VS_PUSH(search->stack, index);
-	VS_EACH(need, state->ranks.at[index].needs) {
-		if (!vs_is_hopeless(state, need))
+		if (!rank->blocked || is_blocked(state, rank))
 			continue;
-		VS_EACH(process, need->from.all) {
-			const struct vs_rank *other = vs_rank_of(state, *process);
-			struct node *next = &search->nodes[other - state->ranks.at];
+		rank->blocked = false;
+		VS_EACH(set, graph.of[rank - state->ranks.at].all) {
+			size_t number = *set - state->ranks.len,
+			       held = --state->held_suppliers[number];
 
-			if (!other->blocked)
-				continue;
-			if (!next->order)
-				visit(search, (size_t)(other - state->ranks.at));
-			if (!next->on_stack)
-				node->waits_on_others = true;
-			else if (next->lowest < node->lowest)
-				node->lowest = next->lowest;
+			for (size_t i = 0;
+			     (!held || held + 1 == sizes[number]) && i < graph.of[*set].all.len;
+			     i++)
+				VS_PUSH(to_check, graph.of[*set].all.at[i]);
 		}
 	}
-	if (node->lowest == node->order)
-		close_component(search, index);
+	vs_digraph_clear(&graph);
+	free(to_check.at);
+	free(sizes);
+}
+
+/* Which components hold a wait that a blocked rank from outside could have ended. */
+static bool *find_open(const struct vs_state *state, const struct vs_digraph *graph,
+		       const size_t *components)
+{
+	bool *is_fed = vs_alloc(graph->count, sizeof(bool)),
+	     *is_open = vs_alloc(graph->count, sizeof(bool));
+
+	for (size_t from = 0; from < state->ranks.len; from++) {
+		VS_EACH(to, graph->of[from].all)
+			is_fed[*to] |= components[*to] != components[from];
+	}
+	VS_EACH(rank, state->ranks) {
+		VS_EACH(need, rank->needs)
+			is_open[components[rank - state->ranks.at]] |=
+				(need->any || need->wait->any) &&
+				is_fed[vertex_of(state, need->from)];
+	}
+	free(is_fed);
+	return is_open;
 }
 
 void vs_find_cycles(struct vs_state *state)
 {
-	struct search search = { .state = state,
-				 .nodes = vs_alloc(state->ranks.len, sizeof(struct node)) };
+	struct vs_map by_component = { 0 };
+	size_t *components, *sizes;
+	struct vs_digraph graph;
+	bool *is_open;
 
+	state->held_suppliers = vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(size_t));
 	find_blocked(state);
-	for (size_t i = 0; i < state->ranks.len; i++)
-		if (state->ranks.at[i].blocked && !search.nodes[i].order)
-			visit(&search, i);
-	free(search.stack.at);
-	free(search.nodes);
+	graph = supply_graph(state, true);
+	state->component_of = components = vs_components(&graph);
+	is_open = find_open(state, &graph, components);
+	sizes = vs_alloc(graph.count, sizeof(*sizes));
+	for (size_t i = 0; i < graph.count; i++)
+		sizes[components[i]]++;
+	VS_EACH(rank, state->ranks) {
+		size_t component = components[rank - state->ranks.at];
+		struct vs_processes *cycle;
+
+		if (sizes[component] == 1 || is_open[component])
+			continue;
+		rank->cycle = cycle =
+			vs_map_ensure(&by_component, VS_KEY(component), sizeof(*cycle));
+		if (!cycle->all.len)
+			VS_PUSH(state->cycles, cycle);
+		vs_processes_add(cycle, rank->process);
+	}
+	vs_map_clear(&by_component, NULL);
+	vs_digraph_clear(&graph);
+	free(sizes);
+	free(is_open);
 }

@@ -1,75 +1,92 @@
-/* deadlock/cycle: ranks that wait for each other. */
+/* deadlock/cycle: ranks that wait for each other. A fault in one of their operations overrules it.
+ */
 #include "analyzers/core/analyzer.h"
+
+#include <sys/param.h>
 
 #define MAX_LINKS_NAMED 4
 
-/* The first thing that the rank lacks from within the cycle. */
-static const struct vs_need *link_of(const struct vs_state *state, const struct vs_processes *cycle,
-				     const struct vs_rank *rank, const struct vs_process **next)
+/* Whether the trace leaves room for a stuck rank to move after all. */
+static bool might_move(const struct vs_state *state, const struct vs_need *need)
 {
+	for (size_t i = 0; state->job->wrapped && i < need->from->ranks.all.len; i++)
+		if (need->from->ranks.all.at[i]->intact_since > need->at.time)
+			return true;
+	return need->is_unsure || need->from->is_unsure || need->wait->polls ||
+	       need->at.process->runtime.threaded;
+}
+
+static const char *link_text(struct vs_graph *graph, const struct vs_need *need)
+{
+	const struct vs_rank *rank = vs_rank_of(graph->state, need->at.process);
+	const char *next = "any rank";
+
+	for (size_t i = need->from->ranks.all.len; !need->any && i-- > 0;)
+		if (vs_rank_of(graph->state, need->from->ranks.all.at[i])->cycle == rank->cycle)
+			next = vs_process_name(&graph->pool, need->from->ranks.all.at[i]);
+	return vs_text(&graph->pool, "%s in %s for %s",
+		       vs_process_name(&graph->pool, rank->process), need->wait->name, next);
+}
+
+/* Returns the first thing that the rank lacks from within the cycle. */
+static const struct vs_need *add_member(struct vs_node *node, const struct vs_rank *rank)
+{
+	struct vs_graph *graph = node->graph;
+	const struct vs_need *first = NULL;
+
 	VS_EACH(need, rank->needs) {
-		if (!vs_is_hopeless(state, need))
+		if (!vs_is_in_cycle(graph->state, need))
 			continue;
-		VS_EACH(process, need->from.all) {
-			*next = *process;
-			if (vs_processes_has(cycle, *process))
-				return need;
-		}
+		first = first ?: need;
+		vs_link(vs_need_node(graph, need), node, VS_FACT,
+			"that operation is part of the cycle");
+		vs_doubt(node, might_move(graph->state, need));
 	}
-	return NULL;
+	vs_blame(node, rank->process);
+	vs_link(node, vs_rank_node(graph, rank->process), VS_FACT, "the rank is in the cycle");
+	node->time = MAX(node->time, rank->idle_since);
+	return first;
 }
 
-static void report(const struct vs_state *state, const struct vs_processes *cycle,
-		   struct vs_verdict *verdict)
+static void report(struct vs_graph *graph, const struct vs_processes *cycle)
 {
-	struct vs_finding *finding =
-		vs_find(verdict, "deadlock", "cycle", VS_IMPASSE, vs_cycle_time(state, cycle));
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_node *node = vs_add_fault(graph, VS_CYCLE, 0);
+	struct vs_pool *pool = &graph->pool;
 	const char *links = NULL;
-	bool only_sends = true;
+	bool only_gives = true;
 
+	node->is_symptom = true;
 	VS_EACH(process, cycle->all) {
-		const struct vs_rank *rank = vs_rank_of(state, *process);
-		const struct vs_process *next = NULL;
-		const struct vs_need *need = link_of(state, cycle, rank, &next);
+		const struct vs_rank *rank = vs_rank_of(graph->state, *process);
+		const struct vs_need *need = add_member(node, rank);
 
-		vs_blame(finding, *process);
-		vs_doubt(finding, vs_might_move(rank));
-		if (!need)
-			continue;
-		only_sends &= need->op->kind == VS_SEND;
-		vs_cite_op(finding, need->op,
-			   need->op->at.seq == need->wait->at.seq ? "never returned"
-								  : "never finished");
-		vs_cite_wait(finding, need->wait, rank->until);
-		if (finding->ranks.all.len <= MAX_LINKS_NAMED)
-			links = vs_join(
-				pool, links, ", ",
-				vs_text(pool, "%s in %s for %s", vs_process_name(pool, *process),
-					need->wait->name,
-					need->any ? "any rank" : vs_process_name(pool, next)));
+		only_gives &= need->gives;
+		vs_cite_call(node, &need->at,
+			     vs_join(pool, need->wait->layer->need_text(pool, need), "; ",
+				     need->at.seq == need->wait->at.seq ? "never returned"
+									: "never finished"));
+		vs_cite_wait(node, need->wait, rank->until);
+		if (node->ranks.all.len <= MAX_LINKS_NAMED)
+			links = vs_join(pool, links, ", ", link_text(graph, need));
 	}
-	finding->summary =
-		vs_text(pool, "%s %s: %s%s", vs_ranks_name(pool, &finding->ranks),
-			vs_agree(&finding->ranks, "waits for itself", "wait for each other"),
-			links ?: "", cycle->all.len > MAX_LINKS_NAMED ? ", and so on" : "");
-	finding->ruled_out = "a rank that died or is still at work; a message that was sent but "
-			     "not delivered";
-	finding->advice = only_sends ? "a blocking send may wait for its receive, and a large one "
-				       "will; use MPI_Sendrecv, or post the receives first"
-				     : "change the order of these calls on one of the ranks, or "
-				       "start all operations before waiting for any";
+	node->summary = vs_text(pool, "%s %s: %s%s", vs_ranks_name(pool, &node->ranks),
+				vs_agree(&node->ranks, "waits for itself", "wait for each other"),
+				links, cycle->all.len > MAX_LINKS_NAMED ? ", and so on" : "");
+	node->ruled_out = node->confidence == VS_PROVEN
+				  ? "a rank that died or is still at work; a message that was sent "
+				    "but not delivered"
+				  : NULL;
+	node->advice = only_gives
+			       ? "a blocking send may wait for its receive, and a large one will; "
+				 "send and receive in one call, or post the receives first"
+			       : "change the order of these calls on one of the ranks, or start "
+				 "all operations before waiting for any";
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	VS_EACH(cycle, state->cycles) {
-		const struct vs_process *next;
-
-		/* A lone rank that waits only for finalized ones is no cycle. */
-		if (link_of(state, cycle, vs_rank_of(state, cycle->all.at[0]), &next))
-			report(state, cycle, verdict);
-	}
+	VS_EACH(cycle, state->cycles)
+		report(graph, *cycle);
 }
 
 const struct vs_analyzer vs_deadlock_analyzer = { .conclude = conclude };

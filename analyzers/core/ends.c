@@ -1,11 +1,16 @@
 /* Tells a rank that died from those that were cleaned up after it, or with the whole job. */
 #include "analyzers/core/state.h"
+#include "replay/model/hosts.h"
 
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
-/* Signals this close together are one act of a launcher or a scheduler. */
-#define ONE_SWEEP ((int64_t)VS_SECOND)
+/*
+ * The recorder learns of a death that nobody announced only once the kernel has torn the process
+ * down, and of a lost host by the heartbeat that does not come. Either may take this long.
+ */
+#define NOTICE ((int64_t)VS_SECOND)
 
 int vs_fatal_signal(const struct vs_process *process)
 {
@@ -14,10 +19,10 @@ int vs_fatal_signal(const struct vs_process *process)
 	return status >= 0 && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
 
-static bool job_uses_mpi(const struct vs_job *job)
+static bool job_has_runtime(const struct vs_job *job)
 {
 	VS_EACH(process, job->processes)
-		if ((*process)->mpi->init.process)
+		if ((*process)->runtime.init.process)
 			return true;
 	return false;
 }
@@ -29,7 +34,7 @@ static bool may_have_finalized(const struct vs_process *process)
 
 	return process->intact_since == VS_NEVER ||
 	       (process->lost &&
-		!(thread && (thread->last_call.process || thread->call.at.process)));
+		!(thread && (thread->last_call.process || vs_present_call(thread))));
 }
 
 static bool ended_well(const struct vs_process *process)
@@ -41,12 +46,10 @@ static bool ended_well(const struct vs_process *process)
 		return false;
 	if (vs_fatal_signal(process) && !end->signal && end->time <= process->job->now)
 		return false;
-	/* After MPI_Finalize, the exit status is the program's own business. */
-	if (process->mpi->init.process)
-		return process->mpi->finalized ||
-		       (may_have_finalized(process) && !(failed && end->said.process));
-	if (process->is_silent && process->uses_mpi && !process->untraced &&
-	    job_uses_mpi(process->job))
+	if (process->runtime.init.process)
+		return !failed && (process->runtime.finalized || may_have_finalized(process));
+	if (process->is_silent && process->runtime.layer && !process->untraced &&
+	    job_has_runtime(process->job))
 		return false;
 	return !failed;
 }
@@ -57,22 +60,22 @@ static void settle_alone(const struct vs_job *job, struct vs_rank *rank)
 	const struct vs_end *end = &process->ending;
 	int64_t own_end = end->said.process ? end->said.time : end->time;
 
-	/* MPI_Finalize can be called from an exit handler, and hang there. */
+	/* The runtime can be finalized from an exit handler, and hang there. */
 	if (end->said.process && end->words.how == VS_ENDING_EXIT &&
-	    process->mpi->finalize.process && !process->mpi->finalized &&
-	    process->mpi->finalize.time > own_end)
+	    process->runtime.finalize.process && !process->runtime.finalized &&
+	    process->runtime.finalize.time > own_end)
 		own_end = end->time;
 	if (end->signal && end->signal_time <= job->now && end->signal_time < own_end) {
-		rank->status = process->mpi->finalized ? VS_FINISHED : VS_KILLED;
+		rank->status = process->runtime.finalized ? VS_FINISHED : VS_KILLED;
 		rank->until = end->signal_time;
 	} else if (own_end <= job->now) {
 		rank->status = ended_well(process) ? VS_FINISHED : VS_DIED;
 		rank->until = own_end;
 	} else {
-		rank->status =
-			process->mpi->finalized && !job->live && job->ended_from_outside == VS_NEVER
-				? VS_FINISHED
-				: VS_ALIVE;
+		rank->status = process->runtime.finalized && !job->live &&
+					       job->ended_from_outside == VS_NEVER
+				       ? VS_FINISHED
+				       : VS_ALIVE;
 		rank->until = job->now;
 	}
 }
@@ -100,7 +103,7 @@ static void find_outside_sweep(struct vs_state *state)
 	VS_EACH(rank, state->ranks) {
 		if (rank->status == VS_FINISHED || (rank->status == VS_KILLED && first != VS_NEVER))
 			continue;
-		if (!was_told_to_go(rank) || rank->until - first > ONE_SWEEP)
+		if (!was_told_to_go(rank) || rank->until - first > NOTICE)
 			return;
 		taken++;
 	}
@@ -124,17 +127,59 @@ static void find_lone_kill(struct vs_state *state)
 	VS_EACH(rank, state->ranks) {
 		if (rank == first || rank->until < first->until)
 			continue;
-		if (rank->status == VS_KILLED && rank->until - first->until <= ONE_SWEEP &&
+		if (rank->status == VS_KILLED && rank->until - first->until <= NOTICE &&
 		    rank->process->ending.signal_from == first->process->ending.signal_from)
 			return;
 		/* A death is noticed late, so that one may be what the kill answered. */
 		if (rank->status == VS_DIED && !rank->process->ending.said.process &&
-		    rank->until - first->until <= ONE_SWEEP)
+		    rank->until - first->until <= NOTICE)
 			return;
 		survivors = true;
 	}
 	if (survivors)
 		first->status = VS_DIED;
+}
+
+/* Others may have noticed a silent death before the recorder did, and said so first. */
+static int64_t first_sign(const struct vs_state *state, const struct vs_rank *rank, int64_t after,
+			  int64_t time)
+{
+	VS_EACH(other, state->ranks) {
+		const struct vs_mark *witnesses[] = { &other->process->first_error,
+						      &other->process->ending.said };
+
+		for (size_t i = 0; other != rank && i < 1U + (rank->status == VS_DIED); i++)
+			if (witnesses[i]->process && witnesses[i]->time > after &&
+			    witnesses[i]->time <= time)
+				time = witnesses[i]->time - 1;
+	}
+	return time;
+}
+
+/* Messages that came from it later show that only its recorder has gone. */
+static bool has_lived_on(const struct vs_state *state, const struct vs_host *host)
+{
+	VS_EACH(rank, state->ranks)
+		if (host->clock && rank->process->part == host &&
+		    rank->process->heard - host->last_sign > 3 * NOTICE)
+			return true;
+	return false;
+}
+
+static int64_t time_gone(const struct vs_state *state, const struct vs_rank *rank)
+{
+	const struct vs_process *process = rank->process;
+	const struct vs_host *host = process->part;
+
+	if (rank->status == VS_ALIVE && host && host->is_lost && !has_lived_on(state, host))
+		return first_sign(state, rank, host->last_sign - 3 * NOTICE / 2,
+				  host->last_sign + 3 * NOTICE / 2);
+	if (rank->status != VS_DIED)
+		return VS_NEVER;
+	if (process->ending.said.process)
+		return rank->until;
+	return first_sign(state, rank, MAX(process->latest.time, rank->until - NOTICE),
+			  rank->until);
 }
 
 void vs_find_ends(struct vs_state *state)
@@ -148,7 +193,9 @@ void vs_find_ends(struct vs_state *state)
 		if (rank->status == VS_DIED && rank->until < state->first_death)
 			state->first_death = rank->until;
 	/* The time that a launcher takes to clean up is no hang. */
-	VS_EACH(rank, state->ranks)
-		if (rank->status == VS_KILLED && rank->until > state->first_death)
-			rank->until = state->first_death;
+	VS_EACH(rank, state->ranks) {
+		if (rank->status == VS_KILLED)
+			rank->until = MIN(rank->until, state->first_death);
+		rank->gone = time_gone(state, rank);
+	}
 }

@@ -1,6 +1,6 @@
 #include "analyzers/core/state.h"
 
-#include "replay/layers/verbs/verbs.h"
+#include "base/digraph.h"
 #include "replay/model/processes.h"
 
 #include <signal.h>
@@ -18,27 +18,20 @@ bool vs_cannot_go_on(const struct vs_rank *rank)
 	return rank && (rank->done || rank->blocked);
 }
 
-bool vs_might_move(const struct vs_rank *rank)
+const struct vs_group *vs_group_of(const struct vs_state *state, const struct vs_process *process)
 {
-	VS_EACH(wait, rank->waits.all)
-		if (wait->polls)
-			return true;
-	VS_EACH(need, rank->needs) {
-		VS_EACH(other, need->from.all)
-			if (need->op && need->op->comm && (*other)->job->wrapped &&
-			    ((*other)->intact_since > need->op->at.time ||
-			     vs_is_out_of_sight(need->op, vs_member_of(need->op->comm, *other))))
-				return true;
-	}
-	return rank->process->mpi->threaded || rank->process->lost;
+	return &state->groups[state->group_of[process->number]];
 }
 
-bool vs_is_troubled(const struct vs_state *state)
+const struct vs_need *vs_need_for(const struct vs_state *state, const void *object)
 {
-	VS_EACH(rank, state->ranks)
-		if (rank->stuck || rank->status == VS_DIED)
-			return true;
-	return false;
+	return vs_map_get(&state->needs_by_object, VS_KEY((uintptr_t)object));
+}
+
+void *vs_memo_for(const struct vs_state *state, const void *object, size_t size, bool *is_new)
+{
+	*is_new = !vs_map_get(state->memos, VS_KEY((uintptr_t)object));
+	return vs_map_ensure(state->memos, VS_KEY((uintptr_t)object), size);
 }
 
 bool vs_is_held(const struct vs_rank *rank)
@@ -46,26 +39,31 @@ bool vs_is_held(const struct vs_rank *rank)
 	return rank && (rank->stuck || rank->gave_up);
 }
 
-bool vs_has_lasted(const struct vs_state *state, int64_t since)
+bool vs_has_lasted(const struct vs_state *state, const struct vs_mark *since)
 {
-	return state->deadline - since >=
-	       (state->someone_gave_up ? (int64_t)VS_POLL_REPORT_NS / 2 : state->patience);
+	const struct vs_group *group = vs_group_of(state, since->process);
+
+	return group->deadline - since->time >=
+	       (group->gave_up ? (int64_t)VS_POLL_REPORT_NS / 2 : state->patience);
 }
 
-int64_t vs_cycle_time(const struct vs_state *state, const struct vs_processes *cycle)
+bool vs_has_survived(const struct vs_state *state, const struct vs_process *process, int64_t time)
 {
-	int64_t latest = 0;
-
-	VS_EACH(process, cycle->all)
-		if (vs_rank_of(state, *process)->idle_since > latest)
-			latest = vs_rank_of(state, *process)->idle_since;
-	return latest + state->patience;
+	return process->progress - time >= state->patience;
 }
 
 static bool is_waiting(const struct vs_rank *rank, const struct vs_thread *thread)
 {
 	VS_EACH(wait, rank->waits.all)
-		if (wait->thread == thread)
+		if (wait->thread == thread || (!wait->thread && !wait->at.in_call))
+			return true;
+	return false;
+}
+
+static bool is_in_runtime(const struct vs_rank *rank)
+{
+	VS_EACH(wait, rank->waits.all)
+		if (wait->at.in_call)
 			return true;
 	return false;
 }
@@ -77,8 +75,7 @@ static const struct vs_thread *find_free_thread(const struct vs_rank *rank)
 
 	if (!rank->waits.all.len)
 		return vs_main_thread(process);
-	/* Below MPI_THREAD_MULTIPLE no other thread may enter MPI while one is in it. */
-	if (!process->mpi->threaded)
+	if (!process->runtime.threaded && is_in_runtime(rank))
 		return NULL;
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
 		captured |= thread->captured.process != NULL;
@@ -97,7 +94,7 @@ static void find_waits(const struct vs_state *state, struct vs_rank *rank)
 	const struct vs_process *process = rank->process;
 
 	rank->unseen = process->untraced || process->intact_since == VS_NEVER;
-	rank->done = process->mpi->finalize.process != NULL;
+	rank->done = process->runtime.finalize.process != NULL;
 	rank->idle_since = VS_NEVER;
 	if (rank->unseen || rank->status == VS_FINISHED)
 		return;
@@ -108,7 +105,8 @@ static void find_waits(const struct vs_state *state, struct vs_rank *rank)
 	rank->idle_since = rank->waits.all.at[rank->waits.all.len - 1].at.time;
 	if (process->progress > rank->idle_since)
 		rank->idle_since = process->progress;
-	rank->stuck = rank->until - rank->idle_since >= state->patience;
+	rank->stuck = rank->until - rank->idle_since >= state->patience &&
+		      (!rank->free_thread || is_in_runtime(rank));
 }
 
 static bool gave_up(const struct vs_rank *rank)
@@ -119,58 +117,80 @@ static bool gave_up(const struct vs_rank *rank)
 		return false;
 	if (!said->process)
 		return vs_fatal_signal(rank->process) == SIGALRM;
-	if (said->in_mpi)
-		return rank->stuck && said->function != VS_MPI_Abort;
+	if (said->in_call)
+		return rank->stuck && !rank->process->ending.is_asked_for;
 	/* A helper thread may wait for events all its life, so it must be the one that ended it. */
 	VS_EACH(wait, rank->waits.all)
-		if (!wait->call &&
+		if (!wait->at.in_call &&
 		    (wait->polls || wait->thread->tid == rank->process->ending.words.head.tid))
 			return true;
 	return false;
 }
 
-/* It may have taken its QPs down on its way out, after the last sign of its waiting. */
-static int64_t time_of_giving_up(const struct vs_rank *rank)
+static void list_needs(struct vs_state *state)
 {
-	int64_t waited = rank->idle_since, time = rank->until;
+	const struct vs_need *next;
 
-	VS_EACH(wait, rank->waits.all)
-		if (wait->cq && wait->cq->polling.reported > waited)
-			waited = wait->cq->polling.reported;
-	VS_EACH_VALUE(struct vs_qp, qp, rank->process->verbs->qps)
-		if (qp->closed.process && qp->closed.time > waited && qp->closed.time < time &&
-		    rank->until - qp->closed.time < VS_LEAVING)
-			time = qp->closed.time;
-	return time;
-}
-
-static void find_turning_points(struct vs_state *state)
-{
-	state->deadline = state->job->now;
-	state->first_error = VS_NEVER;
-	state->all_finalized = true;
 	VS_EACH(rank, state->ranks) {
-		const struct vs_mark *error = &rank->process->verbs->first_error.at;
+		size_t before = state->needs.all.len;
 
-		rank->gave_up = gave_up(rank);
-		state->someone_gave_up |= rank->gave_up;
-		state->all_finalized &= rank->process->mpi->finalized;
-		if (rank->gave_up)
-			state->deadline = MIN(state->deadline, time_of_giving_up(rank) - 1);
-		if (error->process && error->time < state->first_error)
-			state->first_error = error->time;
+		VS_EACH(wait, rank->waits.all)
+			wait->layer->needs(&state->needs, wait);
+		rank->needs.len = state->needs.all.len - before;
 	}
+	next = state->needs.all.at;
+	VS_EACH(rank, state->ranks) {
+		rank->needs.at = next;
+		next = rank->needs.len ? next + rank->needs.len : next;
+	}
+	VS_EACH(need, state->needs.all)
+		if (need->object)
+			vs_map_put(&state->needs_by_object, VS_KEY((uintptr_t)need->object), need);
 }
 
-static void add_unmatched(void *state, struct vs_op *op)
+struct links {
+	const struct vs_state *state;
+	struct vs_digraph graph;
+};
+
+static void add_link(void *data, const struct vs_process *a, const struct vs_process *b,
+		     bool is_own)
 {
-	VS_PUSH(((struct vs_state *)state)->unmatched, op);
+	struct links *links = data;
+
+	vs_add_arc(&links->graph, a->number, b->number);
+	vs_add_arc(&links->graph, b->number, a->number);
+	if (!is_own || !a->is_rank || !b->is_rank)
+		return;
+	vs_processes_add(&vs_rank_of(links->state, a)->peers, b);
+	vs_processes_add(&vs_rank_of(links->state, b)->peers, a);
 }
 
-static int by_time(const void *a, const void *b)
+static void find_groups(struct vs_state *state)
 {
-	return VS_COMPARE((*(struct vs_op *const *)a)->at.time,
-			  (*(struct vs_op *const *)b)->at.time);
+	const struct vs_job *job = state->job;
+	struct links links = { state, vs_digraph_new(job->processes.len) };
+
+	VS_TELL_LAYERS(links, job, add_link, &links);
+	state->group_of = vs_components(&links.graph);
+	vs_digraph_clear(&links.graph);
+	state->groups = vs_alloc(job->processes.len, sizeof(struct vs_group));
+	for (size_t i = 0; i < job->processes.len; i++)
+		state->groups[i].deadline = job->now;
+	VS_EACH(rank, state->ranks) {
+		struct vs_group *group = &state->groups[state->group_of[rank->process->number]];
+		int64_t leaving = rank->process->leaving;
+
+		vs_processes_settle(&rank->peers);
+		if (!rank->gave_up)
+			continue;
+		/* It may have taken its connections down on its way out. */
+		group->deadline = MIN(group->deadline,
+				      (leaving > rank->idle_since ? leaving : rank->until) - 1);
+		/* After a death elsewhere, a short wait says nothing: the rank may have been told.
+		 */
+		group->gave_up |= rank->stuck || rank->until - state->first_death < VS_JITTER;
+	}
 }
 
 static void add_ranks(struct vs_state *state)
@@ -201,37 +221,46 @@ struct vs_state *vs_state_new(const struct vs_job *job)
 	struct vs_state *state = VS_NEW(struct vs_state);
 
 	state->job = job;
+	state->memos = VS_NEW(struct vs_map);
 	state->patience = PATIENCE;
 	/* With a short limit, the user has said what counts as a hang. */
 	if (vs_was_ended_for_waiting(job) && (job->now - job->progress) / 2 < PATIENCE)
 		state->patience = (job->now - job->progress) / 2;
 	add_ranks(state);
 	vs_find_ends(state);
-	VS_EACH(rank, state->ranks)
+	state->all_finalized = true;
+	VS_EACH(rank, state->ranks) {
 		find_waits(state, rank);
-	VS_EACH(rank, state->ranks)
-		vs_list_needs(state, rank);
+		rank->gave_up = gave_up(rank);
+		state->is_troubled |= rank->stuck || rank->status == VS_DIED;
+		state->has_errors |= rank->process->first_error.process != NULL;
+		state->all_finalized &= rank->process->runtime.finalized;
+	}
+	list_needs(state);
 	vs_find_cycles(state);
-	find_turning_points(state);
-	vs_find_harms(state);
-	vs_each_unmatched(job, add_unmatched, state);
-	VS_SORT(state->unmatched, by_time);
+	find_groups(state);
 	return state;
 }
 
 void vs_state_free(struct vs_state *state)
 {
 	VS_EACH(rank, state->ranks) {
-		VS_EACH(need, rank->needs)
-			vs_processes_clear(&need->from);
-		free(rank->needs.at);
+		vs_processes_clear(&rank->peers);
 		free(rank->waits.all.at);
 	}
-	VS_EACH(cycle, state->cycles)
-		vs_processes_clear(cycle);
-	free(state->transfers);
+	VS_EACH(cycle, state->cycles) {
+		vs_processes_clear(*cycle);
+		free(*cycle);
+	}
+	vs_needs_clear(&state->needs);
+	vs_map_clear(&state->needs_by_object, NULL);
+	vs_map_clear(state->memos, free);
+	free(state->memos);
+	free(state->held_suppliers);
+	free(state->component_of);
 	free(state->cycles.at);
-	free(state->unmatched.at);
+	free(state->groups);
+	free(state->group_of);
 	free(state->ranks.at);
 	free(state->by_process);
 	free(state);

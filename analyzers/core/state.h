@@ -2,11 +2,11 @@
 #ifndef VS_ANALYZERS_CORE_STATE_H
 #define VS_ANALYZERS_CORE_STATE_H
 
-#include "replay/model/names.h"
-#include "replay/model/waits.h"
+#include "replay/model/layer.h"
 
-/* From the first step of a clean-up to the exit. */
-#define VS_LEAVING ((int64_t)VS_SECOND)
+/* A process may be held up this long between an act and its record, so closer ones have no order.
+ */
+#define VS_JITTER (50 * (int64_t)VS_MS)
 
 enum vs_rank_status {
 	VS_ALIVE,    /* when the trace ended, or the recorder ended the job */
@@ -15,83 +15,89 @@ enum vs_rank_status {
 	VS_KILLED,   /* along with the rest of the job */
 };
 
-/* One thing that a wait lacks, and the ranks that can supply it. */
-struct vs_need {
-	const struct vs_wait *wait;
-	struct vs_op *op; /* NULL in MPI_Init and MPI_Finalize */
-	struct vs_processes from;
-	bool any;   /* one of them would do */
-	bool loose; /* it may be met without another call of theirs */
-};
-
 struct vs_rank {
 	struct vs_process *process;
 	enum vs_rank_status status;
 	int64_t until; /* the moment at which it is judged */
+	int64_t gone;  /* it died or its host was lost, perhaps as early as this; or VS_NEVER */
 	struct vs_waits waits;
+	struct {
+		const struct vs_need *at;
+		size_t len;
+	} needs;
 	int64_t idle_since; /* it has waited and completed nothing since; or VS_NEVER */
 	bool stuck;	    /* that has lasted long enough to mean something */
 	bool gave_up;	    /* it died of waiting: by its own time limit, or on bad news */
 	bool unseen;	    /* its last events are missing, so its state is not known */
-	bool done;	    /* it has entered MPI_Finalize */
-	/* A thread that uses MPI and is not in it, and so might yet do anything; or NULL. */
+	bool done;	    /* it has begun to finalize its runtime */
+	/* A thread that uses the runtime and is not in it, and so might yet do anything; or NULL.
+	 */
 	const struct vs_thread *free_thread;
-	VS_ARRAY(struct vs_need) needs;
 	bool blocked; /* nothing that the other ranks can still do would release it */
+	const struct vs_processes *cycle; /* that it is in, or NULL */
+	struct vs_processes peers;	  /* that the program itself connected it to */
+};
+
+/* Processes that are connected to each other, directly or not. */
+struct vs_group {
+	/* The last moment at which all who waited still did: before the first gave up, or the end.
+	 */
+	int64_t deadline;
+	bool gave_up;
 };
 
 struct vs_state {
 	const struct vs_job *job;
-	VS_ARRAY(struct vs_rank) ranks; /* by rank */
+	VS_ARRAY(struct vs_rank) ranks; /* in their order */
 	struct vs_rank **by_process;
-	int64_t patience;    /* after which a wait counts as stuck */
+	int64_t patience;    /* after which a wait counts as stuck, and a failure as survived */
 	int64_t first_death; /* or VS_NEVER */
-	int64_t first_error; /* of verbs, on any rank; or VS_NEVER */
-	/*
-	 * The last moment at which all who waited still did: before the
-	 * first gave up, or the end.
-	 */
-	int64_t deadline;
-	bool someone_gave_up;
+	bool is_troubled;    /* some rank is stuck or has died */
+	bool has_errors;     /* a device has reported one */
 	bool all_finalized;
-	struct vs_transfer *transfers; /* one for each of the job's connections */
-	/*
-	 * Ranks that wait for each other, or one that waits for finalized
-	 * ranks, and for no others.
-	 */
-	VS_ARRAY(struct vs_processes) cycles;
-	VS_ARRAY(struct vs_op *) unmatched; /* sends and receives, oldest first */
+
+	struct vs_needs needs;
+	struct vs_map needs_by_object;
+	size_t *held_suppliers; /* how many of each set cannot go on */
+	size_t *component_of;	/* each rank, and then each set */
+	/* Ranks that wait for each other, and would whatever the rest did. */
+	VS_ARRAY(struct vs_processes *) cycles;
+	struct vs_group *groups;
+	size_t *group_of; /* by process */
+	struct vs_map *memos;
 };
 
 struct vs_state *vs_state_new(const struct vs_job *job);
 void vs_state_free(struct vs_state *state);
+/* Room for what a layer's analyzers work out about an object. It is zeroed if `*is_new`. */
+void *vs_memo_for(const struct vs_state *state, const void *object, size_t size, bool *is_new);
 
 /* By --hang-timeout or --stall-timeout. */
 bool vs_was_ended_for_waiting(const struct vs_job *job);
 
 /* NULL for NULL, and for a process that is no rank. */
 struct vs_rank *vs_rank_of(const struct vs_state *state, const struct vs_process *process);
+const struct vs_group *vs_group_of(const struct vs_state *state, const struct vs_process *process);
+/* NULL if nobody waits for this operation. */
+const struct vs_need *vs_need_for(const struct vs_state *state, const void *object);
+
 /* Whether it is certain never to start another operation, short of having died. */
 bool vs_cannot_go_on(const struct vs_rank *rank);
 /* Whether nothing that the other ranks can still do would meet it. */
 bool vs_is_hopeless(const struct vs_state *state, const struct vs_need *need);
-/* Whether the trace leaves room for a stuck rank to move after all. */
-bool vs_might_move(const struct vs_rank *rank);
-/* Whether some rank is stuck or has died. */
-bool vs_is_troubled(const struct vs_state *state);
+/* Whether it is hopeless for want of a rank of its own cycle. */
+bool vs_is_in_cycle(const struct vs_state *state, const struct vs_need *need);
 /* It is stuck, or gave up waiting. False for NULL. */
 bool vs_is_held(const struct vs_rank *rank);
-/* Whether what began at `since` went on for too long to be a passing state. */
-bool vs_has_lasted(const struct vs_state *state, int64_t since);
-/* When the last of the cycle's ranks became stuck. */
-int64_t vs_cycle_time(const struct vs_state *state, const struct vs_processes *cycle);
+/* Whether what began there went on for too long to be a passing state. */
+bool vs_has_lasted(const struct vs_state *state, const struct vs_mark *since);
+/* Whether the process was still completing communication long after `time`. */
+bool vs_has_survived(const struct vs_state *state, const struct vs_process *process, int64_t time);
 /* The signal that ended it, or 0. */
 int vs_fatal_signal(const struct vs_process *process);
 
 /* The steps of vs_state_new(). */
 void vs_find_ends(struct vs_state *state);
-void vs_list_needs(const struct vs_state *state, struct vs_rank *rank);
 void vs_find_cycles(struct vs_state *state);
-void vs_find_harms(struct vs_state *state);
 
 #endif

@@ -3,7 +3,7 @@
  * nothing: a send waits for its receive, and a collective for all members. The standard allows
  * that, so a program that gets stuck there is unsafe.
  */
-#include "analyzers/core/analyzer.h"
+#include "analyzers/mpi/calls.h"
 
 #include <utlist.h>
 
@@ -182,7 +182,7 @@ static void op_done(void *data, struct vs_op *op, const struct vs_mark *in)
 	if (!op->comm || op->peer == VS_PROC_NULL || in->process->job->lost ||
 	    in->process->job->wrapped)
 		return;
-	if (op->any_source || !in->in_mpi || !vs_mpi_blocks(info) || info->variety == VS_IS_ANY ||
+	if (op->any_source || !in->in_call || !vs_mpi_blocks(info) || info->variety == VS_IS_ANY ||
 	    info->variety == VS_IS_SOME) {
 		runner->depends_on_timing = true;
 		return;
@@ -211,14 +211,14 @@ static bool is_sequential(const struct vs_process *process)
 
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
 		callers += thread->last_call.process != NULL;
-	return (callers == 1 || !process->mpi->threaded) && !process->mpi->callback.process;
+	return (callers == 1 || !process->runtime.threaded) && !vs_mpi(process)->callback.process;
 }
 
-static void report(const struct cycle *cycle, struct vs_verdict *verdict)
+static void report(const struct cycle *cycle, struct vs_graph *graph)
 {
 	const struct step *first = cycle->steps.at;
-	struct vs_pool *pool = &verdict->pool;
-	struct vs_finding *finding;
+	struct vs_pool *pool = &graph->pool;
+	struct vs_node *finding;
 
 	VS_EACH(step, cycle->steps) {
 		if (!is_sequential(step->in.process))
@@ -226,7 +226,7 @@ static void report(const struct cycle *cycle, struct vs_verdict *verdict)
 		if (step->in.time < first->in.time)
 			first = step;
 	}
-	finding = vs_find(verdict, "deadlock", "buffered", VS_MISTAKE, first->in.time);
+	finding = vs_add_fault(graph, VS_NEEDS_BUFFERING, first->in.time);
 	finding->is_warning = true;
 	vs_cite_op(finding, first->op, "finished only because MPI buffered it");
 	VS_EACH(step, cycle->steps) {
@@ -249,7 +249,7 @@ static void report(const struct cycle *cycle, struct vs_verdict *verdict)
 			  "MPI_Sendrecv, or post the receives first";
 }
 
-static void conclude(void *data, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *data, const struct vs_state *state, struct vs_graph *graph)
 {
 	struct notes *notes = data;
 
@@ -258,7 +258,7 @@ static void conclude(void *data, const struct vs_state *state, struct vs_verdict
 		return;
 	run(notes);
 	VS_EACH(cycle, notes->cycles)
-		report(cycle, verdict);
+		report(cycle, graph);
 }
 
 static void release(void *data)
@@ -278,9 +278,10 @@ static void release(void *data)
 	vs_map_clear(&notes->lines, NULL);
 }
 
-const struct vs_analyzer vs_buffered_analyzer = {
-	.state_size = sizeof(struct notes),
-	.observer = { .op_done = op_done },
-	.conclude = conclude,
-	.release = release,
-};
+static void watch(void *notes, struct vs_job *job)
+{
+	vs_observe_mpi(job, (struct vs_mpi_observer){ notes, .op_done = op_done });
+}
+
+const struct vs_analyzer vs_buffered_analyzer = { sizeof(struct notes), watch, conclude, release,
+						  NULL };

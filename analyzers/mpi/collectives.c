@@ -2,11 +2,12 @@
  * collective-mismatch. Only the first trouble on each communicator counts: once the members are out
  * of step, their later calls are compared with the wrong ones.
  */
-#include "analyzers/core/analyzer.h"
+#include "analyzers/mpi/calls.h"
 #include "analyzers/mpi/mismatch.h"
 #include "tracepoints/schema.h"
 
-#define KIND "collective-mismatch"
+#include <sys/param.h>
+
 #define MAX_SUSPECTS 1024
 #define MAX_CITED_PER_SIDE 3
 
@@ -40,35 +41,28 @@ static void inspect(void *data, struct vs_collective *collective)
 	*suspect = (struct suspect){ vs_collective_get(collective), dispute, false };
 }
 
-static void cite_part(struct vs_finding *finding, const struct vs_collective *collective,
-		      int member)
+static void cite_part(struct vs_node *finding, const struct vs_collective *collective, int member)
 {
 	vs_cite_call(finding, &collective->parts[member].at,
-		     vs_part_details(&finding->verdict->pool, collective, member));
+		     vs_part_details(&finding->graph->pool, collective, member));
 }
 
-static void cite_side(struct vs_finding *finding, const struct vs_collective *collective,
+static void cite_side(struct vs_node *finding, const struct vs_collective *collective,
 		      const struct vs_processes *side)
 {
 	for (size_t i = 0; i < side->all.len && i < MAX_CITED_PER_SIDE; i++)
 		cite_part(finding, collective, vs_member_of(collective->comm, side->all.at[i]));
 }
 
-static void involve_members(struct vs_finding *finding, const struct vs_comm *comm)
-{
-	for (int member = 0; member < comm->size; member++)
-		vs_processes_add(&finding->involved, vs_member(comm, member));
-}
-
-/* Blames the smaller side, or both. */
-static void blame_fewer(struct vs_finding *finding, const struct vs_processes *a,
-			const struct vs_processes *b)
+/* Blames the smaller side, or both. `undecided` ranks may yet join the second. */
+static void blame_fewer(struct vs_node *finding, const struct vs_processes *a,
+			const struct vs_processes *b, size_t undecided)
 {
 	VS_EACH(process, a->all)
-		if (a->all.len <= b->all.len)
+		if (a->all.len <= b->all.len + undecided)
 			vs_blame(finding, *process);
 	VS_EACH(process, b->all)
-		if (b->all.len <= a->all.len)
+		if (b->all.len + undecided <= a->all.len)
 			vs_blame(finding, *process);
 }
 
@@ -120,23 +114,26 @@ static const char *dispute_text(struct vs_pool *pool, const struct vs_collective
 		claim(pool, collective, mismatch->over, mismatch->other, mismatch->other_bytes));
 }
 
-static void report_dispute(struct vs_verdict *verdict, const struct vs_collective *collective)
+static void report_dispute(struct vs_graph *graph, const struct vs_collective *collective)
 {
 	static const struct {
-		const char *reason, *advice;
+		enum vs_kind kind;
+		const char *advice;
 	} disputes[] = {
-		[VS_OVER_OPERATION] = { "operation", "all ranks of a communicator must call the "
-						     "same collectives in the same order; look for "
-						     "a branch that only some take" },
-		[VS_OVER_ROOT] = { "root", "give every rank the same root, numbered within this "
-					   "communicator" },
-		[VS_OVER_REDUCTION] = { "reduction", "give every rank the same operation" },
-		[VS_OVER_SIZE] = { "size", "make count and datatype come to the same bytes at both "
-					   "ends; a count is for one peer, not the total" },
+		[VS_OVER_OPERATION] = { VS_OTHER_OPERATION,
+					"all ranks of a communicator must call the "
+					"same collectives in the same order; look for "
+					"a branch that only some take" },
+		[VS_OVER_ROOT] = { VS_OTHER_ROOT,
+				   "give every rank the same root, numbered within this "
+				   "communicator" },
+		[VS_OVER_REDUCTION] = { VS_OTHER_REDUCTION, "give every rank the same operation" },
+		[VS_OVER_SIZE] = { VS_OTHER_SIZE,
+				   "make count and datatype come to the same bytes at both "
+				   "ends; a count is for one peer, not the total" },
 	};
 	struct vs_mismatch mismatch = vs_find_mismatch(collective);
-	struct vs_finding *finding =
-		vs_find(verdict, KIND, disputes[mismatch.over].reason, VS_MISTAKE, mismatch.time);
+	struct vs_node *finding = vs_add_fault(graph, disputes[mismatch.over].kind, mismatch.time);
 	struct vs_processes others = { 0 };
 
 	VS_EACH(member, mismatch.blamed)
@@ -149,10 +146,9 @@ static void report_dispute(struct vs_verdict *verdict, const struct vs_collectiv
 	cite_part(finding, collective, mismatch.other);
 	cite_side(finding, collective, &finding->ranks);
 	cite_side(finding, collective, &others);
-	involve_members(finding, collective->comm);
-	finding->summary = dispute_text(&verdict->pool, collective, &mismatch);
+	vs_link_bad_collective(finding, collective);
+	finding->summary = dispute_text(&graph->pool, collective, &mismatch);
 	finding->advice = disputes[mismatch.over].advice;
-	finding->can_pass = mismatch.over == VS_OVER_REDUCTION;
 	vs_doubt(finding, mismatch.close);
 	vs_processes_clear(&others);
 	free(mismatch.blamed.at);
@@ -215,17 +211,17 @@ struct camp {
 	struct vs_processes ranks;
 };
 
-static void report_crossing(struct vs_verdict *verdict, struct camp *few, struct camp *many)
+static void report_crossing(struct vs_graph *graph, struct camp *few, struct camp *many)
 {
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_pool *pool = &graph->pool;
 	int64_t time = few->first->time > many->first->time ? few->first->time : many->first->time;
-	struct vs_finding *finding = vs_find(verdict, KIND, "communicator", VS_MISTAKE, time);
+	struct vs_node *finding = vs_add_fault(graph, VS_OTHER_COMMUNICATOR, time);
 
-	blame_fewer(finding, &few->ranks, &many->ranks);
+	blame_fewer(finding, &few->ranks, &many->ranks, 0);
 	cite_side(finding, few->collective, &few->ranks);
 	cite_side(finding, many->collective, &many->ranks);
-	involve_members(finding, few->collective->comm);
-	involve_members(finding, many->collective->comm);
+	vs_link_bad_collective(finding, few->collective);
+	vs_link_bad_collective(finding, many->collective);
 	finding->summary = vs_text(
 		pool, "%s called %s on %s, but %s called it on %s",
 		vs_ranks_name(pool, &few->ranks), vs_mpi_info(few->first->function)->name,
@@ -236,7 +232,7 @@ static void report_crossing(struct vs_verdict *verdict, struct camp *few, struct
 }
 
 /* Two groups made the same call, each on a communicator on which it misses the other. */
-static void find_crossing(const struct vs_state *state, struct vs_verdict *verdict,
+static void find_crossing(const struct vs_state *state, struct vs_graph *graph,
 			  struct suspect *lacking, struct suspect *other)
 {
 	struct camp a = { .collective = lacking->collective },
@@ -248,40 +244,42 @@ static void find_crossing(const struct vs_state *state, struct vs_verdict *verdi
 	    passed_by(state, &b.ranks, a.collective, a.first->function, other->dispute)) {
 		bool a_is_fewer = a.ranks.all.len <= b.ranks.all.len;
 
-		report_crossing(verdict, a_is_fewer ? &a : &b, a_is_fewer ? &b : &a);
+		report_crossing(graph, a_is_fewer ? &a : &b, a_is_fewer ? &b : &a);
 		lacking->explained = other->explained = true;
 	}
 	vs_processes_clear(&a.ranks);
 	vs_processes_clear(&b.ranks);
 }
 
-static void report_skipped(const struct vs_state *state, struct vs_verdict *verdict,
+static void report_skipped(const struct vs_state *state, struct vs_graph *graph,
 			   const struct vs_collective *collective, struct vs_processes *gone)
 {
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_pool *pool = &graph->pool;
 	struct vs_processes came = { 0 };
 	const struct vs_mark *first = callers(collective, -1, &came);
 	size_t undecided = (size_t)collective->comm->size - came.all.len - gone->all.len;
-	struct vs_finding *finding = vs_find(verdict, KIND, "skipped", VS_MISTAKE, VS_NEVER);
+	struct vs_node *finding = vs_add_fault(graph, VS_NOT_CALLED, VS_NEVER);
 
-	blame_fewer(finding, gone, &came);
-	if (came.all.len < gone->all.len)
+	finding->is_tentative = true;
+	blame_fewer(finding, gone, &came, undecided);
+	if (came.all.len + undecided < gone->all.len)
 		cite_side(finding, collective, &came);
 	for (size_t i = 0; i < gone->all.len; i++) {
-		const struct vs_mark *finalize = &gone->all.at[i]->mpi->finalize;
+		const struct vs_mark *finalize = &gone->all.at[i]->runtime.finalize;
 
 		if (i < MAX_CITED_PER_SIDE)
 			vs_cite_call(finding, finalize, "without having entered that collective");
-		if (finalize->time < finding->time)
-			finding->time = finalize->time;
+		finding->time = MIN(finding->time, MAX(finalize->time, first->time));
+		vs_link(finding, vs_finalize_node(graph, finalize->process), VS_ACCOUNT,
+			"that call came too early");
 	}
 	cite_side(finding, collective, &came);
-	involve_members(finding, collective->comm);
-	/* Whatever holds up the undecided members may be why the others gave up. */
-	if (undecided)
-		finding->time = state->job->now;
-	else if (first->time > finding->time)
-		finding->time = first->time;
+	VS_EACH(process, came.all) {
+		VS_EACH(need, vs_rank_of(state, *process)->needs)
+			if (vs_op_needed(need) && vs_op_needed(need)->collective == collective)
+				vs_link(finding, vs_need_node(graph, need), VS_ACCOUNT,
+					"it needs every member");
+	}
 	vs_doubt(finding, undecided && undecided + came.all.len >= gone->all.len &&
 				  undecided + gone->all.len >= came.all.len);
 	finding->summary =
@@ -294,7 +292,7 @@ static void report_skipped(const struct vs_state *state, struct vs_verdict *verd
 	vs_processes_clear(&came);
 }
 
-static void find_skipped(const struct vs_state *state, struct vs_verdict *verdict,
+static void find_skipped(const struct vs_state *state, struct vs_graph *graph,
 			 const struct vs_collective *collective)
 {
 	struct vs_processes gone = { 0 };
@@ -303,15 +301,15 @@ static void find_skipped(const struct vs_state *state, struct vs_verdict *verdic
 		const struct vs_rank *rank = vs_rank_of(state, vs_member(collective->comm, member));
 
 		if (rank && rank->done && !vs_has_entered(collective, member) &&
-		    knows_turn(collective, member) && !rank->process->mpi->callback.process)
+		    knows_turn(collective, member) && !vs_mpi(rank->process)->callback.process)
 			vs_processes_add(&gone, rank->process);
 	}
 	if (gone.all.len && collective->arrived)
-		report_skipped(state, verdict, collective, &gone);
+		report_skipped(state, graph, collective, &gone);
 	vs_processes_clear(&gone);
 }
 
-static void conclude(void *data, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *data, const struct vs_state *state, struct vs_graph *graph)
 {
 	struct notes *notes = data;
 
@@ -319,18 +317,18 @@ static void conclude(void *data, const struct vs_state *state, struct vs_verdict
 		VS_EACH_VALUE(struct suspect, other, notes->by_comm)
 			if (other != lacking && !lacking->dispute && !lacking->explained &&
 			    other->dispute <= VS_OVER_OPERATION)
-				find_crossing(state, verdict, lacking, other);
+				find_crossing(state, graph, lacking, other);
 	}
 	VS_EACH_VALUE(struct suspect, suspect, notes->by_comm) {
 		if (suspect->explained)
 			continue;
 		if (suspect->dispute)
-			report_dispute(verdict, suspect->collective);
+			report_dispute(graph, suspect->collective);
 		else
-			find_skipped(state, verdict, suspect->collective);
+			find_skipped(state, graph, suspect->collective);
 	}
 	VS_EACH_VALUE(struct suspect, suspect, notes->wrong_reductions)
-		report_dispute(verdict, suspect->collective);
+		report_dispute(graph, suspect->collective);
 }
 
 static void free_suspect(void *suspect)
@@ -347,9 +345,10 @@ static void release(void *data)
 	vs_map_clear(&notes->wrong_reductions, free_suspect);
 }
 
-const struct vs_analyzer vs_collectives_analyzer = {
-	.state_size = sizeof(struct notes),
-	.observer = { .collective = inspect },
-	.conclude = conclude,
-	.release = release,
-};
+static void watch(void *notes, struct vs_job *job)
+{
+	vs_observe_mpi(job, (struct vs_mpi_observer){ notes, .collective = inspect });
+}
+
+const struct vs_analyzer vs_collectives_analyzer = { sizeof(struct notes), watch, conclude, release,
+						     NULL };

@@ -1,11 +1,10 @@
 /* mpi-error: a call with an argument that MPI forbids, and one that found the library exhausted. */
-#include "analyzers/core/analyzer.h"
+#include "analyzers/mpi/calls.h"
 #include "tracepoints/schema.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define KIND "mpi-error"
 /* No library gives out at fewer. MPICH stops at about 2,000 communicators. */
 #define MANY_COMMS 256
 #define MANY_REQUESTS 10000
@@ -21,7 +20,7 @@ struct failure {
 	struct vs_mark call;
 	struct vs_op *op; /* or NULL */
 	enum vs_mpi_error error;
-	bool returned;
+	int64_t returned; /* the latest time at this line; VS_NEVER if it did not */
 	struct leak leak;
 };
 
@@ -46,7 +45,7 @@ static void tally(struct vs_map *lines, struct leak *leak, const struct vs_mark 
 
 static struct leak leak_of(const struct vs_mark *call)
 {
-	const struct vs_mpi_process *mpi = call->process->mpi;
+	const struct vs_mpi_process *mpi = vs_mpi(call->process);
 	struct vs_map lines = { 0 };
 	struct leak leak = { 0 };
 
@@ -73,20 +72,24 @@ static struct vs_op *invalid_op(const struct vs_call *call)
 }
 
 static void examine(struct notes *notes, const struct vs_call *call, enum vs_mpi_error error,
-		    bool returned)
+		    int64_t returned)
 {
 	struct vs_op *op = invalid_op(call);
 	struct failure failure = {
 		.call = op ? op->at : call->at, .op = op, .error = error, .returned = returned
 	};
+	struct failure *known;
 	struct vs_key key;
 
 	if (!error && !op)
 		return;
 	key = VS_KEY(call->at.process->number, failure.call.site);
+	known = vs_map_get(&notes->by_line, key);
+	if (known)
+		known->returned = returned;
 	/* Programs expect errors from calls on files, and handle them. */
-	if (vs_map_get(&notes->by_line, key) ||
-	    (returned && vs_mpi_info(call->at.function)->kind == VS_KIND_OPAQUE))
+	if (known ||
+	    (returned != VS_NEVER && vs_mpi_info(call->at.function)->kind == VS_KIND_OPAQUE))
 		return;
 	if (!op && !is_about_an_argument(error)) {
 		failure.leak = error == VS_ERR_TRUNCATE ? failure.leak : leak_of(&call->at);
@@ -102,7 +105,7 @@ static void examine(struct notes *notes, const struct vs_call *call, enum vs_mpi
 
 static void call_returned(void *notes, const struct vs_thread *thread, int error)
 {
-	examine(notes, &thread->call, error, true);
+	examine(notes, &vs_mpi_thread(thread)->call, error, thread->call->process->job->now);
 }
 
 static const char *argument_text(struct vs_pool *pool, const struct vs_op *op)
@@ -114,7 +117,7 @@ static const char *argument_text(struct vs_pool *pool, const struct vs_op *op)
 		return vs_text(pool, "a wildcard as its %s", op->invalid);
 	if (!strcmp(op->invalid, "tag"))
 		return vs_text(pool, "the tag %" PRId64 ", but tags run from 0 to %d",
-			       op->invalid_value, op->at.process->mpi->tag_ub);
+			       op->invalid_value, vs_mpi(op->at.process)->tag_ub);
 	if (!op->invalid_value)
 		return vs_text(pool, "a null or invalid %s", op->invalid);
 	return vs_text(pool, "the %s %" PRId64 ", but the communicator has %s", op->invalid,
@@ -124,15 +127,15 @@ static const char *argument_text(struct vs_pool *pool, const struct vs_op *op)
 static const char *result_text(struct vs_pool *pool, const struct failure *failure)
 {
 	if (!failure->error)
-		return failure->returned ? "the library let it pass" : "never returned";
-	return vs_text(pool, "%s %s", failure->returned ? "returned" : "ended the job with",
+		return failure->returned != VS_NEVER ? "the library let it pass" : "never returned";
+	return vs_text(pool, "%s %s",
+		       failure->returned != VS_NEVER ? "returned" : "ended the job with",
 		       vs_mpi_error_name(failure->error));
 }
 
-static void describe_leak(struct vs_finding *finding, const struct failure *failure,
-			  const char *who)
+static void describe_leak(struct vs_node *finding, const struct failure *failure, const char *who)
 {
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 	const struct leak *leak = &failure->leak;
 	const char *maker = vs_placed(pool, vs_mpi_info(leak->made.function)->name, &leak->made);
 
@@ -149,19 +152,53 @@ static void describe_leak(struct vs_finding *finding, const struct failure *fail
 	vs_doubt(finding, true);
 }
 
-static void report(const struct failure *failure, struct vs_verdict *verdict)
+static bool is_invalid(const struct vs_op *op, const char *argument)
 {
-	struct vs_finding *finding =
-		vs_find(verdict, KIND, failure->leak.noun ? "exhausted" : "argument", VS_MISTAKE,
-			failure->call.time);
-	struct vs_pool *pool = &verdict->pool;
+	return op->invalid && strstr(argument, op->invalid);
+}
+
+/* Those that it would have met, had the argument been right. */
+static void link_partners(struct vs_node *finding, const struct vs_op *failed)
+{
+	struct vs_ops ops = vs_unmatched_ops(finding->graph->state->job);
+
+	VS_EACH(each, ops.all) {
+		const struct vs_op *op = *each;
+
+		if ((op->kind == VS_SEND) == (failed->kind == VS_SEND) ||
+		    (op->peer != VS_ANY && vs_member(op->comm, op->peer) != failed->at.process) ||
+		    (failed->comm && (op->comm != failed->comm || op->turn != failed->turn)) ||
+		    !(!failed->comm || failed->peer == op->self || failed->peer == VS_ANY ||
+		      is_invalid(failed, "source destination")) ||
+		    !(failed->tag == op->tag || op->any_tag || failed->any_tag ||
+		      is_invalid(failed, "tag")))
+			continue;
+		vs_link(finding, vs_op_node(finding->graph, op), VS_FACT,
+			"the call that failed would have met it");
+		vs_link(finding, vs_finalize_node(finding->graph, failed->at.process), VS_GUESS,
+			"it went on as if the call had worked");
+	}
+	free(ops.all.at);
+}
+
+static void report(const struct failure *failure, struct vs_graph *graph)
+{
+	struct vs_node *finding =
+		vs_add_fault(graph, failure->leak.noun ? VS_LIBRARY_EXHAUSTED : VS_BAD_ARGUMENT,
+			     failure->call.time);
+	struct vs_pool *pool = &graph->pool;
 	const char *who = vs_process_name(pool, failure->call.process);
 	const char *name = vs_mpi_info(failure->call.function)->name;
 	const struct vs_op *op = failure->op;
 
 	vs_blame(finding, failure->call.process);
-	if (op && op->comm)
-		vs_processes_add(&finding->involved, vs_member(op->comm, op->peer));
+	/* A library may also refuse what is right, for another rank's mistake. */
+	finding->is_tentative = !op || !op->invalid;
+	vs_link_failed_call(finding, failure->call.process, failure->returned);
+	if (op && op->collective)
+		vs_link_bad_collective(finding, op->collective);
+	else if (op && op->kind != VS_COLLECTIVE)
+		link_partners(finding, op);
 	if (op)
 		vs_cite_op(finding, op, result_text(pool, failure));
 	else
@@ -175,10 +212,9 @@ static void report(const struct failure *failure, struct vs_verdict *verdict)
 			? vs_text(pool, "%s called %s with %s", who, name, argument_text(pool, op))
 			: vs_text(pool, "%s gave %s an argument that it refused with %s", who, name,
 				  vs_mpi_error_name(failure->error));
-	finding->advice = failure->returned && failure->error
+	finding->advice = failure->returned != VS_NEVER && failure->error
 				  ? "correct the argument, and check what MPI calls return"
 				  : "find where that argument is computed";
-	finding->can_pass = !op || op->kind != VS_COLLECTIVE;
 }
 
 static void examine_last_calls(struct notes *notes, const struct vs_rank *rank)
@@ -189,16 +225,18 @@ static void examine_last_calls(struct notes *notes, const struct vs_rank *rank)
 		bool fatal = end->said.process && thread->tid == end->words.head.tid;
 		enum vs_mpi_error error = fatal ? end->words.mpi_error : VS_MPI_SUCCESS;
 
-		if (!thread->call.at.process || thread->call.at.function == VS_MPI_Abort)
+		if (!vs_mpi_thread(thread)->call.at.process ||
+		    vs_mpi_thread(thread)->call.at.function == VS_MPI_Abort)
 			continue;
 		/* A library that runs out may fail an assertion instead of raising an error. */
-		if (!error && !invalid_op(&thread->call) && fatal && rank->status == VS_DIED)
+		if (!error && !invalid_op(&vs_mpi_thread(thread)->call) && fatal &&
+		    rank->status == VS_DIED)
 			error = VS_ERR_INTERN;
-		examine(notes, &thread->call, error, false);
+		examine(notes, &vs_mpi_thread(thread)->call, error, VS_NEVER);
 	}
 }
 
-static void conclude(void *data, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *data, const struct vs_state *state, struct vs_graph *graph)
 {
 	struct notes *notes = data;
 
@@ -206,7 +244,7 @@ static void conclude(void *data, const struct vs_state *state, struct vs_verdict
 		if (!rank->unseen)
 			examine_last_calls(notes, rank);
 	VS_EACH_VALUE(struct failure, failure, notes->by_line)
-		report(failure, verdict);
+		report(failure, graph);
 }
 
 static void free_failure(void *failure)
@@ -220,9 +258,10 @@ static void release(void *notes)
 	vs_map_clear(&((struct notes *)notes)->by_line, free_failure);
 }
 
-const struct vs_analyzer vs_mpi_errors_analyzer = {
-	.state_size = sizeof(struct notes),
-	.observer = { .call_returned = call_returned },
-	.conclude = conclude,
-	.release = release,
-};
+static void watch(void *notes, struct vs_job *job)
+{
+	vs_observe_mpi(job, (struct vs_mpi_observer){ notes, .call_returned = call_returned });
+}
+
+const struct vs_analyzer vs_mpi_errors_analyzer = { sizeof(struct notes), watch, conclude, release,
+						    NULL };

@@ -14,6 +14,8 @@ struct vs_history {
 
 void vs_note_match(struct vs_history *history, const struct vs_op *send,
 		   const struct vs_op *receive);
+/* When the latest message was sent that its line matched with this peer and tag; or 0. */
+int64_t vs_last_matched(const struct vs_history *history, const struct vs_op *op);
 /* Whether the past says that these two are not meant for each other. */
 bool vs_are_strangers(const struct vs_history *history, const struct vs_op *send,
 		      const struct vs_op *receive);

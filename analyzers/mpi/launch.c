@@ -1,12 +1,13 @@
 /* split-launch: the launcher started several ranks, and each believes that it is alone. */
-#include "analyzers/core/analyzer.h"
+#include "analyzers/mpi/calls.h"
 #include "replay/model/processes.h"
 
 #define MAX_CITED 4
 
 static bool is_alone(const struct vs_process *process)
 {
-	return process->mpi->world && process->mpi->world->size == 1 && process->launch_rank >= 0;
+	return vs_mpi(process)->world && vs_mpi(process)->world->size == 1 &&
+	       process->launch_rank >= 0;
 }
 
 /* Some launchers give a rank and no size. Then it takes a second rank to know. */
@@ -19,11 +20,11 @@ static bool has_company(const struct vs_state *state, const struct vs_process *p
 	return false;
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_pool *pool = &graph->pool;
 	const struct vs_process *first = NULL;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	VS_EACH(rank, state->ranks)
 		if (!first && is_alone(rank->process) && has_company(state, rank->process))
@@ -31,11 +32,12 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_verdic
 	/* The first to return from MPI_Init may bring the job down before any other has. */
 	VS_EACH(rank, state->ranks)
 		if (!first && is_alone(rank->process) && rank->process->launch_size > 1 &&
-		    state->ranks.len > 1 && state->job->mpi->worlds.len == 1)
+		    state->ranks.len > 1 && vs_mpi_job(state->job)->worlds.len == 1)
 			first = rank->process;
 	if (!first)
 		return;
-	finding = vs_find(verdict, "split-launch", NULL, VS_MISTAKE, 0);
+	finding = vs_add_fault(graph, VS_SPLIT_LAUNCH, 0);
+	finding->voids_job = true;
 	VS_EACH(rank, state->ranks) {
 		const struct vs_process *process = rank->process;
 
@@ -43,7 +45,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_verdic
 			continue;
 		vs_blame(finding, process);
 		if (is_alone(process) && finding->evidence.len < MAX_CITED)
-			vs_cite_call(finding, &process->mpi->init,
+			vs_cite_call(finding, &process->runtime.init,
 				     vs_text(pool, "the launcher's rank %d became rank 0 of 1",
 					     process->launch_rank));
 	}
@@ -51,7 +53,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_verdic
 		pool,
 		"the launcher started %s, but each became rank 0 of its own "
 		"MPI_COMM_WORLD: the launcher does not belong to the library (%s)",
-		vs_counted(pool, (int64_t)finding->ranks.all.len, "rank"), first->mpi->library);
+		vs_counted(pool, (int64_t)finding->ranks.all.len, "rank"), vs_mpi(first)->library);
 	finding->advice = "start the program with the mpiexec of the MPI that it is linked to (ldd "
 			  "shows which); under Slurm, choose srun's --mpi to match";
 }

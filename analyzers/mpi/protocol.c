@@ -1,23 +1,22 @@
 /* Adds to a finding what the bundled MPI had left undone between the ranks that it is about. */
 #include "replay/layers/mpi/protocol.h"
 
-#include "analyzers/core/diagnose.h"
+#include "analyzers/core/analyzer.h"
 
 #define MAX_RANKS 3
 
-static void add(struct vs_finding *finding, const struct vs_mark *at, struct vs_description what,
+static void add(struct vs_node *finding, const struct vs_mark *at, struct vs_description what,
 		const char *remark)
 {
 	VS_PUSH(finding->evidence,
 		(struct vs_evidence){ *at, what.call,
-				      vs_join(&finding->verdict->pool, what.text, "; ", remark) });
+				      vs_join(&finding->graph->pool, what.text, "; ", remark) });
 }
 
-static void add_step(struct vs_finding *finding, const struct vs_step_seen *step,
-		     const char *remark)
+static void add_step(struct vs_node *finding, const struct vs_step_seen *step, const char *remark)
 {
 	if (step && step->at.process)
-		add(finding, &step->at, vs_describe_step(&finding->verdict->pool, &step->event),
+		add(finding, &step->at, vs_describe_step(&finding->graph->pool, &step->event),
 		    remark);
 }
 
@@ -28,18 +27,18 @@ static const struct vs_step_seen *oldest(const struct vs_map *steps)
 	return cursor ? vs_map_next(&cursor) : NULL;
 }
 
-static void add_link(struct vs_finding *finding, const struct vs_peer_link *link)
+static void add_link(struct vs_node *finding, const struct vs_peer_link *link)
 {
 	if (link->latest.state != VS_LINK_CONNECTED && link->latest.queued && link->changed.process)
-		add(finding, &link->changed,
-		    vs_describe_link(&finding->verdict->pool, &link->latest), "never sent");
+		add(finding, &link->changed, vs_describe_link(&finding->graph->pool, &link->latest),
+		    "never sent");
 	add_step(finding, &link->stalled, "none came back");
 	add_step(finding, &link->granted, "never finished");
 	add_step(finding, oldest(&link->unanswered), "never answered");
 	add_step(finding, oldest(&link->unexpected), "no receive matched it");
 }
 
-void vs_add_protocol(struct vs_finding *finding)
+static void annotate(struct vs_node *finding)
 {
 	const struct vs_process *ranks[MAX_RANKS];
 	size_t count = 0;
@@ -55,10 +54,12 @@ void vs_add_protocol(struct vs_finding *finding)
 	for (size_t i = 0; i < count * count; i++) {
 		const struct vs_process *one = ranks[i / count], *other = ranks[i % count];
 		const struct vs_peer_link *link =
-			vs_map_get(&one->links, VS_KEY((unsigned)other->rank));
+			vs_map_get(&vs_mpi(one)->links, VS_KEY((unsigned)other->rank));
 
 		/* What settled it may be among the lost events. */
 		if (link && !vs_has_gaps(one))
 			add_link(finding, link);
 	}
 }
+
+const struct vs_analyzer vs_protocol_analyzer = { .annotate = annotate };

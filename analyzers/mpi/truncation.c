@@ -2,12 +2,13 @@
  * message-truncated. The library must have noticed too, or else our
  * matching may be what is wrong.
  */
-#include "analyzers/core/analyzer.h"
+#include "analyzers/mpi/calls.h"
 
 struct overflow {
 	struct vs_op *receive;
 	struct vs_mark send;
 	int64_t bytes;
+	int64_t returned; /* the latest time at this line; VS_NEVER if it did not */
 };
 
 struct notes {
@@ -15,7 +16,7 @@ struct notes {
 };
 
 static void note(struct notes *notes, const struct vs_op *receive, const struct vs_mark *send,
-		 int64_t bytes)
+		 int64_t bytes, int64_t returned)
 {
 	struct overflow *overflow = vs_map_ensure(
 		&notes->by_line, VS_KEY(receive->at.process->number, receive->at.site),
@@ -23,6 +24,8 @@ static void note(struct notes *notes, const struct vs_op *receive, const struct 
 
 	if (!overflow->receive)
 		overflow->receive = vs_op_get((struct vs_op *)receive);
+	if (returned)
+		overflow->returned = returned;
 	if (overflow->receive == receive && send->process && bytes > receive->bytes) {
 		overflow->send = *send;
 		overflow->bytes = bytes;
@@ -33,13 +36,13 @@ static void note(struct notes *notes, const struct vs_op *receive, const struct 
 static void op_done(void *notes, struct vs_op *op, const struct vs_mark *in)
 {
 	if (op->kind == VS_RECEIVE && op->error == VS_ERR_TRUNCATE)
-		note(notes, op, &op->partner, op->partner_bytes);
+		note(notes, op, &op->partner, op->partner_bytes, in->time);
 }
 
 static void matched(void *notes, const struct vs_op *send, const struct vs_op *receive)
 {
 	if (receive->kind == VS_RECEIVE && receive->error == VS_ERR_TRUNCATE)
-		note(notes, receive, &send->at, send->bytes);
+		note(notes, receive, &send->at, send->bytes, 0);
 }
 
 /*
@@ -48,15 +51,19 @@ static void matched(void *notes, const struct vs_op *send, const struct vs_op *r
  */
 static const struct vs_op *longer_message(const struct vs_state *state, const struct vs_op *receive)
 {
-	VS_EACH(each, state->unmatched) {
+	struct vs_ops ops = vs_unmatched_ops(state->job);
+	const struct vs_op *found = NULL;
+
+	VS_EACH(each, ops.all) {
 		const struct vs_op *send = *each;
 
-		if (send->kind == VS_SEND && send->comm == receive->comm &&
+		if (!found && send->kind == VS_SEND && send->comm == receive->comm &&
 		    send->peer == receive->self && send->bytes > receive->bytes &&
 		    (receive->tag == VS_ANY || receive->tag == send->tag))
-			return send;
+			found = send;
 	}
-	return NULL;
+	free(ops.all.at);
+	return found;
 }
 
 static void examine_last_call(struct notes *notes, const struct vs_state *state,
@@ -68,30 +75,26 @@ static void examine_last_call(struct notes *notes, const struct vs_state *state,
 	if (!told && (rank->status != VS_DIED || end->words.mpi_error))
 		return;
 
-	VS_EACH_VALUE(struct vs_op, op, rank->process->mpi->ops) {
+	VS_EACH_VALUE(struct vs_op, op, vs_mpi(rank->process)->ops) {
 		const struct vs_op *send;
-		bool awaited = false;
 
-		VS_EACH(need, rank->needs)
-			awaited |= need->op == op;
-		if (op->kind != VS_RECEIVE || op->bytes < 0 || !(told || awaited))
+		if (op->kind != VS_RECEIVE || op->bytes < 0 || !(told || vs_need_for(state, op)))
 			continue;
 		send = told && op->any_source ? longer_message(state, op) : NULL;
 		if (op->partner.process && op->partner_bytes > op->bytes)
-			note(notes, op, &op->partner, op->partner_bytes);
+			note(notes, op, &op->partner, op->partner_bytes, VS_NEVER);
 		else if (send)
-			note(notes, op, &send->at, send->bytes);
+			note(notes, op, &send->at, send->bytes, VS_NEVER);
 	}
 }
 
-static void report(const struct overflow *overflow, struct vs_verdict *verdict)
+static void report(const struct overflow *overflow, struct vs_graph *graph)
 {
 	const struct vs_op *receive = overflow->receive;
 	const struct vs_mark *send = &overflow->send;
-	struct vs_finding *finding =
-		vs_find(verdict, "message-truncated", NULL, VS_MISTAKE,
-			send->time > receive->at.time ? send->time : receive->at.time);
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_node *finding = vs_add_fault(
+		graph, VS_TRUNCATED, send->time > receive->at.time ? send->time : receive->at.time);
+	struct vs_pool *pool = &graph->pool;
 	const char *receiver = vs_process_name(pool, receive->at.process);
 	const char *sent = vs_counted(pool, overflow->bytes, "byte");
 
@@ -108,19 +111,19 @@ static void report(const struct overflow *overflow, struct vs_verdict *verdict)
 	finding->advice =
 		"compare count and datatype at both ends, or ask for the size with MPI_Probe "
 		"and MPI_Get_count";
-	finding->can_pass = true;
-	vs_doubt(finding, !send->process || send->process->lost || receive->at.process->lost ||
-				  (receive->comm && vs_is_out_of_sight(receive, receive->peer)));
+	vs_link_failed_call(finding, receive->at.process, overflow->returned);
+	vs_doubt(finding,
+		 !send->process || (receive->comm && vs_is_out_of_sight(receive, receive->peer)));
 }
 
-static void conclude(void *data, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *data, const struct vs_state *state, struct vs_graph *graph)
 {
 	struct notes *notes = data;
 
 	VS_EACH(rank, state->ranks)
 		examine_last_call(notes, state, rank);
 	VS_EACH_VALUE(struct overflow, overflow, notes->by_line)
-		report(overflow, verdict);
+		report(overflow, graph);
 }
 
 static void free_overflow(void *overflow)
@@ -134,9 +137,11 @@ static void release(void *notes)
 	vs_map_clear(&((struct notes *)notes)->by_line, free_overflow);
 }
 
-const struct vs_analyzer vs_truncation_analyzer = {
-	.state_size = sizeof(struct notes),
-	.observer = { .op_done = op_done, .matched = matched },
-	.conclude = conclude,
-	.release = release,
-};
+static void watch(void *notes, struct vs_job *job)
+{
+	vs_observe_mpi(job,
+		       (struct vs_mpi_observer){ notes, .op_done = op_done, .matched = matched });
+}
+
+const struct vs_analyzer vs_truncation_analyzer = { sizeof(struct notes), watch, conclude, release,
+						    NULL };

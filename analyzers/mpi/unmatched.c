@@ -2,19 +2,28 @@
  * unmatched-message: a send or receive whose partner can no longer come. Where an operation of the
  * opposite kind is left over too, and differs in one thing, that is the reason.
  */
-#include "analyzers/core/analyzer.h"
+#include "analyzers/mpi/calls.h"
 #include "analyzers/mpi/history.h"
+
+#include <sys/param.h>
 
 #define MAX_LEFTOVERS 1024
 
-/* The better explanations come first. */
+/* The better explanations come first, as in kinds.def. */
 enum miss { TAG, COMMUNICATOR, PEER, ABSENT };
 
+struct notes {
+	struct vs_history history;
+	struct vs_map sent_nowhere; /* each rank's latest send to MPI_PROC_NULL */
+};
+
 struct search {
+	const struct notes *notes;
 	const struct vs_state *state;
-	const struct vs_history *history;
-	struct vs_verdict *verdict;
-	struct vs_map explained; /* operations */
+	struct vs_graph *graph;
+	struct vs_ops unmatched;
+	struct vs_map paired;	 /* operations that a fault has been made of */
+	struct vs_map leftovers; /* each rank's first such fault that nobody waits for */
 };
 
 struct pair {
@@ -40,23 +49,53 @@ static enum miss miss_between(const struct vs_op *send, const struct vs_op *rece
 	return same_tag && (to_it || (from_it && receive->peer != VS_ANY)) ? PEER : ABSENT;
 }
 
-/* The other end may have matched it in a gap of its trace, or where nothing is recorded. */
-static bool is_doubtful(const struct vs_op *op)
-{
-	const struct vs_process *peer = peer_of(op);
-
-	return op->cancelling || (op->peer >= 0 && !peer) || vs_is_out_of_sight(op, op->peer) ||
-	       op->at.process->mpi->callback.process ||
-	       op->at.time <= op->at.process->intact_since ||
-	       (peer && (peer->mpi->callback.process || op->at.time <= peer->intact_since));
-}
-
 /* A message to a rank that is still at work may yet be received. */
 static bool can_still_match(const struct search *search, const struct vs_op *op)
 {
 	const struct vs_rank *peer = vs_rank_of(search->state, peer_of(op));
 
 	return peer && !vs_cannot_go_on(peer);
+}
+
+/*
+ * A rank that has finalized is cause enough, and no guess is made that another was meant. So the
+ * message must be its own, or the receive.
+ */
+static bool passes_over_finalized(const struct search *search, const struct vs_op *op,
+				  const struct vs_op *other)
+{
+	const struct vs_rank *peer = vs_rank_of(search->state, peer_of(op));
+
+	return op->kind != VS_SEND && peer && peer->done && other->at.process != peer->process;
+}
+
+/* In MPICH a rank of -1 is MPI_PROC_NULL. A sender that means it also has sends that arrive. */
+static const struct vs_op *sent_nowhere(const struct search *search, const struct vs_op *receive)
+{
+	const struct vs_op *send =
+		peer_of(receive) && receive->kind != VS_SEND
+			? vs_map_get(&search->notes->sent_nowhere, VS_KEY(peer_of(receive)->number))
+			: NULL;
+
+	return send && send->comm == receive->comm && send->tag == receive->tag &&
+			       send->turn == receive->turn &&
+			       !vs_last_matched(&search->notes->history, receive)
+		       ? send
+		       : NULL;
+}
+
+/* Of two receives that one sender serves in every round, its message was meant for the one that is
+ * due. */
+static bool is_worse(const struct search *search, const struct pair *pair, const struct pair *best)
+{
+	const struct vs_history *history = &search->notes->history;
+	int64_t its = vs_last_matched(history, pair->receive);
+	int64_t other = best->miss == ABSENT ? 0 : vs_last_matched(history, best->receive);
+
+	if (its && other && its != other && pair->miss != best->miss &&
+	    peer_of(pair->receive) == peer_of(best->receive))
+		return its > other;
+	return pair->miss > best->miss;
 }
 
 /* `within`, if not NULL, are the only ranks that the other end may be on. */
@@ -67,17 +106,18 @@ static struct pair nearest(const struct search *search, const struct vs_op *op,
 	struct pair absent = { ABSENT, is_send ? op : NULL, is_send ? NULL : op }, best = absent;
 	const struct vs_op *chosen = NULL;
 
-	VS_EACH(each, search->state->unmatched) {
+	VS_EACH(each, search->unmatched.all) {
 		const struct vs_op *other = *each;
 		struct pair pair = { ABSENT, is_send ? op : other, is_send ? other : op };
 
 		if ((other->kind == VS_SEND) == is_send)
 			continue;
 		pair.miss = miss_between(pair.send, pair.receive);
-		if (pair.miss == ABSENT || pair.miss > best.miss || is_doubtful(other) ||
-		    can_still_match(search, other) ||
+		if (pair.miss == ABSENT || is_worse(search, &pair, &best) ||
+		    vs_may_be_matched(other) || can_still_match(search, other) ||
+		    passes_over_finalized(search, op, other) ||
 		    (within && !vs_processes_has(within, other->at.process)) ||
-		    vs_are_strangers(search->history, pair.send, pair.receive))
+		    vs_are_strangers(&search->notes->history, pair.send, pair.receive))
 			continue;
 		if (pair.miss == best.miss) {
 			ambiguous |= chosen && other->at.process != chosen->at.process;
@@ -87,6 +127,8 @@ static struct pair nearest(const struct search *search, const struct vs_op *op,
 		chosen = other;
 		ambiguous = false;
 	}
+	if (best.miss == ABSENT && sent_nowhere(search, op))
+		return (struct pair){ PEER, sent_nowhere(search, op), op };
 	return ambiguous && best.miss == PEER ? absent : best;
 }
 
@@ -108,7 +150,7 @@ static const char *near_miss_text(struct vs_pool *pool, const struct pair *pair)
 		       to, receiver, vs_member_name(pool, receive->comm, receive->peer));
 }
 
-static void describe_near_miss(const struct search *search, struct vs_finding *finding,
+static void describe_near_miss(const struct search *search, struct vs_node *finding,
 			       const struct pair *pair)
 {
 	static const char *const advice[] = {
@@ -125,16 +167,16 @@ static void describe_near_miss(const struct search *search, struct vs_finding *f
 	vs_blame(finding, pair->receive->at.process);
 	vs_cite_op(finding, pair->receive, "never matched");
 	vs_cite_op(finding, pair->send, "never received");
-	finding->summary = near_miss_text(&finding->verdict->pool, pair);
+	finding->summary = near_miss_text(&finding->graph->pool, pair);
 	finding->advice = advice[pair->miss];
 	/* While both ranks have calls to come, each may have had another partner in mind. */
 	vs_doubt(finding,
 		 pair->miss == PEER || !sender || !receiver || !(sender->done || receiver->done));
 }
 
-static void describe_absence(struct vs_finding *finding, const struct vs_op *op)
+static void describe_absence(struct vs_node *finding, const struct vs_op *op)
 {
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 	const char *who = vs_process_name(pool, op->at.process);
 	const struct vs_process *peer = op->peer == VS_ANY && op->comm->size == 2
 						? vs_member(op->comm, !op->self)
@@ -145,7 +187,7 @@ static void describe_absence(struct vs_finding *finding, const struct vs_op *op)
 	vs_blame(finding, peer);
 	vs_cite_op(finding, op, op->kind == VS_SEND ? "never received" : "never matched");
 	if (peer)
-		vs_cite_call(finding, &peer->mpi->finalize, "without a matching call");
+		vs_cite_call(finding, &peer->runtime.finalize, "without a matching call");
 	if (op->kind == VS_SEND)
 		finding->summary = vs_text(
 			pool,
@@ -159,27 +201,31 @@ static void describe_absence(struct vs_finding *finding, const struct vs_op *op)
 			  "complete a receive that is no longer needed";
 }
 
-static struct vs_finding *report(struct search *search, const struct pair *pair, int64_t time)
+static struct vs_node *report(struct search *search, const struct pair *pair, int64_t time)
 {
-	static const char *const reasons[] = { "tag", "communicator", "peer", "absent" };
-	struct vs_finding *finding = vs_find(search->verdict, "unmatched-message",
-					     reasons[pair->miss], VS_IMPASSE, time);
+	struct vs_graph *graph = search->graph;
+	struct vs_node *finding = vs_add_fault(graph, VS_UNMATCHED_TAG + pair->miss, time);
+	const struct vs_op *ops[] = { pair->send, pair->receive };
 
-	vs_map_put(&search->explained, VS_KEY((uintptr_t)pair->send), search);
-	vs_map_put(&search->explained, VS_KEY((uintptr_t)pair->receive), search);
+	finding->is_tentative = pair->miss == ABSENT;
 	if (pair->send && pair->receive)
 		describe_near_miss(search, finding, pair);
 	else
 		describe_absence(finding, pair->send ?: pair->receive);
+	for (size_t i = 0; i < VS_COUNT(ops); i++) {
+		vs_map_put(&search->paired, VS_KEY((uintptr_t)ops[i]), search);
+		vs_link(finding, vs_op_node(graph, ops[i]), VS_ACCOUNT, "nothing else can meet it");
+	}
 	return finding;
 }
 
 static bool is_all_finalized(const struct vs_state *state, const struct vs_need *need)
 {
-	VS_EACH(process, need->from.all)
-		if (!vs_rank_of(state, *process)->done)
+	VS_EACH(process, need->from->ranks.all)
+		if (!vs_rank_of(state, *process)->done &&
+		    (!need->any || *process != need->at.process))
 			return false;
-	return true;
+	return need->from->ranks.all.len > 1 || need->from->ranks.all.at[0] != need->at.process;
 }
 
 /*
@@ -191,42 +237,63 @@ static bool is_closed(const struct vs_state *state, const struct vs_processes *c
 	VS_EACH(process, cycle->all) {
 		VS_EACH(need, vs_rank_of(state, *process)->needs)
 			if (vs_is_hopeless(state, need) &&
-			    (need->op->kind == VS_COLLECTIVE || is_all_finalized(state, need)))
+			    (vs_op_needed(need)->kind == VS_COLLECTIVE ||
+			     is_all_finalized(state, need)))
 				return false;
 	}
 	return true;
 }
 
-static void explain_cycle(struct search *search, const struct vs_processes *cycle)
+/* `within` is as for nearest(). */
+static void explain_need(struct search *search, const struct vs_need *need,
+			 const struct vs_processes *within)
+{
+	const struct vs_op *op = vs_op_needed(need);
+	bool is_left_alone = is_all_finalized(search->state, need);
+	struct vs_node *finding;
+	struct pair pair;
+
+	if (!(is_left_alone || vs_is_in_cycle(search->state, need)) ||
+	    vs_map_get(&search->paired, VS_KEY((uintptr_t)op)))
+		return;
+	pair = nearest(search, op, within);
+	/* The message may suit another receive better. */
+	if (pair.miss != ABSENT && op == pair.receive && pair.send->queue &&
+	    is_worse(search, &pair, (struct pair[]){ nearest(search, pair.send, within) }))
+		pair = (struct pair){ ABSENT, NULL, op };
+	if (pair.miss == ABSENT && !is_left_alone)
+		return;
+	finding = report(search, &pair, op->at.time);
+	vs_doubt(finding, vs_may_be_matched(op));
+	VS_EACH(process, need->from->ranks.all) {
+		if (pair.miss != ABSENT || *process == op->at.process)
+			continue;
+		finding->time = MAX(finding->time, (*process)->runtime.finalize.time);
+		vs_link(finding, vs_finalize_node(search->graph, *process), VS_ACCOUNT,
+			"that call came too early");
+	}
+	/* Having sent it, a rank may leave in good faith. */
+	if (pair.miss != ABSENT)
+		vs_link(finding, vs_finalize_node(search->graph, peer_of(op)), VS_GUESS,
+			"it took its part to be done");
+}
+
+static void explain_waits(struct search *search)
 {
 	const struct vs_state *state = search->state;
-	const struct vs_processes *within = is_closed(state, cycle) ? cycle : NULL;
+	struct vs_map closed = { 0 };
 
-	VS_EACH(process, cycle->all) {
-		const struct vs_rank *rank = vs_rank_of(state, *process);
-
-		VS_EACH(need, rank->needs) {
-			struct vs_finding *finding;
-			struct pair pair;
-
-			if (!vs_is_hopeless(state, need) || need->op->kind == VS_COLLECTIVE ||
-			    vs_map_get(&search->explained, VS_KEY((uintptr_t)need->op)))
-				continue;
-			pair = nearest(search, need->op, within);
-			if (pair.miss == ABSENT && !is_all_finalized(state, need))
-				continue;
-			/*
-			 * A wrong envelope comes before the mere absence that it
-			 * causes elsewhere.
-			 */
-			finding = report(search, &pair,
-					 vs_cycle_time(state, cycle) - (pair.miss != ABSENT));
-			vs_cite_wait(finding, need->wait, rank->until);
-			vs_doubt(finding, rank->process->lost || is_doubtful(need->op));
-			VS_EACH(member, cycle->all)
-				vs_processes_add(&finding->involved, *member);
-		}
+	VS_EACH(cycle, state->cycles)
+		if (is_closed(state, *cycle))
+			vs_map_put(&closed, VS_KEY((uintptr_t)*cycle), *cycle);
+	VS_EACH(rank, state->ranks) {
+		VS_EACH(need, rank->needs)
+			if (rank->blocked && vs_op_needed(need) && vs_is_hopeless(state, need) &&
+			    vs_op_needed(need)->kind != VS_COLLECTIVE)
+				explain_need(search, need,
+					     vs_map_get(&closed, VS_KEY((uintptr_t)rank->cycle)));
 	}
+	vs_map_clear(&closed, NULL);
 }
 
 /* When its other end, or for a wildcard every possible one, finalized; or VS_NEVER. */
@@ -239,60 +306,94 @@ static int64_t abandoned_at(const struct vs_op *op)
 	for (int member = first; member <= last; member++) {
 		const struct vs_process *peer = vs_member(op->comm, member);
 
-		if (!peer || !peer->mpi->finalize.process || peer->intact_since >= op->at.time)
+		if (!peer || !peer->runtime.finalize.process || peer->intact_since >= op->at.time)
 			return VS_NEVER;
-		if (peer->mpi->finalize.time > time)
-			time = peer->mpi->finalize.time;
+		if (peer->runtime.finalize.time > time)
+			time = peer->runtime.finalize.time;
 	}
 	return time;
+}
+
+/* What stops nobody is no account of a rank's early leaving while something else is. */
+static void link_leftover(struct search *search, struct vs_node *finding)
+{
+	VS_EACH(process, finding->ranks.all) {
+		struct vs_key key = VS_KEY((*process)->number);
+
+		if (finding->is_tentative)
+			vs_link(vs_finalize_node(search->graph, *process), finding, VS_FACT,
+				"nothing can be matched after it");
+		if (vs_map_get(&search->leftovers, key))
+			vs_link(vs_map_get(&search->leftovers, key), finding, VS_GUESS,
+				"the rank was out of step from there on");
+		else
+			vs_map_put(&search->leftovers, key, finding);
+	}
 }
 
 static void explain_leftovers(struct search *search)
 {
 	size_t reported = 0;
 
-	VS_EACH(each, search->state->unmatched) {
+	VS_EACH(each, search->unmatched.all) {
 		const struct vs_op *op = *each;
 		const struct vs_rank *owner = vs_rank_of(search->state, op->at.process);
 		int64_t time = abandoned_at(op);
 		struct pair pair;
 
 		/* A receive that is only posted can still be cancelled. */
-		if (time == VS_NEVER || !owner || is_doubtful(op) ||
+		if (time == VS_NEVER || !owner || vs_may_be_matched(op) ||
 		    !(op->kind == VS_SEND || owner->done) ||
-		    vs_map_get(&search->explained, VS_KEY((uintptr_t)op)))
+		    vs_map_get(&search->paired, VS_KEY((uintptr_t)op)))
 			continue;
 		if (++reported > MAX_LEFTOVERS)
 			return;
 		pair = nearest(search, op, NULL);
-		/* Dated like the cycles, which tell more where both come of one mistake. */
-		report(search, &pair, time + search->state->patience);
+		link_leftover(search, report(search, &pair, time));
 	}
 }
 
-static void matched(void *history, const struct vs_op *send, const struct vs_op *receive)
+static void matched(void *notes, const struct vs_op *send, const struct vs_op *receive)
 {
-	vs_note_match(history, send, receive);
+	vs_note_match(&((struct notes *)notes)->history, send, receive);
 }
 
-static void conclude(void *history, const struct vs_state *state, struct vs_verdict *verdict)
+static void op_started(void *notes, struct vs_op *op)
 {
-	struct search search = { .state = state, .history = history, .verdict = verdict };
+	if (op->kind == VS_SEND && op->peer == VS_PROC_NULL && op->comm)
+		vs_op_put(vs_map_put(&((struct notes *)notes)->sent_nowhere,
+				     VS_KEY(op->at.process->number), vs_op_get(op)));
+}
 
-	VS_EACH(cycle, state->cycles)
-		explain_cycle(&search, cycle);
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
+{
+	struct search search = { notes, state, graph, .unmatched = vs_unmatched_ops(state->job) };
+
+	explain_waits(&search);
 	explain_leftovers(&search);
-	vs_map_clear(&search.explained, NULL);
+	vs_map_clear(&search.paired, NULL);
+	vs_map_clear(&search.leftovers, NULL);
+	free(search.unmatched.all.at);
 }
 
-static void release(void *history)
+static void put_op(void *op)
 {
-	vs_history_clear(history);
+	vs_op_put(op);
 }
 
-const struct vs_analyzer vs_unmatched_analyzer = {
-	.state_size = sizeof(struct vs_history),
-	.observer = { .matched = matched },
-	.conclude = conclude,
-	.release = release,
-};
+static void release(void *data)
+{
+	struct notes *notes = data;
+
+	vs_history_clear(&notes->history);
+	vs_map_clear(&notes->sent_nowhere, put_op);
+}
+
+static void watch(void *notes, struct vs_job *job)
+{
+	vs_observe_mpi(job, (struct vs_mpi_observer){ notes, .op_started = op_started,
+						      .matched = matched });
+}
+
+const struct vs_analyzer vs_unmatched_analyzer = { sizeof(struct notes), watch, conclude, release,
+						   NULL };

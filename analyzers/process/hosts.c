@@ -2,84 +2,57 @@
 #include "replay/model/hosts.h"
 
 #include "analyzers/core/analyzer.h"
-#include "analyzers/verbs/transfers.h"
 
-#include <sys/param.h>
-
-/* After its last sign it may have lived for a beat, and for a second of unwritten events. */
-#define UNSEEN_LIFE (3 * (int64_t)VS_SECOND / 2)
-
-/* Messages that came from it later show that only its recorder has gone. */
-static bool has_lived_on(const struct vs_state *state, const struct vs_host *host)
+static struct vs_node *add_host(struct vs_graph *graph, const struct vs_rank *rank)
 {
-	VS_EACH(rank, state->ranks)
-		if (host->clock && rank->process->part == host &&
-		    rank->process->heard - host->last_sign > 2 * UNSEEN_LIFE)
-			return true;
-	return false;
+	const struct vs_host *host = rank->process->part;
+	struct vs_node *node = vs_add_fault(graph, VS_HOST_LOST, rank->gone);
+
+	node->confidence = VS_LIKELY;
+	node->is_unfelt = !host->clock || !graph->state->has_errors;
+	node->is_failure = true;
+	node->reacts = VS_TO_JOB;
+	vs_cite(node, &(struct vs_mark){ .process = rank->process, .time = host->last_sign },
+		"heartbeat", vs_text(&graph->pool, "the last sign of life from %s", host->name));
+	node->identity = host->name;
+	node->advice =
+		"see whether it crashed, lost power, or lost the trace's file system; if it is "
+		"still up, 'verbscope diagnose' there recovers its last events";
+	return node;
 }
 
-static void claim_harms(const struct vs_state *state, struct vs_finding *finding,
-			const struct vs_host *host)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	VS_EACH_CHECK(check, state, finding->verdict)
-	{
-		const struct vs_connection *here = check.transfer->connection;
-		enum vs_symptom symptom = check.transfer->symptom;
+	struct vs_pool *pool = &graph->pool;
+	struct vs_map by_host = { 0 };
 
-		if ((here->peer && here->peer->rtr.process->part != host &&
-		     here->rtr.process->part != host) ||
-		    (symptom > VS_BROKEN && symptom != VS_TIMED_OUT) ||
-		    check.transfer->time < host->last_sign - UNSEEN_LIFE)
+	VS_EACH(rank, state->ranks) {
+		struct vs_key key = VS_KEY((uintptr_t)rank->process->part);
+		struct vs_node *end, *host;
+
+		if (rank->status != VS_ALIVE || rank->gone == VS_NEVER)
 			continue;
-		check.transfer->explained = true;
-		if (symptom == VS_SILENT)
-			continue;
-		vs_explain(finding, &check);
-		finding->time = MIN(finding->time, check.transfer->time - 1);
+		end = vs_end_node(graph, rank->process);
+		end->time = rank->gone;
+		end->summary =
+			vs_text(pool, "%s is heard no more", vs_process_name(pool, rank->process));
+		vs_blame(end, rank->process);
+		vs_link(end, vs_rank_node(graph, rank->process), VS_FACT, "it is gone");
+		host = vs_map_get(&by_host, key) ?: add_host(graph, rank);
+		vs_map_put(&by_host, key, host);
+		vs_blame(host, rank->process);
+		vs_link(host, end, VS_FACT, "it ran on that host");
 	}
-}
+	VS_EACH_VALUE(struct vs_node, node, by_host) {
+		const struct vs_host *host = node->ranks.all.at[0]->part;
 
-static void report(const struct vs_state *state, struct vs_verdict *verdict,
-		   const struct vs_host *host, const struct vs_processes *ranks)
-{
-	struct vs_finding *finding =
-		vs_find(verdict, "host-lost", NULL, host->clock ? VS_CASUALTY : VS_FALLBACK,
-			host->last_sign + UNSEEN_LIFE);
-	struct vs_pool *pool = &verdict->pool;
-
-	finding->confidence = VS_LIKELY;
-	VS_EACH(process, ranks->all)
-		vs_blame(finding, *process);
-	vs_cite(finding,
-		&(struct vs_mark){ .process = state->job->processes.at[ranks->all.at[0]->number],
-				   .time = host->last_sign },
-		"heartbeat", vs_text(pool, "the last sign of life from %s", host->name));
-	claim_harms(state, finding, host);
-	finding->summary = vs_text(
-		pool, "host %s, with %s, fell silent%s while the other hosts went on", host->name,
-		vs_ranks_name(pool, &finding->ranks),
-		host->clock ? vs_text(pool, " at %s", vs_duration(pool, host->last_sign)) : "");
-	finding->advice =
-		"see whether it crashed, lost power, or lost the trace's file system; if it "
-		"is still up, 'verbscope diagnose' there recovers its last events";
-}
-
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
-{
-	VS_EACH(host, state->job->hosts) {
-		struct vs_processes ranks = { 0 };
-
-		if (!(*host)->is_lost || has_lived_on(state, *host) ||
-		    !(vs_is_troubled(state) || state->first_error != VS_NEVER))
-			continue;
-		VS_EACH(rank, state->ranks)
-			if (rank->process->part == *host && rank->status == VS_ALIVE)
-				vs_processes_add(&ranks, rank->process);
-		if (ranks.all.len)
-			report(state, verdict, *host, &ranks);
-		vs_processes_clear(&ranks);
+		node->summary = vs_text(
+			pool, "host %s, with %s, fell silent%s while the other hosts went on",
+			host->name, vs_ranks_name(pool, &node->ranks),
+			host->clock ? vs_text(pool, " at %s", vs_duration(pool, host->last_sign))
+				    : "");
 	}
+	vs_map_clear(&by_host, NULL);
 }
 
 const struct vs_analyzer vs_hosts_analyzer = { .conclude = conclude };

@@ -1,30 +1,5 @@
-/* rank-stalled: others are stuck on a rank that is outside MPI, or stopped. */
+/* rank-stalled: others are stuck on a rank that is outside its runtime, or stopped. */
 #include "analyzers/core/analyzer.h"
-#include "replay/symbols/sites.h"
-
-/* Shorter absences could never excuse a stall, and are not worth remembering. */
-#define NOTABLE_ABSENCE (100 * (int64_t)VS_MS)
-
-struct notes {
-	struct vs_map absences; /* the longest so far, by rank and by the call before it */
-};
-
-static struct vs_key after_call(const struct vs_mark *call)
-{
-	return VS_KEY(call->process->number, call->site);
-}
-
-static void call_returned(void *data, const struct vs_thread *thread, int error)
-{
-	int64_t absence = thread->call.at.time - thread->returned, *longest;
-	struct notes *notes = data;
-
-	if (!thread->last_call.process || absence < NOTABLE_ABSENCE)
-		return;
-	longest = vs_map_ensure(&notes->absences, after_call(&thread->last_call), sizeof(*longest));
-	if (absence > *longest)
-		*longest = absence;
-}
 
 /* The letter of /proc/PID/stat, or 0 if nobody looked. */
 static char state_of(const struct vs_rank *rank, const struct vs_thread *thread)
@@ -53,102 +28,124 @@ static const struct vs_thread *busiest_thread(const struct vs_rank *rank,
 	return main_thread;
 }
 
-static void find_victims(const struct vs_state *state, const struct vs_rank *culprit,
-			 struct vs_processes *victims, const struct vs_need **first)
+struct victims {
+	struct vs_processes ranks;
+	const char *text;
+};
+
+struct stall {
+	const struct vs_rank *rank;
+	const struct vs_thread *thread;
+	int64_t away;
+	const char *victims; /* "ranks 1 and 2 wait" */
+};
+
+static const char *runtime_of(const struct vs_process *process)
 {
-	VS_EACH(rank, state->ranks) {
-		VS_EACH(need, rank->needs) {
-			if (!rank->stuck || rank == culprit ||
-			    !vs_processes_has(&need->from, culprit->process))
-				continue;
-			vs_processes_add(victims, rank->process);
-			if (!*first || need->wait->at.time < (*first)->wait->at.time)
-				*first = need;
-		}
-	}
+	return process->runtime.layer ? process->runtime.layer->title : "all recorded calls";
 }
 
-static void report(const struct vs_rank *rank, const struct vs_thread *thread, int64_t away,
-		   struct vs_processes *victims, struct vs_verdict *verdict)
+static void report(struct vs_graph *graph, const struct stall *stall)
 {
-	const struct vs_thread *busy = busiest_thread(rank, thread);
+	const struct vs_rank *rank = stall->rank;
+	const struct vs_thread *busy = busiest_thread(rank, stall->thread);
 	char state = state_of(rank, busy);
-	const char *reason = is_stopped(state) ? "stopped" : state == 'R' ? "running" : "sleeping";
-	struct vs_finding *finding =
-		vs_find(verdict, "rank-stalled", reason, VS_FALLBACK, rank->until - away);
+	struct vs_node *node = vs_add_fault(graph,
+					    is_stopped(state) ? VS_STALLED_STOPPED
+					    : state == 'R'    ? VS_STALLED_RUNNING
+							      : VS_STALLED_SLEEPING,
+					    graph->state->job->now);
 	struct vs_mark seen = { .process = rank->process, .time = rank->until };
-	struct vs_pool *pool = &verdict->pool;
-	const char *doing = reason;
+	const char *doing = vs_kinds[node->kind].reason;
+	struct vs_pool *pool = &graph->pool;
 
 	if (busy && busy->captured.process)
 		seen = busy->captured;
 	if (vs_site_of(&seen).inside && state != 'R')
-		doing = vs_text(pool, "%s in %s", reason, vs_site_of(&seen).inside);
-	vs_blame(finding, rank->process);
-	vs_cite(finding, &seen, "thread state", doing);
+		doing = vs_text(pool, "%s in %s", doing, vs_site_of(&seen).inside);
+	vs_blame(node, rank->process);
+	vs_cite(node, &seen, "thread state", doing);
 	if (rank->waits.all.len)
-		vs_cite_wait(finding, rank->waits.all.at, rank->until);
-	else if (thread)
-		vs_cite_call(finding, &thread->last_call, "its last MPI call");
-	finding->summary = vs_text(
-		pool, "%s is %s%s, and %s %s for it", vs_process_name(pool, rank->process),
-		vs_placed(pool, doing, &seen),
-		is_stopped(state) ? "" : vs_text(pool, ", %s outside MPI", vs_duration(pool, away)),
-		vs_ranks_name(pool, victims), vs_agree(victims, "waits", "wait"));
-	finding->advice =
+		vs_cite_wait(node, rank->waits.all.at, rank->until);
+	else if (stall->thread)
+		vs_cite_call(node, &stall->thread->last_call, "its last call");
+	node->summary = vs_text(pool, "%s is %s%s, and %s for it",
+				vs_process_name(pool, rank->process), vs_placed(pool, doing, &seen),
+				is_stopped(state) ? ""
+						  : vs_text(pool, ", %s outside %s",
+							    vs_duration(pool, stall->away),
+							    runtime_of(rank->process)),
+				stall->victims);
+	node->advice =
 		is_stopped(state)
 			? "find who stopped it: a debugger, a terminal or the program itself; "
 			  "SIGCONT resumes it"
-			: "look at what it does there; if it is only slow, record with a "
-			  "longer limit";
-	vs_doubt(finding, !is_stopped(state));
+			: "look at what it does there; if it is only slow, record with a longer "
+			  "limit";
+	node->is_unfelt = true;
+	node->confidence = is_stopped(state) ? VS_PROVEN : VS_POSSIBLE;
+	vs_link(node, vs_rank_node(graph, rank->process), VS_ACCOUNT, "that is where it stays");
 }
 
-static void examine(const struct notes *notes, const struct vs_state *state,
-		    const struct vs_rank *rank, struct vs_verdict *verdict)
+static void examine(struct vs_graph *graph, const struct vs_rank *rank, const char *victims)
 {
 	const struct vs_thread *thread = rank->free_thread ?: vs_main_thread(rank->process);
 	bool has_called = thread && thread->last_call.process;
 	int64_t away = rank->until - (has_called ? thread->returned : rank->process->latest.time);
-	const int64_t *usual =
-		has_called ? vs_map_get(&notes->absences, after_call(&thread->last_call)) : NULL;
+	int64_t usual = has_called ? vs_longest_absence(&thread->last_call) : 0;
 	bool stopped = is_stopped(state_of(rank, thread));
-	struct vs_pool *pool = &verdict->pool;
-	struct vs_processes victims = { 0 };
-	const struct vs_need *first = NULL;
+	struct vs_pool *pool = &graph->pool;
 
-	if (!stopped && ((rank->waits.all.len && !rank->free_thread) || away < state->patience))
+	if (!stopped && away < graph->state->patience)
 		return;
-	find_victims(state, rank, &victims, &first);
-	if (first && (stopped || (state_of(rank, thread) && (!usual || away > *usual / 2 * 3))))
-		report(rank, thread, away, &victims, verdict);
-	else if (first)
-		VS_PUSH(verdict->notes,
-			vs_text(pool, "%s %s for %s, which has been outside MPI for %s%s",
-				vs_ranks_name(pool, &victims), vs_agree(&victims, "waits", "wait"),
-				vs_process_name(pool, rank->process), vs_duration(pool, away),
-				usual ? vs_text(pool, "; earlier it took %s there",
-						vs_duration(pool, *usual))
-				      : ""));
-	vs_processes_clear(&victims);
+	if (stopped || (state_of(rank, thread) &&
+			(away > usual / 2 * 3 || vs_was_ended_for_waiting(graph->state->job))))
+		report(graph, &(struct stall){ rank, thread, away, victims });
+	else
+		VS_PUSH(graph->notes, vs_text(pool, "%s for %s, which has been outside %s for %s%s",
+					      victims, vs_process_name(pool, rank->process),
+					      runtime_of(rank->process), vs_duration(pool, away),
+					      usual ? vs_text(pool, "; earlier it took %s there",
+							      vs_duration(pool, usual))
+						    : ""));
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+/* Each rank's victims are those of the set of suppliers that the most stuck ranks wait for. */
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	VS_EACH(rank, state->ranks)
-		if (!rank->unseen && !rank->done &&
-		    (rank->status == VS_ALIVE || rank->status == VS_KILLED))
-			examine(notes, state, rank, verdict);
+	struct victims *waiters = vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(*waiters));
+	struct victims **victims = vs_alloc(state->job->processes.len, sizeof(void *));
+
+	VS_EACH(need, state->needs.all)
+		if (need->wait->at.in_call && vs_rank_of(state, need->wait->at.process)->stuck)
+			vs_processes_add(&waiters[need->from->number].ranks,
+					 need->wait->at.process);
+	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {
+		struct victims *own = &waiters[suppliers->number];
+
+		own->text = vs_join(&graph->pool, vs_ranks_name(&graph->pool, &own->ranks), " ",
+				    vs_agree(&own->ranks, "waits", "wait"));
+		VS_EACH(process, suppliers->ranks.all) {
+			struct victims **most = &victims[(*process)->number];
+
+			if (own->ranks.all.len > (*most ? (*most)->ranks.all.len : 0) &&
+			    (own->ranks.all.len > 1 || own->ranks.all.at[0] != *process))
+				*most = own;
+		}
+	}
+	VS_EACH(rank, state->ranks) {
+		struct victims *own = victims[rank->process->number];
+
+		if (own && !rank->unseen && !rank->done && rank->gone == VS_NEVER &&
+		    rank->status != VS_FINISHED &&
+		    (rank->free_thread || !rank->waits.all.len ||
+		     is_stopped(state_of(rank, vs_main_thread(rank->process)))))
+			examine(graph, rank, own->text);
+	}
+	for (size_t i = 0; i < vs_map_count(&state->needs.suppliers); i++)
+		vs_processes_clear(&waiters[i].ranks);
+	free(waiters);
+	free(victims);
 }
 
-static void release(void *notes)
-{
-	vs_map_clear(&((struct notes *)notes)->absences, free);
-}
-
-const struct vs_analyzer vs_stalls_analyzer = {
-	.state_size = sizeof(struct notes),
-	.observer = { .call_returned = call_returned },
-	.conclude = conclude,
-	.release = release,
-};
+const struct vs_analyzer vs_stalls_analyzer = { .conclude = conclude };

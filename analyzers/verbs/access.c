@@ -1,13 +1,9 @@
 /* remote-access and local-access: a key, looked up on its owner as of the request that used it. */
-#include "analyzers/core/analyzer.h"
 #include "analyzers/verbs/deliveries.h"
-#include "replay/model/describe.h"
 #include "replay/model/processes.h"
 
 #include <inttypes.h>
 
-/* A deregistration is recorded on its return, and the device may have acted before that. */
-#define RECORDED_LATE (50 * (int64_t)VS_MS)
 #define ATOMIC_ALIGNMENT 8
 
 struct use {
@@ -17,6 +13,7 @@ struct use {
 	const char *call, *deed;	/* "ibv_post_send"; "wrote" */
 	const struct vs_qp *qp;		/* of the key's owner */
 	const struct vs_region *region; /* or NULL */
+	bool is_guess;			/* that this request met that message */
 };
 
 static const char *key_name(const struct use *use)
@@ -38,10 +35,9 @@ static const char *right_name(uint32_t rights)
 						   : "IBV_ACCESS_LOCAL_WRITE";
 }
 
-static void cite_region(struct vs_finding *finding, const struct vs_region *region,
-			enum vs_side side)
+static void cite_region(struct vs_node *finding, const struct vs_region *region, enum vs_side side)
 {
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 
 	if (region)
 		vs_cite(finding, &region->made, region->made_by,
@@ -51,7 +47,7 @@ static void cite_region(struct vs_finding *finding, const struct vs_region *regi
 				region->access));
 }
 
-static void cite_request(struct vs_finding *finding, const struct use *use)
+static void cite_request(struct vs_node *finding, const struct use *use)
 {
 	struct vs_pool *pool = use->check->pool;
 
@@ -61,13 +57,15 @@ static void cite_request(struct vs_finding *finding, const struct use *use)
 			key_name(use)));
 }
 
-static struct vs_finding *begin(const struct use *use, const char *reason, bool blames_owner)
+/* `local` is the kind for an lkey. */
+static struct vs_node *begin(const struct use *use, enum vs_kind local, bool blames_owner)
 {
-	struct vs_finding *finding =
-		vs_find(use->check->verdict,
-			use->access.side == VS_REMOTE ? "remote-access" : "local-access", reason,
-			VS_MISTAKE, use->access.time);
+	struct vs_node *finding = vs_add_fault(
+		use->check->graph,
+		local + (use->access.side == VS_REMOTE ? VS_REMOTE_RIGHTS - VS_LOCAL_RIGHTS : 0),
+		use->access.time);
 
+	vs_doubt(finding, use->is_guess);
 	vs_blame_qp(finding, blames_owner || use->access.side == VS_LOCAL
 				     ? use->qp
 				     : use->check->transfer->connection->qp);
@@ -75,7 +73,7 @@ static struct vs_finding *begin(const struct use *use, const char *reason, bool 
 }
 
 /* `why` goes on from "rank 1 wrote 8 bytes at 0x10 of rank 0 with rkey 0x5, but". */
-static void end(struct vs_finding *finding, const struct use *use, const char *why)
+static void end(struct vs_node *finding, const struct use *use, const char *why)
 {
 	struct vs_pool *pool = use->check->pool;
 	const char *owner = vs_process_name(pool, use->access.owner);
@@ -90,11 +88,23 @@ static void end(struct vs_finding *finding, const struct use *use, const char *w
 		why);
 }
 
+/* An owner that left because the access broke its QP had not been on its way out before. */
+static int64_t first_sign(const struct use *use)
+{
+	int64_t shown = use->check->transfer->time;
+
+	VS_EACH(own, use->qp->connections)
+		if ((*own)->broke.process && (*own)->broke.time > use->access.time &&
+		    (*own)->broke.time < shown)
+			shown = (*own)->broke.time;
+	return shown;
+}
+
 static void report_gone(const struct use *use, bool in_flight)
 {
 	const struct vs_region *region = use->region;
 	struct vs_pool *pool = use->check->pool;
-	struct vs_finding *finding = begin(use, "deregistered", true);
+	struct vs_node *finding = begin(use, VS_LOCAL_DEREGISTERED, true);
 
 	vs_cite(finding, &region->gone, region->gone_by, key_name(use));
 	end(finding, use,
@@ -103,6 +113,7 @@ static void report_gone(const struct use *use, bool in_flight)
 		      : vs_text(pool, "%s had given that key up %s earlier",
 				vs_process_name(pool, region->gone.process),
 				vs_duration(pool, use->access.time - region->gone.time)));
+	vs_may_be_clean_up(finding, &region->gone, first_sign(use));
 	finding->ruled_out = "a wrong key or range";
 	finding->advice = "keep a region registered until every request that names it has "
 			  "completed; a registration cache must count its users";
@@ -115,7 +126,7 @@ static void report_range(const struct use *use)
 	const struct vs_region *region = use->region;
 	const struct vs_span *span = &use->access.span;
 	struct vs_pool *pool = use->check->pool;
-	struct vs_finding *finding = begin(use, "out-of-range", false);
+	struct vs_node *finding = begin(use, VS_LOCAL_OUT_OF_RANGE, false);
 	bool is_before = span->addr < region->iova;
 	uint64_t beyond = is_before ? region->iova - span->addr
 				    : span->addr + span->length - region->iova - region->length;
@@ -135,7 +146,7 @@ static void report_range(const struct use *use)
 
 static void report_pd(const struct use *use)
 {
-	struct vs_finding *finding = begin(use, "wrong-pd", true);
+	struct vs_node *finding = begin(use, VS_LOCAL_WRONG_PD, true);
 	struct vs_pool *pool = use->check->pool;
 
 	cite_region(finding, use->region, use->access.side);
@@ -151,7 +162,7 @@ static void report_pd(const struct use *use)
 static void report_rights(const struct use *use, bool of_qp)
 {
 	const char *right = right_name(use->access.rights);
-	struct vs_finding *finding = begin(use, "rights", true);
+	struct vs_node *finding = begin(use, VS_LOCAL_RIGHTS, true);
 	struct vs_pool *pool = use->check->pool;
 
 	if (of_qp)
@@ -173,7 +184,7 @@ static const char *guess_slip(const struct use *use, const struct vs_region **me
 	struct vs_pool *pool = use->check->pool;
 	uint32_t key = access->span.key;
 
-	VS_EACH_VALUE(struct vs_region, region, access->owner->verbs->memory.live)
+	VS_EACH_VALUE(struct vs_region, region, vs_verbs(access->owner)->memory.live)
 		if (!region->is_opaque && vs_covers(region, &access->span))
 			*meant = region;
 	if (*meant && (*meant)->keys[access->side] == __builtin_bswap32(key))
@@ -192,8 +203,8 @@ static const char *guess_slip(const struct use *use, const struct vs_region **me
 
 static void report_unknown(struct use *use)
 {
-	const struct vs_memory *memory = &use->access.owner->verbs->memory;
-	struct vs_finding *finding = begin(use, "unknown-key", false);
+	const struct vs_memory *memory = &vs_verbs(use->access.owner)->memory;
+	struct vs_node *finding = begin(use, VS_LOCAL_UNKNOWN_KEY, false);
 	const char *slip = guess_slip(use, &use->region);
 	struct vs_pool *pool = use->check->pool;
 
@@ -204,29 +215,18 @@ static void report_unknown(struct use *use)
 				  ? "check how the rkey travels: its width, its byte order, and "
 				    "whose it is"
 				  : "register the buffer, and put that region's lkey in the SGE";
-	/* Vendors' own calls make keys that no hook sees. */
-	vs_doubt(finding, memory->forgot || use->check->transfer->symptom <= VS_BROKEN);
+	/* Newer verbs and vendors' own calls make regions that no hook sees. */
+	vs_doubt(finding,
+		 !use->region || memory->forgot || use->check->transfer->symptom <= VS_BROKEN);
 }
 
-/* An owner that left because the access broke its QP had not been on its way out before. */
-static bool went_in_clean_up(const struct use *use)
-{
-	int64_t shown = use->check->transfer->time;
-
-	VS_EACH(own, use->qp->connections)
-		if ((*own)->broke.process && (*own)->broke.time > use->access.time &&
-		    (*own)->broke.time < shown)
-			shown = (*own)->broke.time;
-	return vs_was_clean_up(use->check->state, &use->region->gone, shown);
-}
-
+/* A deregistration is recorded on its return, and the device may have acted before that. */
 static bool went_in_flight(const struct use *use)
 {
 	const struct vs_transfer *transfer = use->check->transfer;
-	const struct vs_mark *gone = &use->region->gone;
 
-	return transfer->symptom != VS_SILENT && gone->time < transfer->time + RECORDED_LATE &&
-	       !went_in_clean_up(use);
+	return transfer->symptom != VS_SILENT &&
+	       use->region->gone.time < transfer->time + VS_JITTER;
 }
 
 static bool lacks_qp_right(const struct use *use)
@@ -247,11 +247,11 @@ static bool examine(struct use *use, bool last_resort)
 
 	use->region = region;
 	if (breach == VS_UNKNOWN_KEY && !owner->forked &&
-	    (is_told || (transfer->felt && !owner->mpi->init.process)))
+	    (is_told || (transfer->felt && !vs_is_library_qp(use->qp))))
 		report_unknown(use);
 	else if (breach == VS_OUT_OF_RANGE)
 		report_range(use);
-	else if (breach == VS_GONE && !went_in_clean_up(use))
+	else if (breach == VS_GONE)
 		report_gone(use, false);
 	else if (breach == VS_OTHER_PD)
 		report_pd(use);
@@ -275,7 +275,8 @@ static bool examine_local(const struct vs_check *check, bool last_resort)
 			   "ibv_post_send",
 			   vs_fetches(send) ? "fetched into" : "sent",
 			   qp,
-			   NULL };
+			   NULL,
+			   false };
 
 	return check->transfer->symptom <= VS_LOCAL_ERROR && !(send->flags & IBV_SEND_INLINE) &&
 	       examine(&use, last_resort);
@@ -283,7 +284,7 @@ static bool examine_local(const struct vs_check *check, bool last_resort)
 
 static void report_alignment(const struct use *use)
 {
-	struct vs_finding *finding = begin(use, "out-of-range", false);
+	struct vs_node *finding = begin(use, VS_LOCAL_OUT_OF_RANGE, false);
 
 	end(finding, use, "an atomic's address must be a multiple of 8");
 	finding->advice = "align the counter to 8 bytes";
@@ -315,32 +316,33 @@ static bool examine_remote(const struct vs_check *check, bool last_resort)
 	return true;
 }
 
-static void examine_sends(struct vs_check *check, bool last_resort)
+static bool examine_sends(struct vs_check *check, bool last_resort)
 {
 	const struct vs_wqe *dropped = &check->transfer->connection->dropped;
 
 	check->send = dropped;
 	if (dropped->at.process && examine_remote(check, false))
-		return;
+		return true;
 	VS_EACH_SUSPECT(check)
 		if (check->send->at.process &&
 		    (examine_local(check, last_resort) || examine_remote(check, last_resort)))
-			return;
+			return true;
+	return false;
 }
 
 /* A receive's key is checked only when a message comes for it. */
-static void examine_receives(const struct vs_state *state, struct vs_verdict *verdict,
+static bool examine_receives(const struct vs_state *state, struct vs_graph *graph,
 			     const struct vs_connection *to)
 {
-	struct vs_check check = { state, verdict, &verdict->pool, vs_inbound_transfer(state, to),
+	struct vs_check check = { state, graph, &graph->pool, vs_inbound_transfer(state, to),
 				  NULL };
 	const struct vs_qp *qp = to->qp;
 	struct vs_delivery delivery = { 0 };
 
-	if (check.transfer->explained || !check.transfer->felt ||
+	if (!check.transfer->felt ||
 	    (!to->broke.process && check.transfer->symptom != VS_REMOTE_ERROR &&
 	     check.transfer->symptom != VS_BROKEN))
-		return;
+		return false;
 	while (vs_next_delivery(to, &delivery) && delivery.receive) {
 		const struct vs_wqe *receive = delivery.receive, *message = delivery.message;
 		struct use use = { &check,
@@ -352,27 +354,31 @@ static void examine_receives(const struct vs_state *state, struct vs_verdict *ve
 				   qp->srq ? "ibv_post_srq_recv" : "ibv_post_recv",
 				   "was to receive into",
 				   qp,
-				   NULL };
+				   NULL,
+				   delivery.is_guess };
 
 		check.send = to->peer ? message : NULL;
 		if (message->bytes && message->opcode != IBV_WR_RDMA_WRITE_WITH_IMM &&
-		    examine(&use, true)) {
-			vs_doubt(verdict->findings.at[verdict->findings.len - 1],
-				 delivery.is_guess);
-			return;
-		}
+		    examine(&use, true))
+			return true;
 	}
+	return false;
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	VS_EACH_CHECK(check, state, verdict)
-	examine_sends(&check, false);
-	VS_EACH(connection, state->job->verbs->connections)
-		examine_receives(state, verdict, *connection);
-	VS_EACH_CHECK(check, state, verdict)
-	if (check.transfer->symptom != VS_SILENT && check.transfer->symptom <= VS_REMOTE_ERROR)
-		examine_sends(&check, true);
+	VS_EACH(each, vs_verbs_job(state->job)->connections) {
+		const struct vs_connection *here = *each;
+		struct vs_check check = { state, graph, &graph->pool, vs_transfer_of(state, here),
+					  NULL };
+		enum vs_symptom symptom = check.transfer->symptom;
+
+		if (!examine_sends(&check, false) &&
+		    !examine_receives(state, graph,
+				      here->peer && here->peer->peer == here ? here->peer : here) &&
+		    symptom != VS_SILENT && symptom <= VS_REMOTE_ERROR)
+			examine_sends(&check, true);
+	}
 }
 
 const struct vs_analyzer vs_access_analyzer = { .conclude = conclude };

@@ -1,5 +1,4 @@
 /* unacked-event: a call that waits until every event of its object has been acknowledged. */
-#include "analyzers/core/analyzer.h"
 #include "analyzers/verbs/transfers.h"
 
 #include <string.h>
@@ -9,23 +8,27 @@ static bool waits_for_acks(const char *call)
 	return strstr(call, "_destroy_") || !strcmp(call, "rdma_migrate_id");
 }
 
-static void examine(const struct vs_state *state, const struct vs_thread *thread, bool is_async,
-		    struct vs_verdict *verdict)
+static void examine(const struct vs_thread *thread, bool is_async, struct vs_graph *graph)
 {
 	const struct vs_process *process = thread->blocked.process;
-	const struct vs_unacked *unacked =
-		vs_map_get(&process->verbs->unacked, VS_UNACKED_KEY(thread->blocked_on, is_async));
+	const struct vs_unacked *unacked = vs_map_get(&vs_verbs(process)->unacked,
+						      VS_UNACKED_KEY(thread->blocked_on, is_async));
 	bool is_cm = !strncmp(thread->blocked_in, "rdma_", 5);
-	struct vs_pool *pool = &verdict->pool;
-	struct vs_finding *finding;
+	struct vs_pool *pool = &graph->pool;
+	struct vs_node *finding;
 
 	if (!unacked)
 		return;
-	finding = vs_find_lapse(state, verdict, "unacked-event",
-				is_cm	   ? "cm"
-				: is_async ? "async"
-					   : "cq",
-				thread->blocked.time);
+	finding = vs_add_omission(graph,
+				  is_cm	     ? VS_UNACKED_CM
+				  : is_async ? VS_UNACKED_ASYNC
+					     : VS_UNACKED_CQ,
+				  process, thread->blocked.time);
+	/* Nothing but the acknowledgement can end that call. */
+	finding->is_tentative = false;
+	finding->reacts = VS_TO_GROUP;
+	vs_link(finding, vs_rank_node(graph, process), VS_FACT,
+		"the call waits for the acknowledgement");
 	vs_blame(finding, process);
 	vs_cite(finding, &unacked->latest,
 		is_cm	   ? "rdma_get_cm_event"
@@ -43,15 +46,15 @@ static void examine(const struct vs_state *state, const struct vs_thread *thread
 				   : "ibv_ack_cq_events");
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	VS_EACH(rank, state->ranks) {
 		VS_EACH_VALUE(struct vs_thread, thread, rank->process->threads) {
 			if (!thread->blocked.process || !waits_for_acks(thread->blocked_in) ||
 			    rank->unseen || rank->until - thread->blocked.time < state->patience)
 				continue;
-			examine(state, thread, true, verdict);
-			examine(state, thread, false, verdict);
+			examine(thread, true, graph);
+			examine(thread, false, graph);
 		}
 	}
 }

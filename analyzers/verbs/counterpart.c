@@ -53,7 +53,7 @@ static size_t loose_ends(const struct vs_process *process)
 {
 	size_t count = 0;
 
-	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps) {
+	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps) {
 		VS_EACH(connection, qp->connections)
 			count += (*connection)->has_attributes && !(*connection)->peer;
 	}
@@ -72,7 +72,7 @@ struct vs_counterpart vs_find_counterpart(const struct vs_connection *here)
 {
 	struct vs_counterpart found = { 0 };
 
-	VS_EACH(each, here->rtr.process->job->verbs->connections) {
+	VS_EACH(each, vs_verbs_job(here->rtr.process->job)->connections) {
 		const struct vs_connection *there = *each;
 		int order;
 

@@ -2,8 +2,7 @@
  * qp-misconnected, for UD. A datagram that nobody takes is dropped without a word at either end, so
  * it counts where the job is in trouble and a rank that should have had it has had none.
  */
-#include "analyzers/core/analyzer.h"
-#include "replay/model/describe.h"
+#include "analyzers/verbs/transfers.h"
 
 #define MULTICAST_QPN 0xffffffU
 #define LAST_SPECIAL_QPN 1
@@ -18,14 +17,12 @@ static bool was_there(const struct vs_qp *qp, const struct sending *sending)
 	return qp->type == IBV_QPT_UD && qp->destroyed > sending->route->first.at.time;
 }
 
-static void report(struct vs_verdict *verdict, const struct sending *sending,
-		   const struct vs_qp *meant, const char *reason, const char *used,
-		   const char *right)
+static void report(struct vs_graph *graph, const struct sending *sending, const struct vs_qp *meant,
+		   enum vs_kind kind, const char *used, const char *right)
 {
 	const struct vs_wqe *send = &sending->route->first;
-	struct vs_finding *finding =
-		vs_find(verdict, "qp-misconnected", reason, VS_MISTAKE, send->at.time);
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_node *finding = vs_add_fault(graph, kind, send->at.time);
+	struct vs_pool *pool = &graph->pool;
 
 	vs_blame_qp(finding, sending->qp);
 	vs_cite(finding, &send->at, "ibv_post_send",
@@ -35,6 +32,12 @@ static void report(struct vs_verdict *verdict, const struct sending *sending,
 	finding->summary = vs_text(pool, "%s sent datagrams to %s, but the UD QP of %s %s",
 				   vs_process_name(pool, send->at.process), used,
 				   vs_process_name(pool, meant->created.process), right);
+	finding->is_unfelt = true;
+	vs_explain_wait(finding, meant->created.process);
+	vs_explain_wait(finding, send->at.process);
+	vs_link(finding, vs_end_node(graph, meant->created.process), VS_GUESS,
+		"it never got the datagrams");
+	vs_link(finding, vs_end_node(graph, send->at.process), VS_GUESS, "it never got an answer");
 	finding->advice = "check how the address, QP number and Q_Key are exchanged; a datagram "
 			  "with a wrong one is dropped without an error";
 	vs_doubt(finding, sending->route->qpn != meant->qpn ||
@@ -45,7 +48,7 @@ static void report(struct vs_verdict *verdict, const struct sending *sending,
 static const struct vs_qp *starved_qp(const struct vs_state *state, const struct sending *sending)
 {
 	VS_EACH(rank, state->ranks) {
-		VS_EACH_VALUE(struct vs_qp, qp, rank->process->verbs->qps)
+		VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps)
 			if (qp != sending->qp && was_there(qp, sending) && !qp->received &&
 			    !qp->inbox.count && !vs_has_gaps(rank->process) &&
 			    (rank->stuck || rank->status == VS_DIED) &&
@@ -57,10 +60,10 @@ static const struct vs_qp *starved_qp(const struct vs_state *state, const struct
 }
 
 static void examine(const struct vs_state *state, const struct sending *sending,
-		    struct vs_verdict *verdict)
+		    struct vs_graph *graph)
 {
 	const struct vs_route *route = sending->route;
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_pool *pool = &graph->pool;
 	const struct vs_qp *meant;
 
 	for (meant = vs_qps_numbered(state->job, route->qpn); meant; meant = meant->same_qpn) {
@@ -69,29 +72,29 @@ static void examine(const struct vs_state *state, const struct sending *sending,
 		/* A QP that was gone or not yet ready was named rightly all the same. */
 		if (was_there(meant, sending) && meant->qkey != route->qkey &&
 		    meant->qkey_set.process && meant->qkey_set.time < route->first.at.time)
-			report(verdict, sending, meant, "qkey",
+			report(graph, sending, meant, VS_WRONG_QKEY,
 			       vs_text(pool, "QP 0x%x with Q_Key 0x%x", route->qpn, route->qkey),
 			       vs_text(pool, "has Q_Key 0x%x", meant->qkey));
 		return;
 	}
 	meant = starved_qp(state, sending);
 	if (meant && meant->qpn == route->qpn)
-		report(verdict, sending, meant, "address", vs_address_text(pool, &route->address),
-		       "is on another port");
+		report(graph, sending, meant, VS_WRONG_ADDRESS,
+		       vs_address_text(pool, &route->address), "is on another port");
 	else if (meant)
-		report(verdict, sending, meant, "qpn", vs_text(pool, "QP 0x%x", route->qpn),
+		report(graph, sending, meant, VS_WRONG_QPN, vs_text(pool, "QP 0x%x", route->qpn),
 		       vs_text(pool, "is 0x%x", meant->qpn));
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	if (!vs_is_troubled(state))
+	if (!state->is_troubled)
 		return;
 	VS_EACH(rank, state->ranks) {
-		VS_EACH_VALUE(struct vs_qp, qp, rank->process->verbs->qps) {
+		VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps) {
 			VS_EACH_VALUE(struct vs_route, route, qp->routes)
 				if (route->qpn != MULTICAST_QPN && route->qpn > LAST_SPECIAL_QPN)
-					examine(state, &(struct sending){ qp, route }, verdict);
+					examine(state, &(struct sending){ qp, route }, graph);
 		}
 	}
 }

@@ -1,7 +1,5 @@
 #include "analyzers/verbs/deliveries.h"
 
-#include "replay/model/describe.h"
-
 static const struct vs_wqes *messages_to(const struct vs_connection *to)
 {
 	return to->peer ? &to->peer->undelivered : &to->qp->inbox;
@@ -55,8 +53,8 @@ bool vs_next_delivery(const struct vs_connection *to, struct vs_delivery *delive
 	return message;
 }
 
-struct vs_transfer *vs_inbound_transfer(const struct vs_state *state,
-					const struct vs_connection *to)
+const struct vs_transfer *vs_inbound_transfer(const struct vs_state *state,
+					      const struct vs_connection *to)
 {
 	return vs_transfer_of(state, to->peer ?: to);
 }
@@ -73,27 +71,26 @@ static void add_entry(struct vs_entries *entries, struct vs_entries one)
 	}
 }
 
-static void add_sends(const struct vs_state *state, const struct vs_connection *from,
-		      struct vs_entries *entries)
+static void add_sends(const struct vs_connection *from, struct vs_entries *entries)
 {
-	bool is_clear = (from->peer || from->qp->type != IBV_QPT_RC) &&
-			!vs_transfer_of(state, from)->explained;
+	bool is_clear = from->peer || from->qp->type != IBV_QPT_RC;
 	const struct vs_wqes *sends =
 		from->qp->connection ? &from->qp->sends.open : &from->stranded;
 
 	VS_EACH_WQE(send, *sends) {
 		bool arrived = from->delivered && vs_no_later(send->number, from->delivered);
 
-		if (send->signaled && (arrived || is_clear))
+		/* The completion of an earlier one may be among the lost events. */
+		if (send->signaled && (arrived || is_clear) &&
+		    send->at.time >= from->rtr.process->intact_since)
 			add_entry(entries,
 				  (struct vs_entries){ 1, send, from->qp, .is_certain = arrived });
 	}
 }
 
-static void add_messages(const struct vs_state *state, const struct vs_connection *to,
-			 struct vs_entries *entries)
+static void add_messages(const struct vs_connection *to, struct vs_entries *entries)
 {
-	bool is_clear = !vs_inbound_transfer(state, to)->explained && !to->qp->unwelcome.at.process;
+	bool is_clear = !to->qp->unwelcome.at.process;
 	size_t room = to->qp->connection || to->qp->srq ? vs_receive_queue(to->qp)->open.count
 							: to->unfilled.count;
 
@@ -113,20 +110,19 @@ struct vs_entries vs_unpolled(const struct vs_state *state, const struct vs_cq *
 	VS_EACH(qp, cq->qps) {
 		const struct vs_connection *connection = vs_open_connection(state, *qp);
 
-		/* A completion may be among the lost events. */
-		if (!connection || vs_has_gaps(connection->rtr.process))
+		if (!connection || vs_is_out_of_view(cq))
 			continue;
 		if ((*qp)->recv_cq == cq)
-			add_messages(state, connection, &entries);
+			add_messages(connection, &entries);
 		if ((*qp)->send_cq == cq)
-			add_sends(state, connection, &entries);
+			add_sends(connection, &entries);
 	}
 	return entries;
 }
 
-void vs_cite_entry(struct vs_finding *finding, const struct vs_entries *entries, const char *remark)
+void vs_cite_entry(struct vs_node *finding, const struct vs_entries *entries, const char *remark)
 {
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 
 	if (entries->first)
 		vs_cite(finding, &entries->first->at, "ibv_post_send",

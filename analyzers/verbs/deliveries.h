@@ -18,8 +18,8 @@ struct vs_delivery {
 bool vs_next_delivery(const struct vs_connection *to, struct vs_delivery *delivery);
 /* The transfer that messages to `to` would have come to: their sender's, or for datagrams its own.
  */
-struct vs_transfer *vs_inbound_transfer(const struct vs_state *state,
-					const struct vs_connection *to);
+const struct vs_transfer *vs_inbound_transfer(const struct vs_state *state,
+					      const struct vs_connection *to);
 
 /* Completions that nothing in the trace keeps from having been made, and that were not polled. */
 struct vs_entries {
@@ -32,7 +32,6 @@ struct vs_entries {
 };
 
 struct vs_entries vs_unpolled(const struct vs_state *state, const struct vs_cq *cq);
-void vs_cite_entry(struct vs_finding *finding, const struct vs_entries *entries,
-		   const char *remark);
+void vs_cite_entry(struct vs_node *finding, const struct vs_entries *entries, const char *remark);
 
 #endif

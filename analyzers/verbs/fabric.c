@@ -1,7 +1,5 @@
-/* fabric: what is left when every other analyzer has found both ends of a failed send right. */
-#include "analyzers/core/analyzer.h"
+/* fabric: what is left when nothing else leads to a send that failed. */
 #include "analyzers/verbs/transfers.h"
-#include "replay/model/describe.h"
 #include "replay/model/hosts.h"
 
 #include <fnmatch.h>
@@ -21,10 +19,10 @@ static bool never_arrived(struct vs_check *check)
 	const struct vs_wqes *receives = &vs_receive_queue(there->qp)->open;
 	const struct vs_state *state = check->state;
 
-	if (!message || !receives->list || !vs_has_lasted(state, message->at.time) ||
-	    !vs_has_lasted(state, receives->list->at.time) ||
-	    !vs_has_lasted(state, there->rtr.time) || !vs_was_open(state, here, state->deadline) ||
-	    !vs_was_open(state, there, state->deadline) ||
+	if (!message || !receives->list || !vs_has_lasted(state, &message->at) ||
+	    !vs_has_lasted(state, &receives->list->at) || !vs_has_lasted(state, &there->rtr) ||
+	    !vs_was_open(state, here, vs_deadline(state, here)) ||
+	    !vs_was_open(state, there, vs_deadline(state, here)) ||
 	    !there->qp->recv_cq->polling.at.process ||
 	    !vs_waits_on(state, there->rtr.process, there->qp->recv_cq))
 		return false;
@@ -40,7 +38,8 @@ static bool is_lost_below(struct vs_check *check)
 	const struct vs_state *state = check->state;
 
 	if (check->transfer->symptom == VS_TIMED_OUT)
-		return true;
+		return !check->transfer->is_late ||
+		       vs_was_open(state, here->peer, here->failed.at.time);
 	/* The refusal may have a reason among the lost events. */
 	if (here->rtr.process->lost || here->peer->rtr.process->lost)
 		return false;
@@ -52,25 +51,26 @@ static bool is_lost_below(struct vs_check *check)
 	 */
 	if (check->transfer->symptom == VS_BROKEN)
 		return strcmp(here->broke_call, "completion") != 0 &&
-		       !here->rtr.process->verbs->first_error.at.process &&
+		       !vs_verbs(here->rtr.process)->first_error.at.process &&
 		       vs_was_open(state, here->peer, check->send->at.time);
 	if (never_arrived(check))
 		return true;
 	VS_EACH_SUSPECT(check)
 		if (check->send->signaled)
 			return !vs_was_closed(state, here) &&
-			       vs_was_open(state, here->peer, state->deadline) &&
-			       vs_has_lasted(state, check->send->at.time) &&
+			       vs_was_open(state, here->peer, vs_deadline(state, here)) &&
+			       vs_send_has_lasted(state, check->transfer->connection,
+						  check->send) &&
 			       here->qp->send_cq->polling.at.process &&
 			       vs_waits_on(state, here->rtr.process, here->qp->send_cq);
 	return false;
 }
 
 /* They count for the whole host, so they only add to the picture. */
-static void cite_counters(struct vs_finding *finding, const struct vs_connection *end)
+static void cite_counters(struct vs_node *finding, const struct vs_connection *end)
 {
 	struct vs_process *process = end->rtr.process;
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 	struct vs_mark at = { .process = process };
 	const char *rises = NULL;
 
@@ -92,12 +92,12 @@ static void cite_counters(struct vs_finding *finding, const struct vs_connection
 static void report(const struct vs_check *check)
 {
 	const struct vs_connection *here = check->transfer->connection, *there = here->peer;
-	struct vs_finding *finding =
-		vs_find_lapse(check->state, check->verdict, "fabric", NULL, check->transfer->time);
+	struct vs_node *finding =
+		vs_add_omission(check->graph, VS_FABRIC, here->rtr.process, check->transfer->time);
 	bool was_refused = check->transfer->symptom == VS_REMOTE_ERROR;
 	struct vs_pool *pool = check->pool;
 
-	finding->confidence = VS_LIKELY;
+	finding->confidence = VS_POSSIBLE;
 	vs_blame_qp(finding, here->qp);
 	vs_blame_qp(finding, there->qp);
 	vs_explain(finding, check);
@@ -116,6 +116,9 @@ static void report(const struct vs_check *check)
 				     ? "a wrong key, range, PD or right"
 				     : "a wrong QP number, address, PSN or MTU; a peer that was "
 				       "gone, not ready or out of receives; a port seen to be down";
+	if (vs_has_gaps(here->rtr.process) || vs_has_gaps(there->rtr.process) ||
+	    !here->has_attributes)
+		finding->ruled_out = NULL;
 	finding->advice = was_refused
 				  ? "look for IOMMU or device errors in the peer's kernel log"
 				  : "check the cables, switches and error counters between these "
@@ -125,9 +128,9 @@ static void report(const struct vs_check *check)
 					  finding->advice, here->timeout, here->retry_cnt);
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	VS_EACH_CHECK(check, state, verdict)
+	VS_EACH_CHECK(check, state, graph)
 	if (check.transfer->felt && check.transfer->connection->peer &&
 	    check.transfer->connection->qp->type == IBV_QPT_RC && is_lost_below(&check))
 		report(&check);

@@ -2,9 +2,7 @@
  * delivered-but-ignored: the same datagrams are sent, delivered and polled again and again, and
  * nothing comes of it. Only a sender that has heard no answer repeats itself like that.
  */
-#include "analyzers/core/analyzer.h"
 #include "analyzers/verbs/transfers.h"
-#include "replay/model/describe.h"
 #include "tracepoints/schema.h"
 
 #include <inttypes.h>
@@ -21,21 +19,22 @@ static bool mpi_lacks_nothing(const struct vs_state *state)
 {
 	VS_EACH(rank, state->ranks) {
 		VS_EACH(need, rank->needs)
-			if (vs_is_held(rank) && need->loose &&
-			    (need->op || !rank->process->mpi->init.process))
+			if (vs_is_held(rank) && need->loose && need->wait->at.in_call &&
+			    (need->object || !rank->process->runtime.init.process))
 				return true;
 	}
 	return false;
 }
 
 /* A heartbeat repeats too, but its sender expects no answer. */
-static bool awaits_an_answer(const struct vs_state *state, const struct vs_wqe *send)
+static bool awaits_an_answer(const struct vs_state *state, const struct vs_wqe *send,
+			     const struct vs_qp *to)
 {
 	const struct vs_process *sender = send->at.process;
 
-	if (sender->uses_mpi)
+	if (send->at.is_nested || (sender->runtime.layer && vs_is_library_qp(to)))
 		return mpi_lacks_nothing(state);
-	VS_EACH_VALUE(struct vs_qp, qp, sender->verbs->qps)
+	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(sender)->qps)
 		if (qp->qpn == send->ordinal)
 			return !qp->received && vs_receive_queue(qp)->open.count;
 	return false;
@@ -48,20 +47,20 @@ static bool is_ignored(const struct vs_state *state, const struct vs_qp *qp,
 	const struct vs_rank *sender = vs_rank_of(state, echo->repeat.at.process);
 
 	if (echo->repeats < MIN_REPEATS || echo->count > MAX_BURST * echo->repeats || !sender ||
-	    !awaits_an_answer(state, &echo->repeat))
+	    !awaits_an_answer(state, &echo->repeat, qp))
 		return false;
-	if (process->uses_mpi)
+	if (vs_is_library_qp(qp))
 		return process->progress < echo->latest_polled.time;
 	return !qp->sends.accepted && !state->job->live &&
 	       (sender->status == VS_DIED ||
-		(sender->status == VS_ALIVE && vs_has_lasted(state, echo->first_polled.time)));
+		(sender->status == VS_ALIVE && vs_has_lasted(state, &echo->first_polled)));
 }
 
 static const char *idle_qps(struct vs_pool *pool, const struct vs_process *process)
 {
 	int64_t count = 0;
 
-	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps)
+	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps)
 		count += qp->type == IBV_QPT_RC && qp->destroyed == VS_NEVER &&
 			 qp->state <= IBV_QPS_INIT;
 	return count ? vs_text(pool, "it still has %s short of RTR",
@@ -70,15 +69,21 @@ static const char *idle_qps(struct vs_pool *pool, const struct vs_process *proce
 }
 
 static void report(const struct vs_state *state, const struct vs_qp *qp, const struct vs_echo *echo,
-		   struct vs_verdict *verdict)
+		   struct vs_graph *graph)
 {
 	const struct vs_rank *sender = vs_rank_of(state, echo->repeat.at.process);
 	const struct vs_process *process = qp->created.process;
-	struct vs_pool *pool = &verdict->pool;
-	struct vs_finding *finding = vs_find_lapse(
-		state, verdict, "delivered-but-ignored", NULL,
-		!process->uses_mpi && sender->status == VS_DIED ? echo->repeat.at.time : VS_NEVER);
+	struct vs_pool *pool = &graph->pool;
+	struct vs_node *finding = vs_add_omission(graph, VS_IGNORED, process,
+						  !vs_is_library_qp(qp) && sender->status == VS_DIED
+							  ? echo->repeat.at.time
+							  : VS_NEVER);
 
+	vs_explain_wait(finding, process);
+	vs_explain_wait(finding, sender->process);
+	if (sender->status == VS_DIED)
+		vs_link(finding, vs_end_node(graph, sender->process), VS_ACCOUNT,
+			"it never got an answer");
 	finding->confidence = VS_LIKELY;
 	vs_blame_qp(finding, qp);
 	vs_cite(finding, &qp->created, "ibv_create_qp", vs_text(pool, "UD QP 0x%x", qp->qpn));
@@ -110,13 +115,13 @@ static uint64_t weight(const struct vs_echo *echo)
 	return echo->repeat.at.process == echo->latest_polled.process ? 0 : echo->repeats;
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	VS_EACH(rank, state->ranks) {
 		const struct vs_echo *best = NULL;
 		const struct vs_qp *its_qp = NULL;
 
-		VS_EACH_VALUE(struct vs_qp, qp, rank->process->verbs->qps) {
+		VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps) {
 			VS_EACH_VALUE(struct vs_echo, echo, qp->echoes) {
 				if (!is_ignored(state, qp, echo) ||
 				    (best && weight(echo) <= weight(best)))
@@ -126,7 +131,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_verdic
 			}
 		}
 		if (best)
-			report(state, its_qp, best, verdict);
+			report(state, its_qp, best, graph);
 	}
 }
 

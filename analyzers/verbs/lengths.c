@@ -2,17 +2,15 @@
  * recv-buffer-too-small, and messages that are too long for the port and
  * were posted all the same.
  */
-#include "analyzers/core/analyzer.h"
 #include "analyzers/verbs/deliveries.h"
 #include "analyzers/verbs/refused.h"
-#include "replay/model/describe.h"
 
 static void report_too_small(struct vs_check *check, const struct vs_connection *to,
 			     const struct vs_delivery *delivery)
 {
 	const struct vs_wqe *message = delivery->message, *receive = delivery->receive;
-	struct vs_finding *finding = vs_find(check->verdict, "recv-buffer-too-small", NULL,
-					     VS_MISTAKE, message->at.time);
+	struct vs_node *finding =
+		vs_add_fault(check->graph, VS_RECEIVE_TOO_SMALL, message->at.time);
 	bool is_datagram = to->qp->type == IBV_QPT_UD;
 	struct vs_pool *pool = check->pool;
 	const char *room = vs_counted(pool, (int64_t)receive->bytes, "byte");
@@ -38,18 +36,17 @@ static void report_too_small(struct vs_check *check, const struct vs_connection 
 				  (delivery->is_guess || to->qp->type != IBV_QPT_RC));
 }
 
-static void examine_receives(const struct vs_state *state, struct vs_verdict *verdict,
+static void examine_receives(const struct vs_state *state, struct vs_graph *graph,
 			     const struct vs_connection *to)
 {
-	struct vs_check check = { state, verdict, &verdict->pool, vs_inbound_transfer(state, to),
+	struct vs_check check = { state, graph, &graph->pool, vs_inbound_transfer(state, to),
 				  NULL };
 	enum vs_symptom symptom = check.transfer->symptom;
 	bool is_told = to->failed.of_receive || symptom == VS_REMOTE_ERROR;
 	uint64_t header = to->qp->type == IBV_QPT_UD ? VS_GRH_BYTES : 0;
 	struct vs_delivery delivery = { 0 };
 
-	if (check.transfer->explained || !check.transfer->felt ||
-	    (!is_told && symptom > VS_BROKEN && !to->broke.process))
+	if (!check.transfer->felt || (!is_told && symptom > VS_BROKEN && !to->broke.process))
 		return;
 	while (vs_next_delivery(to, &delivery) && delivery.receive) {
 		const struct vs_wqe *message = delivery.message;
@@ -70,12 +67,11 @@ static void examine_sends(struct vs_check *check)
 	const struct vs_qp *qp = check->transfer->connection->qp;
 
 	VS_EACH_SUSPECT(check) {
-		struct vs_finding *finding;
+		struct vs_node *finding;
 
 		if (!vs_is_too_long(qp, check->send))
 			continue;
-		finding = vs_find(check->verdict, "post-rejected", "message-size", VS_MISTAKE,
-				  check->send->at.time);
+		finding = vs_add_fault(check->graph, VS_POST_MESSAGE_SIZE, check->send->at.time);
 		vs_blame_qp(finding, qp);
 		vs_explain(finding, check);
 		vs_say_too_long(finding, qp, check->send);
@@ -83,15 +79,15 @@ static void examine_sends(struct vs_check *check)
 	}
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	/* Some devices carry more than they admit to, so this needs their word. */
-	VS_EACH_CHECK(check, state, verdict)
+	VS_EACH_CHECK(check, state, graph)
 	if (check.transfer->felt && check.transfer->symptom != VS_SILENT &&
 	    check.transfer->symptom <= VS_REMOTE_ERROR)
 		examine_sends(&check);
-	VS_EACH(connection, state->job->verbs->connections)
-		examine_receives(state, verdict, *connection);
+	VS_EACH(connection, vs_verbs_job(state->job)->connections)
+		examine_receives(state, graph, *connection);
 }
 
 const struct vs_analyzer vs_lengths_analyzer = { .conclude = conclude };

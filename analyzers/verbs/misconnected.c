@@ -2,10 +2,8 @@
  * qp-misconnected, for connected QPs. It goes by the attributes of both ends, since often no error
  * is ever polled; but only for connections on which a send has come to harm.
  */
-#include "analyzers/core/analyzer.h"
 #include "analyzers/verbs/counterpart.h"
 #include "analyzers/verbs/transfers.h"
-#include "replay/model/describe.h"
 
 #include <string.h>
 
@@ -13,29 +11,30 @@
 #define PKEY_BASE 0x7fffU
 #define PKEY_FULL 0x8000U
 
-static void cite_rtr(struct vs_finding *finding, const struct vs_connection *connection,
+static void cite_rtr(struct vs_node *finding, const struct vs_connection *connection,
 		     const char *attribute)
 {
 	vs_cite(finding, &connection->rtr, "ibv_modify_qp",
-		vs_text(&finding->verdict->pool, "QP 0x%x -> RTR, %s", connection->qp->qpn,
+		vs_text(&finding->graph->pool, "QP 0x%x -> RTR, %s", connection->qp->qpn,
 			attribute));
 }
 
-static void cite_rts(struct vs_finding *finding, const struct vs_connection *connection,
+static void cite_rts(struct vs_node *finding, const struct vs_connection *connection,
 		     const char *attribute)
 {
 	vs_cite(finding, &connection->rts, "ibv_modify_qp",
-		vs_text(&finding->verdict->pool, "QP 0x%x -> RTS, %s", connection->qp->qpn,
+		vs_text(&finding->graph->pool, "QP 0x%x -> RTS, %s", connection->qp->qpn,
 			attribute));
 }
 
 /* `attribute` is the wrong one of `culprit`, as set on the way to RTR. */
-static struct vs_finding *report(const struct vs_check *check, const char *reason,
-				 const struct vs_connection *culprit, const char *attribute)
+static struct vs_node *report(const struct vs_check *check, enum vs_kind kind,
+			      const struct vs_connection *culprit, const char *attribute)
 {
-	struct vs_finding *finding =
-		vs_find(check->verdict, "qp-misconnected", reason, VS_MISTAKE, culprit->rtr.time);
+	struct vs_node *finding = vs_add_fault(check->graph, kind, culprit->rtr.time);
 
+	/* A QP that is connected to itself may have been meant for another. */
+	finding->is_tentative = culprit->peer == culprit && kind != VS_WRONG_QPN;
 	vs_blame_qp(finding, culprit->qp);
 	cite_rtr(finding, culprit, attribute);
 	vs_explain(finding, check);
@@ -56,7 +55,7 @@ static const char *port_text(struct vs_pool *pool, const struct vs_connection *c
 
 static bool reaches_other_port(const struct vs_connection *from, const struct vs_connection *to)
 {
-	VS_EACH_VALUE(struct vs_device, device, to->rtr.process->verbs->devices) {
+	VS_EACH_VALUE(struct vs_device, device, vs_verbs(to->rtr.process)->devices) {
 		VS_EACH_VALUE(struct vs_port, port, device->ports)
 			if ((port->lid || port->gids.len) && vs_reaches(&from->address, port))
 				return true;
@@ -64,17 +63,17 @@ static bool reaches_other_port(const struct vs_connection *from, const struct vs
 	return false;
 }
 
-static struct vs_finding *report_pointer(const struct vs_check *check,
-					 const struct vs_connection *wrong,
-					 const struct vs_connection *meant)
+static struct vs_node *report_pointer(const struct vs_check *check,
+				      const struct vs_connection *wrong,
+				      const struct vs_connection *meant)
 {
 	struct vs_pool *pool = check->pool;
 	const char *who = vs_process_name(pool, wrong->rtr.process);
 	const char *address = vs_address_text(pool, &wrong->address);
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	if (wrong->dest_qpn != meant->qp->qpn) {
-		finding = report(check, "qpn", wrong,
+		finding = report(check, VS_WRONG_QPN, wrong,
 				 vs_text(pool, "dest_qp_num 0x%x", wrong->dest_qpn));
 		finding->summary =
 			vs_text(pool, "%s connected QP 0x%x to QP 0x%x, but %s's QP is 0x%x", who,
@@ -84,8 +83,9 @@ static struct vs_finding *report_pointer(const struct vs_check *check,
 		if (vs_reaches(&wrong->address, meant->port))
 			finding->ruled_out = "a wrong address";
 	} else {
-		finding = report(check, reaches_other_port(wrong, meant) ? "port" : "address",
-				 wrong, vs_text(pool, "destination %s", address));
+		finding = report(
+			check, reaches_other_port(wrong, meant) ? VS_WRONG_PORT : VS_WRONG_ADDRESS,
+			wrong, vs_text(pool, "destination %s", address));
 		finding->summary = vs_text(pool, "%s pointed QP 0x%x at %s, but %s is on %s", who,
 					   wrong->qp->qpn, address, vs_qp_name(pool, meant->qp),
 					   port_text(pool, meant));
@@ -94,6 +94,10 @@ static struct vs_finding *report_pointer(const struct vs_check *check,
 			"is on, and that it arrives whole and in the right byte order";
 		finding->ruled_out = "a wrong QP number";
 	}
+	vs_link(finding, vs_connection_node(check->graph, wrong), VS_ACCOUNT,
+		"its ends do not meet");
+	vs_link(finding, vs_connection_node(check->graph, meant), VS_ACCOUNT,
+		"its ends do not meet");
 	vs_cite(finding, &meant->qp->created, "ibv_create_qp",
 		vs_text(pool, "QP 0x%x", meant->qp->qpn));
 	cite_rtr(finding, meant,
@@ -114,7 +118,7 @@ static void examine_pointers(const struct vs_check *check, const struct vs_conne
 {
 	struct vs_counterpart found = vs_find_counterpart(here);
 	const struct vs_connection *there = found.meant;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	/* Two that name each other, but were never up together, are no misconnection. */
 	if (!there || (vs_names(here, there) && vs_names(there, here)))
@@ -138,12 +142,12 @@ static bool examine_source_gid(const struct vs_check *check, const struct vs_con
 	const struct vs_address *own = &here->address, *told = &here->peer->address;
 	const struct vs_gid *right = here->port ? vs_find_gid(here->port, told->dgid) : NULL;
 	struct vs_pool *pool = check->pool;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	if (!own->is_global || !told->is_global || !*own->sgid || !right ||
 	    !strcmp(own->sgid, told->dgid))
 		return false;
-	finding = report(check, "gid-index", here,
+	finding = report(check, VS_WRONG_GID_INDEX, here,
 			 vs_text(pool, "sgid_index %u (GID %s)", own->sgid_index, own->sgid));
 	cite_rtr(finding, here->peer, vs_text(pool, "destination GID %s", told->dgid));
 	finding->summary =
@@ -157,12 +161,12 @@ static bool examine_pkeys(const struct vs_check *check, const struct vs_connecti
 {
 	const struct vs_connection *there = here->peer;
 	struct vs_pool *pool = check->pool;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	if (!here->pkey || !there->pkey ||
 	    (!((here->pkey ^ there->pkey) & PKEY_BASE) && (here->pkey | there->pkey) & PKEY_FULL))
 		return false;
-	finding = report(check, "pkey", here, vs_text(pool, "P_Key 0x%x", here->pkey));
+	finding = report(check, VS_WRONG_PKEY, here, vs_text(pool, "P_Key 0x%x", here->pkey));
 	vs_blame_qp(finding, there->qp);
 	cite_rtr(finding, there, vs_text(pool, "P_Key 0x%x", there->pkey));
 	finding->summary = vs_text(pool, "%s has P_Key 0x%x and %s has 0x%x, which cannot talk",
@@ -178,11 +182,11 @@ static bool examine_psn(const struct vs_check *check, const struct vs_connection
 {
 	const struct vs_connection *there = here->peer;
 	struct vs_pool *pool = check->pool;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	if (here->qp->type != IBV_QPT_RC || !here->rts.process || here->sq_psn == there->rq_psn)
 		return false;
-	finding = report(check, "psn", there, vs_text(pool, "rq_psn 0x%x", there->rq_psn));
+	finding = report(check, VS_WRONG_PSN, there, vs_text(pool, "rq_psn 0x%x", there->rq_psn));
 	cite_rts(finding, here, vs_text(pool, "sq_psn 0x%x", here->sq_psn));
 	finding->summary = vs_text(pool,
 				   "%s expects its first packet to have PSN 0x%x, but %s starts "
@@ -198,14 +202,14 @@ static bool examine_mtu(struct vs_check *check, const struct vs_connection *here
 {
 	const struct vs_connection *there = here->peer;
 	struct vs_pool *pool = check->pool;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 	uint16_t smaller = here->mtu < there->mtu ? here->mtu : there->mtu;
 
 	while (check->send && check->send->bytes <= smaller)
 		check->send = vs_next_suspect(check->transfer, check->send);
 	if (here->mtu == there->mtu || !check->send)
 		return false;
-	finding = report(check, "mtu", here, vs_text(pool, "path_mtu %u", here->mtu));
+	finding = report(check, VS_WRONG_MTU, here, vs_text(pool, "path_mtu %u", here->mtu));
 	vs_blame_qp(finding, there->qp);
 	cite_rtr(finding, there, vs_text(pool, "path_mtu %u", there->mtu));
 	finding->summary = vs_text(pool,
@@ -222,12 +226,12 @@ static void examine_read_depth(struct vs_check *check, const struct vs_connectio
 {
 	const struct vs_connection *there = here->peer;
 	struct vs_pool *pool = check->pool;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	while (check->send && !vs_fetches(check->send))
 		check->send = vs_next_suspect(check->transfer, check->send);
 	if (check->send && here->rts.process && !here->max_rd_atomic && there->max_dest_rd_atomic) {
-		finding = report(check, "read-depth", here, "ready to receive");
+		finding = report(check, VS_WRONG_READ_DEPTH, here, "ready to receive");
 		cite_rts(finding, here, "max_rd_atomic 0");
 		finding->summary = vs_text(pool,
 					   "%s has max_rd_atomic 0, so it can never start a "
@@ -243,7 +247,7 @@ static void examine_read_depth(struct vs_check *check, const struct vs_connectio
 					   (here->failed.status != IBV_WC_REM_INV_REQ_ERR &&
 					    here->failed.status != IBV_WC_RETRY_EXC_ERR))))
 		return;
-	finding = report(check, "read-depth", there,
+	finding = report(check, VS_WRONG_READ_DEPTH, there,
 			 vs_text(pool, "max_dest_rd_atomic %u", there->max_dest_rd_atomic));
 	cite_rts(finding, here, vs_text(pool, "max_rd_atomic %u", here->max_rd_atomic));
 	finding->summary = vs_text(
@@ -296,24 +300,24 @@ static const struct vs_connection *loose_end(const struct vs_connection *here)
 }
 
 /* A packet whose PSN looks like an old one's is acknowledged and thrown away. */
-static void examine_duplicates(const struct vs_state *state, struct vs_verdict *verdict,
+static void examine_duplicates(const struct vs_state *state, struct vs_graph *graph,
 			       const struct vs_connection *here)
 {
-	struct vs_check check = { state, verdict, &verdict->pool, vs_transfer_of(state, here),
+	struct vs_check check = { state, graph, &graph->pool, vs_transfer_of(state, here),
 				  here->undelivered.list };
 	const struct vs_connection *there = here->peer;
 
-	if (check.send && !check.transfer->explained && here->has_attributes && there &&
+	if (check.send && here->has_attributes && there && !check.transfer->send &&
 	    !here->former_peer && !there->former_peer && !there->received &&
 	    vs_waits_on(state, there->rtr.process, there->qp->recv_cq))
 		examine_psn(&check, here);
 }
 
 /* A rank that took its own QP number for its peer's gets its sends back, and no error. */
-static void examine_loops(const struct vs_state *state, struct vs_verdict *verdict,
+static void examine_loops(const struct vs_state *state, struct vs_graph *graph,
 			  const struct vs_connection *here)
 {
-	if (!here->has_attributes || here->peer || vs_transfer_of(state, here)->explained)
+	if (!here->has_attributes || here->peer)
 		return;
 	for (const struct vs_qp *qp = vs_qps_numbered(state->job, here->dest_qpn); qp;
 	     qp = qp->same_qpn) {
@@ -321,7 +325,7 @@ static void examine_loops(const struct vs_state *state, struct vs_verdict *verdi
 
 		if (there && there->peer == there && qp->sends.accepted && vs_names(here, there) &&
 		    there->until > here->rtr.time && here->until > there->rtr.time)
-			report_pointer(&(struct vs_check){ state, verdict, &verdict->pool,
+			report_pointer(&(struct vs_check){ state, graph, &graph->pool,
 							   vs_transfer_of(state, there),
 							   &qp->sends.latest },
 				       there, here);
@@ -334,11 +338,11 @@ static bool could_be_misconnected(const struct vs_transfer *transfer)
 	       transfer->symptom != VS_LOCAL_ERROR && transfer->symptom != VS_NOT_READY;
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	size_t searches = 0;
 
-	VS_EACH_CHECK(check, state, verdict)
+	VS_EACH_CHECK(check, state, graph)
 	{
 		const struct vs_connection *here = check.transfer->connection;
 
@@ -346,20 +350,15 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_verdic
 			continue;
 		if (loose_end(here) && ++searches <= MAX_SEARCHES)
 			examine_pointers(&check, loose_end(here));
-		else if (here->peer && here->peer != here)
+		else if (here->peer)
 			examine_attributes(&check, here);
 	}
-	if (!vs_is_troubled(state) && state->first_error == VS_NEVER)
+	if (!state->is_troubled && !state->has_errors)
 		return;
-	VS_EACH(connection, state->job->verbs->connections) {
-		examine_duplicates(state, verdict, *connection);
-		examine_loops(state, verdict, *connection);
+	VS_EACH(connection, vs_verbs_job(state->job)->connections) {
+		examine_duplicates(state, graph, *connection);
+		examine_loops(state, graph, *connection);
 	}
-	/* Only now is it known that these were meant to be connected to themselves. */
-	VS_EACH_CHECK(check, state, verdict)
-	if (could_be_misconnected(check.transfer) &&
-	    check.transfer->connection->peer == check.transfer->connection)
-		examine_attributes(&check, check.transfer->connection);
 }
 
 const struct vs_analyzer vs_misconnected_analyzer = { .conclude = conclude };

@@ -1,16 +1,14 @@
 /* cq-overrun. Few programs read its event, so it is also worked out from the posts. */
-#include "analyzers/core/analyzer.h"
 #include "analyzers/verbs/deliveries.h"
 
 #include <inttypes.h>
 
 /* The first of its QPs to enter the error state with no error of its own, or NULL. */
-static const struct vs_connection *broken_user(const struct vs_state *state, const struct vs_cq *cq)
+static const struct vs_connection *broken_user(const struct vs_cq *cq)
 {
 	VS_EACH(qp, cq->qps) {
 		VS_EACH(each, (*qp)->connections)
 			if ((*each)->broke.process && !(*each)->failed.at.process &&
-			    !vs_transfer_of(state, *each)->explained &&
 			    !((*each)->peer && (*each)->peer->closed.process))
 				return *each;
 	}
@@ -25,35 +23,35 @@ static bool fell_silent(const struct vs_state *state, const struct vs_cq *cq)
 			const struct vs_transfer *transfer = vs_inbound_transfer(state, *each);
 
 			if ((*qp)->recv_cq == cq && transfer->symptom == VS_TIMED_OUT &&
-			    !transfer->explained && transfer->time > cq->overfull.time &&
-			    cq->polled_since == cq->size && (*each)->peer &&
-			    (*each)->peer->undelivered.count)
+			    transfer->time > cq->overfull.time && cq->polled_since == cq->size &&
+			    (*each)->peer && (*each)->peer->undelivered.count)
 				return true;
 		}
 	}
 	return false;
 }
 
-static void explain_users(const struct vs_state *state, const struct vs_cq *cq)
+static void link_users(struct vs_node *finding, const struct vs_process *process,
+		       const struct vs_cq *cq)
 {
-	VS_EACH(qp, cq->qps) {
-		const struct vs_connection *connection =
-			(*qp)->connection ?: vs_open_connection(state, *qp);
+	struct vs_graph *graph = finding->graph;
 
-		if (!connection)
-			continue;
-		vs_transfer_of(state, connection)->explained = true;
-		vs_inbound_transfer(state, connection)->explained = true;
-	}
+	VS_EACH(qp, cq->qps)
+		if (vs_last_connection(*qp))
+			vs_link(finding, vs_connection_node(graph, vs_last_connection(*qp)),
+				VS_ACCOUNT, "it breaks every QP that uses the CQ");
+	if (cq->overrun.process || cq->poll_failed.process)
+		vs_link(finding, vs_error_node(graph, process), VS_FACT, "the device reported it");
+	if (vs_waits_on(graph->state, process, cq))
+		vs_explain_wait(finding, process);
 }
 
-static void report(const struct vs_state *state, const struct vs_process *process,
-		   const struct vs_cq *cq, struct vs_verdict *verdict)
+static void report(const struct vs_process *process, const struct vs_cq *cq, struct vs_graph *graph)
 {
-	const struct vs_connection *broken = broken_user(state, cq);
+	const struct vs_connection *broken = broken_user(cq);
 	const struct vs_mark *first = cq->overfull.process ? &cq->overfull : &cq->overrun;
-	struct vs_finding *finding = vs_find(verdict, "cq-overrun", NULL, VS_MISTAKE, first->time);
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_node *finding = vs_add_fault(graph, VS_CQ_OVERRUN, first->time);
+	struct vs_pool *pool = &graph->pool;
 
 	if (cq->qps.len)
 		vs_blame_qp(finding, cq->qps.at[0]);
@@ -77,7 +75,7 @@ static void report(const struct vs_state *state, const struct vs_process *proces
 	finding->advice = "make the CQ as large as all the queues that complete on it together, or "
 			  "poll it before posting more";
 	vs_doubt(finding, !cq->overrun.process && !cq->poll_failed.process);
-	explain_users(state, cq);
+	link_users(finding, process, cq);
 }
 
 static bool has_overrun(const struct vs_state *state, const struct vs_process *process,
@@ -85,24 +83,25 @@ static bool has_overrun(const struct vs_state *state, const struct vs_process *p
 {
 	if (cq->overrun.process)
 		return true;
-	if (!cq->overfull.process || !vs_is_troubled(state))
+	if (!cq->overfull.process || !state->is_troubled)
 		return false;
 	if (cq->poll_failed.process || fell_silent(state, cq))
 		return true;
 	if (vs_unpolled(state, cq).count + cq->polled_since <= cq->size)
 		return false;
 	/* A CQ that is not polled may well hold what is due, if its QPs have stayed up. */
-	return broken_user(state, cq) ||
+	return broken_user(cq) ||
 	       (vs_unpolled(state, cq).count && vs_waits_on(state, process, cq) &&
 		(cq->polling.at.process || cq->armed_empty));
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	VS_EACH(rank, state->ranks) {
-		VS_EACH_VALUE(struct vs_cq, cq, rank->process->verbs->cqs)
-			if (!state->all_finalized && has_overrun(state, rank->process, cq))
-				report(state, rank->process, cq, verdict);
+		VS_EACH_VALUE(struct vs_cq, cq, vs_verbs(rank->process)->cqs)
+			if (!(state->all_finalized && cq->created.is_nested) &&
+			    has_overrun(state, rank->process, cq))
+				report(rank->process, cq, graph);
 	}
 }
 

@@ -1,46 +1,35 @@
 /* peer-qp-gone and peer-not-ready: the send was right, and nobody was there to take it. */
-#include "analyzers/core/analyzer.h"
 #include "analyzers/verbs/counterpart.h"
 #include "analyzers/verbs/refused.h"
-#include "replay/model/describe.h"
 #include "tracepoints/schema.h"
 
 #include <string.h>
 
-/* A death that nobody announced is seen only once the kernel has torn the process down. */
-#define NOTICED_LATE ((int64_t)VS_SECOND)
 #define TIMEOUT_UNIT_NS 4096
 
 static const struct {
-	const char *reason, *call, *deed;
+	enum vs_kind kind;
+	const char *call, *deed;
 } closings[] = {
-	[VS_DESTROYED] = { "destroyed", "ibv_destroy_qp", "destroyed" },
-	[VS_RESET] = { "reset", "ibv_modify_qp", "reset" },
-	[VS_SET_TO_ERROR] = { "error", "ibv_modify_qp", "set the error state on" },
-	[VS_DISCONNECTED] = { "error", "rdma_disconnect", "disconnected" },
+	[VS_DESTROYED] = { VS_PEER_DESTROYED, "ibv_destroy_qp", "destroyed" },
+	[VS_RESET] = { VS_PEER_RESET, "ibv_modify_qp", "reset" },
+	[VS_SET_TO_ERROR] = { VS_PEER_IN_ERROR, "ibv_modify_qp", "set the error state on" },
+	[VS_DISCONNECTED] = { VS_PEER_IN_ERROR, "rdma_disconnect", "disconnected" },
 };
 
-static bool died_before(const struct vs_state *state, const struct vs_process *process,
-			int64_t time)
+/* Also one that went only after the first rank gave up, if the send was fresh by then. */
+static bool examine_death(const struct vs_check *check, const struct vs_process *peer)
 {
-	const struct vs_rank *rank = vs_rank_of(state, process);
-
-	if (!rank || (rank->status != VS_DIED && rank->status != VS_KILLED))
-		return false;
-	return rank->until <= time ||
-	       (rank->status == VS_DIED && !process->ending.said.process && !rank->gave_up &&
-		process->latest.time < time && rank->until - NOTICED_LATE < time);
-}
-
-/* A send that was fresh when the first rank gave up, to a peer that then went. */
-static bool came_too_late(const struct vs_check *check, const struct vs_connection *there)
-{
-	const struct vs_state *state = check->state;
 	const struct vs_transfer *transfer = check->transfer;
+	const struct vs_connection *here = transfer->connection;
+	const struct vs_rank *rank = vs_rank_of(check->state, peer);
+	int64_t gone = !rank ? VS_NEVER : rank->status == VS_KILLED ? rank->until : rank->gone;
 
-	return state->someone_gave_up && transfer->symptom == VS_TIMED_OUT &&
-	       !vs_has_lasted(state, transfer->send->at.time) &&
-	       !vs_was_open(state, there, transfer->connection->failed.at.time);
+	if (gone > (transfer->is_late ? here->failed.at.time : transfer->time))
+		return false;
+	vs_link(vs_end_node(check->graph, peer), vs_connection_node(check->graph, here), VS_FACT,
+		"the QPs of a process go with it");
+	return true;
 }
 
 /* Programs leave a last unsignaled send behind, so without an error someone must suffer from it. */
@@ -54,7 +43,7 @@ static bool hurts(const struct vs_check *check)
 	if (rank && rank->status == VS_DIED && here->broke.process)
 		return true;
 	return !vs_was_closed(check->state, here) &&
-	       vs_has_lasted(check->state, check->send->at.time) &&
+	       vs_send_has_lasted(check->state, check->transfer->connection, check->send) &&
 	       (vs_waits_on(check->state, here->rtr.process, here->qp->send_cq) ||
 		vs_waits_on(check->state, here->rtr.process, here->qp->recv_cq));
 }
@@ -72,11 +61,12 @@ static bool sent_after(struct vs_check *check, int64_t gone)
 	       (check->transfer->symptom == VS_TIMED_OUT || check->send->signaled) && hurts(check);
 }
 
-static struct vs_finding *begin(const struct vs_check *check, const char *kind, const char *reason,
-				const struct vs_qp *culprit)
+static struct vs_node *begin(const struct vs_check *check, enum vs_kind kind,
+			     const struct vs_qp *culprit)
 {
-	struct vs_finding *finding =
-		vs_find_lapse(check->state, check->verdict, kind, reason, check->transfer->time);
+	struct vs_node *finding =
+		vs_add_omission(check->graph, kind, check->transfer->connection->rtr.process,
+				check->transfer->time);
 
 	vs_blame_qp(finding, culprit);
 	finding->ruled_out = "a wrong QP number or address";
@@ -92,14 +82,12 @@ static bool examine_closed(struct vs_check *check, const struct vs_qp *qp,
 			   const struct vs_mark *closed, enum vs_closing how)
 {
 	struct vs_pool *pool = check->pool;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	if (!closed->process || !sent_after(check, closed->time))
 		return false;
-	check->transfer->explained = true;
-	if (vs_was_clean_up(check->state, closed, check->transfer->time))
-		return true;
-	finding = begin(check, "peer-qp-gone", closings[how].reason, qp);
+	finding = begin(check, closings[how].kind, qp);
+	vs_may_be_clean_up(finding, closed, check->transfer->time);
 	vs_cite(finding, closed, closings[how].call, vs_text(pool, "QP 0x%x", qp->qpn));
 	vs_explain(finding, check);
 	finding->summary = vs_text(pool, "%s %s QP 0x%x while %s still had a send for it",
@@ -116,12 +104,16 @@ static bool examine_exit(struct vs_check *check, const struct vs_qp *qp)
 	const struct vs_rank *rank = vs_rank_of(check->state, process);
 	struct vs_pool *pool = check->pool;
 	struct vs_mark seen;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	if (!rank || rank->status != VS_FINISHED || !sent_after(check, rank->until))
 		return false;
 	seen = (struct vs_mark){ .process = rank->process, .time = rank->until };
-	finding = begin(check, "rank-died", "exit", qp);
+	finding = begin(check, VS_DIED_BY_EXIT, qp);
+	finding->time = rank->until;
+	finding->reacts = VS_TO_JOB;
+	vs_link(vs_rank_node(check->graph, process), finding, VS_GUESS,
+		"the rank had no more to do");
 	vs_cite(finding, process->ending.said.process ? &process->ending.said : &seen, "exit",
 		vs_text(pool, "with QP 0x%x still open", qp->qpn));
 	vs_explain(finding, check);
@@ -132,30 +124,20 @@ static bool examine_exit(struct vs_check *check, const struct vs_qp *qp)
 	return true;
 }
 
-static bool has_overfull_cq(const struct vs_qp *qp)
-{
-	return qp->send_cq->overfull.process || qp->recv_cq->overfull.process ||
-	       qp->send_cq->overrun.process || qp->recv_cq->overrun.process;
-}
-
 static void examine_broken(struct vs_check *check, const struct vs_connection *there)
 {
 	const struct vs_transfer *theirs = vs_transfer_of(check->state, there);
 	struct vs_pool *pool = check->pool;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	if (!there->broke.process || check->transfer->symptom != VS_TIMED_OUT ||
-	    theirs->symptom == VS_TIMED_OUT)
+	    theirs->symptom == VS_TIMED_OUT || there->failed.at.process)
 		return;
-	if (theirs->explained || there->failed.at.process || has_overfull_cq(there->qp)) {
-		check->transfer->explained = true;
-		return;
-	}
 	/* Its own send may have timed out, with the error left unpolled. */
 	if (theirs->send && strcmp(there->broke_call, "completion") != 0 &&
-	    !there->rtr.process->verbs->first_error.at.process)
+	    !vs_verbs(there->rtr.process)->first_error.at.process)
 		return;
-	finding = begin(check, "peer-qp-gone", "error", there->qp);
+	finding = begin(check, VS_PEER_IN_ERROR, there->qp);
 	if (there->broke.time < finding->time)
 		finding->time = there->broke.time;
 	vs_explain(finding, check);
@@ -178,20 +160,20 @@ static int64_t retry_span(const struct vs_connection *connection)
 static void report_not_ready(struct vs_check *check, const struct vs_qp *qp,
 			     const struct vs_connection *late)
 {
-	const struct vs_refusal *refusal =
-		vs_map_get(&qp->created.process->verbs->refusals, VS_KEY(VS_EV_qp_modify, qp->id));
+	const struct vs_refusal *refusal = vs_map_get(&vs_verbs(qp->created.process)->refusals,
+						      VS_KEY(VS_EV_qp_modify, qp->id));
 	const struct vs_connection *here = check->transfer->connection;
 	int64_t delay = late ? late->rtr.time - check->send->at.time : 0;
 	struct vs_pool *pool = check->pool;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	if (refusal && !late) {
-		vs_explain(
-			vs_report_refusal(check->state, check->verdict, refusal, refusal->at.time),
-			check);
+		vs_explain(vs_report_refusal(check->graph, refusal, refusal->at.time), check);
 		return;
 	}
-	finding = begin(check, "peer-not-ready", NULL, qp);
+	finding = begin(check, VS_PEER_NOT_READY, qp);
+	if (!late)
+		vs_excuse(finding, qp->created.process);
 	if (late)
 		vs_cite(finding, &late->rtr, "ibv_modify_qp",
 			vs_text(pool, "QP 0x%x -> RTR", qp->qpn));
@@ -200,6 +182,8 @@ static void report_not_ready(struct vs_check *check, const struct vs_qp *qp,
 			qp->state_set.process ? "ibv_modify_qp" : "ibv_create_qp",
 			vs_text(pool, "QP 0x%x, never taken to RTR", qp->qpn));
 	vs_explain(finding, check);
+	if (finding->is_unfelt && vs_is_held(vs_rank_of(check->state, qp->created.process)))
+		vs_explain_wait(finding, qp->created.process);
 	finding->summary =
 		vs_text(pool, "%s sent to %s, which %s", sender_name(check), vs_qp_name(pool, qp),
 			late ? vs_text(pool, "reached RTR only %s later", vs_duration(pool, delay))
@@ -227,11 +211,8 @@ static void examine_paired(struct vs_check *check, const struct vs_connection *t
 		return;
 	if (examine_closed(check, there->qp, &there->closed, there->closing))
 		return;
-	if (died_before(check->state, there->rtr.process, check->transfer->time) ||
-	    came_too_late(check, there)) {
-		check->transfer->explained = true;
+	if (examine_death(check, there->rtr.process))
 		return;
-	}
 	if (!there->closed.process && examine_exit(check, there->qp))
 		return;
 	check->send = check->transfer->send;
@@ -263,21 +244,18 @@ static void examine_unpaired(struct vs_check *check)
 	}
 	if (!its && examine_closed(check, qp, &qp->closed, qp->closing))
 		return;
-	if (died_before(check->state, qp->created.process, check->transfer->time)) {
-		check->transfer->explained = true;
-		return;
-	}
-	if (examine_exit(check, qp))
+	if (examine_death(check, qp->created.process) || examine_exit(check, qp))
 		return;
 	check->send = check->transfer->send;
-	if (hurts(check) || (vs_has_lasted(check->state, check->send->at.time) &&
-			     vs_waits_on(check->state, qp->created.process, qp->recv_cq)))
+	if (hurts(check) ||
+	    (vs_send_has_lasted(check->state, check->transfer->connection, check->send) &&
+	     vs_waits_on(check->state, qp->created.process, qp->recv_cq)))
 		report_not_ready(check, qp, its);
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	VS_EACH_CHECK(check, state, verdict)
+	VS_EACH_CHECK(check, state, graph)
 	{
 		const struct vs_connection *here = check.transfer->connection;
 

@@ -1,8 +1,9 @@
 /* port-down. A port's state is known from its events, after a timeout, at a failing exit and at a
  * capture. */
-#include "analyzers/core/analyzer.h"
 #include "analyzers/verbs/transfers.h"
 #include "tracepoints/schema.h"
+
+#include <sys/param.h>
 
 static bool failed_over(const struct vs_check *check, const struct vs_port *port)
 {
@@ -22,10 +23,10 @@ static bool failed_over(const struct vs_check *check, const struct vs_port *port
 /* An unplugged port beside a working one is nothing unusual. */
 static bool is_needed(const struct vs_process *process, const struct vs_port *port)
 {
-	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps)
+	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps)
 		if (vs_port_of(qp) == port && qp->destroyed > port->down.time)
 			return true;
-	VS_EACH_VALUE(struct vs_device, device, process->verbs->devices) {
+	VS_EACH_VALUE(struct vs_device, device, vs_verbs(process)->devices) {
 		VS_EACH_VALUE(struct vs_port, other, device->ports)
 			if (other->state == IBV_PORT_ACTIVE)
 				return false;
@@ -33,20 +34,18 @@ static bool is_needed(const struct vs_process *process, const struct vs_port *po
 	return true;
 }
 
-static void blame_user(struct vs_finding *finding, const struct vs_port *port)
+static void blame_user(struct vs_node *finding, const struct vs_port *port)
 {
 	vs_blame(finding, port->down.process);
-	VS_EACH_VALUE(struct vs_qp, qp, port->down.process->verbs->qps)
-		if (vs_port_of(qp) == port && !finding->qps.len)
+	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(port->down.process)->qps)
+		if (vs_port_of(qp) == port && !finding->places.len)
 			vs_blame_qp(finding, qp);
 }
 
-static struct vs_finding *report(const struct vs_state *state, struct vs_verdict *verdict,
-				 const struct vs_port *port, int64_t time)
+static struct vs_node *report(struct vs_graph *graph, const struct vs_port *port, int64_t time)
 {
-	struct vs_finding *finding = vs_find_lapse(state, verdict, "port-down", NULL,
-						   time < port->down.time ? time : port->down.time);
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_node *finding = vs_add_fault(graph, VS_PORT_DOWN, MIN(time, port->down.time));
+	struct vs_pool *pool = &graph->pool;
 	const char *name = vs_text(pool, "port %u of %s", port->number, port->device->name);
 
 	blame_user(finding, port);
@@ -65,35 +64,47 @@ static struct vs_finding *report(const struct vs_state *state, struct vs_verdict
 }
 
 static void examine(const struct vs_state *state, const struct vs_rank *rank,
-		    const struct vs_port *port, struct vs_verdict *verdict)
+		    const struct vs_port *port, struct vs_graph *graph)
 {
-	struct vs_finding *finding = NULL;
+	struct vs_node *finding = NULL;
 
-	VS_EACH_CHECK(check, state, verdict)
+	VS_EACH_CHECK(check, state, graph)
 	{
 		if (!failed_over(&check, port))
 			continue;
-		finding = finding ?: report(state, verdict, port, check.transfer->time);
+		finding = finding ?: report(graph, port, check.transfer->time);
 		if (check.transfer->time < finding->time)
 			finding->time = check.transfer->time;
 		vs_explain(finding, &check);
 		/* It may have gone down only after the send had failed for another reason. */
 		vs_doubt(finding, port->down.time - check.transfer->time > state->patience);
 	}
-	if (!finding && port->back == VS_NEVER && is_needed(rank->process, port) &&
-	    (vs_is_held(rank) || (rank->status == VS_DIED && rank->process->ending.said.process)) &&
-	    (!rank->process->mpi->init.process || rank->process->verbs->posts))
-		report(state, verdict, port, rank->status == VS_DIED ? rank->until : VS_NEVER)
-			->confidence = VS_LIKELY;
+	if (!finding && (port->back != VS_NEVER || !is_needed(rank->process, port) ||
+			 !(vs_is_held(rank) ||
+			   (rank->status == VS_DIED && rank->process->ending.said.process)) ||
+			 (rank->process->runtime.init.process && !vs_verbs(rank->process)->posts)))
+		return;
+	if (!finding) {
+		finding = report(graph, port, rank->until - 1);
+		finding->confidence = VS_LIKELY;
+		finding->is_unfelt = true;
+	}
+	vs_link(finding,
+		rank->process->first_error.process ? NULL : vs_error_node(graph, rank->process),
+		VS_FACT, "the device reported it");
+	vs_link(finding,
+		rank->status == VS_DIED && !rank->gave_up ? vs_end_node(graph, rank->process)
+							  : vs_rank_node(graph, rank->process),
+		VS_ACCOUNT, "the rank needs that port");
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	VS_EACH(rank, state->ranks) {
-		VS_EACH_VALUE(struct vs_device, device, rank->process->verbs->devices) {
+		VS_EACH_VALUE(struct vs_device, device, vs_verbs(rank->process)->devices) {
 			VS_EACH_VALUE(struct vs_port, port, device->ports)
 				if (port->down.process)
-					examine(state, rank, port, verdict);
+					examine(state, rank, port, graph);
 		}
 	}
 }

@@ -1,8 +1,6 @@
 /* receiver-not-ready: a message for which no receive was posted, and never came to be. */
-#include "analyzers/core/analyzer.h"
 #include "analyzers/verbs/deliveries.h"
 #include "analyzers/verbs/refused.h"
-#include "replay/model/describe.h"
 
 #include <errno.h>
 
@@ -14,7 +12,7 @@ static const struct vs_wqe *starved_message(const struct vs_transfer *transfer)
 	const struct vs_connection *here = transfer->connection, *to = here->peer;
 	struct vs_delivery delivery = { 0 };
 
-	if (!to || !transfer->felt || here->qp->type != IBV_QPT_RC)
+	if (!to || !transfer->felt || transfer->is_late || here->qp->type != IBV_QPT_RC)
 		return NULL;
 	if (transfer->symptom == VS_NOT_READY)
 		return transfer->send;
@@ -34,7 +32,7 @@ static const struct vs_wqe *starved_message(const struct vs_transfer *transfer)
 	return NULL;
 }
 
-/* Of those that nothing else explains, each process's first starved send. */
+/* Each process's first starved send. */
 struct starved {
 	const struct vs_wqe *message;
 	const struct vs_process *receiver;
@@ -66,37 +64,56 @@ static bool is_hopeless(const struct vs_check *check, const struct vs_connection
 	const struct vs_connection *here = check->transfer->connection;
 	const struct vs_rank *receiver = vs_rank_of(state, to->rtr.process);
 
-	if (!vs_has_lasted(state, check->send->at.time) || vs_was_closed(state, here) ||
-	    !vs_was_open(state, to, state->deadline))
+	if (!vs_send_has_lasted(state, check->transfer->connection, check->send) ||
+	    vs_was_closed(state, here) || !vs_was_open(state, to, vs_deadline(state, here)))
 		return false;
 	if (vs_waits_on(state, to->rtr.process, to->qp->recv_cq))
 		return true;
-	if (!receiver || state->job->live || to->rtr.process->mpi->init.process)
+	if (!receiver || state->job->live || vs_is_library_qp(to->qp))
 		return false;
 	return vs_is_held(vs_rank_of(state, here->rtr.process));
 }
 
-static struct vs_finding *report(struct vs_check *check, const struct vs_connection *to,
-				 const struct vs_wqe *message)
+/* What kept the next receive from being posted: its own refusal, or that of its buffer's region. */
+static const struct vs_refusal *refusal_before(const struct vs_connection *to,
+					       const struct vs_queue *queue)
+{
+	const struct vs_map *refusals = &vs_verbs(to->rtr.process)->refusals;
+	const struct vs_refusal *post =
+		vs_map_get(refusals, VS_KEY(VS_EV_post_failed,
+					    to->qp->srq ? to->qp->srq->id : to->qp->id, false));
+	const struct vs_refusal *region = vs_map_get(refusals, VS_KEY(VS_EV_mr_reg, 0));
+
+	/* A queue that was once filled to the brim and then never again has simply run dry. */
+	if (post && !vs_is_overcome(post) && (post->error != ENOMEM || post->post.turned_away > 1))
+		return post;
+	if (!region || region->latest < queue->latest.at.time ||
+	    !(region->as.mr_reg.access & IBV_ACCESS_LOCAL_WRITE))
+		return NULL;
+	/* Libraries try registrations that may fail, but before they make their QPs. */
+	return region->latest > to->qp->created.time &&
+			       region->at.is_nested == vs_is_library_qp(to->qp)
+		       ? region
+		       : NULL;
+}
+
+static struct vs_node *report(struct vs_check *check, const struct vs_connection *to,
+			      const struct vs_wqe *message)
 {
 	const struct vs_qp *qp = to->qp;
 	const struct vs_queue *queue = vs_receive_queue(to->qp);
-	const struct vs_refusal *refusal =
-		vs_map_get(&to->rtr.process->verbs->refusals,
-			   VS_KEY(VS_EV_post_failed, qp->srq ? qp->srq->id : qp->id, false));
+	const struct vs_refusal *refusal = refusal_before(to, queue);
 	struct vs_pool *pool = check->pool;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
-	/* A queue that was once filled to the brim and then never again has simply run dry. */
-	if (refusal && !vs_is_overcome(refusal) &&
-	    (refusal->error != ENOMEM || refusal->post.turned_away > 1)) {
-		finding = vs_report_refusal(check->state, check->verdict, refusal,
-					    check->transfer->time);
+	if (refusal) {
+		finding = vs_report_refusal(check->graph, refusal, check->transfer->time);
 		vs_explain(finding, check);
 		return finding;
 	}
-	finding = vs_find_lapse(check->state, check->verdict, "receiver-not-ready",
-				qp->srq ? "srq" : "rq", check->transfer->time);
+	finding = vs_add_omission(check->graph, qp->srq ? VS_SRQ_EMPTY : VS_RQ_EMPTY,
+				  to->rtr.process, check->transfer->time);
+	vs_excuse(finding, to->rtr.process);
 	vs_blame_qp(finding, qp);
 	if (queue->latest.at.process)
 		vs_cite(finding, &queue->latest.at, qp->srq ? "ibv_post_srq_recv" : "ibv_post_recv",
@@ -131,12 +148,11 @@ static void examine_reliable(struct vs_check *check, const struct starved *starv
 {
 	const struct vs_connection *here = check->transfer->connection;
 	enum vs_symptom symptom = check->transfer->symptom;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	check->send = starved_message(check->transfer);
 	if (!check->send)
 		return;
-	check->transfer->explained = true;
 	if ((symptom == VS_SILENT && !is_hopeless(check, here->peer)) ||
 	    (symptom != VS_NOT_READY && is_excused(starved, here->peer->rtr.process, check->send)))
 		return;
@@ -149,26 +165,25 @@ static void examine_reliable(struct vs_check *check, const struct starved *starv
 }
 
 /* An unreliable message is dropped without a word. MPI libraries send such messages again. */
-static void examine_unreliable(const struct vs_state *state, struct vs_verdict *verdict,
+static void examine_unreliable(const struct vs_state *state, struct vs_graph *graph,
 			       const struct vs_connection *to)
 {
 	const struct vs_wqe *message = &to->qp->unwelcome;
-	struct vs_check check = { state, verdict, &verdict->pool, vs_inbound_transfer(state, to),
+	struct vs_check check = { state, graph, &graph->pool, vs_inbound_transfer(state, to),
 				  to->peer ? message : NULL };
 	const struct vs_process *process = to->rtr.process;
 
-	if (!message->at.process || to != to->qp->connection || check.transfer->explained ||
-	    process->mpi->init.process || vs_has_gaps(process) ||
-	    !vs_waits_on(state, process, to->qp->recv_cq))
+	if (!message->at.process || to != to->qp->connection || vs_is_library_qp(to->qp) ||
+	    vs_has_gaps(process) || !vs_waits_on(state, process, to->qp->recv_cq))
 		return;
 	vs_cite(report(&check, to, message), &message->at, "ibv_post_send", "a datagram, dropped");
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	struct starved *starved = vs_alloc(state->job->processes.len, sizeof(*starved));
 
-	VS_EACH_CHECK(check, state, verdict)
+	VS_EACH_CHECK(check, state, graph)
 	{
 		const struct vs_connection *here = check.transfer->connection;
 		const struct vs_wqe *message = starved_message(check.transfer);
@@ -177,10 +192,10 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_verdic
 		if (message && (!own->message || message->at.time < own->message->at.time))
 			*own = (struct starved){ message, here->peer->rtr.process };
 	}
-	VS_EACH_CHECK(check, state, verdict)
+	VS_EACH_CHECK(check, state, graph)
 	examine_reliable(&check, starved);
-	VS_EACH(connection, state->job->verbs->connections)
-		examine_unreliable(state, verdict, *connection);
+	VS_EACH(connection, vs_verbs_job(state->job)->connections)
+		examine_unreliable(state, graph, *connection);
 	free(starved);
 }
 

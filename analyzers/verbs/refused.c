@@ -1,23 +1,16 @@
 /* Which refused calls did harm: those after which their rank gave up, or got no further. */
 #include "analyzers/verbs/refused.h"
 
-#include "analyzers/core/analyzer.h"
-#include "replay/model/describe.h"
-
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 
-/* From a refusal to the exit that it causes. */
-#define PROMPTLY ((int64_t)VS_SECOND)
-/* An exit this soon is too close to the refusal for chance. */
-#define AT_ONCE (50 * (int64_t)VS_MS)
-
-struct vs_finding *vs_report_refusal(const struct vs_state *state, struct vs_verdict *verdict,
-				     const struct vs_refusal *refusal, int64_t time)
+struct vs_node *vs_report_refusal(struct vs_graph *graph, const struct vs_refusal *refusal,
+				  int64_t time)
 {
-	struct vs_finding *finding = vs_find_lapse(state, verdict, NULL, NULL, time);
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_node *finding = vs_add_omission(graph, VS_NO_KIND, refusal->at.process, time);
+	struct vs_pool *pool = &graph->pool;
 
 	if (refusal->qp)
 		vs_blame_qp(finding, refusal->qp);
@@ -28,7 +21,9 @@ struct vs_finding *vs_report_refusal(const struct vs_state *state, struct vs_ver
 			refusal->times > 1 ? vs_counted(pool, (int64_t)refusal->times, "time")
 					   : NULL));
 	if (refusal->id == VS_EV_post_failed)
-		vs_word_refused_post(finding, state, refusal);
+		vs_word_refused_post(finding, graph->state, refusal);
+	else if (refusal->id == VS_EV_destroy)
+		vs_word_refused_teardown(finding, refusal);
 	else if (refusal->id == VS_EV_mr_reg)
 		vs_word_refused_registration(finding, refusal);
 	else
@@ -56,65 +51,58 @@ static bool is_last_straw(const struct vs_refusal *refusal)
 	return !vs_is_overcome(refusal) && refusal->thread->work == refusal->work;
 }
 
-/* A crash elsewhere is no reaction to this rank's trouble. */
-static bool another_crashed_first(const struct vs_state *state, const struct vs_rank *rank)
+/* A runtime tries what may fail, and says so if it cannot go on. The program's own call is its
+ * last. */
+static bool call_went_on(const struct vs_refusal *refusal)
 {
-	VS_EACH(other, state->ranks) {
-		const struct vs_end *end = &other->process->ending;
+	const struct vs_thread *thread = refusal->thread;
+	const struct vs_mark *present = vs_present_call(thread);
 
-		if (other != rank && other->status == VS_DIED && other->until < rank->until &&
-		    !(end->said.process && end->words.how == rank->process->ending.words.how))
-			return true;
-	}
-	return false;
+	if (present && present->time < refusal->latest)
+		return false;
+	if (!refusal->at.is_nested)
+		return thread->returned > refusal->latest &&
+		       !refusal->at.process->runtime.finalize.process;
+	return !thread->last_failed || thread->last_call.time > refusal->latest;
 }
 
 static bool died_of(const struct vs_state *state, const struct vs_rank *rank,
 		    const struct vs_refusal *refusal)
 {
 	const struct vs_process *process = rank->process;
-	const struct vs_mark *said = &process->ending.said;
-	bool went_on = process->verbs->last_completion.time > refusal->latest ||
-		       rank->until - refusal->latest > PROMPTLY;
+	bool is_soon = rank->until - refusal->latest <= state->patience;
 
-	if (rank->status != VS_DIED || !is_last_straw(refusal) ||
-	    (!said->process && vs_fatal_signal(process) != SIGSEGV && !rank->gave_up))
+	if (rank->status != VS_DIED || !is_last_straw(refusal) || call_went_on(refusal) ||
+	    (!process->ending.said.process && vs_fatal_signal(process) != SIGSEGV &&
+	     !rank->gave_up))
 		return false;
-	/*
-	 * An MPI library that cannot go on ends the job from within the
-	 * call, or fails that call.
-	 */
-	if (refusal->at.in_mpi)
-		return !went_on && (process->progress < refusal->latest) &&
-		       (!said->process || (said->in_mpi && said->function == refusal->at.function));
-	if (may_be_filling(refusal))
-		return !went_on && !rank->gave_up &&
-		       (!another_crashed_first(state, rank) ||
-			(state->first_death > refusal->latest &&
-			 rank->until - refusal->latest < AT_ONCE));
-	return rank->gave_up || rank->until - refusal->latest <= PROMPTLY ||
-	       refusal->id == VS_EV_qp_modify;
+	if (refusal->at.is_nested || may_be_filling(refusal) || refusal->id == VS_EV_destroy)
+		return is_soon &&
+		       MAX(vs_verbs(process)->last_completion.time, process->progress) <
+			       refusal->latest &&
+		       (refusal->at.is_nested || !rank->gave_up);
+	return rank->gave_up || is_soon || refusal->id == VS_EV_qp_modify;
 }
 
 static bool is_held_by(const struct vs_state *state, const struct vs_rank *rank,
 		       const struct vs_refusal *refusal)
 {
-	if (vs_is_overcome(refusal) || !vs_has_lasted(state, refusal->at.time))
+	if (vs_is_overcome(refusal) || !vs_has_lasted(state, &refusal->at))
 		return false;
 	if (vs_is_retried(refusal, rank->until))
 		return vs_is_held(rank);
-	if (may_be_filling(refusal) || refusal->at.in_mpi)
+	if (may_be_filling(refusal) || refusal->at.is_nested || refusal->id == VS_EV_destroy)
 		return false;
 	/* It may have printed the error and left, or gone on as if the call had worked. */
 	return refusal->id == VS_EV_post_failed || refusal->id == VS_EV_qp_modify ||
-	       is_last_straw(refusal);
+	       (is_last_straw(refusal) && !call_went_on(refusal));
 }
 
 /* A QP that missed a transition refuses the sends too. */
 static const struct vs_refusal *origin_of(const struct vs_refusal *refusal)
 {
 	const struct vs_refusal *transition =
-		refusal->qp ? vs_map_get(&refusal->at.process->verbs->refusals,
+		refusal->qp ? vs_map_get(&vs_verbs(refusal->at.process)->refusals,
 					 VS_KEY(VS_EV_qp_modify, refusal->qp->id))
 			    : NULL;
 
@@ -127,17 +115,31 @@ static bool is_backed_up(const struct vs_state *state, const struct vs_refusal *
 	const struct vs_connection *connection = refusal->qp ? refusal->qp->connection : NULL;
 
 	return refusal->post.is_send && refusal->post.signaled && connection &&
-	       (vs_transfer_of(state, connection)->explained || connection->failed.at.process ||
+	       (connection->failed.at.process ||
 		vs_waits_on(state, refusal->at.process, refusal->qp->send_cq));
 }
 
+static struct vs_node *report(struct vs_graph *graph, const struct vs_refusal *refusal,
+			      int64_t time)
+{
+	struct vs_node *finding = vs_report_refusal(graph, origin_of(refusal), time);
+	const struct vs_connection *connection =
+		refusal->qp ? vs_last_connection(refusal->qp) : NULL;
+
+	/* The sends that fill the queue may be stuck. */
+	if (connection && may_be_waiting(refusal))
+		vs_link(vs_connection_node(graph, connection), finding, VS_FACT,
+			"no slot comes free");
+	return finding;
+}
+
 static void examine(const struct vs_state *state, const struct vs_rank *rank,
-		    struct vs_verdict *verdict)
+		    struct vs_graph *graph)
 {
 	const struct vs_refusal *fatal = NULL, *holding = NULL;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
-	VS_EACH_VALUE(struct vs_refusal, refusal, rank->process->verbs->refusals) {
+	VS_EACH_VALUE(struct vs_refusal, refusal, vs_verbs(rank->process)->refusals) {
 		if (is_backed_up(state, refusal))
 			continue;
 		if (died_of(state, rank, refusal) && (!fatal || refusal->latest > fatal->latest))
@@ -147,27 +149,31 @@ static void examine(const struct vs_state *state, const struct vs_rank *rank,
 			holding = refusal;
 	}
 	if (fatal) {
-		fatal = origin_of(fatal);
-		finding = vs_report_refusal(state, verdict, fatal, fatal->at.time);
-		finding->yields_until =
-			may_be_filling(fatal) || may_be_waiting(fatal) ? rank->until : 0;
+		finding = report(graph, fatal, origin_of(fatal)->at.time);
+		finding->is_failure = !may_be_filling(fatal) && !may_be_waiting(fatal);
+		finding->is_tentative = !finding->is_failure || fatal->id == VS_EV_destroy;
 		vs_doubt(finding, !rank->process->ending.said.process && !rank->gave_up);
-		vs_doubt(finding, may_be_filling(fatal) && another_crashed_first(state, rank));
+		vs_link(finding, vs_end_node(graph, rank->process),
+			finding->is_tentative ? VS_ACCOUNT : VS_FACT,
+			"that failure is the last thing that the rank did");
+		if (rank->gave_up)
+			vs_explain_wait(finding, rank->process);
 	} else if (holding) {
-		finding = vs_report_refusal(state, verdict, origin_of(holding), state->deadline);
+		finding = report(graph, holding, VS_NEVER);
 		if (vs_is_retried(holding, rank->until))
 			finding->confidence = VS_PROVEN;
+		vs_explain_wait(finding, rank->process);
 	}
 }
 
 /* A send that the provider accepted in a state which cannot carry it. */
 static void examine_untimely(const struct vs_state *state, const struct vs_rank *rank,
-			     const struct vs_qp *qp, struct vs_verdict *verdict)
+			     const struct vs_qp *qp, struct vs_graph *graph)
 {
 	const struct vs_connection *last = vs_last_connection(qp);
-	const struct vs_trouble *trouble = &rank->process->verbs->last_failure;
+	const struct vs_trouble *trouble = &vs_verbs(rank->process)->last_failure;
 	bool died = rank->status == VS_DIED && trouble->at.process && trouble->qp == qp->id;
-	struct vs_finding *finding;
+	struct vs_node *finding;
 
 	if (qp->untimely_state >= IBV_QPS_RTS) {
 		/* An empty send marks the end of a drain. A disconnect may have been the peer's. */
@@ -177,24 +183,30 @@ static void examine_untimely(const struct vs_state *state, const struct vs_rank 
 	} else if (last && last->delivered) {
 		return;
 	}
-	finding = vs_find_lapse(state, verdict, "post-rejected", "qp-state",
-				died ? qp->untimely.at.time : state->deadline);
+	finding = vs_add_omission(graph, VS_POST_QP_STATE, rank->process,
+				  died ? qp->untimely.at.time : VS_NEVER);
+	vs_explain_wait(finding, rank->process);
+	if (died)
+		vs_link(finding, vs_end_node(graph, rank->process), VS_ACCOUNT, "that send failed");
+	if (last)
+		vs_link(finding, vs_connection_node(graph, last), VS_ACCOUNT,
+			"that send cannot go out");
 	vs_blame_qp(finding, qp);
 	vs_cite(finding, &qp->untimely.at, "ibv_post_send",
-		vs_send_text(&verdict->pool, qp, &qp->untimely));
+		vs_send_text(&graph->pool, qp, &qp->untimely));
 	vs_say_untimely(finding, qp, qp->untimely_state);
 	finding->confidence = VS_LIKELY;
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	if (state->all_finalized || !vs_is_troubled(state))
+	if (!state->is_troubled)
 		return;
 	VS_EACH(rank, state->ranks) {
-		examine(state, rank, verdict);
-		VS_EACH_VALUE(struct vs_qp, qp, rank->process->verbs->qps)
+		examine(state, rank, graph);
+		VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps)
 			if (qp->untimely.at.process)
-				examine_untimely(state, rank, qp, verdict);
+				examine_untimely(state, rank, qp, graph);
 	}
 }
 

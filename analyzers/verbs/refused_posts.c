@@ -1,7 +1,6 @@
 /* post-rejected, send-queue-full and recv-queue-full. Providers differ in their errno values. */
 #include "analyzers/verbs/refused.h"
 
-#include "replay/model/describe.h"
 #include "tracepoints/schema.h"
 
 #include <errno.h>
@@ -20,9 +19,9 @@ bool vs_is_too_long(const struct vs_qp *qp, const struct vs_wqe *send)
 	return longest_message(qp) && send->bytes > longest_message(qp);
 }
 
-void vs_say_too_long(struct vs_finding *finding, const struct vs_qp *qp, const struct vs_wqe *send)
+void vs_say_too_long(struct vs_node *finding, const struct vs_qp *qp, const struct vs_wqe *send)
 {
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 
 	finding->summary = vs_text(
 		pool, "%s was given a message of %" PRIu64 " bytes, and its port's %s is %" PRIu64,
@@ -32,9 +31,9 @@ void vs_say_too_long(struct vs_finding *finding, const struct vs_qp *qp, const s
 	finding->advice = "split the message";
 }
 
-void vs_say_untimely(struct vs_finding *finding, const struct vs_qp *qp, uint8_t state)
+void vs_say_untimely(struct vs_node *finding, const struct vs_qp *qp, uint8_t state)
 {
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 
 	vs_cite(finding, qp->state_set.process ? &qp->state_set : &qp->created,
 		qp->state_set.process ? "ibv_modify_qp" : "ibv_create_qp",
@@ -45,12 +44,6 @@ void vs_say_untimely(struct vs_finding *finding, const struct vs_qp *qp, uint8_t
 	finding->advice = "post receives from INIT on, and sends only while the QP is in RTS";
 }
 
-static void name_it(struct vs_finding *finding, const char *kind, const char *reason)
-{
-	finding->kind = kind;
-	finding->reason = reason;
-}
-
 static const char *queue_name(struct vs_pool *pool, const struct vs_refusal *refusal)
 {
 	if (refusal->post.srq)
@@ -59,31 +52,31 @@ static const char *queue_name(struct vs_pool *pool, const struct vs_refusal *ref
 		       vs_qp_name(pool, refusal->qp));
 }
 
-static void cite_creation(struct vs_finding *finding, const struct vs_refusal *refusal,
+static void cite_creation(struct vs_node *finding, const struct vs_refusal *refusal,
 			  const char *what, uint32_t value)
 {
 	const struct vs_srq *srq = refusal->post.srq;
 
 	vs_cite(finding, srq ? &srq->created : &refusal->qp->created,
 		srq ? "ibv_create_srq" : "ibv_create_qp",
-		vs_text(&finding->verdict->pool, "%s %u", what, value));
+		vs_text(&finding->graph->pool, "%s %u", what, value));
 }
 
-static bool word_malformed(struct vs_finding *finding, const struct vs_refusal *refusal)
+static bool word_malformed(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_refused_post *post = &refusal->post;
 	const struct vs_wqe *request = &post->request;
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 	const struct vs_qp *qp = refusal->qp;
 	bool is_inline = qp && post->is_send && request->flags & IBV_SEND_INLINE;
 
 	if (qp && !qp->is_adopted && !(vs_is_iwarp(qp->device) && qp->connection) &&
 	    refusal->qp_state < (post->is_send ? IBV_QPS_RTS : IBV_QPS_INIT) &&
 	    (post->is_send || refusal->error != ENOMEM)) {
-		name_it(finding, "post-rejected", "qp-state");
+		finding->kind = VS_POST_QP_STATE;
 		vs_say_untimely(finding, qp, refusal->qp_state);
 	} else if (is_inline && request->bytes > qp->max_inline) {
-		name_it(finding, "post-rejected", "inline-size");
+		finding->kind = VS_POST_INLINE_SIZE;
 		cite_creation(finding, refusal, "max_inline_data", qp->max_inline);
 		finding->summary = vs_text(
 			pool, "%s takes %s inline, and was given %" PRIu64, vs_qp_name(pool, qp),
@@ -92,7 +85,7 @@ static bool word_malformed(struct vs_finding *finding, const struct vs_refusal *
 			"compare with the max_inline_data that ibv_create_qp writes back, "
 			"and send longer messages without IBV_SEND_INLINE";
 	} else if (request->sges > post->queue->max_sge) {
-		name_it(finding, "post-rejected", "sge-count");
+		finding->kind = VS_POST_SGE_COUNT;
 		cite_creation(finding, refusal, "SGEs per request:", post->queue->max_sge);
 		finding->summary =
 			vs_text(pool, "%s takes %s in a request, and was given %u",
@@ -100,7 +93,7 @@ static bool word_malformed(struct vs_finding *finding, const struct vs_refusal *
 				vs_counted(pool, post->queue->max_sge, "SGE"), request->sges);
 		finding->advice = "ask for more SGEs at creation, or split the request";
 	} else if (qp && post->is_send && vs_is_too_long(qp, request)) {
-		name_it(finding, "post-rejected", "message-size");
+		finding->kind = VS_POST_MESSAGE_SIZE;
 		vs_say_too_long(finding, qp, request);
 	} else {
 		return false;
@@ -109,10 +102,10 @@ static bool word_malformed(struct vs_finding *finding, const struct vs_refusal *
 	return true;
 }
 
-static void word_full_send_queue(struct vs_finding *finding, const struct vs_refusal *refusal)
+static void word_full_send_queue(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_refused_post *post = &refusal->post;
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 	uint64_t list = (uint64_t)post->event.accepted + post->event.count;
 	const char *full = vs_text(pool, "%s is full with %s", queue_name(pool, refusal),
 				   vs_counted(pool, (int64_t)post->depth, "request"));
@@ -120,7 +113,7 @@ static void word_full_send_queue(struct vs_finding *finding, const struct vs_ref
 	cite_creation(finding, refusal, "max_send_wr", post->queue->size);
 	vs_cite(finding, &post->oldest.at, "ibv_post_send", "the oldest request in the queue");
 	if (!post->signaled && post->depth) {
-		name_it(finding, "send-queue-full", "unsignaled");
+		finding->kind = VS_SENDS_UNSIGNALED;
 		finding->summary = vs_text(pool,
 					   "%s, and as none is signaled, no slot will ever "
 					   "come free",
@@ -131,8 +124,8 @@ static void word_full_send_queue(struct vs_finding *finding, const struct vs_ref
 		if (refusal->qp->send_cq->polling.at.process)
 			vs_cite(finding, &refusal->qp->send_cq->polling.at, "ibv_poll_cq",
 				"finds nothing");
-	} else if (list > post->queue->size || post->queue->drained > 1) {
-		name_it(finding, "send-queue-full", "too-small");
+	} else if (list > post->queue->size || (post->queue->drained > 1 && refusal->times == 1)) {
+		finding->kind = VS_SEND_QUEUE_TOO_SMALL;
 		finding->summary =
 			list > post->queue->size
 				? vs_text(pool, "%s, and one call posted %" PRIu64, full, list)
@@ -140,7 +133,7 @@ static void word_full_send_queue(struct vs_finding *finding, const struct vs_ref
 					  full, post->queue->drained);
 		finding->advice = "raise max_send_wr, or poll and post the rest when ENOMEM comes";
 	} else {
-		name_it(finding, "send-queue-full", "unpolled");
+		finding->kind = VS_SENDS_UNPOLLED;
 		finding->summary = vs_text(pool,
 					   "%s, and the completions of the %zu signaled ones "
 					   "were not polled",
@@ -192,13 +185,13 @@ static const char *growth(struct vs_pool *pool, const struct vs_state *state,
 		       demand, ranks, each, post->depth / each + 1 + (demand != each * ranks));
 }
 
-static void word_full_receive_queue(struct vs_finding *finding, const struct vs_state *state,
+static void word_full_receive_queue(struct vs_node *finding, const struct vs_state *state,
 				    const struct vs_refusal *refusal)
 {
 	const struct vs_refused_post *post = &refusal->post;
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 
-	name_it(finding, "recv-queue-full", post->srq ? "srq" : "rq");
+	finding->kind = post->srq ? VS_SRQ_FULL : VS_RQ_FULL;
 	cite_creation(finding, refusal, post->srq ? "max_wr" : "max_recv_wr", post->queue->size);
 	finding->summary =
 		vs_join(pool,
@@ -210,11 +203,11 @@ static void word_full_receive_queue(struct vs_finding *finding, const struct vs_
 			  "size the queue for the demand";
 }
 
-void vs_word_refused_post(struct vs_finding *finding, const struct vs_state *state,
+void vs_word_refused_post(struct vs_node *finding, const struct vs_state *state,
 			  const struct vs_refusal *refusal)
 {
 	const struct vs_refused_post *post = &refusal->post;
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 	bool is_full =
 		post->depth + (post->event.verb == VS_VERB_WR_COMPLETE ? post->event.count : 1) >
 		post->queue->size;
@@ -229,10 +222,10 @@ void vs_word_refused_post(struct vs_finding *finding, const struct vs_state *sta
 		finding->ruled_out = "too many SGEs; too much inline data";
 		vs_doubt(finding, !is_full);
 	} else if (refusal->qp && refusal->qp_state > IBV_QPS_RTS) {
-		name_it(finding, "post-rejected", "qp-state");
+		finding->kind = VS_POST_QP_STATE;
 		vs_say_untimely(finding, refusal->qp, refusal->qp_state);
 	} else {
-		name_it(finding, "post-rejected", NULL);
+		finding->kind = VS_POST_REJECTED;
 		finding->confidence = VS_LIKELY;
 		finding->summary = vs_text(pool, "%s refused a request: %s",
 					   queue_name(pool, refusal), strerror(refusal->error));

@@ -1,7 +1,6 @@
 /* setup-rejected: why an object could not be made, or a QP not be moved on. */
 #include "analyzers/verbs/refused.h"
 
-#include "replay/model/describe.h"
 #include "tracepoints/schema.h"
 
 #include <errno.h>
@@ -10,7 +9,8 @@
 #include <sys/resource.h>
 
 struct words {
-	const char *reason, *why, *advice;
+	enum vs_kind kind;
+	const char *why, *advice;
 };
 
 struct limit {
@@ -23,7 +23,7 @@ static struct words beyond(struct vs_pool *pool, const struct limit *limits, siz
 	for (const struct limit *limit = limits; limit < limits + count; limit++)
 		if (limit->most > 0 && limit->asked > limit->most)
 			return (struct words){
-				"capacity",
+				VS_SETUP_CAPACITY,
 				vs_text(pool, "%s is %" PRId64 ", and the device's %s is %" PRId64,
 					limit->what, limit->asked, limit->name, limit->most),
 				"stay within the limits that ibv_query_device gives"
@@ -43,18 +43,19 @@ static const struct vs_ev_device_open *limits_of(const struct vs_refusal *refusa
 {
 	static const struct vs_ev_device_open unknown;
 	const struct vs_device *device =
-		vs_map_get(&refusal->at.process->verbs->devices, VS_KEY(context));
+		vs_map_get(&vs_verbs(refusal->at.process)->devices, VS_KEY(context));
 
 	return device ? &device->limits : &unknown;
 }
 
-static int64_t next_qp_count(const struct vs_refusal *refusal)
+static struct words of_qp_count(struct vs_pool *pool, const struct vs_refusal *refusal)
 {
+	const struct vs_ev_device_open *device = limits_of(refusal, refusal->as.qp_create.context);
 	int64_t count = 1;
 
-	VS_EACH_VALUE(struct vs_qp, qp, refusal->at.process->verbs->qps)
+	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(refusal->at.process)->qps)
 		count += qp->destroyed > refusal->at.time;
-	return count;
+	return BEYOND(LIMIT("the number of QPs", count, max_qp));
 }
 
 static struct words of_qp(struct vs_pool *pool, const struct vs_refusal *refusal)
@@ -65,17 +66,16 @@ static struct words of_qp(struct vs_pool *pool, const struct vs_refusal *refusal
 		BEYOND(LIMIT("max_send_wr", asked->asked_send_wr, max_qp_wr),
 		       LIMIT("max_recv_wr", asked->srq ? 0 : asked->asked_recv_wr, max_qp_wr),
 		       LIMIT("max_send_sge", asked->asked_send_sge, max_sge),
-		       LIMIT("max_recv_sge", asked->srq ? 0 : asked->asked_recv_sge, max_sge),
-		       LIMIT("the number of QPs", next_qp_count(refusal), max_qp));
+		       LIMIT("max_recv_sge", asked->srq ? 0 : asked->asked_recv_sge, max_sge));
 
-	if (words.reason)
+	if (words.kind)
 		return words;
 	if (!asked->send_cq || !asked->recv_cq)
-		return (struct words){ "attributes", "it lacks a CQ",
+		return (struct words){ VS_SETUP_ATTRIBUTES, "it lacks a CQ",
 				       "give it send_cq and recv_cq" };
 	/* No query gives this limit. */
 	if (asked->asked_inline && refusal->error == EINVAL)
-		return (struct words){ "capacity", NULL,
+		return (struct words){ VS_SETUP_CAPACITY, NULL,
 				       vs_text(pool, "try a max_inline_data below %u",
 					       asked->asked_inline) };
 	return words;
@@ -125,24 +125,26 @@ static struct words of_address(struct vs_pool *pool, const struct vs_refusal *re
 			       const struct vs_port *port)
 {
 	const struct vs_address *address = &refusal->address;
-	const char *reason = is_no_route(refusal->error) ? "unreachable" : "attributes";
+	enum vs_kind kind =
+		is_no_route(refusal->error) ? VS_SETUP_UNREACHABLE : VS_SETUP_ATTRIBUTES;
 
 	if (port && port->link_layer == IBV_LINK_LAYER_ETHERNET && !address->is_global)
-		return (struct words){ "attributes", "the port is RoCE, and the address has no GID",
+		return (struct words){ VS_SETUP_ATTRIBUTES,
+				       "the port is RoCE, and the address has no GID",
 				       "set is_global, grh.dgid and grh.sgid_index" };
 	if (port && address->is_global && (!*address->sgid || !strcmp(address->sgid, "::")))
-		return (struct words){ "attributes",
+		return (struct words){ VS_SETUP_ATTRIBUTES,
 				       vs_text(pool, "the port has no GID at index %u",
 					       address->sgid_index),
 				       gid_advice(pool, port, address->dgid) };
 	if (port && address->is_global && is_ipv4(address->sgid) != is_ipv4(address->dgid))
-		return (struct words){ reason,
+		return (struct words){ kind,
 				       vs_text(pool, "GID index %u (%s) cannot reach %s",
 					       address->sgid_index, address->sgid, address->dgid),
 				       gid_advice(pool, port, address->dgid) };
 	if (is_no_route(refusal->error))
 		return (struct words){
-			reason,
+			kind,
 			vs_text(pool, "nothing answers at %s", vs_address_text(pool, address)),
 			"check the peer's GID, and that its address can be pinged from "
 			"this interface"
@@ -203,26 +205,26 @@ static struct words of_transition(struct vs_pool *pool, const struct vs_refusal 
 
 	if (to != from + 1 && (to != from || to == IBV_QPS_RTR) && from != IBV_QPS_SQD &&
 	    from != IBV_QPS_SQE)
-		return (struct words){ "attributes",
+		return (struct words){ VS_SETUP_ATTRIBUTES,
 				       vs_text(pool, "no QP can go from %s to %s",
 					       vs_qp_state_name(from), vs_qp_state_name(to)),
 				       "go through RESET, INIT, RTR and RTS, in that order" };
 	if (missing)
-		return (struct words){ "attributes",
+		return (struct words){ VS_SETUP_ATTRIBUTES,
 				       vs_text(pool, "the way to %s needs %s in the mask",
 					       vs_qp_state_name(to), missing),
 				       "give every attribute that ibv_modify_qp(3) lists for it" };
-	if (words.reason)
+	if (words.kind)
 		return words;
 	if (asked->mask & IBV_QP_PORT && device->ports &&
 	    (!asked->port || asked->port > device->ports))
-		return (struct words){ "attributes",
+		return (struct words){ VS_SETUP_ATTRIBUTES,
 				       vs_text(pool, "the device has no port %u", asked->port),
 				       vs_text(pool, "use a port from 1 to %u", device->ports) };
 	if (asked->mask & IBV_QP_AV)
 		words = of_address(pool, refusal, port);
-	if (!words.reason && port && port->mtu && asked->path_mtu > port->mtu)
-		return (struct words){ "attributes",
+	if (!words.kind && port && port->mtu && asked->path_mtu > port->mtu)
+		return (struct words){ VS_SETUP_ATTRIBUTES,
 				       vs_text(pool, "path_mtu is %u, and the port's MTU %u",
 					       asked->path_mtu, port->mtu),
 				       "use the smaller of the two ports' active MTUs" };
@@ -233,9 +235,29 @@ static const struct vs_port *port_of_handle(const struct vs_refusal *refusal)
 {
 	const struct vs_ev_ah_create *asked = &refusal->as.ah_create;
 	const struct vs_pd *pd =
-		vs_map_get(&refusal->at.process->verbs->memory.pds, VS_KEY(asked->pd));
+		vs_map_get(&vs_verbs(refusal->at.process)->memory.pds, VS_KEY(asked->pd));
 
 	return pd && pd->device ? vs_map_get(&pd->device->ports, VS_KEY(asked->ah_port)) : NULL;
+}
+
+/* The CM's own header takes 36 bytes of a request, unless the program fills that in itself. */
+static struct words of_cm_call(struct vs_pool *pool, const struct vs_refusal *refusal)
+{
+	const struct vs_ev_cm_call *asked = &refusal->as.cm_call;
+	const struct vs_device *device =
+		vs_map_get(&vs_verbs(refusal->at.process)->devices, VS_KEY(asked->context));
+	bool is_datagram = asked->port_space == RDMA_PS_UDP || asked->port_space == RDMA_PS_IPOIB;
+	unsigned most = asked->function == VS_CM_connect  ? is_datagram ? 180 : 56
+			: is_datagram			  ? 136
+			: asked->function == VS_CM_accept ? 196
+							  : 148;
+
+	if (refusal->error != EINVAL || asked->private_data_len <= most || vs_is_iwarp(device))
+		return (struct words){ 0 };
+	return (struct words){ VS_SETUP_CAPACITY,
+			       vs_text(pool, "its private data has %u bytes, and the limit is %u",
+				       asked->private_data_len, most),
+			       "send less private data, and the rest once the connection is up" };
 }
 
 static struct words by_errno(struct vs_pool *pool, const struct vs_refusal *refusal)
@@ -245,7 +267,7 @@ static struct words by_errno(struct vs_pool *pool, const struct vs_refusal *refu
 	if (refusal->error == ENOMEM || refusal->error == ENOSPC || refusal->error == EMFILE ||
 	    refusal->error == EAGAIN)
 		return (struct words){
-			"capacity", NULL,
+			VS_SETUP_CAPACITY, NULL,
 			memlock != RLIM_INFINITY && refusal->error == ENOMEM
 				? vs_text(pool,
 					  "queues are locked memory, and ulimit -l is %" PRIu64
@@ -255,10 +277,10 @@ static struct words by_errno(struct vs_pool *pool, const struct vs_refusal *refu
 				  "share the device's limits"
 		};
 	if (is_no_route(refusal->error))
-		return (struct words){ "unreachable", NULL,
+		return (struct words){ VS_SETUP_UNREACHABLE, NULL,
 				       "check that the address is one of an RDMA device" };
 	return (struct words){
-		"attributes", NULL,
+		VS_SETUP_ATTRIBUTES, NULL,
 		refusal->error == EADDRINUSE
 			? "another listener has that port; bind to port 0 and announce the result"
 			: "compare its arguments, which 'verbscope replay' shows, with the "
@@ -266,9 +288,9 @@ static struct words by_errno(struct vs_pool *pool, const struct vs_refusal *refu
 	};
 }
 
-void vs_word_refused_set_up(struct vs_finding *finding, const struct vs_refusal *refusal)
+void vs_word_refused_set_up(struct vs_node *finding, const struct vs_refusal *refusal)
 {
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 	struct words words = { 0 };
 
 	if (refusal->id == VS_EV_qp_create)
@@ -281,10 +303,15 @@ void vs_word_refused_set_up(struct vs_finding *finding, const struct vs_refusal 
 		words = of_transition(pool, refusal);
 	else if (refusal->id == VS_EV_ah_create)
 		words = of_address(pool, refusal, port_of_handle(refusal));
-	if (!words.reason)
+	else if (refusal->id == VS_EV_cm_call)
+		words = of_cm_call(pool, refusal);
+	if (!words.why && vs_word_leak(finding, refusal))
+		return;
+	if (!words.kind && refusal->id == VS_EV_qp_create)
+		words = of_qp_count(pool, refusal);
+	if (!words.kind)
 		words = by_errno(pool, refusal);
-	finding->kind = "setup-rejected";
-	finding->reason = words.reason;
+	finding->kind = words.kind;
 	finding->summary = vs_text(pool, "%s failed on %s: %s", refusal->call,
 				   refusal->qp ? vs_qp_name(pool, refusal->qp)
 					       : vs_process_name(pool, refusal->at.process),

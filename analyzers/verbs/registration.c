@@ -16,11 +16,11 @@ static const char *size_text(struct vs_pool *pool, uint64_t bytes)
 			    : vs_text(pool, "%" PRIu64 " KiB", bytes / 1024);
 }
 
-static const char *word_invalid(struct vs_finding *finding, const struct vs_refusal *refusal)
+static const char *word_invalid(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_ev_mr_reg *asked = &refusal->as.mr_reg;
 
-	finding->reason = "invalid";
+	finding->kind = VS_REGISTRATION_INVALID;
 	if (asked->access & WRITABLE_REMOTELY && !(asked->access & IBV_ACCESS_LOCAL_WRITE)) {
 		finding->advice = "add IBV_ACCESS_LOCAL_WRITE";
 		return "remote writes and atomics need IBV_ACCESS_LOCAL_WRITE too";
@@ -36,16 +36,16 @@ static const char *word_invalid(struct vs_finding *finding, const struct vs_refu
 	return strerror(refusal->error);
 }
 
-static const char *word_exhausted(struct vs_finding *finding, const struct vs_refusal *refusal,
+static const char *word_exhausted(struct vs_node *finding, const struct vs_refusal *refusal,
 				  const struct vs_ev_device_open *device)
 {
 	const struct vs_ev_mr_reg *asked = &refusal->as.mr_reg;
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 	bool is_limited = asked->memlock != RLIM_INFINITY;
 	bool is_over = is_limited && refusal->pinned + asked->length > asked->memlock;
 
 	if (asked->max_mappings && asked->mappings + SPLIT_MAPPINGS >= asked->max_mappings) {
-		finding->reason = "map-count";
+		finding->kind = VS_REGISTRATION_MAP_COUNT;
 		finding->advice =
 			"register fewer, larger regions, or raise vm.max_map_count; under "
 			"ibv_fork_init each region splits a mapping";
@@ -53,8 +53,7 @@ static const char *word_exhausted(struct vs_finding *finding, const struct vs_re
 			       asked->mappings, asked->max_mappings);
 	}
 	if (device && device->max_mr > 0 && refusal->regions >= (uint64_t)device->max_mr) {
-		finding->kind = "setup-rejected";
-		finding->reason = "capacity";
+		finding->kind = VS_SETUP_CAPACITY;
 		finding->advice = "deregister regions that are no longer used";
 		return vs_text(pool, "it has %" PRIu64 " regions, and the device's max_mr is %d",
 			       refusal->regions, device->max_mr);
@@ -68,22 +67,22 @@ static const char *word_exhausted(struct vs_finding *finding, const struct vs_re
 		return vs_text(pool, "%s, with %s registered", strerror(refusal->error),
 			       size_text(pool, refusal->pinned));
 	}
-	finding->reason = "memlock";
+	finding->kind = VS_REGISTRATION_MEMLOCK;
 	finding->advice = "raise 'ulimit -l' where the ranks start: a scheduler's daemons pass on "
 			  "their own limit";
 	return vs_text(pool, "it has %s registered, and its memlock limit is %s",
 		       size_text(pool, refusal->pinned), size_text(pool, asked->memlock));
 }
 
-void vs_word_refused_registration(struct vs_finding *finding, const struct vs_refusal *refusal)
+void vs_word_refused_registration(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_ev_mr_reg *asked = &refusal->as.mr_reg;
 	const struct vs_pd *pd =
-		vs_map_get(&refusal->at.process->verbs->memory.pds, VS_KEY(asked->pd));
-	struct vs_pool *pool = &finding->verdict->pool;
+		vs_map_get(&vs_verbs(refusal->at.process)->memory.pds, VS_KEY(asked->pd));
+	struct vs_pool *pool = &finding->graph->pool;
 	const char *why;
 
-	finding->kind = "registration-failed";
+	finding->kind = VS_REGISTRATION_FAILED;
 	if (refusal->error == ENOMEM || refusal->error == EAGAIN || refusal->error == EPERM)
 		why = word_exhausted(finding, refusal,
 				     pd && pd->device ? &pd->device->limits : NULL);
@@ -92,4 +91,6 @@ void vs_word_refused_registration(struct vs_finding *finding, const struct vs_re
 	finding->summary = vs_text(pool, "%s could not register %s at 0x%" PRIx64 ": %s",
 				   vs_process_name(pool, refusal->at.process),
 				   size_text(pool, asked->length), asked->addr, why);
+	if (finding->kind == VS_SETUP_CAPACITY || finding->kind == VS_REGISTRATION_FAILED)
+		vs_word_leak(finding, refusal);
 }

@@ -1,15 +1,33 @@
 /* stale-registration: a key that still works, for pages that are no longer the program's. */
-#include "analyzers/core/analyzer.h"
 #include "analyzers/verbs/transfers.h"
 #include "tracepoints/schema.h"
 
 #include <inttypes.h>
 
-#define KIND "stale-registration"
-
-static void cite_use(struct vs_finding *finding, const struct vs_stale_use *use)
+/* Wrong data makes no error, and may make a program do anything. */
+static void link_wrong_data(struct vs_node *finding, const struct vs_process *process)
 {
-	struct vs_pool *pool = &finding->verdict->pool;
+	const struct vs_rank *rank = vs_rank_of(finding->graph->state, process);
+
+	if (!rank || vs_has_survived(finding->graph->state, process, finding->time))
+		return;
+	vs_link(finding, rank->status == VS_DIED ? vs_end_node(finding->graph, process) : NULL,
+		finding->is_unfelt ? VS_ACCOUNT : VS_GUESS, "the rank may have seen wrong data");
+	vs_link(finding, vs_rank_node(finding->graph, process),
+		finding->is_unfelt ? VS_ACCOUNT : VS_GUESS, "the rank may have seen wrong data");
+}
+
+static void link_readers(struct vs_node *finding, const struct vs_process *owner)
+{
+	link_wrong_data(finding, owner);
+	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(owner)->qps)
+		if (vs_last_connection(qp) && vs_last_connection(qp)->peer)
+			link_wrong_data(finding, vs_last_connection(qp)->peer->rtr.process);
+}
+
+static void cite_use(struct vs_node *finding, const struct vs_stale_use *use)
+{
+	struct vs_pool *pool = &finding->graph->pool;
 	const struct vs_region *region = &use->region;
 
 	vs_blame(finding, region->made.process);
@@ -20,10 +38,10 @@ static void cite_use(struct vs_finding *finding, const struct vs_stale_use *use)
 			use->span.addr, use->span.key));
 }
 
-static void report_unmapped(const struct vs_stale_use *use, struct vs_verdict *verdict)
+static void report_unmapped(const struct vs_stale_use *use, struct vs_graph *graph)
 {
-	struct vs_finding *finding = vs_find(verdict, KIND, "unmapped", VS_MISTAKE, use->used.time);
-	struct vs_pool *pool = &verdict->pool;
+	struct vs_node *finding = vs_add_fault(graph, VS_STALE_UNMAPPED, use->used.time);
+	struct vs_pool *pool = &graph->pool;
 	const struct vs_hole *hole = &use->hole;
 
 	vs_cite(finding, &hole->at, vs_unmapper_name(hole->by),
@@ -39,42 +57,44 @@ static void report_unmapped(const struct vs_stale_use *use, struct vs_verdict *v
 			  "must be told of every munmap";
 	/* A shared mapping gets the same pages back. */
 	vs_doubt(finding, hole->by == VS_UNMAP_MADVISE);
-	finding->can_pass = true;
+	link_readers(finding, use->region.made.process);
 }
 
-static struct vs_finding *report_fork(const struct vs_process *process, struct vs_verdict *verdict,
-				      enum vs_standing standing, int64_t time)
+static struct vs_node *report_fork(const struct vs_process *process, struct vs_graph *graph,
+				   bool is_unfelt, int64_t time)
 {
-	struct vs_finding *finding = vs_find(verdict, KIND, "fork", standing, time);
+	struct vs_node *finding = vs_add_fault(graph, VS_STALE_FORK, time);
 
-	finding->confidence = VS_LIKELY;
+	finding->confidence = is_unfelt ? VS_POSSIBLE : VS_LIKELY;
+	finding->is_unfelt = is_unfelt;
+	link_readers(finding, process);
 	vs_blame(finding, process);
-	vs_cite(finding, &process->verbs->memory.fork, "fork", "with memory registered");
+	vs_cite(finding, &vs_verbs(process)->memory.fork, "fork", "with memory registered");
 	return finding;
 }
 
-static void report_inherited(const struct vs_stale_use *use, struct vs_verdict *verdict)
+static void report_inherited(const struct vs_stale_use *use, struct vs_graph *graph)
 {
 	const struct vs_process *parent = use->region.made.process;
-	struct vs_finding *finding = report_fork(parent, verdict, VS_MISTAKE, use->used.time);
+	struct vs_node *finding = report_fork(parent, graph, false, use->used.time);
 
 	cite_use(finding, use);
-	finding->summary = vs_text(&verdict->pool,
+	finding->summary = vs_text(&graph->pool,
 				   "a forked child of %s used its parent's key 0x%x, "
 				   "which stands for the parent's pages",
-				   vs_process_name(&verdict->pool, parent), use->span.key);
+				   vs_process_name(&graph->pool, parent), use->span.key);
 	finding->advice = "let the child open the device and register memory for itself";
 }
 
 static void examine_fork(const struct vs_state *state, const struct vs_process *process,
-			 struct vs_verdict *verdict)
+			 struct vs_graph *graph)
 {
-	const struct vs_memory *memory = &process->verbs->memory;
-	struct vs_pool *pool = &verdict->pool;
-	struct vs_finding *finding;
+	const struct vs_memory *memory = &vs_verbs(process)->memory;
+	struct vs_pool *pool = &graph->pool;
+	struct vs_node *finding;
 
 	if (memory->fork_safety == VS_FORK_ENABLED && memory->child_crash.process) {
-		finding = report_fork(process, verdict, VS_LAPSE, memory->child_crash.time);
+		finding = report_fork(process, graph, false, memory->child_crash.time);
 		vs_cite(finding, &memory->fork_init, "ibv_fork_init",
 			"children get no registered pages");
 		vs_cite(finding, &memory->child_crash, "wait",
@@ -89,7 +109,7 @@ static void examine_fork(const struct vs_state *state, const struct vs_process *
 			"away from them; or use posix_spawn";
 	} else if (memory->fork_safety == VS_FORK_DISABLED && memory->used_after_fork.process) {
 		/* No trace shows a write, so this is said only where nothing else is known. */
-		finding = report_fork(process, verdict, VS_FALLBACK, state->deadline + 1);
+		finding = report_fork(process, graph, true, state->job->now);
 		vs_cite(finding, &memory->used_after_fork, "post",
 			"with a key from before the fork");
 		finding->summary = vs_text(
@@ -101,19 +121,19 @@ static void examine_fork(const struct vs_state *state, const struct vs_process *
 	}
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_verdict *verdict)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	bool troubled = vs_is_troubled(state);
+	bool troubled = state->is_troubled;
 
 	VS_EACH(process, state->job->processes) {
-		VS_EACH(use, (*process)->verbs->memory.stale_uses) {
+		VS_EACH(use, vs_verbs(*process)->memory.stale_uses) {
 			if (use->hole.at.process)
-				report_unmapped(use, verdict);
+				report_unmapped(use, graph);
 			else if (troubled)
-				report_inherited(use, verdict);
+				report_inherited(use, graph);
 		}
 		if (troubled)
-			examine_fork(state, *process, verdict);
+			examine_fork(state, *process, graph);
 	}
 }
 

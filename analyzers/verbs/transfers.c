@@ -1,13 +1,20 @@
 #include "analyzers/verbs/transfers.h"
 
 #include "analyzers/verbs/syndromes.h"
-#include "replay/model/describe.h"
 #include "tracepoints/schema.h"
 
-struct vs_transfer *vs_transfer_of(const struct vs_state *state,
-				   const struct vs_connection *connection)
+#include <sys/param.h>
+
+int64_t vs_deadline(const struct vs_state *state, const struct vs_connection *connection)
 {
-	return &state->transfers[connection->number];
+	return vs_group_of(state, connection->rtr.process)->deadline;
+}
+
+bool vs_send_has_lasted(const struct vs_state *state, const struct vs_connection *connection,
+			const struct vs_wqe *send)
+{
+	return vs_has_lasted(state, &(struct vs_mark){ .process = connection->rtr.process,
+						       .time = send->at.time });
 }
 
 static bool is_suspect(const struct vs_connection *connection, const struct vs_wqe *send)
@@ -61,13 +68,13 @@ static enum vs_symptom symptom_of(const struct vs_connection *connection)
 
 static bool reported_an_error(const struct vs_connection *connection)
 {
-	const struct vs_trouble *error = &connection->rtr.process->verbs->first_error;
+	const struct vs_trouble *error = &vs_verbs(connection->rtr.process)->first_error;
 
 	return connection->failed.at.process ||
 	       (error->at.process && error->qp == connection->qp->id);
 }
 
-static void assess(const struct vs_state *state, struct vs_transfer *transfer, bool troubled)
+static void assess(const struct vs_state *state, struct vs_transfer *transfer)
 {
 	const struct vs_connection *connection = transfer->connection;
 	const struct vs_mark *sign =
@@ -75,10 +82,9 @@ static void assess(const struct vs_state *state, struct vs_transfer *transfer, b
 	uint8_t type = connection->qp->type;
 
 	transfer->symptom = symptom_of(connection);
-	transfer->time =
-		sign->process && sign->time < state->deadline ? sign->time : state->deadline;
-	/* An MPI library that got every rank to the end has dealt with its errors. */
-	if (state->all_finalized ||
+	transfer->time = MIN(sign->process ? sign->time : VS_NEVER, vs_deadline(state, connection));
+	/* A library that got every rank to the end has dealt with its errors. */
+	if ((state->all_finalized && vs_is_library_qp(connection->qp)) ||
 	    (type != IBV_QPT_RC && type != IBV_QPT_UC && type != IBV_QPT_UD))
 		return;
 	transfer->send = vs_next_suspect(transfer, NULL);
@@ -88,40 +94,43 @@ static void assess(const struct vs_state *state, struct vs_transfer *transfer, b
 	}
 	if (!transfer->send && connection->dropped.at.process)
 		transfer->send = &connection->dropped;
-	transfer->felt = troubled || reported_an_error(connection) ||
+	transfer->is_late = transfer->send && transfer->symptom == VS_TIMED_OUT &&
+			    transfer->time < sign->time &&
+			    !vs_send_has_lasted(state, connection, transfer->send);
+	transfer->felt = state->is_troubled || reported_an_error(connection) ||
 			 (connection->peer && reported_an_error(connection->peer)) ||
 			 (state->job->ended_from_outside != VS_NEVER && transfer->send &&
-			  vs_has_lasted(state, transfer->send->at.time));
+			  vs_send_has_lasted(state, connection, transfer->send));
 }
 
-void vs_find_harms(struct vs_state *state)
+const struct vs_transfer *vs_transfer_of(const struct vs_state *state,
+					 const struct vs_connection *connection)
 {
-	const struct vs_verbs_job *verbs = state->job->verbs;
-	bool troubled = vs_is_troubled(state);
+	bool is_new;
+	struct vs_transfer *transfer = vs_memo_for(state, connection, sizeof(*transfer), &is_new);
 
-	state->transfers = vs_alloc(verbs->connections.len, sizeof(*state->transfers));
-	for (size_t i = 0; i < verbs->connections.len; i++) {
-		state->transfers[i].connection = verbs->connections.at[i];
-		assess(state, &state->transfers[i], troubled);
-	}
+	transfer->connection = connection;
+	if (is_new)
+		assess(state, transfer);
+	return transfer;
 }
 
 bool vs_next_check(struct vs_check *check)
 {
-	const struct vs_state *state = check->state;
-	const struct vs_transfer *end = state->transfers + state->job->verbs->connections.len;
+	const struct vs_verbs_job *verbs = vs_verbs_job(check->state->job);
+	size_t next = check->transfer ? check->transfer->connection->number + 1 : 0;
 
-	check->transfer = check->transfer ? check->transfer + 1 : state->transfers;
-	while (check->transfer < end && (!check->transfer->send || check->transfer->explained))
-		check->transfer++;
-	check->send = check->transfer < end ? check->transfer->send : NULL;
+	for (check->send = NULL; !check->send && next < verbs->connections.len; next++) {
+		check->transfer = vs_transfer_of(check->state, verbs->connections.at[next]);
+		check->send = check->transfer->send;
+	}
 	return check->send;
 }
 
-static void cite_errors(struct vs_finding *finding, const struct vs_connection *connection)
+static void cite_errors(struct vs_node *finding, const struct vs_connection *connection)
 {
 	const struct vs_failure *failed = &connection->failed;
-	struct vs_pool *pool = &finding->verdict->pool;
+	struct vs_pool *pool = &finding->graph->pool;
 	const struct vs_qp *qp = connection->qp;
 
 	if (failed->at.process)
@@ -135,30 +144,147 @@ static void cite_errors(struct vs_finding *finding, const struct vs_connection *
 			vs_text(pool, "%s on QP 0x%x", connection->broke_sign, qp->qpn));
 }
 
-void vs_explain(struct vs_finding *finding, const struct vs_check *check)
+/* A program may watch memory instead of a CQ. */
+static bool has_stuck_send(const struct vs_state *state, const struct vs_connection *end,
+			   const struct vs_rank *rank)
 {
-	const struct vs_connection *connection = check->transfer->connection;
+	const struct vs_wqe *send = vs_transfer_of(state, end)->send;
 
-	check->transfer->explained = true;
-	if (check->send)
-		vs_cite(finding, &check->send->at, "ibv_post_send",
-			vs_send_text(check->pool, connection->qp, check->send));
-	cite_errors(finding, connection);
-	if (connection->peer)
-		cite_errors(finding, connection->peer);
+	if (!send && end->peer)
+		send = vs_transfer_of(state, end->peer)->send;
+	return send && send->at.time < rank->until &&
+	       !vs_has_survived(state, rank->process, send->at.time);
 }
 
-struct vs_finding *vs_find_lapse(const struct vs_state *state, struct vs_verdict *verdict,
-				 const char *kind, const char *reason, int64_t time)
+/* A runtime's calls wait for its own connections. */
+static void link_end(struct vs_node *node, const struct vs_connection *end)
 {
-	bool is_quiet = time >= state->deadline;
-	struct vs_finding *finding = vs_find(
-		verdict, kind, reason, is_quiet && !state->someone_gave_up ? VS_FALLBACK : VS_LAPSE,
-		is_quiet ? state->deadline : time);
+	const struct vs_state *state = node->graph->state;
+	const struct vs_process *process = end->rtr.process;
+	const struct vs_rank *rank = vs_rank_of(state, process);
+	bool is_awaited = vs_waits_on(state, process, end->qp->send_cq) ||
+			  vs_waits_on(state, process, end->qp->recv_cq);
 
-	finding->is_quiet = is_quiet;
-	vs_doubt(finding, is_quiet);
+	vs_blame(node, process);
+	cite_errors(node, end);
+	if (!rank || (!rank->waits.all.len && vs_is_library_qp(end->qp)))
+		return;
+	if (rank->status == VS_DIED && !rank->gave_up) {
+		if (process->ending.said.process && has_stuck_send(state, end, rank))
+			vs_link(node, vs_end_node(node->graph, process), VS_GUESS,
+				"the rank may have timed out on that traffic");
+		return;
+	}
+	VS_EACH(wait, rank->waits.all)
+		is_awaited |=
+			wait->at.in_call ? vs_is_library_qp(end->qp) : vs_is_wait(wait, VS_RETRIES);
+	vs_link(node, vs_rank_node(node->graph, process), is_awaited ? VS_FACT : VS_GUESS,
+		is_awaited ? "the rank waits for that traffic"
+			   : "the rank may depend on that traffic");
+}
+
+struct vs_node *vs_connection_node(struct vs_graph *graph, const struct vs_connection *connection)
+{
+	const struct vs_connection *peer =
+		connection->peer && connection->peer->peer == connection ? connection->peer : NULL;
+	const struct vs_connection *first =
+		peer && peer->number < connection->number ? peer : connection;
+	const struct vs_connection *second = first == connection ? peer : connection;
+	struct vs_pool *pool = &graph->pool;
+	bool is_new;
+	struct vs_node *node = vs_node_for(graph, first, 0, &is_new);
+
+	if (!is_new)
+		return node;
+	node->time = MIN(vs_transfer_of(graph->state, first)->time,
+			 vs_transfer_of(graph->state, second ?: first)->time);
+	node->summary = second ? vs_text(pool, "traffic between %s and %s did not get through",
+					 vs_qp_name(pool, first->qp), vs_qp_name(pool, second->qp))
+			       : vs_text(pool, "traffic of %s did not get through",
+					 vs_qp_name(pool, first->qp));
+	link_end(node, first);
+	if (second)
+		link_end(node, second);
+	return node;
+}
+
+/* Flushes and the like come with any teardown, so they count only if the rank then gives up. */
+const struct vs_trouble *vs_trouble_of(const struct vs_rank *rank)
+{
+	const struct vs_verbs_process *verbs = vs_verbs(rank->process);
+	const struct vs_trouble *last = &verbs->last_failure;
+	const struct vs_end *end = &rank->process->ending;
+
+	if (verbs->first_error.at.process)
+		return &verbs->first_error;
+	if (rank->status != VS_DIED || !last->at.process || !end->said.process)
+		return NULL;
+	/* In a runtime, it must be the failing call that ends the job. */
+	if ((last->at.is_nested || end->said.in_call) &&
+	    (!end->said.in_call || end->is_asked_for || end->said.call_site != last->at.call_site))
+		return NULL;
+	return last;
+}
+
+struct vs_node *vs_error_node(struct vs_graph *graph, const struct vs_process *process)
+{
+	const struct vs_rank *rank = vs_rank_of(graph->state, process);
+
+	return rank && vs_trouble_of(rank) ? vs_node_for(graph, &process->first_error, 0, NULL)
+					   : NULL;
+}
+
+void vs_explain_wait(struct vs_node *finding, const struct vs_process *process)
+{
+	vs_link(finding, vs_rank_node(finding->graph, process), VS_ACCOUNT,
+		"it would hold the rank up");
+}
+
+void vs_explain(struct vs_node *finding, const struct vs_check *check)
+{
+	const struct vs_connection *here = check->transfer->connection;
+	const struct vs_connection *ends[] = { here, here->peer };
+
+	if (check->send)
+		vs_cite(finding, &check->send->at, "ibv_post_send",
+			vs_send_text(check->pool, here->qp, check->send));
+	vs_link(finding, vs_connection_node(check->graph, here), VS_ACCOUNT,
+		"that stops a request on its way");
+	for (size_t i = 0; finding->is_unfelt && i < VS_COUNT(ends); i++)
+		if (ends[i] && vs_is_held(vs_rank_of(check->state, ends[i]->rtr.process)))
+			vs_explain_wait(finding, ends[i]->rtr.process);
+}
+
+struct vs_node *vs_add_omission(struct vs_graph *graph, enum vs_kind kind,
+				const struct vs_process *process, int64_t time)
+{
+	int64_t deadline = vs_group_of(graph->state, process)->deadline;
+	struct vs_node *finding = vs_add_fault(graph, kind, MIN(time, deadline));
+
+	finding->is_tentative = true;
+	finding->is_unfelt = time >= deadline;
+	vs_doubt(finding, finding->is_unfelt);
 	return finding;
+}
+
+void vs_blame_qp(struct vs_node *finding, const struct vs_qp *qp)
+{
+	vs_blame(finding, qp->created.process);
+	VS_PUSH(finding->places,
+		(struct vs_place){ qp->created.process, qp->device ? qp->device->name : NULL,
+				   qp->port, qp });
+}
+
+void vs_may_be_clean_up(struct vs_node *finding, const struct vs_mark *act, int64_t shown)
+{
+	const struct vs_rank *rank = vs_rank_of(finding->graph->state, act->process);
+
+	finding->time = act->time;
+	finding->reacts = VS_TO_GROUP;
+	if (rank && rank->status == VS_DIED && rank->until < shown &&
+	    act->process->progress < act->time)
+		vs_link(vs_end_node(finding->graph, act->process), finding, VS_GUESS,
+			"the rank was on its way out");
 }
 
 bool vs_was_open(const struct vs_state *state, const struct vs_connection *connection, int64_t time)
@@ -172,7 +298,8 @@ bool vs_was_open(const struct vs_state *state, const struct vs_connection *conne
 
 bool vs_was_closed(const struct vs_state *state, const struct vs_connection *connection)
 {
-	return connection->closed.process && connection->closed.time <= state->deadline;
+	return connection->closed.process &&
+	       connection->closed.time <= vs_deadline(state, connection);
 }
 
 const struct vs_connection *vs_open_connection(const struct vs_state *state, const struct vs_qp *qp)
@@ -184,15 +311,6 @@ const struct vs_connection *vs_open_connection(const struct vs_state *state, con
 		       : NULL;
 }
 
-bool vs_was_clean_up(const struct vs_state *state, const struct vs_mark *act, int64_t transfer)
-{
-	const struct vs_rank *rank = vs_rank_of(state, act->process);
-
-	return state->first_error < act->time || state->first_death < act->time ||
-	       (rank && rank->status == VS_DIED && rank->until < transfer &&
-		rank->until - act->time < VS_LEAVING);
-}
-
 bool vs_waits_on(const struct vs_state *state, const struct vs_process *process,
 		 const struct vs_cq *cq)
 {
@@ -201,9 +319,9 @@ bool vs_waits_on(const struct vs_state *state, const struct vs_process *process,
 	if (!vs_is_held(rank))
 		return false;
 	VS_EACH(wait, rank->waits.all)
-		if (wait->cq == cq || (wait->call && vs_polling_at(&cq->polling, rank->until)) ||
-		    (wait->for_cq_event && cq->channel &&
-		     (!wait->channel || wait->channel == cq->channel)))
+		if (vs_watches(wait, cq) ||
+		    (wait->at.in_call && vs_polling_at(&cq->polling, rank->until) &&
+		     cq->polling.at.is_nested))
 			return true;
 	return false;
 }

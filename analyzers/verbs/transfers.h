@@ -1,12 +1,12 @@
 /*
- * What went wrong on each connection, before anyone asks why. The analyzers of verbs take turns at
- * these; the first that can explain one has it.
+ * What went wrong on each connection, before anyone asks why. Both ends share one node, to which
+ * each analyzer of verbs links what it finds.
  */
 #ifndef VS_ANALYZERS_VERBS_TRANSFERS_H
 #define VS_ANALYZERS_VERBS_TRANSFERS_H
 
-#include "analyzers/core/state.h"
-#include "analyzers/core/verdict.h"
+#include "analyzers/core/analyzer.h"
+#include "replay/layers/verbs/names.h"
 
 /* Devices differ in their status codes, so these say only where to look. */
 enum vs_symptom {
@@ -23,28 +23,28 @@ struct vs_transfer {
 	enum vs_symptom symptom;
 	const struct vs_wqe *send; /* the first suspect, or NULL */
 	struct vs_wqe unseen;	   /* stands in for a failed send whose post was lost */
-	int64_t time;		   /* at which it showed; the state's `deadline` if it never did */
+	int64_t time;		   /* at which it showed; the deadline if it never did */
 	bool felt;		   /* an error was reported, or the job is in trouble */
-	bool explained;
+	bool is_late; /* the send was fresh when the first rank gave up, and then timed out */
 };
 
 /* One analyzer's look at one transfer. */
 struct vs_check {
 	const struct vs_state *state;
-	struct vs_verdict *verdict;
+	struct vs_graph *graph;
 	struct vs_pool *pool;
-	struct vs_transfer *transfer;
+	const struct vs_transfer *transfer;
 	const struct vs_wqe *send; /* the suspect in hand */
 };
 
-/* Steps on to the next transfer that has a suspect and no explanation. */
+/* Steps on to the next transfer that has a suspect. */
 bool vs_next_check(struct vs_check *check);
 #define VS_EACH_CHECK(check, in, to) \
-	for (struct vs_check(check) = { .state = (in), .verdict = (to), .pool = &(to)->pool }; \
+	for (struct vs_check(check) = { .state = (in), .graph = (to), .pool = &(to)->pool }; \
 	     vs_next_check(&(check));)
 
-struct vs_transfer *vs_transfer_of(const struct vs_state *state,
-				   const struct vs_connection *connection);
+const struct vs_transfer *vs_transfer_of(const struct vs_state *state,
+					 const struct vs_connection *connection);
 /* The next send that may be the one which came to harm; the first for NULL. */
 const struct vs_wqe *vs_next_suspect(const struct vs_transfer *transfer,
 				     const struct vs_wqe *after);
@@ -52,12 +52,31 @@ const struct vs_wqe *vs_next_suspect(const struct vs_transfer *transfer,
 	for ((check)->send = (check)->transfer->send; (check)->send; \
 	     (check)->send = vs_next_suspect((check)->transfer, (check)->send))
 
-/* Marks the transfer as explained, and cites the send and whatever errors both ends saw. */
-void vs_explain(struct vs_finding *finding, const struct vs_check *check);
-/* A finding that showed at `time`. One that never did comes after all that did, and is `likely`. */
-struct vs_finding *vs_find_lapse(const struct vs_state *state, struct vs_verdict *verdict,
-				 const char *kind, const char *reason, int64_t time);
+/* That traffic on the connection failed or got stuck, in either direction. */
+struct vs_node *vs_connection_node(struct vs_graph *graph, const struct vs_connection *connection);
+/* The process's first error, or the lesser failure over which it gave up; NULL if it had none. */
+const struct vs_trouble *vs_trouble_of(const struct vs_rank *rank);
+struct vs_node *vs_error_node(struct vs_graph *graph, const struct vs_process *process);
 
+/* Cites the send, and makes the fault an account of the transfer. */
+void vs_explain(struct vs_node *finding, const struct vs_check *check);
+/* Makes the fault an account of the process's wait, or of its going no further. */
+void vs_explain_wait(struct vs_node *finding, const struct vs_process *process);
+/*
+ * Something that the process left undone or was refused, and that showed at `time`. With VS_NEVER
+ * or the process's deadline it never did, and is only `likely`.
+ */
+struct vs_node *vs_add_omission(struct vs_graph *graph, enum vs_kind kind,
+				const struct vs_process *process, int64_t time);
+/* Blames the QP's process, and places it on the QP's device and port. */
+void vs_blame_qp(struct vs_node *finding, const struct vs_qp *qp);
+/* The process's own `act` may only have been clean-up, after a failure or on its way out. */
+void vs_may_be_clean_up(struct vs_node *finding, const struct vs_mark *act, int64_t shown);
+
+/* As vs_has_lasted(), also for a send that only stands in for one. */
+bool vs_send_has_lasted(const struct vs_state *state, const struct vs_connection *connection,
+			const struct vs_wqe *send);
+int64_t vs_deadline(const struct vs_state *state, const struct vs_connection *connection);
 /* Whether the process's end of the connection could still take packets at `time`. */
 bool vs_was_open(const struct vs_state *state, const struct vs_connection *connection,
 		 int64_t time);
@@ -66,8 +85,6 @@ bool vs_was_closed(const struct vs_state *state, const struct vs_connection *con
 /* The QP's connection, unless it has none or that was closed in this sense. */
 const struct vs_connection *vs_open_connection(const struct vs_state *state,
 					       const struct vs_qp *qp);
-/* Whether the act was only clean-up, after an error or on the way to a death before `transfer`. */
-bool vs_was_clean_up(const struct vs_state *state, const struct vs_mark *act, int64_t transfer);
 /* Whether the process is held up, and looks to this CQ for its release. */
 bool vs_waits_on(const struct vs_state *state, const struct vs_process *process,
 		 const struct vs_cq *cq);

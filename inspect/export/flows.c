@@ -79,7 +79,7 @@ static const struct vs_qp *sending_qp(const struct vs_qp *qp, const struct vs_pr
 			found = found->same_qpn;
 		return found;
 	}
-	VS_EACH_VALUE(struct vs_qp, other, sender->verbs->qps) {
+	VS_EACH_VALUE(struct vs_qp, other, vs_verbs(sender)->qps) {
 		if (other->type == IBV_QPT_UD && found)
 			return NULL;
 		found = other->type == IBV_QPT_UD ? other : found;
@@ -103,7 +103,7 @@ static void follow_completion(struct vs_flows *flows, const struct vs_mark *send
 void vs_follow_flows(struct vs_flows *flows, const struct vs_job *job, const struct vs_event *event,
 		     struct vs_place at)
 {
-	const struct vs_op *op = job->joined.op;
+	const struct vs_op *op = vs_joined_op(job);
 
 	if (event->id == VS_EV_completion) {
 		follow_completion(flows, &job->joined.send, &event->as.completion, at);
@@ -123,7 +123,7 @@ void vs_open_flows(struct vs_flows *flows, struct vs_job *job, struct vs_tracks 
 		   int64_t from)
 {
 	*flows = (struct vs_flows){ .tracks = tracks, .from = from };
-	VS_PUSH(job->observers, (struct vs_observer){ .data = flows, .matched = on_match });
+	vs_observe_mpi(job, (struct vs_mpi_observer){ .data = flows, .matched = on_match });
 }
 
 void vs_close_flows(struct vs_flows *flows)

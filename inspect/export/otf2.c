@@ -2,6 +2,7 @@
 #include "inspect/export/otf2.h"
 
 #include "inspect/export/formats.h"
+#include "replay/layers/verbs/names.h"
 #include "replay/model/describe.h"
 #include "replay/symbols/sites.h"
 #include "tracepoints/schema.h"
@@ -102,7 +103,7 @@ static void leave(void *data, struct vs_lane *lane, const struct vs_stay *stay, 
 static void add_point(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_event *event)
 {
 	const struct vs_joined *joined = &otf2->job->joined;
-	const struct vs_qp *qp = vs_map_get(&lane->process->verbs->qps, VS_KEY(joined->qp));
+	const struct vs_qp *qp = vs_map_get(&vs_verbs(lane->process)->qps, VS_KEY(joined->object));
 	struct vs_otf2_record record = { .kind = VS_R_POINT, .qpn = qp ? qp->qpn : 0 };
 	const struct vs_ev_completion *completion = &event->as.completion;
 	const char *name, *result = NULL;

@@ -155,7 +155,7 @@ static void order_locations(struct vs_otf2 *otf2)
 {
 	size_t in_worlds;
 
-	VS_EACH(world, otf2->job->mpi->worlds) {
+	VS_EACH(world, vs_mpi_job(otf2->job)->worlds) {
 		for (int rank = 0; rank < (*world)->size; rank++) {
 			const struct vs_process *process = (*world)->ranks[rank];
 			struct vs_location *location =

@@ -111,8 +111,9 @@ static uint32_t first_location(const struct vs_job *job, const struct vs_world *
 {
 	uint32_t count = 0;
 
-	for (size_t i = 0; i < job->mpi->worlds.len && job->mpi->worlds.at[i] != world; i++)
-		count += (uint32_t)job->mpi->worlds.at[i]->size;
+	for (size_t i = 0;
+	     i < vs_mpi_job(job)->worlds.len && vs_mpi_job(job)->worlds.at[i] != world; i++)
+		count += (uint32_t)vs_mpi_job(job)->worlds.at[i]->size;
 	return count;
 }
 

@@ -1,6 +1,6 @@
 /* MPI's communicators, messages and collectives in OTF2's terms. */
 #include "inspect/export/otf2.h"
-#include "replay/model/names.h"
+#include "replay/layers/mpi/names.h"
 #include "tracepoints/schema.h"
 
 #include <string.h>
@@ -48,9 +48,9 @@ void vs_otf2_note_comm(void *data, const struct vs_event *event)
 	const struct vs_comm *comm;
 	struct vs_otf2_comm head;
 
-	if (otf2->job->mpi->comms_made == otf2->comm_count)
+	if (vs_mpi_job(otf2->job)->comms_made == otf2->comm_count)
 		return;
-	handle = vs_map_get(&otf2->job->joined.at.process->mpi->handles,
+	handle = vs_map_get(&vs_mpi(otf2->job->joined.at.process)->handles,
 			    VS_KEY(event->as.mpi_comm.comm));
 	comm = handle->comm;
 	head = (struct vs_otf2_comm){ vs_otf2_string(otf2, vs_comm_name(&otf2->pool, comm)),
@@ -275,7 +275,7 @@ static void free_requests(struct vs_otf2 *otf2, struct vs_lane *lane,
 
 void vs_otf2_follow_mpi(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_event *event)
 {
-	const struct vs_op *op = otf2->job->joined.op;
+	const struct vs_op *op = vs_joined_op(otf2->job);
 	const union vs_payload *as = &event->as;
 
 	if (event->id == VS_EV_mpi_exit)

@@ -1,8 +1,9 @@
 /* What a Perfetto trace shows of each call and event. */
 #include "inspect/export/flows.h"
 #include "inspect/export/formats.h"
+#include "replay/layers/mpi/names.h"
+#include "replay/layers/verbs/names.h"
 #include "replay/model/describe.h"
-#include "replay/model/names.h"
 #include "replay/model/processes.h"
 #include "replay/model/waits.h"
 #include "replay/symbols/sites.h"
@@ -40,8 +41,10 @@ static void enter(void *data, struct vs_lane *lane, const struct vs_stay *stay)
 	struct perfetto *p = data;
 	struct vs_site site = vs_site_of(&stay->at);
 	const char *details =
-		stay->is_mpi ? call_details(&p->pool, &vs_thread_of(lane->process, lane->tid)->call)
-			     : NULL;
+		stay->is_mpi
+			? call_details(&p->pool,
+				       &vs_mpi_thread(vs_thread_of(lane->process, lane->tid))->call)
+			: NULL;
 
 	vs_begin_slice(
 		&p->tracks, place_of(p, lane),
@@ -61,20 +64,21 @@ static void leave(void *data, struct vs_lane *lane, const struct vs_stay *stay, 
 					VS_ARGUMENTS({ "result", result }) });
 }
 
-static const char *category_of(enum vs_event_id id)
+/* The connection manager counts as verbs, and what happens to memory as the process's. */
+static const char *category_of(const struct vs_job *job, enum vs_event_id id)
 {
-	if (id >= VS_EV_protocol)
+	if (id >= VS_EV_protocol && id <= VS_EV_peer_link)
 		return "protocol";
-	if (id >= VS_EV_mpi_init)
-		return "mpi";
-	return id >= VS_EV_device_open ? "verbs" : "process";
+	if (id < VS_EV_device_open || !job->events_of[id].layer)
+		return "process";
+	return id <= VS_EV_cm_event ? "verbs" : job->events_of[id].layer->name;
 }
 
 static void add_point(struct perfetto *p, struct vs_place at, const struct vs_event *event)
 {
 	const struct vs_mark *mark = &p->job->joined.at;
 	struct vs_description what = vs_describe(&p->pool, p->job, event);
-	bool has_line = mark->site || !mark->in_mpi;
+	bool has_line = mark->site || !mark->in_call;
 
 	/* A viewer colours and finds slices by their names. */
 	if (event->id == VS_EV_completion && event->as.completion.status)
@@ -83,9 +87,9 @@ static void add_point(struct perfetto *p, struct vs_place at, const struct vs_ev
 		what.call = event->id == VS_EV_mpi_send ? "send" : "receive";
 	vs_add_slice(&p->tracks, at, 0,
 		     (struct vs_label){
-			     category_of(event->id), what.call,
+			     category_of(p->job, event->id), what.call,
 			     VS_ARGUMENTS({ "details", what.text },
-					  { "inside", at.track->qp && mark->in_mpi
+					  { "inside", at.track->qp && mark->in_call
 							      ? vs_call_name(&p->pool, mark)
 							      : NULL },
 					  { "site", has_line ? vs_site_of(mark).line : NULL }) });
@@ -95,7 +99,7 @@ static void add_point(struct perfetto *p, struct vs_place at, const struct vs_ev
 static void show_event(void *data, struct vs_lane *lane, const struct vs_event *event, bool is_edge)
 {
 	struct perfetto *p = data;
-	const struct vs_qp *qp = vs_map_get(&lane->process->verbs->qps, VS_KEY(p->job->joined.qp));
+	const struct vs_qp *qp = vs_joined_qp(p->job);
 	struct vs_place at = qp ? (struct vs_place){ vs_qp_track(&p->tracks, qp), event->time }
 				: place_of(p, lane);
 

@@ -1,5 +1,6 @@
 #include "inspect/export/walk.h"
 
+#include "replay/layers/mpi/mpi.h"
 #include "replay/model/hosts.h"
 #include "replay/model/processes.h"
 #include "tracepoints/schema.h"
@@ -83,12 +84,13 @@ static void enter_new(const struct walk *walk, struct vs_lane *lane, const struc
 {
 	const struct vs_viewer *viewer = walk->viewer;
 
-	if (is_new(&thread->call.at, &lane->call)) {
-		advance(lane, thread->call.at.time);
+	if (is_new(&vs_mpi_thread(thread)->call.at, &lane->call)) {
+		advance(lane, vs_mpi_thread(thread)->call.at.time);
 		leave_all(walk, lane, VS_RETURN_UNSEEN);
-		lane->call = (struct vs_stay){ thread->call.at,
-					       vs_mpi_function_name(thread->call.at.function), true,
-					       lane->time };
+		lane->call = (struct vs_stay){ vs_mpi_thread(thread)->call.at,
+					       vs_mpi_function_name(
+						       vs_mpi_thread(thread)->call.at.function),
+					       true, lane->time };
 		viewer->enter(viewer->data, lane, &lane->call);
 	}
 	if (is_new(&thread->blocked, &lane->blocked)) {
@@ -122,8 +124,9 @@ static void follow_thread(struct walk *walk, struct vs_lane *lane, const struct 
 {
 	const struct vs_thread *thread = vs_thread_of(lane->process, lane->tid);
 	uint32_t seq = event->first_seq ?: event->as.head.seq;
-	bool leaves = lane->call.at.process && !thread->call.at.process;
-	bool enters = (thread->call.at.process && thread->call.at.seq == seq) ||
+	bool leaves = lane->call.at.process && !vs_mpi_thread(thread)->call.at.process;
+	bool enters = (vs_mpi_thread(thread)->call.at.process &&
+		       vs_mpi_thread(thread)->call.at.seq == seq) ||
 		      (thread->blocked.process && thread->blocked.seq == seq);
 
 	if (lane->blocked.at.process &&

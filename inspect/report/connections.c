@@ -19,9 +19,9 @@ struct pair {
 };
 
 static const struct vs_connection *cited_connection(const struct vs_job *job,
-						    const struct vs_finding *finding, bool failed)
+						    const struct vs_node *finding, bool failed)
 {
-	VS_EACH(each, job->verbs->connections) {
+	VS_EACH(each, vs_verbs_job(job)->connections) {
 		const struct vs_mark *at = failed ? &(*each)->failed.at : &(*each)->broke;
 
 		if (at->process && vs_cites(finding, at))
@@ -52,11 +52,11 @@ static void pair_qps(struct pair *pair, const struct vs_qp *qp, const struct vs_
 
 /* A finding may cite the attempts of many pairs; its summary tells of the one that dates it. */
 static const struct vs_attempt *cited_attempt(const struct vs_job *job,
-					      const struct vs_finding *finding)
+					      const struct vs_node *finding)
 {
 	const struct vs_attempt *first = NULL;
 
-	VS_EACH(each, job->verbs->cm.attempts) {
+	VS_EACH(each, vs_cm(job)->attempts) {
 		const struct vs_attempt *attempt = *each;
 
 		if (!attempt->dialed.process || !vs_cites(finding, &attempt->dialed))
@@ -81,9 +81,9 @@ static void pair_attempts(struct pair *pair, const struct vs_attempt *attempt)
 	}
 }
 
-static bool find_pair(struct pair *pair, const struct vs_job *job, const struct vs_finding *finding)
+static bool find_pair(struct pair *pair, const struct vs_job *job, const struct vs_node *finding)
 {
-	const struct vs_qp *qp = finding->qps.len ? finding->qps.at[0] : NULL;
+	const struct vs_qp *qp = finding->places.len ? finding->places.at[0].object : NULL;
 	const struct vs_attempt *attempt = cited_attempt(job, finding);
 	const struct vs_connection *here;
 
@@ -127,7 +127,7 @@ json_t *vs_connections_json(struct vs_plan *plan, struct vs_figures *figures,
 	json_t *all = json_array();
 
 	for (size_t i = 0; i < verdict->findings.len && i < MAX_CONNECTIONS; i++) {
-		const struct vs_finding *finding = verdict->findings.at[i];
+		const struct vs_node *finding = verdict->findings.at[i];
 		struct end blank = { .column.pool = &figures->pool };
 		struct pair pair = { .ends = { blank, blank } };
 		json_t *ends;
@@ -142,7 +142,7 @@ json_t *vs_connections_json(struct vs_plan *plan, struct vs_figures *figures,
 			free(end->column.all.at);
 		}
 		json_array_append_new(all, json_pack("{s:s, s:s, s:o}", "title", pair.title, "kind",
-						     finding->kind, "ends", ends));
+						     vs_kinds[finding->kind].name, "ends", ends));
 	}
 	return all;
 }

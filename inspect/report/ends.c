@@ -1,5 +1,6 @@
 #include "inspect/report/ends.h"
 
+#include "replay/layers/verbs/names.h"
 #include "replay/model/describe.h"
 #include "replay/model/names.h"
 #include "replay/symbols/sites.h"

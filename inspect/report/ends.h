@@ -3,7 +3,7 @@
 #define VS_INSPECT_REPORT_ENDS_H
 
 #include "base/text.h"
-#include "replay/layers/verbs/verbs.h"
+#include "replay/layers/cm/cm.h"
 
 struct vs_entry {
 	const char *label, *value; /* `value` is NULL where it is not known, or did not happen */

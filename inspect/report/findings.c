@@ -11,14 +11,14 @@
 #define MAX_WAITS 4
 #define QUEUES_A_LANE 3
 
-static void add_places(const struct vs_plan *plan, struct vs_finding *finding, json_t *object)
+static void add_places(const struct vs_plan *plan, struct vs_node *finding, json_t *object)
 {
 	json_t *evidence = json_object_get(object, "evidence");
 
 	json_object_set_new(
 		object, "blamed",
 		vs_json_text(finding->ranks.all.len
-				     ? vs_ranks_name(&finding->verdict->pool, &finding->ranks)
+				     ? vs_ranks_name(&finding->graph->pool, &finding->ranks)
 				     : NULL));
 	json_object_set_new(object, "evidence_omitted",
 			    json_integer((json_int_t)finding->evidence_omitted));
@@ -29,7 +29,7 @@ static void add_places(const struct vs_plan *plan, struct vs_finding *finding, j
 		json_object_update_new(json_array_get(evidence, i),
 				       json_pack("{s:i, s:s, s:o}", "lane",
 						 vs_lane_of(plan, process), "who",
-						 vs_process_name(&finding->verdict->pool, process),
+						 vs_process_name(&finding->graph->pool, process),
 						 "host", vs_json_text(process->host)));
 	}
 }
@@ -57,12 +57,11 @@ static json_t *waits_json(struct vs_pool *pool, const struct vs_rank *rank)
 	for (size_t i = 0; rank && i < MIN(rank->waits.all.len, MAX_WAITS); i++) {
 		const struct vs_wait *wait = &rank->waits.all.at[i];
 
-		json_array_append_new(
-			waits, json_pack("{s:I, s:o, s:o, s:o}", "time", wait->at.time, "name",
-					 vs_json_text(wait->call ? vs_call_name(pool, &wait->at)
-								 : wait->name),
-					 "text", vs_json_text(vs_wait_text(pool, wait)), "site",
-					 vs_json_text(vs_site_of(&wait->at).line)));
+		json_array_append_new(waits,
+				      json_pack("{s:I, s:o, s:o, s:o}", "time", wait->at.time,
+						"name", vs_json_text(vs_wait_name(pool, wait)),
+						"text", vs_json_text(vs_wait_text(pool, wait)),
+						"site", vs_json_text(vs_site_of(&wait->at).line)));
 	}
 	return waits;
 }

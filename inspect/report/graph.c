@@ -75,15 +75,16 @@ static struct standing standing_of(struct vs_pool *pool, const struct vs_rank *r
 		struct vs_mark at = vs_wait_mark(wait);
 
 		standing.call = vs_text(pool, "%s %s", wait->polls ? "polling" : "in",
-					wait->call ? vs_call_name(pool, &wait->at) : wait->name);
+					vs_wait_name(pool, wait));
 		standing.text = vs_wait_text(pool, wait);
 		standing.site = vs_site_of(&at).line;
 		standing.since = wait->at.time;
 	} else if (rank->unseen) {
 		standing.call = "its last events are not in the trace";
 	} else if (rank->status != VS_FINISHED && thread && thread->last_call.process) {
-		standing.call = vs_text(pool, "outside MPI, after %s",
-					vs_call_name(pool, &thread->last_call));
+		standing.call =
+			vs_text(pool, "outside %s, after %s", rank->process->runtime.layer->title,
+				vs_call_name(pool, &thread->last_call));
 		standing.site = vs_site_of(&thread->last_call).line;
 		standing.since = thread->returned;
 	}
@@ -147,7 +148,7 @@ static void add_edge(struct graph *graph, const struct vs_rank *from, const stru
 /* Below MPI nothing says whom a rank waits for, only where its open requests lead. */
 static void add_connected(struct graph *graph, const struct vs_rank *rank)
 {
-	VS_EACH_VALUE(struct vs_qp, qp, rank->process->verbs->qps) {
+	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps) {
 		const struct vs_connection *here = qp->connection;
 
 		if (here && here->peer &&
@@ -168,13 +169,19 @@ static void add_leavers(struct graph *graph, const struct vs_rank *rank, const s
 static void add_edges(struct graph *graph, const struct vs_rank *rank)
 {
 	VS_EACH(need, rank->needs) {
-		VS_EACH(other, need->from.all)
-			add_edge(graph, rank, *other,
-				 need->any && need->from.all.len > 1 ? ANY_OF : NEEDS);
-		if (!need->from.all.len && need->op && need->op->collective)
-			add_leavers(graph, rank, need->op);
+		const struct vs_op *op = vs_op_needed(need);
+		size_t others = vs_count_others(need);
+
+		if (!need->wait->at.in_call)
+			continue;
+		VS_EACH(other, need->from->ranks.all)
+			if (*other != rank->process || !need->from->what)
+				add_edge(graph, rank, *other,
+					 need->any && others > 1 ? ANY_OF : NEEDS);
+		if (!others && op && op->collective)
+			add_leavers(graph, rank, op);
 	}
-	if (rank->waits.all.len && !rank->waits.all.at[0].call)
+	if (rank->waits.all.len && !rank->waits.all.at[0].at.in_call)
 		add_connected(graph, rank);
 }
 
@@ -201,7 +208,7 @@ static json_t *group_json(struct graph *graph, const struct vs_plan *plan, struc
 json_t *vs_graph_json(const struct vs_plan *plan, const struct vs_state *state,
 		      const struct vs_verdict *verdict)
 {
-	const struct vs_finding *root = verdict->findings.len ? verdict->findings.at[0] : NULL;
+	const struct vs_node *root = verdict->findings.len ? verdict->findings.at[0] : NULL;
 	struct graph *graph = VS_NEW(struct graph);
 	json_t *groups = json_array();
 

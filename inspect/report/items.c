@@ -1,5 +1,6 @@
 /* A single event, as the timeline draws it. */
 #include "inspect/report/track.h"
+#include "replay/layers/verbs/names.h"
 #include "replay/model/describe.h"
 #include "replay/symbols/sites.h"
 #include "tracepoints/schema.h"
@@ -39,7 +40,7 @@ bool vs_opens_a_call(const struct vs_event *event)
 
 bool vs_is_of_verbs(const struct vs_event *event)
 {
-	return event->id >= VS_EV_device_open && event->id <= VS_EV_verb_wait;
+	return event->id >= VS_EV_device_open && event->id <= VS_EV_cm_event;
 }
 
 static bool has_failed(const struct vs_event *event)
@@ -96,7 +97,7 @@ json_t *vs_item_json(struct vs_items *items, const struct vs_job *job, const str
 {
 	const struct vs_joined *joined = &job->joined;
 	const struct vs_process *process = joined->at.process;
-	const struct vs_qp *qp = vs_map_get(&process->verbs->qps, VS_KEY(joined->qp));
+	const struct vs_qp *qp = vs_map_get(&vs_verbs(process)->qps, VS_KEY(joined->object));
 	const struct vs_lane *lane = &items->plan->lanes.at[vs_lane_of(items->plan, process)];
 	struct vs_pool pool = { 0 };
 	struct vs_description what = vs_describe(&pool, job, event);
@@ -134,7 +135,7 @@ json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call)
 	return item;
 }
 
-void vs_end_call(json_t *item, int64_t time)
+void vs_end_call_item(json_t *item, int64_t time)
 {
 	json_array_set_new(item, UNTIL_AT, json_integer(time));
 }

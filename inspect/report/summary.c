@@ -28,7 +28,7 @@ void vs_sum_call(struct vs_summary *summary, uint16_t function, struct vs_period
 		int64_t start = (int64_t)i * summary->width;
 		int64_t ns = MAX(MIN(call.to, start + summary->width) - MAX(call.from, start), 0);
 
-		slice->in_mpi = MIN(slice->in_mpi + ns, summary->width);
+		slice->in_call = MIN(slice->in_call + ns, summary->width);
 		slice->lead =
 			MIN(slice->lead + (slice->function == function ? ns : -ns), summary->width);
 		if (slice->lead < 0) {
@@ -49,10 +49,10 @@ json_t *vs_summary_json(const struct vs_summary *summary)
 
 	for (size_t i = 0; i < summary->count; i++) {
 		const struct vs_slice *slice = &summary->slices[i];
-		int tenths = (int)(10.0 * (double)slice->in_mpi / (double)summary->width + 0.5);
+		int tenths = (int)(10.0 * (double)slice->in_call / (double)summary->width + 0.5);
 
 		json_array_append_new(numbers, json_integer(slice->function));
-		json_array_append_new(numbers, json_integer(slice->in_mpi ? MAX(tenths, 1) : 0));
+		json_array_append_new(numbers, json_integer(slice->in_call ? MAX(tenths, 1) : 0));
 		json_array_append_new(numbers, json_integer(slice->verbs));
 	}
 	return numbers;

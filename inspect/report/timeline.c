@@ -108,12 +108,12 @@ static void end_call(struct timeline *timeline, struct track *track, const struc
 		json_array_append_new(track->items, item);
 	}
 	if (item)
-		vs_end_call(item, event->time);
+		vs_end_call_item(item, event->time);
 }
 
 static void add_event(struct timeline *timeline, struct track *track, const struct vs_event *event)
 {
-	bool returns = event->id == VS_EV_mpi_exit && timeline->job->joined.at.in_mpi;
+	bool returns = event->id == VS_EV_mpi_exit && timeline->job->joined.at.in_call;
 	json_t *item;
 
 	track->seen++;

@@ -10,7 +10,7 @@ struct vs_period {
 
 /* What a lane did in one of the equal slices of the run. */
 struct vs_slice {
-	int64_t in_mpi;
+	int64_t in_call;
 	int64_t lead; /* by which `function` outweighs the others */
 	uint32_t verbs;
 	uint16_t function;
@@ -54,7 +54,7 @@ json_t *vs_item_json(struct vs_items *items, const struct vs_job *job,
 		     const struct vs_event *event);
 /* For a call whose opening event was not kept. */
 json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call);
-void vs_end_call(json_t *item, int64_t time);
+void vs_end_call_item(json_t *item, int64_t time);
 bool vs_opens_a_call(const struct vs_event *event);
 bool vs_is_of_verbs(const struct vs_event *event);
 

@@ -64,7 +64,7 @@ static void add_notes(struct vs_figures *figures)
 
 	if (job->live)
 		note(figures, "the job is still running");
-	if (vs_is_troubled(figures->state))
+	if (figures->state->is_troubled)
 		note(figures, "ranks were stuck or died, and one that is waited for need not be at "
 			      "fault; the verdict of 'verbscope diagnose' names the cause");
 	if (job->lost)

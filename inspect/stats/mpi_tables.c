@@ -1,6 +1,7 @@
 /* The tables of ranks, their waits, MPI's calls and communicators, and the matrix. */
 #include "inspect/output.h"
 #include "inspect/stats/figures.h"
+#include "replay/layers/mpi/names.h"
 
 #include <string.h>
 
@@ -123,7 +124,7 @@ static void list_communicators(struct vs_figures *figures, struct vs_table *tabl
 		struct place *place;
 		const char *name;
 
-		sample.made.coll_seq = 0;
+		sample.made.turn = 0;
 		name = vs_comm_name(&figures->pool, &sample);
 		place = vs_map_ensure(&figures->places, VS_KEY(vs_digest(name, strlen(name))),
 				      sizeof(*place));

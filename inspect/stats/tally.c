@@ -29,7 +29,7 @@ struct vs_tally *vs_tally_new(struct vs_job *job)
 
 	tally->job = job;
 	job->ignore_aftermath = true;
-	VS_PUSH(job->observers, vs_watch_delays(tally));
+	vs_observe_mpi(job, vs_watch_delays(tally));
 	return tally;
 }
 
@@ -155,7 +155,7 @@ static void count_collective(struct vs_tally *tally, struct vs_process_tally *ow
 bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
 {
 	const struct vs_job *job = tally->job;
-	const struct vs_op *op = job->joined.op;
+	const struct vs_op *op = vs_joined_op(job);
 	struct vs_process *process = job->joined.at.process;
 	struct vs_process_tally *own = vs_tally_of(tally, process);
 
@@ -165,7 +165,7 @@ bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
 	vs_tally_verbs(tally, event);
 	if (event->first_seq)
 		return true;
-	if (event->id == VS_EV_mpi_exit && job->joined.at.in_mpi)
+	if (event->id == VS_EV_mpi_exit && job->joined.at.in_call)
 		vs_tally_call(tally, &vs_thread_of(process, event->as.head.tid)->last_call,
 			      event->time, true);
 	else if (op && event->id == VS_EV_mpi_send)

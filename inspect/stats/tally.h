@@ -112,7 +112,7 @@ void vs_tally_verbs(struct vs_tally *tally, const struct vs_event *event);
 void vs_finish_verbs_tally(struct vs_tally *tally);
 void vs_posting_free(void *posting);
 
-struct vs_observer vs_watch_delays(struct vs_tally *tally);
+struct vs_mpi_observer vs_watch_delays(struct vs_tally *tally);
 void vs_note_arrival(struct vs_tally *tally, const struct vs_op *op);
 
 #endif

@@ -116,12 +116,12 @@ static struct vs_key key_of(const struct vs_op *op)
 static void call_returned(void *data, const struct vs_thread *thread, int error)
 {
 	struct vs_tally *tally = data;
-	const struct vs_mark *call = &thread->call.at, *last = NULL;
+	const struct vs_mark *call = &vs_mpi_thread(thread)->call.at, *last = NULL;
 	int64_t now = tally->job->joined.at.time;
 
 	if (error || !vs_mpi_blocks(vs_mpi_info(call->function)))
 		return;
-	VS_EACH(each, thread->call.ops) {
+	VS_EACH(each, vs_mpi_thread(thread)->call.ops) {
 		const struct vs_op *op = *each;
 		const struct vs_mark *arrival =
 			op->collective ? awaited_member(tally, op) : &op->partner;
@@ -150,8 +150,9 @@ static void matched(void *data, const struct vs_op *send, const struct vs_op *re
 	free(call);
 }
 
-struct vs_observer vs_watch_delays(struct vs_tally *tally)
+struct vs_mpi_observer vs_watch_delays(struct vs_tally *tally)
 {
 	tally->arrivals = vs_alloc(ARRIVALS, sizeof(*tally->arrivals));
-	return (struct vs_observer){ tally, .matched = matched, .call_returned = call_returned };
+	return (struct vs_mpi_observer){ tally, .matched = matched,
+					 .call_returned = call_returned };
 }

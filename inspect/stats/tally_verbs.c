@@ -49,8 +49,9 @@ static struct vs_queue_tally *work_queue(struct vs_tally *tally, uint32_t object
 					 const struct vs_queue **model)
 {
 	const struct vs_process *process = tally->job->joined.at.process;
-	const struct vs_qp *qp = vs_map_get(&process->verbs->qps, VS_KEY(object));
-	const struct vs_srq *srq = qp ? qp->srq : vs_map_get(&process->verbs->srqs, VS_KEY(object));
+	const struct vs_qp *qp = vs_map_get(&vs_verbs(process)->qps, VS_KEY(object));
+	const struct vs_srq *srq =
+		qp ? qp->srq : vs_map_get(&vs_verbs(process)->srqs, VS_KEY(object));
 	struct vs_queue_tally *queue;
 
 	if (srq && !sends) {
@@ -109,12 +110,12 @@ static void hold_post(struct vs_tally *tally, struct posting *posting, bool send
 	const struct vs_joined *joined = &tally->job->joined;
 	const struct vs_process *process = joined->at.process;
 	const struct vs_queue *model;
-	struct vs_queue_tally *queue = work_queue(tally, joined->qp, sends, &model);
+	struct vs_queue_tally *queue = work_queue(tally, joined->object, sends, &model);
 	const struct vs_qp *qp;
 
 	if (!queue)
 		return;
-	qp = sends ? vs_map_get(&process->verbs->qps, VS_KEY(joined->qp)) : NULL;
+	qp = sends ? vs_map_get(&vs_verbs(process)->qps, VS_KEY(joined->object)) : NULL;
 	/* Requests whose completions were lost stay in the model's queue until the next one. */
 	if (model->open.count == 1)
 		queue->missing = process->lost + process->wrapped;
@@ -179,7 +180,8 @@ static void count_completion(struct vs_tally *tally, struct vs_process_tally *ow
 			     const struct vs_ev_completion *completion)
 {
 	const struct vs_joined *joined = &tally->job->joined;
-	const struct vs_qp *qp = vs_map_get(&joined->at.process->verbs->qps, VS_KEY(joined->qp));
+	const struct vs_qp *qp =
+		vs_map_get(&vs_verbs(joined->at.process)->qps, VS_KEY(joined->object));
 	bool received = completion->opcode & IBV_WC_RECV;
 
 	own->completions++;
@@ -225,7 +227,7 @@ static void count_registration(struct vs_registration_tally *own, const struct v
 static void count_memory(struct vs_registration_tally *own, const struct vs_event *event,
 			 const struct vs_mark *at)
 {
-	own->most_pinned = MAX(own->most_pinned, (int64_t)at->process->verbs->memory.pinned);
+	own->most_pinned = MAX(own->most_pinned, (int64_t)vs_verbs(at->process)->memory.pinned);
 	if (event->id == VS_EV_mr_reg && !event->first_seq)
 		count_registration(own, &event->as.mr_reg, at);
 	if (event->id == VS_EV_destroy)
@@ -272,7 +274,7 @@ void vs_finish_verbs_tally(struct vs_tally *tally)
 
 		VS_EACH_VALUE(struct posting, posting, own->posting)
 			accept_posts(tally, own, posting);
-		VS_EACH_VALUE(struct vs_cq, cq, (*process)->verbs->cqs) {
+		VS_EACH_VALUE(struct vs_cq, cq, vs_verbs(*process)->cqs) {
 			struct vs_queue_tally *queue =
 				queue_of(tally, *process, VS_COMPLETION_QUEUE, cq->id);
 

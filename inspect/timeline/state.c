@@ -2,11 +2,7 @@
 #include "inspect/timeline/timeline.h"
 
 #include "inspect/output.h"
-#include "replay/layers/verbs/verbs.h"
-#include "replay/model/names.h"
-#include "replay/model/waits.h"
-#include "replay/symbols/sites.h"
-#include "tracepoints/schema.h"
+#include "replay/model/layer.h"
 
 #define MAX_LINES 10
 
@@ -36,7 +32,7 @@ static struct activity activity_of(struct vs_pool *pool, const struct vs_process
 		VS_EACH(wait, waits.all)
 			now.text = vs_join(pool, now.text, "; ", vs_wait_text(pool, wait));
 	} else if (thread && thread->last_call.process) {
-		now.text = vs_text(pool, "outside MPI, after %s",
+		now.text = vs_text(pool, "outside %s, after %s", process->runtime.layer->title,
 				   vs_call_name(pool, &thread->last_call));
 		now.at = thread->last_call;
 		now.since = thread->returned;
@@ -45,44 +41,36 @@ static struct activity activity_of(struct vs_pool *pool, const struct vs_process
 	return now;
 }
 
-static const char *op_text(struct vs_pool *pool, const struct vs_op *op)
+static struct vs_open_items items_of(struct vs_pool *pool, const struct vs_layer *layer,
+				     const struct vs_process *process)
 {
-	return vs_text(pool, "%s %s", vs_mpi_function_name(op->at.function),
-		       vs_op_details(pool, op));
+	struct vs_open_items items = { .pool = pool };
+
+	layer->state(&items, process);
+	return items;
 }
 
-static const struct vs_connection *peer_of(const struct vs_qp *qp)
+static void print_items(struct vs_open_items items, const char *noun)
 {
-	return qp->connection ? qp->connection->peer : NULL;
+	for (size_t i = 0; i < items.all.len; i++) {
+		if (i < MAX_LINES)
+			vs_print_line("    %s", items.all.at[i].text);
+		json_decref(items.all.at[i].json);
+	}
+	if (items.all.len > MAX_LINES)
+		vs_print_line("    and %zu more %s; --json lists them all",
+			      items.all.len - MAX_LINES, noun);
+	free(items.all.at);
 }
 
-/* Or 0. On iWARP only the model knows it. */
-static uint32_t dest_qpn(const struct vs_qp *qp)
+static json_t *items_json(struct vs_open_items items)
 {
-	return peer_of(qp) ? peer_of(qp)->qp->qpn : qp->connection ? qp->connection->dest_qpn : 0;
-}
+	json_t *list = json_array();
 
-static void print_qp(struct vs_pool *pool, const struct vs_qp *qp)
-{
-	const struct vs_connection *peer = peer_of(qp);
-	const char *to = dest_qpn(qp) ? vs_text(pool, ", to QP 0x%x", dest_qpn(qp)) : "";
-
-	if (peer)
-		to = vs_text(pool, "%s of %s", to, vs_process_name(pool, peer->rtr.process));
-	vs_print_line(
-		"    QP 0x%x %s %s%s: %s not known to be complete, %s", qp->qpn,
-		vs_qp_type_name(qp->type), vs_qp_state_name(qp->state), to,
-		vs_counted(pool, (int64_t)qp->sends.open.count, "send"),
-		qp->srq ? "receives on an SRQ"
-			: vs_text(pool, "%s posted",
-				  vs_counted(pool, (int64_t)qp->receives.open.count, "receive")));
-}
-
-static void print_rest(size_t count, const char *what)
-{
-	if (count > MAX_LINES)
-		vs_print_line("    and %zu more %s; --json lists them all", count - MAX_LINES,
-			      what);
+	VS_EACH(item, items.all)
+		json_array_append_new(list, item->json);
+	free(items.all.at);
+	return list;
 }
 
 void vs_print_state(const struct vs_process *process, int64_t time)
@@ -90,58 +78,31 @@ void vs_print_state(const struct vs_process *process, int64_t time)
 	struct vs_pool pool = { 0 };
 	struct activity now = activity_of(&pool, process, time);
 	const char *text = now.text;
-	size_t count = 0;
 
 	if (now.since)
 		text = vs_text(&pool, "%s, since %.6f s", text, (double)now.since / 1e9);
 	vs_print_line("%-8s  %s  %s", vs_process_name(&pool, process), process->host,
 		      vs_join(&pool, text, "  ", now.at.process ? vs_site_of(&now.at).line : NULL));
-	VS_EACH_VALUE(struct vs_op, op, process->mpi->ops)
-		if (!op->done && count++ < MAX_LINES)
-			vs_print_line("    open: %s", vs_join(&pool, op_text(&pool, op), "  ",
-							      vs_site_of(&op->at).line));
-	print_rest(count, "operations");
-	count = 0;
-	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps)
-		if (qp->destroyed == VS_NEVER && count++ < MAX_LINES)
-			print_qp(&pool, qp);
-	print_rest(count, "QPs");
+	VS_EACH_LAYER(layer)
+	if (layer->state)
+		print_items(items_of(&pool, layer, process), layer->state_noun);
 	vs_pool_clear(&pool);
-}
-
-static json_t *qp_json(const struct vs_qp *qp)
-{
-	const struct vs_connection *peer = peer_of(qp);
-
-	return json_pack("{s:I, s:s, s:s, s:o, s:o, s:I, s:I}", "qpn", (json_int_t)qp->qpn, "type",
-			 vs_qp_type_name(qp->type), "state", vs_qp_state_name(qp->state),
-			 "dest_qpn", dest_qpn(qp) ? json_integer(dest_qpn(qp)) : json_null(),
-			 "peer_rank", peer ? vs_json_rank(peer->rtr.process) : json_null(), "sends",
-			 (json_int_t)qp->sends.open.count, "receives",
-			 (json_int_t)qp->receives.open.count);
 }
 
 json_t *vs_state_json(const struct vs_process *process, int64_t time)
 {
 	struct vs_pool pool = { 0 };
 	struct activity now = activity_of(&pool, process, time);
-	json_t *ops = json_array(), *qps = json_array(), *state;
-
-	VS_EACH_VALUE(struct vs_op, op, process->mpi->ops)
-		if (!op->done)
-			json_array_append_new(ops,
-					      json_pack("{s:I, s:o, s:o}", "time_ns",
-							(json_int_t)op->at.time, "text",
-							vs_json_text(op_text(&pool, op)), "site",
-							vs_json_text(vs_site_of(&op->at).line)));
-	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps)
-		if (qp->destroyed == VS_NEVER)
-			json_array_append_new(qps, qp_json(qp));
-	state = json_pack("{s:o, s:o, s:s, s:I, s:o, s:o, s:o, s:o}", "rank", vs_json_rank(process),
-			  "host", vs_json_text(process->host), "state", now.state, "since_ns",
+	json_t *state =
+		json_pack("{s:o, s:o, s:s, s:I, s:o, s:o}", "rank", vs_json_rank(process), "host",
+			  vs_json_text(process->host), "state", now.state, "since_ns",
 			  (json_int_t)now.since, "text", vs_json_text(now.text), "site",
-			  vs_json_text(now.at.process ? vs_site_of(&now.at).line : NULL),
-			  "operations", ops, "qps", qps);
+			  vs_json_text(now.at.process ? vs_site_of(&now.at).line : NULL));
+
+	VS_EACH_LAYER(layer)
+	if (layer->state)
+		json_object_set_new(state, layer->state_key,
+				    items_json(items_of(&pool, layer, process)));
 	vs_pool_clear(&pool);
 	return state;
 }

@@ -18,7 +18,7 @@ void vs_print_event(const struct vs_job *job, const struct vs_event *event)
 	struct vs_pool pool = { 0 };
 	struct vs_description what = vs_describe(&pool, job, event);
 	const char *who = vs_process_name(&pool, at->process);
-	bool nested = at->in_mpi && event->as.head.call != at->seq;
+	bool nested = at->in_call && event->as.head.call != at->seq;
 	const char *line = nested && !at->site ? NULL : vs_site_of(at).line;
 
 	if (event->lost)
@@ -80,13 +80,13 @@ static json_t *op_json(const struct vs_job *job, const struct vs_event *event, j
 {
 	const struct vs_process *process = job->joined.at.process;
 	const struct vs_thread *thread = vs_map_get(&process->threads, VS_KEY(event->as.head.tid));
-	const struct vs_op *op = vs_map_get(&process->mpi->ops, VS_KEY(id));
+	const struct vs_op *op = vs_map_get(&vs_mpi(process)->ops, VS_KEY(id));
 
-	if (job->joined.op && job->joined.op->id == id)
-		op = job->joined.op;
-	for (size_t i = 0; !op && thread && i < thread->call.ops.len; i++)
-		if (thread->call.ops.at[i]->id == id)
-			op = thread->call.ops.at[i];
+	if (vs_joined_op(job) && vs_joined_op(job)->id == id)
+		op = vs_joined_op(job);
+	for (size_t i = 0; !op && thread && i < vs_mpi_thread(thread)->call.ops.len; i++)
+		if (vs_mpi_thread(thread)->call.ops.at[i]->id == id)
+			op = vs_mpi_thread(thread)->call.ops.at[i];
 	return json_integer(op ? op->at.seq : 0);
 }
 
@@ -97,12 +97,12 @@ static json_t *name_ops_by_seq(json_t *fields, const struct vs_job *job,
 	json_t *ops = json_object_get(fields, "ops"), *id;
 	size_t i;
 
-	if (!job->joined.at.process->mpi->has_op_ids)
+	if (!vs_mpi(job->joined.at.process)->has_op_ids)
 		return fields;
 	if (vs_op_id(event))
 		json_object_set_new(fields, "op_id", json_integer(job->joined.at.seq));
 	if (event->id == VS_EV_mpi_recv)
-		json_object_set_new(fields, "message", json_integer(job->joined.probe));
+		json_object_set_new(fields, "message", json_integer(vs_mpi_job(job)->probe));
 	if (event->id == VS_EV_mpi_done)
 		json_object_set_new(fields, "op", op_json(job, event, event->as.mpi_done.op));
 	json_array_foreach(ops, i, id)
@@ -143,7 +143,7 @@ json_t *vs_event_json(const struct vs_job *job, const struct vs_event *event)
 	if (site.callers)
 		json_object_set_new(object, "callers", vs_json_text(site.callers));
 	json_object_set_new(object, "mpi_call",
-			    vs_json_text(at->in_mpi ? vs_mpi_function_name(at->function) : NULL));
+			    vs_json_text(at->in_call ? vs_mpi_function_name(at->function) : NULL));
 	if (event->lost)
 		json_object_set_new(object, "lost_before", json_integer(event->lost));
 	if (event->wrapped)

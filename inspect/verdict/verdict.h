@@ -9,4 +9,16 @@
 void vs_print_verdict(struct vs_verdict *verdict);
 json_t *vs_verdict_json(struct vs_verdict *verdict);
 
+/* The same two for its causal graph. */
+void vs_print_graph(struct vs_verdict *verdict);
+json_t *vs_causal_graph_json(struct vs_verdict *verdict);
+
+/* For the rest of the folder. */
+const char *vs_confidence_name(enum vs_confidence confidence);
+const char *vs_evidence_text(struct vs_pool *pool, const struct vs_evidence *item);
+/* By how much the host's time of day was ahead of the reference's. */
+int64_t vs_clock_lead(const struct vs_verdict *verdict, const struct vs_clock *clock);
+/* The set must be settled. */
+json_t *vs_ranks_json(const struct vs_processes *set);
+
 #endif

@@ -5,7 +5,7 @@
  */
 #include "replay/clock/clocks.h"
 
-#include "replay/ctf/event.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <sys/param.h>

@@ -9,6 +9,8 @@
 
 #include <stdint.h>
 
+/* Clock readings are cut to this, so that sums of them stay in range whatever a trace holds. */
+#define VS_TIME_MASK ((1ULL << 61) - 1)
 #define VS_UNBOUNDED INT64_MAX
 
 struct vs_clock {

@@ -2,10 +2,8 @@
 #ifndef VS_REPLAY_CTF_EVENT_H
 #define VS_REPLAY_CTF_EVENT_H
 
+#include "replay/clock/clocks.h"
 #include "tracepoints/events.h"
-
-/* Clock readings are cut to this, so that sums of them stay in range whatever a trace holds. */
-#define VS_TIME_MASK ((1ULL << 61) - 1)
 
 struct vs_event {
 	enum vs_event_id id; /* VS_EVENT_IDS for one that a later release added */
@@ -23,5 +21,8 @@ struct vs_event {
 	int64_t first_time;
 	union vs_payload as;
 };
+
+/* The `site` field of any event, or 0. */
+uint32_t vs_event_site(const struct vs_event *event);
 
 #endif

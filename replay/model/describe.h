@@ -2,10 +2,10 @@
 #ifndef VS_REPLAY_MODEL_DESCRIBE_H
 #define VS_REPLAY_MODEL_DESCRIBE_H
 
-#include "replay/layers/verbs/verbs.h"
+#include "replay/model/job.h"
 
 struct vs_description {
-	const char *call; /* "ibv_post_send", "completion" */
+	const char *call; /* a function, or a word such as "completion" */
 	const char *text;
 };
 
@@ -13,11 +13,9 @@ struct vs_description {
 struct vs_description vs_describe(struct vs_pool *pool, const struct vs_job *job,
 				  const struct vs_event *event);
 
-/* "QP 0x12 of rank 3". */
-const char *vs_qp_name(struct vs_pool *pool, const struct vs_qp *qp);
-/* "LID 7", "GID fe80::1". */
-const char *vs_address_text(struct vs_pool *pool, const struct vs_address *address);
-/* "IBV_WR_SEND, 4 bytes on QP 0x12, unsignaled". */
-const char *vs_send_text(struct vs_pool *pool, const struct vs_qp *qp, const struct vs_wqe *send);
+/* For the layers. All fields but those in `skip`, which has a space on either side of each name. */
+const char *vs_list_fields(struct vs_pool *pool, const struct vs_event *event, const char *skip);
+/* Who sent what the latest event received, or NULL. */
+const char *vs_sender_text(struct vs_pool *pool, const struct vs_job *job);
 
 #endif

@@ -1,16 +1,29 @@
 #include "replay/model/job.h"
 
-#include "replay/layers/mpi/mpi.h"
-#include "replay/layers/mpi/protocol.h"
-#include "replay/layers/verbs/verbs.h"
+#include "base/log.h"
 #include "replay/model/hosts.h"
+#include "replay/model/layer.h"
 #include "replay/model/processes.h"
-#include "replay/symbols/sites.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 /* Reports this soon after a capture began are answers to it. */
 #define ANSWER_NS (3 * (int64_t)VS_SECOND)
+
+/* Shorter absences could never excuse a stall, and are not worth remembering. */
+#define NOTABLE_ABSENCE (100 * (int64_t)VS_MS)
+
+static void add_layer(struct vs_job *job, const struct vs_layer *layer)
+{
+	VS_ASSERT(layer->number < VS_MAX_LAYERS && vs_layers[layer->number] == layer);
+	job->layers[layer->number] = vs_alloc(1, layer->job_size);
+	for (size_t id = layer->first_event; id <= layer->last_event; id++) {
+		VS_ASSERT(!job->events_of[id].layer);
+		job->events_of[id].layer = layer;
+		job->events_of[id].is_report = layer->is_report && layer->is_report(id);
+	}
+}
 
 struct vs_job *vs_job_new(void)
 {
@@ -19,16 +32,19 @@ struct vs_job *vs_job_new(void)
 	job->captured = -1;
 	job->ended_from_outside = VS_NEVER;
 	job->symbols = vs_symbols_new();
-	job->mpi = VS_NEW(struct vs_mpi_job);
-	job->verbs = VS_NEW(struct vs_verbs_job);
+	job->events_of[VS_EV_stack].is_report = job->events_of[VS_EV_module].is_report = true;
+	VS_EACH_LAYER(layer)
+	add_layer(job, layer);
 	return job;
 }
 
 void vs_job_free(struct vs_job *job)
 {
-	vs_op_put(job->joined.op);
-	vs_mpi_job_free(job->mpi);
-	vs_verbs_job_free(job->verbs);
+	VS_EACH_LAYER(layer)
+	{
+		layer->clear_job(job);
+		free(job->layers[layer->number]);
+	}
 	VS_EACH(process, job->processes)
 		vs_process_free(*process);
 	VS_EACH(host, job->hosts)
@@ -38,16 +54,69 @@ void vs_job_free(struct vs_job *job)
 	vs_symbols_free(job->symbols);
 	vs_map_clear(&job->by_pid, NULL);
 	free(job->processes.at);
-	free(job->observers.at);
 	free(job);
 }
 
 struct vs_thread *vs_thread_of(struct vs_process *process, uint32_t tid)
 {
-	struct vs_thread *thread = vs_map_ensure(&process->threads, VS_KEY(tid), sizeof(*thread));
+	struct vs_thread *thread = vs_map_get(&process->threads, VS_KEY(tid));
 
+	if (thread)
+		return thread;
+	thread = vs_map_ensure(&process->threads, VS_KEY(tid), sizeof(*thread));
 	thread->tid = tid;
+	VS_EACH_LAYER(layer)
+	if (layer->thread_size)
+		thread->layers[layer->number] = vs_alloc(1, layer->thread_size);
 	return thread;
+}
+
+void vs_end_call(struct vs_thread *thread, int64_t time, bool failed)
+{
+	const struct vs_mark *call = vs_present_call(thread);
+	struct vs_process *process;
+
+	VS_ASSERT(call);
+	process = call->process;
+	if (thread->last_call.process && call->time - thread->returned >= NOTABLE_ABSENCE) {
+		int64_t *longest = vs_map_ensure(&process->absences, VS_KEY(thread->last_call.site),
+						 sizeof(*longest));
+
+		*longest = MAX(*longest, call->time - thread->returned);
+	}
+	if (call->seq != process->runtime.init.seq)
+		process->job->longest_call = MAX(process->job->longest_call, time - call->time);
+	thread->last_call = *call;
+	thread->returned = time;
+	thread->last_failed = failed;
+}
+
+int64_t vs_longest_absence(const struct vs_mark *call)
+{
+	const int64_t *longest = vs_map_get(&call->process->absences, VS_KEY(call->site));
+
+	return longest ? *longest : 0;
+}
+
+void vs_block(struct vs_thread *thread, const char *call, uint32_t object,
+	      const struct vs_event *event)
+{
+	thread->blocked = thread->latest;
+	thread->blocked_layer = thread->latest.process->job->events_of[event->id].layer;
+	thread->blocked_in = call;
+	thread->blocked_on = object;
+}
+
+struct vs_site vs_site_of(const struct vs_mark *mark)
+{
+	const struct vs_process *process = mark->process;
+	struct vs_site site = { 0 };
+
+	if (process)
+		site = vs_code_site(process->code, process->job->symbols, mark->site);
+	if (process && !site.line && mark->in_call)
+		site = vs_code_site(process->code, process->job->symbols, mark->call_site);
+	return site;
 }
 
 /* The longest that a run which goes on can be silent at `time`. */
@@ -82,47 +151,43 @@ void vs_polling_report(struct vs_polling *polling, const struct vs_job *job, uin
 static struct vs_mark mark_of(struct vs_process *process, const struct vs_thread *thread,
 			      const struct vs_event *event)
 {
+	const struct vs_mark *call = vs_present_call(thread);
 	struct vs_mark mark = { 0 };
 
-	if (event->as.head.call && thread->call.at.process &&
-	    thread->call.at.seq == event->as.head.call)
-		mark = thread->call.at;
+	if (call && call->seq == event->as.head.call)
+		mark = *call;
 	mark.process = process;
 	mark.time = event->time;
 	mark.seq = event->as.head.seq;
 	mark.site = vs_event_site(event);
+	/* What is restated does not say in which call it first happened. */
+	mark.is_nested = event->as.head.call || (event->first_seq && process->runtime.layer);
 	return mark;
-}
-
-/* These come from a thread that answers a capture, or from one that is still doing the same. */
-static bool is_only_a_report(enum vs_event_id id)
-{
-	return id == VS_EV_stack || id == VS_EV_module || id == VS_EV_mpi_polling ||
-	       id == VS_EV_cq_polling || id == VS_EV_qp_state || id == VS_EV_port ||
-	       id == VS_EV_gid;
 }
 
 static void apply_rank_event(struct vs_process *process, const struct vs_event *event)
 {
 	struct vs_thread *thread = vs_thread_of(process, event->as.head.tid);
+	const struct vs_layer *layer = process->job->events_of[event->id].layer;
 	struct vs_mark *at = &process->job->joined.at;
 
 	*at = mark_of(process, thread, event);
 	/* An alarm's handler ends the process from inside the call that blocks. */
-	if (!is_only_a_report(event->id) && event->id != VS_EV_process_exit) {
+	if (!process->job->events_of[event->id].is_report && event->id != VS_EV_process_exit) {
 		thread->blocked.process = NULL;
 		thread->latest = *at;
 		thread->writer = event->as.head.writer;
 	}
-	if (event->id == VS_EV_module) {
+	if (layer) {
+		layer->apply(thread, event, at);
+	} else if (event->id == VS_EV_module) {
 		vs_code_add_module(process->code, &event->as.module);
 	} else if (event->id == VS_EV_stack) {
 		vs_code_add_stack(process->code, &event->as.stack);
 	} else if (event->id == VS_EV_process_exit && !process->ending.said.process) {
 		process->ending.said = *at;
 		process->ending.words = event->as.process_exit;
-	} else if (!vs_mpi_apply(thread, event, at) && !vs_protocol_apply(event, at)) {
-		vs_verbs_apply(thread, event, at);
+		VS_TELL_LAYERS(notice, process, event);
 	}
 }
 
@@ -133,11 +198,6 @@ static void apply_restated(struct vs_process *process, struct vs_event event)
 	struct vs_thread before = *thread;
 	struct vs_mark now = process->job->joined.at;
 
-	if ((event.id == VS_EV_mr_reg &&
-	     vs_map_get(&process->verbs->memory.live, VS_KEY(event.as.mr_reg.mr))) ||
-	    (event.id == VS_EV_mpi_comm &&
-	     vs_map_get(&process->mpi->handles, VS_KEY(event.as.mpi_comm.comm))))
-		return;
 	event.as.head.seq = event.first_seq;
 	event.time = MIN(event.first_time, event.time);
 	process->job->joined.is_restated = true;
@@ -152,41 +212,38 @@ static void apply_restated(struct vs_process *process, struct vs_event event)
 
 static void check_limits(const struct vs_process *process)
 {
-	const struct vs_verbs_process *verbs = process->verbs;
+	size_t objects = 0;
 
-	if (vs_map_count(&verbs->qps) + vs_map_count(&verbs->cqs) +
-		    vs_map_count(&verbs->memory.live) + vs_map_count(&verbs->addresses) +
-		    vs_map_count(&process->mpi->handles) >
-	    VS_MAX_OBJECTS)
+	VS_EACH_LAYER(layer)
+	objects += layer->count_objects(process);
+	if (objects > VS_MAX_OBJECTS)
 		process->job->refusal = "a process has more than the limit of 16,777,216 objects";
 }
 
 /* What the threads of other writers are in goes on. */
 static void note_gap(struct vs_process *process, const struct vs_event *event)
 {
+	VS_LOG("model", "pid %u at %" PRId64 " ns: %u events lost, %u not kept", process->pid,
+	       event->time, event->lost, event->wrapped);
 	process->lost += event->lost;
 	process->wrapped += event->wrapped;
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
 		if (thread->writer != event->as.head.writer)
 			continue;
-		vs_mpi_forget_calls(thread);
+		VS_TELL_LAYERS(clear_thread, thread);
 		thread->blocked.process = thread->last_call.process = NULL;
 	}
 	if (event->is_old_gap)
 		return;
 	process->intact_since = VS_NEVER;
-	vs_mpi_note_gap(process);
-	vs_verbs_note_gap(process);
+	VS_TELL_LAYERS(note_gap, process);
 }
 
-static const struct vs_call *restated_call(const struct vs_process *process,
-					   const struct vs_event *event)
+static bool restates_present_call(const struct vs_process *process, const struct vs_event *event)
 {
 	const struct vs_thread *thread = vs_map_get(&process->threads, VS_KEY(event->as.head.tid));
 
-	return thread && thread->call.at.process && thread->call.at.seq == event->first_seq
-		       ? &thread->call
-		       : NULL;
+	return thread && vs_present_call(thread) && thread->call->seq == event->first_seq;
 }
 
 static bool has_returned_since(const struct vs_process *process, const struct vs_event *event)
@@ -196,6 +253,13 @@ static bool has_returned_since(const struct vs_process *process, const struct vs
 	return thread && thread->last_call.process &&
 	       (thread->last_call.seq == event->first_seq ||
 		thread->last_call.time > event->first_time);
+}
+
+static bool is_news(const struct vs_process *process, const struct vs_event *event)
+{
+	const struct vs_layer *layer = process->job->events_of[event->id].layer;
+
+	return layer && layer->is_news && layer->is_news(process, event);
 }
 
 bool vs_is_repeat(const struct vs_job *job, const struct vs_event *event)
@@ -210,17 +274,15 @@ bool vs_is_repeat(const struct vs_job *job, const struct vs_event *event)
 	    event->first_time > process->intact_since)
 		return true;
 	if (event->first_seq == event->as.head.call)
-		return restated_call(process, event) || has_returned_since(process, event);
-	return !vs_op_id(event) || vs_map_get(&process->mpi->ops, VS_KEY(vs_op_id(event)));
+		return restates_present_call(process, event) || has_returned_since(process, event);
+	return !is_news(process, event);
 }
 
 /* A wait that began before its requests were restated learns only now what it waits for. */
 static void apply_repeat(struct vs_process *process, const struct vs_event *event)
 {
-	const struct vs_call *call =
-		event->id == VS_EV_mpi_wait ? restated_call(process, event) : NULL;
-
-	if (call && call->hidden && vs_has_gaps(process))
+	if (vs_has_gaps(process) && restates_present_call(process, event) &&
+	    is_news(process, event))
 		apply_restated(process, *event);
 }
 
@@ -229,11 +291,11 @@ void vs_job_apply(struct vs_job *job, const struct vs_event *event)
 	struct vs_process *process = job->processes.at[event->source];
 	bool is_repeat = event->may_repeat && vs_is_repeat(job, event);
 
+	VS_ASSERT(event->id <= VS_EVENT_IDS);
 	/* A marker may carry a gap, and is still no event of the job. */
 	job->events += !is_repeat && !(event->may_repeat && event->id == VS_EV_restated);
 	if (event->time > job->now)
 		job->now = event->time;
-	vs_op_put(job->joined.op);
 	job->joined = (struct vs_joined){ .at = { process, event->time, event->as.head.seq } };
 	job->lost += event->lost;
 	job->wrapped += event->wrapped;
@@ -264,6 +326,7 @@ void vs_job_finish(struct vs_job *job, int64_t live_until)
 		job->now = job->ended_from_outside;
 	else if (job->live)
 		job->now = live_until;
-	vs_mpi_finish(job);
-	vs_verbs_finish(job);
+	VS_LOG("model", "%" PRIu64 " events of %zu processes, judged at %" PRId64 " ns",
+	       job->events, job->processes.len, job->now);
+	VS_TELL_LAYERS(finish, job);
 }

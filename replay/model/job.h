@@ -1,40 +1,35 @@
 /*
- * The model: what the job's processes had done and were doing, rebuilt event by event.
- * The job owns everything here. Processes live as long as it does; MPI operations and work
- * requests only while they are in flight.
+ * The model: what the job's processes had done and were doing, rebuilt event by event. This is the
+ * part that all layers share; layer.h says how each adds its own. The job owns everything, and its
+ * processes and threads live as long as it does.
  */
 #ifndef VS_REPLAY_MODEL_JOB_H
 #define VS_REPLAY_MODEL_JOB_H
 
 #include "base/text.h"
 #include "replay/ctf/event.h"
-#include "tracepoints/mpi_calls.h"
+#include "replay/symbols/sites.h"
 
 #define VS_NEVER INT64_MAX
 
-/* Of verbs objects and communicators, in one process. */
+/* Of all layers together, in one process. */
 #define VS_MAX_OBJECTS (1 << 24)
+#define VS_MAX_LAYERS 8
 
-struct vs_collective;
 struct vs_host;
+struct vs_layer;
 
 /* Who did something, when and where. `process` is NULL if it has not happened. */
 struct vs_mark {
 	struct vs_process *process;
 	int64_t time;
 	uint32_t seq, site;
-	/* The MPI call that it happened in, or that it is. */
-	bool in_mpi;
+	/* The call of the process's runtime that it happened in, or that it is. */
+	bool in_call;
+	bool is_nested; /* there was such a call, though its opening may be lost */
 	uint16_t function;
 	uint32_t call_site;
-	uint32_t coll_seq; /* or 0 */
-};
-
-struct vs_call {
-	struct vs_mark at;
-	VS_ARRAY(struct vs_op *) ops; /* that it starts or waits for */
-	bool hidden;		      /* it also waits for something that the model does not know */
-	uint8_t list;		      /* or 0; see mpi_wait_lists.h */
+	uint32_t turn; /* its number among the collective calls of its group, or 0 */
 };
 
 /* A run of polls that found nothing. */
@@ -47,19 +42,22 @@ struct vs_polling {
 struct vs_thread {
 	uint32_t tid;
 	uint32_t writer;       /* that its calls come through */
-	struct vs_call call;   /* in progress */
-	struct vs_call polled; /* all that the present run of empty MPI polls looks for */
-	struct vs_polling polling;
-	struct vs_waited_lists *lists; /* or NULL */
-	struct vs_mark last_call;      /* the latest that returned */
-	int64_t returned;
-
-	struct vs_mark blocked; /* in a call of verbs or of the connection manager */
-	const char *blocked_in;
-	uint32_t blocked_on;   /* the call's object */
-	bool fetching;	       /* rdma_get_cm_event has just returned */
-	uint64_t work;	       /* posts and set-up calls of verbs that succeeded */
 	struct vs_mark latest; /* its latest event */
+	uint64_t work;	       /* posts and set-up calls that succeeded */
+
+	/* Calls of the runtime. */
+	const struct vs_mark *call; /* for vs_present_call() */
+	struct vs_mark last_call;   /* the latest that returned */
+	int64_t returned;
+	bool last_failed;
+
+	/* In another call that blocks. Its next event ends that. */
+	struct vs_mark blocked;
+	const struct vs_layer *blocked_layer;
+	const char *blocked_in;
+	uint32_t blocked_on; /* the call's object */
+
+	void *layers[VS_MAX_LAYERS];
 
 	/* As of the latest capture, unless the thread has made a call since. */
 	struct vs_mark captured; /* its site is the thread's stack */
@@ -71,6 +69,8 @@ struct vs_thread {
 struct vs_end {
 	struct vs_mark said;
 	struct vs_ev_process_exit words;
+	const char *error; /* over which its runtime ended it, or NULL */
+	bool is_asked_for; /* the program told its runtime to end the job */
 
 	int signal;
 	uint32_t signal_from;
@@ -82,6 +82,17 @@ struct vs_end {
 	bool oom_kill;
 };
 
+/*
+ * The library that makes a process a rank, if it has one. It is initialized and finalized, its
+ * calls say whom they wait for, and what other layers do inside them is its own business.
+ */
+struct vs_runtime {
+	const struct vs_layer *layer; /* or NULL */
+	struct vs_mark init, finalize;
+	bool finalized;
+	bool threaded; /* several threads may be in it at once */
+};
+
 struct vs_process {
 	struct vs_job *job;
 	size_t number;	      /* its place in the job's `processes` */
@@ -90,7 +101,7 @@ struct vs_process {
 	bool is_silent;	 /* only the recorder knows of it */
 	bool is_rank;	 /* as against a rank's helper, or an image that exec replaced */
 	bool is_missing; /* it emitted events, and none is in the trace */
-	bool untraced, forked, uses_mpi;
+	bool untraced, forked;
 	int rank; /* -1 if it has none; helpers have their rank's */
 	int launch_rank, launch_size;
 	char *host, *program, *job_name;
@@ -104,32 +115,24 @@ struct vs_process {
 	int64_t intact_since; /* the end of its latest gap; VS_NEVER if its last events are lost */
 	struct vs_end ending;
 
-	struct vs_map threads;
-	struct vs_map links; /* of the bundled MPI */
-	struct vs_code *code;
-	struct vs_mpi_process *mpi;
-	struct vs_verbs_process *verbs;
-};
+	struct vs_mark first_error; /* that a device reported to it */
+	int64_t leaving; /* when it began to take its connections down, if nothing else followed; or
+			    0 */
 
-/* What the model tells those who watch it being built. Any of them may be NULL. */
-struct vs_observer {
-	void *data;
-	void (*op_done)(void *data, struct vs_op *op, const struct vs_mark *in);
-	void (*matched)(void *data, const struct vs_op *send, const struct vs_op *receive);
-	/* All members have entered it; or else the trace has ended. */
-	void (*collective)(void *data, struct vs_collective *collective);
-	/* `error` is an enum vs_mpi_error. */
-	void (*call_returned)(void *data, const struct vs_thread *thread, int error);
+	struct vs_runtime runtime;
+	struct vs_map threads;
+	struct vs_map absences; /* for vs_longest_absence() */
+	struct vs_code *code;
+	void *layers[VS_MAX_LAYERS];
 };
 
 /* What the latest event turned out to belong to. */
 struct vs_joined {
 	struct vs_mark at;
-	struct vs_op *op;
-	uint32_t probe;	     /* the `seq` of the matched probe whose message a receive takes */
+	const void *item;    /* its layer's own, or NULL */
+	uint32_t object;     /* the trace's number of what it is about, or 0 */
 	struct vs_mark post; /* of a completion */
 	struct vs_mark send; /* that a receive took */
-	uint32_t qp;
 	bool is_restated;
 };
 
@@ -137,14 +140,15 @@ struct vs_job {
 	VS_ARRAY(struct vs_process *) processes; /* the trace's sources first, in their order */
 	VS_ARRAY(struct vs_host *) hosts;
 	struct vs_map hosts_heard_of; /* their names */
-	VS_ARRAY(struct vs_observer) observers;
+	struct vs_order *order;	      /* is told of causes and effects across hosts; or NULL */
 	struct vs_joined joined;
 
 	const char *refusal; /* a limit that the trace goes past, or NULL */
 	uint64_t events, lost, wrapped;
-	int64_t now;	  /* of the latest event; after vs_job_finish(), the moment to judge */
-	int64_t progress; /* when any rank last completed communication */
-	int64_t captured; /* when the latest capture began, or -1 */
+	int64_t now;	      /* of the latest event; after vs_job_finish(), the moment to judge */
+	int64_t progress;     /* when any rank last completed communication */
+	int64_t longest_call; /* of a runtime that returned, but for those that initialize it */
+	int64_t captured;     /* when the latest capture began, or -1 */
 	int64_t ended_from_outside; /* or VS_NEVER */
 	enum vs_trigger trigger;
 	int trigger_signal;
@@ -154,8 +158,11 @@ struct vs_job {
 
 	struct vs_map by_pid;
 	struct vs_symbols *symbols;
-	struct vs_mpi_job *mpi;
-	struct vs_verbs_job *verbs;
+	void *layers[VS_MAX_LAYERS];
+	struct {
+		const struct vs_layer *layer; /* NULL for the events of a process's life */
+		bool is_report;
+	} events_of[VS_EVENT_IDS + 1];
 };
 
 struct vs_job *vs_job_new(void);
@@ -170,10 +177,6 @@ void vs_job_apply(struct vs_job *job, const struct vs_event *event);
 /* Settles what was still open. `live_until` is as vs_live_until() gives it. */
 void vs_job_finish(struct vs_job *job, int64_t live_until);
 
-#define VS_NOTIFY(job, what, ...) \
-	VS_EACH(observer, (job)->observers) \
-	observer->what ? observer->what(observer->data, __VA_ARGS__) : (void)0
-
 /* Whether some of its events are not in the trace, by loss or on purpose. */
 static inline bool vs_has_gaps(const struct vs_process *process)
 {
@@ -181,6 +184,22 @@ static inline bool vs_has_gaps(const struct vs_process *process)
 }
 
 struct vs_thread *vs_thread_of(struct vs_process *process, uint32_t tid);
+
+/* The call of the runtime that it is in, or NULL. */
+static inline const struct vs_mark *vs_present_call(const struct vs_thread *thread)
+{
+	return thread->call && thread->call->process ? thread->call : NULL;
+}
+
+/* The present call returns. */
+void vs_end_call(struct vs_thread *thread, int64_t time, bool failed);
+/* How long it has stayed out of its runtime after a call at that place; 0 if never for long. */
+int64_t vs_longest_absence(const struct vs_mark *call);
+void vs_block(struct vs_thread *thread, const char *call, uint32_t object,
+	      const struct vs_event *event);
+
+/* The user's own line behind a mark: that of its own stack, or else of the call that it is in. */
+struct vs_site vs_site_of(const struct vs_mark *mark);
 
 /* Notes a report of a run of polls. */
 void vs_polling_report(struct vs_polling *polling, const struct vs_job *job, uint64_t count);

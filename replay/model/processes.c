@@ -1,10 +1,8 @@
 #include "replay/model/processes.h"
 
-#include "replay/layers/mpi/mpi.h"
-#include "replay/layers/mpi/protocol.h"
-#include "replay/layers/verbs/verbs.h"
 #include "replay/model/hosts.h"
-#include "replay/symbols/sites.h"
+#include "replay/model/layer.h"
+#include "replay/model/order.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -61,7 +59,6 @@ static struct vs_process *add_process(struct vs_job *job, const struct vs_ev_pro
 		.job = job,
 		.number = job->processes.len,
 		.forked = start->forked,
-		.uses_mpi = start->uses_mpi,
 		.rank = start->rank < 0 ? -1 : start->rank,
 		.launch_rank = start->rank,
 		.launch_size = start->ranks,
@@ -76,9 +73,9 @@ static struct vs_process *add_process(struct vs_job *job, const struct vs_ev_pro
 		.latest = { .process = process, .time = time },
 		.ending = { .time = VS_NEVER, .status = -1 },
 		.code = vs_code_new(),
-		.mpi = VS_NEW(struct vs_mpi_process),
-		.verbs = VS_NEW(struct vs_verbs_process),
 	};
+	VS_EACH_LAYER(layer)
+	process->layers[layer->number] = vs_alloc(1, layer->process_size);
 	VS_PUSH(job->processes, process);
 	return process;
 }
@@ -86,12 +83,15 @@ static struct vs_process *add_process(struct vs_job *job, const struct vs_ev_pro
 void vs_job_add_source(struct vs_job *job, const struct vs_event *first)
 {
 	struct vs_ev_process_start start = { .rank = -1, .ranks = -1 };
+	struct vs_process *process;
 
 	if (first->id == VS_EV_process_start)
 		start = first->as.process_start;
 	if (first->id == VS_EV_record_start)
 		start.host = first->as.record_start.host;
-	add_process(job, &start, first->time)->is_recorder = first->id == VS_EV_record_start;
+	process = add_process(job, &start, first->time);
+	process->is_recorder = first->id == VS_EV_record_start;
+	VS_TELL_LAYERS(notice, process, first);
 }
 
 static int by_start(const void *a, const void *b)
@@ -272,6 +272,7 @@ void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event 
 			recorder->part->recorder_ended = true;
 		break;
 	case VS_EV_host_heard:
+		vs_order_heartbeat(&event->as.host_heard, &job->joined.at);
 		free(vs_map_put(&job->hosts_heard_of, pid_key(event->as.host_heard.host, 0),
 				vs_strdup(event->as.host_heard.host)));
 		break;
@@ -311,18 +312,21 @@ static void free_thread(void *value)
 {
 	struct vs_thread *thread = value;
 
-	vs_mpi_forget_calls(thread);
-	free(thread->call.ops.at);
-	free(thread->polled.ops.at);
+	VS_TELL_LAYERS(clear_thread, thread);
+	VS_EACH_LAYER(layer)
+	free(thread->layers[layer->number]);
 	free(thread);
 }
 
 void vs_process_free(struct vs_process *process)
 {
 	vs_map_clear(&process->threads, free_thread);
-	vs_mpi_process_free(process->mpi);
-	vs_protocol_clear(process);
-	vs_verbs_process_free(process->verbs);
+	VS_EACH_LAYER(layer)
+	{
+		layer->clear_process(process);
+		free(process->layers[layer->number]);
+	}
+	vs_map_clear(&process->absences, free);
 	vs_code_free(process->code);
 	free(process->host);
 	free(process->program);

@@ -1,35 +1,9 @@
 #include "replay/model/waits.h"
 
-#include "replay/layers/mpi/wait_lists.h"
-#include "replay/layers/verbs/verbs.h"
-#include "replay/model/names.h"
-#include "replay/symbols/sites.h"
+#include "replay/model/layer.h"
+#include "replay/model/processes.h"
 
-#include <fnmatch.h>
 #include <string.h>
-
-#define MAX_OPS_NAMED 2
-
-static void add_mpi_wait(struct vs_waits *waits, const struct vs_thread *thread, int64_t time)
-{
-	const struct vs_mpi_info *info = vs_mpi_info(thread->call.at.function);
-	bool in_call = thread->call.at.process != NULL;
-	struct vs_wait wait = { .thread = thread };
-
-	if (vs_polling_at(&thread->polling, time) && (!in_call || vs_mpi_polls(info))) {
-		wait.call = vs_whole_polling(thread);
-		wait.polls = true;
-		wait.any = wait.call->at.function != VS_MPI_Testall;
-	} else if (in_call) {
-		wait.call = vs_whole_call(thread);
-		wait.any = info->variety == VS_IS_ANY || info->variety == VS_IS_SOME;
-	} else {
-		return;
-	}
-	wait.at = wait.call->at;
-	wait.name = vs_mpi_info(wait.at.function)->name;
-	VS_PUSH(waits->all, wait);
-}
 
 static int by_time(const void *a, const void *b)
 {
@@ -37,62 +11,10 @@ static int by_time(const void *a, const void *b)
 			  ((const struct vs_wait *)b)->at.time);
 }
 
-static bool has_a_channel(const struct vs_process *process)
-{
-	VS_EACH_VALUE(struct vs_cq, cq, process->verbs->cqs)
-		if (cq->channel && !cq->destroyed)
-			return true;
-	return false;
-}
-
-/* A program that waits on a channel's descriptor does so out of the hooks' sight. */
-static void add_descriptor_wait(struct vs_waits *waits, const struct vs_thread *thread)
-{
-	const char *call = vs_site_of(&thread->captured).inside;
-
-	if (!thread->latest.process || !call || !has_a_channel(thread->latest.process) ||
-	    fnmatch("*(_)?(e)@(poll|ppoll|select|pselect)?(_*)", call, FNM_EXTMATCH))
-		return;
-	VS_PUSH(waits->all, (struct vs_wait){ .at = thread->latest,
-					      .thread = thread,
-					      .name = call + strspn(call, "_"),
-					      .for_cq_event = true });
-}
-
-static void add_verbs_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time)
-{
-	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
-		if (thread->blocked.process)
-			VS_PUSH(waits->all,
-				(struct vs_wait){ .at = thread->blocked,
-						  .thread = thread,
-						  .name = thread->blocked_in,
-						  .for_cq_event = !strcmp(thread->blocked_in,
-									  "ibv_get_cq_event"),
-						  .channel = thread->blocked_on });
-		else if (!thread->call.at.process)
-			add_descriptor_wait(waits, thread);
-	}
-	VS_EACH_VALUE(struct vs_cq, cq, process->verbs->cqs)
-		if (vs_polling_at(&cq->polling, time))
-			VS_PUSH(waits->all, (struct vs_wait){ .at = cq->polling.at,
-							      .cq = cq,
-							      .name = "ibv_poll_cq",
-							      .polls = true });
-	VS_EACH_VALUE(struct vs_refusal, refusal, process->verbs->refusals)
-		if (vs_is_retried(refusal, time))
-			VS_PUSH(waits->all, (struct vs_wait){ .at = refusal->at,
-							      .name = refusal->call,
-							      .polls = true });
-}
-
 void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time)
 {
 	waits->all.len = 0;
-	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
-		add_mpi_wait(waits, thread, time);
-	if (!process->mpi->init.process || process->mpi->finalized)
-		add_verbs_waits(waits, process, time);
+	VS_TELL_LAYERS(waits, waits, process, time);
 	VS_SORT(waits->all, by_time);
 }
 
@@ -106,40 +28,18 @@ const struct vs_thread *vs_main_thread(const struct vs_process *process)
 	return best;
 }
 
-static bool has_unmatched(const struct vs_call *call)
+const char *vs_wait_name(struct vs_pool *pool, const struct vs_wait *wait)
 {
-	VS_EACH(op, call->ops)
-		if (!(*op)->done && !(*op)->partner.process)
-			return true;
-	return false;
+	return wait->at.in_call ? vs_call_name(pool, &wait->at) : wait->name;
 }
 
 const char *vs_wait_text(struct vs_pool *pool, const struct vs_wait *wait)
 {
-	const char *text = vs_text(pool, "%s %s", wait->polls ? "polling" : "in",
-				   wait->call ? vs_call_name(pool, &wait->at) : wait->name);
-	const char *ops = NULL;
-	int open = 0, named = 0;
-	bool only_unmatched;
+	const char *awaited =
+		wait->layer->awaited_text ? wait->layer->awaited_text(pool, wait) : NULL;
 
-	if (!wait->call)
-		return text;
-	/* A matched operation is not what holds the call up, though it ends only with the call. */
-	only_unmatched = has_unmatched(wait->call);
-	VS_EACH(each, wait->call->ops) {
-		const struct vs_op *op = *each;
-
-		if (op->kind == VS_COLLECTIVE && op->at.seq == wait->at.seq)
-			return vs_text(pool, "%s on %s", text, vs_comm_name(pool, op->comm));
-		open += !op->done;
-		if (op->done || (only_unmatched && op->partner.process) || named == MAX_OPS_NAMED)
-			continue;
-		ops = vs_join(pool, ops, wait->any ? " or " : " and ", vs_op_phrase(pool, op));
-		named++;
-	}
-	if (open > named)
-		ops = vs_text(pool, "%s, among %d operations", ops, open);
-	return vs_join(pool, text, " for ", ops);
+	return vs_text(pool, "%s %s%s", wait->polls ? "polling" : "in", vs_wait_name(pool, wait),
+		       awaited ?: "");
 }
 
 struct vs_mark vs_wait_mark(const struct vs_wait *wait)
@@ -154,4 +54,81 @@ struct vs_mark vs_wait_mark(const struct vs_wait *wait)
 	if (captured && (!line || !wait->polls || !strcmp(line, captured)))
 		mark.site = wait->thread->captured.site;
 	return mark;
+}
+
+size_t vs_count_others(const struct vs_need *need)
+{
+	const struct vs_processes *ranks = &need->from->ranks;
+
+	return ranks->all.len -
+	       (need->from->what && vs_processes_has(ranks, need->wait->at.process));
+}
+
+static void free_suppliers(void *suppliers)
+{
+	vs_processes_clear(&((struct vs_suppliers *)suppliers)->ranks);
+	free(suppliers);
+}
+
+void vs_needs_clear(struct vs_needs *needs)
+{
+	free(needs->all.at);
+	vs_map_clear(&needs->suppliers, free_suppliers);
+	vs_pool_clear(&needs->pool);
+}
+
+struct vs_suppliers *vs_suppliers_of(struct vs_needs *needs, const void *owner, unsigned part,
+				     bool *is_new)
+{
+	size_t count = vs_map_count(&needs->suppliers);
+	struct vs_suppliers *suppliers = vs_map_ensure(
+		&needs->suppliers, VS_KEY((uintptr_t)owner, part), sizeof(*suppliers));
+
+	*is_new = vs_map_count(&needs->suppliers) > count;
+	if (*is_new)
+		suppliers->number = count;
+	return suppliers;
+}
+
+void vs_add_supplier(struct vs_suppliers *suppliers, const struct vs_process *process)
+{
+	if (process && process->is_rank)
+		vs_processes_add(&suppliers->ranks, process);
+	else
+		suppliers->has_strangers = true;
+}
+
+const struct vs_suppliers *vs_only_supplier(struct vs_needs *needs,
+					    const struct vs_process *process)
+{
+	bool is_new;
+	struct vs_suppliers *suppliers = vs_suppliers_of(needs, process, 0, &is_new);
+
+	if (is_new)
+		vs_add_supplier(suppliers, process);
+	return suppliers;
+}
+
+const struct vs_suppliers *vs_any_supplier(struct vs_needs *needs, const struct vs_job *job)
+{
+	bool is_new;
+	struct vs_suppliers *suppliers = vs_suppliers_of(needs, job, 0, &is_new);
+
+	if (!is_new)
+		return suppliers;
+	suppliers->what = "something from any rank";
+	VS_EACH_RANK(process, job)
+		vs_add_supplier(suppliers, process);
+	return suppliers;
+}
+
+/* A runtime's own threads wait for events all their lives, and never call it. */
+bool vs_is_blocked_in(const struct vs_thread *thread, const struct vs_layer *layer)
+{
+	const struct vs_process *process = thread->blocked.process;
+
+	if (!process || thread->blocked_layer != layer || thread->blocked.is_nested)
+		return false;
+	return !process->runtime.init.process || process->runtime.finalized ||
+	       thread->last_call.process;
 }

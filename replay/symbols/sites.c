@@ -149,7 +149,7 @@ static const char *line_text(struct vs_pool *pool, const struct vs_frame *frame,
 		return vs_text(pool, "%s:%d", basename(frame->file), frame->line);
 	if (frame->function)
 		return vs_text(pool, "%s+0x%" PRIx64 " in %s", basename(module->path), address,
-			       frame->function);
+			       vs_demangled(pool, frame->function));
 	return vs_text(pool, "%s+0x%" PRIx64, basename(module->path), address);
 }
 
@@ -213,37 +213,14 @@ void vs_code_look_up_all(const struct vs_code *code, struct vs_symbols *symbols,
 	}
 }
 
-static struct vs_site site_numbered(const struct vs_process *process, uint32_t id)
+struct vs_site vs_code_site(const struct vs_code *code, struct vs_symbols *symbols, uint32_t id)
 {
-	struct stack *stack = id && process ? vs_map_get(&process->code->stacks, VS_KEY(id)) : NULL;
+	struct stack *stack = id ? vs_map_get(&code->stacks, VS_KEY(id)) : NULL;
 
 	if (!stack)
 		return (struct vs_site){ 0 };
 	if (!stack->resolved)
-		stack->site = resolve(process->job->symbols, vs_symbols_pool(process->job->symbols),
-				      process->code, stack);
+		stack->site = resolve(symbols, vs_symbols_pool(symbols), code, stack);
 	stack->resolved = true;
 	return stack->site;
-}
-
-struct vs_site vs_site_of(const struct vs_mark *mark)
-{
-	struct vs_site site = site_numbered(mark->process, mark->site);
-
-	return site.line || !mark->in_mpi ? site : site_numbered(mark->process, mark->call_site);
-}
-
-uint32_t vs_event_site(const struct vs_event *event)
-{
-	static size_t offsets[VS_EVENT_IDS + 1];
-	static bool ready;
-
-	for (int id = 0; !ready && id < VS_EVENT_IDS; id++)
-		for (const struct vs_field *field = vs_event_fields(id); field->name; field++)
-			if (!strcmp(field->name, "site"))
-				offsets[id] = field->offset;
-	ready = true;
-	return offsets[event->id]
-		       ? *(const uint32_t *)((const char *)&event->as + offsets[event->id])
-		       : 0;
 }

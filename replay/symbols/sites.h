@@ -2,7 +2,8 @@
 #ifndef VS_REPLAY_SYMBOLS_SITES_H
 #define VS_REPLAY_SYMBOLS_SITES_H
 
-#include "replay/model/job.h"
+#include "base/text.h"
+#include "tracepoints/events.h"
 
 /* The files that have been opened, for all processes. */
 struct vs_symbols *vs_symbols_new(void);
@@ -28,9 +29,7 @@ struct vs_site {
 	const char *inside;  /* the library function that the line called, or NULL */
 };
 
-/* The user's own line behind a mark: that of its own stack, or else of its MPI call. */
-struct vs_site vs_site_of(const struct vs_mark *mark);
-/* The `site` field of any event, or 0. */
-uint32_t vs_event_site(const struct vs_event *event);
+/* `id` is a `site` field, or what vs_code_add_capture() gave. */
+struct vs_site vs_code_site(const struct vs_code *code, struct vs_symbols *symbols, uint32_t id);
 
 #endif

@@ -218,6 +218,20 @@ static size_t answer(struct vs_symbols *symbols, const struct question *asked,
 	return vs_lines_get(symbols->found, file->name, asked->address, frames, room);
 }
 
+/* Of the Itanium C++ ABI, which has no header for C. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+
+const char *vs_demangled(struct vs_pool *pool, const char *name)
+{
+	const char *symbol = vs_text(pool, "%.*s", (int)strcspn(name, "@"), name);
+	char *plain = strncmp(symbol, "_Z", 2) ? NULL : __cxa_demangle(symbol, NULL, NULL, NULL);
+
+	symbol = plain ? vs_text(pool, "%s", plain) : symbol;
+	free(plain);
+	return symbol;
+}
+
 const char *vs_symbols_function(struct vs_symbols *symbols, const char *path, const char *build_id,
 				uint64_t address)
 {
@@ -230,7 +244,7 @@ const char *vs_symbols_function(struct vs_symbols *symbols, const char *path, co
 		return NULL;
 	/* As it is called: not __pthread_mutex_lock@GLIBC_2.2.5. */
 	name += strncmp(name, "__", 2) ? 0 : strspn(name, "_");
-	return vs_text(&symbols->pool, "%.*s", (int)strcspn(name, "@"), name);
+	return vs_demangled(&symbols->pool, name);
 }
 
 static void report(struct vs_symbols *symbols, struct file *file, const char *path)

@@ -21,4 +21,7 @@ int vs_symbols_store(const struct vs_symbols *symbols, const char *path);
 /* Reads such a file, which may be missing or damaged. For use before any look-up. */
 void vs_symbols_load(struct vs_symbols *symbols, const char *path);
 
+/* A symbol as its source spells it, without a version. */
+const char *vs_demangled(struct vs_pool *pool, const char *name);
+
 #endif

@@ -26,7 +26,7 @@ foreach(name cli/input inspect/output inspect/progress record/support record/ltt
   list(APPEND sources ${top}/${name}.c)
 endforeach()
 add_library(product STATIC ${sources})
-target_link_libraries(product PUBLIC PkgConfig::LIBRARIES m)
+target_link_libraries(product PUBLIC PkgConfig::LIBRARIES m stdc++)
 
 file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *_fuzz.c)
 foreach(file ${targets})

@@ -170,7 +170,7 @@ static void check_verdict(struct vs_verdict *verdict)
 {
 	VS_HOLDS(verdict->headline && *verdict->headline);
 	VS_EACH(each, verdict->findings) {
-		const struct vs_finding *finding = *each;
+		const struct vs_node *finding = *each;
 
 		VS_HOLDS(finding->kind && finding->summary && finding->advice);
 		VS_HOLDS(finding->is_warning || verdict->outcome != VS_HEALTHY);
@@ -189,7 +189,7 @@ static void play(const struct script *script, bool is_live)
 	struct vs_verdict *verdict;
 
 	vs_job_begin(job);
-	diagnosis = vs_diagnosis_begin(job);
+	diagnosis = vs_diagnosis_begin(job, vs_analyzers);
 	VS_EACH(event, script->events) {
 		vs_job_apply(job, event);
 		vs_print_event(job, event);

@@ -1,14 +1,20 @@
-// Random verbs jobs on the software device. The environment can ask for more:
+// Random jobs on the software device. The environment can ask for more:
 //
-//	VERBSCOPE_SEEDS=1000	how many seeds
+//	VERBSCOPE_SEEDS=1000	how many seeds; each makes a verbs job, and one of MPI or of both
 //	VERBSCOPE_FIRST_SEED=1	the first of them
+//	VERBSCOPE_TRACES=DIR	keeps the traces there, and judges those that it has without
+// recording
 #include "tests/harness/harness.hpp"
 
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <regex>
 #include <sstream>
 #include <utility>
 
 extern "C" {
-#include "tests/random/thinned.h"
+#include "tests/random/conditions.h"
 }
 
 namespace
@@ -16,41 +22,85 @@ namespace
 
 // Ranks sleep while they wait, so several jobs share the cores well.
 constexpr int AT_ONCE = 6;
+const std::string VERBS = "random-job", MPI = "random-mpi-job", SURVIVED = "survived ";
 
 struct Trial {
-	std::string name, arguments, expected;
+	std::string name;
+	std::vector<std::string> faults; // as the plan words them
+	bool has_survived;		 // the last of them
 };
 
-struct Said {
-	std::string cause; // as the plan words it
-	bool is_proven;
-	size_t findings;
-};
-
-std::vector<std::string> lines_of(const std::string &text)
+std::vector<std::string> split(const std::string &text, const char *separator)
 {
-	std::istringstream stream(text);
-	std::vector<std::string> lines;
+	std::regex between(separator);
 
-	for (std::string line; std::getline(stream, line);)
-		lines.push_back(line);
-	return lines;
+	return { std::sregex_token_iterator(text.begin(), text.end(), between, -1), {} };
 }
 
-Said said_by(const vs::Json &verdict)
+std::string label_of(const vs::Json &finding)
 {
-	if (!verdict["findings"].size())
-		return { verdict["outcome"].str(), false, 0 };
-
-	vs::Json root = verdict["findings"].at(0);
-	std::string cause = root["kind"].str();
+	std::string label = finding["kind"].str();
 	const char *separator = " ";
 
-	if (!root["reason"].is_null())
-		cause += "/" + root["reason"].str();
-	for (long long rank : root["ranks"].nums())
-		cause += std::exchange(separator, ",") + std::to_string(rank);
-	return { cause, root["confidence"].str() == "proven", verdict["findings"].size() };
+	if (!finding["reason"].is_null())
+		label += "/" + finding["reason"].str();
+	for (long long rank : finding["ranks"].nums())
+		label += std::exchange(separator, ",") + std::to_string(rank);
+	return label;
+}
+
+std::optional<vs::Json> finding_for(const vs::Json &verdict, const std::string &fault)
+{
+	for (const vs::Json &finding : verdict["findings"].items())
+		if (label_of(finding) == fault)
+			return finding;
+	return {};
+}
+
+std::string story(const Trial &trial, const vs::Json &verdict)
+{
+	std::string text = trial.name + ": expected";
+
+	for (const std::string &fault : trial.faults)
+		text += " [" + fault + "]";
+	text += ", got " + verdict["outcome"].str();
+	for (const vs::Json &finding : verdict["findings"].items())
+		text += " [" + label_of(finding) + " " + finding["confidence"].str() + "]";
+	return text;
+}
+
+// What a finding of the whole trace cites; and from the first traffic that it cites, all on its
+// ranks.
+struct Survival {
+	bool of_cited = true, of_all = true;
+};
+
+Survival survival(const vs::Json &finding, const vs::Json &traffic)
+{
+	std::set<std::pair<long long, long long>> cited;
+	std::vector<long long> blamed = finding["ranks"].nums();
+	std::set<long long> ranks(blamed.begin(), blamed.end());
+	std::map<long long, bool> in_gap;
+	bool has_begun = false;
+	Survival kept;
+
+	for (const vs::Json &item : finding["evidence"].items()) {
+		cited.insert({ item["rank"].num(), item["time_ns"].num() });
+		ranks.insert(item["rank"].num());
+	}
+	for (const vs::Json &item : traffic.items()) {
+		std::vector<long long> event = item.nums();
+		bool is_cited = cited.count({ event[0], event[1] });
+
+		// Nothing tells when a lost event was, but that it came before its rank's next.
+		kept.of_all &=
+			!(has_begun && ranks.count(event[0]) && (event[2] || in_gap[event[0]]));
+		has_begun |= is_cited;
+		in_gap[event[0]] = event[2];
+		kept.of_cited &= !(is_cited && event[2]);
+	}
+	kept.of_all &= kept.of_cited;
+	return kept;
 }
 
 unsigned setting(const char *name, unsigned usual)
@@ -58,86 +108,130 @@ unsigned setting(const char *name, unsigned usual)
 	return getenv(name) ? (unsigned)std::stoul(getenv(name)) : usual;
 }
 
+struct Share {
+	int named = 0, of = 0;
+
+	void add(bool counts, bool is_named)
+	{
+		of += counts;
+		named += counts && is_named;
+	}
+};
+
 class RandomJobs : public testing::Test
 {
       protected:
-	void add(const std::string &arguments)
+	void add(const std::string &program, unsigned seed, const std::string &fault = "")
 	{
+		std::string arguments = " " + std::to_string(seed) + " " + fault;
 		std::vector<std::string> plan =
-			lines_of(dir.must("random-job --plan " + arguments).out);
-		std::string name = "t" + std::to_string(trials.size());
-		std::string limits =
-			plan.at(1) == "healthy" ? "--timeout 100" : "--stall-timeout 2 --timeout 7";
+			split(dir.must(program + " --plan" + arguments).out, "\n");
+		Trial trial = { traces + "/" + program + "-" + std::to_string(seed),
+				split(std::regex_replace(plan.at(1),
+							 std::regex(SURVIVED + "|healthy"), ""),
+				      " \\+ "),
+				vs::contains(plan.at(1), SURVIVED) };
+		std::string launcher =
+			program == MPI ? "verbscope-mpirun -n" : vs::source("tests/cases/launch");
 
-		trials.push_back({ name, arguments, plan.at(1) });
-		script += "verbscope record -o " + name + " --soft " + plan.at(2) + " " + limits +
-			  " -- " + vs::source("tests/cases/launch") + " " + plan.at(0) +
-			  " random-job " + arguments + " >" + name + ".log 2>&1; true\n";
+		if (plan.at(1) == "healthy")
+			trial.faults.clear();
+		trials.push_back(trial);
+		if (!std::filesystem::exists(trial.name))
+			script += "CASE_DIR=$(mktemp -d -p .) verbscope record -o " + trial.name +
+				  " --soft " + plan.at(2) + " -- " + launcher + " " + plan.at(0) +
+				  " " + program + arguments + " >" + trial.name +
+				  ".log 2>&1; true\n";
 	}
 
-	void record()
-	{
-		dir.write("jobs", script);
-		dir.must("ulimit -c 0; xargs -d '\\n' -n 1 -P " + std::to_string(AT_ONCE) +
-				 " sh -c <jobs",
-			 vs::LIMIT_S + 2 * (int)trials.size());
-	}
-
-	Said thinned(const Trial &trial)
+	static vs::Json diagnose(const Trial &trial, unsigned loss_seed, unsigned order_seed)
 	{
 		std::unique_ptr<char, decltype(&free)> text(
-			vs_diagnose_thinned(dir.path(trial.name).c_str(),
-					    (unsigned)(&trial - trials.data())),
-			free);
+			vs_diagnose_under(trial.name.c_str(), loss_seed, order_seed), free);
 
-		return said_by(vs::Json::parse(text ? text.get() : ""));
+		return vs::Json::parse(text ? text.get() : "");
 	}
 
-	// Returns whether the whole trace got the right verdict.
-	bool judge(const Trial &trial)
+	static void expect_no_false_proof(const Trial &trial, const vs::Json &verdict,
+					  const char *how)
 	{
-		Said whole = said_by(dir.diagnose(trial.name)), part = thinned(trial);
-		bool is_right = whole.cause == trial.expected && whole.findings <= 1;
-		std::string story = trial.name + ", random-job " + trial.arguments + ": expected " +
-				    trial.expected + ", got ";
-
-		if (!is_right)
-			printf("%s%s, in %zu findings\n", story.c_str(), whole.cause.c_str(),
-			       whole.findings);
-		EXPECT_FALSE(whole.is_proven && whole.cause != trial.expected)
-			<< story << whole.cause;
-		EXPECT_FALSE(part.is_proven && part.cause != trial.expected)
-			<< story << part.cause << " with events lost";
-		if (trial.expected == "healthy") {
-			EXPECT_EQ(whole.cause, "healthy") << story;
-			EXPECT_EQ(part.cause, "healthy") << story << "that with events lost";
-		} else {
-			faulty++;
-			proven += whole.is_proven;
-			right_with_loss += part.cause == trial.expected;
-			proven_with_loss += part.is_proven;
+		for (const vs::Json &finding : verdict["findings"].items())
+			EXPECT_TRUE(finding["confidence"].str() != "proven" ||
+				    std::count(trial.faults.begin(), trial.faults.end(),
+					       label_of(finding)))
+				<< story(trial, verdict) << how;
+		if (trial.faults.empty()) {
+			EXPECT_EQ(verdict["outcome"].str(), "healthy")
+				<< story(trial, verdict) << how;
+			EXPECT_EQ(verdict["findings"].size(), 0) << story(trial, verdict) << how;
 		}
-		return is_right;
 	}
 
-	// Returns how many were wrong.
-	int judge_all()
+	void judge_fault(const Trial &trial, const std::string &fault, const vs::Json &verdict,
+			 const vs::Json &lossy)
 	{
-		int wrong = 0;
+		std::optional<vs::Json> found = finding_for(verdict, fault),
+					still = finding_for(lossy, fault);
+		Survival kept =
+			found ? survival(*found, lossy["traffic"]) : Survival{ false, false };
 
+		whole.add(true, found.has_value());
+		proven += found && (*found)["confidence"].str() == "proven";
+		with_loss.add(true, still.has_value());
+		proven_with_loss += still && (*still)["confidence"].str() == "proven";
+		cited.add(kept.of_cited, still.has_value());
+		surviving.add(kept.of_all, still.has_value());
+		if (kept.of_all && !still)
+			printf("%s, with events lost and [%s] surviving\n",
+			       story(trial, lossy).c_str(), fault.c_str());
+	}
+
+	void judge(const Trial &trial, unsigned seed)
+	{
+		vs::Json verdict = diagnose(trial, 0, 0), lossy = diagnose(trial, seed, 0);
+		vs::Json findings = verdict["findings"];
+		int named = whole.named;
+
+		EXPECT_EQ(diagnose(trial, 0, seed).dump(), verdict.dump())
+			<< trial.name << ", shuffled";
+		expect_no_false_proof(trial, verdict, "");
+		expect_no_false_proof(trial, lossy, ", with events lost");
+		for (const std::string &fault : trial.faults)
+			judge_fault(trial, fault, verdict, lossy);
+		faulty += !trial.faults.empty();
+		if (whole.named - named == (int)trial.faults.size() &&
+		    findings.size() == trial.faults.size() &&
+		    !(trial.has_survived && label_of(findings.at(0)) == trial.faults.back() &&
+		      verdict["outcome"].str() == "hung"))
+			return;
+		wrong++;
+		printf("%s\n", story(trial, verdict).c_str());
+	}
+
+	void record_and_judge()
+	{
+		dir.write("jobs", script);
+		dir.must("ulimit -c 0; xargs -r -d '\\n' -n 1 -P " + std::to_string(AT_ONCE) +
+				 " sh -c <jobs",
+			 vs::LIMIT_S + 2 * (int)trials.size());
 		for (const Trial &trial : trials)
-			wrong += !judge(trial);
-		printf("%zu jobs, %d with a fault: %d wrong, %d proven. With events lost: %d "
-		       "faults "
-		       "right, %d proven\n",
-		       trials.size(), faulty, wrong, proven, right_with_loss, proven_with_loss);
-		return wrong;
+			judge(trial,
+			      (unsigned)std::hash<std::string>()(trial.name.substr(traces.size())) |
+				      1);
+		printf("%zu jobs, %d with faults: %d with a wrong, missing or further finding.\n"
+		       "Whole: %d of %d faults named, %d proven.\n"
+		       "With events lost: %d named, %d proven; %d of the %d whose cited events "
+		       "survive; "
+		       "%d of the %d whose evidence survives.\n",
+		       trials.size(), faulty, wrong, whole.named, whole.of, proven, with_loss.named,
+		       proven_with_loss, cited.named, cited.of, surviving.named, surviving.of);
 	}
 
 	vs::Scratch dir;
+	std::string traces = getenv("VERBSCOPE_TRACES") ?: dir.path("."), script;
 	std::vector<Trial> trials;
-	std::string script;
-	int faulty = 0, proven = 0, right_with_loss = 0, proven_with_loss = 0;
+	Share whole, with_loss, cited, surviving;
+	int faulty = 0, wrong = 0, proven = 0, proven_with_loss = 0;
 };
 
 } // namespace
@@ -146,30 +240,30 @@ TEST_F(RandomJobs, EachFaultIsNamed)
 {
 	unsigned seed = setting("VERBSCOPE_FIRST_SEED", 1);
 
-	for (const std::string &fault : lines_of(dir.must("random-job --faults").out))
-		add(std::to_string(seed++) + " " + fault);
-	record();
-	EXPECT_EQ(judge_all(), 0);
+	for (const std::string &program : { VERBS, MPI })
+		for (const std::string &fault : split(dir.must(program + " --faults").out, "\n"))
+			add(program, seed++, fault);
+	record_and_judge();
+	EXPECT_EQ(wrong, 0);
 }
 
 TEST_F(RandomJobs, AreJudgedRightly)
 {
-	unsigned first = setting("VERBSCOPE_FIRST_SEED", 1), count = setting("VERBSCOPE_SEEDS", 36);
+	unsigned first = setting("VERBSCOPE_FIRST_SEED", 1), count = setting("VERBSCOPE_SEEDS", 20);
 
 	for (unsigned seed = first; seed < first + count; seed++)
-		add(std::to_string(seed));
-	record();
-
-	int wrong = judge_all();
-
+		for (const std::string &program : { VERBS, MPI })
+			add(program, seed);
+	record_and_judge();
 	EXPECT_LE(wrong * 100, faulty);
+	EXPECT_GE(surviving.named * 100, surviving.of * 99);
 }
 
 // Each waits for a send that was refused, while a message lies on its other CQ.
 TEST_F(RandomJobs, ARefusedSendIsNotAWrongCq)
 {
-	add("1323");
-	add("1817");
-	record();
-	EXPECT_EQ(judge_all(), 0);
+	add(VERBS, 1323, "post-rejected/inline-size");
+	add(VERBS, 1817, "post-rejected/sge-count");
+	record_and_judge();
+	EXPECT_EQ(wrong, 0);
 }

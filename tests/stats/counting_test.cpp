@@ -188,7 +188,7 @@ TEST(Counting, QuantilesAreGoodToASixteenth)
 TEST(Counting, NonsenseStillGivesADocumentWithNoNegativeFigure)
 {
 	for (unsigned round = 1; round <= 100; round++) {
-		vs::Verbs job(3, "IBV_QPT_RC", "", true);
+		vs::Verbs job(3, "IBV_QPT_RC", "", vs::Verbs::UNDER_MPI);
 		unsigned seed = round;
 
 		job.pair();

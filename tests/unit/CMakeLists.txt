@@ -1,5 +1,5 @@
 # The model and the analyzers, on scripted events; and the reading of recorded traces.
-add_library(vs_unit STATIC draft.c script.c job.cpp verbs_job.cpp)
+add_library(vs_unit STATIC draft.c script.c shuffle.c job.cpp verbs_job.cpp)
 target_link_libraries(vs_unit PUBLIC vs_harness vs_inspect)
 vs_sanitize(vs_unit)
 

@@ -74,13 +74,14 @@ TEST(Death, AllThatForgetFinalizeShareOneFinding)
 	EXPECT_EQ(job.says(), "failed: rank-died/exit 0,1,2");
 }
 
-TEST(Death, IsNotAnExitStatusAfterFinalize)
+TEST(Death, IsAlsoAnExitStatusAfterFinalize)
 {
 	Job job(1);
 
 	job.all(collective("MPI_Barrier")).all(other("MPI_Finalize"));
 	job.event(0, "process_exit how=exit code=3").ends(0, "status=768");
-	EXPECT_EQ(job.says(), "healthy");
+	EXPECT_EQ(job.says(), "failed: rank-died/exit 0");
+	EXPECT_EQ(job.root("summary"), "rank 0 exited with status 3 after MPI_Finalize");
 }
 
 TEST(Stall, TakesItsReasonFromTheCapture)

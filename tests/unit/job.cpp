@@ -51,7 +51,7 @@ Call other(const std::string &function)
 	return { "mpi_enter site=4 function=" + function, "" };
 }
 
-Job::Job(int count, bool mpi, bool threaded) : running(vs_script_new(count)), ranks(count + 1)
+Job::Job(int count, bool mpi, bool threaded) : running(vs_script_new(count, 0)), ranks(count + 1)
 {
 	recorder("record_start");
 	for (int rank = 0; mpi && rank < count; rank++) {
@@ -69,6 +69,12 @@ Job::~Job()
 		free(vs_script_diagnose(running, -1));
 }
 
+bool Job::play(vs_script *script, const Line &line)
+{
+	return vs_script_event(script, line.source, line.time, line.lost, line.dropped,
+			       line.text.c_str());
+}
+
 Job &Job::event(int rank, const std::string &line)
 {
 	Rank &own = ranks.at(rank);
@@ -77,8 +83,8 @@ Job &Job::event(int rank, const std::string &line)
 	own.seq += 1 + own.lost;
 	head = format(" seq=%d tid=%d call=%d", own.seq, VS_FIRST_PID + rank + 1000 * own.thread,
 		      own.threads[own.thread].call);
-	if (!vs_script_event(running, rank, time += 1000, own.lost - own.dropped, own.dropped,
-			     (line + head).c_str()))
+	lines.push_back({ rank, time += 1000, own.lost - own.dropped, own.dropped, line + head });
+	if (!play(running, lines.back()))
 		throw std::invalid_argument("not in the schema: " + line);
 	own.lost = own.dropped = 0;
 	return *this;
@@ -231,23 +237,38 @@ vs_script *Job::script() const
 	return running;
 }
 
+Json Job::diagnose(vs_script *script) const
+{
+	std::unique_ptr<char, decltype(&free)> text(vs_script_diagnose(script, live ? time : -1),
+						    free);
+
+	return Json::parse(text.get());
+}
+
 Json Job::verdict()
 {
-	if (!result) {
-		std::unique_ptr<char, decltype(&free)> text(
-			vs_script_diagnose(std::exchange(running, nullptr), live ? time : -1),
-			free);
-
-		result = Json::parse(text.get());
-	}
+	if (!result)
+		result = diagnose(std::exchange(running, nullptr));
 	return *result;
+}
+
+Json Job::verdict_in_order(unsigned seed) const
+{
+	vs_script *script = vs_script_new((int)ranks.size() - 1, seed);
+
+	for (const Line &line : lines)
+		play(script, line);
+	return diagnose(script);
 }
 
 std::string Job::says()
 {
 	std::string said = verdict()["outcome"].str();
 	const char *between = ": ";
+	Json shuffled = verdict_in_order(1 + (unsigned)lines.size());
 
+	EXPECT_EQ(shuffled["findings"].dump(), verdict()["findings"].dump())
+		<< "with the analyzers shuffled";
 	for (const Json &finding : verdict()["findings"].items()) {
 		const char *separator = " ";
 

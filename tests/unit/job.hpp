@@ -70,8 +70,11 @@ class Job
 
 	// These end the script.
 	Json verdict();
-	std::string says(); // "hung: deadlock/cycle 0,1 + ..."
+	// "hung: deadlock/cycle 0,1 + ...". It also expects another order of analyzers to agree.
+	std::string says();
 	std::string root(const std::string &key);
+	// Plays it again, with the analyzers shuffled by this seed.
+	Json verdict_in_order(unsigned seed) const;
 
       private:
 	struct Thread {
@@ -84,7 +87,18 @@ class Job
 		std::map<int, int> collectives;
 	};
 
+	struct Line {
+		int source;
+		long long time;
+		int lost, dropped;
+		std::string text;
+	};
+
+	static bool play(vs_script *script, const Line &line);
+	Json diagnose(vs_script *script) const;
+
 	vs_script *running;
+	std::vector<Line> lines;
 	std::vector<Rank> ranks; // and the recorder
 	long long time = 0;
 	bool live = false;

@@ -4,19 +4,22 @@
 #include "inspect/verdict/verdict.h"
 #include "replay/model/describe.h"
 #include "tests/unit/draft.h"
+#include "tests/unit/shuffle.h"
 
 #include <string.h>
 
 struct vs_script {
 	struct vs_job *job;
 	struct vs_diagnosis *diagnosis;
+	const struct vs_analyzer **analyzers;
 };
 
-struct vs_script *vs_script_new(int ranks)
+struct vs_script *vs_script_new(int ranks, unsigned order_seed)
 {
 	struct vs_script *script = VS_NEW(struct vs_script);
 	struct vs_event first = { .id = VS_EV_process_start };
 
+	script->analyzers = vs_shuffled_analyzers(order_seed);
 	script->job = vs_job_new();
 	for (int rank = 0; rank < ranks; rank++) {
 		first.as.process_start = (struct vs_ev_process_start){
@@ -27,7 +30,7 @@ struct vs_script *vs_script_new(int ranks)
 	first = (struct vs_event){ .id = VS_EV_record_start, .as.record_start.host = "node" };
 	vs_job_add_source(script->job, &first);
 	vs_job_begin(script->job);
-	script->diagnosis = vs_diagnosis_begin(script->job);
+	script->diagnosis = vs_diagnosis_begin(script->job, script->analyzers);
 	return script;
 }
 
@@ -103,10 +106,12 @@ char *vs_script_diagnose(struct vs_script *script, int64_t live_until)
 	vs_job_finish(script->job, live_until);
 	verdict = vs_diagnosis_end(script->diagnosis);
 	document = vs_verdict_json(verdict);
+	json_object_set_new(document, "graph", vs_causal_graph_json(verdict));
 	text = json_dumps(document, 0);
 	json_decref(document);
 	vs_verdict_free(verdict);
 	vs_job_free(script->job);
+	free(script->analyzers);
 	free(script);
 	return text;
 }

@@ -8,9 +8,9 @@
 
 /*
  * Its sources are the ranks 0 to `ranks` - 1, with pids from
- * VS_FIRST_PID, and then the recorder.
+ * VS_FIRST_PID, and then the recorder. `order_seed` is as for vs_shuffled_analyzers().
  */
-struct vs_script *vs_script_new(int ranks);
+struct vs_script *vs_script_new(int ranks, unsigned order_seed);
 #define VS_FIRST_PID 100
 
 /*

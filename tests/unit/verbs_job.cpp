@@ -3,10 +3,12 @@
 namespace vs
 {
 
-Verbs::Verbs(int ranks, const std::string &type, const std::string &device, bool mpi)
-    : Job(ranks, mpi)
+Verbs::Verbs(int ranks, const std::string &type, const std::string &device, Mpi mpi)
+    : Job(ranks, mpi != NO_MPI)
 {
 	for (int rank = 0; rank < ranks; rank++) {
+		if (mpi == UNDER_MPI)
+			block(rank, other("MPI_Comm_free"));
 		on(rank, "device_open context=1 device=hca0 ports=2 max_mr=100 max_qp_rd_atom=16 " +
 				 device);
 		for (int port : { 1, 2 })
@@ -32,6 +34,8 @@ Verbs::Verbs(int ranks, const std::string &type, const std::string &device, bool
 				IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_QKEY,
 				type == "IBV_QPT_UD" ? IBV_QPS_RTS : IBV_QPS_INIT));
 		receive(rank).on(rank, "cq_arm cq=2");
+		if (mpi == UNDER_MPI)
+			leave(rank);
 	}
 }
 

@@ -14,9 +14,12 @@ namespace vs
 class Verbs : public Job
 {
       public:
+	// Whether the objects are those of an MPI library, or the own ones of an MPI program.
+	enum Mpi { NO_MPI, UNDER_MPI, BESIDE_MPI };
+
 	// `device` overrides fields of device_open.
 	explicit Verbs(int ranks, const std::string &type = "IBV_QPT_RC",
-		       const std::string &device = "", bool mpi = false);
+		       const std::string &device = "", Mpi mpi = NO_MPI);
 
 	Verbs &on(int rank, const std::string &line);
 	// `wrong` overrides fields on the way to RTR and RTS.

@@ -202,13 +202,23 @@ TEST(Peers, OneThatIsNotInTheTraceIsABlindSpot)
 	EXPECT_TRUE(contains(job.verdict()["coverage"]["blind_spots"].dump(), "not in the trace"));
 }
 
-TEST(Starvation, YieldsToACrashThatKeptTheReceiverBusy)
+TEST(Starvation, YieldsOnlyToACrashThatKeptTheReceiverBusy)
 {
-	Verbs job(3);
+	for (bool is_its_peer : { true, false }) {
+		Verbs job(3);
 
-	job.pair().post(0).post(0).complete(1, RECEIVED);
-	job.on(1, "verb_wait verb=ibv_get_cq_event object=6").after(3).ends(2, "status=11");
-	EXPECT_EQ(job.pass(3).recorder("job_ending").says(), "hung: rank-died/signal 2");
+		job.pair().post(0).post(0).complete(1, RECEIVED);
+		job.on(1, "qp_create qp=7 context=1 pd=3 qpn=0x77 send_cq=2 recv_cq=2 "
+			  "type=IBV_QPT_RC");
+		if (is_its_peer)
+			job.connect(1, 2, "qp=7")
+				.connect(2, 1, "dest_qp_num=0x77")
+				.receive(1, "queue=7");
+		job.on(1, "verb_wait verb=ibv_get_cq_event object=6").after(3).ends(2, "status=11");
+		EXPECT_EQ(job.pass(3).recorder("job_ending").says(),
+			  is_its_peer ? "hung: rank-died/signal 2"
+				      : "hung: rank-died/signal 2 + receiver-not-ready/rq 1");
+	}
 }
 
 TEST(Starvation, BlamesAllOfARing)
@@ -451,7 +461,7 @@ TEST(LostEvents, LeaveNothingProven)
 
 TEST(UnderMpi, ARankOutsideMpiIsBlamedBeforeItsEmptyQueue)
 {
-	Verbs job(2, "IBV_QPT_RC", "", true);
+	Verbs job(2, "IBV_QPT_RC", "", Verbs::UNDER_MPI);
 
 	job.pair().block(0, send(1, 7));
 	job.post(0).post(0).time_out({ { 1, 'S' } });
@@ -460,7 +470,7 @@ TEST(UnderMpi, ARankOutsideMpiIsBlamedBeforeItsEmptyQueue)
 
 TEST(UnderMpi, AVerbsFaultLeadsUpToTheCallsThatHang)
 {
-	Verbs job(2, "IBV_QPT_RC", "", true);
+	Verbs job(2, "IBV_QPT_RC", "", Verbs::UNDER_MPI);
 
 	job.pair().block(0, send(1, 7)).block(1, recv(0, 7));
 	job.on(1, DEREGISTER).post(0, WRITE).time_out();

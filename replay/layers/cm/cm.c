@@ -1,4 +1,4 @@
-#include "replay/layers/verbs/verbs.h"
+#include "replay/layers/cm/cm.h"
 
 #include "tracepoints/schema.h"
 
@@ -64,14 +64,19 @@ static struct vs_key path_key(const char *caller, const char *called)
 		      port_in(caller), port_in(called));
 }
 
+static struct vs_map *ids_of(const struct vs_mark *at)
+{
+	return &((struct vs_cm_process *)at->process->layers[VS_LAYER_cm])->ids;
+}
+
 static struct id *id_of(const struct vs_mark *at, uint32_t number)
 {
-	return vs_map_ensure(&at->process->verbs->cm_ids, VS_KEY(number), sizeof(struct id));
+	return vs_map_ensure(ids_of(at), VS_KEY(number), sizeof(struct id));
 }
 
 static struct vs_qp *qp_numbered(const struct vs_mark *at, uint32_t qp)
 {
-	return vs_map_get(&at->process->verbs->qps, VS_KEY(qp));
+	return vs_map_get(&vs_verbs(at->process)->qps, VS_KEY(qp));
 }
 
 /* A program that moves its QP through the states itself names it in the parameters. */
@@ -89,7 +94,7 @@ static struct vs_listener *listener_of(struct id *id, const char *address, const
 	if (!id->listener) {
 		id->listener = VS_NEW(struct vs_listener);
 		id->listener->bound = *at;
-		VS_PUSH(at->process->job->verbs->cm.listeners, id->listener);
+		VS_PUSH(vs_cm(at->process->job)->listeners, id->listener);
 	}
 	id->listener->address = endpoint_of(address);
 	return id->listener;
@@ -99,7 +104,7 @@ static struct vs_attempt *begin(struct id *id, const char *destination, const ch
 				const struct vs_mark *at)
 {
 	id->attempt = VS_NEW(struct vs_attempt);
-	VS_PUSH(at->process->job->verbs->cm.attempts, id->attempt);
+	VS_PUSH(vs_cm(at->process->job)->attempts, id->attempt);
 	id->attempt->destination = endpoint_of(destination);
 	id->attempt->dialed = *at;
 	id->attempt->began = id->resolving.process ? id->began : at->time;
@@ -166,6 +171,19 @@ static void destroy_id(struct id *id, const struct vs_mark *at)
 		id->attempt->abandoned = *at;
 }
 
+/* Only rdma_disconnect flushes a QP, and only one that belongs to its id. iWARP needs no help. */
+static void note_disconnect(const struct id *id, const char *call, const struct vs_mark *at)
+{
+	struct vs_qp *qp = !id->attempt	    ? NULL
+			   : id->is_passive ? id->attempt->passive_qp
+					    : id->attempt->qp;
+
+	if (!qp || qp->disconnected.process || vs_is_iwarp(qp->device))
+		return;
+	qp->disconnected = *at;
+	qp->disconnected_in = call;
+}
+
 static void enter(const struct vs_ev_cm_call *call, const struct vs_mark *at)
 {
 	struct id *id = id_of(at, call->id);
@@ -181,7 +199,7 @@ static void enter(const struct vs_ev_cm_call *call, const struct vs_mark *at)
 		break;
 	case VS_CM_connect:
 		begin(id, call->destination, "rdma_connect", at)->qp = qp;
-		vs_map_put(&at->process->job->verbs->cm.unseen,
+		vs_map_put(&vs_cm(at->process->job)->unseen,
 			   path_key(call->source, call->destination), id->attempt);
 		break;
 	case VS_CM_accept:
@@ -194,6 +212,8 @@ static void enter(const struct vs_ev_cm_call *call, const struct vs_mark *at)
 	case VS_CM_disconnect:
 		if (qp)
 			vs_close_qp(qp, VS_DISCONNECTED, at);
+		else
+			note_disconnect(id, "rdma_disconnect", at);
 		break;
 	case VS_CM_destroy_id:
 	case VS_CM_destroy_ep:
@@ -233,7 +253,7 @@ static void leave_failed(struct vs_thread *thread, const struct vs_ev_cm_call *c
 
 static void leave(const struct vs_ev_cm_call *call, const struct vs_mark *at)
 {
-	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	struct id *id = id_of(at, call->id);
 
 	switch (call->function) {
@@ -257,7 +277,7 @@ static void leave(const struct vs_ev_cm_call *call, const struct vs_mark *at)
 		break;
 	case VS_CM_destroy_id:
 	case VS_CM_destroy_ep:
-		free(vs_map_take(&verbs->cm_ids, VS_KEY(call->id)));
+		free(vs_map_take(ids_of(at), VS_KEY(call->id)));
 		break;
 	default:
 		break;
@@ -267,7 +287,9 @@ static void leave(const struct vs_ev_cm_call *call, const struct vs_mark *at)
 void vs_apply_cm_call(struct vs_thread *thread, const struct vs_ev_cm_call *call,
 		      const struct vs_mark *at)
 {
-	thread->fetching = call->returned && !call->error && call->function == VS_CM_get_cm_event;
+	struct vs_cm_thread *own = thread->layers[VS_LAYER_cm];
+
+	own->fetching = call->returned && !call->error && call->function == VS_CM_get_cm_event;
 	if (!call->returned)
 		enter(call, at);
 	else if (call->error)
@@ -281,7 +303,7 @@ static void take_request(struct id *id, const struct vs_ev_cm_event *event,
 {
 	id->is_passive = true;
 	id->listen_id = event->listen_id;
-	id->attempt = vs_map_take(&at->process->job->verbs->cm.unseen,
+	id->attempt = vs_map_take(&vs_cm(at->process->job)->unseen,
 				  path_key(event->destination, event->source));
 	if (id->attempt)
 		id->attempt->requested = *at;
@@ -290,16 +312,19 @@ static void take_request(struct id *id, const struct vs_ev_cm_event *event,
 void vs_apply_cm_event(struct vs_thread *thread, const struct vs_ev_cm_event *event,
 		       const struct vs_mark *at)
 {
+	struct vs_cm_thread *own = thread->layers[VS_LAYER_cm];
 	bool is_request = event->type == RDMA_CM_EVENT_CONNECT_REQUEST;
 	struct id *id = id_of(at, event->id);
 
 	/* A synchronous call acknowledges the events that it fetches. */
-	if (thread->fetching)
+	if (own->fetching)
 		vs_owe_ack(at, VS_UNACKED_KEY(is_request ? event->listen_id : event->id, false),
 			   vs_cm_event_name(event->type));
-	thread->fetching = false;
+	own->fetching = false;
 	if (is_request) {
 		take_request(id, event, at);
+	} else if (event->type == RDMA_CM_EVENT_DISCONNECTED) {
+		note_disconnect(id, "CM event", at);
 	} else if (event->type == RDMA_CM_EVENT_ADDR_ERROR ||
 		   event->type == RDMA_CM_EVENT_ROUTE_ERROR) {
 		fail_to_resolve(thread, id, event->destination, "CM event", event->type,
@@ -311,15 +336,4 @@ void vs_apply_cm_event(struct vs_thread *thread, const struct vs_ev_cm_event *ev
 		if (event->type == RDMA_CM_EVENT_ESTABLISHED)
 			join(id->attempt);
 	}
-}
-
-void vs_cm_clear(struct vs_cm *cm)
-{
-	VS_EACH(attempt, cm->attempts)
-		free(*attempt);
-	VS_EACH(listener, cm->listeners)
-		free(*listener);
-	free(cm->attempts.at);
-	free(cm->listeners.at);
-	vs_map_clear(&cm->unseen, NULL);
 }

@@ -2,7 +2,7 @@
 #ifndef VS_REPLAY_LAYERS_CM_CM_H
 #define VS_REPLAY_LAYERS_CM_CM_H
 
-#include "replay/model/job.h"
+#include "replay/layers/verbs/verbs.h"
 
 /* Such as "192.0.2.1:7174" or "[fd00::1]:7174". */
 struct vs_endpoint {
@@ -44,17 +44,29 @@ struct vs_cm {
 	struct vs_map unseen; /* attempts whose request has not been fetched, by their addresses */
 };
 
+static inline struct vs_cm *vs_cm(const struct vs_job *job)
+{
+	return job->layers[VS_LAYER_cm];
+}
+
 unsigned vs_endpoint_port(const struct vs_endpoint *endpoint);
 /* Whether a request to `destination` is one for this address, on whichever port. */
 bool vs_same_interface(const struct vs_endpoint *listener, const struct vs_endpoint *destination);
 /* Whether a synchronous rdma_connect that fails so has heard from the peer, or failed to. */
 bool vs_is_peers_answer(int error);
 
-/* For the rest of replay/. */
+/* For the rest of the layer. */
+struct vs_cm_process {
+	struct vs_map ids;
+};
+
+struct vs_cm_thread {
+	bool fetching; /* rdma_get_cm_event has just returned */
+};
+
 void vs_apply_cm_call(struct vs_thread *thread, const struct vs_ev_cm_call *call,
 		      const struct vs_mark *at);
 void vs_apply_cm_event(struct vs_thread *thread, const struct vs_ev_cm_event *event,
 		       const struct vs_mark *at);
-void vs_cm_clear(struct vs_cm *cm);
 
 #endif

@@ -1,5 +1,7 @@
 /* Follows each thread through its MPI calls. */
+#include "replay/layers/mpi/layer.h"
 #include "replay/layers/mpi/ops.h"
+#include "replay/layers/mpi/protocol.h"
 #include "replay/layers/mpi/wait_lists.h"
 
 static void clear_call(struct vs_call *call)
@@ -13,21 +15,19 @@ static void clear_call(struct vs_call *call)
 
 static void end_polling(struct vs_thread *thread)
 {
-	clear_call(&thread->polled);
-	thread->polling.at.process = NULL;
+	clear_call(&vs_mpi_thread(thread)->polled);
+	vs_mpi_thread(thread)->polling.at.process = NULL;
 	vs_end_polling_wait_lists(thread);
 }
 
 void vs_mpi_forget_calls(struct vs_thread *thread)
 {
-	clear_call(&thread->call);
+	clear_call(&vs_mpi_thread(thread)->call);
 	end_polling(thread);
 	vs_forget_wait_lists(thread);
-}
-
-static void put_op(void *op)
-{
-	vs_op_put(op);
+	free(vs_mpi_thread(thread)->call.ops.at);
+	free(vs_mpi_thread(thread)->polled.ops.at);
+	*vs_mpi_thread(thread) = (struct vs_mpi_thread){ 0 };
 }
 
 static void mark_ops(const struct vs_process *process, bool outlasts_gap)
@@ -49,7 +49,7 @@ void vs_mpi_note_gap(struct vs_process *process)
 {
 	mark_ops(process, true);
 	vs_empty_mailboxes(process);
-	VS_EACH_VALUE(struct vs_op, op, process->mpi->ops) {
+	VS_EACH_VALUE(struct vs_op, op, vs_mpi(process)->ops) {
 		if (op->outlasts_gap)
 			continue;
 		vs_leave_collective(op);
@@ -63,37 +63,47 @@ static void enter(struct vs_thread *thread, struct vs_mark *at, const struct vs_
 		  uint16_t function)
 {
 	const struct vs_mpi_info *info = vs_mpi_info(function);
-	struct vs_mpi_process *mpi = at->process->mpi;
+	struct vs_runtime *runtime = &at->process->runtime;
 
-	at->in_mpi = true;
+	runtime->layer = &vs_mpi_layer;
+	at->in_call = true;
 	at->function = function;
 	if (head->call != head->seq)
 		return;
 	at->call_site = at->site;
-	clear_call(&thread->call);
-	thread->call.at = *at;
+	clear_call(&vs_mpi_thread(thread)->call);
+	vs_mpi_thread(thread)->call.at = *at;
+	thread->call = &vs_mpi_thread(thread)->call.at;
 	if (!vs_mpi_polls(info))
 		end_polling(thread);
 	if (info->kind == VS_KIND_INIT)
-		mpi->init = *at;
+		runtime->init = *at;
 	if (info->kind == VS_KIND_FINALIZE)
-		mpi->finalize = *at;
+		runtime->finalize = *at;
 	if (info->kind == VS_KIND_OPAQUE) {
-		at->process->job->mpi->unmodelled[info->variety]++;
-		thread->call.hidden = true;
+		vs_mpi_job(at->process->job)->unmodelled[info->variety]++;
+		vs_mpi_thread(thread)->call.hidden = true;
 	}
 }
 
 static void add_op(struct vs_thread *thread, struct vs_op *op)
 {
-	if (thread->call.at.process)
-		VS_PUSH(thread->call.ops, vs_op_get(op));
+	if (vs_mpi_thread(thread)->call.at.process)
+		VS_PUSH(vs_mpi_thread(thread)->call.ops, vs_op_get(op));
+}
+
+static void join(struct vs_job *job, struct vs_op *op)
+{
+	vs_op_get(op);
+	vs_op_put(vs_mpi_job(job)->joined);
+	job->joined.item = vs_mpi_job(job)->joined = op;
 }
 
 /* An operation that is restated after its call has returned is part of none. */
 static void start(struct vs_thread *thread, const struct vs_head *head, struct vs_op *op)
 {
-	op->at.process->job->joined.op = vs_op_get(op);
+	join(op->at.process->job, op);
+	VS_NOTIFY(op->at.process->job, op_started, op);
 	if (head->call)
 		add_op(thread, op);
 }
@@ -107,12 +117,12 @@ static void wait_for(struct vs_thread *thread, const struct vs_ev_mpi_wait *wait
 		vs_change_wait_list(thread, wait);
 		return;
 	}
-	thread->call.hidden = wait->unknown > 0;
+	vs_mpi_thread(thread)->call.hidden = wait->unknown > 0;
 	for (size_t i = 0; i < wait->ops_len; i++) {
-		struct vs_op *op = vs_map_get(&process->mpi->ops, VS_KEY(wait->ops[i]));
+		struct vs_op *op = vs_map_get(&vs_mpi(process)->ops, VS_KEY(wait->ops[i]));
 
 		if (!op) {
-			thread->call.hidden = true;
+			vs_mpi_thread(thread)->call.hidden = true;
 			continue;
 		}
 		add_op(thread, op);
@@ -124,14 +134,14 @@ static void wait_for(struct vs_thread *thread, const struct vs_ev_mpi_wait *wait
 
 static void complete(const struct vs_ev_mpi_done *done, const struct vs_mark *at)
 {
-	struct vs_op *op = vs_map_get(&at->process->mpi->ops, VS_KEY(done->op));
+	struct vs_op *op = vs_map_get(&vs_mpi(at->process)->ops, VS_KEY(done->op));
 	struct vs_joined *joined = &at->process->job->joined;
 
 	if (!op && done->channel_seq)
 		vs_received_unseen(at->process, done);
 	if (!op)
 		return;
-	joined->op = vs_op_get(op);
+	join(at->process->job, op);
 	vs_complete_op(op, done, at);
 	if (op->kind != VS_SEND)
 		joined->send = op->partner;
@@ -140,17 +150,17 @@ static void complete(const struct vs_ev_mpi_done *done, const struct vs_mark *at
 /* `op` is NULL if the model does not know it. */
 static void note_finished(struct vs_thread *thread, struct vs_op *op)
 {
-	if (!thread->call.list)
+	if (!vs_mpi_thread(thread)->call.list)
 		return;
 	if (op)
 		add_op(thread, op);
 	else
-		thread->call.hidden = true;
+		vs_mpi_thread(thread)->call.hidden = true;
 }
 
 static bool is_polled(const struct vs_thread *thread, const struct vs_op *op)
 {
-	VS_EACH(each, thread->polled.ops) {
+	VS_EACH(each, vs_mpi_thread(thread)->polled.ops) {
 		const struct vs_op *other = *each;
 
 		if (other == op ||
@@ -163,18 +173,19 @@ static bool is_polled(const struct vs_thread *thread, const struct vs_op *op)
 
 static void add_to_polling(struct vs_thread *thread, const struct vs_mark *at)
 {
-	if (!thread->polling.at.process) {
-		thread->polled.at = thread->call.at;
-		thread->polling = (struct vs_polling){ .at = thread->call.at, .count = 1 };
+	if (!vs_mpi_thread(thread)->polling.at.process) {
+		vs_mpi_thread(thread)->polled.at = vs_mpi_thread(thread)->call.at;
+		vs_mpi_thread(thread)->polling =
+			(struct vs_polling){ .at = vs_mpi_thread(thread)->call.at, .count = 1 };
 	}
-	thread->polling.reported = at->time;
-	if (thread->call.list)
+	vs_mpi_thread(thread)->polling.reported = at->time;
+	if (vs_mpi_thread(thread)->call.list)
 		vs_poll_wait_list(thread);
 	else
-		thread->polled.hidden |= thread->call.hidden;
-	VS_EACH(op, thread->call.ops) {
+		vs_mpi_thread(thread)->polled.hidden |= vs_mpi_thread(thread)->call.hidden;
+	VS_EACH(op, vs_mpi_thread(thread)->call.ops) {
 		if (!is_polled(thread, *op))
-			VS_PUSH(thread->polled.ops, vs_op_get(*op));
+			VS_PUSH(vs_mpi_thread(thread)->polled.ops, vs_op_get(*op));
 		if ((*op)->kind == VS_PROBE)
 			vs_disown_op(*op);
 	}
@@ -183,11 +194,11 @@ static void add_to_polling(struct vs_thread *thread, const struct vs_mark *at)
 /* Ends the operations that the call itself started and that do not outlive it. */
 static void end_own_ops(struct vs_thread *thread, int error, const struct vs_mark *at)
 {
-	const struct vs_mpi_info *info = vs_mpi_info(thread->call.at.function);
+	const struct vs_mpi_info *info = vs_mpi_info(vs_mpi_thread(thread)->call.at.function);
 	bool starts = info->kind != VS_KIND_WAIT && info->kind != VS_KIND_TEST &&
 		      info->kind != VS_KIND_CANCEL && info->kind != VS_KIND_REQUEST_FREE;
 
-	VS_EACH(op, thread->call.ops) {
+	VS_EACH(op, vs_mpi_thread(thread)->call.ops) {
 		bool sent_anyway = (*op)->kind == VS_SEND && error == VS_ERR_TRUNCATE;
 
 		if (starts && error && !sent_anyway)
@@ -203,9 +214,9 @@ static void leave(struct vs_thread *thread, const struct vs_ev_mpi_exit *exit,
 	struct vs_process *process = at->process;
 
 	/* The call began in a gap. */
-	if (!at->in_mpi && !exit->empty && vs_has_gaps(process))
+	if (!at->in_call && !exit->empty && vs_has_gaps(process))
 		process->progress = process->job->progress = at->time;
-	if (!at->in_mpi)
+	if (!at->in_call)
 		return;
 	if (exit->empty) {
 		add_to_polling(thread, at);
@@ -214,16 +225,15 @@ static void leave(struct vs_thread *thread, const struct vs_ev_mpi_exit *exit,
 		end_own_ops(thread, exit->error, at);
 		VS_NOTIFY(process->job, call_returned, thread, exit->error);
 		thread->captured.process = NULL;
-		if (thread->call.hidden)
+		if (vs_mpi_thread(thread)->call.hidden)
 			process->progress = process->job->progress = at->time;
 	}
-	process->mpi->finalized |= vs_mpi_info(at->function)->kind == VS_KIND_FINALIZE;
-	thread->last_call = thread->call.at;
-	thread->returned = at->time;
-	clear_call(&thread->call);
+	process->runtime.finalized |= vs_mpi_info(at->function)->kind == VS_KIND_FINALIZE;
+	vs_end_call(thread, at->time, exit->error);
+	clear_call(&vs_mpi_thread(thread)->call);
 }
 
-bool vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct vs_mark *at)
+void vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct vs_mark *at)
 {
 	const union vs_payload *as = &event->as;
 
@@ -232,14 +242,16 @@ bool vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 		vs_join_world(&as->mpi_init, at);
 		break;
 	case VS_EV_mpi_comm:
-		vs_make_comm(&as->mpi_comm, at);
+		if (!event->first_seq ||
+		    !vs_map_get(&vs_mpi(at->process)->handles, VS_KEY(as->mpi_comm.comm)))
+			vs_make_comm(&as->mpi_comm, at);
 		break;
 	case VS_EV_mpi_comm_free:
 		vs_handle_free(
-			vs_map_take(&at->process->mpi->handles, VS_KEY(as->mpi_comm_free.comm)));
+			vs_map_take(&vs_mpi(at->process)->handles, VS_KEY(as->mpi_comm_free.comm)));
 		break;
 	case VS_EV_mpi_callback:
-		at->process->mpi->callback = *at;
+		vs_mpi(at->process)->callback = *at;
 		break;
 	case VS_EV_mpi_enter:
 		enter(thread, at, &as->head, as->mpi_enter.function);
@@ -253,7 +265,7 @@ bool vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 		start(thread, &as->head, vs_start_receive(&as->mpi_recv, at));
 		break;
 	case VS_EV_mpi_collective:
-		at->coll_seq = as->mpi_collective.coll_seq;
+		at->turn = as->mpi_collective.coll_seq;
 		enter(thread, at, &as->head, as->mpi_collective.function);
 		start(thread, &as->head, vs_start_collective(&as->mpi_collective, at));
 		break;
@@ -263,46 +275,18 @@ bool vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 		break;
 	case VS_EV_mpi_done:
 		complete(&as->mpi_done, at);
-		note_finished(thread, at->process->job->joined.op);
+		note_finished(thread, vs_joined_op(at->process->job));
 		break;
 	case VS_EV_mpi_exit:
 		leave(thread, &as->mpi_exit, at);
 		break;
 	case VS_EV_mpi_polling:
-		vs_polling_report(&thread->polling, at->process->job, as->mpi_polling.empty_polls);
+		vs_polling_report(&vs_mpi_thread(thread)->polling, at->process->job,
+				  as->mpi_polling.empty_polls);
 		break;
 	default:
-		return false;
+		vs_protocol_apply(event, at);
 	}
-	return true;
-}
-
-void vs_mpi_finish(struct vs_job *job)
-{
-	vs_finish_matching(job);
-	vs_finish_collectives(job);
-}
-
-void vs_mpi_process_free(struct vs_mpi_process *mpi)
-{
-	vs_map_clear(&mpi->ops, put_op);
-	vs_map_clear(&mpi->handles, vs_handle_free);
-	vs_map_clear(&mpi->ordinals, free);
-	free(mpi->library);
-	free(mpi);
-}
-
-static void put_collective(void *collective)
-{
-	vs_collective_put(collective);
-}
-
-void vs_mpi_job_free(struct vs_mpi_job *mpi)
-{
-	vs_map_clear(&mpi->mailboxes, vs_mailbox_free);
-	vs_map_clear(&mpi->collectives, put_collective);
-	VS_EACH(world, mpi->worlds)
-		vs_world_free(*world);
-	free(mpi->worlds.at);
-	free(mpi);
+	if (at->process->job->order)
+		vs_mpi_order_event(at->process->job, event);
 }

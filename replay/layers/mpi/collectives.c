@@ -1,4 +1,5 @@
 /* Collectives as a whole: the n-th call of every member on one communicator. */
+#include "base/log.h"
 #include "replay/layers/mpi/mpi.h"
 
 bool vs_has_entered(const struct vs_collective *collective, int member)
@@ -27,7 +28,7 @@ void vs_collective_put(struct vs_collective *collective)
 static struct vs_collective *open_collective(struct vs_job *job, struct vs_comm *comm, uint32_t seq)
 {
 	struct vs_collective *collective =
-		vs_map_ensure(&job->mpi->collectives, VS_KEY(comm->id, seq),
+		vs_map_ensure(&vs_mpi_job(job)->collectives, VS_KEY(comm->id, seq),
 			      sizeof(*collective) + (size_t)comm->size * sizeof(struct vs_part));
 
 	if (collective->refs)
@@ -49,18 +50,19 @@ static void announce(struct vs_job *job, struct vs_collective *collective)
 
 static void review(struct vs_job *job, struct vs_collective *collective)
 {
+	VS_ASSERT(collective->arrived <= collective->comm->size && collective->left >= 0);
 	if (collective->arrived + collective->unseen < collective->comm->size)
 		return;
 	announce(job, collective);
 	if (collective->left == collective->arrived)
-		vs_collective_put(vs_map_take(&job->mpi->collectives,
+		vs_collective_put(vs_map_take(&vs_mpi_job(job)->collectives,
 					      VS_KEY(collective->comm->id, collective->seq)));
 }
 
 /* The member went through all collectives before `seq` in a gap of its trace. */
 static void skip_to(struct vs_job *job, const struct vs_op *op, uint32_t seq)
 {
-	VS_EACH_VALUE(struct vs_collective, open, job->mpi->collectives) {
+	VS_EACH_VALUE(struct vs_collective, open, vs_mpi_job(job)->collectives) {
 		if (open->comm != op->comm || vs_has_entered(open, op->self) ||
 		    (int32_t)(seq - open->seq) <= 0)
 			continue;
@@ -78,7 +80,7 @@ static int64_t *sizes(const int64_t *from, size_t length, const struct vs_comm *
 static void return_to(struct vs_job *job, struct vs_op *op, uint32_t seq)
 {
 	struct vs_collective *collective =
-		vs_map_get(&job->mpi->collectives, VS_KEY(op->comm->id, seq));
+		vs_map_get(&vs_mpi_job(job)->collectives, VS_KEY(op->comm->id, seq));
 
 	if (!collective || !collective->parts[op->self].left)
 		return;
@@ -129,6 +131,6 @@ void vs_leave_collective(struct vs_op *op)
 
 void vs_finish_collectives(struct vs_job *job)
 {
-	VS_EACH_VALUE(struct vs_collective, open, job->mpi->collectives)
+	VS_EACH_VALUE(struct vs_collective, open, vs_mpi_job(job)->collectives)
 		announce(job, open);
 }

@@ -70,7 +70,7 @@ void vs_world_free(struct vs_world *world)
 
 static struct vs_world *world_for(struct vs_process *process, const struct vs_ev_mpi_init *init)
 {
-	struct vs_mpi_job *mpi = process->job->mpi;
+	struct vs_mpi_job *mpi = vs_mpi_job(process->job);
 	struct vs_world *world;
 
 	for (size_t i = mpi->worlds.len; i-- > 0;) {
@@ -90,7 +90,7 @@ static struct vs_world *world_for(struct vs_process *process, const struct vs_ev
 void vs_join_world(const struct vs_ev_mpi_init *init, const struct vs_mark *at)
 {
 	struct vs_process *process = at->process;
-	struct vs_mpi_process *mpi = process->mpi;
+	struct vs_mpi_process *mpi = vs_mpi(process);
 
 	if (init->ranks > VS_MAX_RANKS)
 		process->job->refusal = "MPI_COMM_WORLD has more than the limit of 1,048,576 ranks";
@@ -100,12 +100,13 @@ void vs_join_world(const struct vs_ev_mpi_init *init, const struct vs_mark *at)
 	mpi->world->ranks[init->rank] = process;
 	mpi->rank = init->rank;
 	mpi->tag_ub = init->tag_ub;
-	mpi->threaded = init->thread_multiple;
+	process->runtime.layer = &vs_mpi_layer;
+	process->runtime.threaded = init->thread_multiple;
 	mpi->library = vs_strdup(init->library);
 	mpi->initialized = *at;
 	/* The call itself is traffic, which a ring gives up. */
-	if (!mpi->init.process)
-		mpi->init = *at;
+	if (!process->runtime.init.process)
+		process->runtime.init = *at;
 	process->is_rank = true;
 	/* Where every process thinks itself alone, only the launcher's numbers tell them apart. */
 	if (init->ranks > 1 || process->rank < 0)
@@ -189,8 +190,8 @@ static struct vs_comm *new_comm(const struct group *all, int first_group,
 
 	*comm = (struct vs_comm){
 		.refs = 1,
-		.id = ++at->process->job->mpi->comms_made,
-		.world = at->process->mpi->world,
+		.id = ++vs_mpi_job(at->process->job)->comms_made,
+		.world = vs_mpi(at->process)->world,
 		.size = (int)all->ranks.len,
 		.first_group = first_group,
 		.members = vs_copy(all->ranks.at, all->ranks.len, sizeof(int32_t)),
@@ -203,7 +204,7 @@ static struct vs_comm *new_comm(const struct group *all, int first_group,
 
 void vs_make_comm(const struct vs_ev_mpi_comm *made, const struct vs_mark *at)
 {
-	struct vs_mpi_process *mpi = at->process->mpi;
+	struct vs_mpi_process *mpi = vs_mpi(at->process);
 	struct vs_handle *handle = VS_NEW(struct vs_handle);
 	struct group all = { 0 };
 	int first_group = 0;

@@ -4,9 +4,12 @@
  * cancelled, and once every earlier wildcard that could have taken the message has said what it
  * took.
  */
+#include "base/log.h"
 #include "replay/layers/mpi/mpi.h"
 
 #include <utlist.h>
+
+#define MAX_COUNTED 64
 
 /* The sends and receives without a partner that have one source and one tag. */
 struct channel {
@@ -31,8 +34,8 @@ static struct vs_key mailbox_key(const struct vs_op *op)
 
 static struct mailbox *mailbox_of(const struct vs_op *op)
 {
-	struct mailbox *box =
-		vs_map_ensure(&op->at.process->job->mpi->mailboxes, mailbox_key(op), sizeof(*box));
+	struct mailbox *box = vs_map_ensure(&vs_mpi_job(op->at.process->job)->mailboxes,
+					    mailbox_key(op), sizeof(*box));
 
 	box->key = mailbox_key(op);
 	box->owner = vs_member(op->comm, (int)box->key.part[1]);
@@ -82,6 +85,7 @@ static void enqueue(struct vs_op **queue, struct vs_op *op)
 
 static void dequeue(struct vs_op *op)
 {
+	VS_ASSERT(op->queue && op->refs);
 	DL_DELETE(*op->queue, op);
 	op->queue = NULL;
 	vs_op_put(op);
@@ -89,6 +93,7 @@ static void dequeue(struct vs_op *op)
 
 static void join(struct vs_op *send, struct vs_op *receive)
 {
+	VS_ASSERT(send->kind == VS_SEND && receive->kind != VS_SEND && send->comm == receive->comm);
 	send->partner = receive->at;
 	send->partner_bytes = receive->bytes;
 	receive->partner = send->at;
@@ -144,13 +149,13 @@ static void settle(struct vs_job *job, struct mailbox *box, struct channel *chan
 		vs_map_clear(&held_up, NULL);
 	}
 	if (!vs_map_count(&box->channels) && !box->wildcards)
-		vs_mailbox_free(vs_map_take(&job->mpi->mailboxes, box->key));
+		vs_mailbox_free(vs_map_take(&vs_mpi_job(job)->mailboxes, box->key));
 }
 
 /* All that `source` has sent here has been received, so what the model still holds is stale. */
 static void drop_sends(struct vs_job *job, struct vs_key key, int source)
 {
-	struct mailbox *box = vs_map_get(&job->mpi->mailboxes, key);
+	struct mailbox *box = vs_map_get(&vs_mpi_job(job)->mailboxes, key);
 
 	if (!box)
 		return;
@@ -220,9 +225,9 @@ void vs_received(struct vs_op *receive, int source, int tag)
 /* The event does not say on which communicator, but its number and tag nearly do. */
 void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done *done)
 {
-	VS_EACH_VALUE(struct vs_handle, handle, process->mpi->handles) {
+	VS_EACH_VALUE(struct vs_handle, handle, vs_mpi(process)->handles) {
 		struct mailbox *box = handle->comm
-					      ? vs_map_get(&process->job->mpi->mailboxes,
+					      ? vs_map_get(&vs_mpi_job(process->job)->mailboxes,
 							   VS_KEY(handle->comm->id, handle->self))
 					      : NULL;
 		struct channel *channel =
@@ -296,7 +301,7 @@ static void keep_outlasting(struct receives *kept, struct vs_op *queue)
 
 void vs_empty_mailboxes(struct vs_process *process)
 {
-	struct vs_map *boxes = &process->job->mpi->mailboxes;
+	struct vs_map *boxes = &vs_mpi_job(process->job)->mailboxes;
 	struct receives kept = { 0 };
 
 	VS_EACH_VALUE(struct mailbox, box, *boxes) {
@@ -335,22 +340,42 @@ static struct vs_op *earliest_send(const struct mailbox *box, const struct vs_op
 bool vs_message_awaits(const struct vs_op *receive)
 {
 	const struct mailbox *box =
-		vs_map_get(&receive->at.process->job->mpi->mailboxes, mailbox_key(receive));
+		vs_map_get(&vs_mpi_job(receive->at.process->job)->mailboxes, mailbox_key(receive));
 
 	return box && earliest_send(box, receive);
 }
 
-/* Those that are known to have finished choose first, and wildcards take what is left. */
+/* Those that are known to have finished choose first, and the others in the order of posting. */
 static int by_claim(const void *a, const void *b)
 {
 	const struct vs_op *p = *(struct vs_op *const *)a, *q = *(struct vs_op *const *)b;
 	int p_class = p->done ? 0 : 1 + p->cancelling, q_class = q->done ? 0 : 1 + q->cancelling;
 
-	if (p_class != q_class)
-		return p_class - q_class;
-	if (is_wildcard(p) != is_wildcard(q))
-		return is_wildcard(p) ? 1 : -1;
-	return posted_before(q, p) - posted_before(p, q);
+	return p_class != q_class ? p_class - q_class : posted_before(q, p) - posted_before(p, q);
+}
+
+static size_t length_of(const struct vs_op *queue)
+{
+	size_t length = 0;
+
+	for (; queue && length < MAX_COUNTED; queue = queue->next)
+		length++;
+	return length;
+}
+
+/* Between senders no order is known, so a wildcard leaves to named receives what they need. */
+static struct vs_op *send_for(const struct mailbox *box, const struct vs_op *receive)
+{
+	struct vs_op *spare = NULL;
+
+	if (!is_wildcard(receive))
+		return earliest_send(box, receive);
+	VS_EACH_VALUE(struct channel, channel, box->channels)
+		if (accepts(receive, channel) &&
+		    length_of(channel->sends) > length_of(channel->receives) &&
+		    (!spare || channel->sends->at.time < spare->at.time))
+			spare = channel->sends;
+	return spare ?: earliest_send(box, receive);
 }
 
 static void finish_mailbox(struct mailbox *box)
@@ -364,7 +389,7 @@ static void finish_mailbox(struct mailbox *box)
 			VS_PUSH(receives, op);
 	VS_SORT(receives, by_claim);
 	VS_EACH(receive, receives) {
-		struct vs_op *send = earliest_send(box, *receive);
+		struct vs_op *send = send_for(box, *receive);
 
 		if (send)
 			join(send, *receive);
@@ -376,14 +401,14 @@ static void finish_mailbox(struct mailbox *box)
 
 void vs_finish_matching(struct vs_job *job)
 {
-	VS_EACH_VALUE(struct mailbox, box, job->mpi->mailboxes)
+	VS_EACH_VALUE(struct mailbox, box, vs_mpi_job(job)->mailboxes)
 		finish_mailbox(box);
 }
 
 void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struct vs_op *op),
 		       void *data)
 {
-	VS_EACH_VALUE(struct mailbox, box, job->mpi->mailboxes) {
+	VS_EACH_VALUE(struct mailbox, box, vs_mpi_job(job)->mailboxes) {
 		for (struct vs_op *op = box->wildcards; op; op = op->next)
 			visit(data, op);
 		VS_EACH_VALUE(struct channel, channel, box->channels) {

@@ -1,12 +1,13 @@
 /*
- * The MPI half of the model: worlds, communicators, operations, and collectives as a whole.
+ * The model of MPI: worlds, communicators, operations, and collectives as a whole.
  * Communicators, operations and collectives count their references; whoever keeps one beyond the
  * call that showed it gets it, and later puts it.
  */
 #ifndef VS_REPLAY_LAYERS_MPI_MPI_H
 #define VS_REPLAY_LAYERS_MPI_MPI_H
 
-#include "replay/model/job.h"
+#include "replay/layers/list.h"
+#include "tracepoints/mpi_calls.h"
 
 #define VS_NO_MEMBER (-1)
 
@@ -70,10 +71,11 @@ struct vs_op {
 	int peer, tag;
 	int64_t bytes; /* or VS_NO_SIZE */
 	enum vs_send_mode mode;
-	uint32_t channel_seq;	/* a receive's once it is done; or 0 */
-	bool took_unseen;	/* a receive whose send may lie in a gap */
-	bool any_source;	/* as posted: completion fills in `peer` and `tag` */
-	struct vs_mark partner; /* the other end, once they are matched */
+	uint32_t turn;		  /* its rank's latest collective on the communicator by then */
+	uint32_t channel_seq;	  /* a receive's once it is done; or 0 */
+	bool took_unseen;	  /* a receive whose send may lie in a gap */
+	bool any_source, any_tag; /* as posted: completion fills in `peer` and `tag` */
+	struct vs_mark partner;	  /* the other end, once they are matched */
 	int64_t partner_bytes;
 	struct vs_op *prev, *next;
 	struct vs_op **queue; /* that it waits in for its partner */
@@ -101,17 +103,42 @@ struct vs_collective {
 	struct vs_part parts[];
 };
 
+struct vs_call {
+	struct vs_mark at;
+	VS_ARRAY(struct vs_op *) ops; /* that it starts or waits for */
+	bool hidden;		      /* it also waits for something that the model does not know */
+	uint8_t list;		      /* or 0; see wait_lists.h */
+};
+
+struct vs_mpi_thread {
+	struct vs_call call;   /* in progress */
+	struct vs_call polled; /* all that the present run of empty polls looks for */
+	struct vs_polling polling;
+	struct vs_waited_lists *lists; /* or NULL */
+};
+
+/* What the model tells those who watch it being built. Any of them may be NULL. */
+struct vs_mpi_observer {
+	void *data;
+	void (*op_started)(void *data, struct vs_op *op);
+	void (*op_done)(void *data, struct vs_op *op, const struct vs_mark *in);
+	void (*matched)(void *data, const struct vs_op *send, const struct vs_op *receive);
+	/* All members have entered it; or else the trace has ended. */
+	void (*collective)(void *data, struct vs_collective *collective);
+	/* `error` is an enum vs_mpi_error. */
+	void (*call_returned)(void *data, const struct vs_thread *thread, int error);
+};
+
 struct vs_mpi_process {
 	struct vs_world *world;
 	int rank, tag_ub;
-	bool threaded;
 	char *library;
-	struct vs_mark init, initialized, finalize, callback;
-	bool finalized;
+	struct vs_mark initialized, callback;
 	bool has_op_ids; /* else an operation's id is its `seq` */
 	struct vs_map handles;
 	struct vs_map ordinals; /* how often it made each group's communicator without a parent */
 	struct vs_map ops;	/* started and not done, by `id` */
+	struct vs_map links;	/* see protocol.h */
 };
 
 struct vs_mpi_job {
@@ -122,7 +149,38 @@ struct vs_mpi_job {
 	uint64_t messages, collective_calls;
 	uint64_t unmodelled[VS_IS_NONE + 1]; /* calls, by variety */
 	uint64_t unfollowed;		     /* operations on unknown communicators */
+	VS_ARRAY(struct vs_mpi_observer) observers;
+	struct vs_op *joined; /* the latest that an event belonged to */
+	uint32_t probe; /* the `seq` of the matched probe whose message the latest receive took */
 };
+
+static inline struct vs_mpi_job *vs_mpi_job(const struct vs_job *job)
+{
+	return job->layers[VS_LAYER_mpi];
+}
+
+static inline struct vs_mpi_process *vs_mpi(const struct vs_process *process)
+{
+	return process->layers[VS_LAYER_mpi];
+}
+
+static inline struct vs_mpi_thread *vs_mpi_thread(const struct vs_thread *thread)
+{
+	return thread->layers[VS_LAYER_mpi];
+}
+
+/* The operation that the latest event belonged to, or NULL. */
+static inline struct vs_op *vs_joined_op(const struct vs_job *job)
+{
+	return job->joined.item == vs_mpi_job(job)->joined ? vs_mpi_job(job)->joined : NULL;
+}
+
+/* These two are NULL for another layer's. In MPI_Init and MPI_Finalize no operation is needed. */
+const struct vs_call *vs_call_of(const struct vs_wait *wait);
+struct vs_op *vs_op_needed(const struct vs_need *need);
+
+/* Its `data` must last until the job is finished. */
+void vs_observe_mpi(struct vs_job *job, struct vs_mpi_observer observer);
 
 /* NULL where the member left no trace. */
 struct vs_process *vs_member(const struct vs_comm *comm, int member);
@@ -154,13 +212,10 @@ bool vs_message_awaits(const struct vs_op *receive);
 /* The `op_id` of an event that starts an operation; else 0. */
 uint32_t vs_op_id(const struct vs_event *event);
 
-/* For the rest of replay/. vs_mpi_apply() is false for events that are not MPI's. */
-bool vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct vs_mark *at);
-void vs_mpi_forget_calls(struct vs_thread *thread);
-void vs_mpi_note_gap(struct vs_process *process);
-void vs_mpi_finish(struct vs_job *job);
-void vs_mpi_process_free(struct vs_mpi_process *mpi);
-void vs_mpi_job_free(struct vs_mpi_job *mpi);
+/* For the rest of the layer. */
+#define VS_NOTIFY(job, what, ...) \
+	VS_EACH(observer, vs_mpi_job(job)->observers) \
+	observer->what ? observer->what(observer->data, __VA_ARGS__) : (void)0
 
 void vs_join_world(const struct vs_ev_mpi_init *init, const struct vs_mark *at);
 void vs_make_comm(const struct vs_ev_mpi_comm *made, const struct vs_mark *at);

@@ -1,5 +1,8 @@
 #include "replay/layers/mpi/ops.h"
 
+#include "base/log.h"
+#include "replay/layers/mpi/layer.h"
+
 struct vs_op *vs_op_get(struct vs_op *op)
 {
 	op->refs++;
@@ -10,6 +13,7 @@ void vs_op_put(struct vs_op *op)
 {
 	if (!op || --op->refs)
 		return;
+	VS_ASSERT(!op->queue);
 	vs_collective_put(op->collective);
 	vs_comm_put(op->comm);
 	free(op);
@@ -40,7 +44,7 @@ uint32_t vs_op_id(const struct vs_event *event)
 static struct vs_op *new_op(enum vs_op_kind kind, uint32_t id, uint32_t comm,
 			    const struct vs_mark *at, const struct vs_handle **handle)
 {
-	struct vs_mpi_process *mpi = at->process->mpi;
+	struct vs_mpi_process *mpi = vs_mpi(at->process);
 	struct vs_op *op = VS_NEW(struct vs_op);
 
 	*op = (struct vs_op){ .refs = 1,
@@ -54,6 +58,7 @@ static struct vs_op *new_op(enum vs_op_kind kind, uint32_t id, uint32_t comm,
 	if (*handle && (*handle)->comm) {
 		op->comm = vs_comm_get((*handle)->comm);
 		op->self = (*handle)->self;
+		op->turn = op->comm->entered[op->self];
 	} else {
 		*handle = NULL;
 	}
@@ -64,7 +69,7 @@ static struct vs_op *new_op(enum vs_op_kind kind, uint32_t id, uint32_t comm,
 /* At the start of a ring, some are not until the first checkpoint. */
 static bool is_described(const struct vs_process *process, uint32_t comm)
 {
-	return !process->wrapped || vs_map_get(&process->mpi->handles, VS_KEY(comm));
+	return !process->wrapped || vs_map_get(&vs_mpi(process)->handles, VS_KEY(comm));
 }
 
 static int member_named(const struct vs_handle *handle, int rank)
@@ -84,7 +89,7 @@ struct envelope {
 static struct vs_op *new_message(enum vs_op_kind kind, struct envelope given,
 				 const struct vs_mark *at)
 {
-	int tag_ub = at->process->mpi->tag_ub;
+	int tag_ub = vs_mpi(at->process)->tag_ub;
 	const struct vs_handle *handle;
 	struct vs_op *op = new_op(kind, given.id, given.comm, at, &handle);
 	bool is_send = kind == VS_SEND;
@@ -92,6 +97,7 @@ static struct vs_op *new_message(enum vs_op_kind kind, struct envelope given,
 	op->peer = member_named(handle, given.peer);
 	op->tag = given.tag;
 	op->any_source = op->peer == VS_ANY;
+	op->any_tag = op->tag == VS_ANY;
 	if (given.count < 0 || given.type_size < 0 ||
 	    __builtin_mul_overflow(given.count, given.type_size, &op->bytes))
 		op->bytes = given.count ? VS_NO_SIZE : 0;
@@ -102,7 +108,7 @@ static struct vs_op *new_message(enum vs_op_kind kind, struct envelope given,
 	       is_send ? "destination" : "source", given.peer);
 	forbid(op, given.tag == VS_ANY ? is_send : given.tag < 0 || (tag_ub && given.tag > tag_ub),
 	       "tag", given.tag);
-	at->process->job->mpi->unfollowed +=
+	vs_mpi_job(at->process->job)->unfollowed +=
 		given.comm && !handle && is_described(at->process, given.comm);
 	return op;
 }
@@ -121,7 +127,7 @@ struct vs_op *vs_start_send(const struct vs_ev_mpi_send *send, const struct vs_m
 
 	op->mode = send->mode;
 	op->channel_seq = send->channel_seq;
-	at->process->job->mpi->messages++;
+	vs_mpi_job(at->process->job)->messages++;
 	if (can_match(op))
 		vs_post_message(op);
 	return op;
@@ -137,19 +143,21 @@ struct vs_op *vs_start_receive(const struct vs_ev_mpi_recv *receive, const struc
 					       receive->tag, receive->count, receive->type_size },
 			    at);
 
+	vs_mpi_job(at->process->job)->probe = 0;
 	if (probes) {
 		op->bytes = VS_NO_SIZE;
 	} else if (vs_mpi_takes(info, 'M')) {
 		/* Its probe has taken the message already. */
-		struct vs_op *probe = vs_map_take(&at->process->mpi->ops, VS_KEY(receive->message));
+		struct vs_op *probe =
+			vs_map_take(&vs_mpi(at->process)->ops, VS_KEY(receive->message));
 
 		if (probe && probe != op) {
-			at->process->job->joined.probe = probe->at.seq;
+			vs_mpi_job(at->process->job)->probe = probe->at.seq;
 			op->partner = probe->partner;
 			op->partner_bytes = probe->partner_bytes;
 		}
 		if (probe == op)
-			vs_map_put(&at->process->mpi->ops, VS_KEY(op->id), op);
+			vs_map_put(&vs_mpi(at->process)->ops, VS_KEY(op->id), op);
 		else
 			vs_op_put(probe);
 	} else if (can_match(op)) {
@@ -172,8 +180,8 @@ struct vs_op *vs_start_collective(const struct vs_ev_mpi_collective *entry,
 	forbid(op, handle && names_a_root && member_named(handle, entry->root) < 0, "root",
 	       entry->root);
 	forbid(op, entry->op == VS_OP_NULL && !is_inter, "reduction", 0);
-	at->process->job->mpi->collective_calls++;
-	at->process->job->mpi->unfollowed +=
+	vs_mpi_job(at->process->job)->collective_calls++;
+	vs_mpi_job(at->process->job)->unfollowed +=
 		entry->comm && !handle && is_described(at->process, entry->comm);
 	if (op->comm)
 		vs_enter_collective(op, entry);
@@ -182,7 +190,7 @@ struct vs_op *vs_start_collective(const struct vs_ev_mpi_collective *entry,
 
 void vs_disown_op(struct vs_op *op)
 {
-	struct vs_map *ops = &op->at.process->mpi->ops;
+	struct vs_map *ops = &vs_mpi(op->at.process)->ops;
 
 	if (vs_map_get(ops, VS_KEY(op->id)) == op)
 		vs_op_put(vs_map_take(ops, VS_KEY(op->id)));
@@ -227,6 +235,8 @@ void vs_complete_op(struct vs_op *op, const struct vs_ev_mpi_done *done, const s
 	vs_leave_collective(op);
 	process->progress = process->job->progress = in->time;
 	VS_NOTIFY(process->job, op_done, op, in);
+	if (process->job->order)
+		vs_mpi_order_op(op, in);
 	if (!takes_message)
 		vs_disown_op(op);
 }

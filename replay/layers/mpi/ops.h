@@ -1,4 +1,4 @@
-/* The life of an MPI operation, from the event that starts it to its end. For mpi_calls.c. */
+/* The life of an MPI operation, from the event that starts it to its end. For calls.c. */
 #ifndef VS_REPLAY_LAYERS_MPI_OPS_H
 #define VS_REPLAY_LAYERS_MPI_OPS_H
 

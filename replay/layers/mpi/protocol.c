@@ -6,7 +6,8 @@
 
 static struct vs_peer_link *link_to(struct vs_process *process, int peer)
 {
-	return vs_map_ensure(&process->links, VS_KEY((unsigned)peer), sizeof(struct vs_peer_link));
+	return vs_map_ensure(&vs_mpi(process)->links, VS_KEY((unsigned)peer),
+			     sizeof(struct vs_peer_link));
 }
 
 static void apply_step(const struct vs_ev_protocol *event, const struct vs_mark *at)
@@ -39,7 +40,7 @@ static void apply_step(const struct vs_ev_protocol *event, const struct vs_mark 
 	}
 }
 
-bool vs_protocol_apply(const struct vs_event *event, const struct vs_mark *at)
+void vs_protocol_apply(const struct vs_event *event, const struct vs_mark *at)
 {
 	if (event->id == VS_EV_protocol) {
 		apply_step(&event->as.protocol, at);
@@ -49,8 +50,6 @@ bool vs_protocol_apply(const struct vs_event *event, const struct vs_mark *at)
 		link->changed = *at;
 		link->latest = event->as.peer_link;
 	}
-	return event->id == VS_EV_protocol || event->id == VS_EV_peer_link ||
-	       event->id == VS_EV_cache;
 }
 
 static void free_link(void *value)
@@ -64,7 +63,7 @@ static void free_link(void *value)
 
 void vs_protocol_clear(struct vs_process *process)
 {
-	vs_map_clear(&process->links, free_link);
+	vs_map_clear(&vs_mpi(process)->links, free_link);
 }
 
 struct vs_description vs_describe_step(struct vs_pool *pool, const struct vs_ev_protocol *step)

@@ -2,7 +2,7 @@
 #ifndef VS_REPLAY_LAYERS_MPI_PROTOCOL_H
 #define VS_REPLAY_LAYERS_MPI_PROTOCOL_H
 
-#include "replay/model/describe.h"
+#include "replay/layers/mpi/mpi.h"
 
 struct vs_step_seen {
 	struct vs_mark at;
@@ -20,8 +20,7 @@ struct vs_peer_link {
 	struct vs_map unanswered, unexpected;
 };
 
-/* False if it is no event of the protocol. */
-bool vs_protocol_apply(const struct vs_event *event, const struct vs_mark *at);
+void vs_protocol_apply(const struct vs_event *event, const struct vs_mark *at);
 void vs_protocol_clear(struct vs_process *process);
 
 struct vs_description vs_describe_step(struct vs_pool *pool, const struct vs_ev_protocol *step);

@@ -35,14 +35,15 @@ void vs_change_wait_list(struct vs_thread *thread, const struct vs_ev_mpi_wait *
 	struct vs_waited_lists *lists;
 	struct list *list;
 
-	thread->call.hidden = true;
+	vs_mpi_thread(thread)->call.hidden = true;
 	if (wait->list > VS_WAIT_LISTS)
 		return;
-	lists = thread->lists = thread->lists ?: VS_NEW(struct vs_waited_lists);
+	lists = vs_mpi_thread(thread)->lists =
+		vs_mpi_thread(thread)->lists ?: VS_NEW(struct vs_waited_lists);
 	list = &lists->each[wait->list - 1];
 	/* What was polled and could not be named may be about to leave. */
 	if (list->is_polled && !list->is_whole && wait->dropped_len)
-		thread->polled.hidden = true;
+		vs_mpi_thread(thread)->polled.hidden = true;
 	for (size_t i = 0; i < wait->dropped_len; i++)
 		drop(lists, list, wait->dropped[i]);
 	/* It begins anew, or what we have of it cannot be true. */
@@ -54,22 +55,22 @@ void vs_change_wait_list(struct vs_thread *thread, const struct vs_ev_mpi_wait *
 		add_id(&list->ids, wait->ops[i]);
 	list->is_whole =
 		!wait->unknown && vs_map_count(&list->ids) == (size_t)wait->kept + wait->ops_len;
-	thread->call.list = wait->list;
-	thread->call.hidden = !list->is_whole;
+	vs_mpi_thread(thread)->call.list = wait->list;
+	vs_mpi_thread(thread)->call.hidden = !list->is_whole;
 }
 
 void vs_poll_wait_list(struct vs_thread *thread)
 {
-	thread->lists->each[thread->call.list - 1].is_polled = true;
+	vs_mpi_thread(thread)->lists->each[vs_mpi_thread(thread)->call.list - 1].is_polled = true;
 }
 
 void vs_end_polling_wait_lists(struct vs_thread *thread)
 {
-	if (!thread->lists)
+	if (!vs_mpi_thread(thread)->lists)
 		return;
 	for (size_t i = 0; i < VS_WAIT_LISTS; i++)
-		thread->lists->each[i].is_polled = false;
-	vs_map_clear(&thread->lists->polled_before, NULL);
+		vs_mpi_thread(thread)->lists->each[i].is_polled = false;
+	vs_map_clear(&vs_mpi_thread(thread)->lists->polled_before, NULL);
 }
 
 static void put_ops(struct vs_call *call)
@@ -81,7 +82,7 @@ static void put_ops(struct vs_call *call)
 
 void vs_forget_wait_lists(struct vs_thread *thread)
 {
-	struct vs_waited_lists *lists = thread->lists;
+	struct vs_waited_lists *lists = vs_mpi_thread(thread)->lists;
 
 	if (!lists)
 		return;
@@ -91,8 +92,8 @@ void vs_forget_wait_lists(struct vs_thread *thread)
 	put_ops(&lists->whole_call);
 	put_ops(&lists->whole_polling);
 	free(lists);
-	thread->lists = NULL;
-	thread->call.list = 0;
+	vs_mpi_thread(thread)->lists = NULL;
+	vs_mpi_thread(thread)->call.list = 0;
 }
 
 static void add_op(struct vs_call *whole, struct vs_map *added, struct vs_op *op)
@@ -112,7 +113,8 @@ static void copy_call(struct vs_call *whole, struct vs_map *added, const struct 
 static void add_ops(struct vs_call *whole, struct vs_map *added, const struct vs_map *ids)
 {
 	VS_EACH_VALUE(void, value, *ids) {
-		struct vs_op *op = vs_map_get(&whole->at.process->mpi->ops, VS_KEY(id_of(value)));
+		struct vs_op *op =
+			vs_map_get(&vs_mpi(whole->at.process)->ops, VS_KEY(id_of(value)));
 
 		if (op)
 			add_op(whole, added, op);
@@ -123,25 +125,25 @@ static void add_ops(struct vs_call *whole, struct vs_map *added, const struct vs
 
 const struct vs_call *vs_whole_call(const struct vs_thread *thread)
 {
-	struct vs_waited_lists *lists = thread->lists;
+	struct vs_waited_lists *lists = vs_mpi_thread(thread)->lists;
 	struct vs_map added = { 0 };
 
-	if (!thread->call.list || !thread->call.at.process)
-		return &thread->call;
-	copy_call(&lists->whole_call, &added, &thread->call);
-	add_ops(&lists->whole_call, &added, &lists->each[thread->call.list - 1].ids);
+	if (!vs_mpi_thread(thread)->call.list || !vs_mpi_thread(thread)->call.at.process)
+		return &vs_mpi_thread(thread)->call;
+	copy_call(&lists->whole_call, &added, &vs_mpi_thread(thread)->call);
+	add_ops(&lists->whole_call, &added, &lists->each[vs_mpi_thread(thread)->call.list - 1].ids);
 	vs_map_clear(&added, NULL);
 	return &lists->whole_call;
 }
 
 const struct vs_call *vs_whole_polling(const struct vs_thread *thread)
 {
-	struct vs_waited_lists *lists = thread->lists;
+	struct vs_waited_lists *lists = vs_mpi_thread(thread)->lists;
 	struct vs_map added = { 0 };
 
-	if (!lists || !thread->polled.at.process)
-		return &thread->polled;
-	copy_call(&lists->whole_polling, &added, &thread->polled);
+	if (!lists || !vs_mpi_thread(thread)->polled.at.process)
+		return &vs_mpi_thread(thread)->polled;
+	copy_call(&lists->whole_polling, &added, &vs_mpi_thread(thread)->polled);
 	for (const struct list *list = lists->each; list < lists->each + VS_WAIT_LISTS; list++) {
 		if (!list->is_polled)
 			continue;

@@ -1,9 +1,5 @@
-/*
- * Hands each event of verbs and of the connection manager to the part of
- * the model that it changes.
- */
-#include "replay/layers/verbs/verbs.h"
-
+/* Hands each event of verbs to the part of the model that it changes. */
+#include "replay/layers/verbs/layer.h"
 #include "tracepoints/schema.h"
 
 #include <signal.h>
@@ -12,7 +8,7 @@
 void vs_note_failure(const struct vs_mark *at, const char *call, uint32_t qp, const char *format,
 		     ...)
 {
-	struct vs_trouble *trouble = &at->process->verbs->last_failure;
+	struct vs_trouble *trouble = &vs_verbs(at->process)->last_failure;
 	va_list arguments;
 
 	*trouble = (struct vs_trouble){ .at = *at, .call = call, .qp = qp };
@@ -21,10 +17,20 @@ void vs_note_failure(const struct vs_mark *at, const char *call, uint32_t qp, co
 	va_end(arguments);
 }
 
+void vs_note_error(struct vs_process *process)
+{
+	struct vs_verbs_process *verbs = vs_verbs(process);
+
+	if (process->first_error.process)
+		return;
+	verbs->first_error = verbs->last_failure;
+	process->first_error = verbs->first_error.at;
+}
+
 void vs_owe_ack(const struct vs_mark *at, struct vs_key key, const char *name)
 {
 	struct vs_unacked *unacked =
-		vs_map_ensure(&at->process->verbs->unacked, key, sizeof(*unacked));
+		vs_map_ensure(&vs_verbs(at->process)->unacked, key, sizeof(*unacked));
 
 	*unacked = (struct vs_unacked){ unacked->count + 1, *at, name };
 }
@@ -41,7 +47,7 @@ void vs_pay_acks(struct vs_verbs_process *verbs, struct vs_key key, uint64_t cou
 
 static void destroy(const struct vs_ev_destroy *event, const struct vs_mark *at)
 {
-	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	struct vs_qp *qp = vs_map_get(&verbs->qps, VS_KEY(event->object));
 	struct vs_cq *cq = vs_map_get(&verbs->cqs, VS_KEY(event->object));
 
@@ -65,7 +71,7 @@ static bool breaks_a_qp(unsigned type)
 
 static void async_event(const struct vs_ev_async_event *event, const struct vs_mark *at)
 {
-	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	struct vs_qp *qp = vs_map_get(&verbs->qps, VS_KEY(event->object));
 	struct vs_cq *cq = vs_map_get(&verbs->cqs, VS_KEY(event->object));
 	bool is_last_wqe = event->type == IBV_EVENT_QP_LAST_WQE_REACHED;
@@ -84,29 +90,16 @@ static void async_event(const struct vs_ev_async_event *event, const struct vs_m
 	verbs->last_wqe_events += is_last_wqe;
 	if (is_fatal || is_last_wqe || event->type == IBV_EVENT_PORT_ERR)
 		vs_note_failure(at, "async event", event->object, "%s", vs_async_name(event->type));
-	if (is_fatal && !verbs->first_error.at.process)
-		verbs->first_error = verbs->last_failure;
-}
-
-static void cm_event(struct vs_thread *thread, const struct vs_ev_cm_event *event,
-		     const struct vs_mark *at)
-{
-	vs_apply_cm_event(thread, event, at);
-	if (event->status)
-		vs_note_failure(at, "CM event", event->qp, "%s, status %d",
-				vs_cm_event_name(event->type), event->status);
-	if (event->type == RDMA_CM_EVENT_ESTABLISHED) {
-		at->process->verbs->last_failure.at.process = NULL;
-		at->process->progress = at->process->job->progress = at->time;
-	}
+	if (is_fatal)
+		vs_note_error(at->process);
 }
 
 static void other_call(const struct vs_ev_verb_call *call, const struct vs_mark *at)
 {
-	struct vs_cq *cq = vs_map_get(&at->process->verbs->cqs, VS_KEY(call->object));
+	struct vs_cq *cq = vs_map_get(&vs_verbs(at->process)->cqs, VS_KEY(call->object));
 
 	if (call->verb == VS_VERB_FORK_INIT && !call->error)
-		at->process->verbs->memory.fork_init = *at;
+		vs_verbs(at->process)->memory.fork_init = *at;
 	if (call->verb != VS_VERB_POLL_CQ || !cq || cq->poll_failed.process)
 		return;
 	cq->poll_failed = *at;
@@ -115,20 +108,12 @@ static void other_call(const struct vs_ev_verb_call *call, const struct vs_mark 
 
 static void found_state(const struct vs_ev_qp_state *found, const struct vs_mark *at)
 {
-	struct vs_qp *qp = vs_map_get(&at->process->verbs->qps, VS_KEY(found->qp));
+	struct vs_qp *qp = vs_map_get(&vs_verbs(at->process)->qps, VS_KEY(found->qp));
 
 	if (qp && (found->state == IBV_QPS_ERR || found->state == IBV_QPS_SQE))
 		vs_break_qp(qp, at, "ibv_query_qp", vs_qp_state_name(found->state));
 	if (qp)
 		qp->state = found->state;
-}
-
-static void block(struct vs_thread *thread, const char *call, uint32_t object,
-		  const struct vs_mark *at)
-{
-	thread->blocked = *at;
-	thread->blocked_in = call;
-	thread->blocked_on = object;
 }
 
 /* These return the QP that the event is about, or another object's number, or 0. */
@@ -154,7 +139,7 @@ static uint32_t apply_traffic(struct vs_thread *thread, const struct vs_event *e
 		return as->mw_bind.qp;
 	case VS_EV_completion:
 		vs_complete_wqe(&as->completion, at);
-		return at->process->job->joined.qp;
+		return at->process->job->joined.object;
 	case VS_EV_cq_polling:
 		vs_report_cq_polling(event, at);
 		return 0;
@@ -165,13 +150,14 @@ static uint32_t apply_traffic(struct vs_thread *thread, const struct vs_event *e
 		vs_take_cq_event(&as->cq_event, at);
 		return 0;
 	case VS_EV_cq_ack:
-		vs_pay_acks(at->process->verbs, VS_UNACKED_KEY(as->cq_ack.cq, false),
+		vs_pay_acks(vs_verbs(at->process), VS_UNACKED_KEY(as->cq_ack.cq, false),
 			    as->cq_ack.count);
 		return 0;
 	case VS_EV_verb_wait:
 		/* A thread that waits for asynchronous events waits for nothing to go wrong. */
 		if (as->verb_wait.verb != VS_VERB_GET_ASYNC_EVENT)
-			block(thread, vs_verb_name(as->verb_wait.verb), as->verb_wait.object, at);
+			vs_block(thread, vs_verb_name(as->verb_wait.verb), as->verb_wait.object,
+				 event);
 		return as->verb_wait.object;
 	default:
 		return 0;
@@ -181,7 +167,7 @@ static uint32_t apply_traffic(struct vs_thread *thread, const struct vs_event *e
 static uint32_t apply_news(struct vs_thread *thread, const struct vs_event *event,
 			   const struct vs_mark *at)
 {
-	struct vs_memory *memory = &at->process->verbs->memory;
+	struct vs_memory *memory = &vs_verbs(at->process)->memory;
 	const union vs_payload *as = &event->as;
 
 	switch (event->id) {
@@ -189,17 +175,8 @@ static uint32_t apply_news(struct vs_thread *thread, const struct vs_event *even
 		async_event(&as->async_event, at);
 		return as->async_event.object;
 	case VS_EV_async_ack:
-		vs_pay_acks(at->process->verbs, VS_UNACKED_KEY(as->async_ack.object, true), 1);
+		vs_pay_acks(vs_verbs(at->process), VS_UNACKED_KEY(as->async_ack.object, true), 1);
 		return as->async_ack.object;
-	case VS_EV_cm_call:
-		if (!as->cm_call.returned)
-			block(thread, vs_cm_function_name(as->cm_call.function), as->cm_call.id,
-			      at);
-		vs_apply_cm_call(thread, &as->cm_call, at);
-		return as->cm_call.qp;
-	case VS_EV_cm_event:
-		cm_event(thread, &as->cm_event, at);
-		return as->cm_event.qp;
 	case VS_EV_qp_state:
 		found_state(&as->qp_state, at);
 		return as->qp_state.qp;
@@ -229,7 +206,7 @@ static uint32_t apply_news(struct vs_thread *thread, const struct vs_event *even
 static uint32_t apply_set_up(struct vs_thread *thread, const struct vs_event *event,
 			     const struct vs_mark *at)
 {
-	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	const union vs_payload *as = &event->as;
 	struct vs_srq *srq;
 
@@ -247,6 +224,8 @@ static uint32_t apply_set_up(struct vs_thread *thread, const struct vs_event *ev
 		vs_alloc_pd(&as->pd_alloc, at);
 		return 0;
 	case VS_EV_mr_reg:
+		if (event->first_seq && vs_map_get(&verbs->memory.live, VS_KEY(as->mr_reg.mr)))
+			return 0;
 		verbs->memory.forgot |= !as->head.setup_seq && at->process->wrapped;
 		vs_register(&as->mr_reg, at);
 		return 0;
@@ -286,72 +265,19 @@ static uint32_t apply_set_up(struct vs_thread *thread, const struct vs_event *ev
 	}
 }
 
-void vs_verbs_apply(struct vs_thread *thread, const struct vs_event *event,
-		    const struct vs_mark *at)
+void vs_verbs_apply(struct vs_thread *thread, const struct vs_event *event, struct vs_mark *at)
 {
-	vs_note_set_up(thread, event, at);
-	at->process->job->joined.qp = apply_set_up(thread, event, at);
-}
+	struct vs_job *job = at->process->job;
+	bool is_traffic = event->id >= VS_EV_post_send && event->id <= VS_EV_cq_polling;
 
-/* What was on its way counts as having arrived: to err the other way would blame the receiver. */
-static void recount_messages(struct vs_connection *from, struct vs_connection *to)
-{
-	if (from->undelivered.list)
-		from->delivered = from->undelivered.list->prev->number;
-	vs_wqes_clear(&from->undelivered);
-	to->received = from->messages;
-}
-
-/* The next completion of a send or receive queue retires what came before it. An SRQ's does not. */
-void vs_verbs_note_gap(struct vs_process *process)
-{
-	VS_EACH_VALUE(struct vs_qp, qp, process->verbs->qps) {
-		struct vs_connection *here = qp->connection;
-
-		vs_wqes_clear(&qp->inbox);
-		qp->unwelcome.at.process = NULL;
-		qp->receives.is_partial = true;
-		if (here && here->peer) {
-			recount_messages(here, here->peer);
-			recount_messages(here->peer, here);
-		}
+	if (is_traffic) {
+		at->process->leaving = 0;
+		job->joined.object = apply_traffic(thread, event, at);
+	} else {
+		vs_note_set_up(thread, event, at);
+		vs_track_object(event, at);
+		job->joined.object = apply_set_up(thread, event, at);
 	}
-	VS_EACH_VALUE(struct vs_srq, srq, process->verbs->srqs) {
-		vs_wqes_clear(&srq->queue.open);
-		srq->queue.is_partial = true;
-	}
-	VS_EACH_VALUE(struct vs_cq, cq, process->verbs->cqs)
-		vs_recount_entries(cq);
-	process->verbs->last_failure.at.process = NULL;
-}
-
-void vs_verbs_finish(struct vs_job *job)
-{
-	VS_EACH(process, job->processes) {
-		VS_EACH_VALUE(struct vs_qp, qp, (*process)->verbs->qps)
-			vs_finish_qp(qp);
-	}
-}
-
-void vs_verbs_process_free(struct vs_verbs_process *verbs)
-{
-	vs_map_clear(&verbs->qps, vs_qp_free);
-	vs_map_clear(&verbs->qps_by_qpn, NULL);
-	vs_map_clear(&verbs->srqs, vs_srq_free);
-	vs_map_clear(&verbs->cqs, vs_cq_free);
-	vs_map_clear(&verbs->addresses, free);
-	vs_map_clear(&verbs->cm_ids, free);
-	vs_map_clear(&verbs->unacked, free);
-	vs_map_clear(&verbs->refusals, free);
-	vs_map_clear(&verbs->devices, vs_device_free);
-	vs_memory_clear(&verbs->memory);
-	free(verbs);
-}
-
-void vs_verbs_job_free(struct vs_verbs_job *verbs)
-{
-	vs_map_clear(&verbs->by_qpn, NULL);
-	vs_cm_clear(&verbs->cm);
-	free(verbs->connections.at);
-	free(verbs);
+	if (job->order)
+		vs_verbs_order_event(job, event);
 }

@@ -59,7 +59,7 @@ static void note_echo(struct vs_qp *qp, const struct vs_wqe *send, const struct 
 	const struct vs_process *process = polled->process;
 	size_t i = 0;
 
-	if (!echo->count || (process->uses_mpi ? process->progress : qp->sends.latest.at.time) >
+	if (!echo->count || (vs_is_library_qp(qp) ? process->progress : qp->sends.latest.at.time) >
 				    echo->first_polled.time)
 		*echo = (struct vs_echo){ .first_polled = *polled };
 	while (i < echo->kind_count &&
@@ -122,7 +122,7 @@ static struct vs_mark take_message(struct vs_connection *here)
 static void note_error(const struct vs_qp *qp, const struct vs_ev_completion *completion,
 		       const struct vs_mark *at)
 {
-	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	bool is_flush = completion->status == IBV_WC_WR_FLUSH_ERR;
 
 	verbs->flushes += is_flush;
@@ -130,8 +130,8 @@ static void note_error(const struct vs_qp *qp, const struct vs_ev_completion *co
 		vs_note_failure(at, "completion", qp ? qp->id : 0, "%s on QP 0x%x",
 				vs_wc_status_name(completion->status),
 				qp ? qp->qpn : completion->qpn);
-	if (!is_flush && !verbs->first_error.at.process)
-		verbs->first_error = verbs->last_failure;
+	if (!is_flush)
+		vs_note_error(at->process);
 }
 
 static void fail(struct vs_qp *qp, bool sent, struct vs_wqe *wqe,
@@ -211,26 +211,28 @@ void vs_complete_wqe(const struct vs_ev_completion *completion, const struct vs_
 	struct vs_process *process = at->process;
 	struct vs_joined *joined = &process->job->joined;
 	struct vs_cq *cq = vs_cq_numbered(process, completion->cq);
-	struct vs_qp *qp = qp_of(process->verbs, cq, completion);
+	struct vs_qp *qp = qp_of(vs_verbs(process), cq, completion);
 	struct vs_wqe *wqe;
 	bool sent;
 
-	process->verbs->completions++;
+	vs_verbs(process)->completions++;
 	vs_take_entry(cq, at);
 	if (completion->status) {
 		note_error(qp, completion, at);
 	} else {
-		process->verbs->last_failure.at.process = NULL;
-		process->verbs->last_completion = *at;
+		vs_verbs(process)->last_failure.at.process = NULL;
+		vs_verbs(process)->last_completion = *at;
 		/* Under MPI a datagram proves nothing: it completes whether or not it arrives. */
-		if (!process->uses_mpi || (qp && qp->type != IBV_QPT_UD && completion->byte_len))
+		if (!process->runtime.layer ||
+		    (qp &&
+		     (!vs_is_library_qp(qp) || (qp->type != IBV_QPT_UD && completion->byte_len))))
 			process->progress = process->job->progress = at->time;
 	}
 	if (!qp)
 		return;
 	sent = is_send(qp, completion);
 	wqe = find(sent ? &qp->sends : vs_receive_queue(qp), completion);
-	joined->qp = qp->id;
+	joined->object = qp->id;
 	joined->post = wqe ? wqe->at : joined->post;
 	if (completion->status)
 		fail(qp, sent, wqe, completion, at);

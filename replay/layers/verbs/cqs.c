@@ -2,7 +2,7 @@
 
 struct vs_cq *vs_cq_numbered(struct vs_process *process, uint32_t id)
 {
-	struct vs_cq *cq = vs_map_ensure(&process->verbs->cqs, VS_KEY(id), sizeof(*cq));
+	struct vs_cq *cq = vs_map_ensure(&vs_verbs(process)->cqs, VS_KEY(id), sizeof(*cq));
 
 	cq->id = id;
 	return cq;
@@ -21,6 +21,7 @@ void vs_create_cq(const struct vs_ev_cq_create *create, const struct vs_mark *at
 	if (!cq)
 		return;
 	cq->channel = create->channel;
+	cq->is_adopted = create->adopted;
 	set_size(cq, create->cqe, at);
 }
 
@@ -60,6 +61,9 @@ void vs_report_cq_polling(const struct vs_event *event, const struct vs_mark *at
 
 	if (!cq->polling.at.process) {
 		cq->polling.at = *at;
+		cq->poller = at->process->job->captured < 0
+				     ? vs_thread_of(at->process, event->as.head.tid)
+				     : NULL;
 		cq->polling.at.time = cq->polling.reported =
 			since >= 0 && since < at->time ? since : at->time;
 	}

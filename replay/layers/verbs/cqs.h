@@ -8,9 +8,11 @@ struct vs_cq {
 	uint32_t id, channel, size;
 	struct vs_mark created; /* or resized */
 	bool destroyed;
+	bool is_adopted; /* a vendor's own call made it, and may poll it past the hooks */
 	VS_ARRAY(struct vs_qp *) qps;
 
 	struct vs_polling polling;
+	const struct vs_thread *poller; /* that began the run; NULL if that is not known */
 	struct vs_mark last_completion, last_event, last_arm;
 	bool armed, solicited_only;
 	bool armed_empty; /* before that arming, a poll had found it empty */
@@ -22,7 +24,13 @@ struct vs_cq {
 	struct vs_mark overrun, poll_failed; /* IBV_EVENT_CQ_ERR; an error from a poll */
 };
 
-/* For the rest of replay/. vs_cq_numbered() makes one whose creation was not seen. */
+/* Whether its completions may be taken where no hook sees it. */
+static inline bool vs_is_out_of_view(const struct vs_cq *cq)
+{
+	return cq->is_adopted && !cq->last_completion.process && !cq->polling.at.process;
+}
+
+/* For the rest of the layer. vs_cq_numbered() makes one whose creation was not seen. */
 struct vs_cq *vs_cq_numbered(struct vs_process *process, uint32_t id);
 void vs_create_cq(const struct vs_ev_cq_create *create, const struct vs_mark *at);
 void vs_resize_cq(const struct vs_ev_cq_resize *resize, const struct vs_mark *at);

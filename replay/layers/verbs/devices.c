@@ -44,8 +44,8 @@ void vs_open_device(const struct vs_ev_device_open *open, const struct vs_mark *
 
 	if (!open->context)
 		return;
-	device =
-		vs_map_ensure(&at->process->verbs->devices, VS_KEY(open->context), sizeof(*device));
+	device = vs_map_ensure(&vs_verbs(at->process)->devices, VS_KEY(open->context),
+			       sizeof(*device));
 	free(device->name);
 	device->name = vs_strdup(open->device);
 	device->limits = *open;
@@ -54,7 +54,7 @@ void vs_open_device(const struct vs_ev_device_open *open, const struct vs_mark *
 
 static struct vs_port *port_named(const struct vs_mark *at, uint32_t context, uint8_t number)
 {
-	struct vs_device *device = vs_map_get(&at->process->verbs->devices, VS_KEY(context));
+	struct vs_device *device = vs_map_get(&vs_verbs(at->process)->devices, VS_KEY(context));
 	struct vs_port *port =
 		device ? vs_map_ensure(&device->ports, VS_KEY(number), sizeof(*port)) : NULL;
 

@@ -51,7 +51,7 @@ bool vs_reaches(const struct vs_address *address, const struct vs_port *port);
 struct vs_address vs_make_address(uint16_t dlid, bool is_global, const char *dgid,
 				  uint8_t sgid_index, const char *sgid);
 
-/* For the rest of replay/. */
+/* For the rest of the layer. */
 void vs_open_device(const struct vs_ev_device_open *open, const struct vs_mark *at);
 void vs_set_port(const struct vs_ev_port *event, const struct vs_mark *at);
 void vs_port_event(const struct vs_ev_async_event *event, const struct vs_mark *at);

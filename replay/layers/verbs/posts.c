@@ -65,7 +65,8 @@ static void approach(struct vs_qp *to, const struct vs_wqe *send, size_t unpolle
 static void send_datagram(struct vs_qp *qp, const struct vs_ev_post_send *post, struct vs_wqe wqe)
 {
 	const struct vs_process *process = wqe.at.process;
-	const struct vs_address *address = vs_map_get(&process->verbs->addresses, VS_KEY(post->ah));
+	const struct vs_address *address =
+		vs_map_get(&vs_verbs(process)->addresses, VS_KEY(post->ah));
 	uint32_t qkey = post->remote_qkey & OWN_QKEY ? qp->qkey : post->remote_qkey;
 	struct vs_route *route;
 
@@ -127,7 +128,7 @@ static bool is_untimely(const struct vs_qp *qp)
 static void note_style(struct vs_qp *qp, const struct vs_wqe *send)
 {
 	qp->goes_on_unsignaled |=
-		send->at.process->verbs->last_completion.time > qp->first_unsignaled;
+		vs_verbs(send->at.process)->last_completion.time > qp->first_unsignaled;
 	if (!send->signaled && qp->first_unsignaled == VS_NEVER)
 		qp->first_unsignaled = send->at.time;
 	if (is_untimely(qp) && !qp->untimely.at.process) {
@@ -138,14 +139,14 @@ static void note_style(struct vs_qp *qp, const struct vs_wqe *send)
 
 void vs_post_send(const struct vs_ev_post_send *post, const struct vs_mark *at)
 {
-	struct vs_qp *qp = vs_map_get(&at->process->verbs->qps, VS_KEY(post->qp));
+	struct vs_qp *qp = vs_map_get(&vs_verbs(at->process)->qps, VS_KEY(post->qp));
 	struct vs_wqe wqe = { .at = *at,
 			      .number = post->wqe,
 			      .wr_id = post->wr_id,
 			      .opcode = post->opcode,
 			      .flags = post->flags };
 
-	at->process->verbs->posts++;
+	vs_verbs(at->process)->posts++;
 	if (!qp)
 		return;
 	add_sges(&wqe, SGES_OF(post), qp->pd, vs_rights_for(&wqe, VS_LOCAL), "ibv_post_send");
@@ -165,8 +166,9 @@ void vs_post_send(const struct vs_ev_post_send *post, const struct vs_mark *at)
 
 void vs_post_receive(const struct vs_ev_post_recv *post, const struct vs_mark *at)
 {
-	struct vs_qp *qp = vs_map_get(&at->process->verbs->qps, VS_KEY(post->queue));
-	struct vs_srq *srq = qp ? NULL : vs_map_get(&at->process->verbs->srqs, VS_KEY(post->queue));
+	struct vs_qp *qp = vs_map_get(&vs_verbs(at->process)->qps, VS_KEY(post->queue));
+	struct vs_srq *srq =
+		qp ? NULL : vs_map_get(&vs_verbs(at->process)->srqs, VS_KEY(post->queue));
 	struct vs_wqe wqe = {
 		.at = *at, .number = post->wqe, .wr_id = post->wr_id, .signaled = true
 	};
@@ -222,7 +224,7 @@ static void take_back_messages(struct vs_qp *qp, const struct vs_ev_post_failed 
 void vs_take_back_posts(struct vs_thread *thread, const struct vs_ev_post_failed *failed,
 			const struct vs_mark *at)
 {
-	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	bool is_send = failed->verb != VS_VERB_POST_RECV && failed->verb != VS_VERB_POST_SRQ_RECV;
 	struct vs_qp *qp = vs_map_get(&verbs->qps, VS_KEY(failed->queue));
 	struct vs_srq *srq = is_send ? NULL : vs_map_get(&verbs->srqs, VS_KEY(failed->queue));

@@ -1,5 +1,11 @@
 #include "replay/layers/verbs/verbs.h"
 
+/* A library may make QPs on a thread of its own, but it makes its PD when it is initialized. */
+bool vs_is_library_qp(const struct vs_qp *qp)
+{
+	return qp->created.is_nested || (qp->pd && qp->pd->made.is_nested);
+}
+
 const struct vs_port *vs_port_of(const struct vs_qp *qp)
 {
 	return qp->device ? vs_map_get(&qp->device->ports, VS_KEY(qp->port)) : NULL;
@@ -17,12 +23,12 @@ const struct vs_connection *vs_last_connection(const struct vs_qp *qp)
 
 struct vs_qp *vs_qps_numbered(const struct vs_job *job, uint32_t qpn)
 {
-	return vs_map_get(&job->verbs->by_qpn, VS_KEY(qpn));
+	return vs_map_get(&vs_verbs_job(job)->by_qpn, VS_KEY(qpn));
 }
 
 void vs_create_qp(const struct vs_ev_qp_create *create, const struct vs_mark *at)
 {
-	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	struct vs_qp *qp;
 
 	if (!create->qp || vs_map_get(&verbs->qps, VS_KEY(create->qp)))
@@ -50,7 +56,7 @@ void vs_create_qp(const struct vs_ev_qp_create *create, const struct vs_mark *at
 			      .size = create->max_recv_wr,
 			      .max_sge = create->max_recv_sge },
 	};
-	qp->same_qpn = vs_map_put(&at->process->job->verbs->by_qpn, VS_KEY(qp->qpn), qp);
+	qp->same_qpn = vs_map_put(&vs_verbs_job(at->process->job)->by_qpn, VS_KEY(qp->qpn), qp);
 	vs_map_put(&verbs->qps, VS_KEY(qp->id), qp);
 	vs_map_put(&verbs->qps_by_qpn, VS_KEY(qp->qpn, create->send_cq), qp);
 	vs_map_put(&verbs->qps_by_qpn, VS_KEY(qp->qpn, create->recv_cq), qp);
@@ -83,10 +89,27 @@ static void disconnect(struct vs_qp *qp, int64_t time)
 	qp->connection = NULL;
 }
 
+static void note_discarded(struct vs_qp *qp, enum vs_closing how, const struct vs_mark *at)
+{
+	struct vs_discarded discarded = { .at = *at, .how = how };
+
+	VS_EACH_WQE(send, qp->sends.open)
+		if (send->signaled && !discarded.sends++)
+			discarded.send = send->at;
+	discarded.receives = qp->receives.open.count;
+	if (discarded.receives)
+		discarded.receive = qp->receives.open.list->at;
+	if (discarded.sends || discarded.receives)
+		qp->discarded = discarded;
+}
+
 void vs_close_qp(struct vs_qp *qp, enum vs_closing how, const struct vs_mark *at)
 {
 	struct vs_connection *connection = qp->connection;
 
+	at->process->leaving = at->process->leaving ?: at->time;
+	if (how == VS_DESTROYED || how == VS_RESET)
+		note_discarded(qp, how, at);
 	qp->closed = *at;
 	qp->closing = how;
 	if (connection && !connection->closed.process) {
@@ -134,7 +157,7 @@ static void find_peer(struct vs_connection *here)
 
 struct vs_connection *vs_connect_qp(struct vs_qp *qp, const struct vs_mark *at)
 {
-	struct vs_verbs_job *job = at->process->job->verbs;
+	struct vs_verbs_job *job = vs_verbs_job(at->process->job);
 	struct vs_connection *connection = VS_NEW(struct vs_connection);
 
 	*connection = (struct vs_connection){
@@ -147,6 +170,7 @@ struct vs_connection *vs_connect_qp(struct vs_qp *qp, const struct vs_mark *at)
 	if (qp->connection)
 		qp->connection->until = at->time;
 	qp->connection = connection;
+	qp->disconnected.process = NULL;
 	VS_PUSH(qp->connections, connection);
 	VS_PUSH(job->connections, connection);
 	return connection;
@@ -189,7 +213,7 @@ static void set_state(struct vs_qp *qp, uint8_t state, const struct vs_mark *at)
 
 void vs_modify_qp(const struct vs_ev_qp_modify *modify, const struct vs_mark *at)
 {
-	struct vs_qp *qp = vs_map_get(&at->process->verbs->qps, VS_KEY(modify->qp));
+	struct vs_qp *qp = vs_map_get(&vs_verbs(at->process)->qps, VS_KEY(modify->qp));
 
 	if (!qp || modify->error)
 		return;

@@ -71,6 +71,14 @@ struct vs_echo {
 	struct vs_wqe repeat; /* the latest */
 };
 
+/* Requests that would have completed, and went with a reset or the QP's destruction. */
+struct vs_discarded {
+	struct vs_mark at;
+	enum vs_closing how;
+	size_t sends, receives;
+	struct vs_mark send, receive; /* the first of each */
+};
+
 struct vs_qp {
 	uint32_t id, qpn;
 	const struct vs_device *device; /* or NULL */
@@ -83,6 +91,10 @@ struct vs_qp {
 	uint32_t qkey, pkey, access, max_inline;
 	struct vs_mark created, qkey_set, access_set, state_set;
 	int64_t destroyed;
+	struct vs_discarded discarded; /* the latest time */
+	/* It learnt that the connection is over, in a way that does not change the QP's state. */
+	struct vs_mark disconnected;
+	const char *disconnected_in;
 	struct vs_mark closed; /* the latest time, whether or not it was connected */
 	enum vs_closing closing;
 	struct vs_connection *connection; /* the present one, or NULL */
@@ -101,6 +113,8 @@ struct vs_qp {
 	struct vs_qp *same_qpn; /* the job's previous QP with this number */
 };
 
+/* Whether it belongs to the process's runtime, and not to the program itself. */
+bool vs_is_library_qp(const struct vs_qp *qp);
 const struct vs_port *vs_port_of(const struct vs_qp *qp);
 /* Its own receive queue, or its SRQ's. */
 struct vs_queue *vs_receive_queue(struct vs_qp *qp);
@@ -109,7 +123,7 @@ const struct vs_connection *vs_last_connection(const struct vs_qp *qp);
 /* The job's QPs with this number, latest first, linked by `same_qpn`. */
 struct vs_qp *vs_qps_numbered(const struct vs_job *job, uint32_t qpn);
 
-/* For the rest of replay/. */
+/* For the rest of the layer. */
 void vs_create_qp(const struct vs_ev_qp_create *create, const struct vs_mark *at);
 void vs_modify_qp(const struct vs_ev_qp_modify *modify, const struct vs_mark *at);
 /* A new connection without attributes, which becomes the QP's present one. */

@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "replay/layers/verbs/verbs.h"
 
 #include <utlist.h>
@@ -32,6 +33,7 @@ uint32_t vs_rights_for(const struct vs_wqe *send, enum vs_side side)
 
 void vs_wqes_drop(struct vs_wqes *wqes, struct vs_wqe *wqe)
 {
+	VS_ASSERT(wqes->list && wqes->count);
 	DL_DELETE(wqes->list,
 		  wqe); /* NOLINT(clang-analyzer-core.NullDereference): it is in the list */
 	wqes->count--;
@@ -64,7 +66,7 @@ void vs_wqes_clear(struct vs_wqes *wqes)
 
 void vs_create_srq(const struct vs_ev_srq_create *create, const struct vs_mark *at)
 {
-	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	struct vs_srq *srq;
 
 	if (!create->srq)

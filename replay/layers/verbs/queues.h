@@ -61,7 +61,7 @@ bool vs_fetches(const struct vs_wqe *send);
 /* The rights that a send needs on each side. None on the far one if it has no rkey. */
 uint32_t vs_rights_for(const struct vs_wqe *send, enum vs_side side);
 
-/* For the rest of replay/. A list that grows past `most` loses its oldest. */
+/* For the rest of the layer. A list that grows past `most` loses its oldest. */
 #define VS_MAX_QUEUED 65536
 void vs_wqes_append(struct vs_wqes *wqes, const struct vs_wqe *from, size_t most);
 void vs_wqes_drop(struct vs_wqes *wqes, struct vs_wqe *wqe);

@@ -5,6 +5,7 @@
 #ifndef VS_REPLAY_LAYERS_VERBS_REFUSALS_H
 #define VS_REPLAY_LAYERS_VERBS_REFUSALS_H
 
+#include "replay/layers/verbs/objects.h"
 #include "replay/layers/verbs/qps.h"
 
 struct vs_refused_post {
@@ -36,6 +37,13 @@ struct vs_refusal {
 	union vs_payload as;	     /* for the others; its pointers are not valid */
 	struct vs_address address;   /* of a transition, or an address handle */
 	uint64_t pinned, regions;    /* the process's, at that moment */
+	struct vs_objects users;     /* of what was to be destroyed, if they were sought */
+};
+
+struct vs_call_outcome {
+	const char *call;
+	int error;
+	uint32_t subject; /* tells apart the calls that do not make each other good */
 };
 
 /* Whether a post has been accepted on its queue since. Other refusals are forgotten then. */
@@ -43,11 +51,13 @@ bool vs_is_overcome(const struct vs_refusal *refusal);
 /* Whether the call was still being made again and again at `time`. */
 bool vs_is_retried(const struct vs_refusal *refusal, int64_t time);
 
-/* For the rest of replay/. */
+/* For the rest of the layer. */
 void vs_refuse_post(struct vs_thread *thread, const struct vs_qp *qp,
 		    const struct vs_refused_post *post, const struct vs_mark *at);
 /* Notes how a set-up call went. It ignores other events. */
 void vs_note_set_up(struct vs_thread *thread, const struct vs_event *event,
 		    const struct vs_mark *at);
+void vs_note_outcome(struct vs_thread *thread, const struct vs_event *event,
+		     const struct vs_mark *at, struct vs_call_outcome outcome);
 
 #endif

@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "replay/layers/verbs/verbs.h"
 #include "replay/model/processes.h"
 #include "tracepoints/schema.h"
@@ -20,7 +21,7 @@ static bool overlap(uint64_t a, uint64_t a_length, uint64_t b, uint64_t b_length
 
 struct vs_region *vs_region_keyed(const struct vs_process *owner, enum vs_side side, uint32_t key)
 {
-	return vs_map_get(&owner->verbs->memory.by_key, VS_KEY(key, side));
+	return vs_map_get(&vs_verbs(owner)->memory.by_key, VS_KEY(key, side));
 }
 
 static enum vs_breach breach_of(const struct vs_access *access, const struct vs_region *region)
@@ -63,7 +64,7 @@ enum vs_breach vs_check_access(const struct vs_access *access, struct vs_region 
 static void note_stale(const struct vs_access *access, struct vs_region *region,
 		       const struct vs_hole *hole, const struct vs_mark *at, const char *call)
 {
-	struct vs_memory *memory = &region->made.process->verbs->memory;
+	struct vs_memory *memory = &vs_verbs(region->made.process)->memory;
 
 	if (!region->was_stale && memory->stale_uses.len < MAX_STALE_USES)
 		VS_PUSH(memory->stale_uses,
@@ -86,7 +87,7 @@ static void use_inherited_key(struct vs_access access, const struct vs_mark *at,
 enum vs_breach vs_use_key(const struct vs_access *access, const struct vs_mark *at,
 			  const char *call)
 {
-	struct vs_memory *memory = &access->owner->verbs->memory;
+	struct vs_memory *memory = &vs_verbs(access->owner)->memory;
 	struct vs_region *region;
 	enum vs_breach breach = vs_check_access(access, &region);
 
@@ -107,7 +108,7 @@ enum vs_breach vs_use_key(const struct vs_access *access, const struct vs_mark *
 
 void vs_alloc_pd(const struct vs_ev_pd_alloc *alloc, const struct vs_mark *at)
 {
-	struct vs_verbs_process *verbs = at->process->verbs;
+	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	const struct vs_pd *parent = vs_map_get(&verbs->memory.pds, VS_KEY(alloc->parent));
 	struct vs_pd *pd;
 
@@ -159,6 +160,7 @@ static void retire(struct vs_memory *memory, uint32_t object, const struct vs_ma
 		region->gone = *at;
 		region->gone_by = call;
 	}
+	VS_ASSERT(!region->next_gone && region != memory->latest_gone);
 	memory->pinned -= region->pins ? region->length : 0;
 	*(memory->gone++ ? &memory->latest_gone->next_gone : &memory->oldest_gone) = region;
 	memory->latest_gone = region;
@@ -169,7 +171,7 @@ static void retire(struct vs_memory *memory, uint32_t object, const struct vs_ma
 /* It takes the place of whatever the object was before. */
 static void add(uint32_t object, const struct vs_region *from)
 {
-	struct vs_memory *memory = &from->made.process->verbs->memory;
+	struct vs_memory *memory = &vs_verbs(from->made.process)->memory;
 	struct vs_region *region = vs_copy(from, 1, sizeof(*from));
 
 	retire(memory, object, &from->made, from->made_by);
@@ -186,30 +188,31 @@ void vs_register(const struct vs_ev_mr_reg *event, const struct vs_mark *at)
 
 	if (event->error || !event->mr)
 		return;
-	add(event->mr, &(struct vs_region){
-			       .pd = vs_map_get(&at->process->verbs->memory.pds, VS_KEY(event->pd)),
-			       .addr = event->addr,
-			       .iova = event->access & IBV_ACCESS_ZERO_BASED ? 0 : event->iova,
-			       .length = event->length,
-			       .keys = { event->lkey, event->rkey },
-			       .access = event->access,
-			       .pins = is_plain && !(event->access & IBV_ACCESS_ON_DEMAND),
-			       .is_opaque = event->verb == VS_VERB_IMPORT_MR ||
-					    event->verb == VS_VERB_ALLOC_NULL_MR,
-			       .made = *at,
-			       .made_by = vs_verb_name(event->verb),
-		       });
+	add(event->mr,
+	    &(struct vs_region){
+		    .pd = vs_map_get(&vs_verbs(at->process)->memory.pds, VS_KEY(event->pd)),
+		    .addr = event->addr,
+		    .iova = event->access & IBV_ACCESS_ZERO_BASED ? 0 : event->iova,
+		    .length = event->length,
+		    .keys = { event->lkey, event->rkey },
+		    .access = event->access,
+		    .pins = is_plain && !(event->access & IBV_ACCESS_ON_DEMAND),
+		    .is_opaque = event->verb == VS_VERB_IMPORT_MR ||
+				 event->verb == VS_VERB_ALLOC_NULL_MR,
+		    .made = *at,
+		    .made_by = vs_verb_name(event->verb),
+	    });
 }
 
 void vs_deregister(uint32_t object, const struct vs_mark *at, const char *call)
 {
-	vs_map_take(&at->process->verbs->memory.windows, VS_KEY(object));
-	retire(&at->process->verbs->memory, object, at, call);
+	vs_map_take(&vs_verbs(at->process)->memory.windows, VS_KEY(object));
+	retire(&vs_verbs(at->process)->memory, object, at, call);
 }
 
 void vs_alloc_window(const struct vs_ev_mw_alloc *alloc, const struct vs_mark *at)
 {
-	struct vs_memory *memory = &at->process->verbs->memory;
+	struct vs_memory *memory = &vs_verbs(at->process)->memory;
 	struct vs_pd *pd = vs_map_get(&memory->pds, VS_KEY(alloc->pd));
 
 	if (pd)
@@ -220,7 +223,7 @@ void vs_bind_window(const struct vs_ev_mw_bind *bind, const struct vs_mark *at)
 {
 	add(bind->mw,
 	    &(struct vs_region){
-		    .pd = vs_map_get(&at->process->verbs->memory.windows, VS_KEY(bind->mw)),
+		    .pd = vs_map_get(&vs_verbs(at->process)->memory.windows, VS_KEY(bind->mw)),
 		    .addr = bind->addr,
 		    .iova = bind->access & IBV_ACCESS_ZERO_BASED ? 0 : bind->addr,
 		    .length = bind->length,
@@ -244,7 +247,7 @@ void vs_invalidate(const struct vs_process *owner, uint32_t key, const struct vs
 
 void vs_unmap(const struct vs_ev_unmap *unmap, const struct vs_mark *at)
 {
-	VS_EACH_VALUE(struct vs_region, region, at->process->verbs->memory.live)
+	VS_EACH_VALUE(struct vs_region, region, vs_verbs(at->process)->memory.live)
 		if (region->pins && region->holes.len < MAX_HOLES &&
 		    overlap(region->addr, region->length, unmap->addr, unmap->length))
 			VS_PUSH(region->holes,

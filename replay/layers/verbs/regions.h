@@ -89,7 +89,7 @@ enum vs_breach vs_check_access(const struct vs_access *access, struct vs_region 
 struct vs_region *vs_region_keyed(const struct vs_process *owner, enum vs_side side, uint32_t key);
 bool vs_covers(const struct vs_region *region, const struct vs_span *span);
 
-/* For the rest of replay/. */
+/* For the rest of the layer. */
 /* Checks an access, and notes it if it is stale. */
 enum vs_breach vs_use_key(const struct vs_access *access, const struct vs_mark *at,
 			  const char *call);

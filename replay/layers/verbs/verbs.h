@@ -1,16 +1,22 @@
 /*
- * The verbs half of the model. A process owns its objects. QPs, their connections, CQs and SRQs are
+ * The model of verbs. A process owns its objects. QPs, their connections, CQs and SRQs are
  * kept after they have been destroyed, so pointers to them stay good for as long as the job.
  */
 #ifndef VS_REPLAY_LAYERS_VERBS_VERBS_H
 #define VS_REPLAY_LAYERS_VERBS_VERBS_H
 
-#include "replay/layers/cm/cm.h"
+#include "replay/layers/list.h"
 #include "replay/layers/verbs/cqs.h"
 #include "replay/layers/verbs/devices.h"
+#include "replay/layers/verbs/objects.h"
 #include "replay/layers/verbs/qps.h"
 #include "replay/layers/verbs/refusals.h"
 #include "replay/layers/verbs/regions.h"
+
+#define VS_UNTRACED_PEER \
+	"connected to a process that is not in the trace; record both ends, with 'verbscope " \
+	"record' " \
+	"around both or inside the launcher"
 
 /* Something that verbs reported after the call that caused it had returned. */
 struct vs_trouble {
@@ -29,7 +35,8 @@ struct vs_unacked {
 
 struct vs_verbs_process {
 	/* By the trace's object numbers. */
-	struct vs_map devices, cqs, qps, srqs, addresses, cm_ids, unacked;
+	struct vs_map devices, cqs, qps, srqs, addresses, unacked;
+	struct vs_map objects; /* all that live */
 	struct vs_map qps_by_qpn, refusals;
 	struct vs_memory memory;
 	uint64_t posts, completions, flushes, last_wqe_events;
@@ -42,20 +49,48 @@ struct vs_verbs_process {
 struct vs_verbs_job {
 	struct vs_map by_qpn;
 	VS_ARRAY(struct vs_connection *) connections;
-	struct vs_cm cm;
 };
 
-/* For the rest of replay/. */
-void vs_verbs_apply(struct vs_thread *thread, const struct vs_event *event,
-		    const struct vs_mark *at);
-void vs_verbs_note_gap(struct vs_process *process);
-void vs_verbs_finish(struct vs_job *job);
-void vs_verbs_process_free(struct vs_verbs_process *verbs);
-void vs_verbs_job_free(struct vs_verbs_job *verbs);
+static inline struct vs_verbs_job *vs_verbs_job(const struct vs_job *job)
+{
+	return job->layers[VS_LAYER_verbs];
+}
 
+static inline struct vs_verbs_process *vs_verbs(const struct vs_process *process)
+{
+	return process->layers[VS_LAYER_verbs];
+}
+
+/* The QP that the latest event was about, or NULL. */
+static inline struct vs_qp *vs_joined_qp(const struct vs_job *job)
+{
+	return vs_map_get(&vs_verbs(job->joined.at.process)->qps, VS_KEY(job->joined.object));
+}
+
+/* The `kind` of a wait, and its `object`. */
+enum vs_verbs_wait {
+	VS_POLLS_CQ,	    /* a struct vs_cq */
+	VS_AWAITS_CQ_EVENT, /* none */
+	VS_RETRIES,	    /* a struct vs_refusal */
+	VS_AWAITS_RETURN,   /* none */
+};
+
+static inline bool vs_is_wait(const struct vs_wait *wait, enum vs_verbs_wait kind)
+{
+	return wait->layer == &vs_verbs_layer && wait->kind == kind;
+}
+
+/* Of a wait for a CQ's event; 0 if it may be any. */
+uint32_t vs_awaited_channel(const struct vs_wait *wait);
+/* Whether a completion on this CQ would end the wait. */
+bool vs_watches(const struct vs_wait *wait, const struct vs_cq *cq);
+
+/* For the rest of the layer, and for the connection manager's. */
 VS_PRINTF(4)
 void vs_note_failure(const struct vs_mark *at, const char *call, uint32_t qp, const char *format,
 		     ...);
+/* The last failure was an error completion or a fatal event. */
+void vs_note_error(struct vs_process *process);
 /* CQ events go by their CQ's number with `is_async` false. */
 #define VS_UNACKED_KEY(object, is_async) VS_KEY(object, is_async)
 void vs_owe_ack(const struct vs_mark *at, struct vs_key key, const char *name);

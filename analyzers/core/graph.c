@@ -1,0 +1,131 @@
+#include "analyzers/core/graph.h"
+
+#define MAX_EVIDENCE 16
+
+const struct vs_kind_name vs_kinds[VS_KINDS] = {
+#define VS_KIND(id, name, reason) [VS_##id] = { name, reason },
+#include "analyzers/core/kinds.def"
+#undef VS_KIND
+};
+
+void vs_graph_clear(struct vs_graph *graph)
+{
+	VS_EACH(each, graph->nodes) {
+		struct vs_node *node = *each;
+
+		VS_EACH(consequence, node->consequences)
+			vs_processes_clear(&consequence->ranks);
+		vs_processes_clear(&node->ranks);
+		free(node->consequences.at);
+		free(node->evidence.at);
+		free(node->edges.at);
+		free(node->places.at);
+		free(node);
+	}
+	free(graph->nodes.at);
+	free(graph->notes.at);
+	vs_map_clear(&graph->by_object, NULL);
+	vs_pool_clear(&graph->pool);
+}
+
+struct vs_node *vs_add_fault(struct vs_graph *graph, enum vs_kind kind, int64_t time)
+{
+	struct vs_node *node = VS_NEW(struct vs_node);
+
+	*node = (struct vs_node){
+		.graph = graph, .kind = kind, .time = time, .number = graph->nodes.len
+	};
+	VS_PUSH(graph->nodes, node);
+	return node;
+}
+
+struct vs_node *vs_node_for(struct vs_graph *graph, const void *object, unsigned part, bool *is_new)
+{
+	struct vs_node *node = vs_map_get(&graph->by_object, VS_KEY((uintptr_t)object, part));
+
+	if (is_new)
+		*is_new = !node;
+	if (node)
+		return node;
+	node = vs_add_fault(graph, VS_NO_KIND, 0);
+	node->type = VS_EFFECT;
+	vs_map_put(&graph->by_object, VS_KEY((uintptr_t)object, part), node);
+	return node;
+}
+
+void vs_link(struct vs_node *from, struct vs_node *to, enum vs_edge_type type, const char *reason)
+{
+	if (from && to && from != to)
+		VS_PUSH(from->edges, (struct vs_edge){ to, type, reason });
+}
+
+bool vs_is_overruled_by_target(const struct vs_node *from, const struct vs_edge *edge)
+{
+	return edge->type == VS_ACCOUNT && (from->is_tentative || from->confidence != VS_PROVEN);
+}
+
+void vs_blame(struct vs_node *node, const struct vs_process *process)
+{
+	vs_processes_add(&node->ranks, process);
+}
+
+void vs_doubt(struct vs_node *node, bool reason)
+{
+	if (reason && node->confidence == VS_PROVEN)
+		node->confidence = VS_LIKELY;
+}
+
+bool vs_cites(const struct vs_node *node, const struct vs_mark *at)
+{
+	VS_EACH(item, node->evidence)
+		if (item->at.process == at->process && item->at.seq == at->seq &&
+		    item->at.time == at->time)
+			return true;
+	return false;
+}
+
+void vs_cite(struct vs_node *node, const struct vs_mark *at, const char *event, const char *text)
+{
+	if (!at->process || vs_cites(node, at))
+		return;
+	if (node->evidence.len < MAX_EVIDENCE)
+		VS_PUSH(node->evidence, (struct vs_evidence){ *at, event, text });
+	else
+		node->evidence_omitted++;
+}
+
+void vs_cite_call(struct vs_node *node, const struct vs_mark *call, const char *text)
+{
+	struct vs_mark at = *call;
+
+	if (!at.process)
+		return;
+	/* For a call that never returned, a capture has the callers too. */
+	VS_EACH_VALUE(struct vs_thread, thread, at.process->threads)
+		if (vs_present_call(thread) && thread->call->seq == at.seq)
+			at = vs_wait_mark(&(struct vs_wait){ .at = at, .thread = thread });
+	vs_cite(node, &at, at.in_call ? vs_function_name(&at) : "a call", text);
+}
+
+void vs_cite_wait(struct vs_node *node, const struct vs_wait *wait, int64_t until)
+{
+	struct vs_pool *pool = &node->graph->pool;
+	struct vs_mark at = vs_wait_mark(wait);
+
+	vs_cite(node, &at, wait->name,
+		vs_text(pool, "%s %s", vs_duration(pool, until > at.time ? until - at.time : 0),
+			vs_wait_text(pool, wait)));
+}
+
+const char *vs_agree(struct vs_processes *ranks, const char *one, const char *many)
+{
+	vs_processes_settle(ranks);
+	return ranks->all.len == 1 ? one : many;
+}
+
+const char *vs_placed(struct vs_pool *pool, const char *text, const struct vs_mark *at)
+{
+	const char *line = vs_site_of(at).line;
+
+	return line ? vs_text(pool, "%s (%s)", text, line) : text;
+}

@@ -1,0 +1,19 @@
+#include "analyzers/core/analyzer.h"
+
+/* clang-format off */
+#define ANALYZERS(X) \
+	/* core */    X(deadlock) \
+	/* process */ X(deaths) X(hosts) X(stalls) \
+	/* mpi */     X(buffered) X(collectives) X(launch) X(mpi_errors) X(one_sided) X(protocol) \
+		      X(skips) X(truncation) X(unmatched) X(wildcards) \
+	/* verbs */   X(access) X(acks) X(datagrams) X(fabric) X(ignored) X(lengths) X(misconnected) \
+		      X(missed) X(overruns) X(peers) X(ports) X(receives) X(refused) X(stale) \
+		      X(verbs_errors) \
+	/* cm */      X(connects) X(crossover)
+/* clang-format on */
+
+#define DECLARE(name) extern const struct vs_analyzer vs_##name##_analyzer;
+ANALYZERS(DECLARE)
+
+#define ADDRESS_OF(name) &vs_##name##_analyzer,
+const struct vs_analyzer *const vs_analyzers[] = { ANALYZERS(ADDRESS_OF) NULL };

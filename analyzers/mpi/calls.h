@@ -1,0 +1,27 @@
+/* What MPI's analyzers share: citing an operation, and what a faulty call leads to. */
+#ifndef VS_ANALYZERS_MPI_CALLS_H
+#define VS_ANALYZERS_MPI_CALLS_H
+
+#include "analyzers/core/analyzer.h"
+#include "replay/layers/mpi/names.h"
+
+struct vs_ops {
+	VS_ARRAY(struct vs_op *) all;
+};
+
+/* The sends and receives without a partner, oldest first. free() them. */
+struct vs_ops vs_unmatched_ops(const struct vs_job *job);
+/* The other end may have matched it in a gap of its trace, or where nothing is recorded. */
+bool vs_may_be_matched(const struct vs_op *op);
+
+/* `remark` may be NULL. */
+void vs_cite_op(struct vs_node *node, const struct vs_op *op, const char *remark);
+/* NULL if nobody waits for it. */
+struct vs_node *vs_op_node(struct vs_graph *graph, const struct vs_op *op);
+
+/* A call failed. It `returned` at that time, or with VS_NEVER did not. */
+void vs_link_failed_call(struct vs_node *fault, const struct vs_process *process, int64_t returned);
+/* The members of a collective did not make it properly, and are out of step from then on. */
+void vs_link_bad_collective(struct vs_node *fault, const struct vs_collective *collective);
+
+#endif
