@@ -98,6 +98,13 @@ static bool is_worse(const struct search *search, const struct pair *pair, const
 	return pair->miss > best->miss;
 }
 
+/* The receive is one of every round, and the send is new. */
+static bool is_usual(const struct search *search, const struct pair *pair, const struct vs_op *receive)
+{
+	return receive == pair->receive && vs_last_matched(&search->notes->history, receive) &&
+	       !vs_last_matched(&search->notes->history, pair->send);
+}
+
 /* `within`, if not NULL, are the only ranks that the other end may be on. */
 static struct pair nearest(const struct search *search, const struct vs_op *op,
 			   const struct vs_processes *within)
@@ -116,7 +123,7 @@ static struct pair nearest(const struct search *search, const struct vs_op *op,
 		if (pair.miss == ABSENT || is_worse(search, &pair, &best) ||
 		    vs_may_be_matched(other) || can_still_match(search, other) ||
 		    passes_over_finalized(search, op, other) ||
-		    (within && !vs_processes_has(within, other->at.process)) ||
+		    (within && !vs_processes_has(within, other->at.process) && !is_usual(search, &pair, other)) ||
 		    vs_are_strangers(&search->notes->history, pair.send, pair.receive))
 			continue;
 		if (pair.miss == best.miss) {

@@ -31,8 +31,6 @@ static const struct vs_wqe *shared_receive(const struct vs_connection *to,
 {
 	const struct vs_wqe *receive = to->qp->srq->queue.open.list;
 
-	if (to->failed.receive.at.process && message == messages_to(to)->list)
-		return &to->failed.receive;
 	for (size_t taken = taken_before(to->qp->srq, message); receive && taken; taken--)
 		receive = receive->next;
 	return receive;
@@ -43,10 +41,12 @@ bool vs_next_delivery(const struct vs_connection *to, struct vs_delivery *delive
 	const struct vs_wqe *message = delivery->message, *receive = delivery->receive;
 
 	do {
-		receive = !message ? to->unfilled.list : receive ? receive->next : NULL;
+		receive = !message ? to->unfilled.list : receive && receive != &to->failed.receive ? receive->next : NULL;
 		message = message ? message->next : messages_to(to)->list;
 	} while (message && has_arrived(to, message));
-	if (message && to->qp->srq)
+	if (to->failed.receive.at.process && message == messages_to(to)->list && (to->qp->srq || vs_has_gaps(to->rtr.process)))
+		receive = &to->failed.receive;
+	else if (message && to->qp->srq)
 		receive = shared_receive(to, message);
 	*delivery = (struct vs_delivery){ message, receive,
 					  to->qp->srq && receive != &to->failed.receive };
@@ -94,8 +94,10 @@ static void add_messages(const struct vs_connection *to, struct vs_entries *entr
 	size_t room = to->qp->connection || to->qp->srq ? vs_receive_queue(to->qp)->open.count
 							: to->unfilled.count;
 
-	for (const struct vs_wqe *message = messages_to(to)->list; message && room;
-	     message = message->next, room--)
+	/* A gap may have hidden receives, but a message that has arrived has found one. */
+	for (const struct vs_wqe *message = messages_to(to)->list;
+	     message && (room || (vs_has_gaps(to->rtr.process) && has_arrived(to, message)));
+	     message = message->next, room -= room > 0)
 		if (is_clear || has_arrived(to, message))
 			add_entry(entries,
 				  (struct vs_entries){ 1, message, to->peer ? to->peer->qp : NULL,

@@ -8,13 +8,22 @@
 
 #define SILENCE (5 * (int64_t)VS_MS)
 
-/* An unsignaled request completes too, if it fails. */
+/*
+ * An unsignaled request completes too, if it fails. One from before a gap may have completed in
+ * it, so for an error a later one with the same wr_id is the better guess.
+ */
 static struct vs_wqe *find(const struct vs_queue *queue, const struct vs_ev_completion *completion)
 {
-	for (struct vs_wqe *wqe = queue->open.list; wqe; wqe = wqe->next)
-		if (wqe->wr_id == completion->wr_id && (wqe->signaled || completion->status))
+	struct vs_wqe *first = NULL;
+
+	for (struct vs_wqe *wqe = queue->open.list; wqe; wqe = wqe->next) {
+		if (wqe->wr_id != completion->wr_id || !(wqe->signaled || completion->status))
+			continue;
+		if (!completion->status || wqe->at.time >= wqe->at.process->intact_since)
 			return wqe;
-	return NULL;
+		first = first ?: wqe;
+	}
+	return first;
 }
 
 static bool only_sends_have(unsigned status)
