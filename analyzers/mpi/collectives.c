@@ -266,12 +266,16 @@ static void report_skipped(const struct vs_state *state, struct vs_graph *graph,
 		cite_side(finding, collective, &came);
 	for (size_t i = 0; i < gone->all.len; i++) {
 		const struct vs_mark *finalize = &gone->all.at[i]->runtime.finalize;
+		struct vs_node *left = vs_finalize_node(graph, finalize->process);
 
 		if (i < MAX_CITED_PER_SIDE)
 			vs_cite_call(finding, finalize, "without having entered that collective");
 		finding->time = MIN(finding->time, MAX(finalize->time, first->time));
-		vs_link(finding, vs_finalize_node(graph, finalize->process), VS_ACCOUNT,
-			"that call came too early");
+		/* With other members absent too, what keeps those may say more of why it left. */
+		if (undecided)
+			vs_link(left, finding, VS_FACT, "no collective can follow it");
+		else
+			vs_link(finding, left, VS_ACCOUNT, "that call came too early");
 	}
 	cite_side(finding, collective, &came);
 	VS_EACH(process, came.all) {

@@ -51,6 +51,18 @@ Call other(const std::string &function)
 	return { "mpi_enter site=4 function=" + function, "" };
 }
 
+std::string named(const Json &finding)
+{
+	std::string text = finding["kind"].str();
+	const char *separator = " ";
+
+	if (!finding["reason"].is_null())
+		text += "/" + finding["reason"].str();
+	for (long long rank : finding["ranks"].nums())
+		text += std::exchange(separator, ",") + std::to_string(rank);
+	return text;
+}
+
 Job::Job(int count, bool mpi, bool threaded) : running(vs_script_new(count, 0)), ranks(count + 1)
 {
 	recorder("record_start");
@@ -189,6 +201,26 @@ Job &Job::duplicate(int comm)
 	return *this;
 }
 
+Job &Job::split(int comm, const std::vector<std::vector<int>> &groups)
+{
+	for (size_t rank = 0; rank + 1 < ranks.size(); rank++)
+		block((int)rank, collective("MPI_Comm_split"));
+	for (const std::vector<int> &group : groups) {
+		std::string members;
+		int place = 0;
+
+		for (int rank : group)
+			members += format("%d,1,1,", rank);
+		for (int rank : group)
+			event(rank,
+			      format("mpi_comm comm=%d parent=1 parent_seq=%d rank=%d members=",
+				     comm, ranks[rank].collectives[WORLD], place++) +
+				      members)
+				.leave(rank);
+	}
+	return *this;
+}
+
 Job &Job::finalize(int rank)
 {
 	return block(rank, other("MPI_Finalize"));
@@ -196,6 +228,7 @@ Job &Job::finalize(int rank)
 
 Job &Job::ends(int rank, const std::string &how)
 {
+	ranks[rank].has_ended = true;
 	return recorder(format("process_end pid=%d ", VS_FIRST_PID + rank) + how);
 }
 
@@ -212,12 +245,15 @@ Job &Job::time_out(const std::map<int, char> &states, double seconds)
 	pass(seconds).recorder("capture trigger=timeout");
 	for (int rank = 0; rank + 1 < (int)ranks.size(); rank++)
 		for (const auto &[thread, unused] : ranks[rank].threads)
-			recorder(format("thread_state pid=%d thread=%d state=%d",
-					VS_FIRST_PID + rank, VS_FIRST_PID + rank + 1000 * thread,
-					states.count(rank) ? states.at(rank) : 'R'));
+			if (!ranks[rank].has_ended)
+				recorder(format("thread_state pid=%d thread=%d state=%d",
+						VS_FIRST_PID + rank,
+						VS_FIRST_PID + rank + 1000 * thread,
+						states.count(rank) ? states.at(rank) : 'R'));
 	recorder("job_ending trigger=timeout");
 	for (int rank = 0; rank + 1 < (int)ranks.size(); rank++)
-		ends(rank, "status=15");
+		if (!ranks[rank].has_ended)
+			ends(rank, "status=15");
 	return recorder("record_end");
 }
 
@@ -269,15 +305,8 @@ std::string Job::says()
 
 	EXPECT_EQ(shuffled["findings"].dump(), verdict()["findings"].dump())
 		<< "with the analyzers shuffled";
-	for (const Json &finding : verdict()["findings"].items()) {
-		const char *separator = " ";
-
-		said += std::exchange(between, " + ") + finding["kind"].str();
-		if (!finding["reason"].is_null())
-			said += "/" + finding["reason"].str();
-		for (long long rank : finding["ranks"].nums())
-			said += std::exchange(separator, ",") + std::to_string(rank);
-	}
+	for (const Json &finding : verdict()["findings"].items())
+		said += std::exchange(between, " + ") + named(finding);
 	return said;
 }
 

@@ -34,6 +34,9 @@ Call recv(int from, int tag, const std::string &more = "");
 Call collective(const std::string &function, const std::string &more = "");
 Call other(const std::string &function);
 
+// "deadlock/cycle 0,1".
+std::string named(const Json &finding);
+
 class Job
 {
       public:
@@ -57,6 +60,7 @@ class Job
 	int start(int rank, const Call &call); // a request
 	Job &wait(int rank, const std::string &function, const std::vector<int> &requests);
 	Job &duplicate(int comm);
+	Job &split(int comm, const std::vector<std::vector<int>> &groups);
 
 	Job &finalize(int rank);
 	Job &ends(int rank, const std::string &how); // the fields of process_end
@@ -85,6 +89,7 @@ class Job
 		int seq = 0, lost = 0, dropped = 0, thread = 0;
 		std::map<int, Thread> threads;
 		std::map<int, int> collectives;
+		bool has_ended = false;
 	};
 
 	struct Line {
