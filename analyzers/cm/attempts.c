@@ -69,13 +69,13 @@ const struct vs_attempt *vs_crossing(const struct vs_attempt *attempt)
 	return NULL;
 }
 
-bool vs_was_fatal(const struct vs_state *state, const struct vs_attempt *attempt)
+bool vs_was_fatal(const struct vs_attempt *attempt)
 {
-	const struct vs_rank *rank = vs_rank_of(state, attempt->outcome.process);
+	const struct vs_rank *rank = vs_rank_of(attempt->outcome.process);
 
 	return rank && !attempt->established && rank->status == VS_DIED &&
 	       rank->process->ending.said.process && attempt->thread->work == attempt->work &&
-	       rank->until - attempt->outcome.time < state->patience &&
+	       rank->until - attempt->outcome.time < rank->process->job->state->patience &&
 	       rank->process->progress < attempt->outcome.time;
 }
 
@@ -103,17 +103,14 @@ void vs_cite_attempt(struct vs_node *finding, const struct vs_attempt *attempt)
 	static const char *const answers[] = { [VS_ACCEPTED] = "rdma_accept",
 					       [VS_REJECTED] = "rdma_reject",
 					       [VS_DISCARDED] = "rdma_destroy_id" };
-	struct vs_pool *pool = &finding->graph->pool;
-	const char *whose =
-		vs_text(pool, "the request of %s", vs_process_name(pool, attempt->dialed.process));
+	struct vs_pool *pool = finding->pool;
+	const char *whose = vs_text(pool, "the request of %s", attempt->dialed.process->name);
 
 	if (attempt->answer)
 		vs_cite(finding, &attempt->answered, answers[attempt->answer], whose);
 	else
-		vs_cite(finding, &attempt->requested, "CM event",
-			vs_text(pool, "%s, never answered", whose));
-	vs_cite(finding, &attempt->dialed, attempt->call,
-		vs_text(pool, "to %s", attempt->destination.text));
+		VS_CITE(finding, &attempt->requested, "CM event", "%s, never answered", whose);
+	VS_CITE(finding, &attempt->dialed, attempt->call, "to %s", attempt->destination.text);
 	vs_cite(finding, &attempt->abandoned, "rdma_destroy_id", "gives up its own request");
 	if (attempt->outcome.process)
 		vs_cite(finding, &attempt->outcome, attempt->outcome_call,
@@ -128,7 +125,7 @@ void vs_explain_attempt(struct vs_node *finding, const struct vs_attempt *attemp
 	struct vs_graph *graph = finding->graph;
 	const struct vs_process *ends[] = { attempt->dialed.process, vs_callee(attempt) };
 
-	if (vs_was_fatal(graph->state, attempt)) {
+	if (vs_was_fatal(attempt)) {
 		finding->is_failure = true;
 		vs_link(finding, vs_end_node(graph, ends[0]), VS_FACT,
 			"that failure is the last thing that the rank did");
@@ -137,7 +134,7 @@ void vs_explain_attempt(struct vs_node *finding, const struct vs_attempt *attemp
 				"the event reported it");
 	}
 	for (size_t i = 0; i < VS_COUNT(ends); i++)
-		if (vs_is_held(vs_rank_of(graph->state, ends[i])))
+		if (vs_is_held(vs_rank_of(ends[i])))
 			vs_link(finding, vs_rank_node(graph, ends[i]),
 				finding->is_unfelt ? VS_ACCOUNT : VS_FACT,
 				"the rank lacks that connection");

@@ -14,7 +14,7 @@ const struct vs_process *vs_callee(const struct vs_attempt *attempt);
 /* An attempt in the other direction that was under way at the same time, or NULL. */
 const struct vs_attempt *vs_crossing(const struct vs_attempt *attempt);
 /* Whether the caller's next step after its failure was to end the job. */
-bool vs_was_fatal(const struct vs_state *state, const struct vs_attempt *attempt);
+bool vs_was_fatal(const struct vs_attempt *attempt);
 /* Whether the two processes got a connection after it began, in either direction. */
 bool vs_was_made_good(const struct vs_attempt *attempt);
 /* Cites the call, the answer and the outcome. */

@@ -58,16 +58,14 @@ static void report_nobody(const struct call *call)
 {
 	const struct vs_listener *other = near_miss(call);
 	struct vs_node *finding = begin(call, VS_NO_LISTENER, NULL);
-	struct vs_pool *pool = &call->graph->pool;
 
 	vs_cite_attempt(finding, call->attempt);
-	finding->summary = vs_text(pool, "%s connected to %s, where no traced process listens",
-				   call->caller, call->attempt->destination.text);
+	VS_SAY(finding, "%s connected to %s, where no traced process listens", call->caller,
+	       call->attempt->destination.text);
 	if (other) {
 		cite_listener(finding, other);
-		finding->summary =
-			vs_text(pool, "%s; %s listens at %s", finding->summary,
-				vs_process_name(pool, other->bound.process), other->address.text);
+		VS_SAY(finding, "%s; %s listens at %s", finding->summary,
+		       other->bound.process->name, other->address.text);
 	}
 	finding->advice =
 		"check that the server runs, and the address and port, with its byte order";
@@ -78,23 +76,22 @@ static void report_absent(const struct call *call)
 	const struct vs_listener *listener = call->listener;
 	const struct vs_attempt *attempt = call->attempt;
 	struct vs_node *finding = begin(call, VS_NO_LISTENER, listener->bound.process);
-	struct vs_pool *pool = &call->graph->pool;
 	const char *why = "was bound there and never listened";
 
 	if (listener->closed.process && listener->closed.time < attempt->outcome.time) {
 		vs_cite(finding, &listener->closed, "rdma_destroy_id", "the listener");
 		why = "had closed its listener";
 	} else if (listener->listening.time > attempt->dialed.time) {
-		why = vs_text(pool, "began to listen only %s later",
-			      vs_duration(pool, listener->listening.time - attempt->dialed.time));
+		why = vs_text(&call->graph->pool, "began to listen only %s later",
+			      vs_duration(&call->graph->pool,
+					  listener->listening.time - attempt->dialed.time));
 	} else if (listener->listening.process) {
 		why = "had exited";
 	}
 	cite_listener(finding, listener);
 	vs_cite_attempt(finding, attempt);
-	finding->summary = vs_text(pool, "%s connected to %s, but %s %s", call->caller,
-				   attempt->destination.text,
-				   vs_process_name(pool, listener->bound.process), why);
+	VS_SAY(finding, "%s connected to %s, but %s %s", call->caller, attempt->destination.text,
+	       listener->bound.process->name, why);
 	finding->ruled_out = "a wrong address or port";
 	finding->advice =
 		"listen before announcing the port, and until every peer has connected; or "
@@ -105,18 +102,16 @@ static void report_rejected(const struct call *call)
 {
 	const struct vs_attempt *attempt = call->attempt;
 	struct vs_node *finding = begin(call, VS_CONNECT_REJECTED, vs_callee(attempt));
-	struct vs_pool *pool = &call->graph->pool;
 
 	vs_cite_attempt(finding, attempt);
 	if (call->listener)
 		cite_listener(finding, call->listener);
-	finding->summary =
-		vs_text(pool, "the request of %s to %s was rejected%s", call->caller,
-			attempt->destination.text,
-			attempt->answer == VS_DISCARDED ? ", as its id was destroyed unanswered"
-			: attempt->answer		? " with rdma_reject"
-			: call->listener		? " before the listener had seen it"
-							: " by a process that is not in the trace");
+	VS_SAY(finding, "the request of %s to %s was rejected%s", call->caller,
+	       attempt->destination.text,
+	       attempt->answer == VS_DISCARDED ? ", as its id was destroyed unanswered"
+	       : attempt->answer	       ? " with rdma_reject"
+	       : call->listener		       ? " before the listener had seen it"
+					       : " by a process that is not in the trace");
 	finding->advice =
 		attempt->requested.process || !call->listener
 			? "find why the listener turns it down; the caller may have to retry"
@@ -130,17 +125,15 @@ static void report_unanswered(const struct call *call)
 	bool is_unread = attempt->answer == VS_ACCEPTED;
 	struct vs_node *finding =
 		begin(call, VS_CONNECT_UNANSWERED, is_unread ? NULL : vs_callee(attempt));
-	struct vs_pool *pool = &call->graph->pool;
 
 	if (call->listener && !attempt->requested.process)
 		cite_listener(finding, call->listener);
 	vs_cite_attempt(finding, attempt);
-	finding->summary = vs_text(
-		pool, "the request of %s to %s %s", call->caller, attempt->destination.text,
-		is_unread		     ? "was accepted, and the caller never took the answer"
-		: attempt->requested.process ? "was fetched, and neither accepted nor rejected"
-		: call->listener	     ? "was never fetched by the listener"
-					     : "got no answer");
+	VS_SAY(finding, "the request of %s to %s %s", call->caller, attempt->destination.text,
+	       is_unread		    ? "was accepted, and the caller never took the answer"
+	       : attempt->requested.process ? "was fetched, and neither accepted nor rejected"
+	       : call->listener		    ? "was never fetched by the listener"
+					    : "got no answer");
 	finding->advice = call->listener
 				  ? "keep calling rdma_get_cm_event at both ends, and answer every "
 				    "request, until all connections are up"
@@ -153,8 +146,8 @@ static void report_unresolved(const struct call *call)
 	struct vs_node *finding = begin(call, VS_CONNECT_UNRESOLVED, NULL);
 
 	vs_cite_attempt(finding, call->attempt);
-	finding->summary = vs_text(&call->graph->pool, "%s found no RDMA route to %s", call->caller,
-				   call->attempt->destination.text);
+	VS_SAY(finding, "%s found no RDMA route to %s", call->caller,
+	       call->attempt->destination.text);
 	finding->advice = "use an address of the peer's RDMA interface (IPoIB, RoCE or iWARP), and "
 			  "check that it can be pinged";
 }
@@ -170,7 +163,7 @@ static void report(const struct call *call)
 {
 	const struct vs_attempt *attempt = call->attempt;
 	const struct vs_listener *listener = call->listener;
-	const struct vs_rank *passive = vs_rank_of(call->state, vs_callee(attempt));
+	const struct vs_rank *passive = vs_rank_of(vs_callee(attempt));
 	bool was_there =
 		listener && listener->listening.process &&
 		listener->listening.time < attempt->dialed.time &&
@@ -198,13 +191,13 @@ static void report(const struct call *call)
 static bool is_missed(const struct vs_state *state, const struct vs_attempt *first,
 		      const struct vs_attempt *attempt)
 {
-	const struct vs_rank *caller = vs_rank_of(state, attempt->dialed.process);
-	const struct vs_rank *callee = vs_rank_of(state, vs_callee(attempt));
+	const struct vs_rank *caller = vs_rank_of(attempt->dialed.process);
+	const struct vs_rank *callee = vs_rank_of(vs_callee(attempt));
 
-	if (!caller || !vs_has_lasted(state, &first->dialed))
+	if (!caller || !vs_has_lasted(&first->dialed))
 		return false;
 	if (first != attempt && caller->status == VS_ALIVE && !state->job->live &&
-	    vs_group_of(state, caller->process)->deadline - attempt->dialed.time <
+	    vs_group_of(caller->process)->deadline - attempt->dialed.time <
 		    attempt->dialed.time - first->dialed.time)
 		return true;
 	/* A library that has another way to its peer goes on without this one. */
@@ -220,23 +213,23 @@ static struct vs_key target_of(const struct vs_attempt *attempt)
 		      vs_digest(attempt->destination.text, strlen(attempt->destination.text)));
 }
 
-static bool examine(const struct vs_state *state, struct vs_graph *graph,
-		    const struct vs_attempt *first, const struct vs_attempt *last)
+static bool examine(struct vs_graph *graph, const struct vs_attempt *first,
+		    const struct vs_attempt *last)
 {
-	bool is_fatal = vs_was_fatal(state, last);
+	bool is_fatal = vs_was_fatal(last);
 	const struct vs_attempt *crossing;
 
 	/* A call that failed for its own arguments is a refusal. */
 	if (last->established || (last->outcome.process && last->type < 0 && !last->is_resolving &&
 				  !vs_is_peers_answer(last->status)))
 		return false;
-	if ((!is_fatal && !is_missed(state, first, last)) || vs_was_made_good(last))
+	if ((!is_fatal && !is_missed(graph->state, first, last)) || vs_was_made_good(last))
 		return false;
 	crossing = vs_crossing(last);
 	if (crossing && (crossing->answer >= VS_REJECTED || last->answer >= VS_REJECTED))
 		return false;
-	report(&(struct call){ state, graph, last, vs_listener_for(last),
-			       vs_process_name(&graph->pool, last->dialed.process),
+	report(&(struct call){ graph->state, graph, last, vs_listener_for(last),
+			       last->dialed.process->name,
 			       is_fatal ? last->outcome.time : VS_NEVER });
 	return true;
 }
@@ -254,8 +247,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 	}
 	VS_EACH_VALUE(struct vs_attempt, last, lasts)
 		if (!state->all_finalized && reports < MAX_REPORTS)
-			reports +=
-				examine(state, graph, vs_map_get(&firsts, target_of(last)), last);
+			reports += examine(graph, vs_map_get(&firsts, target_of(last)), last);
 	vs_map_clear(&firsts, NULL);
 	vs_map_clear(&lasts, NULL);
 }

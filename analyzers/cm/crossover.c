@@ -8,7 +8,6 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_attempt *o
 			      const struct vs_attempt *other, int64_t time, const char *what)
 {
 	struct vs_node *finding = vs_add_omission(graph, VS_CROSSOVER, one->dialed.process, time);
-	struct vs_pool *pool = &graph->pool;
 
 	vs_blame(finding, one->dialed.process);
 	vs_blame(finding, other->dialed.process);
@@ -16,9 +15,8 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_attempt *o
 	vs_cite_attempt(finding, other);
 	vs_explain_attempt(finding, one);
 	vs_explain_attempt(finding, other);
-	finding->summary = vs_text(pool, "%s and %s connected to each other at once, and %s",
-				   vs_process_name(pool, one->dialed.process),
-				   vs_process_name(pool, other->dialed.process), what);
+	VS_SAY(finding, "%s and %s connected to each other at once, and %s",
+	       one->dialed.process->name, other->dialed.process->name, what);
 	finding->advice =
 		"let both ends pick the same winner, such as the lower rank's request; the "
 		"loser must expect the reject before the winner's request, and move what it "
@@ -37,26 +35,26 @@ static bool has_carried(const struct vs_qp *qp)
 	return qp && (qp->received || qp->sends.accepted);
 }
 
-static void examine_refused(const struct vs_state *state, struct vs_graph *graph,
-			    const struct vs_attempt *lost, const struct vs_attempt *other)
+static void examine_refused(struct vs_graph *graph, const struct vs_attempt *lost,
+			    const struct vs_attempt *other)
 {
-	const struct vs_rank *caller = vs_rank_of(state, lost->dialed.process);
-	const struct vs_rank *callee = vs_rank_of(state, other->dialed.process);
+	const struct vs_rank *caller = vs_rank_of(lost->dialed.process);
+	const struct vs_rank *callee = vs_rank_of(other->dialed.process);
 	int64_t time = lost->answer ? lost->answered.time : lost->abandoned.time;
 	bool is_held = vs_is_held(caller) || vs_is_held(callee);
-	struct vs_pool *pool = &graph->pool;
-	const char *who = vs_process_name(pool, lost->dialed.process);
+	const char *who = lost->dialed.process->name;
 
 	if (was_turned_down(other)) {
-		if (!vs_was_made_good(lost) && (is_held || vs_was_fatal(state, lost)))
+		if (!vs_was_made_good(lost) && (is_held || vs_was_fatal(lost)))
 			report(graph, lost, other, time, "neither request survived");
-	} else if (vs_was_fatal(state, lost) || (vs_is_held(caller) && !other->answer)) {
+	} else if (vs_was_fatal(lost) || (vs_is_held(caller) && !other->answer)) {
 		report(graph, lost, other, time,
-		       vs_text(pool, "%s took the rejection of its own request as final", who));
+		       vs_text(&graph->pool, "%s took the rejection of its own request as final",
+			       who));
 	} else if (other->established && vs_is_held(caller) && vs_is_held(callee) &&
 		   !has_carried(other->passive_qp)) {
 		report(graph, lost, other, VS_NEVER,
-		       vs_text(pool, "%s never used the connection that survived", who))
+		       vs_text(&graph->pool, "%s never used the connection that survived", who))
 			->confidence = VS_POSSIBLE;
 	}
 }
@@ -64,15 +62,14 @@ static void examine_refused(const struct vs_state *state, struct vs_graph *graph
 /* Both requests were accepted, and the sender uses a connection that its peer has written off. */
 static void examine_doubled(struct vs_check *check, size_t *searches)
 {
-	const struct vs_connection *here = check->transfer->connection, *there = here->peer;
+	const struct vs_connection *here = check->here, *there = here->peer;
 	const struct vs_attempt *twin;
 	const struct vs_qp *kept;
 
 	if (!check->transfer->felt || !here->attempt || !there || here->delivered ||
 	    here->acknowledged ||
 	    (!there->closed.process && (there->qp->srq || there->qp->receives.accepted)) ||
-	    (check->transfer->symptom == VS_SILENT &&
-	     !vs_is_held(vs_rank_of(check->state, here->rtr.process))) ||
+	    (check->transfer->symptom == VS_SILENT && !vs_is_held(vs_rank_of(here->rtr.process))) ||
 	    ++*searches > MAX_SEARCHES)
 		return;
 	twin = vs_crossing(here->attempt);
@@ -92,8 +89,8 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 {
 	size_t searches = 0;
 
-	VS_EACH_CHECK(check, state, graph)
-	examine_doubled(&check, &searches);
+	VS_EACH_CHECK(check, graph)
+		examine_doubled(&check, &searches);
 	if (!state->is_troubled)
 		return;
 	VS_EACH(attempt, vs_cm(state->job)->attempts) {
@@ -101,7 +98,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 			was_turned_down(*attempt) ? vs_crossing(*attempt) : NULL;
 
 		if (other && ++searches < 2 * (size_t)MAX_SEARCHES)
-			examine_refused(state, graph, *attempt, other);
+			examine_refused(graph, *attempt, other);
 	}
 }
 

@@ -8,7 +8,7 @@ static const char *kind_of(const struct vs_node *root, const struct vs_node *nod
 	bool is_shown = node->evidence.len && vs_cites(root, &node->evidence.at[0].at);
 
 	if (node == root || (node->type == VS_WAIT && root->kind == VS_CYCLE && node->listed_as &&
-			     vs_rank_of(root->graph->state, node->ranks.all.at[0])->cycle))
+			     vs_rank_of(node->ranks.all.at[0])->cycle))
 		return NULL;
 	/* Of the waits and errors, those that the evidence does not show. */
 	if (node->listed_as)
@@ -52,14 +52,13 @@ static void add(struct vs_node *root, const struct vs_node *node, const char *ki
 void vs_list_consequences(const struct vs_root *root)
 {
 	struct vs_node *node = root->node;
-	struct vs_pool *pool = &node->graph->pool;
 
 	VS_EACH(effect, root->effects.all)
 		if (kind_of(node, *effect))
 			add(node, *effect, kind_of(node, *effect));
 	VS_EACH(each, node->consequences) {
-		const char *who = vs_ranks_name(pool, &each->ranks);
+		const char *who = vs_ranks_name(node->pool, &each->ranks);
 
-		each->text = each->text ?: vs_join(pool, who, " ", each->predicate);
+		each->text = each->text ?: vs_join(node->pool, who, " ", each->predicate);
 	}
 }

@@ -86,8 +86,8 @@ void vs_add_coverage(struct vs_verdict *verdict)
 	add_gaps(verdict->graph.state, &verdict->coverage);
 	add_hosts(job, verdict);
 	VS_EACH_LAYER(layer)
-	if (layer->coverage(&verdict->coverage, job))
-		VS_PUSH(verdict->layers, layer);
+		if (layer->coverage(&verdict->coverage, job))
+			VS_PUSH(verdict->layers, layer);
 }
 
 /* Traffic that was not seen can hide only why something did not arrive, or why a library gave up.

@@ -9,9 +9,9 @@
 #include "analyzers/core/state.h"
 #include "base/digraph.h"
 
-bool vs_is_hopeless(const struct vs_state *state, const struct vs_need *need)
+bool vs_is_hopeless(const struct vs_need *need)
 {
-	size_t held = state->held_suppliers[need->from->number];
+	size_t held = need->wait->at.process->job->state->held_suppliers[need->from->number];
 
 	return !need->loose && (need->any ? held == need->from->ranks.all.len : held > 0);
 }
@@ -21,34 +21,34 @@ static size_t vertex_of(const struct vs_state *state, const struct vs_suppliers 
 	return state->ranks.len + suppliers->number;
 }
 
-bool vs_is_in_cycle(const struct vs_state *state, const struct vs_need *need)
+bool vs_is_in_cycle(const struct vs_need *need)
 {
-	const struct vs_rank *rank = vs_rank_of(state, need->wait->at.process);
+	const struct vs_rank *rank = vs_rank_of(need->wait->at.process);
+	const struct vs_state *state = rank->process->job->state;
 
-	return rank->cycle && vs_is_hopeless(state, need) &&
+	return rank->cycle && vs_is_hopeless(need) &&
 	       state->component_of[rank - state->ranks.at] ==
 		       state->component_of[vertex_of(state, need->from)];
 }
 
-static bool can_end(const struct vs_state *state, const struct vs_rank *rank,
-		    const struct vs_wait *wait)
+static bool can_end(const struct vs_rank *rank, const struct vs_wait *wait)
 {
 	size_t needs = 0, hopeless = 0;
 
 	VS_EACH(need, rank->needs) {
 		needs += need->wait == wait;
-		hopeless += need->wait == wait && vs_is_hopeless(state, need);
+		hopeless += need->wait == wait && vs_is_hopeless(need);
 	}
 	return !hopeless || (wait->any && (hopeless < needs || wait->hidden));
 }
 
 /* A wait outside the runtime is another thread's, unless one loop may poll for both. */
-static bool is_blocked(const struct vs_state *state, const struct vs_rank *rank)
+static bool is_blocked(const struct vs_rank *rank)
 {
 	bool in_call = false, polls = false, waits_outside = false;
 
 	VS_EACH(wait, rank->waits.all) {
-		if (wait->at.in_call && can_end(state, rank, wait))
+		if (wait->at.in_call && can_end(rank, wait))
 			return false;
 		in_call |= wait->at.in_call;
 		polls |= wait->at.in_call && wait->polls;
@@ -64,13 +64,13 @@ static struct vs_digraph supply_graph(const struct vs_state *state, bool only_ho
 
 	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {
 		VS_EACH(process, suppliers->ranks.all)
-			if (vs_rank_of(state, *process)->blocked)
-				vs_add_arc(&graph, vs_rank_of(state, *process) - state->ranks.at,
+			if (vs_rank_of(*process)->blocked)
+				vs_add_arc(&graph, vs_rank_of(*process) - state->ranks.at,
 					   vertex_of(state, suppliers));
 	}
 	VS_EACH(rank, state->ranks) {
 		VS_EACH(need, rank->needs)
-			if (rank->blocked && (!only_hopeless || vs_is_hopeless(state, need)))
+			if (rank->blocked && (!only_hopeless || vs_is_hopeless(need)))
 				vs_add_arc(&graph, vertex_of(state, need->from),
 					   rank - state->ranks.at);
 	}
@@ -91,13 +91,13 @@ static void find_blocked(struct vs_state *state)
 		sizes[suppliers->number] = suppliers->ranks.all.len;
 		VS_EACH(process, suppliers->ranks.all)
 			state->held_suppliers[suppliers->number] +=
-				vs_cannot_go_on(vs_rank_of(state, *process));
+				vs_cannot_go_on(vs_rank_of(*process));
 	}
 	graph = supply_graph(state, false);
 	while (to_check.len) {
 		struct vs_rank *rank = &state->ranks.at[to_check.at[--to_check.len]];
 
-		if (!rank->blocked || is_blocked(state, rank))
+		if (!rank->blocked || is_blocked(rank))
 			continue;
 		rank->blocked = false;
 		VS_EACH(set, graph.of[rank - state->ranks.at].all) {

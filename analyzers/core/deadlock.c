@@ -18,14 +18,14 @@ static bool might_move(const struct vs_state *state, const struct vs_need *need)
 
 static const char *link_text(struct vs_graph *graph, const struct vs_need *need)
 {
-	const struct vs_rank *rank = vs_rank_of(graph->state, need->at.process);
+	const struct vs_rank *rank = vs_rank_of(need->at.process);
 	const char *next = "any rank";
 
 	for (size_t i = need->from->ranks.all.len; !need->any && i-- > 0;)
-		if (vs_rank_of(graph->state, need->from->ranks.all.at[i])->cycle == rank->cycle)
-			next = vs_process_name(&graph->pool, need->from->ranks.all.at[i]);
-	return vs_text(&graph->pool, "%s in %s for %s",
-		       vs_process_name(&graph->pool, rank->process), need->wait->name, next);
+		if (vs_rank_of(need->from->ranks.all.at[i])->cycle == rank->cycle)
+			next = need->from->ranks.all.at[i]->name;
+	return vs_text(&graph->pool, "%s in %s for %s", rank->process->name, need->wait->name,
+		       next);
 }
 
 /* Returns the first thing that the rank lacks from within the cycle. */
@@ -35,7 +35,7 @@ static const struct vs_need *add_member(struct vs_node *node, const struct vs_ra
 	const struct vs_need *first = NULL;
 
 	VS_EACH(need, rank->needs) {
-		if (!vs_is_in_cycle(graph->state, need))
+		if (!vs_is_in_cycle(need))
 			continue;
 		first = first ?: need;
 		vs_link(vs_need_node(graph, need), node, VS_FACT,
@@ -57,7 +57,7 @@ static void report(struct vs_graph *graph, const struct vs_processes *cycle)
 
 	node->is_symptom = true;
 	VS_EACH(process, cycle->all) {
-		const struct vs_rank *rank = vs_rank_of(graph->state, *process);
+		const struct vs_rank *rank = vs_rank_of(*process);
 		const struct vs_need *need = add_member(node, rank);
 
 		only_gives &= need->gives;
@@ -69,9 +69,9 @@ static void report(struct vs_graph *graph, const struct vs_processes *cycle)
 		if (node->ranks.all.len <= MAX_LINKS_NAMED)
 			links = vs_join(pool, links, ", ", link_text(graph, need));
 	}
-	node->summary = vs_text(pool, "%s %s: %s%s", vs_ranks_name(pool, &node->ranks),
-				vs_agree(&node->ranks, "waits for itself", "wait for each other"),
-				links, cycle->all.len > MAX_LINKS_NAMED ? ", and so on" : "");
+	VS_SAY(node, "%s %s: %s%s", vs_ranks_name(pool, &node->ranks),
+	       vs_agree(&node->ranks, "waits for itself", "wait for each other"), links,
+	       cycle->all.len > MAX_LINKS_NAMED ? ", and so on" : "");
 	node->ruled_out = node->confidence == VS_PROVEN
 				  ? "a rank that died or is still at work; a message that was sent "
 				    "but not delivered"

@@ -107,10 +107,9 @@ static const char *headline_of(const struct vs_root *root)
 static void judge_faulty(const struct vs_root *root, struct census *census,
 			 struct vs_verdict *verdict)
 {
-	const struct vs_state *state = verdict->graph.state;
 	const char *one_sided = headline_of(root);
 	struct vs_pool *pool = &verdict->graph.pool;
-	const struct vs_job *job = state->job;
+	const struct vs_job *job = verdict->graph.state->job;
 
 	if (census->stuck.all.len)
 		say(verdict, VS_HUNG,
@@ -123,7 +122,7 @@ static void judge_faulty(const struct vs_root *root, struct census *census,
 		say(verdict, VS_FAILED,
 		    vs_join(pool,
 			    vs_text(pool, "the job broke down at %s",
-				    vs_duration(pool, state->first_death)),
+				    vs_duration(pool, verdict->graph.state->first_death)),
 			    "; ", one_sided));
 	else if (census->alive || census->killed)
 		say(verdict, job->live ? VS_RUNNING : VS_FAILED,
@@ -208,15 +207,15 @@ static int by_time(const void *a, const void *b)
 static void add_finding(const struct vs_diagnosis *diagnosis, const struct vs_root *root)
 {
 	struct vs_verdict *verdict = diagnosis->verdict;
-	struct vs_pool *pool = &verdict->graph.pool;
 	struct vs_node *node = root->node;
 
 	if (node->is_warning && verdict->findings.len && !verdict->findings.at[0]->is_warning)
 		return;
 	vs_processes_settle(&node->ranks);
 	if (node->predicate && node->ranks.all.len > 1)
-		node->summary =
-			vs_join(pool, vs_ranks_name(pool, &node->ranks), " ", node->predicate);
+		node->summary = vs_join(&verdict->graph.pool,
+					vs_ranks_name(&verdict->graph.pool, &node->ranks), " ",
+					node->predicate);
 	vs_follow_path(root);
 	for (const struct vs_analyzer *const *each = diagnosis->analyzers; *each; each++)
 		if ((*each)->annotate)

@@ -32,9 +32,11 @@ struct vs_node *vs_add_fault(struct vs_graph *graph, enum vs_kind kind, int64_t 
 {
 	struct vs_node *node = VS_NEW(struct vs_node);
 
-	*node = (struct vs_node){
-		.graph = graph, .kind = kind, .time = time, .number = graph->nodes.len
-	};
+	*node = (struct vs_node){ .graph = graph,
+				  .pool = &graph->pool,
+				  .kind = kind,
+				  .time = time,
+				  .number = graph->nodes.len };
 	VS_PUSH(graph->nodes, node);
 	return node;
 }
@@ -109,12 +111,11 @@ void vs_cite_call(struct vs_node *node, const struct vs_mark *call, const char *
 
 void vs_cite_wait(struct vs_node *node, const struct vs_wait *wait, int64_t until)
 {
-	struct vs_pool *pool = &node->graph->pool;
 	struct vs_mark at = vs_wait_mark(wait);
 
-	vs_cite(node, &at, wait->name,
-		vs_text(pool, "%s %s", vs_duration(pool, until > at.time ? until - at.time : 0),
-			vs_wait_text(pool, wait)));
+	VS_CITE(node, &at, wait->name, "%s %s",
+		vs_duration(node->pool, until > at.time ? until - at.time : 0),
+		vs_wait_text(node->pool, wait));
 }
 
 const char *vs_agree(struct vs_processes *ranks, const char *one, const char *many)

@@ -66,6 +66,7 @@ struct vs_consequence {
 
 struct vs_node {
 	struct vs_graph *graph;
+	struct vs_pool *pool; /* the graph's */
 	enum vs_node_type type;
 	int64_t time;		   /* when it became a fact */
 	struct vs_processes ranks; /* of a fault, where the fix belongs */
@@ -124,12 +125,15 @@ void vs_link(struct vs_node *from, struct vs_node *to, enum vs_edge_type type, c
 /* Whether it leads back too; see VS_ACCOUNT. */
 bool vs_is_overruled_by_target(const struct vs_node *from, const struct vs_edge *edge);
 
+/* Gives it its summary, as printf() would. */
+#define VS_SAY(node, ...) ((node)->summary = vs_text((node)->pool, __VA_ARGS__))
 void vs_blame(struct vs_node *node, const struct vs_process *process);
 /* Takes `proven` down to `likely` if there is reason to doubt. */
 void vs_doubt(struct vs_node *node, bool reason);
 
 /* These ignore what has not happened, and what is cited already. Cite the culprit first. */
 void vs_cite(struct vs_node *node, const struct vs_mark *at, const char *event, const char *text);
+#define VS_CITE(node, at, event, ...) vs_cite(node, at, event, vs_text((node)->pool, __VA_ARGS__))
 void vs_cite_call(struct vs_node *node, const struct vs_mark *call, const char *text);
 void vs_cite_wait(struct vs_node *node, const struct vs_wait *wait, int64_t until);
 bool vs_cites(const struct vs_node *node, const struct vs_mark *at);

@@ -2,9 +2,9 @@
 #include "analyzers/core/roots.h"
 #include "base/log.h"
 
-static bool has_loss(const struct vs_state *state, const struct vs_process *process)
+static bool has_loss(const struct vs_process *process)
 {
-	const struct vs_rank *rank = vs_rank_of(state, process);
+	const struct vs_rank *rank = vs_rank_of(process);
 
 	return process->lost || (rank && rank->unseen);
 }
@@ -13,14 +13,13 @@ static bool has_loss(const struct vs_state *state, const struct vs_process *proc
  */
 static bool may_hide_cause(const struct vs_node *root)
 {
-	const struct vs_state *state = root->graph->state;
 	const struct vs_group *group =
-		root->ranks.all.len ? vs_group_of(state, root->ranks.all.at[0]) : NULL;
+		root->ranks.all.len ? vs_group_of(root->ranks.all.at[0]) : NULL;
 
-	VS_EACH(rank, state->ranks)
+	VS_EACH(rank, root->graph->state->ranks)
 		if (rank->process->lost &&
-		    (root->reacts == VS_TO_JOB || ((root->reacts || root->is_tentative) &&
-						   vs_group_of(state, rank->process) == group)))
+		    (root->reacts == VS_TO_JOB ||
+		     ((root->reacts || root->is_tentative) && vs_group_of(rank->process) == group)))
 			return true;
 	return false;
 }
@@ -28,10 +27,10 @@ static bool may_hide_cause(const struct vs_node *root)
 static bool is_whole(const struct vs_node *node)
 {
 	VS_EACH(process, node->ranks.all)
-		if (has_loss(node->graph->state, *process) && (node->kind || node->evidence.len))
+		if (has_loss(*process) && (node->kind || node->evidence.len))
 			return false;
 	VS_EACH(item, node->evidence)
-		if (has_loss(node->graph->state, item->at.process))
+		if (has_loss(item->at.process))
 			return false;
 	return true;
 }

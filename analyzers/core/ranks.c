@@ -4,12 +4,12 @@ enum part { STATE, END, FINALIZE };
 
 struct vs_node *vs_rank_node(struct vs_graph *graph, const struct vs_process *process)
 {
-	return vs_rank_of(graph->state, process) ? vs_node_for(graph, process, STATE, NULL) : NULL;
+	return vs_rank_of(process) ? vs_node_for(graph, process, STATE, NULL) : NULL;
 }
 
 struct vs_node *vs_end_node(struct vs_graph *graph, const struct vs_process *process)
 {
-	const struct vs_rank *rank = vs_rank_of(graph->state, process);
+	const struct vs_rank *rank = vs_rank_of(process);
 
 	if (!rank || (rank->gone == VS_NEVER && rank->status != VS_KILLED))
 		return NULL;
@@ -27,16 +27,13 @@ struct vs_node *vs_finalize_node(struct vs_graph *graph, const struct vs_process
 	if (!is_new)
 		return node;
 	node->time = process->runtime.finalize.time;
-	node->summary =
-		vs_text(&graph->pool, "%s called %s", vs_process_name(&graph->pool, process),
-			process->runtime.layer->finalize_call);
+	VS_SAY(node, "%s called %s", process->name, process->runtime.layer->finalize_call);
 	vs_blame(node, process);
 	return node;
 }
 
 struct vs_node *vs_need_node(struct vs_graph *graph, const struct vs_need *need)
 {
-	struct vs_pool *pool = &graph->pool;
 	struct vs_node *node;
 	bool is_new;
 
@@ -47,9 +44,8 @@ struct vs_node *vs_need_node(struct vs_graph *graph, const struct vs_need *need)
 		return node;
 	node->type = VS_WAIT;
 	node->time = need->at.time;
-	node->summary = vs_text(pool, "%s of %s is open: %s", vs_call_name(pool, &need->at),
-				vs_process_name(pool, need->at.process),
-				need->wait->layer->need_text(pool, need));
+	VS_SAY(node, "%s of %s is open: %s", vs_call_name(&graph->pool, &need->at),
+	       need->at.process->name, need->wait->layer->need_text(&graph->pool, need));
 	vs_blame(node, need->at.process);
 	vs_link(node, vs_rank_node(graph, need->at.process), VS_FACT,
 		"the rank waits for that operation");
@@ -58,7 +54,7 @@ struct vs_node *vs_need_node(struct vs_graph *graph, const struct vs_need *need)
 
 void vs_excuse(struct vs_node *omission, const struct vs_process *process)
 {
-	const struct vs_rank *rank = vs_rank_of(omission->graph->state, process);
+	const struct vs_rank *rank = vs_rank_of(process);
 
 	if (rank && rank->gone <= omission->time)
 		vs_link(vs_end_node(omission->graph, process), omission, VS_FACT,
@@ -81,15 +77,14 @@ static const struct vs_wait *main_wait(const struct vs_rank *rank)
 static void describe_wait(struct vs_node *node, const struct vs_rank *rank, const char *who)
 {
 	const struct vs_wait *wait = main_wait(rank);
-	struct vs_pool *pool = &node->graph->pool;
+	struct vs_pool *pool = node->pool;
 	struct vs_mark at = vs_wait_mark(wait);
 	const char *call = vs_placed(pool, vs_text(pool, "in %s", vs_wait_name(pool, wait)), &at);
 
 	node->type = VS_WAIT;
 	node->time = rank->idle_since;
-	node->summary =
-		vs_text(pool, "%s waits %s", who,
-			wait->polls ? call : vs_placed(pool, vs_wait_text(pool, wait), &at));
+	VS_SAY(node, "%s waits %s", who,
+	       wait->polls ? call : vs_placed(pool, vs_wait_text(pool, wait), &at));
 	node->predicate = vs_text(pool, "wait %s", call);
 	node->is_symptom = rank->stuck;
 	node->listed_as = rank->stuck ? "waiting" : NULL;
@@ -99,7 +94,7 @@ static void describe_wait(struct vs_node *node, const struct vs_rank *rank, cons
 static void add_rank(struct vs_graph *graph, const struct vs_rank *rank)
 {
 	struct vs_node *node = vs_rank_node(graph, rank->process);
-	const char *who = vs_process_name(&graph->pool, rank->process);
+	const char *who = rank->process->name;
 	const struct vs_thread *thread = vs_main_thread(rank->process);
 
 	vs_blame(node, rank->process);
@@ -108,10 +103,10 @@ static void add_rank(struct vs_graph *graph, const struct vs_rank *rank)
 		return;
 	}
 	node->time = thread && thread->latest.process ? thread->latest.time : 0;
-	node->summary = vs_text(&graph->pool, "%s %s", who,
-				rank->unseen		      ? "is not seen to the end"
-				: rank->status == VS_FINISHED ? "has finished"
-							      : "makes no further call");
+	VS_SAY(node, "%s %s", who,
+	       rank->unseen		     ? "is not seen to the end"
+	       : rank->status == VS_FINISHED ? "has finished"
+					     : "makes no further call");
 	if (rank->status == VS_FINISHED)
 		return;
 	VS_EACH(peer, rank->peers.all)
@@ -133,8 +128,8 @@ static struct vs_node *suppliers_node(struct vs_graph *graph, const struct vs_ne
 		vs_blame(node, *process);
 		vs_link(vs_rank_node(graph, *process), node, VS_FACT, "it is one of those ranks");
 	}
-	node->summary = vs_text(&graph->pool, "awaited from %s: %s",
-				vs_ranks_name(&graph->pool, &node->ranks), need->from->what);
+	VS_SAY(node, "awaited from %s: %s", vs_ranks_name(&graph->pool, &node->ranks),
+	       need->from->what);
 	return node;
 }
 
@@ -142,7 +137,7 @@ static void link_need(struct vs_graph *graph, const struct vs_need *need)
 {
 	const struct vs_processes *from = &need->from->ranks;
 	struct vs_node *waiter = vs_rank_node(graph, need->wait->at.process);
-	bool is_sure = vs_is_hopeless(graph->state, need) || from->all.len == 1 || !need->any;
+	bool is_sure = vs_is_hopeless(need) || from->all.len == 1 || !need->any;
 	const char *reason = is_sure ? "the wait needs it" : "it could have ended the wait";
 
 	if (need->from->what && from->all.len) {

@@ -8,9 +8,9 @@
 
 #define PATIENCE ((int64_t)VS_SECOND)
 
-struct vs_rank *vs_rank_of(const struct vs_state *state, const struct vs_process *process)
+struct vs_rank *vs_rank_of(const struct vs_process *process)
 {
-	return process ? state->by_process[process->number] : NULL;
+	return process ? process->job->state->by_process[process->number] : NULL;
 }
 
 bool vs_cannot_go_on(const struct vs_rank *rank)
@@ -18,9 +18,9 @@ bool vs_cannot_go_on(const struct vs_rank *rank)
 	return rank && (rank->done || rank->blocked);
 }
 
-const struct vs_group *vs_group_of(const struct vs_state *state, const struct vs_process *process)
+const struct vs_group *vs_group_of(const struct vs_process *process)
 {
-	return &state->groups[state->group_of[process->number]];
+	return &process->job->state->groups[process->job->state->group_of[process->number]];
 }
 
 const struct vs_need *vs_need_for(const struct vs_state *state, const void *object)
@@ -39,17 +39,18 @@ bool vs_is_held(const struct vs_rank *rank)
 	return rank && (rank->stuck || rank->gave_up);
 }
 
-bool vs_has_lasted(const struct vs_state *state, const struct vs_mark *since)
+bool vs_has_lasted(const struct vs_mark *since)
 {
-	const struct vs_group *group = vs_group_of(state, since->process);
+	const struct vs_group *group = vs_group_of(since->process);
 
-	return group->deadline - since->time >=
-	       (group->gave_up ? (int64_t)VS_POLL_REPORT_NS / 2 : state->patience);
+	return group->deadline - since->time >= (group->gave_up
+							 ? (int64_t)VS_POLL_REPORT_NS / 2
+							 : since->process->job->state->patience);
 }
 
-bool vs_has_survived(const struct vs_state *state, const struct vs_process *process, int64_t time)
+bool vs_has_survived(const struct vs_process *process, int64_t time)
 {
-	return process->progress - time >= state->patience;
+	return process->progress - time >= process->job->state->patience;
 }
 
 static bool is_waiting(const struct vs_rank *rank, const struct vs_thread *thread)
@@ -148,32 +149,25 @@ static void list_needs(struct vs_state *state)
 			vs_map_put(&state->needs_by_object, VS_KEY((uintptr_t)need->object), need);
 }
 
-struct links {
-	const struct vs_state *state;
-	struct vs_digraph graph;
-};
-
-static void add_link(void *data, const struct vs_process *a, const struct vs_process *b,
+static void add_link(void *links, const struct vs_process *a, const struct vs_process *b,
 		     bool is_own)
 {
-	struct links *links = data;
-
-	vs_add_arc(&links->graph, a->number, b->number);
-	vs_add_arc(&links->graph, b->number, a->number);
+	vs_add_arc(links, a->number, b->number);
+	vs_add_arc(links, b->number, a->number);
 	if (!is_own || !a->is_rank || !b->is_rank)
 		return;
-	vs_processes_add(&vs_rank_of(links->state, a)->peers, b);
-	vs_processes_add(&vs_rank_of(links->state, b)->peers, a);
+	vs_processes_add(&vs_rank_of(a)->peers, b);
+	vs_processes_add(&vs_rank_of(b)->peers, a);
 }
 
 static void find_groups(struct vs_state *state)
 {
 	const struct vs_job *job = state->job;
-	struct links links = { state, vs_digraph_new(job->processes.len) };
+	struct vs_digraph links = vs_digraph_new(job->processes.len);
 
 	VS_TELL_LAYERS(links, job, add_link, &links);
-	state->group_of = vs_components(&links.graph);
-	vs_digraph_clear(&links.graph);
+	state->group_of = vs_components(&links);
+	vs_digraph_clear(&links);
 	state->groups = vs_alloc(job->processes.len, sizeof(struct vs_group));
 	for (size_t i = 0; i < job->processes.len; i++)
 		state->groups[i].deadline = job->now;
@@ -216,11 +210,12 @@ bool vs_was_ended_for_waiting(const struct vs_job *job)
 	       (job->trigger == VS_TRIGGER_HANG || job->trigger == VS_TRIGGER_STALL);
 }
 
-struct vs_state *vs_state_new(const struct vs_job *job)
+struct vs_state *vs_state_new(struct vs_job *job)
 {
 	struct vs_state *state = VS_NEW(struct vs_state);
 
 	state->job = job;
+	job->state = state;
 	state->memos = VS_NEW(struct vs_map);
 	state->patience = PATIENCE;
 	/* With a short limit, the user has said what counts as a hang. */

@@ -67,7 +67,8 @@ struct vs_state {
 	struct vs_map *memos;
 };
 
-struct vs_state *vs_state_new(const struct vs_job *job);
+/* It becomes the job's `state`. */
+struct vs_state *vs_state_new(struct vs_job *job);
 void vs_state_free(struct vs_state *state);
 /* Room for what a layer's analyzers work out about an object. It is zeroed if `*is_new`. */
 void *vs_memo_for(const struct vs_state *state, const void *object, size_t size, bool *is_new);
@@ -76,23 +77,23 @@ void *vs_memo_for(const struct vs_state *state, const void *object, size_t size,
 bool vs_was_ended_for_waiting(const struct vs_job *job);
 
 /* NULL for NULL, and for a process that is no rank. */
-struct vs_rank *vs_rank_of(const struct vs_state *state, const struct vs_process *process);
-const struct vs_group *vs_group_of(const struct vs_state *state, const struct vs_process *process);
+struct vs_rank *vs_rank_of(const struct vs_process *process);
+const struct vs_group *vs_group_of(const struct vs_process *process);
 /* NULL if nobody waits for this operation. */
 const struct vs_need *vs_need_for(const struct vs_state *state, const void *object);
 
 /* Whether it is certain never to start another operation, short of having died. */
 bool vs_cannot_go_on(const struct vs_rank *rank);
 /* Whether nothing that the other ranks can still do would meet it. */
-bool vs_is_hopeless(const struct vs_state *state, const struct vs_need *need);
+bool vs_is_hopeless(const struct vs_need *need);
 /* Whether it is hopeless for want of a rank of its own cycle. */
-bool vs_is_in_cycle(const struct vs_state *state, const struct vs_need *need);
+bool vs_is_in_cycle(const struct vs_need *need);
 /* It is stuck, or gave up waiting. False for NULL. */
 bool vs_is_held(const struct vs_rank *rank);
 /* Whether what began there went on for too long to be a passing state. */
-bool vs_has_lasted(const struct vs_state *state, const struct vs_mark *since);
+bool vs_has_lasted(const struct vs_mark *since);
 /* Whether the process was still completing communication long after `time`. */
-bool vs_has_survived(const struct vs_state *state, const struct vs_process *process, int64_t time);
+bool vs_has_survived(const struct vs_process *process, int64_t time);
 /* The signal that ended it, or 0. */
 int vs_fatal_signal(const struct vs_process *process);
 

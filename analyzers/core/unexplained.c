@@ -16,11 +16,11 @@ static bool waits_on_a_busy_rank(const struct vs_state *state)
 
 	VS_EACH(need, state->needs.all)
 		is_awaited[need->from->number] |=
-			need->wait->at.in_call && vs_rank_of(state, need->wait->at.process)->stuck;
+			need->wait->at.in_call && vs_rank_of(need->wait->at.process)->stuck;
 	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {
 		for (size_t i = 0; is_awaited[suppliers->number] && i < suppliers->ranks.all.len;
 		     i++) {
-			const struct vs_rank *other = vs_rank_of(state, suppliers->ranks.all.at[i]);
+			const struct vs_rank *other = vs_rank_of(suppliers->ranks.all.at[i]);
 
 			is_busy |= other->status != VS_FINISHED && !other->unseen &&
 				   (other->free_thread || !other->waits.all.len);
@@ -86,14 +86,13 @@ struct vs_node *vs_add_unexplained_hang(struct vs_graph *graph)
 		if (node->evidence.len < MAX_WAITS_CITED)
 			vs_cite_wait(node, rank->waits.all.at, rank->until);
 	}
-	node->summary = vs_text(pool, "%s, and the trace does not show why",
-				stuck.all.len ? vs_join(pool, vs_ranks_name(pool, &stuck), " ",
-							vs_agree(&stuck, "waits", "wait"))
-					      : "the job made no progress");
+	VS_SAY(node, "%s, and the trace does not show why",
+	       stuck.all.len ? vs_join(pool, vs_ranks_name(pool, &stuck), " ",
+				       vs_agree(&stuck, "waits", "wait"))
+			     : "the job made no progress");
 	if (outside.all.len)
-		node->summary =
-			vs_text(pool, "%s; %s %s not communicating", node->summary,
-				vs_ranks_name(pool, &outside), vs_agree(&outside, "is", "are"));
+		VS_SAY(node, "%s; %s %s not communicating", node->summary,
+		       vs_ranks_name(pool, &outside), vs_agree(&outside, "is", "are"));
 	node->ruled_out = what_was_checked(graph->state);
 	node->advice = hidden ? "a rank waits in a call that is not modelled; compare the ranks' "
 				"calls with 'verbscope replay'"

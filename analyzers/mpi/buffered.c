@@ -237,14 +237,13 @@ static void report(const struct cycle *cycle, struct vs_graph *graph)
 		if (step->op->kind == VS_SEND)
 			vs_cite_call(finding, &step->op->partner,
 				     vs_text(pool, "takes the message of %s, but comes too late",
-					     vs_process_name(pool, step->in.process)));
-	finding->summary = vs_text(
-		pool,
-		"%s got past %s only because MPI buffered data; without "
-		"that, %s",
-		vs_ranks_name(pool, &finding->ranks),
-		vs_placed(pool, vs_call_name(pool, &first->op->at), &first->op->at),
-		vs_agree(&finding->ranks, "it waits for itself", "they wait for each other"));
+					     step->in.process->name));
+	VS_SAY(finding,
+	       "%s got past %s only because MPI buffered data; without "
+	       "that, %s",
+	       vs_ranks_name(pool, &finding->ranks),
+	       vs_placed(pool, vs_call_name(pool, &first->op->at), &first->op->at),
+	       vs_agree(&finding->ranks, "it waits for itself", "they wait for each other"));
 	finding->advice = "this will hang with larger messages or another MPI library; use "
 			  "MPI_Sendrecv, or post the receives first";
 }
@@ -278,10 +277,4 @@ static void release(void *data)
 	vs_map_clear(&notes->lines, NULL);
 }
 
-static void watch(void *notes, struct vs_job *job)
-{
-	vs_observe_mpi(job, (struct vs_mpi_observer){ notes, .op_done = op_done });
-}
-
-const struct vs_analyzer vs_buffered_analyzer = { sizeof(struct notes), watch, conclude, release,
-						  NULL };
+VS_MPI_ANALYZER(buffered, .op_done = op_done);

@@ -32,9 +32,8 @@ bool vs_may_be_matched(const struct vs_op *op)
 
 void vs_cite_op(struct vs_node *node, const struct vs_op *op, const char *remark)
 {
-	struct vs_pool *pool = &node->graph->pool;
-
-	vs_cite_call(node, &op->at, vs_join(pool, vs_op_details(pool, op), "; ", remark));
+	vs_cite_call(node, &op->at,
+		     vs_join(node->pool, vs_op_details(node->pool, op), "; ", remark));
 }
 
 struct vs_node *vs_op_node(struct vs_graph *graph, const struct vs_op *op)
@@ -45,7 +44,7 @@ struct vs_node *vs_op_node(struct vs_graph *graph, const struct vs_op *op)
 void vs_link_failed_call(struct vs_node *fault, const struct vs_process *process, int64_t returned)
 {
 	struct vs_graph *graph = fault->graph;
-	const struct vs_rank *rank = vs_rank_of(graph->state, process);
+	const struct vs_rank *rank = vs_rank_of(process);
 	struct vs_node *end = rank && rank->status == VS_DIED ? vs_end_node(graph, process) : NULL;
 
 	if (returned == VS_NEVER) {
@@ -63,8 +62,7 @@ void vs_link_bad_collective(struct vs_node *fault, const struct vs_collective *c
 	struct vs_graph *graph = fault->graph;
 
 	for (int member = 0; member < collective->comm->size; member++) {
-		const struct vs_rank *rank =
-			vs_rank_of(graph->state, vs_member(collective->comm, member));
+		const struct vs_rank *rank = vs_rank_of(vs_member(collective->comm, member));
 		bool is_latest = collective->comm->entered[member] == collective->seq;
 		bool keeps_step = fault->kind == VS_OTHER_REDUCTION;
 		struct vs_node *end;

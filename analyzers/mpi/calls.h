@@ -9,6 +9,15 @@ struct vs_ops {
 	VS_ARRAY(struct vs_op *) all;
 };
 
+/* Defines an analyzer of `conclude` and `release`, whose `struct notes` these observers keep. */
+#define VS_MPI_ANALYZER(name, ...) \
+	static void watch(void *notes, struct vs_job *job) \
+	{ \
+		vs_observe_mpi(job, (struct vs_mpi_observer){ notes, __VA_ARGS__ }); \
+	} \
+	const struct vs_analyzer vs_##name##_analyzer = { sizeof(struct notes), watch, conclude, \
+							  release, NULL }
+
 /* The sends and receives without a partner, oldest first. free() them. */
 struct vs_ops vs_unmatched_ops(const struct vs_job *job);
 /* The other end may have matched it in a gap of its trace, or where nothing is recorded. */

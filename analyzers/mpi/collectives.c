@@ -44,7 +44,7 @@ static void inspect(void *data, struct vs_collective *collective)
 static void cite_part(struct vs_node *finding, const struct vs_collective *collective, int member)
 {
 	vs_cite_call(finding, &collective->parts[member].at,
-		     vs_part_details(&finding->graph->pool, collective, member));
+		     vs_part_details(finding->pool, collective, member));
 }
 
 static void cite_side(struct vs_node *finding, const struct vs_collective *collective,
@@ -184,8 +184,8 @@ static bool knows_turn(const struct vs_collective *collective, int member)
  * Whether `side` holds members of this collective, all of whom have passed it by for good. Ranks
  * that are `out_of_step` elsewhere need no other proof of that.
  */
-static bool passed_by(const struct vs_state *state, const struct vs_processes *side,
-		      const struct vs_collective *collective, int function, bool out_of_step)
+static bool passed_by(const struct vs_processes *side, const struct vs_collective *collective,
+		      int function, bool out_of_step)
 {
 	bool any = false;
 
@@ -197,8 +197,7 @@ static bool passed_by(const struct vs_state *state, const struct vs_processes *s
 			continue;
 		if (at->process ? at->function == function
 				: !knows_turn(collective, member) ||
-					  !(out_of_step ||
-					    vs_cannot_go_on(vs_rank_of(state, *process))))
+					  !(out_of_step || vs_cannot_go_on(vs_rank_of(*process))))
 			return false;
 		any = true;
 	}
@@ -222,26 +221,24 @@ static void report_crossing(struct vs_graph *graph, struct camp *few, struct cam
 	cite_side(finding, many->collective, &many->ranks);
 	vs_link_bad_collective(finding, few->collective);
 	vs_link_bad_collective(finding, many->collective);
-	finding->summary = vs_text(
-		pool, "%s called %s on %s, but %s called it on %s",
-		vs_ranks_name(pool, &few->ranks), vs_mpi_info(few->first->function)->name,
-		vs_comm_name(pool, few->collective->comm), vs_ranks_name(pool, &many->ranks),
-		vs_comm_name(pool, many->collective->comm));
+	VS_SAY(finding, "%s called %s on %s, but %s called it on %s",
+	       vs_ranks_name(pool, &few->ranks), vs_mpi_info(few->first->function)->name,
+	       vs_comm_name(pool, few->collective->comm), vs_ranks_name(pool, &many->ranks),
+	       vs_comm_name(pool, many->collective->comm));
 	finding->advice = "pass the same communicator on every rank; where both calls are meant, "
 			  "make them in the same order";
 }
 
 /* Two groups made the same call, each on a communicator on which it misses the other. */
-static void find_crossing(const struct vs_state *state, struct vs_graph *graph,
-			  struct suspect *lacking, struct suspect *other)
+static void find_crossing(struct vs_graph *graph, struct suspect *lacking, struct suspect *other)
 {
 	struct camp a = { .collective = lacking->collective },
 		    b = { .collective = other->collective };
 
 	a.first = callers(a.collective, -1, &a.ranks);
 	b.first = a.first ? callers(b.collective, a.first->function, &b.ranks) : NULL;
-	if (b.first && passed_by(state, &a.ranks, b.collective, a.first->function, false) &&
-	    passed_by(state, &b.ranks, a.collective, a.first->function, other->dispute)) {
+	if (b.first && passed_by(&a.ranks, b.collective, a.first->function, false) &&
+	    passed_by(&b.ranks, a.collective, a.first->function, other->dispute)) {
 		bool a_is_fewer = a.ranks.all.len <= b.ranks.all.len;
 
 		report_crossing(graph, a_is_fewer ? &a : &b, a_is_fewer ? &b : &a);
@@ -251,8 +248,8 @@ static void find_crossing(const struct vs_state *state, struct vs_graph *graph,
 	vs_processes_clear(&b.ranks);
 }
 
-static void report_skipped(const struct vs_state *state, struct vs_graph *graph,
-			   const struct vs_collective *collective, struct vs_processes *gone)
+static void report_skipped(struct vs_graph *graph, const struct vs_collective *collective,
+			   struct vs_processes *gone)
 {
 	struct vs_pool *pool = &graph->pool;
 	struct vs_processes came = { 0 };
@@ -279,37 +276,35 @@ static void report_skipped(const struct vs_state *state, struct vs_graph *graph,
 	}
 	cite_side(finding, collective, &came);
 	VS_EACH(process, came.all) {
-		VS_EACH(need, vs_rank_of(state, *process)->needs)
+		VS_EACH(need, vs_rank_of(*process)->needs)
 			if (vs_op_needed(need) && vs_op_needed(need)->collective == collective)
 				vs_link(finding, vs_need_node(graph, need), VS_ACCOUNT,
 					"it needs every member");
 	}
 	vs_doubt(finding, undecided && undecided + came.all.len >= gone->all.len &&
 				  undecided + gone->all.len >= came.all.len);
-	finding->summary =
-		vs_text(pool, "%s called %s on %s, but %s went to MPI_Finalize without it",
-			vs_ranks_name(pool, &came), vs_call_name(pool, first),
-			vs_comm_name(pool, collective->comm), vs_ranks_name(pool, gone));
+	VS_SAY(finding, "%s called %s on %s, but %s went to MPI_Finalize without it",
+	       vs_ranks_name(pool, &came), vs_call_name(pool, first),
+	       vs_comm_name(pool, collective->comm), vs_ranks_name(pool, gone));
 	finding->advice =
 		"every rank of a communicator must call each of its collectives; look for "
 		"an early return, or a loop that ends on a rank's own condition";
 	vs_processes_clear(&came);
 }
 
-static void find_skipped(const struct vs_state *state, struct vs_graph *graph,
-			 const struct vs_collective *collective)
+static void find_skipped(struct vs_graph *graph, const struct vs_collective *collective)
 {
 	struct vs_processes gone = { 0 };
 
 	for (int member = 0; member < collective->comm->size; member++) {
-		const struct vs_rank *rank = vs_rank_of(state, vs_member(collective->comm, member));
+		const struct vs_rank *rank = vs_rank_of(vs_member(collective->comm, member));
 
 		if (rank && rank->done && !vs_has_entered(collective, member) &&
 		    knows_turn(collective, member) && !vs_mpi(rank->process)->callback.process)
 			vs_processes_add(&gone, rank->process);
 	}
 	if (gone.all.len && collective->arrived)
-		report_skipped(state, graph, collective, &gone);
+		report_skipped(graph, collective, &gone);
 	vs_processes_clear(&gone);
 }
 
@@ -321,7 +316,7 @@ static void conclude(void *data, const struct vs_state *state, struct vs_graph *
 		VS_EACH_VALUE(struct suspect, other, notes->by_comm)
 			if (other != lacking && !lacking->dispute && !lacking->explained &&
 			    other->dispute <= VS_OVER_OPERATION)
-				find_crossing(state, graph, lacking, other);
+				find_crossing(graph, lacking, other);
 	}
 	VS_EACH_VALUE(struct suspect, suspect, notes->by_comm) {
 		if (suspect->explained)
@@ -329,7 +324,7 @@ static void conclude(void *data, const struct vs_state *state, struct vs_graph *
 		if (suspect->dispute)
 			report_dispute(graph, suspect->collective);
 		else
-			find_skipped(state, graph, suspect->collective);
+			find_skipped(graph, suspect->collective);
 	}
 	VS_EACH_VALUE(struct suspect, suspect, notes->wrong_reductions)
 		report_dispute(graph, suspect->collective);
@@ -349,10 +344,4 @@ static void release(void *data)
 	vs_map_clear(&notes->wrong_reductions, free_suspect);
 }
 
-static void watch(void *notes, struct vs_job *job)
-{
-	vs_observe_mpi(job, (struct vs_mpi_observer){ notes, .collective = inspect });
-}
-
-const struct vs_analyzer vs_collectives_analyzer = { sizeof(struct notes), watch, conclude, release,
-						     NULL };
+VS_MPI_ANALYZER(collectives, .collective = inspect);

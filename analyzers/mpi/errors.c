@@ -135,16 +135,15 @@ static const char *result_text(struct vs_pool *pool, const struct failure *failu
 
 static void describe_leak(struct vs_node *finding, const struct failure *failure, const char *who)
 {
-	struct vs_pool *pool = &finding->graph->pool;
+	struct vs_pool *pool = finding->pool;
 	const struct leak *leak = &failure->leak;
 	const char *maker = vs_placed(pool, vs_mpi_info(leak->made.function)->name, &leak->made);
 
 	vs_cite_call(finding, &leak->made,
 		     vs_text(pool, "the latest of %s made here and never released",
 			     vs_counted(pool, (int64_t)leak->from_line, leak->noun)));
-	finding->summary =
-		vs_text(pool, "%s ran out of %ss: it held %zu, and %zu of them came from %s", who,
-			leak->noun, leak->held, leak->from_line, maker);
+	VS_SAY(finding, "%s ran out of %ss: it held %zu, and %zu of them came from %s", who,
+	       leak->noun, leak->held, leak->from_line, maker);
 	finding->advice =
 		strcmp(leak->noun, "request")
 			? "call MPI_Comm_free on each communicator, or make one and reuse it"
@@ -187,7 +186,7 @@ static void report(const struct failure *failure, struct vs_graph *graph)
 		vs_add_fault(graph, failure->leak.noun ? VS_LIBRARY_EXHAUSTED : VS_BAD_ARGUMENT,
 			     failure->call.time);
 	struct vs_pool *pool = &graph->pool;
-	const char *who = vs_process_name(pool, failure->call.process);
+	const char *who = failure->call.process->name;
 	const char *name = vs_mpi_info(failure->call.function)->name;
 	const struct vs_op *op = failure->op;
 
@@ -258,10 +257,4 @@ static void release(void *notes)
 	vs_map_clear(&((struct notes *)notes)->by_line, free_failure);
 }
 
-static void watch(void *notes, struct vs_job *job)
-{
-	vs_observe_mpi(job, (struct vs_mpi_observer){ notes, .call_returned = call_returned });
-}
-
-const struct vs_analyzer vs_mpi_errors_analyzer = { sizeof(struct notes), watch, conclude, release,
-						    NULL };
+VS_MPI_ANALYZER(mpi_errors, .call_returned = call_returned);

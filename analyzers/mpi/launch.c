@@ -22,7 +22,6 @@ static bool has_company(const struct vs_state *state, const struct vs_process *p
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	struct vs_pool *pool = &graph->pool;
 	const struct vs_process *first = NULL;
 	struct vs_node *finding;
 
@@ -46,14 +45,15 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 		vs_blame(finding, process);
 		if (is_alone(process) && finding->evidence.len < MAX_CITED)
 			vs_cite_call(finding, &process->runtime.init,
-				     vs_text(pool, "the launcher's rank %d became rank 0 of 1",
+				     vs_text(&graph->pool,
+					     "the launcher's rank %d became rank 0 of 1",
 					     process->launch_rank));
 	}
-	finding->summary = vs_text(
-		pool,
-		"the launcher started %s, but each became rank 0 of its own "
-		"MPI_COMM_WORLD: the launcher does not belong to the library (%s)",
-		vs_counted(pool, (int64_t)finding->ranks.all.len, "rank"), vs_mpi(first)->library);
+	VS_SAY(finding,
+	       "the launcher started %s, but each became rank 0 of its own "
+	       "MPI_COMM_WORLD: the launcher does not belong to the library (%s)",
+	       vs_counted(&graph->pool, (int64_t)finding->ranks.all.len, "rank"),
+	       vs_mpi(first)->library);
 	finding->advice = "start the program with the mpiexec of the MPI that it is linked to (ldd "
 			  "shows which); under Slurm, choose srun's --mpi to match";
 }

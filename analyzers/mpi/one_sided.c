@@ -33,7 +33,7 @@ static bool is_in(const struct vs_rank *rank, const struct vs_collective *exactl
 }
 
 /* Of a rank that lost events, only what it is seen to be in is known. */
-static struct sides *sides_of(const struct vs_state *state, const struct vs_collective *collective)
+static struct sides *sides_of(const struct vs_collective *collective)
 {
 	struct sides *sides = VS_NEW(struct sides);
 
@@ -48,7 +48,7 @@ static struct sides *sides_of(const struct vs_state *state, const struct vs_coll
 	}
 	for (int member = 0; sides->call && member < collective->comm->size; member++) {
 		const struct vs_part *part = &collective->parts[member];
-		const struct vs_rank *rank = vs_rank_of(state, vs_member(collective->comm, member));
+		const struct vs_rank *rank = vs_rank_of(vs_member(collective->comm, member));
 
 		if (!rank || rank->unseen || part->left ||
 		    (!part->at.process && vs_has_entered(collective, member)) ||
@@ -74,9 +74,8 @@ static void add(struct vs_graph *graph, struct sides *sides)
 	struct vs_pool *pool = &graph->pool;
 
 	node->time = sides->call->time;
-	node->summary = vs_text(
-		pool, "%s returned from %s; %s never did", vs_ranks_name(pool, &sides->returned),
-		vs_call_name(pool, sides->call), vs_ranks_name(pool, &sides->never));
+	VS_SAY(node, "%s returned from %s; %s never did", vs_ranks_name(pool, &sides->returned),
+	       vs_call_name(pool, sides->call), vs_ranks_name(pool, &sides->never));
 	node->listed_as = "one-sided-collective";
 	node->is_headline = sides->stuck_in_it;
 	VS_EACH(process, sides->never.all) {
@@ -93,7 +92,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 
 	VS_EACH_VALUE(struct vs_collective, collective, vs_mpi_job(state->job)->collectives) {
 		struct vs_key key = VS_KEY(collective->comm->id);
-		struct sides *sides = sides_of(state, collective);
+		struct sides *sides = sides_of(collective);
 
 		free_sides(tells_more(sides, vs_map_get(&by_comm, key))
 				   ? vs_map_put(&by_comm, key, sides)

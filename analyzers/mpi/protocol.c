@@ -10,14 +10,13 @@ static void add(struct vs_node *finding, const struct vs_mark *at, struct vs_des
 {
 	VS_PUSH(finding->evidence,
 		(struct vs_evidence){ *at, what.call,
-				      vs_join(&finding->graph->pool, what.text, "; ", remark) });
+				      vs_join(finding->pool, what.text, "; ", remark) });
 }
 
 static void add_step(struct vs_node *finding, const struct vs_step_seen *step, const char *remark)
 {
 	if (step && step->at.process)
-		add(finding, &step->at, vs_describe_step(&finding->graph->pool, &step->event),
-		    remark);
+		add(finding, &step->at, vs_describe_step(finding->pool, &step->event), remark);
 }
 
 static const struct vs_step_seen *oldest(const struct vs_map *steps)
@@ -30,7 +29,7 @@ static const struct vs_step_seen *oldest(const struct vs_map *steps)
 static void add_link(struct vs_node *finding, const struct vs_peer_link *link)
 {
 	if (link->latest.state != VS_LINK_CONNECTED && link->latest.queued && link->changed.process)
-		add(finding, &link->changed, vs_describe_link(&finding->graph->pool, &link->latest),
+		add(finding, &link->changed, vs_describe_link(finding->pool, &link->latest),
 		    "never sent");
 	add_step(finding, &link->stalled, "none came back");
 	add_step(finding, &link->granted, "never finished");

@@ -120,7 +120,6 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_rank *rank
 	struct vs_node *node =
 		vs_add_fault(graph, op->kind == VS_COLLECTIVE ? VS_NOT_CALLED : VS_UNMATCHED_ABSENT,
 			     instead.time);
-	struct vs_pool *pool = &graph->pool;
 
 	node->confidence = VS_LIKELY;
 	vs_blame(node, rank->process);
@@ -130,9 +129,8 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_rank *rank
 	vs_cite_call(node, &before, "as in each earlier round");
 	vs_cite_call(node, &instead, "goes on without that call");
 	vs_cite_op(node, op, "waits for it");
-	node->summary = vs_text(pool, "%s left out %s, which it had called in every earlier round",
-				vs_process_name(pool, rank->process),
-				vs_placed(pool, vs_function_name(&usual), &usual));
+	VS_SAY(node, "%s left out %s, which it had called in every earlier round",
+	       rank->process->name, vs_placed(&graph->pool, vs_function_name(&usual), &usual));
 	node->advice = "look for a 'continue', an early return or a branch that depends on the "
 		       "rank's own data";
 	return node;
@@ -152,8 +150,7 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank, const st
 		VS_EACH(need, graph->state->needs.all) {
 			const struct vs_op *op = vs_op_needed(need);
 
-			if (!op || need->at.process == rank->process ||
-			    !vs_is_hopeless(graph->state, need) ||
+			if (!op || need->at.process == rank->process || !vs_is_hopeless(need) ||
 			    !vs_processes_has(&need->from->ranks, rank->process) ||
 			    !would_meet(cited[1], vs_member_of(op->comm, rank->process), op))
 				continue;
@@ -179,11 +176,6 @@ static void conclude(void *data, const struct vs_state *state, struct vs_graph *
 	}
 }
 
-static void watch(void *notes, struct vs_job *job)
-{
-	vs_observe_mpi(job, (struct vs_mpi_observer){ notes, .op_started = op_started });
-}
-
 static void release(void *data)
 {
 	struct notes *notes = data;
@@ -193,5 +185,4 @@ static void release(void *data)
 	free(notes->by_process.at);
 }
 
-const struct vs_analyzer vs_skips_analyzer = { sizeof(struct notes), watch, conclude, release,
-					       NULL };
+VS_MPI_ANALYZER(skips, .op_started = op_started);

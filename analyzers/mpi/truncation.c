@@ -95,19 +95,17 @@ static void report(const struct overflow *overflow, struct vs_graph *graph)
 	struct vs_node *finding = vs_add_fault(
 		graph, VS_TRUNCATED, send->time > receive->at.time ? send->time : receive->at.time);
 	struct vs_pool *pool = &graph->pool;
-	const char *receiver = vs_process_name(pool, receive->at.process);
+	const char *receiver = receive->at.process->name;
 	const char *sent = vs_counted(pool, overflow->bytes, "byte");
 
 	vs_blame(finding, receive->at.process);
 	vs_blame(finding, send->process);
 	vs_cite_op(finding, receive, receive->done ? "ended with MPI_ERR_TRUNCATE" : NULL);
 	vs_cite_call(finding, send, vs_text(pool, "%s to %s", sent, receiver));
-	finding->summary =
-		vs_text(pool, "%s, but %s had room for %s",
-			send->process ? vs_text(pool, "%s sent %s",
-						vs_process_name(pool, send->process), sent)
-				      : "a longer message came",
-			receiver, vs_counted(pool, receive->bytes, "byte"));
+	VS_SAY(finding, "%s, but %s had room for %s",
+	       send->process ? vs_text(pool, "%s sent %s", send->process->name, sent)
+			     : "a longer message came",
+	       receiver, vs_counted(pool, receive->bytes, "byte"));
 	finding->advice =
 		"compare count and datatype at both ends, or ask for the size with MPI_Probe "
 		"and MPI_Get_count";
@@ -137,11 +135,4 @@ static void release(void *notes)
 	vs_map_clear(&((struct notes *)notes)->by_line, free_overflow);
 }
 
-static void watch(void *notes, struct vs_job *job)
-{
-	vs_observe_mpi(job,
-		       (struct vs_mpi_observer){ notes, .op_done = op_done, .matched = matched });
-}
-
-const struct vs_analyzer vs_truncation_analyzer = { sizeof(struct notes), watch, conclude, release,
-						    NULL };
+VS_MPI_ANALYZER(truncation, .op_done = op_done, .matched = matched);

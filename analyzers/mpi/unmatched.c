@@ -52,7 +52,7 @@ static enum miss miss_between(const struct vs_op *send, const struct vs_op *rece
 /* A message to a rank that is still at work may yet be received. */
 static bool can_still_match(const struct search *search, const struct vs_op *op)
 {
-	const struct vs_rank *peer = vs_rank_of(search->state, peer_of(op));
+	const struct vs_rank *peer = vs_rank_of(peer_of(op));
 
 	return peer && !vs_cannot_go_on(peer);
 }
@@ -64,7 +64,7 @@ static bool can_still_match(const struct search *search, const struct vs_op *op)
 static bool passes_over_finalized(const struct search *search, const struct vs_op *op,
 				  const struct vs_op *other)
 {
-	const struct vs_rank *peer = vs_rank_of(search->state, peer_of(op));
+	const struct vs_rank *peer = vs_rank_of(peer_of(op));
 
 	return op->kind != VS_SEND && peer && peer->done && other->at.process != peer->process;
 }
@@ -99,7 +99,8 @@ static bool is_worse(const struct search *search, const struct pair *pair, const
 }
 
 /* The receive is one of every round, and the send is new. */
-static bool is_usual(const struct search *search, const struct pair *pair, const struct vs_op *receive)
+static bool is_usual(const struct search *search, const struct pair *pair,
+		     const struct vs_op *receive)
 {
 	return receive == pair->receive && vs_last_matched(&search->notes->history, receive) &&
 	       !vs_last_matched(&search->notes->history, pair->send);
@@ -123,7 +124,8 @@ static struct pair nearest(const struct search *search, const struct vs_op *op,
 		if (pair.miss == ABSENT || is_worse(search, &pair, &best) ||
 		    vs_may_be_matched(other) || can_still_match(search, other) ||
 		    passes_over_finalized(search, op, other) ||
-		    (within && !vs_processes_has(within, other->at.process) && !is_usual(search, &pair, other)) ||
+		    (within && !vs_processes_has(within, other->at.process) &&
+		     !is_usual(search, &pair, other)) ||
 		    vs_are_strangers(&search->notes->history, pair.send, pair.receive))
 			continue;
 		if (pair.miss == best.miss) {
@@ -142,8 +144,8 @@ static struct pair nearest(const struct search *search, const struct vs_op *op,
 static const char *near_miss_text(struct vs_pool *pool, const struct pair *pair)
 {
 	const struct vs_op *send = pair->send, *receive = pair->receive;
-	const char *sender = vs_process_name(pool, send->at.process);
-	const char *receiver = vs_process_name(pool, receive->at.process);
+	const char *sender = send->at.process->name;
+	const char *receiver = receive->at.process->name;
 	const char *to = vs_member_name(pool, send->comm, send->peer);
 
 	if (pair->miss == TAG)
@@ -167,14 +169,14 @@ static void describe_near_miss(const struct search *search, struct vs_node *find
 			"original",
 		[PEER] = "check how the destination and the source are computed",
 	};
-	const struct vs_rank *sender = vs_rank_of(search->state, pair->send->at.process);
-	const struct vs_rank *receiver = vs_rank_of(search->state, pair->receive->at.process);
+	const struct vs_rank *sender = vs_rank_of(pair->send->at.process);
+	const struct vs_rank *receiver = vs_rank_of(pair->receive->at.process);
 
 	vs_blame(finding, pair->send->at.process);
 	vs_blame(finding, pair->receive->at.process);
 	vs_cite_op(finding, pair->receive, "never matched");
 	vs_cite_op(finding, pair->send, "never received");
-	finding->summary = near_miss_text(&finding->graph->pool, pair);
+	finding->summary = near_miss_text(finding->pool, pair);
 	finding->advice = advice[pair->miss];
 	/* While both ranks have calls to come, each may have had another partner in mind. */
 	vs_doubt(finding,
@@ -183,12 +185,11 @@ static void describe_near_miss(const struct search *search, struct vs_node *find
 
 static void describe_absence(struct vs_node *finding, const struct vs_op *op)
 {
-	struct vs_pool *pool = &finding->graph->pool;
-	const char *who = vs_process_name(pool, op->at.process);
+	const char *who = op->at.process->name;
 	const struct vs_process *peer = op->peer == VS_ANY && op->comm->size == 2
 						? vs_member(op->comm, !op->self)
 						: peer_of(op);
-	const char *other = peer ? vs_process_name(pool, peer) : "every other rank";
+	const char *other = peer ? peer->name : "every other rank";
 
 	vs_blame(finding, op->at.process);
 	vs_blame(finding, peer);
@@ -196,14 +197,12 @@ static void describe_absence(struct vs_node *finding, const struct vs_op *op)
 	if (peer)
 		vs_cite_call(finding, &peer->runtime.finalize, "without a matching call");
 	if (op->kind == VS_SEND)
-		finding->summary = vs_text(
-			pool,
-			"%s sent a message with tag %d to %s, which finalized without receiving it",
-			who, op->tag, other);
+		VS_SAY(finding,
+		       "%s sent a message with tag %d to %s, which finalized without receiving it",
+		       who, op->tag, other);
 	else
-		finding->summary =
-			vs_text(pool, "%s asked for %s, but %s finalized without sending it", who,
-				vs_op_phrase(pool, op), other);
+		VS_SAY(finding, "%s asked for %s, but %s finalized without sending it", who,
+		       vs_op_phrase(finding->pool, op), other);
 	finding->advice = "check that both ends count the same number of messages; cancel and "
 			  "complete a receive that is no longer needed";
 }
@@ -226,11 +225,10 @@ static struct vs_node *report(struct search *search, const struct pair *pair, in
 	return finding;
 }
 
-static bool is_all_finalized(const struct vs_state *state, const struct vs_need *need)
+static bool is_all_finalized(const struct vs_need *need)
 {
 	VS_EACH(process, need->from->ranks.all)
-		if (!vs_rank_of(state, *process)->done &&
-		    (!need->any || *process != need->at.process))
+		if (!vs_rank_of(*process)->done && (!need->any || *process != need->at.process))
 			return false;
 	return need->from->ranks.all.len > 1 || need->from->ranks.all.at[0] != need->at.process;
 }
@@ -239,13 +237,12 @@ static bool is_all_finalized(const struct vs_state *state, const struct vs_need 
  * Among ranks that wait for each other's messages, one from outside explains nothing: they would
  * wait just the same. It may where a rank is only held in a collective, or has finalized.
  */
-static bool is_closed(const struct vs_state *state, const struct vs_processes *cycle)
+static bool is_closed(const struct vs_processes *cycle)
 {
 	VS_EACH(process, cycle->all) {
-		VS_EACH(need, vs_rank_of(state, *process)->needs)
-			if (vs_is_hopeless(state, need) &&
-			    (vs_op_needed(need)->kind == VS_COLLECTIVE ||
-			     is_all_finalized(state, need)))
+		VS_EACH(need, vs_rank_of(*process)->needs)
+			if (vs_is_hopeless(need) &&
+			    (vs_op_needed(need)->kind == VS_COLLECTIVE || is_all_finalized(need)))
 				return false;
 	}
 	return true;
@@ -256,11 +253,11 @@ static void explain_need(struct search *search, const struct vs_need *need,
 			 const struct vs_processes *within)
 {
 	const struct vs_op *op = vs_op_needed(need);
-	bool is_left_alone = is_all_finalized(search->state, need);
+	bool is_left_alone = is_all_finalized(need);
 	struct vs_node *finding;
 	struct pair pair;
 
-	if (!(is_left_alone || vs_is_in_cycle(search->state, need)) ||
+	if (!(is_left_alone || vs_is_in_cycle(need)) ||
 	    vs_map_get(&search->paired, VS_KEY((uintptr_t)op)))
 		return;
 	pair = nearest(search, op, within);
@@ -287,15 +284,14 @@ static void explain_need(struct search *search, const struct vs_need *need,
 
 static void explain_waits(struct search *search)
 {
-	const struct vs_state *state = search->state;
 	struct vs_map closed = { 0 };
 
-	VS_EACH(cycle, state->cycles)
-		if (is_closed(state, *cycle))
+	VS_EACH(cycle, search->state->cycles)
+		if (is_closed(*cycle))
 			vs_map_put(&closed, VS_KEY((uintptr_t)*cycle), *cycle);
-	VS_EACH(rank, state->ranks) {
+	VS_EACH(rank, search->state->ranks) {
 		VS_EACH(need, rank->needs)
-			if (rank->blocked && vs_op_needed(need) && vs_is_hopeless(state, need) &&
+			if (rank->blocked && vs_op_needed(need) && vs_is_hopeless(need) &&
 			    vs_op_needed(need)->kind != VS_COLLECTIVE)
 				explain_need(search, need,
 					     vs_map_get(&closed, VS_KEY((uintptr_t)rank->cycle)));
@@ -344,7 +340,7 @@ static void explain_leftovers(struct search *search)
 
 	VS_EACH(each, search->unmatched.all) {
 		const struct vs_op *op = *each;
-		const struct vs_rank *owner = vs_rank_of(search->state, op->at.process);
+		const struct vs_rank *owner = vs_rank_of(op->at.process);
 		int64_t time = abandoned_at(op);
 		struct pair pair;
 
@@ -396,11 +392,4 @@ static void release(void *data)
 	vs_map_clear(&notes->sent_nowhere, put_op);
 }
 
-static void watch(void *notes, struct vs_job *job)
-{
-	vs_observe_mpi(job, (struct vs_mpi_observer){ notes, .op_started = op_started,
-						      .matched = matched });
-}
-
-const struct vs_analyzer vs_unmatched_analyzer = { sizeof(struct notes), watch, conclude, release,
-						   NULL };
+VS_MPI_ANALYZER(unmatched, .op_started = op_started, .matched = matched);

@@ -85,7 +85,6 @@ static void report(struct vs_graph *graph, const struct taken *taken, const stru
 {
 	const struct vs_op *wildcard = taken->latest;
 	struct vs_node *node = vs_add_fault(graph, VS_WILDCARD_RACE, wildcard->at.time);
-	struct vs_pool *pool = &graph->pool;
 
 	node->confidence = VS_LIKELY;
 	vs_blame(node, wildcard->at.process);
@@ -93,11 +92,10 @@ static void report(struct vs_graph *graph, const struct taken *taken, const stru
 	vs_cite_call(node, &wildcard->partner, "the message that it took");
 	vs_cite_op(node, send, "never received");
 	vs_cite_op(node, vs_op_needed(need), "never finished");
-	node->summary = vs_text(
-		pool, "a wildcard of %s took the message of %s with tag %d, and left that of %s",
-		vs_process_name(pool, wildcard->at.process),
-		vs_member_name(pool, wildcard->comm, wildcard->peer), wildcard->tag,
-		vs_process_name(pool, send->at.process));
+	VS_SAY(node, "a wildcard of %s took the message of %s with tag %d, and left that of %s",
+	       wildcard->at.process->name,
+	       vs_member_name(&graph->pool, wildcard->comm, wildcard->peer), wildcard->tag,
+	       send->at.process->name);
 	node->advice = "name the source, or give each exchange and each round a tag of its own";
 	vs_link(node, vs_need_node(graph, need), VS_FACT,
 		"it needed the match to go the other way");
@@ -115,7 +113,7 @@ static bool robs_a_receive(struct vs_graph *graph, const struct vs_rank *rank,
 						    ? vs_map_get(&line->senders, VS_KEY(op->peer))
 						    : NULL;
 
-		if (taken && vs_is_hopeless(graph->state, need) && op->comm == send->comm &&
+		if (taken && vs_is_hopeless(need) && op->comm == send->comm &&
 		    (op->tag == VS_ANY || op->tag == taken->latest->tag) &&
 		    could_have_taken(taken, send)) {
 			report(graph, taken, send, need);
@@ -129,7 +127,7 @@ static bool robs_a_receive(struct vs_graph *graph, const struct vs_rank *rank,
 static bool leaves_a_sender(struct vs_graph *graph, const struct vs_rank *rank,
 			    const struct line *line, const struct vs_op *send)
 {
-	const struct vs_rank *sender = vs_rank_of(graph->state, send->at.process);
+	const struct vs_rank *sender = vs_rank_of(send->at.process);
 	const struct taken *usual = vs_map_get(&line->senders, VS_KEY(send->self));
 	const struct taken *taken = line->twice ?: line->latest;
 
@@ -139,7 +137,7 @@ static bool leaves_a_sender(struct vs_graph *graph, const struct vs_rank *rank,
 	    !could_have_taken(taken, send))
 		return false;
 	VS_EACH(need, sender->needs) {
-		if (vs_is_in_cycle(graph->state, need)) {
+		if (vs_is_in_cycle(need)) {
 			report(graph, taken, send, need);
 			return true;
 		}
@@ -149,7 +147,7 @@ static bool leaves_a_sender(struct vs_graph *graph, const struct vs_rank *rank,
 
 static void examine(const struct notes *notes, struct vs_graph *graph, const struct vs_op *send)
 {
-	const struct vs_rank *rank = vs_rank_of(graph->state, vs_member(send->comm, send->peer));
+	const struct vs_rank *rank = vs_rank_of(vs_member(send->comm, send->peer));
 	const struct receiver *receiver =
 		rank && rank->blocked ? vs_map_get(&notes->receivers, VS_KEY(rank->process->number))
 				      : NULL;
@@ -173,11 +171,6 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 	free(ops.all.at);
 }
 
-static void watch(void *notes, struct vs_job *job)
-{
-	vs_observe_mpi(job, (struct vs_mpi_observer){ notes, .op_done = op_done });
-}
-
 static void free_taken(void *taken)
 {
 	vs_op_put(((struct taken *)taken)->latest);
@@ -196,5 +189,4 @@ static void release(void *data)
 	vs_map_clear(&notes->receivers, free);
 }
 
-const struct vs_analyzer vs_wildcards_analyzer = { sizeof(struct notes), watch, conclude, release,
-						   NULL };
+VS_MPI_ANALYZER(wildcards, .op_done = op_done);

@@ -104,7 +104,7 @@ static const struct vs_mark *last_call_of(const struct vs_rank *rank)
 static void describe(struct vs_node *node, const struct vs_rank *rank)
 {
 	const struct vs_end *end = &rank->process->ending;
-	struct vs_pool *pool = &node->graph->pool;
+	struct vs_pool *pool = node->pool;
 	const struct vs_mark *call = last_call_of(rank);
 	struct death death = death_of(pool, rank->process);
 	bool inside = call && rank->waits.all.len && !rank->waits.all.at[0].polls;
@@ -127,7 +127,7 @@ static void describe(struct vs_node *node, const struct vs_rank *rank)
 		node->identity =
 			vs_join(pool, node->identity, " ", call ? vs_site_of(call).line : NULL);
 	node->kind = death.kind;
-	node->summary = vs_join(pool, vs_process_name(pool, rank->process), " ", deed);
+	node->summary = vs_join(pool, rank->process->name, " ", deed);
 	node->predicate = strncmp(deed, "was ", 4) ? deed : vs_text(pool, "were %s", deed + 4);
 	if (end->said.process && !vs_site_of(&end->said).line && !call)
 		node->identity = node->summary;
@@ -162,9 +162,8 @@ static void add_kill(struct vs_graph *graph, const struct vs_rank *rank)
 	bool is_clean_up = graph->state->first_death != VS_NEVER;
 
 	node->time = rank->until + 1;
-	node->summary = vs_text(&graph->pool, "%s was killed %s",
-				vs_process_name(&graph->pool, rank->process),
-				is_clean_up ? "in the clean-up" : "with the job");
+	VS_SAY(node, "%s was killed %s", rank->process->name,
+	       is_clean_up ? "in the clean-up" : "with the job");
 	node->predicate = "were killed in the clean-up";
 	node->listed_as = is_clean_up ? "killed" : NULL;
 	node->reacts = VS_TO_JOB;

@@ -7,13 +7,13 @@ static struct vs_node *add_host(struct vs_graph *graph, const struct vs_rank *ra
 {
 	const struct vs_host *host = rank->process->part;
 	struct vs_node *node = vs_add_fault(graph, VS_HOST_LOST, rank->gone);
+	struct vs_mark seen = { .process = rank->process, .time = host->last_sign };
 
 	node->confidence = VS_LIKELY;
 	node->is_unfelt = !host->clock || !graph->state->has_errors;
 	node->is_failure = true;
 	node->reacts = VS_TO_JOB;
-	vs_cite(node, &(struct vs_mark){ .process = rank->process, .time = host->last_sign },
-		"heartbeat", vs_text(&graph->pool, "the last sign of life from %s", host->name));
+	VS_CITE(node, &seen, "heartbeat", "the last sign of life from %s", host->name);
 	node->identity = host->name;
 	node->advice =
 		"see whether it crashed, lost power, or lost the trace's file system; if it is "
@@ -34,8 +34,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 			continue;
 		end = vs_end_node(graph, rank->process);
 		end->time = rank->gone;
-		end->summary =
-			vs_text(pool, "%s is heard no more", vs_process_name(pool, rank->process));
+		VS_SAY(end, "%s is heard no more", rank->process->name);
 		vs_blame(end, rank->process);
 		vs_link(end, vs_rank_node(graph, rank->process), VS_FACT, "it is gone");
 		host = vs_map_get(&by_host, key) ?: add_host(graph, rank);
@@ -46,11 +45,10 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 	VS_EACH_VALUE(struct vs_node, node, by_host) {
 		const struct vs_host *host = node->ranks.all.at[0]->part;
 
-		node->summary = vs_text(
-			pool, "host %s, with %s, fell silent%s while the other hosts went on",
-			host->name, vs_ranks_name(pool, &node->ranks),
-			host->clock ? vs_text(pool, " at %s", vs_duration(pool, host->last_sign))
-				    : "");
+		VS_SAY(node, "host %s, with %s, fell silent%s while the other hosts went on",
+		       host->name, vs_ranks_name(pool, &node->ranks),
+		       host->clock ? vs_text(pool, " at %s", vs_duration(pool, host->last_sign))
+				   : "");
 	}
 	vs_map_clear(&by_host, NULL);
 }

@@ -69,13 +69,12 @@ static void report(struct vs_graph *graph, const struct stall *stall)
 		vs_cite_wait(node, rank->waits.all.at, rank->until);
 	else if (stall->thread)
 		vs_cite_call(node, &stall->thread->last_call, "its last call");
-	node->summary = vs_text(pool, "%s is %s%s, and %s for it",
-				vs_process_name(pool, rank->process), vs_placed(pool, doing, &seen),
-				is_stopped(state) ? ""
-						  : vs_text(pool, ", %s outside %s",
-							    vs_duration(pool, stall->away),
-							    runtime_of(rank->process)),
-				stall->victims);
+	VS_SAY(node, "%s is %s%s, and %s for it", rank->process->name,
+	       vs_placed(pool, doing, &seen),
+	       is_stopped(state) ? ""
+				 : vs_text(pool, ", %s outside %s", vs_duration(pool, stall->away),
+					   runtime_of(rank->process)),
+	       stall->victims);
 	node->advice =
 		is_stopped(state)
 			? "find who stopped it: a debugger, a terminal or the program itself; "
@@ -103,7 +102,7 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank, const ch
 		report(graph, &(struct stall){ rank, thread, away, victims });
 	else
 		VS_PUSH(graph->notes, vs_text(pool, "%s for %s, which has been outside %s for %s%s",
-					      victims, vs_process_name(pool, rank->process),
+					      victims, rank->process->name,
 					      runtime_of(rank->process), vs_duration(pool, away),
 					      usual ? vs_text(pool, "; earlier it took %s there",
 							      vs_duration(pool, usual))
@@ -117,7 +116,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 	struct victims **victims = vs_alloc(state->job->processes.len, sizeof(void *));
 
 	VS_EACH(need, state->needs.all)
-		if (need->wait->at.in_call && vs_rank_of(state, need->wait->at.process)->stuck)
+		if (need->wait->at.in_call && vs_rank_of(need->wait->at.process)->stuck)
 			vs_processes_add(&waiters[need->from->number].ranks,
 					 need->wait->at.process);
 	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {

@@ -37,24 +37,17 @@ static const char *right_name(uint32_t rights)
 
 static void cite_region(struct vs_node *finding, const struct vs_region *region, enum vs_side side)
 {
-	struct vs_pool *pool = &finding->graph->pool;
-
 	if (region)
-		vs_cite(finding, &region->made, region->made_by,
-			vs_text(pool, "%s, %s 0x%x, access 0x%x",
-				range_text(pool, region->iova, region->length),
-				side == VS_REMOTE ? "rkey" : "lkey", region->keys[side],
-				region->access));
+		VS_CITE(finding, &region->made, region->made_by, "%s, %s 0x%x, access 0x%x",
+			range_text(finding->pool, region->iova, region->length),
+			side == VS_REMOTE ? "rkey" : "lkey", region->keys[side], region->access);
 }
 
 static void cite_request(struct vs_node *finding, const struct use *use)
 {
-	struct vs_pool *pool = use->check->pool;
-
-	vs_cite(finding, &use->request->at, use->call,
-		vs_text(pool, "%s, %s",
-			range_text(pool, use->access.span.addr, use->access.span.length),
-			key_name(use)));
+	VS_CITE(finding, &use->request->at, use->call, "%s, %s",
+		range_text(use->check->pool, use->access.span.addr, use->access.span.length),
+		key_name(use));
 }
 
 /* `local` is the kind for an lkey. */
@@ -66,26 +59,23 @@ static struct vs_node *begin(const struct use *use, enum vs_kind local, bool bla
 		use->access.time);
 
 	vs_doubt(finding, use->is_guess);
-	vs_blame_qp(finding, blames_owner || use->access.side == VS_LOCAL
-				     ? use->qp
-				     : use->check->transfer->connection->qp);
+	vs_blame_qp(finding,
+		    blames_owner || use->access.side == VS_LOCAL ? use->qp : use->check->here->qp);
 	return finding;
 }
 
 /* `why` goes on from "rank 1 wrote 8 bytes at 0x10 of rank 0 with rkey 0x5, but". */
 static void end(struct vs_node *finding, const struct use *use, const char *why)
 {
-	struct vs_pool *pool = use->check->pool;
-	const char *owner = vs_process_name(pool, use->access.owner);
+	const char *owner = use->access.owner->name;
 
 	cite_request(finding, use);
 	cite_region(finding, use->region, use->access.side);
 	vs_explain(finding, use->check);
-	finding->summary = vs_text(
-		pool, "%s %s %s%s with %s, but %s", vs_process_name(pool, use->request->at.process),
-		use->deed, range_text(pool, use->access.span.addr, use->access.span.length),
-		use->access.side == VS_REMOTE ? vs_text(pool, " of %s", owner) : "", key_name(use),
-		why);
+	VS_SAY(finding, "%s %s %s%s with %s, but %s", use->request->at.process->name, use->deed,
+	       range_text(use->check->pool, use->access.span.addr, use->access.span.length),
+	       use->access.side == VS_REMOTE ? vs_text(use->check->pool, " of %s", owner) : "",
+	       key_name(use), why);
 }
 
 /* An owner that left because the access broke its QP had not been on its way out before. */
@@ -109,9 +99,9 @@ static void report_gone(const struct use *use, bool in_flight)
 	vs_cite(finding, &region->gone, region->gone_by, key_name(use));
 	end(finding, use,
 	    in_flight ? vs_text(pool, "%s gave that key up before the request had completed",
-				vs_process_name(pool, region->gone.process))
+				region->gone.process->name)
 		      : vs_text(pool, "%s had given that key up %s earlier",
-				vs_process_name(pool, region->gone.process),
+				region->gone.process->name,
 				vs_duration(pool, use->access.time - region->gone.time)));
 	vs_may_be_clean_up(finding, &region->gone, first_sign(use));
 	finding->ruled_out = "a wrong key or range";
@@ -147,14 +137,13 @@ static void report_range(const struct use *use)
 static void report_pd(const struct use *use)
 {
 	struct vs_node *finding = begin(use, VS_LOCAL_WRONG_PD, true);
-	struct vs_pool *pool = use->check->pool;
 
 	cite_region(finding, use->region, use->access.side);
 	vs_cite(finding, &use->region->pd->made, "ibv_alloc_pd", "the region's PD");
 	vs_cite(finding, &use->access.pd->made, "ibv_alloc_pd", "the queue's PD");
 	end(finding, use,
-	    vs_text(pool, "the region is in another protection domain than %s",
-		    vs_qp_name(pool, use->qp)));
+	    vs_text(use->check->pool, "the region is in another protection domain than %s",
+		    vs_qp_name(use->check->pool, use->qp)));
 	finding->ruled_out = "an unknown or deregistered key; a wrong range";
 	finding->advice = "register the buffer in the PD of the QP, or of its SRQ for receives";
 }
@@ -166,9 +155,8 @@ static void report_rights(const struct use *use, bool of_qp)
 	struct vs_pool *pool = use->check->pool;
 
 	if (of_qp)
-		vs_cite(finding, &use->qp->access_set, "ibv_modify_qp",
-			vs_text(pool, "QP 0x%x, qp_access_flags 0x%x", use->qp->qpn,
-				use->qp->access));
+		VS_CITE(finding, &use->qp->access_set, "ibv_modify_qp",
+			"QP 0x%x, qp_access_flags 0x%x", use->qp->qpn, use->qp->access);
 	cite_region(finding, use->region, use->access.side);
 	end(finding, use,
 	    vs_text(pool, "%s lacks %s", of_qp ? vs_qp_name(pool, use->qp) : "the region", right));
@@ -181,7 +169,6 @@ static void report_rights(const struct use *use, bool of_qp)
 static const char *guess_slip(const struct use *use, const struct vs_region **meant)
 {
 	const struct vs_access *access = &use->access;
-	struct vs_pool *pool = use->check->pool;
 	uint32_t key = access->span.key;
 
 	VS_EACH_VALUE(struct vs_region, region, vs_verbs(access->owner)->memory.live)
@@ -194,9 +181,8 @@ static const char *guess_slip(const struct use *use, const struct vs_region **me
 						 : "it is the region's rkey";
 	VS_EACH_RANK(other, access->owner->job)
 		if (other != access->owner && vs_region_keyed(other, access->side, key))
-			return vs_text(pool, "%s has a key of that value",
-				       vs_process_name(pool, other));
-	return *meant ? vs_text(pool, "the key of those bytes is 0x%x",
+			return vs_text(use->check->pool, "%s has a key of that value", other->name);
+	return *meant ? vs_text(use->check->pool, "the key of those bytes is 0x%x",
 				(*meant)->keys[access->side])
 		      : "nor does any region hold those bytes";
 }
@@ -206,11 +192,10 @@ static void report_unknown(struct use *use)
 	const struct vs_memory *memory = &vs_verbs(use->access.owner)->memory;
 	struct vs_node *finding = begin(use, VS_LOCAL_UNKNOWN_KEY, false);
 	const char *slip = guess_slip(use, &use->region);
-	struct vs_pool *pool = use->check->pool;
 
 	end(finding, use,
-	    vs_text(pool, "%s has no region with that key; %s",
-		    vs_process_name(pool, use->access.owner), slip));
+	    vs_text(use->check->pool, "%s has no region with that key; %s", use->access.owner->name,
+		    slip));
 	finding->advice = use->access.side == VS_REMOTE
 				  ? "check how the rkey travels: its width, its byte order, and "
 				    "whose it is"
@@ -266,7 +251,7 @@ static bool examine(struct use *use, bool last_resort)
 
 static bool examine_local(const struct vs_check *check, bool last_resort)
 {
-	const struct vs_qp *qp = check->transfer->connection->qp;
+	const struct vs_qp *qp = check->here->qp;
 	const struct vs_wqe *send = check->send;
 	struct use use = { check,
 			   { qp->created.process, qp->pd, VS_LOCAL, send->local,
@@ -292,7 +277,7 @@ static void report_alignment(const struct use *use)
 
 static bool examine_remote(const struct vs_check *check, bool last_resort)
 {
-	const struct vs_connection *there = check->transfer->connection->peer;
+	const struct vs_connection *there = check->there;
 	enum vs_symptom symptom = check->transfer->symptom;
 	const struct vs_wqe *send = check->send;
 	uint32_t rights = vs_rights_for(send, VS_REMOTE);
@@ -300,7 +285,7 @@ static bool examine_remote(const struct vs_check *check, bool last_resort)
 
 	if (!there || !rights || symptom == VS_LOCAL_ERROR || symptom == VS_NOT_READY ||
 	    (symptom == VS_TIMED_OUT && !there->broke.process) ||
-	    (symptom != VS_REMOTE_ERROR && !vs_was_open(check->state, there, send->at.time)))
+	    (symptom != VS_REMOTE_ERROR && !vs_was_open(there, send->at.time)))
 		return false;
 	use.qp = there->qp;
 	use.access = (struct vs_access){ there->rtr.process, there->qp->pd, VS_REMOTE,
@@ -318,7 +303,7 @@ static bool examine_remote(const struct vs_check *check, bool last_resort)
 
 static bool examine_sends(struct vs_check *check, bool last_resort)
 {
-	const struct vs_wqe *dropped = &check->transfer->connection->dropped;
+	const struct vs_wqe *dropped = &check->here->dropped;
 
 	check->send = dropped;
 	if (dropped->at.process && examine_remote(check, false))
@@ -331,11 +316,9 @@ static bool examine_sends(struct vs_check *check, bool last_resort)
 }
 
 /* A receive's key is checked only when a message comes for it. */
-static bool examine_receives(const struct vs_state *state, struct vs_graph *graph,
-			     const struct vs_connection *to)
+static bool examine_receives(struct vs_graph *graph, const struct vs_connection *to)
 {
-	struct vs_check check = { state, graph, &graph->pool, vs_inbound_transfer(state, to),
-				  NULL };
+	struct vs_check check = vs_check_of(graph, to->peer ?: to);
 	const struct vs_qp *qp = to->qp;
 	struct vs_delivery delivery = { 0 };
 
@@ -369,12 +352,11 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 {
 	VS_EACH(each, vs_verbs_job(state->job)->connections) {
 		const struct vs_connection *here = *each;
-		struct vs_check check = { state, graph, &graph->pool, vs_transfer_of(state, here),
-					  NULL };
+		struct vs_check check = vs_check_of(graph, here);
 		enum vs_symptom symptom = check.transfer->symptom;
 
 		if (!examine_sends(&check, false) &&
-		    !examine_receives(state, graph,
+		    !examine_receives(graph,
 				      here->peer && here->peer->peer == here ? here->peer : here) &&
 		    symptom != VS_SILENT && symptom <= VS_REMOTE_ERROR)
 			examine_sends(&check, true);

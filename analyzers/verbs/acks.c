@@ -14,7 +14,6 @@ static void examine(const struct vs_thread *thread, bool is_async, struct vs_gra
 	const struct vs_unacked *unacked = vs_map_get(&vs_verbs(process)->unacked,
 						      VS_UNACKED_KEY(thread->blocked_on, is_async));
 	bool is_cm = !strncmp(thread->blocked_in, "rdma_", 5);
-	struct vs_pool *pool = &graph->pool;
 	struct vs_node *finding;
 
 	if (!unacked)
@@ -30,17 +29,16 @@ static void examine(const struct vs_thread *thread, bool is_async, struct vs_gra
 	vs_link(finding, vs_rank_node(graph, process), VS_FACT,
 		"the call waits for the acknowledgement");
 	vs_blame(finding, process);
-	vs_cite(finding, &unacked->latest,
+	VS_CITE(finding, &unacked->latest,
 		is_cm	   ? "rdma_get_cm_event"
 		: is_async ? "ibv_get_async_event"
 			   : "ibv_get_cq_event",
-		vs_text(pool, "the latest event: %s", unacked->name));
+		"the latest event: %s", unacked->name);
 	vs_cite(finding, &thread->blocked, thread->blocked_in, "never returned");
-	finding->summary = vs_text(pool, "%s is blocked in %s, because it has not acknowledged %s",
-				   vs_process_name(pool, process), thread->blocked_in,
-				   vs_counted(pool, (int64_t)unacked->count, "event"));
+	VS_SAY(finding, "%s is blocked in %s, because it has not acknowledged %s", process->name,
+	       thread->blocked_in, vs_counted(&graph->pool, (int64_t)unacked->count, "event"));
 	finding->advice =
-		vs_text(pool, "call %s for every event, and before the object is destroyed",
+		vs_text(&graph->pool, "call %s for every event, and before the object is destroyed",
 			is_cm	   ? "rdma_ack_cm_event"
 			: is_async ? "ibv_ack_async_event"
 				   : "ibv_ack_cq_events");

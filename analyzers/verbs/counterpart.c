@@ -53,7 +53,7 @@ static size_t loose_ends(const struct vs_process *process)
 {
 	size_t count = 0;
 
-	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps) {
+	VS_EACH_QP(qp, process) {
 		VS_EACH(connection, qp->connections)
 			count += (*connection)->has_attributes && !(*connection)->peer;
 	}

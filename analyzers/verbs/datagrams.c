@@ -22,16 +22,14 @@ static void report(struct vs_graph *graph, const struct sending *sending, const 
 {
 	const struct vs_wqe *send = &sending->route->first;
 	struct vs_node *finding = vs_add_fault(graph, kind, send->at.time);
-	struct vs_pool *pool = &graph->pool;
 
 	vs_blame_qp(finding, sending->qp);
-	vs_cite(finding, &send->at, "ibv_post_send",
-		vs_text(pool, "%s, to %s", vs_send_text(pool, sending->qp, send), used));
-	vs_cite(finding, meant->qkey_set.process ? &meant->qkey_set : &meant->created,
-		"ibv_modify_qp", vs_text(pool, "QP 0x%x, Q_Key 0x%x", meant->qpn, meant->qkey));
-	finding->summary = vs_text(pool, "%s sent datagrams to %s, but the UD QP of %s %s",
-				   vs_process_name(pool, send->at.process), used,
-				   vs_process_name(pool, meant->created.process), right);
+	VS_CITE(finding, &send->at, "ibv_post_send", "%s, to %s",
+		vs_send_text(&graph->pool, sending->qp, send), used);
+	VS_CITE(finding, meant->qkey_set.process ? &meant->qkey_set : &meant->created,
+		"ibv_modify_qp", "QP 0x%x, Q_Key 0x%x", meant->qpn, meant->qkey);
+	VS_SAY(finding, "%s sent datagrams to %s, but the UD QP of %s %s", send->at.process->name,
+	       used, meant->created.process->name, right);
 	finding->is_unfelt = true;
 	vs_explain_wait(finding, meant->created.process);
 	vs_explain_wait(finding, send->at.process);
@@ -48,7 +46,7 @@ static void report(struct vs_graph *graph, const struct sending *sending, const 
 static const struct vs_qp *starved_qp(const struct vs_state *state, const struct sending *sending)
 {
 	VS_EACH(rank, state->ranks) {
-		VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps)
+		VS_EACH_QP(qp, rank->process)
 			if (qp != sending->qp && was_there(qp, sending) && !qp->received &&
 			    !qp->inbox.count && !vs_has_gaps(rank->process) &&
 			    (rank->stuck || rank->status == VS_DIED) &&
@@ -59,14 +57,14 @@ static const struct vs_qp *starved_qp(const struct vs_state *state, const struct
 	return NULL;
 }
 
-static void examine(const struct vs_state *state, const struct sending *sending,
-		    struct vs_graph *graph)
+static void examine(const struct sending *sending, struct vs_graph *graph)
 {
 	const struct vs_route *route = sending->route;
 	struct vs_pool *pool = &graph->pool;
 	const struct vs_qp *meant;
 
-	for (meant = vs_qps_numbered(state->job, route->qpn); meant; meant = meant->same_qpn) {
+	for (meant = vs_qps_numbered(graph->state->job, route->qpn); meant;
+	     meant = meant->same_qpn) {
 		if (!vs_reaches(&route->address, vs_port_of(meant)))
 			continue;
 		/* A QP that was gone or not yet ready was named rightly all the same. */
@@ -77,7 +75,7 @@ static void examine(const struct vs_state *state, const struct sending *sending,
 			       vs_text(pool, "has Q_Key 0x%x", meant->qkey));
 		return;
 	}
-	meant = starved_qp(state, sending);
+	meant = starved_qp(graph->state, sending);
 	if (meant && meant->qpn == route->qpn)
 		report(graph, sending, meant, VS_WRONG_ADDRESS,
 		       vs_address_text(pool, &route->address), "is on another port");
@@ -91,10 +89,10 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 	if (!state->is_troubled)
 		return;
 	VS_EACH(rank, state->ranks) {
-		VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps) {
+		VS_EACH_QP(qp, rank->process) {
 			VS_EACH_VALUE(struct vs_route, route, qp->routes)
 				if (route->qpn != MULTICAST_QPN && route->qpn > LAST_SPECIAL_QPN)
-					examine(state, &(struct sending){ qp, route }, graph);
+					examine(&(struct sending){ qp, route }, graph);
 		}
 	}
 }

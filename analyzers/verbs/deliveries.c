@@ -41,22 +41,19 @@ bool vs_next_delivery(const struct vs_connection *to, struct vs_delivery *delive
 	const struct vs_wqe *message = delivery->message, *receive = delivery->receive;
 
 	do {
-		receive = !message ? to->unfilled.list : receive && receive != &to->failed.receive ? receive->next : NULL;
+		receive = !message				      ? to->unfilled.list
+			  : receive && receive != &to->failed.receive ? receive->next
+								      : NULL;
 		message = message ? message->next : messages_to(to)->list;
 	} while (message && has_arrived(to, message));
-	if (to->failed.receive.at.process && message == messages_to(to)->list && (to->qp->srq || vs_has_gaps(to->rtr.process)))
+	if (to->failed.receive.at.process && message == messages_to(to)->list &&
+	    (to->qp->srq || vs_has_gaps(to->rtr.process)))
 		receive = &to->failed.receive;
 	else if (message && to->qp->srq)
 		receive = shared_receive(to, message);
 	*delivery = (struct vs_delivery){ message, receive,
 					  to->qp->srq && receive != &to->failed.receive };
 	return message;
-}
-
-const struct vs_transfer *vs_inbound_transfer(const struct vs_state *state,
-					      const struct vs_connection *to)
-{
-	return vs_transfer_of(state, to->peer ?: to);
 }
 
 static void add_entry(struct vs_entries *entries, struct vs_entries one)
@@ -105,12 +102,12 @@ static void add_messages(const struct vs_connection *to, struct vs_entries *entr
 						       message->flags & IBV_SEND_SOLICITED });
 }
 
-struct vs_entries vs_unpolled(const struct vs_state *state, const struct vs_cq *cq)
+struct vs_entries vs_unpolled(const struct vs_cq *cq)
 {
 	struct vs_entries entries = { 0 };
 
 	VS_EACH(qp, cq->qps) {
-		const struct vs_connection *connection = vs_open_connection(state, *qp);
+		const struct vs_connection *connection = vs_open_connection(*qp);
 
 		if (!connection || vs_is_out_of_view(cq))
 			continue;
@@ -124,12 +121,11 @@ struct vs_entries vs_unpolled(const struct vs_state *state, const struct vs_cq *
 
 void vs_cite_entry(struct vs_node *finding, const struct vs_entries *entries, const char *remark)
 {
-	struct vs_pool *pool = &finding->graph->pool;
-
 	if (entries->first)
 		vs_cite(finding, &entries->first->at, "ibv_post_send",
-			vs_join(pool,
-				entries->from ? vs_send_text(pool, entries->from, entries->first)
-					      : "a datagram",
+			vs_join(finding->pool,
+				entries->from
+					? vs_send_text(finding->pool, entries->from, entries->first)
+					: "a datagram",
 				"; ", remark));
 }

@@ -16,10 +16,6 @@ struct vs_delivery {
 
 /* Steps on to the next message to `to`. `delivery` starts out zeroed. */
 bool vs_next_delivery(const struct vs_connection *to, struct vs_delivery *delivery);
-/* The transfer that messages to `to` would have come to: their sender's, or for datagrams its own.
- */
-const struct vs_transfer *vs_inbound_transfer(const struct vs_state *state,
-					      const struct vs_connection *to);
 
 /* Completions that nothing in the trace keeps from having been made, and that were not polled. */
 struct vs_entries {
@@ -31,7 +27,7 @@ struct vs_entries {
 	bool any_solicited;
 };
 
-struct vs_entries vs_unpolled(const struct vs_state *state, const struct vs_cq *cq);
+struct vs_entries vs_unpolled(const struct vs_cq *cq);
 void vs_cite_entry(struct vs_node *finding, const struct vs_entries *entries, const char *remark);
 
 #endif

@@ -7,17 +7,15 @@
 static void describe(struct vs_node *node, const struct vs_trouble *trouble, const struct vs_qp *qp)
 {
 	const struct vs_connection *connection = qp ? vs_last_connection(qp) : NULL;
-	struct vs_pool *pool = &node->graph->pool;
-	const char *who = vs_process_name(pool, trouble->at.process);
+	struct vs_pool *pool = node->pool;
+	const char *who = trouble->at.process->name;
 
-	node->summary =
-		vs_text(pool, "%s saw an error (%s: %s)", who, trouble->call, trouble->text);
+	VS_SAY(node, "%s saw an error (%s: %s)", who, trouble->call, trouble->text);
 	if (connection && connection->peer)
 		node->ruled_out = vs_text(
 			pool,
 			"a wrong QP number or address: QP 0x%x and QP 0x%x of %s name each other",
-			qp->qpn, connection->peer->qp->qpn,
-			vs_process_name(pool, connection->peer->rtr.process));
+			qp->qpn, connection->peer->qp->qpn, connection->peer->rtr.process->name);
 	else if (connection && connection->has_attributes && !connection->received &&
 		 !connection->acknowledged)
 		node->blind_spot = vs_text(pool, "%s: " VS_UNTRACED_PEER, who);
@@ -43,7 +41,7 @@ static void add_error(struct vs_graph *graph, const struct vs_rank *rank,
 	node->time = trouble->at.time;
 	node->confidence = VS_UNEXPLAINED;
 	node->listed_as = "verbs-error";
-	node->is_failure = node->kind && !vs_has_survived(graph->state, process, node->time);
+	node->is_failure = node->kind && !vs_has_survived(process, node->time);
 	vs_cite(node, &trouble->at, trouble->call, trouble->text);
 	describe(node, trouble, qp);
 	for (size_t i = 0; qp && i < qp->connections.len; i++) {
@@ -77,7 +75,7 @@ static void add_aftermath(struct vs_graph *graph, const struct vs_process *proce
 	node->predicate = predicate;
 	node->listed_as = kind;
 	vs_blame(node, process);
-	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps) {
+	VS_EACH_QP(qp, process) {
 		VS_EACH(each, qp->connections)
 			if ((*each)->broke.process)
 				vs_link(vs_connection_node(graph, *each), node, VS_FACT,
@@ -97,7 +95,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 			add_error(graph, rank, vs_trouble_of(rank));
 		if (!verbs->flushes && !verbs->last_wqe_events)
 			continue;
-		who = vs_process_name(pool, rank->process);
+		who = rank->process->name;
 		add_aftermath(
 			graph, rank->process, &verbs->flushes, "flushed",
 			vs_text(pool, "%s on %s",

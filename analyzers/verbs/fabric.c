@@ -14,17 +14,15 @@
  */
 static bool never_arrived(struct vs_check *check)
 {
-	const struct vs_connection *here = check->transfer->connection, *there = here->peer;
+	const struct vs_connection *here = check->here, *there = here->peer;
 	const struct vs_wqe *message = here->undelivered.list;
 	const struct vs_wqes *receives = &vs_receive_queue(there->qp)->open;
-	const struct vs_state *state = check->state;
 
-	if (!message || !receives->list || !vs_has_lasted(state, &message->at) ||
-	    !vs_has_lasted(state, &receives->list->at) || !vs_has_lasted(state, &there->rtr) ||
-	    !vs_was_open(state, here, vs_deadline(state, here)) ||
-	    !vs_was_open(state, there, vs_deadline(state, here)) ||
+	if (!message || !receives->list || !vs_has_lasted(&message->at) ||
+	    !vs_has_lasted(&receives->list->at) || !vs_has_lasted(&there->rtr) ||
+	    !vs_was_open(here, vs_deadline(here)) || !vs_was_open(there, vs_deadline(here)) ||
 	    !there->qp->recv_cq->polling.at.process ||
-	    !vs_waits_on(state, there->rtr.process, there->qp->recv_cq))
+	    !vs_waits_on(there->rtr.process, there->qp->recv_cq))
 		return false;
 	VS_EACH_SUSPECT(check)
 		if (check->send->number == message->number)
@@ -34,12 +32,10 @@ static bool never_arrived(struct vs_check *check)
 
 static bool is_lost_below(struct vs_check *check)
 {
-	const struct vs_connection *here = check->transfer->connection;
-	const struct vs_state *state = check->state;
+	const struct vs_connection *here = check->here;
 
 	if (check->transfer->symptom == VS_TIMED_OUT)
-		return !check->transfer->is_late ||
-		       vs_was_open(state, here->peer, here->failed.at.time);
+		return !check->transfer->is_late || vs_was_open(here->peer, here->failed.at.time);
 	/* The refusal may have a reason among the lost events. */
 	if (here->rtr.process->lost || here->peer->rtr.process->lost)
 		return false;
@@ -52,17 +48,15 @@ static bool is_lost_below(struct vs_check *check)
 	if (check->transfer->symptom == VS_BROKEN)
 		return strcmp(here->broke_call, "completion") != 0 &&
 		       !vs_verbs(here->rtr.process)->first_error.at.process &&
-		       vs_was_open(state, here->peer, check->send->at.time);
+		       vs_was_open(here->peer, check->send->at.time);
 	if (never_arrived(check))
 		return true;
 	VS_EACH_SUSPECT(check)
 		if (check->send->signaled)
-			return !vs_was_closed(state, here) &&
-			       vs_was_open(state, here->peer, vs_deadline(state, here)) &&
-			       vs_send_has_lasted(state, check->transfer->connection,
-						  check->send) &&
+			return !vs_was_closed(here) && vs_was_open(here->peer, vs_deadline(here)) &&
+			       vs_send_has_lasted(check->here, check->send) &&
 			       here->qp->send_cq->polling.at.process &&
-			       vs_waits_on(state, here->rtr.process, here->qp->send_cq);
+			       vs_waits_on(here->rtr.process, here->qp->send_cq);
 	return false;
 }
 
@@ -70,7 +64,6 @@ static bool is_lost_below(struct vs_check *check)
 static void cite_counters(struct vs_node *finding, const struct vs_connection *end)
 {
 	struct vs_process *process = end->rtr.process;
-	struct vs_pool *pool = &finding->graph->pool;
 	struct vs_mark at = { .process = process };
 	const char *rises = NULL;
 
@@ -81,8 +74,9 @@ static void cite_counters(struct vs_node *finding, const struct vs_connection *e
 		    strcmp(counter->device, end->port->device->name) != 0 ||
 		    fnmatch(BAD_NEWS, counter->name, FNM_EXTMATCH))
 			continue;
-		rises = vs_join(pool, rises, ", ",
-				vs_text(pool, "%s +%" PRIu64, counter->name, counter->rise));
+		rises = vs_join(
+			finding->pool, rises, ", ",
+			vs_text(finding->pool, "%s +%" PRIu64, counter->name, counter->rise));
 		at.time = counter->at.time;
 	}
 	if (rises)
@@ -91,7 +85,7 @@ static void cite_counters(struct vs_node *finding, const struct vs_connection *e
 
 static void report(const struct vs_check *check)
 {
-	const struct vs_connection *here = check->transfer->connection, *there = here->peer;
+	const struct vs_connection *here = check->here, *there = here->peer;
 	struct vs_node *finding =
 		vs_add_omission(check->graph, VS_FABRIC, here->rtr.process, check->transfer->time);
 	bool was_refused = check->transfer->symptom == VS_REMOTE_ERROR;
@@ -101,17 +95,15 @@ static void report(const struct vs_check *check)
 	vs_blame_qp(finding, here->qp);
 	vs_blame_qp(finding, there->qp);
 	vs_explain(finding, check);
-	vs_cite(finding, &there->rtr, "ibv_modify_qp",
-		vs_text(pool, "QP 0x%x -> RTR", there->qp->qpn));
+	VS_CITE(finding, &there->rtr, "ibv_modify_qp", "QP 0x%x -> RTR", there->qp->qpn);
 	cite_counters(finding, here);
 	cite_counters(finding, there);
-	finding->summary = vs_text(
-		pool, "a send from %s to %s %s, though both ends were right%s",
-		vs_qp_name(pool, here->qp), vs_qp_name(pool, there->qp),
-		was_refused ? "was refused" : "was never acknowledged",
-		here->confirmed ? vs_text(pool, " and it had completed %s before",
-					  vs_counted(pool, (int64_t)here->confirmed, "send"))
-				: "");
+	VS_SAY(finding, "a send from %s to %s %s, though both ends were right%s",
+	       vs_qp_name(pool, here->qp), vs_qp_name(pool, there->qp),
+	       was_refused ? "was refused" : "was never acknowledged",
+	       here->confirmed ? vs_text(pool, " and it had completed %s before",
+					 vs_counted(pool, (int64_t)here->confirmed, "send"))
+			       : "");
 	finding->ruled_out = was_refused
 				     ? "a wrong key, range, PD or right"
 				     : "a wrong QP number, address, PSN or MTU; a peer that was "
@@ -130,10 +122,10 @@ static void report(const struct vs_check *check)
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	VS_EACH_CHECK(check, state, graph)
-	if (check.transfer->felt && check.transfer->connection->peer &&
-	    check.transfer->connection->qp->type == IBV_QPT_RC && is_lost_below(&check))
-		report(&check);
+	VS_EACH_CHECK(check, graph)
+		if (check.transfer->felt && check.there && check.here->qp->type == IBV_QPT_RC &&
+		    is_lost_below(&check))
+			report(&check);
 }
 
 const struct vs_analyzer vs_fabric_analyzer = { .conclude = conclude };

@@ -34,7 +34,7 @@ static bool awaits_an_answer(const struct vs_state *state, const struct vs_wqe *
 
 	if (send->at.is_nested || (sender->runtime.layer && vs_is_library_qp(to)))
 		return mpi_lacks_nothing(state);
-	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(sender)->qps)
+	VS_EACH_QP(qp, sender)
 		if (qp->qpn == send->ordinal)
 			return !qp->received && vs_receive_queue(qp)->open.count;
 	return false;
@@ -44,7 +44,7 @@ static bool is_ignored(const struct vs_state *state, const struct vs_qp *qp,
 		       const struct vs_echo *echo)
 {
 	const struct vs_process *process = qp->created.process;
-	const struct vs_rank *sender = vs_rank_of(state, echo->repeat.at.process);
+	const struct vs_rank *sender = vs_rank_of(echo->repeat.at.process);
 
 	if (echo->repeats < MIN_REPEATS || echo->count > MAX_BURST * echo->repeats || !sender ||
 	    !awaits_an_answer(state, &echo->repeat, qp))
@@ -53,14 +53,14 @@ static bool is_ignored(const struct vs_state *state, const struct vs_qp *qp,
 		return process->progress < echo->latest_polled.time;
 	return !qp->sends.accepted && !state->job->live &&
 	       (sender->status == VS_DIED ||
-		(sender->status == VS_ALIVE && vs_has_lasted(state, &echo->first_polled)));
+		(sender->status == VS_ALIVE && vs_has_lasted(&echo->first_polled)));
 }
 
 static const char *idle_qps(struct vs_pool *pool, const struct vs_process *process)
 {
 	int64_t count = 0;
 
-	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps)
+	VS_EACH_QP(qp, process)
 		count += qp->type == IBV_QPT_RC && qp->destroyed == VS_NEVER &&
 			 qp->state <= IBV_QPS_INIT;
 	return count ? vs_text(pool, "it still has %s short of RTR",
@@ -68,10 +68,9 @@ static const char *idle_qps(struct vs_pool *pool, const struct vs_process *proce
 		     : NULL;
 }
 
-static void report(const struct vs_state *state, const struct vs_qp *qp, const struct vs_echo *echo,
-		   struct vs_graph *graph)
+static void report(const struct vs_qp *qp, const struct vs_echo *echo, struct vs_graph *graph)
 {
-	const struct vs_rank *sender = vs_rank_of(state, echo->repeat.at.process);
+	const struct vs_rank *sender = vs_rank_of(echo->repeat.at.process);
 	const struct vs_process *process = qp->created.process;
 	struct vs_pool *pool = &graph->pool;
 	struct vs_node *finding = vs_add_omission(graph, VS_IGNORED, process,
@@ -86,20 +85,18 @@ static void report(const struct vs_state *state, const struct vs_qp *qp, const s
 			"it never got an answer");
 	finding->confidence = VS_LIKELY;
 	vs_blame_qp(finding, qp);
-	vs_cite(finding, &qp->created, "ibv_create_qp", vs_text(pool, "UD QP 0x%x", qp->qpn));
+	VS_CITE(finding, &qp->created, "ibv_create_qp", "UD QP 0x%x", qp->qpn);
 	vs_cite(finding, &echo->first_polled, "completion", "the first of the datagrams arrives");
-	vs_cite(finding, &echo->repeat.at, "ibv_post_send",
-		vs_text(pool, "%" PRIu64 " bytes from a buffer that it has sent before",
-			echo->repeat.bytes));
+	VS_CITE(finding, &echo->repeat.at, "ibv_post_send",
+		"%" PRIu64 " bytes from a buffer that it has sent before", echo->repeat.bytes);
 	vs_cite(finding, &echo->latest_polled, "completion", "the latest arrives");
 	finding->summary = vs_join(
 		pool,
 		vs_text(pool,
 			"%s polled %s from %s in %s and acted on none, so the same ones keep being "
 			"sent",
-			vs_process_name(pool, process),
-			vs_counted(pool, (int64_t)echo->count, "datagram"),
-			vs_process_name(pool, sender->process),
+			process->name, vs_counted(pool, (int64_t)echo->count, "datagram"),
+			sender->process->name,
 			vs_duration(pool, echo->latest_polled.time - echo->first_polled.time)),
 		"; ", idle_qps(pool, process));
 	finding->ruled_out =
@@ -121,7 +118,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 		const struct vs_echo *best = NULL;
 		const struct vs_qp *its_qp = NULL;
 
-		VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps) {
+		VS_EACH_QP(qp, rank->process) {
 			VS_EACH_VALUE(struct vs_echo, echo, qp->echoes) {
 				if (!is_ignored(state, qp, echo) ||
 				    (best && weight(echo) <= weight(best)))
@@ -131,7 +128,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 			}
 		}
 		if (best)
-			report(state, its_qp, best, graph);
+			report(its_qp, best, graph);
 	}
 }
 

@@ -17,17 +17,15 @@ static void report_too_small(struct vs_check *check, const struct vs_connection 
 	const char *size = vs_counted(pool, (int64_t)message->bytes, "byte");
 
 	vs_blame_qp(finding, to->qp);
-	vs_cite(finding, &receive->at, to->qp->srq ? "ibv_post_srq_recv" : "ibv_post_recv",
-		vs_text(pool, "%s for QP 0x%x", room, to->qp->qpn));
+	VS_CITE(finding, &receive->at, to->qp->srq ? "ibv_post_srq_recv" : "ibv_post_recv",
+		"%s for QP 0x%x", room, to->qp->qpn);
 	if (is_datagram)
-		vs_cite(finding, &message->at, "ibv_post_send",
-			vs_text(pool, "a datagram of %s", size));
+		VS_CITE(finding, &message->at, "ibv_post_send", "a datagram of %s", size);
 	check->send = is_datagram ? NULL : message;
 	vs_explain(finding, check);
-	finding->summary = vs_text(pool, "%s posted a receive of %s, and %s sent it %s%s",
-				   vs_process_name(pool, to->rtr.process), room,
-				   vs_process_name(pool, message->at.process), size,
-				   is_datagram ? ", which a 40-byte GRH goes before" : "");
+	VS_SAY(finding, "%s posted a receive of %s, and %s sent it %s%s", to->rtr.process->name,
+	       room, message->at.process->name, size,
+	       is_datagram ? ", which a 40-byte GRH goes before" : "");
 	finding->advice =
 		vs_text(pool, "post receives of at least %s, or send less",
 			vs_counted(pool, (int64_t)message->bytes + (is_datagram ? VS_GRH_BYTES : 0),
@@ -36,11 +34,9 @@ static void report_too_small(struct vs_check *check, const struct vs_connection 
 				  (delivery->is_guess || to->qp->type != IBV_QPT_RC));
 }
 
-static void examine_receives(const struct vs_state *state, struct vs_graph *graph,
-			     const struct vs_connection *to)
+static void examine_receives(struct vs_graph *graph, const struct vs_connection *to)
 {
-	struct vs_check check = { state, graph, &graph->pool, vs_inbound_transfer(state, to),
-				  NULL };
+	struct vs_check check = vs_check_of(graph, to->peer ?: to);
 	enum vs_symptom symptom = check.transfer->symptom;
 	bool is_told = to->failed.of_receive || symptom == VS_REMOTE_ERROR;
 	uint64_t header = to->qp->type == IBV_QPT_UD ? VS_GRH_BYTES : 0;
@@ -52,7 +48,7 @@ static void examine_receives(const struct vs_state *state, struct vs_graph *grap
 		const struct vs_wqe *message = delivery.message;
 
 		if (!is_told && (vs_has_gaps(to->rtr.process) || vs_has_gaps(message->at.process) ||
-				 !vs_was_open(state, to, message->at.time)))
+				 !vs_was_open(to, message->at.time)))
 			return;
 		if (message->opcode != IBV_WR_RDMA_WRITE_WITH_IMM &&
 		    message->bytes + header > delivery.receive->bytes) {
@@ -64,7 +60,7 @@ static void examine_receives(const struct vs_state *state, struct vs_graph *grap
 
 static void examine_sends(struct vs_check *check)
 {
-	const struct vs_qp *qp = check->transfer->connection->qp;
+	const struct vs_qp *qp = check->here->qp;
 
 	VS_EACH_SUSPECT(check) {
 		struct vs_node *finding;
@@ -82,12 +78,12 @@ static void examine_sends(struct vs_check *check)
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	/* Some devices carry more than they admit to, so this needs their word. */
-	VS_EACH_CHECK(check, state, graph)
-	if (check.transfer->felt && check.transfer->symptom != VS_SILENT &&
-	    check.transfer->symptom <= VS_REMOTE_ERROR)
-		examine_sends(&check);
+	VS_EACH_CHECK(check, graph)
+		if (check.transfer->felt && check.transfer->symptom != VS_SILENT &&
+		    check.transfer->symptom <= VS_REMOTE_ERROR)
+			examine_sends(&check);
 	VS_EACH(connection, vs_verbs_job(state->job)->connections)
-		examine_receives(state, graph, *connection);
+		examine_receives(graph, *connection);
 }
 
 const struct vs_analyzer vs_lengths_analyzer = { .conclude = conclude };

@@ -14,17 +14,15 @@
 static void cite_rtr(struct vs_node *finding, const struct vs_connection *connection,
 		     const char *attribute)
 {
-	vs_cite(finding, &connection->rtr, "ibv_modify_qp",
-		vs_text(&finding->graph->pool, "QP 0x%x -> RTR, %s", connection->qp->qpn,
-			attribute));
+	VS_CITE(finding, &connection->rtr, "ibv_modify_qp", "QP 0x%x -> RTR, %s",
+		connection->qp->qpn, attribute);
 }
 
 static void cite_rts(struct vs_node *finding, const struct vs_connection *connection,
 		     const char *attribute)
 {
-	vs_cite(finding, &connection->rts, "ibv_modify_qp",
-		vs_text(&finding->graph->pool, "QP 0x%x -> RTS, %s", connection->qp->qpn,
-			attribute));
+	VS_CITE(finding, &connection->rts, "ibv_modify_qp", "QP 0x%x -> RTS, %s",
+		connection->qp->qpn, attribute);
 }
 
 /* `attribute` is the wrong one of `culprit`, as set on the way to RTR. */
@@ -68,17 +66,15 @@ static struct vs_node *report_pointer(const struct vs_check *check,
 				      const struct vs_connection *meant)
 {
 	struct vs_pool *pool = check->pool;
-	const char *who = vs_process_name(pool, wrong->rtr.process);
+	const char *who = wrong->rtr.process->name;
 	const char *address = vs_address_text(pool, &wrong->address);
 	struct vs_node *finding;
 
 	if (wrong->dest_qpn != meant->qp->qpn) {
 		finding = report(check, VS_WRONG_QPN, wrong,
 				 vs_text(pool, "dest_qp_num 0x%x", wrong->dest_qpn));
-		finding->summary =
-			vs_text(pool, "%s connected QP 0x%x to QP 0x%x, but %s's QP is 0x%x", who,
-				wrong->qp->qpn, wrong->dest_qpn,
-				vs_process_name(pool, meant->rtr.process), meant->qp->qpn);
+		VS_SAY(finding, "%s connected QP 0x%x to QP 0x%x, but %s's QP is 0x%x", who,
+		       wrong->qp->qpn, wrong->dest_qpn, meant->rtr.process->name, meant->qp->qpn);
 		finding->advice = "check how QP numbers are exchanged at start-up";
 		if (vs_reaches(&wrong->address, meant->port))
 			finding->ruled_out = "a wrong address";
@@ -86,9 +82,8 @@ static struct vs_node *report_pointer(const struct vs_check *check,
 		finding = report(
 			check, reaches_other_port(wrong, meant) ? VS_WRONG_PORT : VS_WRONG_ADDRESS,
 			wrong, vs_text(pool, "destination %s", address));
-		finding->summary = vs_text(pool, "%s pointed QP 0x%x at %s, but %s is on %s", who,
-					   wrong->qp->qpn, address, vs_qp_name(pool, meant->qp),
-					   port_text(pool, meant));
+		VS_SAY(finding, "%s pointed QP 0x%x at %s, but %s is on %s", who, wrong->qp->qpn,
+		       address, vs_qp_name(pool, meant->qp), port_text(pool, meant));
 		finding->advice =
 			"check that the peer announces the address of the port that its QP "
 			"is on, and that it arrives whole and in the right byte order";
@@ -98,8 +93,7 @@ static struct vs_node *report_pointer(const struct vs_check *check,
 		"its ends do not meet");
 	vs_link(finding, vs_connection_node(check->graph, meant), VS_ACCOUNT,
 		"its ends do not meet");
-	vs_cite(finding, &meant->qp->created, "ibv_create_qp",
-		vs_text(pool, "QP 0x%x", meant->qp->qpn));
+	VS_CITE(finding, &meant->qp->created, "ibv_create_qp", "QP 0x%x", meant->qp->qpn);
 	cite_rtr(finding, meant,
 		 vs_text(pool, "dest_qp_num 0x%x, %s", meant->dest_qpn,
 			 vs_address_text(pool, &meant->address)));
@@ -132,7 +126,7 @@ static void examine_pointers(const struct vs_check *check, const struct vs_conne
 	}
 	if (found.rival)
 		vs_blame_qp(finding, (vs_names(here, found.rival) ? found.rival : here)->qp);
-	vs_doubt(finding, found.rival || !all_were_seen(check->state) ||
+	vs_doubt(finding, found.rival || !all_were_seen(check->graph->state) ||
 				  !(vs_names(here, there) || vs_names(there, here)));
 }
 
@@ -150,9 +144,8 @@ static bool examine_source_gid(const struct vs_check *check, const struct vs_con
 	finding = report(check, VS_WRONG_GID_INDEX, here,
 			 vs_text(pool, "sgid_index %u (GID %s)", own->sgid_index, own->sgid));
 	cite_rtr(finding, here->peer, vs_text(pool, "destination GID %s", told->dgid));
-	finding->summary =
-		vs_text(pool, "%s sends from GID index %u (%s), but its peer knows it as %s",
-			vs_qp_name(pool, here->qp), own->sgid_index, own->sgid, told->dgid);
+	VS_SAY(finding, "%s sends from GID index %u (%s), but its peer knows it as %s",
+	       vs_qp_name(pool, here->qp), own->sgid_index, own->sgid, told->dgid);
 	finding->advice = vs_text(pool, "use GID index %u", right->index);
 	return true;
 }
@@ -169,9 +162,8 @@ static bool examine_pkeys(const struct vs_check *check, const struct vs_connecti
 	finding = report(check, VS_WRONG_PKEY, here, vs_text(pool, "P_Key 0x%x", here->pkey));
 	vs_blame_qp(finding, there->qp);
 	cite_rtr(finding, there, vs_text(pool, "P_Key 0x%x", there->pkey));
-	finding->summary = vs_text(pool, "%s has P_Key 0x%x and %s has 0x%x, which cannot talk",
-				   vs_qp_name(pool, here->qp), here->pkey,
-				   vs_qp_name(pool, there->qp), there->pkey);
+	VS_SAY(finding, "%s has P_Key 0x%x and %s has 0x%x, which cannot talk",
+	       vs_qp_name(pool, here->qp), here->pkey, vs_qp_name(pool, there->qp), there->pkey);
 	finding->advice =
 		"look up one partition's index on each port, as the tables differ; one end "
 		"must be a full member";
@@ -188,11 +180,11 @@ static bool examine_psn(const struct vs_check *check, const struct vs_connection
 		return false;
 	finding = report(check, VS_WRONG_PSN, there, vs_text(pool, "rq_psn 0x%x", there->rq_psn));
 	cite_rts(finding, here, vs_text(pool, "sq_psn 0x%x", here->sq_psn));
-	finding->summary = vs_text(pool,
-				   "%s expects its first packet to have PSN 0x%x, but %s starts "
-				   "at 0x%x",
-				   vs_qp_name(pool, there->qp), there->rq_psn,
-				   vs_qp_name(pool, here->qp), here->sq_psn);
+	VS_SAY(finding,
+	       "%s expects its first packet to have PSN 0x%x, but %s starts "
+	       "at 0x%x",
+	       vs_qp_name(pool, there->qp), there->rq_psn, vs_qp_name(pool, here->qp),
+	       here->sq_psn);
 	finding->ruled_out = "a wrong QP number or address";
 	finding->advice = "set rq_psn to the peer's sq_psn, with all 24 bits";
 	return true;
@@ -212,11 +204,10 @@ static bool examine_mtu(struct vs_check *check, const struct vs_connection *here
 	finding = report(check, VS_WRONG_MTU, here, vs_text(pool, "path_mtu %u", here->mtu));
 	vs_blame_qp(finding, there->qp);
 	cite_rtr(finding, there, vs_text(pool, "path_mtu %u", there->mtu));
-	finding->summary = vs_text(pool,
-				   "%s has a path MTU of %u and %s one of %u, so messages longer "
-				   "than the smaller fail",
-				   vs_qp_name(pool, here->qp), here->mtu,
-				   vs_qp_name(pool, there->qp), there->mtu);
+	VS_SAY(finding,
+	       "%s has a path MTU of %u and %s one of %u, so messages longer "
+	       "than the smaller fail",
+	       vs_qp_name(pool, here->qp), here->mtu, vs_qp_name(pool, there->qp), there->mtu);
 	finding->advice = "exchange the ports' active MTUs, and use the smaller at both ends";
 	vs_doubt(finding, check->transfer->symptom == VS_SILENT);
 	return true;
@@ -233,10 +224,10 @@ static void examine_read_depth(struct vs_check *check, const struct vs_connectio
 	if (check->send && here->rts.process && !here->max_rd_atomic && there->max_dest_rd_atomic) {
 		finding = report(check, VS_WRONG_READ_DEPTH, here, "ready to receive");
 		cite_rts(finding, here, "max_rd_atomic 0");
-		finding->summary = vs_text(pool,
-					   "%s has max_rd_atomic 0, so it can never start a "
-					   "read or an atomic",
-					   vs_qp_name(pool, here->qp));
+		VS_SAY(finding,
+		       "%s has max_rd_atomic 0, so it can never start a "
+		       "read or an atomic",
+		       vs_qp_name(pool, here->qp));
 		finding->advice = "set max_rd_atomic (initiator_depth in librdmacm) to at least 1";
 		return;
 	}
@@ -250,10 +241,9 @@ static void examine_read_depth(struct vs_check *check, const struct vs_connectio
 	finding = report(check, VS_WRONG_READ_DEPTH, there,
 			 vs_text(pool, "max_dest_rd_atomic %u", there->max_dest_rd_atomic));
 	cite_rts(finding, here, vs_text(pool, "max_rd_atomic %u", here->max_rd_atomic));
-	finding->summary = vs_text(
-		pool, "%s serves %s or atomics at a time, but %s issues up to %u",
-		vs_qp_name(pool, there->qp), vs_counted(pool, there->max_dest_rd_atomic, "read"),
-		vs_qp_name(pool, here->qp), here->max_rd_atomic);
+	VS_SAY(finding, "%s serves %s or atomics at a time, but %s issues up to %u",
+	       vs_qp_name(pool, there->qp), vs_counted(pool, there->max_dest_rd_atomic, "read"),
+	       vs_qp_name(pool, here->qp), here->max_rd_atomic);
 	finding->advice = "make max_dest_rd_atomic at least the peer's max_rd_atomic";
 	vs_doubt(finding, there->max_dest_rd_atomic > 0);
 }
@@ -300,35 +290,35 @@ static const struct vs_connection *loose_end(const struct vs_connection *here)
 }
 
 /* A packet whose PSN looks like an old one's is acknowledged and thrown away. */
-static void examine_duplicates(const struct vs_state *state, struct vs_graph *graph,
-			       const struct vs_connection *here)
+static void examine_duplicates(struct vs_graph *graph, const struct vs_connection *here)
 {
-	struct vs_check check = { state, graph, &graph->pool, vs_transfer_of(state, here),
-				  here->undelivered.list };
+	struct vs_check check = vs_check_of(graph, here);
 	const struct vs_connection *there = here->peer;
 
+	check.send = here->undelivered.list;
 	if (check.send && here->has_attributes && there && !check.transfer->send &&
 	    !here->former_peer && !there->former_peer && !there->received &&
-	    vs_waits_on(state, there->rtr.process, there->qp->recv_cq))
+	    vs_waits_on(there->rtr.process, there->qp->recv_cq))
 		examine_psn(&check, here);
 }
 
 /* A rank that took its own QP number for its peer's gets its sends back, and no error. */
-static void examine_loops(const struct vs_state *state, struct vs_graph *graph,
-			  const struct vs_connection *here)
+static void examine_loops(struct vs_graph *graph, const struct vs_connection *here)
 {
 	if (!here->has_attributes || here->peer)
 		return;
-	for (const struct vs_qp *qp = vs_qps_numbered(state->job, here->dest_qpn); qp;
+	for (const struct vs_qp *qp = vs_qps_numbered(graph->state->job, here->dest_qpn); qp;
 	     qp = qp->same_qpn) {
 		const struct vs_connection *there = vs_last_connection(qp);
+		struct vs_check check;
 
-		if (there && there->peer == there && qp->sends.accepted && vs_names(here, there) &&
-		    there->until > here->rtr.time && here->until > there->rtr.time)
-			report_pointer(&(struct vs_check){ state, graph, &graph->pool,
-							   vs_transfer_of(state, there),
-							   &qp->sends.latest },
-				       there, here);
+		if (!there || there->peer != there || !qp->sends.accepted ||
+		    !vs_names(here, there) || there->until <= here->rtr.time ||
+		    here->until <= there->rtr.time)
+			continue;
+		check = vs_check_of(graph, there);
+		check.send = &qp->sends.latest;
+		report_pointer(&check, there, here);
 	}
 }
 
@@ -342,9 +332,8 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 {
 	size_t searches = 0;
 
-	VS_EACH_CHECK(check, state, graph)
-	{
-		const struct vs_connection *here = check.transfer->connection;
+	VS_EACH_CHECK(check, graph) {
+		const struct vs_connection *here = check.here;
 
 		if (!could_be_misconnected(check.transfer))
 			continue;
@@ -356,8 +345,8 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 	if (!state->is_troubled && !state->has_errors)
 		return;
 	VS_EACH(connection, vs_verbs_job(state->job)->connections) {
-		examine_duplicates(state, graph, *connection);
-		examine_loops(state, graph, *connection);
+		examine_duplicates(graph, *connection);
+		examine_loops(graph, *connection);
 	}
 }
 

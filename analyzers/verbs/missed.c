@@ -25,14 +25,12 @@ static struct vs_node *begin(const struct waiter *waiter, enum vs_kind kind, boo
 
 static const char *who(const struct waiter *waiter)
 {
-	return vs_process_name(&waiter->graph->pool, waiter->rank->process);
+	return waiter->rank->process->name;
 }
 
 static const char *waiting_there(const struct waiter *waiter, const struct vs_entries *entries)
 {
-	struct vs_pool *pool = &waiter->graph->pool;
-
-	return vs_counted(pool, (int64_t)entries->count, "completion");
+	return vs_counted(&waiter->graph->pool, (int64_t)entries->count, "completion");
 }
 
 /*
@@ -54,7 +52,7 @@ static bool turned_elsewhere(const struct waiter *waiter, const struct vs_cq *cq
 
 static bool is_watched(const struct waiter *waiter, const struct vs_cq *cq)
 {
-	return vs_waits_on(waiter->state, waiter->rank->process, cq) &&
+	return vs_waits_on(waiter->rank->process, cq) &&
 	       !(vs_is_wait(waiter->wait, VS_AWAITS_CQ_EVENT) && turned_elsewhere(waiter, cq));
 }
 
@@ -77,7 +75,6 @@ static void report_asleep(const struct waiter *waiter, const struct vs_cq *cq,
 					: left_some ? VS_PARTIAL_DRAIN
 						    : VS_ARM_RACE,
 					names_channel);
-	struct vs_pool *pool = &waiter->graph->pool;
 	const char *why;
 
 	vs_cite_entry(finding, entries, "its completion was never polled");
@@ -95,8 +92,8 @@ static void report_asleep(const struct waiter *waiter, const struct vs_cq *cq,
 	} else {
 		why = "the entry came before the arming, which raises no event for it";
 	}
-	finding->summary = vs_text(pool, "%s sleeps while its CQ holds %s: %s", who(waiter),
-				   waiting_there(waiter, entries), why);
+	VS_SAY(finding, "%s sleeps while its CQ holds %s: %s", who(waiter),
+	       waiting_there(waiter, entries), why);
 	finding->advice =
 		"after each event, arm the CQ, then poll until it is empty, and only then "
 		"wait again";
@@ -121,7 +118,7 @@ static bool examine_sleep(const struct waiter *waiter)
 		if (!is_watched(waiter, cq) || is_polled(waiter, cq) ||
 		    !knows_arming(waiter->rank->process, cq))
 			continue;
-		entries = vs_unpolled(waiter->state, cq);
+		entries = vs_unpolled(cq);
 		/* An entry that came after the arming would have woken it. */
 		if (!entries.count || (cq->armed && entries.first->at.time > cq->last_arm.time &&
 				       (!cq->solicited_only || entries.any_solicited)))
@@ -139,11 +136,11 @@ static bool examine_sleep(const struct waiter *waiter)
 /* Whether some request could still complete on a CQ that the rank watches. */
 static bool may_be_released(const struct waiter *waiter)
 {
-	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(waiter->rank->process)->qps) {
+	VS_EACH_QP(qp, waiter->rank->process) {
 		/* What it held is not known if it was taken down after the wait. */
 		if (vs_is_library_qp(qp))
 			continue;
-		if (!qp->connection && vs_open_connection(waiter->state, qp))
+		if (!qp->connection && vs_open_connection(qp))
 			return true;
 		if (is_watched(waiter, qp->recv_cq) &&
 		    (vs_receive_queue(qp)->open.count || vs_receive_queue(qp)->is_partial))
@@ -160,7 +157,7 @@ static const struct vs_qp *latest_sender(const struct vs_process *process)
 {
 	const struct vs_qp *latest = NULL;
 
-	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps)
+	VS_EACH_QP(qp, process)
 		if (qp->sends.open.list && !vs_is_library_qp(qp) &&
 		    (!latest || qp->sends.latest.at.time > latest->sends.latest.at.time))
 			latest = qp;
@@ -171,13 +168,12 @@ static const struct vs_qp *latest_sender(const struct vs_process *process)
 static bool peer_is_busy(const struct waiter *waiter, const struct vs_qp *qp)
 {
 	const struct vs_connection *there = qp && qp->connection ? qp->connection->peer : NULL;
-	const struct vs_rank *peer = there ? vs_rank_of(waiter->state, there->rtr.process) : NULL;
+	const struct vs_rank *peer = there ? vs_rank_of(there->rtr.process) : NULL;
 	const struct vs_thread *thread = peer ? vs_main_thread(peer->process) : NULL;
 
 	if (!peer)
 		return waiter->state->job->live;
-	if (peer->status != VS_ALIVE || vs_is_held(peer) ||
-	    vs_group_of(waiter->state, peer->process)->gave_up)
+	if (peer->status != VS_ALIVE || vs_is_held(peer) || vs_group_of(peer->process)->gave_up)
 		return false;
 	return !thread || !thread->captured.process || thread->state == 'T';
 }
@@ -194,10 +190,9 @@ static bool is_backlog(const struct vs_qp *qp)
 static bool examine_other_cqs(const struct waiter *waiter, bool is_hopeless)
 {
 	const struct vs_qp *sender = latest_sender(waiter->rank->process);
-	struct vs_pool *pool = &waiter->graph->pool;
 
 	VS_EACH_VALUE(struct vs_cq, cq, vs_verbs(waiter->rank->process)->cqs) {
-		struct vs_entries entries = vs_unpolled(waiter->state, cq);
+		struct vs_entries entries = vs_unpolled(cq);
 		struct vs_node *finding;
 
 		if (!entries.count || is_watched(waiter, cq) || vs_is_library_qp(cq->qps.at[0]))
@@ -210,12 +205,11 @@ static bool examine_other_cqs(const struct waiter *waiter, bool is_hopeless)
 		finding = begin(waiter, VS_WRONG_CQ, is_hopeless);
 		vs_cite_entry(finding, &entries, "it completes on the other CQ");
 		vs_cite(finding, &cq->created, "ibv_create_cq", "the other CQ");
-		finding->summary = vs_text(
-			pool, "%s waits on a CQ %s, while another of its CQs holds %s of %s",
-			who(waiter),
-			is_hopeless ? "on which nothing can complete" : "that stays empty",
-			waiting_there(waiter, &entries),
-			entries.first_is_message ? "a receive" : "a send");
+		VS_SAY(finding, "%s waits on a CQ %s, while another of its CQs holds %s of %s",
+		       who(waiter),
+		       is_hopeless ? "on which nothing can complete" : "that stays empty",
+		       waiting_there(waiter, &entries),
+		       entries.first_is_message ? "a receive" : "a send");
 		finding->advice = "sends complete on the QP's send_cq and receives on its recv_cq; "
 				  "wait on that one";
 		return true;
@@ -230,15 +224,13 @@ static bool may_await_a_reply(const struct waiter *waiter, const struct vs_qp *q
 
 	return qp->goes_on_unsignaled || qp->type == IBV_QPT_UD || peer_is_busy(waiter, qp) ||
 	       (connection->undelivered.count && connection->peer &&
-		vs_waits_on(waiter->state, connection->peer->rtr.process,
-			    connection->peer->qp->recv_cq));
+		vs_waits_on(connection->peer->rtr.process, connection->peer->qp->recv_cq));
 }
 
 static bool examine_unsignaled(const struct waiter *waiter, bool is_hopeless)
 {
 	const struct vs_qp *qp = latest_sender(waiter->rank->process);
 	const struct vs_wqe *send = qp ? qp->sends.open.list->prev : NULL;
-	struct vs_pool *pool = &waiter->graph->pool;
 	struct vs_node *finding;
 
 	if (!send || send->signaled || send->at.time < send->at.process->intact_since ||
@@ -246,11 +238,11 @@ static bool examine_unsignaled(const struct waiter *waiter, bool is_hopeless)
 	    (!is_hopeless && may_await_a_reply(waiter, qp)))
 		return false;
 	finding = begin(waiter, VS_AWAITS_UNSIGNALED, is_hopeless);
-	vs_cite(finding, &send->at, "ibv_post_send", vs_send_text(pool, qp, send));
-	finding->summary = vs_text(pool,
-				   "%s waits on its send CQ, but its last send was posted without "
-				   "IBV_SEND_SIGNALED and makes no completion",
-				   who(waiter));
+	vs_cite(finding, &send->at, "ibv_post_send", vs_send_text(&waiter->graph->pool, qp, send));
+	VS_SAY(finding,
+	       "%s waits on its send CQ, but its last send was posted without "
+	       "IBV_SEND_SIGNALED and makes no completion",
+	       who(waiter));
 	finding->ruled_out = is_hopeless ? "any other request that could complete there" : NULL;
 	finding->advice = "signal the send that is waited for, or create the QP with sq_sig_all";
 	return true;
@@ -286,13 +278,11 @@ static bool examine_discarded(const struct waiter *waiter, const struct vs_qp *q
 	const struct vs_discarded *gone = &qp->discarded;
 	bool of_sends = gone->sends && is_watched(waiter, qp->send_cq);
 	const struct vs_cq *cq = of_sends ? qp->send_cq : qp->recv_cq;
-	struct vs_pool *pool = &waiter->graph->pool;
 	struct vs_node *finding;
 
 	if (!gone->at.process ||
 	    (of_sends ? gone->send : gone->at).time < gone->at.process->intact_since ||
-	    !vs_has_lasted(waiter->state, &gone->at) ||
-	    has_posted_since(cq, gone->at.time, of_sends) ||
+	    !vs_has_lasted(&gone->at) || has_posted_since(cq, gone->at.time, of_sends) ||
 	    !(of_sends ||
 	      (gone->receives && is_hopeless && gone->how == VS_RESET && is_watched(waiter, cq))))
 		return false;
@@ -301,13 +291,12 @@ static bool examine_discarded(const struct waiter *waiter, const struct vs_qp *q
 	finding->time = finding->confidence == VS_LIKELY ? gone->at.time : finding->time;
 	vs_cite(finding, of_sends ? &gone->send : &gone->receive,
 		of_sends ? "ibv_post_send" : "ibv_post_recv", "never completed");
-	vs_cite(finding, &gone->at, gone->how == VS_RESET ? "ibv_modify_qp" : "ibv_destroy_qp",
-		vs_text(pool, "QP 0x%x%s", qp->qpn, gone->how == VS_RESET ? " -> RESET" : ""));
-	finding->summary = vs_text(
-		pool, "%s %s QP 0x%x with %s open, and waits for completions that were discarded",
-		who(waiter), gone->how == VS_RESET ? "reset" : "destroyed", qp->qpn,
-		vs_counted(pool, (int64_t)(of_sends ? gone->sends : gone->receives),
-			   of_sends ? "signaled send" : "receive"));
+	VS_CITE(finding, &gone->at, gone->how == VS_RESET ? "ibv_modify_qp" : "ibv_destroy_qp",
+		"QP 0x%x%s", qp->qpn, gone->how == VS_RESET ? " -> RESET" : "");
+	VS_SAY(finding, "%s %s QP 0x%x with %s open, and waits for completions that were discarded",
+	       who(waiter), gone->how == VS_RESET ? "reset" : "destroyed", qp->qpn,
+	       vs_counted(&waiter->graph->pool, (int64_t)(of_sends ? gone->sends : gone->receives),
+			  of_sends ? "signaled send" : "receive"));
 	finding->advice =
 		"move the QP to IBV_QPS_ERR first, and poll until all its requests are flushed";
 	return true;
@@ -315,23 +304,21 @@ static bool examine_discarded(const struct waiter *waiter, const struct vs_qp *q
 
 static bool examine_unflushed(const struct waiter *waiter, const struct vs_qp *qp)
 {
-	struct vs_pool *pool = &waiter->graph->pool;
 	struct vs_node *finding;
 
 	if (!qp->disconnected.process || qp->state != IBV_QPS_RTS || qp->destroyed != VS_NEVER ||
-	    qp->connection->closed.process || !vs_has_lasted(waiter->state, &qp->disconnected) ||
+	    qp->connection->closed.process || !vs_has_lasted(&qp->disconnected) ||
 	    !qp->receives.open.count || !is_watched(waiter, qp->recv_cq))
 		return false;
 	finding = begin(waiter, VS_NOT_FLUSHED, true);
-	vs_cite(finding, &qp->disconnected, qp->disconnected_in,
-		vs_text(pool, "the connection is over, and QP 0x%x stays in RTS", qp->qpn));
+	VS_CITE(finding, &qp->disconnected, qp->disconnected_in,
+		"the connection is over, and QP 0x%x stays in RTS", qp->qpn);
 	vs_cite(finding, &qp->receives.open.list->at, "ibv_post_recv", "never flushed");
-	finding->summary = vs_text(
-		pool,
-		"%s waits on the CQ of QP 0x%x, which never went to the error state after its "
-		"disconnect, so no flush comes for its %s",
-		who(waiter), qp->qpn,
-		vs_counted(pool, (int64_t)qp->receives.open.count, "receive"));
+	VS_SAY(finding,
+	       "%s waits on the CQ of QP 0x%x, which never went to the error state after its "
+	       "disconnect, so no flush comes for its %s",
+	       who(waiter), qp->qpn,
+	       vs_counted(&waiter->graph->pool, (int64_t)qp->receives.open.count, "receive"));
 	finding->advice = "call rdma_disconnect at both ends; a QP that was not made by "
 			  "rdma_create_qp must be moved "
 			  "to IBV_QPS_ERR with ibv_modify_qp";
@@ -344,7 +331,7 @@ static void examine(const struct waiter *waiter)
 
 	if (is_hopeless && awaits_refused_send(waiter))
 		return;
-	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(waiter->rank->process)->qps)
+	VS_EACH_QP(qp, waiter->rank->process)
 		if (examine_discarded(waiter, qp, is_hopeless) ||
 		    (qp->connection && examine_unflushed(waiter, qp)))
 			return;
@@ -361,8 +348,8 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 			if (vs_is_wait(wait, VS_POLLS_CQ) || vs_is_wait(wait, VS_AWAITS_CQ_EVENT))
 				chosen = wait;
 		if (chosen && vs_is_held(rank) &&
-		    vs_has_lasted(state, &(struct vs_mark){ .process = rank->process,
-							    .time = rank->idle_since }))
+		    vs_has_lasted(&(struct vs_mark){ .process = rank->process,
+						     .time = rank->idle_since }))
 			examine(&(struct waiter){ state, graph, rank, chosen });
 	}
 }

@@ -22,7 +22,7 @@ static bool examine_death(const struct vs_check *check, const struct vs_process 
 {
 	const struct vs_transfer *transfer = check->transfer;
 	const struct vs_connection *here = transfer->connection;
-	const struct vs_rank *rank = vs_rank_of(check->state, peer);
+	const struct vs_rank *rank = vs_rank_of(peer);
 	int64_t gone = !rank ? VS_NEVER : rank->status == VS_KILLED ? rank->until : rank->gone;
 
 	if (gone > (transfer->is_late ? here->failed.at.time : transfer->time))
@@ -35,17 +35,16 @@ static bool examine_death(const struct vs_check *check, const struct vs_process 
 /* Programs leave a last unsignaled send behind, so without an error someone must suffer from it. */
 static bool hurts(const struct vs_check *check)
 {
-	const struct vs_connection *here = check->transfer->connection;
-	const struct vs_rank *rank = vs_rank_of(check->state, here->rtr.process);
+	const struct vs_connection *here = check->here;
+	const struct vs_rank *rank = vs_rank_of(here->rtr.process);
 
 	if (check->transfer->symptom == VS_TIMED_OUT)
 		return true;
 	if (rank && rank->status == VS_DIED && here->broke.process)
 		return true;
-	return !vs_was_closed(check->state, here) &&
-	       vs_send_has_lasted(check->state, check->transfer->connection, check->send) &&
-	       (vs_waits_on(check->state, here->rtr.process, here->qp->send_cq) ||
-		vs_waits_on(check->state, here->rtr.process, here->qp->recv_cq));
+	return !vs_was_closed(here) && vs_send_has_lasted(check->here, check->send) &&
+	       (vs_waits_on(here->rtr.process, here->qp->send_cq) ||
+		vs_waits_on(here->rtr.process, here->qp->recv_cq));
 }
 
 /* Picks the send that found the peer gone. One posted before may have got through. */
@@ -64,9 +63,8 @@ static bool sent_after(struct vs_check *check, int64_t gone)
 static struct vs_node *begin(const struct vs_check *check, enum vs_kind kind,
 			     const struct vs_qp *culprit)
 {
-	struct vs_node *finding =
-		vs_add_omission(check->graph, kind, check->transfer->connection->rtr.process,
-				check->transfer->time);
+	struct vs_node *finding = vs_add_omission(check->graph, kind, check->here->rtr.process,
+						  check->transfer->time);
 
 	vs_blame_qp(finding, culprit);
 	finding->ruled_out = "a wrong QP number or address";
@@ -75,24 +73,22 @@ static struct vs_node *begin(const struct vs_check *check, enum vs_kind kind,
 
 static const char *sender_name(const struct vs_check *check)
 {
-	return vs_process_name(check->pool, check->transfer->connection->rtr.process);
+	return check->here->rtr.process->name;
 }
 
 static bool examine_closed(struct vs_check *check, const struct vs_qp *qp,
 			   const struct vs_mark *closed, enum vs_closing how)
 {
-	struct vs_pool *pool = check->pool;
 	struct vs_node *finding;
 
 	if (!closed->process || !sent_after(check, closed->time))
 		return false;
 	finding = begin(check, closings[how].kind, qp);
 	vs_may_be_clean_up(finding, closed, check->transfer->time);
-	vs_cite(finding, closed, closings[how].call, vs_text(pool, "QP 0x%x", qp->qpn));
+	VS_CITE(finding, closed, closings[how].call, "QP 0x%x", qp->qpn);
 	vs_explain(finding, check);
-	finding->summary = vs_text(pool, "%s %s QP 0x%x while %s still had a send for it",
-				   vs_process_name(pool, closed->process), closings[how].deed,
-				   qp->qpn, sender_name(check));
+	VS_SAY(finding, "%s %s QP 0x%x while %s still had a send for it", closed->process->name,
+	       closings[how].deed, qp->qpn, sender_name(check));
 	finding->advice = "take a QP down only after both ends have agreed that all their sends "
 			  "have completed";
 	return true;
@@ -101,8 +97,7 @@ static bool examine_closed(struct vs_check *check, const struct vs_qp *qp,
 static bool examine_exit(struct vs_check *check, const struct vs_qp *qp)
 {
 	const struct vs_process *process = qp->created.process;
-	const struct vs_rank *rank = vs_rank_of(check->state, process);
-	struct vs_pool *pool = check->pool;
+	const struct vs_rank *rank = vs_rank_of(process);
 	struct vs_mark seen;
 	struct vs_node *finding;
 
@@ -114,11 +109,11 @@ static bool examine_exit(struct vs_check *check, const struct vs_qp *qp)
 	finding->reacts = VS_TO_JOB;
 	vs_link(vs_rank_node(check->graph, process), finding, VS_GUESS,
 		"the rank had no more to do");
-	vs_cite(finding, process->ending.said.process ? &process->ending.said : &seen, "exit",
-		vs_text(pool, "with QP 0x%x still open", qp->qpn));
+	VS_CITE(finding, process->ending.said.process ? &process->ending.said : &seen, "exit",
+		"with QP 0x%x still open", qp->qpn);
 	vs_explain(finding, check);
-	finding->summary = vs_text(pool, "%s exited while %s still had a send for it",
-				   vs_process_name(pool, process), sender_name(check));
+	VS_SAY(finding, "%s exited while %s still had a send for it", process->name,
+	       sender_name(check));
 	finding->advice = "let a rank leave only after its peers have said that they are done; its "
 			  "exit destroys its QPs";
 	return true;
@@ -126,8 +121,7 @@ static bool examine_exit(struct vs_check *check, const struct vs_qp *qp)
 
 static void examine_broken(struct vs_check *check, const struct vs_connection *there)
 {
-	const struct vs_transfer *theirs = vs_transfer_of(check->state, there);
-	struct vs_pool *pool = check->pool;
+	const struct vs_transfer *theirs = vs_transfer_of(there);
 	struct vs_node *finding;
 
 	if (!there->broke.process || check->transfer->symptom != VS_TIMED_OUT ||
@@ -142,8 +136,8 @@ static void examine_broken(struct vs_check *check, const struct vs_connection *t
 		finding->time = there->broke.time;
 	vs_explain(finding, check);
 	finding->confidence = VS_LIKELY;
-	finding->summary = vs_text(pool, "%s entered the error state, and %s's send to it failed",
-				   vs_qp_name(pool, there->qp), sender_name(check));
+	VS_SAY(finding, "%s entered the error state, and %s's send to it failed",
+	       vs_qp_name(check->pool, there->qp), sender_name(check));
 	finding->ruled_out = "a call of its own process; a bad key or length in what it was sent";
 	finding->advice = "look for a fault of the device in that host's kernel log";
 }
@@ -162,7 +156,7 @@ static void report_not_ready(struct vs_check *check, const struct vs_qp *qp,
 {
 	const struct vs_refusal *refusal = vs_map_get(&vs_verbs(qp->created.process)->refusals,
 						      VS_KEY(VS_EV_qp_modify, qp->id));
-	const struct vs_connection *here = check->transfer->connection;
+	const struct vs_connection *here = check->here;
 	int64_t delay = late ? late->rtr.time - check->send->at.time : 0;
 	struct vs_pool *pool = check->pool;
 	struct vs_node *finding;
@@ -175,22 +169,20 @@ static void report_not_ready(struct vs_check *check, const struct vs_qp *qp,
 	if (!late)
 		vs_excuse(finding, qp->created.process);
 	if (late)
-		vs_cite(finding, &late->rtr, "ibv_modify_qp",
-			vs_text(pool, "QP 0x%x -> RTR", qp->qpn));
+		VS_CITE(finding, &late->rtr, "ibv_modify_qp", "QP 0x%x -> RTR", qp->qpn);
 	else
-		vs_cite(finding, qp->state_set.process ? &qp->state_set : &qp->created,
+		VS_CITE(finding, qp->state_set.process ? &qp->state_set : &qp->created,
 			qp->state_set.process ? "ibv_modify_qp" : "ibv_create_qp",
-			vs_text(pool, "QP 0x%x, never taken to RTR", qp->qpn));
+			"QP 0x%x, never taken to RTR", qp->qpn);
 	vs_explain(finding, check);
-	if (finding->is_unfelt && vs_is_held(vs_rank_of(check->state, qp->created.process)))
+	if (finding->is_unfelt && vs_is_held(vs_rank_of(qp->created.process)))
 		vs_explain_wait(finding, qp->created.process);
-	finding->summary =
-		vs_text(pool, "%s sent to %s, which %s", sender_name(check), vs_qp_name(pool, qp),
-			late ? vs_text(pool, "reached RTR only %s later", vs_duration(pool, delay))
-			     : "never reached RTR");
+	VS_SAY(finding, "%s sent to %s, which %s", sender_name(check), vs_qp_name(pool, qp),
+	       late ? vs_text(pool, "reached RTR only %s later", vs_duration(pool, delay))
+		    : "never reached RTR");
 	if (retry_span(here) && here->qp->type == IBV_QPT_RC)
-		finding->summary = vs_text(pool, "%s; the retries last about %s", finding->summary,
-					   vs_duration(pool, retry_span(here)));
+		VS_SAY(finding, "%s; the retries last about %s", finding->summary,
+		       vs_duration(pool, retry_span(here)));
 	finding->advice = "tell the peer that it may send only after the move to RTR";
 	/* A QP that never named the sender may be an idle one, named by mistake. */
 	finding->ruled_out = late ? finding->ruled_out : NULL;
@@ -205,7 +197,7 @@ static bool has_carried(const struct vs_connection *connection)
 
 static void examine_paired(struct vs_check *check, const struct vs_connection *there)
 {
-	const struct vs_connection *here = check->transfer->connection, *former = here->former_peer;
+	const struct vs_connection *here = check->here, *former = here->former_peer;
 
 	if (former && examine_closed(check, former->qp, &former->closed, former->closing))
 		return;
@@ -217,9 +209,8 @@ static void examine_paired(struct vs_check *check, const struct vs_connection *t
 		return;
 	check->send = check->transfer->send;
 	if (there->rtr.time > check->send->at.time && !has_carried(here) &&
-	    (here->qp->type == IBV_QPT_UC
-		     ? vs_waits_on(check->state, there->rtr.process, there->qp->recv_cq)
-		     : check->transfer->symptom != VS_SILENT && hurts(check)))
+	    (here->qp->type == IBV_QPT_UC ? vs_waits_on(there->rtr.process, there->qp->recv_cq)
+					  : check->transfer->symptom != VS_SILENT && hurts(check)))
 		report_not_ready(check, there->qp, there);
 	else
 		examine_broken(check, there);
@@ -227,8 +218,8 @@ static void examine_paired(struct vs_check *check, const struct vs_connection *t
 
 static void examine_unpaired(struct vs_check *check)
 {
-	const struct vs_connection *here = check->transfer->connection, *its;
-	const struct vs_qp *qp = vs_qps_numbered(check->state->job, here->dest_qpn);
+	const struct vs_connection *here = check->here, *its;
+	const struct vs_qp *qp = vs_qps_numbered(check->graph->state->job, here->dest_qpn);
 
 	while (qp && (qp->type != here->qp->type || qp->created.time > here->rtr.time ||
 		      (qp->port && !vs_reaches(&here->address, vs_port_of(qp)))))
@@ -247,24 +238,20 @@ static void examine_unpaired(struct vs_check *check)
 	if (examine_death(check, qp->created.process) || examine_exit(check, qp))
 		return;
 	check->send = check->transfer->send;
-	if (hurts(check) ||
-	    (vs_send_has_lasted(check->state, check->transfer->connection, check->send) &&
-	     vs_waits_on(check->state, qp->created.process, qp->recv_cq)))
+	if (hurts(check) || (vs_send_has_lasted(check->here, check->send) &&
+			     vs_waits_on(qp->created.process, qp->recv_cq)))
 		report_not_ready(check, qp, its);
 }
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	VS_EACH_CHECK(check, state, graph)
-	{
-		const struct vs_connection *here = check.transfer->connection;
-
+	VS_EACH_CHECK(check, graph) {
 		if (!check.transfer->felt || (check.transfer->symptom > VS_BROKEN &&
 					      check.transfer->symptom != VS_TIMED_OUT))
 			continue;
-		if (here->peer)
-			examine_paired(&check, here->peer);
-		else if (here->has_attributes)
+		if (check.there)
+			examine_paired(&check, check.there);
+		else if (check.here->has_attributes)
 			examine_unpaired(&check);
 	}
 }

@@ -7,15 +7,15 @@
 
 static bool failed_over(const struct vs_check *check, const struct vs_port *port)
 {
-	const struct vs_connection *here = check->transfer->connection;
+	const struct vs_connection *here = check->here;
 	enum vs_symptom symptom = check->transfer->symptom;
 
 	if (!check->transfer->felt ||
 	    (here->port != port && !(here->peer && here->peer->port == port)))
 		return false;
 	if (symptom == VS_SILENT)
-		return port->back == VS_NEVER && !vs_was_closed(check->state, here) &&
-		       vs_is_held(vs_rank_of(check->state, here->rtr.process));
+		return port->back == VS_NEVER && !vs_was_closed(here) &&
+		       vs_is_held(vs_rank_of(here->rtr.process));
 	return (symptom == VS_TIMED_OUT || symptom == VS_BROKEN) &&
 	       port->back > check->send->at.time;
 }
@@ -23,7 +23,7 @@ static bool failed_over(const struct vs_check *check, const struct vs_port *port
 /* An unplugged port beside a working one is nothing unusual. */
 static bool is_needed(const struct vs_process *process, const struct vs_port *port)
 {
-	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps)
+	VS_EACH_QP(qp, process)
 		if (vs_port_of(qp) == port && qp->destroyed > port->down.time)
 			return true;
 	VS_EACH_VALUE(struct vs_device, device, vs_verbs(process)->devices) {
@@ -37,7 +37,7 @@ static bool is_needed(const struct vs_process *process, const struct vs_port *po
 static void blame_user(struct vs_node *finding, const struct vs_port *port)
 {
 	vs_blame(finding, port->down.process);
-	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(port->down.process)->qps)
+	VS_EACH_QP(qp, port->down.process)
 		if (vs_port_of(qp) == port && !finding->places.len)
 			vs_blame_qp(finding, qp);
 }
@@ -49,13 +49,12 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_port *port
 	const char *name = vs_text(pool, "port %u of %s", port->number, port->device->name);
 
 	blame_user(finding, port);
-	vs_cite(finding, &port->down, "port state",
-		vs_text(pool, "%s is %s", name, vs_port_state_name(port->down_state)));
-	finding->summary = vs_text(
-		pool, "%s on %s was down%s", name, port->down.process->host,
-		port->back == VS_NEVER ? ""
-				       : vs_text(pool, " for %s",
-						 vs_duration(pool, port->back - port->down.time)));
+	VS_CITE(finding, &port->down, "port state", "%s is %s", name,
+		vs_port_state_name(port->down_state));
+	VS_SAY(finding, "%s on %s was down%s", name, port->down.process->host,
+	       port->back == VS_NEVER
+		       ? ""
+		       : vs_text(pool, " for %s", vs_duration(pool, port->back - port->down.time)));
 	finding->advice =
 		port->down_state == IBV_PORT_INIT
 			? "the link is up, but no subnet manager has configured it; start one"
@@ -63,13 +62,11 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_port *port
 	return finding;
 }
 
-static void examine(const struct vs_state *state, const struct vs_rank *rank,
-		    const struct vs_port *port, struct vs_graph *graph)
+static void examine(const struct vs_rank *rank, const struct vs_port *port, struct vs_graph *graph)
 {
 	struct vs_node *finding = NULL;
 
-	VS_EACH_CHECK(check, state, graph)
-	{
+	VS_EACH_CHECK(check, graph) {
 		if (!failed_over(&check, port))
 			continue;
 		finding = finding ?: report(graph, port, check.transfer->time);
@@ -77,7 +74,7 @@ static void examine(const struct vs_state *state, const struct vs_rank *rank,
 			finding->time = check.transfer->time;
 		vs_explain(finding, &check);
 		/* It may have gone down only after the send had failed for another reason. */
-		vs_doubt(finding, port->down.time - check.transfer->time > state->patience);
+		vs_doubt(finding, port->down.time - check.transfer->time > graph->state->patience);
 	}
 	if (!finding && (port->back != VS_NEVER || !is_needed(rank->process, port) ||
 			 !(vs_is_held(rank) ||
@@ -104,7 +101,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 		VS_EACH_VALUE(struct vs_device, device, vs_verbs(rank->process)->devices) {
 			VS_EACH_VALUE(struct vs_port, port, device->ports)
 				if (port->down.process)
-					examine(state, rank, port, graph);
+					examine(rank, port, graph);
 		}
 	}
 }

@@ -60,18 +60,16 @@ static bool is_excused(const struct starved *starved, const struct vs_process *r
 /* Retries without end are how a slow receiver is waited for, so the trace must show more. */
 static bool is_hopeless(const struct vs_check *check, const struct vs_connection *to)
 {
-	const struct vs_state *state = check->state;
-	const struct vs_connection *here = check->transfer->connection;
-	const struct vs_rank *receiver = vs_rank_of(state, to->rtr.process);
+	const struct vs_rank *receiver = vs_rank_of(to->rtr.process);
 
-	if (!vs_send_has_lasted(state, check->transfer->connection, check->send) ||
-	    vs_was_closed(state, here) || !vs_was_open(state, to, vs_deadline(state, here)))
+	if (!vs_send_has_lasted(check->here, check->send) || vs_was_closed(check->here) ||
+	    !vs_was_open(to, vs_deadline(check->here)))
 		return false;
-	if (vs_waits_on(state, to->rtr.process, to->qp->recv_cq))
+	if (vs_waits_on(to->rtr.process, to->qp->recv_cq))
 		return true;
-	if (!receiver || state->job->live || vs_is_library_qp(to->qp))
+	if (!receiver || check->graph->state->job->live || vs_is_library_qp(to->qp))
 		return false;
-	return vs_is_held(vs_rank_of(state, here->rtr.process));
+	return vs_is_held(vs_rank_of(check->here->rtr.process));
 }
 
 /* What kept the next receive from being posted: its own refusal, or that of its buffer's region. */
@@ -122,20 +120,18 @@ static struct vs_node *report(struct vs_check *check, const struct vs_connection
 				: vs_text(pool, "the last of its %s",
 					  vs_counted(pool, (int64_t)queue->accepted, "receive")));
 	else
-		vs_cite(finding, &to->rtr, "ibv_modify_qp",
-			vs_text(pool, "QP 0x%x -> RTR, with no receive posted", qp->qpn));
+		VS_CITE(finding, &to->rtr, "ibv_modify_qp",
+			"QP 0x%x -> RTR, with no receive posted", qp->qpn);
 	vs_explain(finding, check);
-	finding->summary = vs_text(
-		pool, "%s had no receive %s for a message from %s; it posted %s in all",
-		vs_qp_name(pool, qp), qp->srq ? "in its SRQ" : "posted",
-		vs_process_name(pool, to->peer ? to->peer->rtr.process : message->at.process),
-		vs_counted(pool, (int64_t)queue->accepted, "receive"));
+	VS_SAY(finding, "%s had no receive %s for a message from %s; it posted %s in all",
+	       vs_qp_name(pool, qp), qp->srq ? "in its SRQ" : "posted",
+	       (to->peer ? to->peer->rtr.process : message->at.process)->name,
+	       vs_counted(pool, (int64_t)queue->accepted, "receive"));
 	if (qp->srq)
-		finding->summary = vs_text(pool, "%s, for %s", finding->summary,
-					   vs_counted(pool, (int64_t)qp->srq->qps.len, "QP"));
+		VS_SAY(finding, "%s, for %s", finding->summary,
+		       vs_counted(pool, (int64_t)qp->srq->qps.len, "QP"));
 	else if (message->ordinal && to->peer)
-		finding->summary = vs_text(pool, "%s, and this is message %u", finding->summary,
-					   message->ordinal);
+		VS_SAY(finding, "%s, and this is message %u", finding->summary, message->ordinal);
 	finding->ruled_out = "a wrong QP number or address; a QP that was gone or not ready";
 	finding->advice = queue->accepted
 				  ? "post a new receive for each that completes, and let senders "
@@ -146,7 +142,7 @@ static struct vs_node *report(struct vs_check *check, const struct vs_connection
 
 static void examine_reliable(struct vs_check *check, const struct starved *starved)
 {
-	const struct vs_connection *here = check->transfer->connection;
+	const struct vs_connection *here = check->here;
 	enum vs_symptom symptom = check->transfer->symptom;
 	struct vs_node *finding;
 
@@ -165,17 +161,16 @@ static void examine_reliable(struct vs_check *check, const struct starved *starv
 }
 
 /* An unreliable message is dropped without a word. MPI libraries send such messages again. */
-static void examine_unreliable(const struct vs_state *state, struct vs_graph *graph,
-			       const struct vs_connection *to)
+static void examine_unreliable(struct vs_graph *graph, const struct vs_connection *to)
 {
 	const struct vs_wqe *message = &to->qp->unwelcome;
-	struct vs_check check = { state, graph, &graph->pool, vs_inbound_transfer(state, to),
-				  to->peer ? message : NULL };
+	struct vs_check check = vs_check_of(graph, to->peer ?: to);
 	const struct vs_process *process = to->rtr.process;
 
 	if (!message->at.process || to != to->qp->connection || vs_is_library_qp(to->qp) ||
-	    vs_has_gaps(process) || !vs_waits_on(state, process, to->qp->recv_cq))
+	    vs_has_gaps(process) || !vs_waits_on(process, to->qp->recv_cq))
 		return;
+	check.send = to->peer ? message : NULL;
 	vs_cite(report(&check, to, message), &message->at, "ibv_post_send", "a datagram, dropped");
 }
 
@@ -183,19 +178,17 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 {
 	struct starved *starved = vs_alloc(state->job->processes.len, sizeof(*starved));
 
-	VS_EACH_CHECK(check, state, graph)
-	{
-		const struct vs_connection *here = check.transfer->connection;
+	VS_EACH_CHECK(check, graph) {
 		const struct vs_wqe *message = starved_message(check.transfer);
-		struct starved *own = &starved[here->rtr.process->number];
+		struct starved *own = &starved[check.here->rtr.process->number];
 
 		if (message && (!own->message || message->at.time < own->message->at.time))
-			*own = (struct starved){ message, here->peer->rtr.process };
+			*own = (struct starved){ message, check.there->rtr.process };
 	}
-	VS_EACH_CHECK(check, state, graph)
-	examine_reliable(&check, starved);
+	VS_EACH_CHECK(check, graph)
+		examine_reliable(&check, starved);
 	VS_EACH(connection, vs_verbs_job(state->job)->connections)
-		examine_unreliable(state, graph, *connection);
+		examine_unreliable(graph, *connection);
 	free(starved);
 }
 

@@ -84,10 +84,9 @@ static bool died_of(const struct vs_state *state, const struct vs_rank *rank,
 	return rank->gave_up || is_soon || refusal->id == VS_EV_qp_modify;
 }
 
-static bool is_held_by(const struct vs_state *state, const struct vs_rank *rank,
-		       const struct vs_refusal *refusal)
+static bool is_held_by(const struct vs_rank *rank, const struct vs_refusal *refusal)
 {
-	if (vs_is_overcome(refusal) || !vs_has_lasted(state, &refusal->at))
+	if (vs_is_overcome(refusal) || !vs_has_lasted(&refusal->at))
 		return false;
 	if (vs_is_retried(refusal, rank->until))
 		return vs_is_held(rank);
@@ -110,13 +109,13 @@ static const struct vs_refusal *origin_of(const struct vs_refusal *refusal)
 }
 
 /* A full queue is no fault of the poster's while the sends in it cannot complete. */
-static bool is_backed_up(const struct vs_state *state, const struct vs_refusal *refusal)
+static bool is_backed_up(const struct vs_refusal *refusal)
 {
 	const struct vs_connection *connection = refusal->qp ? refusal->qp->connection : NULL;
 
 	return refusal->post.is_send && refusal->post.signaled && connection &&
 	       (connection->failed.at.process ||
-		vs_waits_on(state, refusal->at.process, refusal->qp->send_cq));
+		vs_waits_on(refusal->at.process, refusal->qp->send_cq));
 }
 
 static struct vs_node *report(struct vs_graph *graph, const struct vs_refusal *refusal,
@@ -133,19 +132,18 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_refusal *r
 	return finding;
 }
 
-static void examine(const struct vs_state *state, const struct vs_rank *rank,
-		    struct vs_graph *graph)
+static void examine(const struct vs_rank *rank, struct vs_graph *graph)
 {
 	const struct vs_refusal *fatal = NULL, *holding = NULL;
 	struct vs_node *finding;
 
 	VS_EACH_VALUE(struct vs_refusal, refusal, vs_verbs(rank->process)->refusals) {
-		if (is_backed_up(state, refusal))
+		if (is_backed_up(refusal))
 			continue;
-		if (died_of(state, rank, refusal) && (!fatal || refusal->latest > fatal->latest))
+		if (died_of(graph->state, rank, refusal) &&
+		    (!fatal || refusal->latest > fatal->latest))
 			fatal = refusal;
-		if (is_held_by(state, rank, refusal) &&
-		    (!holding || refusal->latest > holding->latest))
+		if (is_held_by(rank, refusal) && (!holding || refusal->latest > holding->latest))
 			holding = refusal;
 	}
 	if (fatal) {
@@ -167,8 +165,8 @@ static void examine(const struct vs_state *state, const struct vs_rank *rank,
 }
 
 /* A send that the provider accepted in a state which cannot carry it. */
-static void examine_untimely(const struct vs_state *state, const struct vs_rank *rank,
-			     const struct vs_qp *qp, struct vs_graph *graph)
+static void examine_untimely(const struct vs_rank *rank, const struct vs_qp *qp,
+			     struct vs_graph *graph)
 {
 	const struct vs_connection *last = vs_last_connection(qp);
 	const struct vs_trouble *trouble = &vs_verbs(rank->process)->last_failure;
@@ -178,7 +176,7 @@ static void examine_untimely(const struct vs_state *state, const struct vs_rank 
 	if (qp->untimely_state >= IBV_QPS_RTS) {
 		/* An empty send marks the end of a drain. A disconnect may have been the peer's. */
 		if (!died || !qp->untimely.bytes || !last ||
-		    (last->peer && !vs_was_open(state, last->peer, last->closed.time)))
+		    (last->peer && !vs_was_open(last->peer, last->closed.time)))
 			return;
 	} else if (last && last->delivered) {
 		return;
@@ -203,10 +201,10 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 	if (!state->is_troubled)
 		return;
 	VS_EACH(rank, state->ranks) {
-		examine(state, rank, graph);
-		VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps)
+		examine(rank, graph);
+		VS_EACH_QP(qp, rank->process)
 			if (qp->untimely.at.process)
-				examine_untimely(state, rank, qp, graph);
+				examine_untimely(rank, qp, graph);
 	}
 }
 

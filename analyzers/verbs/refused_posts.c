@@ -21,33 +21,28 @@ bool vs_is_too_long(const struct vs_qp *qp, const struct vs_wqe *send)
 
 void vs_say_too_long(struct vs_node *finding, const struct vs_qp *qp, const struct vs_wqe *send)
 {
-	struct vs_pool *pool = &finding->graph->pool;
-
-	finding->summary = vs_text(
-		pool, "%s was given a message of %" PRIu64 " bytes, and its port's %s is %" PRIu64,
-		vs_qp_name(pool, qp), send->bytes,
-		qp->type == IBV_QPT_UD ? "MTU, the limit for datagrams," : "max_msg_sz",
-		longest_message(qp));
+	VS_SAY(finding,
+	       "%s was given a message of %" PRIu64 " bytes, and its port's %s is %" PRIu64,
+	       vs_qp_name(finding->pool, qp), send->bytes,
+	       qp->type == IBV_QPT_UD ? "MTU, the limit for datagrams," : "max_msg_sz",
+	       longest_message(qp));
 	finding->advice = "split the message";
 }
 
 void vs_say_untimely(struct vs_node *finding, const struct vs_qp *qp, uint8_t state)
 {
-	struct vs_pool *pool = &finding->graph->pool;
-
-	vs_cite(finding, qp->state_set.process ? &qp->state_set : &qp->created,
+	VS_CITE(finding, qp->state_set.process ? &qp->state_set : &qp->created,
 		qp->state_set.process ? "ibv_modify_qp" : "ibv_create_qp",
-		vs_text(pool, "the last change of QP 0x%x's state", qp->qpn));
-	finding->summary = vs_text(pool, "%s posted to QP 0x%x while it was in %s",
-				   vs_process_name(pool, qp->created.process), qp->qpn,
-				   vs_qp_state_name(state));
+		"the last change of QP 0x%x's state", qp->qpn);
+	VS_SAY(finding, "%s posted to QP 0x%x while it was in %s", qp->created.process->name,
+	       qp->qpn, vs_qp_state_name(state));
 	finding->advice = "post receives from INIT on, and sends only while the QP is in RTS";
 }
 
 static const char *queue_name(struct vs_pool *pool, const struct vs_refusal *refusal)
 {
 	if (refusal->post.srq)
-		return vs_text(pool, "the SRQ of %s", vs_process_name(pool, refusal->at.process));
+		return vs_text(pool, "the SRQ of %s", refusal->at.process->name);
 	return vs_text(pool, "the %s queue of %s", refusal->post.is_send ? "send" : "receive",
 		       vs_qp_name(pool, refusal->qp));
 }
@@ -57,16 +52,15 @@ static void cite_creation(struct vs_node *finding, const struct vs_refusal *refu
 {
 	const struct vs_srq *srq = refusal->post.srq;
 
-	vs_cite(finding, srq ? &srq->created : &refusal->qp->created,
-		srq ? "ibv_create_srq" : "ibv_create_qp",
-		vs_text(&finding->graph->pool, "%s %u", what, value));
+	VS_CITE(finding, srq ? &srq->created : &refusal->qp->created,
+		srq ? "ibv_create_srq" : "ibv_create_qp", "%s %u", what, value);
 }
 
 static bool word_malformed(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_refused_post *post = &refusal->post;
 	const struct vs_wqe *request = &post->request;
-	struct vs_pool *pool = &finding->graph->pool;
+	struct vs_pool *pool = finding->pool;
 	const struct vs_qp *qp = refusal->qp;
 	bool is_inline = qp && post->is_send && request->flags & IBV_SEND_INLINE;
 
@@ -78,19 +72,17 @@ static bool word_malformed(struct vs_node *finding, const struct vs_refusal *ref
 	} else if (is_inline && request->bytes > qp->max_inline) {
 		finding->kind = VS_POST_INLINE_SIZE;
 		cite_creation(finding, refusal, "max_inline_data", qp->max_inline);
-		finding->summary = vs_text(
-			pool, "%s takes %s inline, and was given %" PRIu64, vs_qp_name(pool, qp),
-			vs_counted(pool, qp->max_inline, "byte"), request->bytes);
+		VS_SAY(finding, "%s takes %s inline, and was given %" PRIu64, vs_qp_name(pool, qp),
+		       vs_counted(pool, qp->max_inline, "byte"), request->bytes);
 		finding->advice =
 			"compare with the max_inline_data that ibv_create_qp writes back, "
 			"and send longer messages without IBV_SEND_INLINE";
 	} else if (request->sges > post->queue->max_sge) {
 		finding->kind = VS_POST_SGE_COUNT;
 		cite_creation(finding, refusal, "SGEs per request:", post->queue->max_sge);
-		finding->summary =
-			vs_text(pool, "%s takes %s in a request, and was given %u",
-				queue_name(pool, refusal),
-				vs_counted(pool, post->queue->max_sge, "SGE"), request->sges);
+		VS_SAY(finding, "%s takes %s in a request, and was given %u",
+		       queue_name(pool, refusal), vs_counted(pool, post->queue->max_sge, "SGE"),
+		       request->sges);
 		finding->advice = "ask for more SGEs at creation, or split the request";
 	} else if (qp && post->is_send && vs_is_too_long(qp, request)) {
 		finding->kind = VS_POST_MESSAGE_SIZE;
@@ -105,7 +97,7 @@ static bool word_malformed(struct vs_node *finding, const struct vs_refusal *ref
 static void word_full_send_queue(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_refused_post *post = &refusal->post;
-	struct vs_pool *pool = &finding->graph->pool;
+	struct vs_pool *pool = finding->pool;
 	uint64_t list = (uint64_t)post->event.accepted + post->event.count;
 	const char *full = vs_text(pool, "%s is full with %s", queue_name(pool, refusal),
 				   vs_counted(pool, (int64_t)post->depth, "request"));
@@ -114,10 +106,10 @@ static void word_full_send_queue(struct vs_node *finding, const struct vs_refusa
 	vs_cite(finding, &post->oldest.at, "ibv_post_send", "the oldest request in the queue");
 	if (!post->signaled && post->depth) {
 		finding->kind = VS_SENDS_UNSIGNALED;
-		finding->summary = vs_text(pool,
-					   "%s, and as none is signaled, no slot will ever "
-					   "come free",
-					   full);
+		VS_SAY(finding,
+		       "%s, and as none is signaled, no slot will ever "
+		       "come free",
+		       full);
 		finding->advice =
 			vs_text(pool, "signal at least one request in every %u, and poll it",
 				post->queue->size);
@@ -134,10 +126,10 @@ static void word_full_send_queue(struct vs_node *finding, const struct vs_refusa
 		finding->advice = "raise max_send_wr, or poll and post the rest when ENOMEM comes";
 	} else {
 		finding->kind = VS_SENDS_UNPOLLED;
-		finding->summary = vs_text(pool,
-					   "%s, and the completions of the %zu signaled ones "
-					   "were not polled",
-					   full, post->signaled);
+		VS_SAY(finding,
+		       "%s, and the completions of the %zu signaled ones "
+		       "were not polled",
+		       full, post->signaled);
 		finding->advice = "poll the send CQ, since a slot comes free only then; or raise "
 				  "max_send_wr to the size of a burst";
 	}
@@ -189,7 +181,7 @@ static void word_full_receive_queue(struct vs_node *finding, const struct vs_sta
 				    const struct vs_refusal *refusal)
 {
 	const struct vs_refused_post *post = &refusal->post;
-	struct vs_pool *pool = &finding->graph->pool;
+	struct vs_pool *pool = finding->pool;
 
 	finding->kind = post->srq ? VS_SRQ_FULL : VS_RQ_FULL;
 	cite_creation(finding, refusal, post->srq ? "max_wr" : "max_recv_wr", post->queue->size);
@@ -207,7 +199,6 @@ void vs_word_refused_post(struct vs_node *finding, const struct vs_state *state,
 			  const struct vs_refusal *refusal)
 {
 	const struct vs_refused_post *post = &refusal->post;
-	struct vs_pool *pool = &finding->graph->pool;
 	bool is_full =
 		post->depth + (post->event.verb == VS_VERB_WR_COMPLETE ? post->event.count : 1) >
 		post->queue->size;
@@ -227,8 +218,8 @@ void vs_word_refused_post(struct vs_node *finding, const struct vs_state *state,
 	} else {
 		finding->kind = VS_POST_REJECTED;
 		finding->confidence = VS_LIKELY;
-		finding->summary = vs_text(pool, "%s refused a request: %s",
-					   queue_name(pool, refusal), strerror(refusal->error));
+		VS_SAY(finding, "%s refused a request: %s", queue_name(finding->pool, refusal),
+		       strerror(refusal->error));
 		finding->ruled_out =
 			"a full queue; too many SGEs; too much inline data; the QP's state";
 		finding->advice =

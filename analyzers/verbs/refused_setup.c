@@ -53,7 +53,7 @@ static struct words of_qp_count(struct vs_pool *pool, const struct vs_refusal *r
 	const struct vs_ev_device_open *device = limits_of(refusal, refusal->as.qp_create.context);
 	int64_t count = 1;
 
-	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(refusal->at.process)->qps)
+	VS_EACH_QP(qp, refusal->at.process)
 		count += qp->destroyed > refusal->at.time;
 	return BEYOND(LIMIT("the number of QPs", count, max_qp));
 }
@@ -290,7 +290,7 @@ static struct words by_errno(struct vs_pool *pool, const struct vs_refusal *refu
 
 void vs_word_refused_set_up(struct vs_node *finding, const struct vs_refusal *refusal)
 {
-	struct vs_pool *pool = &finding->graph->pool;
+	struct vs_pool *pool = finding->pool;
 	struct words words = { 0 };
 
 	if (refusal->id == VS_EV_qp_create)
@@ -312,10 +312,9 @@ void vs_word_refused_set_up(struct vs_node *finding, const struct vs_refusal *re
 	if (!words.kind)
 		words = by_errno(pool, refusal);
 	finding->kind = words.kind;
-	finding->summary = vs_text(pool, "%s failed on %s: %s", refusal->call,
-				   refusal->qp ? vs_qp_name(pool, refusal->qp)
-					       : vs_process_name(pool, refusal->at.process),
-				   words.why ?: strerror(refusal->error));
+	VS_SAY(finding, "%s failed on %s: %s", refusal->call,
+	       refusal->qp ? vs_qp_name(pool, refusal->qp) : refusal->at.process->name,
+	       words.why ?: strerror(refusal->error));
 	finding->advice = words.advice;
 	vs_doubt(finding, !words.why);
 }

@@ -40,7 +40,7 @@ static const char *word_exhausted(struct vs_node *finding, const struct vs_refus
 				  const struct vs_ev_device_open *device)
 {
 	const struct vs_ev_mr_reg *asked = &refusal->as.mr_reg;
-	struct vs_pool *pool = &finding->graph->pool;
+	struct vs_pool *pool = finding->pool;
 	bool is_limited = asked->memlock != RLIM_INFINITY;
 	bool is_over = is_limited && refusal->pinned + asked->length > asked->memlock;
 
@@ -79,7 +79,6 @@ void vs_word_refused_registration(struct vs_node *finding, const struct vs_refus
 	const struct vs_ev_mr_reg *asked = &refusal->as.mr_reg;
 	const struct vs_pd *pd =
 		vs_map_get(&vs_verbs(refusal->at.process)->memory.pds, VS_KEY(asked->pd));
-	struct vs_pool *pool = &finding->graph->pool;
 	const char *why;
 
 	finding->kind = VS_REGISTRATION_FAILED;
@@ -88,9 +87,8 @@ void vs_word_refused_registration(struct vs_node *finding, const struct vs_refus
 				     pd && pd->device ? &pd->device->limits : NULL);
 	else
 		why = word_invalid(finding, refusal);
-	finding->summary = vs_text(pool, "%s could not register %s at 0x%" PRIx64 ": %s",
-				   vs_process_name(pool, refusal->at.process),
-				   size_text(pool, asked->length), asked->addr, why);
+	VS_SAY(finding, "%s could not register %s at 0x%" PRIx64 ": %s", refusal->at.process->name,
+	       size_text(finding->pool, asked->length), asked->addr, why);
 	if (finding->kind == VS_SETUP_CAPACITY || finding->kind == VS_REGISTRATION_FAILED)
 		vs_word_leak(finding, refusal);
 }

@@ -21,14 +21,14 @@ static const char *cite_busy(struct vs_node *finding, const struct vs_refusal *r
 		refusal->users.count ? refusal->users
 				     : vs_users_of(refusal->at.process, refusal->as.destroy.object);
 	const char *noun = target ? vs_object_noun(target->made_by) : "object";
-	struct vs_pool *pool = &finding->graph->pool;
+	struct vs_pool *pool = finding->pool;
 
 	vs_cite(finding, &refusal->at, refusal->call, "failed: Device or resource busy");
 	if (!users.count)
 		return vs_text(pool, "%s failed with EBUSY, as something still used the %s",
 			       refusal->call, noun);
-	vs_cite(finding, &users.first.made, vs_object_maker(users.first.made_by),
-		vs_text(pool, "still uses the %s", noun));
+	VS_CITE(finding, &users.first.made, vs_object_maker(users.first.made_by),
+		"still uses the %s", noun);
 	return vs_text(pool, "%s failed with EBUSY, as %s still used the %s", refusal->call,
 		       vs_counted(pool, (int64_t)users.count, vs_object_noun(users.first.made_by)),
 		       noun);
@@ -48,14 +48,11 @@ static const struct vs_refusal *first_busy(const struct vs_process *process,
 void vs_word_refused_teardown(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_refusal *first = first_busy(refusal->at.process, 0);
-	struct vs_pool *pool = &finding->graph->pool;
 
 	finding->kind = VS_TEARDOWN_REFUSED;
-	finding->summary = vs_text(pool, "on %s, %s", vs_process_name(pool, refusal->at.process),
-				   cite_busy(finding, refusal));
+	VS_SAY(finding, "on %s, %s", refusal->at.process->name, cite_busy(finding, refusal));
 	if (first && first != refusal)
-		finding->summary = vs_text(pool, "%s; before that, %s", finding->summary,
-					   cite_busy(finding, first));
+		VS_SAY(finding, "%s; before that, %s", finding->summary, cite_busy(finding, first));
 	finding->advice =
 		"destroy objects in the reverse order of their making: QPs before their CQs and "
 		"SRQ, and regions before their PD; and check what each call returns";
@@ -69,7 +66,7 @@ bool vs_word_leak(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_process *process = refusal->at.process;
 	const char *noun = vs_object_noun(refusal->id);
-	struct vs_pool *pool = &finding->graph->pool;
+	struct vs_pool *pool = finding->pool;
 	size_t all = 0;
 	struct vs_objects most = vs_most_made(process, refusal->id, &all);
 	const struct vs_refusal *busy = first_busy(process, refusal->id);
@@ -80,13 +77,12 @@ bool vs_word_leak(struct vs_node *finding, const struct vs_refusal *refusal)
 	     refusal->error != EAGAIN))
 		return false;
 	finding->kind = VS_SETUP_EXHAUSTED;
-	vs_cite(finding, &most.first.made, vs_object_maker(refusal->id),
-		vs_text(pool, "the first of %s made here and never destroyed",
-			vs_counted(pool, (int64_t)most.count, noun)));
-	finding->summary =
-		vs_text(pool, "%s ran out of %ss: it held %zu, and %zu of them came from %s",
-			vs_process_name(pool, process), noun, all, most.count,
-			vs_placed(pool, vs_object_maker(refusal->id), &most.first.made));
+	VS_CITE(finding, &most.first.made, vs_object_maker(refusal->id),
+		"the first of %s made here and never destroyed",
+		vs_counted(pool, (int64_t)most.count, noun));
+	VS_SAY(finding, "%s ran out of %ss: it held %zu, and %zu of them came from %s",
+	       process->name, noun, all, most.count,
+	       vs_placed(pool, vs_object_maker(refusal->id), &most.first.made));
 	finding->advice = vs_text(
 		pool, "destroy each %s that is no longer needed, on the paths of errors too", noun);
 	if (busy) {

@@ -5,16 +5,15 @@
 
 #include <sys/param.h>
 
-int64_t vs_deadline(const struct vs_state *state, const struct vs_connection *connection)
+int64_t vs_deadline(const struct vs_connection *connection)
 {
-	return vs_group_of(state, connection->rtr.process)->deadline;
+	return vs_group_of(connection->rtr.process)->deadline;
 }
 
-bool vs_send_has_lasted(const struct vs_state *state, const struct vs_connection *connection,
-			const struct vs_wqe *send)
+bool vs_send_has_lasted(const struct vs_connection *connection, const struct vs_wqe *send)
 {
-	return vs_has_lasted(state, &(struct vs_mark){ .process = connection->rtr.process,
-						       .time = send->at.time });
+	return vs_has_lasted(
+		&(struct vs_mark){ .process = connection->rtr.process, .time = send->at.time });
 }
 
 static bool is_suspect(const struct vs_connection *connection, const struct vs_wqe *send)
@@ -82,7 +81,7 @@ static void assess(const struct vs_state *state, struct vs_transfer *transfer)
 	uint8_t type = connection->qp->type;
 
 	transfer->symptom = symptom_of(connection);
-	transfer->time = MIN(sign->process ? sign->time : VS_NEVER, vs_deadline(state, connection));
+	transfer->time = MIN(sign->process ? sign->time : VS_NEVER, vs_deadline(connection));
 	/* A library that got every rank to the end has dealt with its errors. */
 	if ((state->all_finalized && vs_is_library_qp(connection->qp)) ||
 	    (type != IBV_QPT_RC && type != IBV_QPT_UC && type != IBV_QPT_UD))
@@ -96,41 +95,47 @@ static void assess(const struct vs_state *state, struct vs_transfer *transfer)
 		transfer->send = &connection->dropped;
 	transfer->is_late = transfer->send && transfer->symptom == VS_TIMED_OUT &&
 			    transfer->time < sign->time &&
-			    !vs_send_has_lasted(state, connection, transfer->send);
+			    !vs_send_has_lasted(connection, transfer->send);
 	transfer->felt = state->is_troubled || reported_an_error(connection) ||
 			 (connection->peer && reported_an_error(connection->peer)) ||
 			 (state->job->ended_from_outside != VS_NEVER && transfer->send &&
-			  vs_send_has_lasted(state, connection, transfer->send));
+			  vs_send_has_lasted(connection, transfer->send));
 }
 
-const struct vs_transfer *vs_transfer_of(const struct vs_state *state,
-					 const struct vs_connection *connection)
+const struct vs_transfer *vs_transfer_of(const struct vs_connection *connection)
 {
 	bool is_new;
-	struct vs_transfer *transfer = vs_memo_for(state, connection, sizeof(*transfer), &is_new);
+	struct vs_transfer *transfer = vs_memo_for(connection->rtr.process->job->state, connection,
+						   sizeof(*transfer), &is_new);
 
 	transfer->connection = connection;
 	if (is_new)
-		assess(state, transfer);
+		assess(connection->rtr.process->job->state, transfer);
 	return transfer;
+}
+
+struct vs_check vs_check_of(struct vs_graph *graph, const struct vs_connection *sender)
+{
+	const struct vs_transfer *transfer = vs_transfer_of(sender);
+
+	return (struct vs_check){ graph,  &graph->pool, transfer,
+				  sender, sender->peer, transfer->send };
 }
 
 bool vs_next_check(struct vs_check *check)
 {
-	const struct vs_verbs_job *verbs = vs_verbs_job(check->state->job);
-	size_t next = check->transfer ? check->transfer->connection->number + 1 : 0;
+	const struct vs_verbs_job *verbs = vs_verbs_job(check->graph->state->job);
+	size_t next = check->here ? check->here->number + 1 : 0;
 
-	for (check->send = NULL; !check->send && next < verbs->connections.len; next++) {
-		check->transfer = vs_transfer_of(check->state, verbs->connections.at[next]);
-		check->send = check->transfer->send;
-	}
+	for (check->send = NULL; !check->send && next < verbs->connections.len; next++)
+		*check = vs_check_of(check->graph, verbs->connections.at[next]);
 	return check->send;
 }
 
 static void cite_errors(struct vs_node *finding, const struct vs_connection *connection)
 {
 	const struct vs_failure *failed = &connection->failed;
-	struct vs_pool *pool = &finding->graph->pool;
+	struct vs_pool *pool = finding->pool;
 	const struct vs_qp *qp = connection->qp;
 
 	if (failed->at.process)
@@ -140,37 +145,35 @@ static void cite_errors(struct vs_node *finding, const struct vs_connection *con
 					qp->qpn),
 				", ", vs_syndrome_text(pool, qp->device, failed->vendor_err)));
 	else if (connection->broke.process)
-		vs_cite(finding, &connection->broke, connection->broke_call,
-			vs_text(pool, "%s on QP 0x%x", connection->broke_sign, qp->qpn));
+		VS_CITE(finding, &connection->broke, connection->broke_call, "%s on QP 0x%x",
+			connection->broke_sign, qp->qpn);
 }
 
 /* A program may watch memory instead of a CQ. */
-static bool has_stuck_send(const struct vs_state *state, const struct vs_connection *end,
-			   const struct vs_rank *rank)
+static bool has_stuck_send(const struct vs_connection *end, const struct vs_rank *rank)
 {
-	const struct vs_wqe *send = vs_transfer_of(state, end)->send;
+	const struct vs_wqe *send = vs_transfer_of(end)->send;
 
 	if (!send && end->peer)
-		send = vs_transfer_of(state, end->peer)->send;
+		send = vs_transfer_of(end->peer)->send;
 	return send && send->at.time < rank->until &&
-	       !vs_has_survived(state, rank->process, send->at.time);
+	       !vs_has_survived(rank->process, send->at.time);
 }
 
 /* A runtime's calls wait for its own connections. */
 static void link_end(struct vs_node *node, const struct vs_connection *end)
 {
-	const struct vs_state *state = node->graph->state;
 	const struct vs_process *process = end->rtr.process;
-	const struct vs_rank *rank = vs_rank_of(state, process);
-	bool is_awaited = vs_waits_on(state, process, end->qp->send_cq) ||
-			  vs_waits_on(state, process, end->qp->recv_cq);
+	const struct vs_rank *rank = vs_rank_of(process);
+	bool is_awaited =
+		vs_waits_on(process, end->qp->send_cq) || vs_waits_on(process, end->qp->recv_cq);
 
 	vs_blame(node, process);
 	cite_errors(node, end);
 	if (!rank || (!rank->waits.all.len && vs_is_library_qp(end->qp)))
 		return;
 	if (rank->status == VS_DIED && !rank->gave_up) {
-		if (process->ending.said.process && has_stuck_send(state, end, rank))
+		if (process->ending.said.process && has_stuck_send(end, rank))
 			vs_link(node, vs_end_node(node->graph, process), VS_GUESS,
 				"the rank may have timed out on that traffic");
 		return;
@@ -196,8 +199,7 @@ struct vs_node *vs_connection_node(struct vs_graph *graph, const struct vs_conne
 
 	if (!is_new)
 		return node;
-	node->time = MIN(vs_transfer_of(graph->state, first)->time,
-			 vs_transfer_of(graph->state, second ?: first)->time);
+	node->time = MIN(vs_transfer_of(first)->time, vs_transfer_of(second ?: first)->time);
 	node->summary = second ? vs_text(pool, "traffic between %s and %s did not get through",
 					 vs_qp_name(pool, first->qp), vs_qp_name(pool, second->qp))
 			       : vs_text(pool, "traffic of %s did not get through",
@@ -228,7 +230,7 @@ const struct vs_trouble *vs_trouble_of(const struct vs_rank *rank)
 
 struct vs_node *vs_error_node(struct vs_graph *graph, const struct vs_process *process)
 {
-	const struct vs_rank *rank = vs_rank_of(graph->state, process);
+	const struct vs_rank *rank = vs_rank_of(process);
 
 	return rank && vs_trouble_of(rank) ? vs_node_for(graph, &process->first_error, 0, NULL)
 					   : NULL;
@@ -242,7 +244,7 @@ void vs_explain_wait(struct vs_node *finding, const struct vs_process *process)
 
 void vs_explain(struct vs_node *finding, const struct vs_check *check)
 {
-	const struct vs_connection *here = check->transfer->connection;
+	const struct vs_connection *here = check->here;
 	const struct vs_connection *ends[] = { here, here->peer };
 
 	if (check->send)
@@ -251,14 +253,14 @@ void vs_explain(struct vs_node *finding, const struct vs_check *check)
 	vs_link(finding, vs_connection_node(check->graph, here), VS_ACCOUNT,
 		"that stops a request on its way");
 	for (size_t i = 0; finding->is_unfelt && i < VS_COUNT(ends); i++)
-		if (ends[i] && vs_is_held(vs_rank_of(check->state, ends[i]->rtr.process)))
+		if (ends[i] && vs_is_held(vs_rank_of(ends[i]->rtr.process)))
 			vs_explain_wait(finding, ends[i]->rtr.process);
 }
 
 struct vs_node *vs_add_omission(struct vs_graph *graph, enum vs_kind kind,
 				const struct vs_process *process, int64_t time)
 {
-	int64_t deadline = vs_group_of(graph->state, process)->deadline;
+	int64_t deadline = vs_group_of(process)->deadline;
 	struct vs_node *finding = vs_add_fault(graph, kind, MIN(time, deadline));
 
 	finding->is_tentative = true;
@@ -277,7 +279,7 @@ void vs_blame_qp(struct vs_node *finding, const struct vs_qp *qp)
 
 void vs_may_be_clean_up(struct vs_node *finding, const struct vs_mark *act, int64_t shown)
 {
-	const struct vs_rank *rank = vs_rank_of(finding->graph->state, act->process);
+	const struct vs_rank *rank = vs_rank_of(act->process);
 
 	finding->time = act->time;
 	finding->reacts = VS_TO_GROUP;
@@ -287,34 +289,32 @@ void vs_may_be_clean_up(struct vs_node *finding, const struct vs_mark *act, int6
 			"the rank was on its way out");
 }
 
-bool vs_was_open(const struct vs_state *state, const struct vs_connection *connection, int64_t time)
+bool vs_was_open(const struct vs_connection *connection, int64_t time)
 {
-	const struct vs_rank *rank = vs_rank_of(state, connection->rtr.process);
+	const struct vs_rank *rank = vs_rank_of(connection->rtr.process);
 
 	return !(connection->closed.process && connection->closed.time < time) &&
 	       !(connection->broke.process && connection->broke.time < time) &&
 	       !(rank && rank->status != VS_ALIVE && rank->until < time);
 }
 
-bool vs_was_closed(const struct vs_state *state, const struct vs_connection *connection)
+bool vs_was_closed(const struct vs_connection *connection)
 {
-	return connection->closed.process &&
-	       connection->closed.time <= vs_deadline(state, connection);
+	return connection->closed.process && connection->closed.time <= vs_deadline(connection);
 }
 
-const struct vs_connection *vs_open_connection(const struct vs_state *state, const struct vs_qp *qp)
+const struct vs_connection *vs_open_connection(const struct vs_qp *qp)
 {
 	const struct vs_connection *last = vs_last_connection(qp);
 
-	return last && (last->closed.process ? !vs_was_closed(state, last) : last == qp->connection)
+	return last && (last->closed.process ? !vs_was_closed(last) : last == qp->connection)
 		       ? last
 		       : NULL;
 }
 
-bool vs_waits_on(const struct vs_state *state, const struct vs_process *process,
-		 const struct vs_cq *cq)
+bool vs_waits_on(const struct vs_process *process, const struct vs_cq *cq)
 {
-	const struct vs_rank *rank = vs_rank_of(state, process);
+	const struct vs_rank *rank = vs_rank_of(process);
 
 	if (!vs_is_held(rank))
 		return false;

@@ -30,21 +30,20 @@ struct vs_transfer {
 
 /* One analyzer's look at one transfer. */
 struct vs_check {
-	const struct vs_state *state;
 	struct vs_graph *graph;
 	struct vs_pool *pool;
 	const struct vs_transfer *transfer;
-	const struct vs_wqe *send; /* the suspect in hand */
+	const struct vs_connection *here, *there; /* the sender's end, and its peer or NULL */
+	const struct vs_wqe *send;		  /* the suspect in hand */
 };
 
+struct vs_check vs_check_of(struct vs_graph *graph, const struct vs_connection *sender);
 /* Steps on to the next transfer that has a suspect. */
 bool vs_next_check(struct vs_check *check);
-#define VS_EACH_CHECK(check, in, to) \
-	for (struct vs_check(check) = { .state = (in), .graph = (to), .pool = &(to)->pool }; \
-	     vs_next_check(&(check));)
+#define VS_EACH_CHECK(check, in) \
+	for (struct vs_check(check) = { .graph = (in) }; vs_next_check(&(check));)
 
-const struct vs_transfer *vs_transfer_of(const struct vs_state *state,
-					 const struct vs_connection *connection);
+const struct vs_transfer *vs_transfer_of(const struct vs_connection *connection);
 /* The next send that may be the one which came to harm; the first for NULL. */
 const struct vs_wqe *vs_next_suspect(const struct vs_transfer *transfer,
 				     const struct vs_wqe *after);
@@ -74,19 +73,15 @@ void vs_blame_qp(struct vs_node *finding, const struct vs_qp *qp);
 void vs_may_be_clean_up(struct vs_node *finding, const struct vs_mark *act, int64_t shown);
 
 /* As vs_has_lasted(), also for a send that only stands in for one. */
-bool vs_send_has_lasted(const struct vs_state *state, const struct vs_connection *connection,
-			const struct vs_wqe *send);
-int64_t vs_deadline(const struct vs_state *state, const struct vs_connection *connection);
+bool vs_send_has_lasted(const struct vs_connection *connection, const struct vs_wqe *send);
+int64_t vs_deadline(const struct vs_connection *connection);
 /* Whether the process's end of the connection could still take packets at `time`. */
-bool vs_was_open(const struct vs_state *state, const struct vs_connection *connection,
-		 int64_t time);
+bool vs_was_open(const struct vs_connection *connection, int64_t time);
 /* Whether its process closed it before any rank gave up. */
-bool vs_was_closed(const struct vs_state *state, const struct vs_connection *connection);
+bool vs_was_closed(const struct vs_connection *connection);
 /* The QP's connection, unless it has none or that was closed in this sense. */
-const struct vs_connection *vs_open_connection(const struct vs_state *state,
-					       const struct vs_qp *qp);
+const struct vs_connection *vs_open_connection(const struct vs_qp *qp);
 /* Whether the process is held up, and looks to this CQ for its release. */
-bool vs_waits_on(const struct vs_state *state, const struct vs_process *process,
-		 const struct vs_cq *cq);
+bool vs_waits_on(const struct vs_process *process, const struct vs_cq *cq);
 
 #endif

@@ -64,7 +64,7 @@ static OTF2_SystemTreeNodeRef host_node(struct definer *d, const char *host)
 
 static const char *process_name(struct vs_pool *pool, const struct vs_location *location)
 {
-	return location->process ? vs_process_name(pool, location->process)
+	return location->process ? location->process->name
 				 : vs_text(pool, "rank %d (not seen)", location->world_rank);
 }
 

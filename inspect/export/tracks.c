@@ -170,7 +170,7 @@ struct vs_track *vs_wait_track(struct vs_tracks *tracks, const struct vs_process
 
 static const char *track_name(struct vs_pool *pool, const struct vs_track *track)
 {
-	const char *who = vs_process_name(pool, track->process);
+	const char *who = track->process->name;
 	const struct vs_connection *peer = NULL;
 
 	if (!track->qp && !track->thread)
@@ -182,7 +182,7 @@ static const char *track_name(struct vs_pool *pool, const struct vs_track *track
 	VS_EACH(connection, track->qp->connections)
 		peer = (*connection)->peer ?: peer;
 	return vs_join(pool, vs_text(pool, "QP 0x%x", track->qp->qpn), " to ",
-		       peer ? vs_process_name(pool, peer->qp->created.process) : NULL);
+		       peer ? peer->qp->created.process->name : NULL);
 }
 
 static void put_metadata(struct vs_tracks *tracks, const struct vs_track *track, const char *what,
@@ -205,8 +205,7 @@ static void name_tracks(struct vs_tracks *tracks)
 
 	VS_EACH_VALUE(struct vs_track, track, tracks->pids) {
 		const struct vs_process *process = track->process;
-		const char *name =
-			vs_text(&pool, "%s on %s", vs_process_name(&pool, process), process->host);
+		const char *name = vs_text(&pool, "%s on %s", process->name, process->host);
 
 		put_metadata(tracks, track, "process",
 			     *process->program ? vs_text(&pool, "%s: %s", name, process->program)

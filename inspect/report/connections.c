@@ -115,8 +115,7 @@ static json_t *end_json(const struct vs_plan *plan, const struct end *end)
 		json_array_append_new(entries,
 				      json_pack("{s:s, s:o, s:s?}", "label", entry->label, "value",
 						vs_json_text(entry->value), "clash", entry->clash));
-	return json_pack("{s:s, s:i, s:i, s:o}", "name",
-			 vs_process_name(end->column.pool, end->process), "lane",
+	return json_pack("{s:s, s:i, s:i, s:o}", "name", end->process->name, "lane",
 			 vs_lane_of(plan, end->process), "qp", end->qp ? (int)end->qp->id : 0,
 			 "entries", entries);
 }

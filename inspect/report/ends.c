@@ -125,8 +125,7 @@ static const char *by(struct vs_pool *pool, const char *what, const struct vs_ma
 {
 	return at->process
 		       ? deed(pool,
-			      vs_join(pool, what, " ",
-				      vs_text(pool, "by %s", vs_process_name(pool, at->process))),
+			      vs_join(pool, what, " ", vs_text(pool, "by %s", at->process->name)),
 			      at)
 		       : NULL;
 }

@@ -28,8 +28,7 @@ static void add_places(const struct vs_plan *plan, struct vs_node *finding, json
 
 		json_object_update_new(json_array_get(evidence, i),
 				       json_pack("{s:i, s:s, s:o}", "lane",
-						 vs_lane_of(plan, process), "who",
-						 vs_process_name(&finding->graph->pool, process),
+						 vs_lane_of(plan, process), "who", process->name,
 						 "host", vs_json_text(process->host)));
 	}
 }
@@ -72,16 +71,15 @@ static json_t *lanes_json(const struct vs_plan *plan, const struct vs_figures *f
 
 	for (size_t i = 0; i < plan->lanes.len; i++) {
 		const struct vs_process *process = figures->parties.at[i].process;
-		const struct vs_rank *rank = vs_rank_of(figures->state, process);
+		const struct vs_rank *rank = vs_rank_of(process);
 		struct vs_pool pool = { 0 };
 
 		json_array_append_new(lanes, json_pack("{s:s, s:o, s:o, s:b, s:I, s:o}", "name",
-						       vs_process_name(&pool, process), "rank",
-						       vs_json_rank(process), "host",
-						       vs_json_text(process->host), "involved",
-						       plan->lanes.at[i].is_involved, "until",
-						       rank ? rank->until : plan->end, "waits",
-						       waits_json(&pool, rank)));
+						       process->name, "rank", vs_json_rank(process),
+						       "host", vs_json_text(process->host),
+						       "involved", plan->lanes.at[i].is_involved,
+						       "until", rank ? rank->until : plan->end,
+						       "waits", waits_json(&pool, rank)));
 		vs_pool_clear(&pool);
 	}
 	return lanes;

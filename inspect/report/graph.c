@@ -214,8 +214,8 @@ json_t *vs_graph_json(const struct vs_plan *plan, const struct vs_state *state,
 
 	graph->of = vs_alloc(state->job->processes.len, sizeof(struct group *));
 	for (size_t i = 0; root && !root->is_warning && i < root->ranks.all.len; i++)
-		if (vs_rank_of(state, root->ranks.all.at[i]))
-			place(graph, vs_rank_of(state, root->ranks.all.at[i]), true,
+		if (vs_rank_of(root->ranks.all.at[i]))
+			place(graph, vs_rank_of(root->ranks.all.at[i]), true,
 			      root->ranks.all.len <= MAX_SINGLED_OUT);
 	VS_EACH(rank, state->ranks)
 		if (!graph->of[rank->process->number])

@@ -126,8 +126,8 @@ void vs_watch_queue(struct vs_plan *plan, const struct vs_queue_tally *queue)
 		if (other->lane == watched.lane && other->kind == watched.kind &&
 		    other->object == watched.object)
 			return;
-	snprintf(watched.name, sizeof(watched.name), "%s, %s queue%s",
-		 vs_process_name(&pool, queue->process), vs_queue_kind_name(queue->kind),
+	snprintf(watched.name, sizeof(watched.name), "%s, %s queue%s", queue->process->name,
+		 vs_queue_kind_name(queue->kind),
 		 queue->kind == VS_SHARED_QUEUE ? "" : vs_text(&pool, " of QP 0x%x", queue->qpn));
 	VS_PUSH(plan->queues, watched);
 	vs_pool_clear(&pool);

@@ -43,7 +43,7 @@ static void find_straggler(struct vs_figures *figures)
 	figures->straggler = first;
 	figures->waiting =
 		vs_text(pool, "The others wait for %s, on %s: %s of the %s that they waited in all",
-			vs_process_name(pool, first->process), first->process->host,
+			first->process->name, first->process->host,
 			vs_duration(pool, first->tally->kept_waiting_ns), vs_duration(pool, total));
 }
 

@@ -126,10 +126,10 @@ static void print_grid(struct vs_figures *figures, bool verbs)
 	bool is_used = false;
 
 	for (size_t i = 0; i < figures->parties.len; i++)
-		titles.cells[i + 1] = vs_process_name(pool, figures->parties.at[i].process);
+		titles.cells[i + 1] = figures->parties.at[i].process->name;
 	VS_PUSH(sheet.lines, titles);
 	VS_EACH(from, figures->parties) {
-		struct line line = { { vs_process_name(pool, from->process) } };
+		struct line line = { { from->process->name } };
 
 		for (size_t i = 0; i < figures->parties.len; i++) {
 			const struct vs_pair_tally *pair =

@@ -22,7 +22,7 @@ static bool is_awaited(const struct vs_need *need, const struct vs_process *proc
 
 static bool is_free(const struct vs_state *state, const struct vs_process *process)
 {
-	return !need_of(vs_rank_of(state, process));
+	return !need_of(vs_rank_of(process));
 }
 
 static size_t count_free(const struct vs_state *state, const struct vs_need *need)
@@ -42,7 +42,7 @@ static const struct vs_need *last_need(const struct vs_state *state, const struc
 	for (size_t steps = 1; !count_free(state, need); steps++) {
 		const struct vs_process *const *from = need->from->ranks.all.at;
 
-		need = need_of(vs_rank_of(state, from[!is_awaited(need, from[0])]));
+		need = need_of(vs_rank_of(from[!is_awaited(need, from[0])]));
 		if (need == landmark)
 			return NULL;
 		if (!(steps & (steps - 1)))

@@ -81,11 +81,11 @@ void vs_print_state(const struct vs_process *process, int64_t time)
 
 	if (now.since)
 		text = vs_text(&pool, "%s, since %.6f s", text, (double)now.since / 1e9);
-	vs_print_line("%-8s  %s  %s", vs_process_name(&pool, process), process->host,
+	vs_print_line("%-8s  %s  %s", process->name, process->host,
 		      vs_join(&pool, text, "  ", now.at.process ? vs_site_of(&now.at).line : NULL));
 	VS_EACH_LAYER(layer)
-	if (layer->state)
-		print_items(items_of(&pool, layer, process), layer->state_noun);
+		if (layer->state)
+			print_items(items_of(&pool, layer, process), layer->state_noun);
 	vs_pool_clear(&pool);
 }
 
@@ -100,9 +100,9 @@ json_t *vs_state_json(const struct vs_process *process, int64_t time)
 			  vs_json_text(now.at.process ? vs_site_of(&now.at).line : NULL));
 
 	VS_EACH_LAYER(layer)
-	if (layer->state)
-		json_object_set_new(state, layer->state_key,
-				    items_json(items_of(&pool, layer, process)));
+		if (layer->state)
+			json_object_set_new(state, layer->state_key,
+					    items_json(items_of(&pool, layer, process)));
 	vs_pool_clear(&pool);
 	return state;
 }

@@ -17,7 +17,7 @@ void vs_print_event(const struct vs_job *job, const struct vs_event *event)
 	const struct vs_mark *at = &job->joined.at;
 	struct vs_pool pool = { 0 };
 	struct vs_description what = vs_describe(&pool, job, event);
-	const char *who = vs_process_name(&pool, at->process);
+	const char *who = at->process->name;
 	bool nested = at->in_call && event->as.head.call != at->seq;
 	const char *line = nested && !at->site ? NULL : vs_site_of(at).line;
 

@@ -31,7 +31,7 @@ static void print_evidence(struct vs_pool *pool, const struct vs_node *finding, 
 	int who = 0, host = 0, event = 0;
 
 	VS_EACH(item, finding->evidence) {
-		widen(&who, vs_process_name(pool, item->at.process));
+		widen(&who, item->at.process->name);
 		widen(&host, item->at.process->host);
 		widen(&event, item->event);
 	}
@@ -39,7 +39,7 @@ static void print_evidence(struct vs_pool *pool, const struct vs_node *finding, 
 		struct vs_site site = vs_site_of(&item->at);
 		const char *head =
 			vs_text(pool, "%9.3f s  %-*s  %-*s%s", (double)item->at.time / 1e9, who,
-				vs_process_name(pool, item->at.process), with_hosts ? host : 0,
+				item->at.process->name, with_hosts ? host : 0,
 				with_hosts ? item->at.process->host : "", with_hosts ? "  " : "");
 		const char *line = vs_text(pool, "%s%-*s  %s", head, event, item->event,
 					   vs_evidence_text(pool, item) ?: "");

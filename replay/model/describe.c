@@ -77,8 +77,7 @@ const char *vs_sender_text(struct vs_pool *pool, const struct vs_job *job)
 
 	if (!send->process)
 		return NULL;
-	return vs_text(pool, "sent by %s at %.6f s", vs_process_name(pool, send->process),
-		       (double)send->time / 1e9);
+	return vs_text(pool, "sent by %s at %.6f s", send->process->name, (double)send->time / 1e9);
 }
 
 static struct vs_description describe_life(struct vs_pool *pool, const struct vs_job *job,

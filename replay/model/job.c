@@ -34,14 +34,13 @@ struct vs_job *vs_job_new(void)
 	job->symbols = vs_symbols_new();
 	job->events_of[VS_EV_stack].is_report = job->events_of[VS_EV_module].is_report = true;
 	VS_EACH_LAYER(layer)
-	add_layer(job, layer);
+		add_layer(job, layer);
 	return job;
 }
 
 void vs_job_free(struct vs_job *job)
 {
-	VS_EACH_LAYER(layer)
-	{
+	VS_EACH_LAYER(layer) {
 		layer->clear_job(job);
 		free(job->layers[layer->number]);
 	}
@@ -66,8 +65,8 @@ struct vs_thread *vs_thread_of(struct vs_process *process, uint32_t tid)
 	thread = vs_map_ensure(&process->threads, VS_KEY(tid), sizeof(*thread));
 	thread->tid = tid;
 	VS_EACH_LAYER(layer)
-	if (layer->thread_size)
-		thread->layers[layer->number] = vs_alloc(1, layer->thread_size);
+		if (layer->thread_size)
+			thread->layers[layer->number] = vs_alloc(1, layer->thread_size);
 	return thread;
 }
 
@@ -215,7 +214,7 @@ static void check_limits(const struct vs_process *process)
 	size_t objects = 0;
 
 	VS_EACH_LAYER(layer)
-	objects += layer->count_objects(process);
+		objects += layer->count_objects(process);
 	if (objects > VS_MAX_OBJECTS)
 		process->job->refusal = "a process has more than the limit of 16,777,216 objects";
 }

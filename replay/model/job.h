@@ -102,7 +102,8 @@ struct vs_process {
 	bool is_rank;	 /* as against a rank's helper, or an image that exec replaced */
 	bool is_missing; /* it emitted events, and none is in the trace */
 	bool untraced, forked;
-	int rank; /* -1 if it has none; helpers have their rank's */
+	int rank;      /* -1 if it has none; helpers have their rank's */
+	char name[24]; /* "rank 3", "pid 77" or "recorder" */
 	int launch_rank, launch_size;
 	char *host, *program, *job_name;
 	uint32_t pid, parent, launcher;
@@ -158,6 +159,7 @@ struct vs_job {
 
 	struct vs_map by_pid;
 	struct vs_symbols *symbols;
+	const struct vs_state *state; /* as a diagnosis judges it at the end; or NULL */
 	void *layers[VS_MAX_LAYERS];
 	struct {
 		const struct vs_layer *layer; /* NULL for the events of a process's life */

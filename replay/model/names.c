@@ -53,7 +53,7 @@ const char *vs_ranks_name(struct vs_pool *pool, struct vs_processes *set)
 
 	vs_processes_settle(set);
 	if (set->all.len <= 1)
-		return set->all.len ? vs_process_name(pool, set->all.at[0]) : "no rank";
+		return set->all.len ? set->all.at[0]->name : "no rank";
 	for (int runs = 0; at < set->all.len && runs < MAX_RUNS_NAMED; runs++) {
 		int first = set->all.at[at]->rank;
 		size_t end = at + 1;
@@ -71,14 +71,6 @@ const char *vs_ranks_name(struct vs_pool *pool, struct vs_processes *set)
 	if (at < set->all.len)
 		return vs_text(pool, "ranks %s, %s and %zu more", list, last, set->all.len - at);
 	return vs_text(pool, "ranks %s", vs_join(pool, list, " and ", last));
-}
-
-const char *vs_process_name(struct vs_pool *pool, const struct vs_process *process)
-{
-	if (process->is_recorder)
-		return "recorder";
-	return process->rank < 0 ? vs_text(pool, "pid %u", process->pid)
-				 : vs_text(pool, "rank %d", process->rank);
 }
 
 const char *vs_function_name(const struct vs_mark *mark)

@@ -16,7 +16,6 @@ void vs_processes_clear(struct vs_processes *set);
 
 /* "rank 3", "ranks 0, 1 and 4-7". It settles the set. */
 const char *vs_ranks_name(struct vs_pool *pool, struct vs_processes *set);
-const char *vs_process_name(struct vs_pool *pool, const struct vs_process *process);
 /* Of a mark that is `in_call`. */
 const char *vs_function_name(const struct vs_mark *mark);
 /* The same, with " #2" for the second collective call of its group. */

@@ -4,6 +4,7 @@
 #include "replay/model/layer.h"
 #include "replay/model/order.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -50,6 +51,17 @@ int vs_count_ranks(const struct vs_job *job)
 	return count;
 }
 
+void vs_set_rank(struct vs_process *process, int rank)
+{
+	process->rank = rank;
+	if (process->is_recorder)
+		snprintf(process->name, sizeof(process->name), "recorder");
+	else if (rank < 0)
+		snprintf(process->name, sizeof(process->name), "pid %u", process->pid);
+	else
+		snprintf(process->name, sizeof(process->name), "rank %d", rank);
+}
+
 static struct vs_process *add_process(struct vs_job *job, const struct vs_ev_process_start *start,
 				      int64_t time)
 {
@@ -59,7 +71,6 @@ static struct vs_process *add_process(struct vs_job *job, const struct vs_ev_pro
 		.job = job,
 		.number = job->processes.len,
 		.forked = start->forked,
-		.rank = start->rank < 0 ? -1 : start->rank,
 		.launch_rank = start->rank,
 		.launch_size = start->ranks,
 		.host = vs_strdup(start->host),
@@ -74,8 +85,9 @@ static struct vs_process *add_process(struct vs_job *job, const struct vs_ev_pro
 		.ending = { .time = VS_NEVER, .status = -1 },
 		.code = vs_code_new(),
 	};
+	vs_set_rank(process, start->rank < 0 ? -1 : start->rank);
 	VS_EACH_LAYER(layer)
-	process->layers[layer->number] = vs_alloc(1, layer->process_size);
+		process->layers[layer->number] = vs_alloc(1, layer->process_size);
 	VS_PUSH(job->processes, process);
 	return process;
 }
@@ -91,6 +103,7 @@ void vs_job_add_source(struct vs_job *job, const struct vs_event *first)
 		start.host = first->as.record_start.host;
 	process = add_process(job, &start, first->time);
 	process->is_recorder = first->id == VS_EV_record_start;
+	vs_set_rank(process, process->rank);
 	VS_TELL_LAYERS(notice, process, first);
 }
 
@@ -131,7 +144,7 @@ void vs_job_begin(struct vs_job *job)
 		if (after_exec)
 			before->is_rank = false;
 		if (!launched)
-			process->rank = after_exec ? before->rank : next_rank++;
+			vs_set_rank(process, after_exec ? before->rank : next_rank++);
 		process->is_rank = process->rank >= 0 && !(launched && process->forked);
 		vs_map_put(&job->by_pid, pid_key(process->host, process->pid), process);
 		before = process;
@@ -314,15 +327,14 @@ static void free_thread(void *value)
 
 	VS_TELL_LAYERS(clear_thread, thread);
 	VS_EACH_LAYER(layer)
-	free(thread->layers[layer->number]);
+		free(thread->layers[layer->number]);
 	free(thread);
 }
 
 void vs_process_free(struct vs_process *process)
 {
 	vs_map_clear(&process->threads, free_thread);
-	VS_EACH_LAYER(layer)
-	{
+	VS_EACH_LAYER(layer) {
 		layer->clear_process(process);
 		free(process->layers[layer->number]);
 	}

@@ -110,7 +110,7 @@ void vs_join_world(const struct vs_ev_mpi_init *init, const struct vs_mark *at)
 	process->is_rank = true;
 	/* Where every process thinks itself alone, only the launcher's numbers tell them apart. */
 	if (init->ranks > 1 || process->rank < 0)
-		process->rank = init->rank;
+		vs_set_rank(process, init->rank);
 }
 
 struct group {

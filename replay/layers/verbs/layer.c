@@ -113,7 +113,7 @@ static struct vs_open_item qp_item(struct vs_pool *pool, const struct vs_qp *qp)
 	int peer_rank = peer ? peer->rtr.process->rank : -1;
 
 	if (peer)
-		to = vs_text(pool, "%s of %s", to, vs_process_name(pool, peer->rtr.process));
+		to = vs_text(pool, "%s of %s", to, peer->rtr.process->name);
 	return (struct vs_open_item){
 		vs_text(pool, "QP 0x%x %s %s%s: %s not known to be complete, %s", qp->qpn,
 			vs_qp_type_name(qp->type), vs_qp_state_name(qp->state), to,

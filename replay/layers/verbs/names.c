@@ -4,7 +4,7 @@
 
 const char *vs_qp_name(struct vs_pool *pool, const struct vs_qp *qp)
 {
-	return vs_text(pool, "QP 0x%x of %s", qp->qpn, vs_process_name(pool, qp->created.process));
+	return vs_text(pool, "QP 0x%x of %s", qp->qpn, qp->created.process->name);
 }
 
 const char *vs_address_text(struct vs_pool *pool, const struct vs_address *address)

@@ -96,4 +96,6 @@ void vs_note_error(struct vs_process *process);
 void vs_owe_ack(const struct vs_mark *at, struct vs_key key, const char *name);
 void vs_pay_acks(struct vs_verbs_process *verbs, struct vs_key key, uint64_t count);
 
+#define VS_EACH_QP(qp, process) VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps)
+
 #endif
