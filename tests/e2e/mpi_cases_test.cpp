@@ -1,4 +1,4 @@
-// The cases of tests/cases/mpi, shared between Debian's MPI libraries.
+// The cases of tests/cases/mpi, shared between Debian's MPI libraries, and of tests/cases/mixed.
 #include "tests/e2e/expect.hpp"
 
 using MpiCases = testing::TestWithParam<const char *>;
@@ -11,3 +11,9 @@ TEST_P(MpiCases, GetTheirVerdicts)
 }
 
 INSTANTIATE_TEST_SUITE_P(Debian, MpiCases, testing::Values("mpich", "openmpi"), vs::stack_name);
+
+TEST(MixedCases, GetTheirVerdicts)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	vs::expect_cases_pass("mixed", "mixed/*.c");
+}

@@ -144,9 +144,8 @@ static inline bool is_roce(void)
 	return port.link_layer == IBV_LINK_LAYER_ETHERNET;
 }
 
-static inline void rig_start(void)
+static inline void rig_open(void)
 {
-	read_environment();
 	struct ibv_device **devices = NEED(ibv_get_device_list(NULL));
 	if (!devices[0])
 		fail("no RDMA device");
@@ -155,6 +154,12 @@ static inline void rig_start(void)
 	CHECK(ibv_query_port(context, PORT, &port));
 	CHECK(ibv_query_gid(context, PORT, is_roce() ? ROCE_GID_INDEX : 0, &gid));
 	pd = NEED(ibv_alloc_pd(context));
+}
+
+static inline void rig_start(void)
+{
+	read_environment();
+	rig_open();
 }
 
 static inline void *map_pages(size_t size)
