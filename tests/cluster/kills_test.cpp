@@ -126,11 +126,20 @@ TEST_F(Kills, ASchedulersSigtermFindsTheRanksStillThere)
 
 		vs::await_laps(job);
 		// The ranks get it twice, as they do when their launcher passes its own on.
-		dir.must(vs::FAMILY + "sleep 2; all=$(below " + recorder +
-			 " | tac); "
-			 "ranks=$(ps -o pid=,comm= $all | awk '$2 == \"marathon\" { print $1 }'); "
-			 "kill -TERM $ranks; sleep 0.01; kill -TERM $ranks " +
-			 recorder + " $all || true");
+		// Every signal must find its process, so the recorder ends none until all are sent.
+		dir.must(vs::FAMILY + "recorder=" + recorder + R"sh(
+			set -e
+			term() { for p; do kill -TERM $p; done; }
+			sleep 2
+			all=$(below $recorder | tac)
+			ranks=$(ps -o pid=,comm= $all | awk '$2 == "marathon" { print $1 }')
+			[[ $(wc -w <<<$ranks) == 2 ]]
+			term $ranks
+			sleep 0.01
+			kill -STOP $recorder
+			trap 'kill -CONT $recorder' EXIT
+			term $ranks $recorder $all
+		)sh");
 		EXPECT_EQ(job.finish().status, vs::ENDED_BY_RECORD);
 		vs::Json found = dir.diagnose("t");
 
