@@ -40,7 +40,8 @@ damage_in_turn(const vs::Scratch &dir,
 	EXPECT_GT(count, 10);
 }
 
-// The programs stand in for the first, and the others are spare copies.
+// The programs stand in for the first, and the others are spare copies. So damage to these must
+// leave the whole verdict as it was, down to its source lines.
 static bool is_dispensable(const std::string &file)
 {
 	return file == "t/job/lines.json" || vs::contains(file, "/.metadata") ||
@@ -62,8 +63,10 @@ TEST(Damage, ToAnyFileButTheTrafficLeavesTheCauseNamed)
 	vs::Scratch dir;
 
 	dir.run(vs::marathon(3, "--hang-timeout 2", "exchange 100 in_deadlock"));
-	const long long events = events_in(dir.diagnose("t"));
+	const vs::Json intact = dir.diagnose("t");
 
+	ASSERT_TRUE(dir.exists("t/job/lines.json"));
+	ASSERT_TRUE(vs::contains(intact["findings"].dump(), "marathon.c:")) << intact;
 	damage_in_turn(dir, [&](const std::string &file, const vs::Result &result) {
 		if (file == "t/verbscope.json")
 			return;
@@ -72,9 +75,11 @@ TEST(Damage, ToAnyFileButTheTrafficLeavesTheCauseNamed)
 
 		EXPECT_EQ(verdict["coverage"]["blind_spots"].size() == 0, is_dispensable(file));
 		EXPECT_EQ(vs::contains(verdict["findings"].dump(), "proven"), is_dispensable(file));
-		if (!vs::contains(file, "/traffic")) {
+		if (is_dispensable(file)) {
+			EXPECT_EQ(verdict.dump(), intact.dump());
+		} else if (!vs::contains(file, "/traffic")) {
 			EXPECT_EQ(gist, "hung deadlock/cycle 0,1");
-			EXPECT_EQ(events_in(verdict), events);
+			EXPECT_EQ(events_in(verdict), events_in(intact));
 		} else if (gist != "hung deadlock/cycle 0,1") {
 			EXPECT_TRUE(gist == "unknown" || gist == "hung unexplained") << verdict;
 		}
