@@ -6,6 +6,9 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O0;-g1>")
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+include(ProcessorCount)
+ProcessorCount(VS_CORES)
+
 set(VS_SKIPPED 77)
 set(VS_PROGRAMS_DIR ${PROJECT_BINARY_DIR}/programs)
 file(MAKE_DIRECTORY ${VS_PROGRAMS_DIR})
@@ -16,13 +19,16 @@ target_compile_definitions(vs_harness PUBLIC VS_SOURCE_DIR="${PROJECT_SOURCE_DIR
                            VS_BUILD_DIR="${PROJECT_BINARY_DIR}" VS_SKIPPED=${VS_SKIPPED})
 target_link_libraries(vs_harness PUBLIC GTest::gtest PkgConfig::JANSSON vs_format)
 
-# vs_add_test(NAME quick|full|guest|optional SOURCES file... [LIBRARIES target...])
+# vs_add_test(NAME quick|full|guest|optional [SPINS] SOURCES file... [LIBRARIES target...])
 #
 # A Google Test program. Its CTest label is FOLDER-TIER, such as unit-quick. Each test of the first
 # two tiers is a CTest test; a program of the others is a single one, so that its tests can share a
 # boot. It is built with the sanitizers when VERBSCOPE_SANITIZE is on.
+#
+# SPINS says that its jobs keep every core busy while they wait, as MPI ranks do. Such a test takes
+# one of CTest's slots for each core.
 function(vs_add_test name tier)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "SPINS" "" "SOURCES;LIBRARIES")
   get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE vs_harness ${arg_LIBRARIES})
@@ -33,6 +39,12 @@ function(vs_add_test name tier)
   add_dependencies(${folder}-tests ${name})
 
   set(properties LABELS ${folder}-${tier} TIMEOUT 1200 SKIP_RETURN_CODE ${VS_SKIPPED})
+  if(arg_SPINS)
+    list(APPEND properties PROCESSORS ${VS_CORES})
+  endif()
+  if(tier STREQUAL optional)
+    list(APPEND properties ENVIRONMENT VERBSCOPE_NO_SKIPS=0)
+  endif()
   if(tier MATCHES "^(quick|full)$")
     gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 120 PROPERTIES ${properties})
   elseif(tier MATCHES "^(guest|optional)$")
@@ -62,7 +74,7 @@ function(vs_add_test_program name)
                         LIBRARY_OUTPUT_DIRECTORY ${VS_PROGRAMS_DIR})
 endfunction()
 
-foreach(folder harness unit interpose record softdev mpi e2e cluster journal harm random bench stats
-        report export doctor install)
+foreach(folder harness structure unit interpose record softdev mpi e2e cluster journal harm random bench
+        stats report export doctor install)
   add_subdirectory(${folder})
 endforeach()

@@ -140,7 +140,7 @@ static void judge_faultless(const struct vs_diagnosis *diagnosis, const struct c
 	if (diagnosis->damaged)
 		say(verdict, VS_UNKNOWN, "the trace is damaged, and what is left shows no fault");
 	else if (!verdict->layers.len && !job->wrapped)
-		say(verdict, VS_UNKNOWN, "the trace holds no MPI or verbs traffic to judge");
+		say(verdict, VS_UNKNOWN, "the trace holds no traffic to judge");
 	else if (census->alive && !job->live && job->ended_from_outside == VS_NEVER)
 		say(verdict, VS_UNKNOWN, "the trace stops before the job did, and shows no fault");
 	else if (verdict->coverage.lacks_ranks && !job->live)
@@ -204,6 +204,25 @@ static int by_time(const void *a, const void *b)
 	return VS_COMPARE(p->time, q->time) ?: VS_COMPARE(p->seq, q->seq);
 }
 
+static void blame_alike(const struct vs_root *root)
+{
+	struct vs_node *node = root->node;
+	struct vs_processes more = { 0 };
+
+	vs_processes_settle(&node->ranks);
+	VS_EACH(process, root->alike.all)
+		if (!vs_processes_has(&node->ranks, *process))
+			vs_processes_add(&more, *process);
+	VS_EACH(process, more.all)
+		vs_blame(node, *process);
+	vs_processes_settle(&node->ranks);
+	if (node->predicate && node->ranks.all.len > 1)
+		VS_SAY(node, "%s %s", vs_ranks_name(node->pool, &node->ranks), node->predicate);
+	else if (more.all.len)
+		VS_SAY(node, "%s; likewise %s", node->summary, vs_ranks_name(node->pool, &more));
+	vs_processes_clear(&more);
+}
+
 static void add_finding(const struct vs_diagnosis *diagnosis, const struct vs_root *root)
 {
 	struct vs_verdict *verdict = diagnosis->verdict;
@@ -211,11 +230,7 @@ static void add_finding(const struct vs_diagnosis *diagnosis, const struct vs_ro
 
 	if (node->is_warning && verdict->findings.len && !verdict->findings.at[0]->is_warning)
 		return;
-	vs_processes_settle(&node->ranks);
-	if (node->predicate && node->ranks.all.len > 1)
-		node->summary = vs_join(&verdict->graph.pool,
-					vs_ranks_name(&verdict->graph.pool, &node->ranks), " ",
-					node->predicate);
+	blame_alike(root);
 	vs_follow_path(root);
 	for (const struct vs_analyzer *const *each = diagnosis->analyzers; *each; each++)
 		if ((*each)->annotate)

@@ -140,7 +140,7 @@ bool vs_cites(const struct vs_node *node, const struct vs_mark *at);
 
 /* `one` for a set of one rank, else `many`. */
 const char *vs_agree(struct vs_processes *ranks, const char *one, const char *many);
-/* "MPI_Recv (halo.c:12)". */
+/* "sleeping (halo.c:12)". */
 const char *vs_placed(struct vs_pool *pool, const char *text, const struct vs_mark *at);
 
 #endif

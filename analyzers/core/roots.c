@@ -76,10 +76,12 @@ static bool is_same_mistake(const struct vs_node *kept, const struct vs_node *ot
 	return false;
 }
 
-static void merge(struct vs_node *kept, struct vs_node *other)
+static void merge(struct vs_root *root, struct vs_node *other)
 {
+	struct vs_node *kept = root->node;
+
 	VS_EACH(process, other->ranks.all)
-		vs_blame(kept, *process);
+		vs_processes_add(&root->alike, *process);
 	VS_EACH(item, other->evidence)
 		vs_cite(kept, &item->at, item->event, item->text);
 	VS_EACH(place, other->places)
@@ -127,7 +129,7 @@ static void add_root(struct search *search, const struct component *component)
 	}
 	VS_EACH(other, component->nodes.all)
 		if (*other != root->node && is_same_mistake(root->node, *other))
-			merge(root->node, *other);
+			merge(root, *other);
 }
 
 /* What stops the job, with faults that were felt before those that were not; then the rest. */
@@ -183,8 +185,10 @@ struct vs_roots vs_find_roots(struct vs_graph *graph)
 
 void vs_roots_clear(struct vs_roots *roots)
 {
-	VS_EACH(root, roots->all)
+	VS_EACH(root, roots->all) {
 		free(root->effects.all.at);
+		vs_processes_clear(&root->alike);
+	}
 	free(roots->all.at);
 	vs_processes_clear(&roots->unexplained);
 }

@@ -14,6 +14,7 @@ struct vs_nodes {
 /* One finding. */
 struct vs_root {
 	struct vs_node *node;
+	struct vs_processes alike; /* further ranks that made the same mistake */
 	struct vs_nodes
 		effects; /* all that it leads to and no finding before it does, nearest first */
 };

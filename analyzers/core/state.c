@@ -149,6 +149,29 @@ static void list_needs(struct vs_state *state)
 			vs_map_put(&state->needs_by_object, VS_KEY((uintptr_t)need->object), need);
 }
 
+/* Two for each set of suppliers are enough to have another for each of its members. */
+static void find_waiters(struct vs_state *state)
+{
+	const struct vs_process *(*waiters)[2] =
+		vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(*waiters));
+
+	VS_EACH(need, state->needs.all) {
+		const struct vs_process **two = waiters[need->from->number];
+
+		if (need->wait->at.in_call && vs_rank_of(need->wait->at.process)->stuck &&
+		    two[0] != need->wait->at.process)
+			two[two[0] != NULL] = need->wait->at.process;
+	}
+	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {
+		const struct vs_process **two = waiters[suppliers->number];
+
+		VS_EACH(process, suppliers->ranks.all)
+			if (!vs_rank_of(*process)->waiter)
+				vs_rank_of(*process)->waiter = two[two[0] == *process];
+	}
+	free(waiters);
+}
+
 static void add_link(void *links, const struct vs_process *a, const struct vs_process *b,
 		     bool is_own)
 {
@@ -232,6 +255,7 @@ struct vs_state *vs_state_new(struct vs_job *job)
 		state->all_finalized &= rank->process->runtime.finalized;
 	}
 	list_needs(state);
+	find_waiters(state);
 	vs_find_cycles(state);
 	find_groups(state);
 	return state;

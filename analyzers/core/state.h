@@ -33,7 +33,9 @@ struct vs_rank {
 	/* A thread that uses the runtime and is not in it, and so might yet do anything; or NULL.
 	 */
 	const struct vs_thread *free_thread;
-	bool blocked; /* nothing that the other ranks can still do would release it */
+	const struct vs_process
+		*waiter; /* another that is stuck in a call which needs it; or NULL */
+	bool blocked;	 /* nothing that the other ranks can still do would release it */
 	const struct vs_processes *cycle; /* that it is in, or NULL */
 	struct vs_processes peers;	  /* that the program itself connected it to */
 };

@@ -8,37 +8,19 @@
 /* A job that still runs has not been called hung by anyone. */
 #define LIVE_PATIENCE (10 * (int64_t)VS_SECOND)
 
-/* Whether ranks are held up by one that computes, which is for the analyzer of stalls. */
-static bool waits_on_a_busy_rank(const struct vs_state *state)
-{
-	bool *is_awaited = vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(bool)),
-	     is_busy = false;
-
-	VS_EACH(need, state->needs.all)
-		is_awaited[need->from->number] |=
-			need->wait->at.in_call && vs_rank_of(need->wait->at.process)->stuck;
-	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {
-		for (size_t i = 0; is_awaited[suppliers->number] && i < suppliers->ranks.all.len;
-		     i++) {
-			const struct vs_rank *other = vs_rank_of(suppliers->ranks.all.at[i]);
-
-			is_busy |= other->status != VS_FINISHED && !other->unseen &&
-				   (other->free_thread || !other->waits.all.len);
-		}
-	}
-	free(is_awaited);
-	return is_busy;
-}
-
+/* Ranks that are held up by one that computes are for the analyzer of stalls. */
 static bool is_hung(const struct vs_state *state)
 {
 	const struct vs_job *job = state->job;
 	int64_t bar = MAX(job->live ? LIVE_PATIENCE : 2 * state->patience, 2 * job->longest_call);
-	bool hung = false;
+	bool hung = false, is_busy = false;
 
-	VS_EACH(rank, state->ranks)
+	VS_EACH(rank, state->ranks) {
 		hung |= rank->stuck && rank->until - MAX(rank->idle_since, job->progress) >= bar;
-	return vs_was_ended_for_waiting(job) || (hung && !waits_on_a_busy_rank(state));
+		is_busy |= rank->waiter && rank->status != VS_FINISHED && !rank->unseen &&
+			   (rank->free_thread || !rank->waits.all.len);
+	}
+	return vs_was_ended_for_waiting(job) || (hung && !is_busy);
 }
 
 /* Cycles and mismatches are looked for only among operations that the model has, and follows. */

@@ -1,5 +1,7 @@
 #include "analyzers/mpi/mismatch.h"
 
+#include <sys/param.h>
+
 #define NO_OPINION INT64_MIN
 
 static bool votes(const struct vs_part *part)
@@ -228,27 +230,6 @@ static void blame_minority(const struct vs_collective *collective, struct vs_mis
 	mismatch->other_bytes = opinion(&collective->parts[mismatch->other], VS_OVER_SIZE);
 }
 
-static int64_t time_of(const struct vs_collective *collective, const struct vs_mismatch *mismatch)
-{
-	const struct vs_part *parts = collective->parts, *first = NULL;
-	int64_t time = parts[mismatch->one].at.time;
-
-	if (parts[mismatch->other].at.time > time)
-		time = parts[mismatch->other].at.time;
-	for (int member = 0; !mismatch->by_pair && member < collective->comm->size; member++)
-		if (opinion(&parts[member], mismatch->over) != NO_OPINION &&
-		    (!first || parts[member].at.time < first->at.time))
-			first = &parts[member];
-	for (int member = 0; first && member < collective->comm->size; member++) {
-		int64_t value = opinion(&parts[member], mismatch->over);
-
-		if (value != NO_OPINION && value != opinion(first, mismatch->over) &&
-		    parts[member].at.time < time)
-			time = parts[member].at.time;
-	}
-	return time;
-}
-
 struct vs_mismatch vs_find_mismatch(const struct vs_collective *collective)
 {
 	struct vs_mismatch mismatch = { .over = vs_dispute_in(collective) };
@@ -259,6 +240,7 @@ struct vs_mismatch vs_find_mismatch(const struct vs_collective *collective)
 		blame_by_pairs(collective, &mismatch);
 	else if (mismatch.over != VS_OVER_SIZE || !blame_contradictions(collective, &mismatch))
 		blame_minority(collective, &mismatch);
-	mismatch.time = time_of(collective, &mismatch);
+	mismatch.time = MAX(collective->parts[mismatch.one].at.time,
+			    collective->parts[mismatch.other].at.time);
 	return mismatch;
 }

@@ -13,7 +13,7 @@ struct vs_mismatch {
 	int64_t one_bytes, other_bytes;
 	bool by_pair; /* the sizes are of what `one` sends to `other`, and `other` expects */
 	bool close;   /* the members that are absent could have turned the vote */
-	int64_t time; /* when the second opinion was given */
+	int64_t time; /* when both of those had spoken */
 };
 
 /* Cheap, for every collective of a run. */

@@ -164,9 +164,7 @@ static void describe_near_miss(const struct search *search, struct vs_node *find
 {
 	static const char *const advice[] = {
 		[TAG] = "make the two tags agree",
-		[COMMUNICATOR] =
-			"use one communicator at both ends; a duplicate does not match its "
-			"original",
+		[COMMUNICATOR] = "use one communicator at both ends, and not its duplicate",
 		[PEER] = "check how the destination and the source are computed",
 	};
 	const struct vs_rank *sender = vs_rank_of(pair->send->at.process);
@@ -203,8 +201,13 @@ static void describe_absence(struct vs_node *finding, const struct vs_op *op)
 	else
 		VS_SAY(finding, "%s asked for %s, but %s finalized without sending it", who,
 		       vs_op_phrase(finding->pool, op), other);
-	finding->advice = "check that both ends count the same number of messages; cancel and "
-			  "complete a receive that is no longer needed";
+	finding->advice =
+		vs_text(finding->pool,
+			"check its %s, and that both ends count the same number of messages%s",
+			op->kind == VS_SEND ? "destination" : "source",
+			op->kind == VS_SEND || !vs_rank_of(op->at.process)->done
+				? ""
+				: "; cancel a receive that is no longer needed");
 }
 
 static struct vs_node *report(struct search *search, const struct pair *pair, int64_t time)

@@ -28,27 +28,15 @@ static const struct vs_thread *busiest_thread(const struct vs_rank *rank,
 	return main_thread;
 }
 
-struct victims {
-	struct vs_processes ranks;
-	const char *text;
-};
-
-struct stall {
-	const struct vs_rank *rank;
-	const struct vs_thread *thread;
-	int64_t away;
-	const char *victims; /* "ranks 1 and 2 wait" */
-};
-
 static const char *runtime_of(const struct vs_process *process)
 {
 	return process->runtime.layer ? process->runtime.layer->title : "all recorded calls";
 }
 
-static void report(struct vs_graph *graph, const struct stall *stall)
+static void report(struct vs_graph *graph, const struct vs_rank *rank,
+		   const struct vs_thread *thread, int64_t away)
 {
-	const struct vs_rank *rank = stall->rank;
-	const struct vs_thread *busy = busiest_thread(rank, stall->thread);
+	const struct vs_thread *busy = busiest_thread(rank, thread);
 	char state = state_of(rank, busy);
 	struct vs_node *node = vs_add_fault(graph,
 					    is_stopped(state) ? VS_STALLED_STOPPED
@@ -67,14 +55,14 @@ static void report(struct vs_graph *graph, const struct stall *stall)
 	vs_cite(node, &seen, "thread state", doing);
 	if (rank->waits.all.len)
 		vs_cite_wait(node, rank->waits.all.at, rank->until);
-	else if (stall->thread)
-		vs_cite_call(node, &stall->thread->last_call, "its last call");
-	VS_SAY(node, "%s is %s%s, and %s for it", rank->process->name,
+	else if (thread)
+		vs_cite_call(node, &thread->last_call, "its last call");
+	VS_SAY(node, "%s is %s%s, and %s waits for it", rank->process->name,
 	       vs_placed(pool, doing, &seen),
 	       is_stopped(state) ? ""
-				 : vs_text(pool, ", %s outside %s", vs_duration(pool, stall->away),
+				 : vs_text(pool, ", %s outside %s", vs_duration(pool, away),
 					   runtime_of(rank->process)),
-	       stall->victims);
+	       rank->waiter->name);
 	node->advice =
 		is_stopped(state)
 			? "find who stopped it: a debugger, a terminal or the program itself; "
@@ -86,7 +74,7 @@ static void report(struct vs_graph *graph, const struct stall *stall)
 	vs_link(node, vs_rank_node(graph, rank->process), VS_ACCOUNT, "that is where it stays");
 }
 
-static void examine(struct vs_graph *graph, const struct vs_rank *rank, const char *victims)
+static void examine(struct vs_graph *graph, const struct vs_rank *rank)
 {
 	const struct vs_thread *thread = rank->free_thread ?: vs_main_thread(rank->process);
 	bool has_called = thread && thread->last_call.process;
@@ -99,52 +87,25 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank, const ch
 		return;
 	if (stopped || (state_of(rank, thread) &&
 			(away > usual / 2 * 3 || vs_was_ended_for_waiting(graph->state->job))))
-		report(graph, &(struct stall){ rank, thread, away, victims });
+		report(graph, rank, thread, away);
 	else
-		VS_PUSH(graph->notes, vs_text(pool, "%s for %s, which has been outside %s for %s%s",
-					      victims, rank->process->name,
-					      runtime_of(rank->process), vs_duration(pool, away),
-					      usual ? vs_text(pool, "; earlier it took %s there",
-							      vs_duration(pool, usual))
-						    : ""));
+		VS_PUSH(graph->notes,
+			vs_text(pool, "%s waits for %s, which has been outside %s for %s%s",
+				rank->waiter->name, rank->process->name, runtime_of(rank->process),
+				vs_duration(pool, away),
+				usual ? vs_text(pool, "; earlier it took %s there",
+						vs_duration(pool, usual))
+				      : ""));
 }
 
-/* Each rank's victims are those of the set of suppliers that the most stuck ranks wait for. */
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	struct victims *waiters = vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(*waiters));
-	struct victims **victims = vs_alloc(state->job->processes.len, sizeof(void *));
-
-	VS_EACH(need, state->needs.all)
-		if (need->wait->at.in_call && vs_rank_of(need->wait->at.process)->stuck)
-			vs_processes_add(&waiters[need->from->number].ranks,
-					 need->wait->at.process);
-	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {
-		struct victims *own = &waiters[suppliers->number];
-
-		own->text = vs_join(&graph->pool, vs_ranks_name(&graph->pool, &own->ranks), " ",
-				    vs_agree(&own->ranks, "waits", "wait"));
-		VS_EACH(process, suppliers->ranks.all) {
-			struct victims **most = &victims[(*process)->number];
-
-			if (own->ranks.all.len > (*most ? (*most)->ranks.all.len : 0) &&
-			    (own->ranks.all.len > 1 || own->ranks.all.at[0] != *process))
-				*most = own;
-		}
-	}
-	VS_EACH(rank, state->ranks) {
-		struct victims *own = victims[rank->process->number];
-
-		if (own && !rank->unseen && !rank->done && rank->gone == VS_NEVER &&
+	VS_EACH(rank, state->ranks)
+		if (rank->waiter && !rank->unseen && !rank->done && rank->gone == VS_NEVER &&
 		    rank->status != VS_FINISHED &&
 		    (rank->free_thread || !rank->waits.all.len ||
 		     is_stopped(state_of(rank, vs_main_thread(rank->process)))))
-			examine(graph, rank, own->text);
-	}
-	for (size_t i = 0; i < vs_map_count(&state->needs.suppliers); i++)
-		vs_processes_clear(&waiters[i].ranks);
-	free(waiters);
-	free(victims);
+			examine(graph, rank);
 }
 
 const struct vs_analyzer vs_stalls_analyzer = { .conclude = conclude };

@@ -23,16 +23,6 @@ static struct vs_node *begin(const struct waiter *waiter, enum vs_kind kind, boo
 	return finding;
 }
 
-static const char *who(const struct waiter *waiter)
-{
-	return waiter->rank->process->name;
-}
-
-static const char *waiting_there(const struct waiter *waiter, const struct vs_entries *entries)
-{
-	return vs_counted(&waiter->graph->pool, (int64_t)entries->count, "completion");
-}
-
 /*
  * Whether the rank has armed another CQ of the channel since it last attended to this one; or if it
  * never armed this one, since it last attended to any.
@@ -92,8 +82,8 @@ static void report_asleep(const struct waiter *waiter, const struct vs_cq *cq,
 	} else {
 		why = "the entry came before the arming, which raises no event for it";
 	}
-	VS_SAY(finding, "%s sleeps while its CQ holds %s: %s", who(waiter),
-	       waiting_there(waiter, entries), why);
+	VS_SAY(finding, "%s sleeps while its CQ holds %s: %s", waiter->rank->process->name,
+	       vs_counted(finding->pool, (int64_t)entries->count, "completion"), why);
 	finding->advice =
 		"after each event, arm the CQ, then poll until it is empty, and only then "
 		"wait again";
@@ -206,9 +196,9 @@ static bool examine_other_cqs(const struct waiter *waiter, bool is_hopeless)
 		vs_cite_entry(finding, &entries, "it completes on the other CQ");
 		vs_cite(finding, &cq->created, "ibv_create_cq", "the other CQ");
 		VS_SAY(finding, "%s waits on a CQ %s, while another of its CQs holds %s of %s",
-		       who(waiter),
+		       waiter->rank->process->name,
 		       is_hopeless ? "on which nothing can complete" : "that stays empty",
-		       waiting_there(waiter, &entries),
+		       vs_counted(finding->pool, (int64_t)entries.count, "completion"),
 		       entries.first_is_message ? "a receive" : "a send");
 		finding->advice = "sends complete on the QP's send_cq and receives on its recv_cq; "
 				  "wait on that one";
@@ -238,11 +228,11 @@ static bool examine_unsignaled(const struct waiter *waiter, bool is_hopeless)
 	    (!is_hopeless && may_await_a_reply(waiter, qp)))
 		return false;
 	finding = begin(waiter, VS_AWAITS_UNSIGNALED, is_hopeless);
-	vs_cite(finding, &send->at, "ibv_post_send", vs_send_text(&waiter->graph->pool, qp, send));
+	vs_cite(finding, &send->at, "ibv_post_send", vs_send_text(finding->pool, qp, send));
 	VS_SAY(finding,
 	       "%s waits on its send CQ, but its last send was posted without "
 	       "IBV_SEND_SIGNALED and makes no completion",
-	       who(waiter));
+	       waiter->rank->process->name);
 	finding->ruled_out = is_hopeless ? "any other request that could complete there" : NULL;
 	finding->advice = "signal the send that is waited for, or create the QP with sq_sig_all";
 	return true;
@@ -294,8 +284,8 @@ static bool examine_discarded(const struct waiter *waiter, const struct vs_qp *q
 	VS_CITE(finding, &gone->at, gone->how == VS_RESET ? "ibv_modify_qp" : "ibv_destroy_qp",
 		"QP 0x%x%s", qp->qpn, gone->how == VS_RESET ? " -> RESET" : "");
 	VS_SAY(finding, "%s %s QP 0x%x with %s open, and waits for completions that were discarded",
-	       who(waiter), gone->how == VS_RESET ? "reset" : "destroyed", qp->qpn,
-	       vs_counted(&waiter->graph->pool, (int64_t)(of_sends ? gone->sends : gone->receives),
+	       waiter->rank->process->name, gone->how == VS_RESET ? "reset" : "destroyed", qp->qpn,
+	       vs_counted(finding->pool, (int64_t)(of_sends ? gone->sends : gone->receives),
 			  of_sends ? "signaled send" : "receive"));
 	finding->advice =
 		"move the QP to IBV_QPS_ERR first, and poll until all its requests are flushed";
@@ -317,8 +307,8 @@ static bool examine_unflushed(const struct waiter *waiter, const struct vs_qp *q
 	VS_SAY(finding,
 	       "%s waits on the CQ of QP 0x%x, which never went to the error state after its "
 	       "disconnect, so no flush comes for its %s",
-	       who(waiter), qp->qpn,
-	       vs_counted(&waiter->graph->pool, (int64_t)qp->receives.open.count, "receive"));
+	       waiter->rank->process->name, qp->qpn,
+	       vs_counted(finding->pool, (int64_t)qp->receives.open.count, "receive"));
 	finding->advice = "call rdma_disconnect at both ends; a QP that was not made by "
 			  "rdma_create_qp must be moved "
 			  "to IBV_QPS_ERR with ibv_modify_qp";

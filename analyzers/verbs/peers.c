@@ -71,24 +71,22 @@ static struct vs_node *begin(const struct vs_check *check, enum vs_kind kind,
 	return finding;
 }
 
-static const char *sender_name(const struct vs_check *check)
-{
-	return check->here->rtr.process->name;
-}
-
 static bool examine_closed(struct vs_check *check, const struct vs_qp *qp,
 			   const struct vs_mark *closed, enum vs_closing how)
 {
 	struct vs_node *finding;
+	bool is_later;
 
 	if (!closed->process || !sent_after(check, closed->time))
 		return false;
+	is_later = check->send->at.time > closed->time;
 	finding = begin(check, closings[how].kind, qp);
 	vs_may_be_clean_up(finding, closed, check->transfer->time);
 	VS_CITE(finding, closed, closings[how].call, "QP 0x%x", qp->qpn);
 	vs_explain(finding, check);
-	VS_SAY(finding, "%s %s QP 0x%x while %s still had a send for it", closed->process->name,
-	       closings[how].deed, qp->qpn, sender_name(check));
+	VS_SAY(finding, "%s %s QP 0x%x %s %s %s", closed->process->name, closings[how].deed,
+	       qp->qpn, is_later ? "before" : "while", check->here->rtr.process->name,
+	       is_later ? "sent to it" : "still had a send for it");
 	finding->advice = "take a QP down only after both ends have agreed that all their sends "
 			  "have completed";
 	return true;
@@ -113,7 +111,7 @@ static bool examine_exit(struct vs_check *check, const struct vs_qp *qp)
 		"with QP 0x%x still open", qp->qpn);
 	vs_explain(finding, check);
 	VS_SAY(finding, "%s exited while %s still had a send for it", process->name,
-	       sender_name(check));
+	       check->here->rtr.process->name);
 	finding->advice = "let a rank leave only after its peers have said that they are done; its "
 			  "exit destroys its QPs";
 	return true;
@@ -137,7 +135,7 @@ static void examine_broken(struct vs_check *check, const struct vs_connection *t
 	vs_explain(finding, check);
 	finding->confidence = VS_LIKELY;
 	VS_SAY(finding, "%s entered the error state, and %s's send to it failed",
-	       vs_qp_name(check->pool, there->qp), sender_name(check));
+	       vs_qp_name(check->pool, there->qp), check->here->rtr.process->name);
 	finding->ruled_out = "a call of its own process; a bad key or length in what it was sent";
 	finding->advice = "look for a fault of the device in that host's kernel log";
 }
@@ -177,7 +175,8 @@ static void report_not_ready(struct vs_check *check, const struct vs_qp *qp,
 	vs_explain(finding, check);
 	if (finding->is_unfelt && vs_is_held(vs_rank_of(qp->created.process)))
 		vs_explain_wait(finding, qp->created.process);
-	VS_SAY(finding, "%s sent to %s, which %s", sender_name(check), vs_qp_name(pool, qp),
+	VS_SAY(finding, "%s sent to %s, which %s", check->here->rtr.process->name,
+	       vs_qp_name(pool, qp),
 	       late ? vs_text(pool, "reached RTR only %s later", vs_duration(pool, delay))
 		    : "never reached RTR");
 	if (retry_span(here) && here->qp->type == IBV_QPT_RC)

@@ -20,6 +20,8 @@ static const struct vs_wqe *starved_message(const struct vs_transfer *transfer)
 	    here->rtr.process->lost || to->rtr.process->lost ||
 	    vs_receive_queue(to->qp)->is_partial)
 		return NULL;
+	if (to->closed.process && to->closed.time < transfer->send->at.time)
+		return NULL;
 	while (vs_next_delivery(to, &delivery)) {
 		if (delivery.receive && delivery.receive->at.time < transfer->time)
 			continue;

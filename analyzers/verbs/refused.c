@@ -10,8 +10,11 @@ struct vs_node *vs_report_refusal(struct vs_graph *graph, const struct vs_refusa
 				  int64_t time)
 {
 	struct vs_node *finding = vs_add_omission(graph, VS_NO_KIND, refusal->at.process, time);
+	const struct vs_rank *rank = vs_rank_of(refusal->at.process);
 	struct vs_pool *pool = &graph->pool;
 
+	if (rank && vs_is_retried(refusal, rank->until))
+		finding->confidence = VS_PROVEN;
 	if (refusal->qp)
 		vs_blame_qp(finding, refusal->qp);
 	else
@@ -158,8 +161,6 @@ static void examine(const struct vs_rank *rank, struct vs_graph *graph)
 			vs_explain_wait(finding, rank->process);
 	} else if (holding) {
 		finding = report(graph, holding, VS_NEVER);
-		if (vs_is_retried(holding, rank->until))
-			finding->confidence = VS_PROVEN;
 		vs_explain_wait(finding, rank->process);
 	}
 }

@@ -210,7 +210,8 @@ void vs_word_refused_post(struct vs_node *finding, const struct vs_state *state,
 			word_full_send_queue(finding, refusal);
 		else
 			word_full_receive_queue(finding, state, refusal);
-		finding->ruled_out = "too many SGEs; too much inline data";
+		finding->ruled_out =
+			post->is_send ? "too many SGEs; too much inline data" : "too many SGEs";
 		vs_doubt(finding, !is_full);
 	} else if (refusal->qp && refusal->qp_state > IBV_QPS_RTS) {
 		finding->kind = VS_POST_QP_STATE;

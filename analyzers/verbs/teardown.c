@@ -55,7 +55,7 @@ void vs_word_refused_teardown(struct vs_node *finding, const struct vs_refusal *
 		VS_SAY(finding, "%s; before that, %s", finding->summary, cite_busy(finding, first));
 	finding->advice =
 		"destroy objects in the reverse order of their making: QPs before their CQs and "
-		"SRQ, and regions before their PD; and check what each call returns";
+		"SRQ, and regions before their PD; check what each call returns";
 	/* It may have been on its way out anyway, and a failure makes programs clean up in a hurry.
 	 */
 	finding->reacts = VS_TO_JOB;

@@ -327,6 +327,8 @@ bool vs_watch_job(struct vs_watch *watch)
 	};
 	if (await_end(watch, &trigger)) {
 		announce_end(watch, trigger);
+		/* Once another host has ended its ranks, the launcher may pass on no more. */
+		vs_hear_members(&watch->members, &watch->ranks);
 		end_job(watch, trigger);
 	}
 	while (watch->recording.detached && !is_over(watch))

@@ -8,7 +8,7 @@
 
 struct vs_counter {
 	struct vs_mark at;
-	char device[IBV_SYSFS_NAME_MAX], name[64];
+	char device[64], name[64];
 	uint8_t port;
 	uint64_t rise;
 };

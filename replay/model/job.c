@@ -295,7 +295,9 @@ void vs_job_apply(struct vs_job *job, const struct vs_event *event)
 	job->events += !is_repeat && !(event->may_repeat && event->id == VS_EV_restated);
 	if (event->time > job->now)
 		job->now = event->time;
-	job->joined = (struct vs_joined){ .at = { process, event->time, event->as.head.seq } };
+	job->joined = (struct vs_joined){
+		.at = { .process = process, .time = event->time, .seq = event->as.head.seq }
+	};
 	job->lost += event->lost;
 	job->wrapped += event->wrapped;
 	process->latest = job->joined.at;

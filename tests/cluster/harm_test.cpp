@@ -29,7 +29,8 @@ TEST(Consumer, KilledLeavesFilesThatTheRingDropsWithoutDamage)
 	const std::string job = vs::mpirun(2, "--quiet marathon exchange 20000 well");
 
 	dir.write("job", TO_CONSUMER + job +
-				 " &\nuntil ls t/job/events-1/ust/uid/*/*/traffic_0_2; do "
+				 " &\nuntil ls t/job/events-1/ust/uid/*/*/traffic_0_* | grep -qv "
+				 "'_[01]$'; do "
 				 "sleep 0.01; done; to_consumer KILL; wait\n");
 	dir.record("t", "bash job", "--ring 256K --lossless");
 	vs::Json verdict = dir.diagnose("t");

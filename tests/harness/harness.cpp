@@ -207,6 +207,13 @@ std::string missing_guest()
 	return result.status ? "no Soft-RoCE guest: " + result.err : "";
 }
 
+bool may_skip()
+{
+	const char *strict = getenv("VERBSCOPE_NO_SKIPS");
+
+	return !strict || std::string(strict) != "1";
+}
+
 std::string missing_program(const std::string &name)
 {
 	std::string line = "command -v " + quote(name);

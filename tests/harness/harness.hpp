@@ -26,11 +26,13 @@ extern "C" {
 #include "tests/harness/command.h"
 }
 
-// Skips the test if `reason`, a std::string, is not empty.
+// Skips the test if `reason`, a std::string, is not empty. With VERBSCOPE_NO_SKIPS=1 it fails it.
 #define VS_SKIP_IF(reason) \
 	do { \
-		if (const std::string why_ = (reason); !why_.empty()) \
+		if (const std::string why_ = (reason); !why_.empty()) { \
+			ASSERT_TRUE(vs::may_skip()) << "cannot run: " << why_; \
 			GTEST_SKIP() << why_; \
+		} \
 	} while (0)
 
 namespace vs
@@ -113,6 +115,7 @@ struct Mpi {
 	std::string soft_roce; // "NAME=value ...", to go before a command in the guest
 };
 
+bool may_skip();
 // Reasons for VS_SKIP_IF, or "".
 std::string missing_guest();
 std::string missing_program(const std::string &name);

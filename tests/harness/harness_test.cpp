@@ -2,6 +2,7 @@
 #include "tests/harness/harness.hpp"
 
 #include <csignal>
+#include <gtest/gtest-spi.h>
 
 static bool is_alive(const std::string &pid)
 {
@@ -53,4 +54,15 @@ TEST(Harness, RefusesMissingJsonMembers)
 	EXPECT_EQ(json["ranks"].nums(), (std::vector<long long>{ 1, 2 }));
 	EXPECT_THROW(json["rank"], std::runtime_error);
 	EXPECT_THROW(json["ranks"].str(), std::runtime_error);
+}
+
+static void lack_something()
+{
+	VS_SKIP_IF("no such tool");
+}
+
+TEST(Harness, FailsATestThatCannotRunWhereSkipsAreForbidden)
+{
+	setenv("VERBSCOPE_NO_SKIPS", "1", 1);
+	EXPECT_FATAL_FAILURE(lack_something(), "cannot run: no such tool");
 }

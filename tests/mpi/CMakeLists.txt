@@ -6,7 +6,7 @@ vs_add_test_program(mpi-crossing SOURCES ${strain} jobs/crossing.c
 set_target_properties(mpi-crossing PROPERTIES ENABLE_EXPORTS ON)
 
 vs_add_test(mpi_test quick SOURCES calls_test.cpp mpirun_test.cpp LIBRARIES vs_e2e)
-vs_add_test(mpi_full_test full
+vs_add_test(mpi_full_test full SPINS
             SOURCES classics_test.cpp demos_test.cpp programs_test.cpp transport_test.cpp
             LIBRARIES vs_e2e)
 vs_add_test(mpi_soft_roce guest SOURCES soft_roce_test.cpp LIBRARIES vs_e2e)

@@ -10,7 +10,7 @@ vs_add_test_program(announce MODULE SOURCES jobs/announce.c LIBRARIES ${CMAKE_DL
 configure_file(jobs/pair ${VS_PROGRAMS_DIR}/soft-pair COPYONLY)
 
 vs_add_test(softdev_test quick SOURCES command_test.cpp conformance_test.cpp LIBRARIES vs_e2e)
-vs_add_test(softdev_full_test full
+vs_add_test(softdev_full_test full SPINS
             SOURCES cases_test.cpp faults_test.cpp mpi_test.cpp scale_test.cpp stock_test.cpp
             LIBRARIES vs_e2e)
 vs_add_test(softdev_soft_roce guest SOURCES soft_roce_test.cpp LIBRARIES vs_e2e)

@@ -277,7 +277,7 @@ TEST_F(Parts, AProcessWithoutItsStartIsABlindSpot)
 	chat({ 7 });
 	chat({ 0 });
 	finish();
-	EXPECT_EQ(verdict["outcome"].str(), "unknown");
+	EXPECT_EQ(finding(), "unexplained unexplained");
 	EXPECT_THAT(verdict["coverage"]["blind_spots"].dump(),
 		    HasSubstr("beginning of process 107"));
 }

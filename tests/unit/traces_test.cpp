@@ -279,7 +279,8 @@ TEST_F(Traces, FlippedBytesNeverCrashTheReader)
 
 TEST_F(Traces, TheirTextCannotDriveATerminal)
 {
-	dir.must(R"(LC_ALL=C sed -i 's/node1/\x1b[2J\xff/g' wrong-qpn/job/ust/pid/*/setup_0)");
+	dir.must(
+		R"(LC_ALL=C sed -i 's/node1\|qpn-j/\x1b[2J\xff/g' wrong-qpn/job/ust/pid/*/setup_0)");
 	for (const char *command : { "diagnose", "diagnose --json", "replay", "replay --at end" }) {
 		std::string out = dir.run("verbscope " + std::string(command) + " wrong-qpn").out;
 

@@ -140,11 +140,10 @@ static void cover_worlds(struct vs_coverage *coverage, const struct vs_job *job)
 			missing += !(*world)->ranks[rank];
 		coverage->lacks_ranks |= (*world)->size > ranks;
 		if (missing)
-			VS_BLIND_SPOT(
-				coverage, VS_EVENTS_MISSING,
-				"%d of the %d ranks of MPI_COMM_WORLD were not seen to return "
-				"from MPI_Init",
-				missing, (*world)->size);
+			VS_BLIND_SPOT(coverage, VS_EVENTS_MISSING,
+				      "%d of the %d ranks of MPI_COMM_WORLD %s not seen to return "
+				      "from MPI_Init",
+				      missing, (*world)->size, missing == 1 ? "was" : "were");
 	}
 }
 
