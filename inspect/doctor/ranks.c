@@ -1,6 +1,7 @@
 /* Sets the ranks' cards side by side: what most of them get, who differs, and who has a problem. */
 #include "inspect/doctor/checkup.h"
 #include "replay/model/names.h"
+#include "replay/model/processes.h"
 
 #include <string.h>
 
@@ -204,7 +205,7 @@ void vs_compare_ranks(struct vs_checkup *checkup, const struct vs_card *cards, s
 	struct vs_map hosts = { 0 };
 
 	for (size_t rank = 0; rank < count; rank++) {
-		c.ranks[rank].rank = (int)rank;
+		vs_set_rank(&c.ranks[rank], (int)rank);
 		if (cards[rank].is_heard)
 			vs_map_put(&hosts,
 				   VS_KEY(vs_digest(cards[rank].host, strlen(cards[rank].host))),

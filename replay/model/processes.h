@@ -18,8 +18,10 @@ struct vs_process *vs_next_rank(const struct vs_job *job, const struct vs_proces
 	for (struct vs_process * (process) = vs_next_rank(job, NULL); (process); \
 	     (process) = vs_next_rank(job, process))
 
-/* For the rest of replay/. */
+/* It names the process too. */
 void vs_set_rank(struct vs_process *process, int rank);
+
+/* For the rest of replay/. */
 /* A rank that only its host's heartbeat tells of, unless the job has one of that number. */
 void vs_add_absent_rank(struct vs_job *job, struct vs_host *host, int64_t rank);
 /* Its last events are not in the trace; at least so many. */
