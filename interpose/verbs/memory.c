@@ -5,6 +5,7 @@
 #include "interpose/verbs/pinning.h"
 
 #include <errno.h>
+#include <string.h>
 
 void vs_adopt_pd(void *record, const void *caller)
 {
@@ -159,6 +160,50 @@ VS_EXPORT struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, s
 	struct ibv_mr *mr = VS_REAL(ibv_reg_dmabuf_mr)(pd, offset, length, iova, fd, access);
 
 	return registered(mr, pd, REGION(REG_DMABUF_MR, offset, length, iova, access), VS_CALLER);
+}
+
+/* How struct ibv_mr_init_attr begins, in every library that has it. */
+struct region_attr {
+	size_t length;
+	int access;
+	uint64_t comp_mask, iova;
+	void *addr;
+	int fd;
+	uint64_t fd_offset;
+};
+
+/* As the older verb that does the same, so that the trace tells host memory from a DMA-buf. */
+static struct vs_ev_mr_reg describe_region(const struct ibv_mr_init_attr *given)
+{
+	enum { HAS_IOVA = 1 << 0, HAS_ADDR = 1 << 1, HAS_FD = 1 << 2, HAS_FD_OFFSET = 1 << 3 };
+	struct region_attr attr = { 0 };
+	uint64_t addr, iova;
+
+	if (given)
+		memcpy(&attr, given, sizeof(attr));
+	addr = attr.comp_mask & HAS_ADDR ? (uintptr_t)attr.addr : 0;
+	iova = attr.comp_mask & HAS_IOVA ? attr.iova : addr;
+	if (attr.comp_mask & HAS_FD)
+		return *REGION(REG_DMABUF_MR, attr.comp_mask & HAS_FD_OFFSET ? attr.fd_offset : 0,
+			       attr.length, iova, attr.access);
+	return *REGION(REG_MR, addr, attr.length, iova, attr.access);
+}
+
+VS_EXPORT struct ibv_mr *ibv_reg_mr_ex(struct ibv_pd *pd, struct ibv_mr_init_attr *mr_init_attr)
+{
+	/* First, since the library may write to the attributes. */
+	struct vs_ev_mr_reg event = describe_region(mr_init_attr);
+	struct ibv_mr *mr = VS_WRAPPING(VS_REAL(ibv_reg_mr_ex)(pd, mr_init_attr));
+
+	return registered(mr, pd, &event, VS_CALLER);
+}
+
+VS_EXPORT struct ibv_mr *ibv_reg_buf_mr(struct ibv_pd *pd, struct ibv_buf *buf, void *addr,
+					size_t length, int access)
+{
+	struct ibv_mr *mr = VS_WRAPPING(VS_REAL(ibv_reg_buf_mr)(pd, buf, addr, length, access));
+
+	return registered(mr, pd, REGION(REG_MR, addr, length, addr, access), VS_CALLER);
 }
 
 VS_EXPORT struct ibv_mr *ibv_import_mr(struct ibv_pd *pd, uint32_t mr_handle)

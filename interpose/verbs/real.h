@@ -9,6 +9,13 @@
 #undef ibv_reg_mr
 #undef ibv_reg_mr_iova
 
+/* A job's library may be newer than the headers that we were built with. */
+struct ibv_buf;
+struct ibv_mr_init_attr;
+struct ibv_mr *ibv_reg_mr_ex(struct ibv_pd *pd, struct ibv_mr_init_attr *mr_init_attr);
+struct ibv_mr *ibv_reg_buf_mr(struct ibv_pd *pd, struct ibv_buf *buf, void *addr, size_t length,
+			      int access);
+
 /* Name, symbol version, and how it fails: a NULL `object`, an error `code`, a negative `count`. */
 /* clang-format off */
 #define VS_VERBS_QUERIES(X) \
@@ -26,6 +33,7 @@
 	X(ibv_dealloc_pd, "1.1", code) X(ibv_unimport_pd, "1.10", code) \
 	X(ibv_reg_mr, "1.1", object) X(ibv_reg_mr_iova, "1.7", object) \
 	X(ibv_reg_mr_iova2, "1.8", object) X(ibv_reg_dmabuf_mr, "1.12", object) \
+	X(ibv_reg_mr_ex, "1.15", object) X(ibv_reg_buf_mr, "1.17", object) \
 	X(ibv_import_mr, "1.10", object) X(ibv_rereg_mr, "1.1", code) \
 	X(ibv_dereg_mr, "1.1", code) X(ibv_unimport_mr, "1.10", code) \
 	X(ibv_create_comp_channel, "1.0", object) X(ibv_destroy_comp_channel, "1.0", code) \

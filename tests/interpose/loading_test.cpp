@@ -69,9 +69,13 @@ TEST(Library, HasTheSymbolVersionsOfRdmaCore)
 {
 	std::string real = "$(pkg-config --variable=libdir libibverbs)/lib{ibverbs,rdmacm}.so.1";
 	std::string ours = exports_of(PRELOAD) + " | grep -E '^(ibv|rdma)_'";
+	// As rdma-core 65 has them. The installed one may be older.
+	std::string newer = " -e ibv_reg_mr_ex@@IBVERBS_1.15 -e ibv_reg_buf_mr@@IBVERBS_1.17";
 
 	EXPECT_GT(words(ours).size(), 70);
-	EXPECT_EQ(words("LC_ALL=C comm -23 <(" + ours + ") <(" + exports_of(real) + ")"),
+	EXPECT_EQ(words(ours + " | grep -Fx" + newer).size(), 2);
+	EXPECT_EQ(words("LC_ALL=C comm -23 <(" + ours + " | grep -Fxv" + newer + ") <(" +
+			exports_of(real) + ")"),
 		  Strings{});
 }
 

@@ -487,6 +487,27 @@ struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length, int acce
 	return ibv_reg_mr_iova2(pd, addr, length, (uintptr_t)addr, access);
 }
 
+/* It passes no other verb, and spoils the attributes. */
+struct ibv_mr *ibv_reg_mr_ex(struct ibv_pd *pd, struct ibv_mr_init_attr *mr_init_attr)
+{
+	struct mock_mr_attr *attr = (struct mock_mr_attr *)mr_init_attr;
+	uint32_t key = ++last_number;
+
+	attr->access = 0;
+	if (!(attr->comp_mask & (MOCK_MR_ADDR | MOCK_MR_FD)))
+		return refuse(EINVAL);
+	return NEW(struct ibv_mr, pd->context, pd, attr->addr, attr->length, .lkey = key,
+		   .rkey = key + 0x100);
+}
+
+struct ibv_mr *ibv_reg_buf_mr(struct ibv_pd *pd, struct ibv_buf *buf, void *addr, size_t length,
+			      int access)
+{
+	struct mock_mr_attr attr = { length, access, MOCK_MR_ADDR, .addr = addr, .buf = buf };
+
+	return ibv_reg_mr_ex(pd, (struct ibv_mr_init_attr *)&attr);
+}
+
 struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *srq_init_attr)
 {
 	srq_init_attr->attr.max_wr += GRANTED_EXTRA;

@@ -14,9 +14,9 @@ class Names : public testing::Test
 			     "{ printf '#define NAMES(X)'; nm -D --defined-only preload.so |"
 			     " awk '$2 == \"T\" && $3 ~ /^(P?MP?I|ibv_|rdma_|ompi_)/"
 			     " {sub(/@.*/, \"\", $3); printf \" X(%s)\", $3}'; echo; } >names.h");
-		for (const char *name :
-		     { "MPI_Bcast_c", "PMPI_Isendrecv", "PMIx_Abort", "rdma_connect",
-		       "MPIR_Err_return_comm", "ompi_errhandler_invoke" })
+		for (const char *name : { "MPI_Bcast_c", "PMPI_Isendrecv", "PMIx_Abort",
+					  "rdma_connect", "ibv_reg_mr_ex", "ibv_reg_buf_mr",
+					  "MPIR_Err_return_comm", "ompi_errhandler_invoke" })
 			ASSERT_TRUE(vs::contains(job.dir.read("names.h"), name)) << name;
 		library("libsmall.so", "small_mpi.c");
 	}
@@ -131,6 +131,18 @@ TEST_F(Names, APlugInThatNeedsAMissingOneIsRefused)
 	library("newer.so", "caller.c", "-DFUNCTION=MPI_Session_init -lsmall");
 	program();
 	EXPECT_TRUE(vs::contains(unchanged("refused ./newer.so"), "MPI_Session_init"));
+}
+
+TEST_F(Names, OfNewerVerbsAreMissingBesideAnOlderLibrary)
+{
+	library("libolder.so", "small_mpi.c",
+		"-DMPI_Init=ibv_reg_mr -Wl,--version-script=" +
+			vs::source("interpose/versions.map"));
+	program(source("probe.c") + "-lolder");
+	std::string found = unchanged("");
+
+	EXPECT_TRUE(vs::contains(found, "weak ibv_reg_mr\n"));
+	EXPECT_FALSE(vs::contains(found, "ibv_reg_mr_ex") || vs::contains(found, "ibv_reg_buf_mr"));
 }
 
 TEST_F(Names, UnderSanitizersThatWrapTheCLibrary)

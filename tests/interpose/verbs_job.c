@@ -36,6 +36,33 @@ static void failures(void)
 	MUST(!ibv_alloc_mw(rig.pd, IBV_MW_TYPE_1) && errno == EOPNOTSUPP);
 }
 
+/* Every attribute is set each time, so only the masks tell what counts. */
+static struct ibv_mr *register_by_mask(struct ibv_pd *pd, uint64_t mask)
+{
+	struct mock_mr_attr attr = { .length = sizeof(buffer),
+				     .access = IBV_ACCESS_REMOTE_READ,
+				     .comp_mask = mask,
+				     .iova = 7000,
+				     .addr = buffer,
+				     .fd_offset = 512 };
+
+	return ibv_reg_mr_ex(pd, (struct ibv_mr_init_attr *)&attr);
+}
+
+static void newer_regions(void)
+{
+	struct ibv_pd *pd = make_rig(0).pd;
+	struct ibv_mr *mr = register_by_mask(pd, MOCK_MR_ADDR);
+
+	printf("%ju %u %u\n", (uintmax_t)(uintptr_t)buffer, mr->lkey, mr->rkey);
+	MUST(register_by_mask(pd, MOCK_MR_ADDR | MOCK_MR_IOVA));
+	MUST(register_by_mask(pd, MOCK_MR_FD | MOCK_MR_IOVA));
+	MUST(register_by_mask(pd, MOCK_MR_FD | MOCK_MR_FD_OFFSET | MOCK_MR_IOVA));
+	MUST(!register_by_mask(pd, 0) && errno == EINVAL);
+	MUST(ibv_reg_buf_mr(pd, NULL, buffer, 16, IBV_ACCESS_LOCAL_WRITE));
+	MUST(!ibv_dereg_mr(mr));
+}
+
 #define KEEPS_ERRNO(call) \
 	do { \
 		errno = EDOM; \
@@ -283,5 +310,5 @@ int main(int argc, char **argv)
 	return PLAY(argv[1], SCENE(life), SCENE(failures), SCENE(keeps_errno), SCENE(lists),
 		    SCENE(malformed), SCENE(datagram), SCENE(builders), SCENE(polls),
 		    SCENE(extended_cq), SCENE(events), SCENE(two_devices), SCENE(vendor),
-		    SCENE(payloads), SCENE(sites));
+		    SCENE(payloads), SCENE(sites), SCENE(newer_regions));
 }

@@ -61,6 +61,22 @@ TEST(Verbs, FailuresHaveTheirErrors)
 		  Strings{ "ibv_dealloc_pd " + to_string(EBUSY) });
 }
 
+TEST(Verbs, RegionsOfNewerVerbsAreRecordedOnceAsTheOlderOnesAre)
+{
+	Recorded job("verbs-job newer_regions");
+	std::vector<long long> said = job.printed();
+	std::string addr = to_string(said.at(0)), host = "ibv_reg_mr " + addr + " ";
+
+	EXPECT_EQ(job.table("mr_reg", "verb addr iova length access error"),
+		  (Strings{ host + addr + " 64 4 0", host + "7000 64 4 0",
+			    "ibv_reg_dmabuf_mr 0 7000 64 4 0", "ibv_reg_dmabuf_mr 512 7000 64 4 0",
+			    "ibv_reg_mr 0 0 64 4 " + to_string(EINVAL), host + addr + " 16 1 0" }));
+	EXPECT_EQ(job.table("mr_reg", "mr lkey rkey").at(0),
+		  "5 " + to_string(said.at(1)) + " " + to_string(said.at(2)));
+	EXPECT_EQ(job.table("mr_reg", "site").at(5), vs::line_of("verbs_job.c", "ibv_reg_buf_mr"));
+	EXPECT_EQ(job.table("destroy", "verb object"), Strings{ "ibv_dereg_mr 5" });
+}
+
 TEST(Verbs, ErrnoIsKept)
 {
 	EXPECT_EQ(Recorded("verbs-job keeps_errno").all("post_send").size(), 2);
