@@ -390,10 +390,11 @@ READER(unsigned, wc_flags)
 READER(uint32_t, vendor_err)
 READER(uint32_t, byte_len)
 
-static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr)
+struct ibv_cq_ex *mockdv_create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr)
 {
 	struct ibv_cq_ex *cq = (struct ibv_cq_ex *)mockdv_create_cq(context, 1);
 
+	cq->channel = attr->channel;
 	cq->start_poll = start_poll;
 	cq->next_poll = next_poll;
 	cq->end_poll = end_poll;
@@ -432,7 +433,7 @@ struct ibv_context *mockdv_open_device(struct ibv_device *device)
 	context->verbs = (struct verbs_context){
 		.sz = sizeof(context->verbs) - offsetof(struct verbs_context, create_cq_ex),
 		.query_port = (void *)abort,
-		.create_cq_ex = create_cq_ex,
+		.create_cq_ex = mockdv_create_cq_ex,
 		.create_qp_ex = create_qp_ex,
 		.context = { .device = device,
 			     .async_fd = ends[0],

@@ -37,6 +37,8 @@ struct ibv_mr *ibv_reg_buf_mr(struct ibv_pd *pd, struct ibv_buf *buf, void *addr
 /* A vendor's own calls, which pass no symbol of verbs. */
 struct ibv_context *mockdv_open_device(struct ibv_device *device);
 struct ibv_cq *mockdv_create_cq(struct ibv_context *context, int cqe);
+struct ibv_cq_ex *mockdv_create_cq_ex(struct ibv_context *context,
+				      struct ibv_cq_init_attr_ex *attr);
 struct ibv_qp *mockdv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr, bool builders);
 
 /* The device moves the QP to ERR by itself, and raises QP_FATAL. */

@@ -268,6 +268,39 @@ static void vendor(void)
 	MUST(drain(cq) == 1);
 }
 
+/* Takes more completions than the CQ holds, all past the hooks. */
+static struct ibv_cq *poll_vendors_cq(void)
+{
+	struct ibv_context *context = ibv_open_device(ibv_get_device_list(NULL)[0]);
+	struct ibv_cq_init_attr_ex attr = { .cqe = 4, .channel = ibv_create_comp_channel(context) };
+	struct ibv_cq_ex *cq = mockdv_create_cq_ex(context, &attr);
+	struct ibv_qp *qp = make_qp(ibv_alloc_pd(context), ibv_cq_ex_to_cq(cq));
+
+	for (int round = 0; round < cq->cqe; round++) {
+		receive_one(qp, 1);
+		send_bytes(qp, 2, 0);
+		MUST(!ibv_start_poll(cq, &(struct ibv_poll_cq_attr){ 0 }) && !ibv_next_poll(cq));
+		ibv_end_poll(cq);
+	}
+	receive_one(qp, 1);
+	return ibv_cq_ex_to_cq(cq);
+}
+
+static void vendors_cq(void)
+{
+	poll_vendors_cq();
+}
+
+/* It has emptied the CQ, and waits for a message that nobody sends. */
+static void sleeps_on_vendors_cq(void)
+{
+	struct ibv_cq *cq = poll_vendors_cq();
+	void *cq_context;
+
+	MUST(!ibv_req_notify_cq(cq, 0));
+	ibv_get_cq_event(cq->channel, &cq, &cq_context);
+}
+
 static void payloads(void)
 {
 	struct rig rig = make_rig(0);
@@ -310,5 +343,6 @@ int main(int argc, char **argv)
 	return PLAY(argv[1], SCENE(life), SCENE(failures), SCENE(keeps_errno), SCENE(lists),
 		    SCENE(malformed), SCENE(datagram), SCENE(builders), SCENE(polls),
 		    SCENE(extended_cq), SCENE(events), SCENE(two_devices), SCENE(vendor),
-		    SCENE(payloads), SCENE(sites), SCENE(newer_regions));
+		    SCENE(payloads), SCENE(sites), SCENE(newer_regions), SCENE(vendors_cq),
+		    SCENE(sleeps_on_vendors_cq));
 }

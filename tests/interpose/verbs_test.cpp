@@ -211,6 +211,30 @@ TEST(Verbs, AVendorsObjectsAreAdopted)
 	EXPECT_EQ(job.table("completion", "cq"), Strings{ cq });
 }
 
+static const char *const VENDORS_CQ = "a CQ was made by a vendor's own call";
+
+TEST(Verbs, AVendorsExtendedCqIsABlindSpot)
+{
+	Recorded job("verbs-job vendors_cq");
+	vs::Json verdict = job.dir.diagnose("t");
+
+	EXPECT_EQ(job.all("post_send").size(), 256);
+	EXPECT_TRUE(job.all("completion").empty());
+	EXPECT_EQ(verdict["findings"].size(), 0) << verdict;
+	EXPECT_TRUE(vs::contains(verdict["coverage"].dump(), VENDORS_CQ)) << verdict;
+}
+
+TEST(Verbs, NobodyMissedTheCompletionsOfAVendorsExtendedCq)
+{
+	Recorded job("verbs-job sleeps_on_vendors_cq", "--hang-timeout 1", vs::ENDED_BY_RECORD);
+	vs::Json verdict = job.dir.diagnose("t");
+
+	ASSERT_EQ(verdict["findings"].size(), 1) << verdict;
+	EXPECT_EQ(verdict["findings"].at(0)["kind"].str(), "unexplained") << verdict;
+	EXPECT_EQ(verdict["findings"].at(0)["ranks"].size(), 0) << verdict;
+	EXPECT_TRUE(vs::contains(verdict["coverage"].dump(), VENDORS_CQ)) << verdict;
+}
+
 TEST(Verbs, NoPayloadIsRecorded)
 {
 	Recorded job("verbs-job payloads");
