@@ -9,6 +9,8 @@
 #include <string.h>
 
 #define MPICH_CLASS_MASK 0x7f
+/* In the draft of the standard ABI that MPICH 4.3 follows. MPI 5.0 gives 7 to no level. */
+#define DRAFT_THREAD_MULTIPLE 7
 
 struct vs_abi vs_abi;
 
@@ -139,6 +141,12 @@ int vs_abi_rank(int rank)
 int vs_abi_tag(int tag)
 {
 	return tag == vs_abi.any_tag ? VS_ANY : tag;
+}
+
+bool vs_abi_is_thread_multiple(int level)
+{
+	return level == vs_abi.thread_multiple ||
+	       (vs_abi.name == VS_ABI_STANDARD && level == DRAFT_THREAD_MULTIPLE);
 }
 
 enum vs_mpi_op vs_abi_op(uintptr_t op)

@@ -66,7 +66,7 @@ void vs_library_describe(struct vs_ev_mpi_init *event, char **version)
 	ASK(Comm_rank, vs_abi.comm_world, AT(&event->rank));
 	ASK(Comm_size, vs_abi.comm_world, AT(&event->ranks));
 	ASK(Query_thread, AT(&level));
-	event->thread_multiple = level == vs_abi.thread_multiple;
+	event->thread_multiple = vs_abi_is_thread_multiple(level);
 	ASK(Comm_get_attr, vs_abi.comm_world, (uintptr_t)vs_abi.tag_ub_key, AT(&tag_ub),
 	    AT(&found));
 	if (found && tag_ub)

@@ -54,6 +54,7 @@ static inline uintptr_t vs_handle_at(const void *array, size_t index)
 
 int vs_abi_rank(int rank);
 int vs_abi_tag(int tag);
+bool vs_abi_is_thread_multiple(int level);
 enum vs_mpi_op vs_abi_op(uintptr_t op);
 enum vs_mpi_error vs_abi_error(int code);
 enum vs_mpi_error vs_status_error(const void *status);

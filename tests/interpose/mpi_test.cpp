@@ -134,6 +134,21 @@ INSTANTIATE_TEST_SUITE_P(Mpi, OnStack, STACKS, name_of);
 #ifndef VS_CONDA_STACKS
 INSTANTIATE_TEST_SUITE_P(Mpi, InFortran, STACKS, name_of);
 
+// 4096 is MPI_THREAD_MULTIPLE in MPI 5.0, and 7 in the draft that MPICH 4.3 follows.
+TEST(StandardAbi, HasTwoValuesForManyThreads)
+{
+	vs::Recorded job;
+
+	job.dir.must("cc -shared -fPIC -o libmpi_abi.so" + source("standard_abi.c") +
+		     "&& cc -o job ./libmpi_abi.so");
+	for (int level : { 2, 7, 2048, 4096 }) {
+		job.record("./job " + std::to_string(level));
+		EXPECT_EQ(job.table("mpi_init", "abi thread_multiple"),
+			  Strings{ level == 7 || level == 4096 ? "MPI5 1" : "MPI5 0" })
+			<< level;
+	}
+}
+
 // Debian's Open MPI loads no libibverbs of its own accord, which the mock would displace.
 class WithVerbs : public testing::Test
 {
