@@ -58,6 +58,13 @@ void vs_work_start(struct vs_call *call, struct vs_work *work)
 		start_send(call, work);
 }
 
+/* MPICH leaves in the status of MPI_Isendrecv what an earlier request had there. */
+static inline bool has_stale_status(const struct vs_work *work)
+{
+	return (work->function == VS_MPI_Isendrecv || work->function == VS_MPI_Isendrecv_replace) &&
+	       vs_abi.name != VS_ABI_OPEN_MPI;
+}
+
 /* Only wildcards are taken from the status, which not every library fills in for every call. */
 static inline void describe_receipt(const struct vs_work *work, const void *status,
 				    struct vs_ev_mpi_done *done)
@@ -65,8 +72,12 @@ static inline void describe_receipt(const struct vs_work *work, const void *stat
 	bool only_looks = work->function == VS_MPI_Probe || work->function == VS_MPI_Iprobe;
 	struct vs_status read = { .source = VS_ANY, .tag = VS_ANY };
 
-	if (status && !done->cancelled && work->recv.peer != VS_PROC_NULL)
-		vs_status_read(status, &read);
+	if (status && !done->cancelled && work->recv.peer != VS_PROC_NULL) {
+		if (has_stale_status(work))
+			read.bytes = VS_NO_SIZE;
+		else
+			vs_status_read(status, &read);
+	}
 	done->op = work->recv_op;
 	done->source = work->recv.peer == VS_ANY ? read.source : work->recv.peer;
 	done->tag = work->recv.tag == VS_ANY ? read.tag : work->recv.tag;

@@ -149,6 +149,48 @@ TEST(StandardAbi, HasTwoValuesForManyThreads)
 	}
 }
 
+// MPICH leaves in the status of these calls whatever an earlier request left there.
+class Isendrecv : public testing::Test
+{
+      protected:
+	void SetUp() override
+	{
+		VS_SKIP_IF(mpi.missing);
+		job.dir.must(mpi.cc + source("isendrecv.c") + "-o ring");
+	}
+
+	vs::Mpi mpi{ "mpich" };
+	vs::Recorded job;
+};
+
+TEST_F(Isendrecv, WhatAWildcardTookIsUnknownAndNoFault)
+{
+	const std::string any = "-2147483648";
+	Strings unsized;
+
+	job.record(mpi.run(3, "./ring"));
+	for (const std::string &row : job.table("mpi_done", "bytes source tag", 1))
+		if (row.rfind("-1 ", 0) == 0)
+			unsized.push_back(row.substr(3));
+	EXPECT_EQ(unsized, (Strings{ "0 7", any + " " + any, any + " 7", "0 " + any,
+				     any + " " + any, any + " 7", "0 " + any }));
+
+	vs::Json verdict = job.dir.diagnose("t");
+
+	EXPECT_EQ(verdict["outcome"].str(), "healthy") << verdict;
+	EXPECT_EQ(verdict["findings"].size(), 0) << verdict;
+}
+
+TEST_F(Isendrecv, AMessageThatIsLeftOverIsStillFound)
+{
+	job.record(mpi.run(3, "./ring extra"));
+
+	vs::Json findings = job.dir.diagnose("t")["findings"];
+
+	ASSERT_EQ(findings.size(), 1) << findings;
+	EXPECT_TRUE(vs::contains(findings.dump(), "tag 9")) << findings;
+}
+
 // Debian's Open MPI loads no libibverbs of its own accord, which the mock would displace.
 class WithVerbs : public testing::Test
 {

@@ -17,7 +17,9 @@ static const char *mpi_done(struct vs_pool *pool, const struct vs_job *job,
 	if (done->cancelled)
 		return vs_join(pool, text, ", ", "cancelled");
 	if (op->kind == VS_RECEIVE || op->kind == VS_PROBE)
-		text = vs_text(pool, "%s: %s, %s", text, vs_counted(pool, done->bytes, "byte"),
+		text = vs_text(pool, "%s: %s, %s", text,
+			       done->bytes < 0 ? "size unknown"
+					       : vs_counted(pool, done->bytes, "byte"),
 			       vs_tag_name(pool, done->tag));
 	text = vs_join(pool, text, ", ", vs_sender_text(pool, job));
 	return vs_join(pool, text, ", ", done->error ? vs_mpi_error_name(done->error) : NULL);

@@ -2,20 +2,19 @@
  * Joins sends to receives as MPI does: in the order of posting, for each communicator, pair and
  * tag. A receive's partner is certain only once it or a later one has finished, since it may yet be
  * cancelled, and once every earlier wildcard that could have taken the message has said what it
- * took.
+ * took. One that finished without saying so chooses at the end of the trace.
  */
 #include "base/log.h"
 #include "replay/layers/mpi/mpi.h"
 
 #include <utlist.h>
 
-#define MAX_COUNTED 64
-
 /* The sends and receives without a partner that have one source and one tag. */
 struct channel {
 	int source, tag;
 	struct vs_op *sends, *receives;
 	size_t finished; /* among the receives */
+	int64_t spare;	 /* for finish_mailbox(): its sends less its receives */
 };
 
 /* All that is addressed to one member of one communicator. */
@@ -222,6 +221,12 @@ void vs_received(struct vs_op *receive, int source, int tag)
 		drop_sends(job, mailbox_key(receive), receive->peer);
 }
 
+void vs_received_something(struct vs_op *receive)
+{
+	if (vs_count_receive(receive))
+		drop_sends(receive->at.process->job, mailbox_key(receive), receive->peer);
+}
+
 /* The event does not say on which communicator, but its number and tag nearly do. */
 void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done *done)
 {
@@ -354,11 +359,11 @@ static int by_claim(const void *a, const void *b)
 	return p_class != q_class ? p_class - q_class : posted_before(q, p) - posted_before(p, q);
 }
 
-static size_t length_of(const struct vs_op *queue)
+static int64_t length_of(const struct vs_op *queue)
 {
-	size_t length = 0;
+	int64_t length = 0;
 
-	for (; queue && length < MAX_COUNTED; queue = queue->next)
+	for (; queue; queue = queue->next)
 		length++;
 	return length;
 }
@@ -371,8 +376,7 @@ static struct vs_op *send_for(const struct mailbox *box, const struct vs_op *rec
 	if (!is_wildcard(receive))
 		return earliest_send(box, receive);
 	VS_EACH_VALUE(struct channel, channel, box->channels)
-		if (accepts(receive, channel) &&
-		    length_of(channel->sends) > length_of(channel->receives) &&
+		if (accepts(receive, channel) && channel->spare > 0 && channel->sends &&
 		    (!spare || channel->sends->at.time < spare->at.time))
 			spare = channel->sends;
 	return spare ?: earliest_send(box, receive);
@@ -384,17 +388,24 @@ static void finish_mailbox(struct mailbox *box)
 
 	for (struct vs_op *op = box->wildcards; op; op = op->next)
 		VS_PUSH(receives, op);
-	VS_EACH_VALUE(struct channel, channel, box->channels)
+	VS_EACH_VALUE(struct channel, channel, box->channels) {
+		channel->spare = length_of(channel->sends) - length_of(channel->receives);
 		for (struct vs_op *op = channel->receives; op; op = op->next)
 			VS_PUSH(receives, op);
+	}
 	VS_SORT(receives, by_claim);
-	VS_EACH(receive, receives) {
-		struct vs_op *send = send_for(box, *receive);
+	VS_EACH(each, receives) {
+		struct vs_op *receive = *each, *send = send_for(box, receive);
 
+		if (send && is_wildcard(receive))
+			channel_of(box, send)->spare--;
+		/* One sender's messages come in order, so this is no guess. */
+		if (send && receive->done && receive->peer != VS_ANY)
+			receive->tag = send->tag;
 		if (send)
-			join(send, *receive);
-		else if ((*receive)->done)
-			dequeue(*receive);
+			join(send, receive);
+		else if (receive->done)
+			dequeue(receive);
 	}
 	free(receives.at);
 }

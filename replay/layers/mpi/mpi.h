@@ -233,6 +233,8 @@ void vs_forget_send(const struct vs_op *send);
 
 void vs_post_message(struct vs_op *op);
 void vs_received(struct vs_op *receive, int source, int tag);
+/* For a wildcard whose message is not known. It stays one until vs_finish_matching(). */
+void vs_received_something(struct vs_op *receive);
 /* A receive has finished whose post is not in the trace. */
 void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done *done);
 void vs_withdraw_message(struct vs_op *op);

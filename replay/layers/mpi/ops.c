@@ -206,6 +206,13 @@ void vs_abandon_op(struct vs_op *op)
 	vs_disown_op(op);
 }
 
+/* A wildcard has taken a message, and the library did not say which. */
+static bool is_outcome_unknown(const struct vs_op *op, const struct vs_ev_mpi_done *done)
+{
+	return done->bytes == VS_NO_SIZE &&
+	       ((op->any_source && done->source == VS_ANY) || (op->any_tag && done->tag == VS_ANY));
+}
+
 void vs_complete_op(struct vs_op *op, const struct vs_ev_mpi_done *done, const struct vs_mark *in)
 {
 	bool takes_message =
@@ -226,8 +233,11 @@ void vs_complete_op(struct vs_op *op, const struct vs_ev_mpi_done *done, const s
 		struct vs_process *sender;
 
 		op->channel_seq = done->channel_seq;
-		vs_received(op, vs_source_of(op->comm, op->self, done->source),
-			    done->tag < 0 ? -1 : done->tag);
+		if (is_outcome_unknown(op, done))
+			vs_received_something(op);
+		else
+			vs_received(op, vs_source_of(op->comm, op->self, done->source),
+				    done->tag < 0 ? -1 : done->tag);
 		sender = vs_member(op->comm, op->peer);
 		if (sender)
 			sender->heard = in->time;
