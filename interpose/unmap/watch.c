@@ -14,7 +14,8 @@
 /* The C library's copy of the break. Asking sbrk(0) would run the hooks of UCX. */
 extern void *volatile current_break __asm__("__curbrk");
 
-static uintptr_t page_size;
+/* Set by each thread that registers, before any hook here is in place. */
+static _Atomic uintptr_t page_size;
 
 /* What free() or realloc() may take away. */
 struct before {
