@@ -30,3 +30,14 @@ set_target_properties(verbscope-preload PROPERTIES LINK_DEPENDS ${versions})
 add_dependencies(verbscope-preload verbscope-provider)
 vs_runs_inside_jobs(verbscope-preload)
 vs_install_private(verbscope-preload)
+
+if(VERBSCOPE_TESTS)
+  include(${PROJECT_SOURCE_DIR}/cmake/SanitizedPreload.cmake)
+  vs_add_sanitized_preload(asan -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # TSan ignores fences, and GCC warns of each.
+  vs_add_sanitized_preload(tsan -fsanitize=thread -Wno-tsan)
+  # The loader runs these before a sanitizer has started, and the sanitizer as it starts.
+  set_property(SOURCE exports/early.c exports/loading.c exports/lookups.c exports/names.c
+               exports/tables.c exports/weak.c libc.c APPEND PROPERTY COMPILE_OPTIONS
+               -fno-sanitize=all)
+endif()

@@ -37,5 +37,11 @@ vs_add_test(interpose_full_test full
             SOURCES mpi_test.cpp names_test.cpp process_test.cpp unmap_test.cpp
             LIBRARIES vs_recorded)
 vs_add_test(interpose_requests_test full SOURCES requests_test.cpp LIBRARIES vs_recorded)
+vs_add_test(interpose_sanitized_test full SOURCES sanitized_test.cpp LIBRARIES vs_recorded)
+foreach(preload verbscope-preload-asan verbscope-preload-tsan)
+  if(TARGET ${preload})
+    add_dependencies(interpose_sanitized_test ${preload})
+  endif()
+endforeach()
 vs_add_test(interpose_conda_test optional SOURCES mpi_test.cpp LIBRARIES vs_recorded)
 target_compile_definitions(interpose_conda_test PRIVATE VS_CONDA_STACKS)

@@ -127,10 +127,50 @@ static void computes(void)
 	usleep(IDLE_US);
 }
 
+static void *register_and_free(void *unused)
+{
+	enum { SIZE = 16384 };
+
+	for (int round = 0; round < ROUNDS; round++) {
+		void *block = malloc(SIZE);
+		struct ibv_mr *mr = ibv_reg_mr(rig.pd, block, SIZE, 0);
+
+		free(block);
+		MUST(mr && !ibv_dereg_mr(mr));
+	}
+	return NULL;
+}
+
+static _Noreturn void *work_then_poll(void *unused)
+{
+	churn(NULL);
+	register_and_free(NULL);
+	for (;;) {
+		drain(rig.cq);
+		usleep(100);
+	}
+}
+
+/* Forks while its threads are at work. They end up polling one CQ, and a capture finds them so. */
+static void crowd(void)
+{
+	pthread_t thread;
+	pid_t child;
+
+	rig = make_rig(0);
+	for (int i = 1; i < THREADS; i++)
+		MUST(!pthread_create(&thread, NULL, work_then_poll, NULL));
+	child = fork();
+	if (!child)
+		_exit(0);
+	await(child);
+	work_then_poll(NULL);
+}
+
 int main(int argc, char **argv)
 {
 	program = argv[0];
 	return PLAY(argv[1], SCENE(once), SCENE(threads), SCENE(child_goes_on),
 		    SCENE(child_runs_a_shell), SCENE(execs), SCENE(polls_in_vain), SCENE(blocks),
-		    SCENE(computes));
+		    SCENE(computes), SCENE(crowd));
 }
