@@ -11,6 +11,12 @@ __attribute__((noreturn)) void vs_out_of_memory(void);
 /* Zeroed, and never NULL. */
 __attribute__((returns_nonnull)) void *vs_alloc(size_t count, size_t size);
 #define VS_NEW(type) ((type *)vs_alloc(1, sizeof(type)))
+/* Frees a pointer at the end of its block; or a VS_ARRAY, or a struct that begins with one. */
+#define VS_FREED __attribute__((cleanup(vs_free_at)))
+static inline void vs_free_at(void *pointer)
+{
+	free(*(void **)pointer);
+}
 void *vs_copy(const void *from, size_t count, size_t size);
 char *vs_strdup(const char *text);
 
@@ -20,6 +26,8 @@ char *vs_strdup(const char *text);
 		__typeof__(type) *at; \
 		size_t len, room; \
 	}
+/* Declares one that is freed at the end of its block. */
+#define VS_LOCAL_ARRAY(type, name) VS_FREED VS_ARRAY(type) name = { 0 }
 __attribute__((returns_nonnull)) void *vs_grow(void *at, size_t *room, size_t needed, size_t size);
 #define VS_PUSH(array, ...) \
 	((array).at = vs_grow((array).at, &(array).room, (array).len + 1, \
@@ -56,8 +64,22 @@ size_t vs_map_count(const struct vs_map *map);
 /* `release` may be NULL. */
 void vs_map_clear(struct vs_map *map, void (*release)(void *value));
 
+/* Declares a map of borrowed values, which is cleared at the end of its block. */
+#define VS_LOCAL_MAP(name) __attribute__((cleanup(vs_map_forget))) struct vs_map name = { 0 }
+static inline void vs_map_forget(struct vs_map *map)
+{
+	vs_map_clear(map, NULL);
+}
+
 /* Steps `*cursor` on and returns the value that it was at, which may then be taken out. */
 void *vs_map_next(struct vs_map_entry **cursor);
+/* The oldest value, or NULL. */
+static inline void *vs_map_first(const struct vs_map *map)
+{
+	struct vs_map_entry *cursor = map->entries;
+
+	return cursor ? vs_map_next(&cursor) : NULL;
+}
 #define VS_EACH_VALUE(type, value, map) \
 	for (struct vs_map_entry *value##_cursor = (map).entries; value##_cursor;) \
 		for (__typeof__(type) *(value) = vs_map_next(&value##_cursor); (value); \

@@ -1,43 +1,31 @@
 #include "analyzers/cm/attempts.h"
 
-#include "tracepoints/schema.h"
-
 #include <string.h>
 
-static const struct vs_cm *cm_of(const struct vs_attempt *attempt)
+bool vs_listened(const struct vs_listener *listener, int64_t from, int64_t until)
 {
-	return vs_cm(attempt->dialed.process->job);
-}
-
-bool vs_is_called(const struct vs_listener *listener, const struct vs_attempt *attempt)
-{
-	return vs_endpoint_port(&listener->address) == vs_endpoint_port(&attempt->destination) &&
-	       vs_same_interface(&listener->address, &attempt->destination);
-}
-
-static bool listened_at(const struct vs_listener *listener, int64_t time)
-{
-	return listener->listening.process && listener->listening.time < time &&
-	       !(listener->closed.process && listener->closed.time < time);
+	return vs_is_before(&listener->listening, from) && !vs_is_before(&listener->closed, until);
 }
 
 const struct vs_listener *vs_listener_for(const struct vs_attempt *attempt)
 {
 	const struct vs_listener *best = NULL;
+	int64_t time = attempt->dialed.time;
 
-	VS_EACH(each, cm_of(attempt)->listeners) {
-		/* On a cluster, every host may have a listener on all interfaces at this port. */
-		if (!vs_is_called(*each, attempt) ||
+	VS_EACH(each, vs_cm(attempt->dialed.process->job)->listeners) {
+		const struct vs_listener *one = *each;
+
+		if (vs_endpoint_port(&one->address) != vs_endpoint_port(&attempt->destination) ||
+		    !vs_same_interface(&one->address, &attempt->destination) ||
 		    (attempt->requested.process &&
-		     (*each)->bound.process != attempt->requested.process))
+		     one->bound.process != attempt->requested.process))
 			continue;
-		if (!best || (listened_at(best, attempt->dialed.time) &&
-			      !listened_at(*each, attempt->dialed.time) &&
-			      strcmp(best->bound.process->host, (*each)->bound.process->host) != 0))
-			best = *each;
-		else if (listened_at(*each, attempt->dialed.time) &&
-			 !strcmp(best->bound.process->host, (*each)->bound.process->host))
-			best = *each;
+		/* On a cluster, every host may have a listener on all interfaces at this port. */
+		if (!best ||
+		    (strcmp(best->bound.process->host, one->bound.process->host) != 0
+			     ? vs_listened(best, time, time) && !vs_listened(one, time, time)
+			     : vs_listened(one, time, time)))
+			best = one;
 	}
 	return best;
 }
@@ -50,20 +38,16 @@ const struct vs_process *vs_callee(const struct vs_attempt *attempt)
 	return listener ? listener->bound.process : attempt->requested.process;
 }
 
-static int64_t end_of(const struct vs_attempt *attempt)
-{
-	return attempt->outcome.process ? attempt->outcome.time : VS_NEVER;
-}
-
 const struct vs_attempt *vs_crossing(const struct vs_attempt *attempt)
 {
 	const struct vs_process *caller = attempt->dialed.process, *callee = vs_callee(attempt);
 
 	if (!callee || callee == caller || attempt->is_resolving)
 		return NULL;
-	VS_EACH(other, cm_of(attempt)->attempts)
+	VS_EACH(other, vs_cm(caller->job)->attempts)
 		if ((*other)->dialed.process == callee && !(*other)->is_resolving &&
-		    (*other)->began < end_of(attempt) && attempt->began < end_of(*other) &&
+		    !vs_is_before(&attempt->outcome, (*other)->began + 1) &&
+		    !vs_is_before(&(*other)->outcome, attempt->began + 1) &&
 		    vs_callee(*other) == caller)
 			return *other;
 	return NULL;
@@ -71,19 +55,18 @@ const struct vs_attempt *vs_crossing(const struct vs_attempt *attempt)
 
 bool vs_was_fatal(const struct vs_attempt *attempt)
 {
-	const struct vs_rank *rank = vs_rank_of(attempt->outcome.process);
+	const struct vs_process *caller = attempt->outcome.process;
 
-	return rank && !attempt->established && rank->status == VS_DIED &&
-	       rank->process->ending.said.process && attempt->thread->work == attempt->work &&
-	       rank->until - attempt->outcome.time < rank->process->job->state->patience &&
-	       rank->process->progress < attempt->outcome.time;
+	return vs_has_died(caller) && !attempt->established && caller->ending.said.process &&
+	       attempt->thread->work == attempt->work && caller->progress < attempt->outcome.time &&
+	       vs_rank_of(caller)->until - attempt->outcome.time < caller->job->state->patience;
 }
 
 bool vs_was_made_good(const struct vs_attempt *attempt)
 {
 	const struct vs_process *caller = attempt->dialed.process, *callee = vs_callee(attempt);
 
-	VS_EACH(each, cm_of(attempt)->attempts) {
+	VS_EACH(each, vs_cm(caller->job)->attempts) {
 		const struct vs_attempt *other = *each;
 
 		if (!other->established || other->outcome.time < attempt->dialed.time)
@@ -100,42 +83,38 @@ bool vs_was_made_good(const struct vs_attempt *attempt)
 
 void vs_cite_attempt(struct vs_node *finding, const struct vs_attempt *attempt)
 {
-	static const char *const answers[] = { [VS_ACCEPTED] = "rdma_accept",
-					       [VS_REJECTED] = "rdma_reject",
-					       [VS_DISCARDED] = "rdma_destroy_id" };
-	struct vs_pool *pool = finding->pool;
-	const char *whose = vs_text(pool, "the request of %s", attempt->dialed.process->name);
+	static const char *const answers[] = {
+		"CM event", [VS_ACCEPTED] = "rdma_accept", [VS_REJECTED] = "rdma_reject",
+		[VS_DISCARDED] = "rdma_destroy_id"
+	};
 
-	if (attempt->answer)
-		vs_cite(finding, &attempt->answered, answers[attempt->answer], whose);
-	else
-		VS_CITE(finding, &attempt->requested, "CM event", "%s, never answered", whose);
+	VS_CITE(finding, attempt->answer ? &attempt->answered : &attempt->requested,
+		answers[attempt->answer], "the request of %s%s", attempt->dialed.process->name,
+		attempt->answer ? "" : ", never answered");
 	VS_CITE(finding, &attempt->dialed, attempt->call, "to %s", attempt->destination.text);
 	vs_cite(finding, &attempt->abandoned, "rdma_destroy_id", "gives up its own request");
-	if (attempt->outcome.process)
-		vs_cite(finding, &attempt->outcome, attempt->outcome_call,
-			attempt->type < 0 ? vs_text(pool, "failed: %s", strerror(attempt->status))
-					  : vs_text(pool, "%s, status %d",
-						    vs_cm_event_name((unsigned)attempt->type),
-						    attempt->status));
+	if (attempt->type < 0)
+		VS_CITE(finding, &attempt->outcome, attempt->outcome_call, "failed: %s",
+			strerror(attempt->status));
+	else
+		VS_CITE(finding, &attempt->outcome, attempt->outcome_call, "%s, status %d",
+			vs_cm_event_name((unsigned)attempt->type), attempt->status);
 }
 
 void vs_explain_attempt(struct vs_node *finding, const struct vs_attempt *attempt)
 {
-	struct vs_graph *graph = finding->graph;
 	const struct vs_process *ends[] = { attempt->dialed.process, vs_callee(attempt) };
 
 	if (vs_was_fatal(attempt)) {
 		finding->is_failure = true;
-		vs_link(finding, vs_end_node(graph, ends[0]), VS_FACT,
-			"that failure is the last thing that the rank did");
+		vs_link(finding, vs_end_node(ends[0]), VS_FACT, VS_LAST_FAILURE);
 		if (!ends[0]->first_error.process)
-			vs_link(finding, vs_error_node(graph, ends[0]), VS_FACT,
+			vs_link(finding, vs_error_node(finding->graph, ends[0]), VS_FACT,
 				"the event reported it");
 	}
 	for (size_t i = 0; i < VS_COUNT(ends); i++)
-		if (vs_is_held(vs_rank_of(ends[i])))
-			vs_link(finding, vs_rank_node(graph, ends[i]),
+		if (vs_is_held(ends[i]))
+			vs_link(finding, vs_rank_node(ends[i]),
 				finding->is_unfelt ? VS_ACCOUNT : VS_FACT,
 				"the rank lacks that connection");
 }

@@ -5,8 +5,8 @@
 #include "analyzers/verbs/transfers.h"
 #include "replay/layers/cm/cm.h"
 
-/* Whether a listener at this address would have been the one that the attempt called. */
-bool vs_is_called(const struct vs_listener *listener, const struct vs_attempt *attempt);
+/* Whether it listened from before `from`, and was still open at `until`. */
+bool vs_listened(const struct vs_listener *listener, int64_t from, int64_t until);
 /* The listener that it called, whether or not that listened at the time; or NULL. */
 const struct vs_listener *vs_listener_for(const struct vs_attempt *attempt);
 /* The process that it was meant for, or NULL. */

@@ -26,33 +26,27 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_attempt *o
 
 static bool was_turned_down(const struct vs_attempt *attempt)
 {
-	return attempt->answer == VS_REJECTED || attempt->answer == VS_DISCARDED ||
-	       attempt->abandoned.process;
-}
-
-static bool has_carried(const struct vs_qp *qp)
-{
-	return qp && (qp->received || qp->sends.accepted);
+	return attempt->answer >= VS_REJECTED || attempt->abandoned.process;
 }
 
 static void examine_refused(struct vs_graph *graph, const struct vs_attempt *lost,
 			    const struct vs_attempt *other)
 {
-	const struct vs_rank *caller = vs_rank_of(lost->dialed.process);
-	const struct vs_rank *callee = vs_rank_of(other->dialed.process);
+	bool caller_waits = vs_is_held(lost->dialed.process),
+	     callee_waits = vs_is_held(other->dialed.process);
 	int64_t time = lost->answer ? lost->answered.time : lost->abandoned.time;
-	bool is_held = vs_is_held(caller) || vs_is_held(callee);
 	const char *who = lost->dialed.process->name;
+	const struct vs_qp *kept = other->passive_qp;
 
 	if (was_turned_down(other)) {
-		if (!vs_was_made_good(lost) && (is_held || vs_was_fatal(lost)))
+		if (!vs_was_made_good(lost) && (caller_waits || callee_waits || vs_was_fatal(lost)))
 			report(graph, lost, other, time, "neither request survived");
-	} else if (vs_was_fatal(lost) || (vs_is_held(caller) && !other->answer)) {
+	} else if (vs_was_fatal(lost) || (caller_waits && !other->answer)) {
 		report(graph, lost, other, time,
 		       vs_text(&graph->pool, "%s took the rejection of its own request as final",
 			       who));
-	} else if (other->established && vs_is_held(caller) && vs_is_held(callee) &&
-		   !has_carried(other->passive_qp)) {
+	} else if (other->established && caller_waits && callee_waits &&
+		   !(kept && (kept->received || kept->sends.accepted))) {
 		report(graph, lost, other, VS_NEVER,
 		       vs_text(&graph->pool, "%s never used the connection that survived", who))
 			->confidence = VS_POSSIBLE;
@@ -66,17 +60,16 @@ static void examine_doubled(struct vs_check *check, size_t *searches)
 	const struct vs_attempt *twin;
 	const struct vs_qp *kept;
 
-	if (!check->transfer->felt || !here->attempt || !there || here->delivered ||
-	    here->acknowledged ||
+	if (!here->attempt || !there || here->delivered || here->acknowledged ||
 	    (!there->closed.process && (there->qp->srq || there->qp->receives.accepted)) ||
-	    (check->transfer->symptom == VS_SILENT && !vs_is_held(vs_rank_of(here->rtr.process))) ||
+	    (check->transfer->symptom == VS_SILENT && !vs_is_held(check->sender)) ||
 	    ++*searches > MAX_SEARCHES)
 		return;
 	twin = vs_crossing(here->attempt);
 	if (!twin || twin->answer != VS_ACCEPTED)
 		return;
 	kept = twin->dialed.process == there->rtr.process ? twin->qp : twin->passive_qp;
-	if (!kept || (kept->closed.process && kept->closed.time < check->transfer->time) ||
+	if (!kept || vs_is_before(&kept->closed, check->transfer->time) ||
 	    (!there->closed.process && !kept->receives.accepted))
 		return;
 	vs_explain(report(check->graph, here->attempt, twin, check->transfer->time,

@@ -7,13 +7,14 @@
 
 #include "analyzers/core/ranks.h"
 
+/* Any of its functions may be NULL. */
 struct vs_analyzer {
-	size_t notes_size; /* zeroed bytes, which all its functions get */
-	void (*watch)(void *notes, struct vs_job *job); /* before the first event; may be NULL */
+	size_t notes_size; /* zeroed bytes, for the functions that take notes */
+	void (*watch)(void *notes, struct vs_job *job); /* before the first event */
+	void (*release)(void *notes);
+	void (*each_rank)(struct vs_graph *graph, const struct vs_rank *rank);
 	void (*conclude)(void *notes, const struct vs_state *state, struct vs_graph *graph);
-	void (*release)(void *notes); /* may be NULL */
-	/* Adds detail to any finding, whoever made it; either this or `conclude` may be NULL. */
-	void (*annotate)(struct vs_node *finding);
+	void (*annotate)(struct vs_node *finding); /* adds detail to anyone's finding */
 };
 
 /* NULL ends it. It is in analyzers/list.c. */

@@ -79,8 +79,8 @@ static struct vs_digraph supply_graph(const struct vs_state *state, bool only_ho
 
 static void find_blocked(struct vs_state *state)
 {
-	size_t *sizes = vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(*sizes));
-	VS_ARRAY(size_t) to_check = { 0 };
+	VS_FREED size_t *sizes = vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(*sizes));
+	VS_LOCAL_ARRAY(size_t, to_check);
 	struct vs_digraph graph;
 
 	VS_EACH(rank, state->ranks) {
@@ -90,8 +90,7 @@ static void find_blocked(struct vs_state *state)
 	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {
 		sizes[suppliers->number] = suppliers->ranks.all.len;
 		VS_EACH(process, suppliers->ranks.all)
-			state->held_suppliers[suppliers->number] +=
-				vs_cannot_go_on(vs_rank_of(*process));
+			state->held_suppliers[suppliers->number] += vs_cannot_go_on(*process);
 	}
 	graph = supply_graph(state, false);
 	while (to_check.len) {
@@ -111,16 +110,14 @@ static void find_blocked(struct vs_state *state)
 		}
 	}
 	vs_digraph_clear(&graph);
-	free(to_check.at);
-	free(sizes);
 }
 
 /* Which components hold a wait that a blocked rank from outside could have ended. */
 static bool *find_open(const struct vs_state *state, const struct vs_digraph *graph,
 		       const size_t *components)
 {
-	bool *is_fed = vs_alloc(graph->count, sizeof(bool)),
-	     *is_open = vs_alloc(graph->count, sizeof(bool));
+	VS_FREED bool *is_fed = vs_alloc(graph->count, sizeof(bool));
+	bool *is_open = vs_alloc(graph->count, sizeof(bool));
 
 	for (size_t from = 0; from < state->ranks.len; from++) {
 		VS_EACH(to, graph->of[from].all)
@@ -132,16 +129,16 @@ static bool *find_open(const struct vs_state *state, const struct vs_digraph *gr
 				(need->any || need->wait->any) &&
 				is_fed[vertex_of(state, need->from)];
 	}
-	free(is_fed);
 	return is_open;
 }
 
 void vs_find_cycles(struct vs_state *state)
 {
-	struct vs_map by_component = { 0 };
-	size_t *components, *sizes;
+	VS_FREED size_t *sizes = NULL;
+	VS_FREED bool *is_open = NULL;
+	VS_LOCAL_MAP(by_component);
 	struct vs_digraph graph;
-	bool *is_open;
+	size_t *components;
 
 	state->held_suppliers = vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(size_t));
 	find_blocked(state);
@@ -163,8 +160,5 @@ void vs_find_cycles(struct vs_state *state)
 			VS_PUSH(state->cycles, cycle);
 		vs_processes_add(cycle, rank->process);
 	}
-	vs_map_clear(&by_component, NULL);
 	vs_digraph_clear(&graph);
-	free(sizes);
-	free(is_open);
 }

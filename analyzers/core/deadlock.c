@@ -1,5 +1,4 @@
-/* deadlock/cycle: ranks that wait for each other. A fault in one of their operations overrules it.
- */
+/* deadlock/cycle: ranks that wait for each other. A fault in one of their calls overrules it. */
 #include "analyzers/core/analyzer.h"
 
 #include <sys/param.h>
@@ -7,43 +6,38 @@
 #define MAX_LINKS_NAMED 4
 
 /* Whether the trace leaves room for a stuck rank to move after all. */
-static bool might_move(const struct vs_state *state, const struct vs_need *need)
+static bool might_move(const struct vs_need *need)
 {
-	for (size_t i = 0; state->job->wrapped && i < need->from->ranks.all.len; i++)
+	for (size_t i = 0; need->at.process->job->wrapped && i < need->from->ranks.all.len; i++)
 		if (need->from->ranks.all.at[i]->intact_since > need->at.time)
 			return true;
 	return need->is_unsure || need->from->is_unsure || need->wait->polls ||
 	       need->at.process->runtime.threaded;
 }
 
-static const char *link_text(struct vs_graph *graph, const struct vs_need *need)
+static const char *awaited(const struct vs_rank *rank, const struct vs_need *need)
 {
-	const struct vs_rank *rank = vs_rank_of(need->at.process);
-	const char *next = "any rank";
-
-	for (size_t i = need->from->ranks.all.len; !need->any && i-- > 0;)
-		if (vs_rank_of(need->from->ranks.all.at[i])->cycle == rank->cycle)
-			next = need->from->ranks.all.at[i]->name;
-	return vs_text(&graph->pool, "%s in %s for %s", rank->process->name, need->wait->name,
-		       next);
+	VS_EACH(process, need->from->ranks.all)
+		if (!need->any && vs_rank_of(*process)->cycle == rank->cycle)
+			return (*process)->name;
+	return "any rank";
 }
 
 /* Returns the first thing that the rank lacks from within the cycle. */
 static const struct vs_need *add_member(struct vs_node *node, const struct vs_rank *rank)
 {
-	struct vs_graph *graph = node->graph;
 	const struct vs_need *first = NULL;
 
 	VS_EACH(need, rank->needs) {
 		if (!vs_is_in_cycle(need))
 			continue;
 		first = first ?: need;
-		vs_link(vs_need_node(graph, need), node, VS_FACT,
+		vs_link(vs_need_node(node->graph, need), node, VS_FACT,
 			"that operation is part of the cycle");
-		vs_doubt(node, might_move(graph->state, need));
+		vs_doubt(node, might_move(need));
 	}
 	vs_blame(node, rank->process);
-	vs_link(node, vs_rank_node(graph, rank->process), VS_FACT, "the rank is in the cycle");
+	vs_link(node, rank->node, VS_FACT, "the rank is in the cycle");
 	node->time = MAX(node->time, rank->idle_since);
 	return first;
 }
@@ -67,15 +61,16 @@ static void report(struct vs_graph *graph, const struct vs_processes *cycle)
 									: "never finished"));
 		vs_cite_wait(node, need->wait, rank->until);
 		if (node->ranks.all.len <= MAX_LINKS_NAMED)
-			links = vs_join(pool, links, ", ", link_text(graph, need));
+			links = vs_join(pool, links, ", ",
+					vs_text(pool, "%s in %s for %s", (*process)->name,
+						need->wait->name, awaited(rank, need)));
 	}
 	VS_SAY(node, "%s %s: %s%s", vs_ranks_name(pool, &node->ranks),
 	       vs_agree(&node->ranks, "waits for itself", "wait for each other"), links,
 	       cycle->all.len > MAX_LINKS_NAMED ? ", and so on" : "");
-	node->ruled_out = node->confidence == VS_PROVEN
-				  ? "a rank that died or is still at work; a message that was sent "
-				    "but not delivered"
-				  : NULL;
+	if (node->confidence == VS_PROVEN)
+		node->ruled_out = "a rank that died or is still at work; a message that was sent "
+				  "but not delivered";
 	node->advice = only_gives
 			       ? "a blocking send may wait for its receive, and a large one will; "
 				 "send and receive in one call, or post the receives first"

@@ -41,17 +41,15 @@ struct vs_node *vs_add_fault(struct vs_graph *graph, enum vs_kind kind, int64_t 
 	return node;
 }
 
-struct vs_node *vs_node_for(struct vs_graph *graph, const void *object, unsigned part, bool *is_new)
+struct vs_node *vs_node_for(struct vs_graph *graph, const void *object)
 {
-	struct vs_node *node = vs_map_get(&graph->by_object, VS_KEY((uintptr_t)object, part));
+	struct vs_node *node = vs_map_get(&graph->by_object, VS_KEY((uintptr_t)object));
 
-	if (is_new)
-		*is_new = !node;
-	if (node)
-		return node;
-	node = vs_add_fault(graph, VS_NO_KIND, 0);
-	node->type = VS_EFFECT;
-	vs_map_put(&graph->by_object, VS_KEY((uintptr_t)object, part), node);
+	if (!node) {
+		node = vs_add_fault(graph, VS_NO_KIND, 0);
+		node->type = VS_EFFECT;
+		vs_map_put(&graph->by_object, VS_KEY((uintptr_t)object), node);
+	}
 	return node;
 }
 
@@ -59,16 +57,6 @@ void vs_link(struct vs_node *from, struct vs_node *to, enum vs_edge_type type, c
 {
 	if (from && to && from != to)
 		VS_PUSH(from->edges, (struct vs_edge){ to, type, reason });
-}
-
-bool vs_is_overruled_by_target(const struct vs_node *from, const struct vs_edge *edge)
-{
-	return edge->type == VS_ACCOUNT && (from->is_tentative || from->confidence != VS_PROVEN);
-}
-
-void vs_blame(struct vs_node *node, const struct vs_process *process)
-{
-	vs_processes_add(&node->ranks, process);
 }
 
 void vs_doubt(struct vs_node *node, bool reason)
@@ -94,6 +82,12 @@ void vs_cite(struct vs_node *node, const struct vs_mark *at, const char *event, 
 		VS_PUSH(node->evidence, (struct vs_evidence){ *at, event, text });
 	else
 		node->evidence_omitted++;
+}
+
+void vs_cite_all(struct vs_node *node, const struct vs_node *other)
+{
+	VS_EACH(item, other->evidence)
+		vs_cite(node, &item->at, item->event, item->text);
 }
 
 void vs_cite_call(struct vs_node *node, const struct vs_mark *call, const char *text)

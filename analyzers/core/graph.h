@@ -24,8 +24,7 @@ extern const struct vs_kind_name vs_kinds[VS_KINDS];
 enum vs_node_type { VS_FAULT, VS_EFFECT, VS_WAIT };
 /* VS_POSSIBLE also fits a job without the fault. It is shown as `likely`. */
 enum vs_confidence { VS_PROVEN, VS_LIKELY, VS_POSSIBLE, VS_UNEXPLAINED };
-/* Whose earlier failure a node may answer, as ranks tell each other by means that no trace shows.
- */
+/* Whose earlier failure a node may answer: ranks tell each other by means that no trace shows. */
 enum vs_reaction { VS_NO_REACTION, VS_TO_GROUP, VS_TO_JOB };
 
 enum vs_edge_type {
@@ -71,8 +70,7 @@ struct vs_node {
 	int64_t time;		   /* when it became a fact */
 	struct vs_processes ranks; /* of a fault, where the fix belongs */
 	const char *summary;
-	const char
-		*predicate; /* what goes after "ranks 0 and 1", if others may share it; or NULL */
+	const char *predicate; /* goes after "ranks 0 and 1", if others may share it; or NULL */
 	VS_ARRAY(struct vs_evidence) evidence;
 	size_t evidence_omitted;
 	VS_ARRAY(struct vs_edge) edges;
@@ -89,9 +87,8 @@ struct vs_node {
 	bool is_tentative; /* something left undone or refused, which another fault may explain */
 	bool is_unfelt; /* no error came of it, so it counts only for waits without another cause */
 	bool is_warning;
-	bool voids_job; /* nothing else that the job did means anything */
-	const char
-		*identity; /* is the same for one mistake on many ranks; NULL to go by the line */
+	bool voids_job;	      /* nothing else that the job did means anything */
+	const char *identity; /* the same for one mistake on many ranks; NULL to go by the line */
 	const char *ruled_out, *advice, *blind_spot;
 	VS_ARRAY(struct vs_place) places;
 
@@ -113,21 +110,21 @@ void vs_graph_clear(struct vs_graph *graph);
 
 /* Adds a proven fault that blames nobody yet. */
 struct vs_node *vs_add_fault(struct vs_graph *graph, enum vs_kind kind, int64_t time);
-/*
- * The node that stands for an object of the model, or for one `part` of it. It is an effect, with
- * nothing filled in if `*is_new`. `is_new` may be NULL.
- */
-struct vs_node *vs_node_for(struct vs_graph *graph, const void *object, unsigned part,
-			    bool *is_new);
+/* The node that stands for an object of the model. At first it is an effect with no summary. */
+struct vs_node *vs_node_for(struct vs_graph *graph, const void *object);
 /* Either node may be NULL. The reason goes on from "because". */
 void vs_link(struct vs_node *from, struct vs_node *to, enum vs_edge_type type, const char *reason);
 
 /* Whether it leads back too; see VS_ACCOUNT. */
-bool vs_is_overruled_by_target(const struct vs_node *from, const struct vs_edge *edge);
+#define vs_is_overruled_by_target(from, edge) ((edge)->type == VS_ACCOUNT && ((from)->is_tentative || (from)->confidence != VS_PROVEN))
 
-/* Gives it its summary, as printf() would. */
+/* These give it its summary, add to that, and give it its advice, as printf() would. */
 #define VS_SAY(node, ...) ((node)->summary = vs_text((node)->pool, __VA_ARGS__))
-void vs_blame(struct vs_node *node, const struct vs_process *process);
+#define VS_SAY_MORE(node, ...) \
+	VS_SAY(node, "%s%s", (node)->summary, vs_text((node)->pool, __VA_ARGS__))
+#define VS_ADVISE(node, ...) ((node)->advice = vs_text((node)->pool, __VA_ARGS__))
+#define VS_COUNTED(node, count, noun) vs_counted((node)->pool, (int64_t)(count), noun)
+#define vs_blame(node, process) vs_processes_add(&(node)->ranks, process)
 /* Takes `proven` down to `likely` if there is reason to doubt. */
 void vs_doubt(struct vs_node *node, bool reason);
 
@@ -136,6 +133,7 @@ void vs_cite(struct vs_node *node, const struct vs_mark *at, const char *event, 
 #define VS_CITE(node, at, event, ...) vs_cite(node, at, event, vs_text((node)->pool, __VA_ARGS__))
 void vs_cite_call(struct vs_node *node, const struct vs_mark *call, const char *text);
 void vs_cite_wait(struct vs_node *node, const struct vs_wait *wait, int64_t until);
+void vs_cite_all(struct vs_node *node, const struct vs_node *other);
 bool vs_cites(const struct vs_node *node, const struct vs_mark *at);
 
 /* `one` for a set of one rank, else `many`. */

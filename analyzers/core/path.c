@@ -4,13 +4,10 @@
 
 static bool has_loss(const struct vs_process *process)
 {
-	const struct vs_rank *rank = vs_rank_of(process);
-
-	return process->lost || (rank && rank->unseen);
+	return process->lost || (vs_rank_of(process) && vs_rank_of(process)->unseen);
 }
 
-/* What was left undone, or may be an answer, can have its cause on ranks that are not on its path.
- */
+/* What was left undone, or may be an answer, can have its cause on ranks off its path. */
 static bool may_hide_cause(const struct vs_node *root)
 {
 	const struct vs_group *group =
@@ -24,84 +21,71 @@ static bool may_hide_cause(const struct vs_node *root)
 	return false;
 }
 
-static bool is_whole(const struct vs_node *node)
+static bool is_lossy(const struct vs_node *node)
 {
+	bool any = false;
+
 	VS_EACH(process, node->ranks.all)
-		if (has_loss(*process) && (node->kind || node->evidence.len))
-			return false;
+		any |= has_loss(*process) && (node->kind || node->evidence.len);
 	VS_EACH(item, node->evidence)
-		if (has_loss(item->at.process))
-			return false;
-	return true;
+		any |= has_loss(item->at.process);
+	return any;
 }
 
-/* The nearest failure or symptom that facts lead to, or NULL. `before` gets each node's
- * predecessor. */
+/* The nearest failure or symptom that facts lead to, or NULL. `before` gets the way back. */
 static struct vs_node *find_symptom(struct vs_node *root, struct vs_map *before)
 {
-	struct vs_nodes queue = { 0 };
-	struct vs_node *found = NULL;
+	VS_LOCAL_ARRAY(struct vs_node *, queue);
 
-	VS_PUSH(queue.all, root);
+	VS_PUSH(queue, root);
 	vs_map_put(before, VS_KEY(root->number), root);
-	for (size_t i = 0; !found && i < queue.all.len; i++) {
-		struct vs_node *node = queue.all.at[i];
+	for (size_t i = 0; i < queue.len; i++) {
+		struct vs_node *node = queue.at[i];
 
 		if (node->is_symptom || (node->is_failure && node != root))
-			found = node;
+			return node;
 		VS_EACH(edge, node->edges) {
 			if (edge->type == VS_GUESS || vs_map_get(before, VS_KEY(edge->to->number)))
 				continue;
 			vs_map_put(before, VS_KEY(edge->to->number), node);
-			VS_PUSH(queue.all, edge->to);
+			VS_PUSH(queue, edge->to);
 		}
 	}
-	free(queue.all.at);
-	return found;
+	return NULL;
 }
 
-/* It leads to another possible cause that came first, or that may have and could have led to it. */
-static bool has_rival(const struct vs_root *root)
+/* An effect is a possible cause too if it came first, or may have and could have led to it. */
+static bool is_rival(const struct vs_node *other, const struct vs_node *root)
 {
-	const struct vs_node *node = root->node;
-
-	VS_EACH(each, root->effects.all) {
-		const struct vs_node *other = *each;
-
-		if (!other->kind || other->kind == VS_NO_CAUSE || other == node || !node->reacts ||
-		    (other->identity && vs_same_text(other->identity, node->identity)))
-			continue;
-		if (other->time < node->time)
+	if (!other->kind || other->kind == VS_NO_CAUSE || other == root || !root->reacts ||
+	    (other->identity && vs_same_text(other->identity, root->identity)))
+		return false;
+	VS_EACH(edge, other->edges)
+		if (edge->to == root)
 			return true;
-		VS_EACH(edge, other->edges)
-			if (edge->to == node)
-				return true;
-	}
-	return false;
+	return other->time < root->time;
 }
 
 void vs_follow_path(const struct vs_root *root)
 {
-	struct vs_node *node = root->node;
-	struct vs_map before = { 0 };
-	struct vs_nodes path = { 0 };
-	struct vs_node *step = find_symptom(node, &before);
-	bool is_lossy = !is_whole(node) || may_hide_cause(node),
-	     is_guessed = node->stops_job && !step;
+	VS_LOCAL_ARRAY(struct vs_node *, path);
+	VS_LOCAL_MAP(before);
+	struct vs_node *node = root->node, *step = find_symptom(node, &before);
+	bool lossy = is_lossy(node) || may_hide_cause(node);
+	bool is_guessed = node->stops_job && !step, has_rival = false;
 
 	for (; step && step != node; step = vs_map_get(&before, VS_KEY(step->number)))
-		VS_PUSH(path.all, step);
-	while (path.all.len) {
-		step = path.all.at[--path.all.len];
-		is_lossy |= !is_whole(step);
-		VS_EACH(item, step->evidence)
-			vs_cite(node, &item->at, item->event, item->text);
+		VS_PUSH(path, step);
+	while (path.len) {
+		step = path.at[--path.len];
+		lossy |= is_lossy(step);
+		vs_cite_all(node, step);
 	}
-	free(path.all.at);
-	VS_LOG("graph", "path of %s: lossy %d, guessed %d, rival %d", node->summary, is_lossy,
-	       is_guessed, has_rival(root));
-	vs_doubt(node, is_lossy || is_guessed || has_rival(root));
-	if (is_lossy)
+	VS_EACH(effect, root->effects.all)
+		has_rival |= is_rival(*effect, node);
+	VS_LOG("graph", "path of %s: lossy %d, guessed %d, rival %d", node->summary, lossy,
+	       is_guessed, has_rival);
+	vs_doubt(node, lossy || is_guessed || has_rival);
+	if (lossy)
 		node->ruled_out = NULL;
-	vs_map_clear(&before, NULL);
 }

@@ -4,21 +4,20 @@
 
 #include "analyzers/core/graph.h"
 
-/* Before any analyzer. */
+/* Gives each rank its nodes, before any analyzer. */
 void vs_add_ranks(struct vs_graph *graph);
 
-/* Each of these is NULL for a process that is no rank, and where there is no such thing. */
-
-/* That it goes no further: it waits, is outside all calls, or has ended. */
-struct vs_node *vs_rank_node(struct vs_graph *graph, const struct vs_process *process);
-/* That it died, was killed, or was lost with its host. */
-struct vs_node *vs_end_node(struct vs_graph *graph, const struct vs_process *process);
-/* That it began to finalize its runtime. */
-struct vs_node *vs_finalize_node(struct vs_graph *graph, const struct vs_process *process);
-/* That an operation which a rank waits for does not finish. `need` may be NULL. */
+/* Those of a process, or NULL if it has none. Its stop is its death, or else its `node`. */
+#define vs_rank_node(process) (vs_rank_of(process) ? vs_rank_of(process)->node : NULL)
+#define vs_end_node(process) (vs_rank_of(process) ? vs_rank_of(process)->end : NULL)
+#define vs_finalize_node(process) (vs_rank_of(process) ? vs_rank_of(process)->finalize : NULL)
+#define vs_death_node(process) (vs_has_died(process) ? vs_rank_of(process)->end : NULL)
+#define vs_stop_node(process) (vs_death_node(process) ?: vs_rank_node(process))
+/* That an operation which a rank waits for does not finish. NULL for NULL. */
 struct vs_node *vs_need_node(struct vs_graph *graph, const struct vs_need *need);
 
 /* Links to what the process left undone whatever had stopped it by the node's time. */
 void vs_excuse(struct vs_node *omission, const struct vs_process *process);
+#define VS_LAST_FAILURE "that failure is the last thing that the rank did"
 
 #endif

@@ -88,8 +88,8 @@ static bool link_reaction(const struct failures *failures, struct vs_node *node)
 static void add_reactions(struct vs_graph *graph)
 {
 	const struct vs_state *state = graph->state;
-	struct failures *of_group = vs_alloc(state->job->processes.len, sizeof(*of_group));
-	bool *has_cause = vs_alloc(graph->nodes.len, sizeof(*has_cause));
+	VS_FREED struct failures *of_group = vs_alloc(state->job->processes.len, sizeof(*of_group));
+	VS_FREED bool *has_cause = vs_alloc(graph->nodes.len, sizeof(*has_cause));
 	struct failures of_job = { 0 };
 
 	VS_EACH(node, graph->nodes) {
@@ -114,8 +114,6 @@ static void add_reactions(struct vs_graph *graph)
 				vs_link(node, graph->nodes.at[i], VS_FACT,
 					"the job never ran as it was meant to");
 	}
-	free(of_group);
-	free(has_cause);
 }
 
 void vs_complete_graph(struct vs_graph *graph)

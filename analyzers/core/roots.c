@@ -76,22 +76,7 @@ static bool is_same_mistake(const struct vs_node *kept, const struct vs_node *ot
 	return false;
 }
 
-static void merge(struct vs_root *root, struct vs_node *other)
-{
-	struct vs_node *kept = root->node;
-
-	VS_EACH(process, other->ranks.all)
-		vs_processes_add(&root->alike, *process);
-	VS_EACH(item, other->evidence)
-		vs_cite(kept, &item->at, item->event, item->text);
-	VS_EACH(place, other->places)
-		VS_PUSH(kept->places, *place);
-	vs_doubt(kept, other->confidence != VS_PROVEN);
-	other->listed_as = NULL;
-}
-
-/* Adds to `effects` what the node leads to and nothing has covered yet. Returns how many symptoms.
- */
+/* Adds to `effects` what the node leads to and nothing has covered. Returns how many symptoms. */
 static size_t cover(struct search *search, struct vs_node *from, struct vs_nodes *effects)
 {
 	size_t next = effects->all.len, symptoms = 0;
@@ -127,9 +112,19 @@ static void add_root(struct search *search, const struct component *component)
 		VS_PUSH(search->roots.all, own);
 		root = &search->roots.all.at[search->roots.all.len - 1];
 	}
-	VS_EACH(other, component->nodes.all)
-		if (*other != root->node && is_same_mistake(root->node, *other))
-			merge(root, *other);
+	VS_EACH(each, component->nodes.all) {
+		struct vs_node *other = *each;
+
+		if (other == root->node || !is_same_mistake(root->node, other))
+			continue;
+		VS_EACH(process, other->ranks.all)
+			vs_processes_add(&root->alike, *process);
+		VS_EACH(place, other->places)
+			VS_PUSH(root->node->places, *place);
+		vs_cite_all(root->node, other);
+		vs_doubt(root->node, other->confidence != VS_PROVEN);
+		other->listed_as = NULL;
+	}
 }
 
 /* What stops the job, with faults that were felt before those that were not; then the rest. */
@@ -151,7 +146,7 @@ struct vs_roots vs_find_roots(struct vs_graph *graph)
 	struct search search = { graph, vs_digraph_new(count),
 				 .components = vs_alloc(count, sizeof(struct component)),
 				 .is_covered = vs_alloc(count, sizeof(bool)) };
-	struct vs_nodes sources = { 0 };
+	VS_FREED struct vs_nodes sources = { 0 };
 
 	find_components(&search);
 	for (size_t i = 0; i < 2 * count; i++)
@@ -163,11 +158,8 @@ struct vs_roots vs_find_roots(struct vs_graph *graph)
 		VS_PUSH(sources.all, each->best);
 	}
 	VS_SORT(sources.all, by_class);
-	/* An unsafe exchange that got through is noise beside an error. */
 	VS_EACH(node, sources.all)
-		if (!(*node)->is_warning || !search.roots.all.len ||
-		    search.roots.all.at[0].node->is_warning)
-			add_root(&search, &search.components[search.component_of[(*node)->number]]);
+		add_root(&search, &search.components[search.component_of[(*node)->number]]);
 	for (size_t i = 0; i < count; i++) {
 		const struct vs_node *node = graph->nodes.at[i];
 
@@ -179,7 +171,6 @@ struct vs_roots vs_find_roots(struct vs_graph *graph)
 	free(search.component_of);
 	free(search.components);
 	free(search.is_covered);
-	free(sources.all.at);
 	return search.roots;
 }
 

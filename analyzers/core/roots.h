@@ -15,8 +15,7 @@ struct vs_nodes {
 struct vs_root {
 	struct vs_node *node;
 	struct vs_processes alike; /* further ranks that made the same mistake */
-	struct vs_nodes
-		effects; /* all that it leads to and no finding before it does, nearest first */
+	struct vs_nodes effects;   /* all that it leads to and no earlier one does, nearest first */
 };
 
 struct vs_roots {
@@ -32,8 +31,7 @@ void vs_roots_clear(struct vs_roots *roots);
 /* Adds the evidence of its path, and takes its confidence down to what that bears. */
 void vs_follow_path(const struct vs_root *root);
 void vs_list_consequences(const struct vs_root *root);
-/* For a hang that no root explains. NULL if the job has not waited long enough to be called hung.
- */
-struct vs_node *vs_add_unexplained_hang(struct vs_graph *graph);
+/* For a hang that no root explains. It has no node if the job has not waited long enough. */
+struct vs_root vs_add_unexplained_hang(struct vs_graph *graph);
 
 #endif

@@ -13,9 +13,14 @@ struct vs_rank *vs_rank_of(const struct vs_process *process)
 	return process ? process->job->state->by_process[process->number] : NULL;
 }
 
-bool vs_cannot_go_on(const struct vs_rank *rank)
+bool vs_cannot_go_on(const struct vs_process *process)
 {
-	return rank && (rank->done || rank->blocked);
+	return vs_rank_of(process) && (vs_rank_of(process)->done || vs_rank_of(process)->blocked);
+}
+
+bool vs_has_died(const struct vs_process *process)
+{
+	return vs_rank_of(process) && vs_rank_of(process)->status == VS_DIED;
 }
 
 const struct vs_group *vs_group_of(const struct vs_process *process)
@@ -34,18 +39,17 @@ void *vs_memo_for(const struct vs_state *state, const void *object, size_t size,
 	return vs_map_ensure(state->memos, VS_KEY((uintptr_t)object), size);
 }
 
-bool vs_is_held(const struct vs_rank *rank)
+bool vs_is_held(const struct vs_process *process)
 {
-	return rank && (rank->stuck || rank->gave_up);
+	return vs_rank_of(process) && (vs_rank_of(process)->stuck || vs_rank_of(process)->gave_up);
 }
 
-bool vs_has_lasted(const struct vs_mark *since)
+bool vs_has_lasted_on(const struct vs_process *process, int64_t since)
 {
-	const struct vs_group *group = vs_group_of(since->process);
+	const struct vs_group *group = vs_group_of(process);
 
-	return group->deadline - since->time >= (group->gave_up
-							 ? (int64_t)VS_POLL_REPORT_NS / 2
-							 : since->process->job->state->patience);
+	return group->deadline - since >=
+	       (group->gave_up ? (int64_t)VS_POLL_REPORT_NS / 2 : process->job->state->patience);
 }
 
 bool vs_has_survived(const struct vs_process *process, int64_t time)
@@ -61,12 +65,12 @@ static bool is_waiting(const struct vs_rank *rank, const struct vs_thread *threa
 	return false;
 }
 
-static bool is_in_runtime(const struct vs_rank *rank)
+const struct vs_wait *vs_runtime_wait(const struct vs_rank *rank)
 {
 	VS_EACH(wait, rank->waits.all)
 		if (wait->at.in_call)
-			return true;
-	return false;
+			return wait;
+	return NULL;
 }
 
 static const struct vs_thread *find_free_thread(const struct vs_rank *rank)
@@ -76,7 +80,7 @@ static const struct vs_thread *find_free_thread(const struct vs_rank *rank)
 
 	if (!rank->waits.all.len)
 		return vs_main_thread(process);
-	if (!process->runtime.threaded && is_in_runtime(rank))
+	if (!process->runtime.threaded && vs_runtime_wait(rank))
 		return NULL;
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
 		captured |= thread->captured.process != NULL;
@@ -97,17 +101,19 @@ static void find_waits(const struct vs_state *state, struct vs_rank *rank)
 	rank->unseen = process->untraced || process->intact_since == VS_NEVER;
 	rank->done = process->runtime.finalize.process != NULL;
 	rank->idle_since = VS_NEVER;
+	rank->last = process->ending.said;
+	if (!rank->last.process)
+		rank->last = (struct vs_mark){ .process = rank->process, .time = rank->until };
 	if (rank->unseen || rank->status == VS_FINISHED)
 		return;
 	vs_find_waits(&rank->waits, process, rank->until);
 	rank->free_thread = find_free_thread(rank);
 	if (!rank->waits.all.len)
 		return;
-	rank->idle_since = rank->waits.all.at[rank->waits.all.len - 1].at.time;
-	if (process->progress > rank->idle_since)
-		rank->idle_since = process->progress;
+	rank->idle_since =
+		MAX(rank->waits.all.at[rank->waits.all.len - 1].at.time, process->progress);
 	rank->stuck = rank->until - rank->idle_since >= state->patience &&
-		      (!rank->free_thread || is_in_runtime(rank));
+		      (!rank->free_thread || vs_runtime_wait(rank));
 }
 
 static bool gave_up(const struct vs_rank *rank)
@@ -152,7 +158,7 @@ static void list_needs(struct vs_state *state)
 /* Two for each set of suppliers are enough to have another for each of its members. */
 static void find_waiters(struct vs_state *state)
 {
-	const struct vs_process *(*waiters)[2] =
+	VS_FREED const struct vs_process *(*waiters)[2] =
 		vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(*waiters));
 
 	VS_EACH(need, state->needs.all) {
@@ -169,7 +175,6 @@ static void find_waiters(struct vs_state *state)
 			if (!vs_rank_of(*process)->waiter)
 				vs_rank_of(*process)->waiter = two[two[0] == *process];
 	}
-	free(waiters);
 }
 
 static void add_link(void *links, const struct vs_process *a, const struct vs_process *b,
@@ -204,8 +209,7 @@ static void find_groups(struct vs_state *state)
 		/* It may have taken its connections down on its way out. */
 		group->deadline = MIN(group->deadline,
 				      (leaving > rank->idle_since ? leaving : rank->until) - 1);
-		/* After a death elsewhere, a short wait says nothing: the rank may have been told.
-		 */
+		/* After a death elsewhere, a short wait says nothing: it may have been told. */
 		group->gave_up |= rank->stuck || rank->until - state->first_death < VS_JITTER;
 	}
 }
@@ -213,7 +217,7 @@ static void find_groups(struct vs_state *state)
 static void add_ranks(struct vs_state *state)
 {
 	const struct vs_job *job = state->job;
-	struct vs_processes ranks = { 0 };
+	VS_LOCAL_SET(ranks);
 
 	VS_EACH_RANK(process, job)
 		vs_processes_add(&ranks, process);
@@ -221,7 +225,6 @@ static void add_ranks(struct vs_state *state)
 	VS_EACH(rank, ranks.all)
 		VS_PUSH(state->ranks,
 			(struct vs_rank){ .process = job->processes.at[(*rank)->number] });
-	vs_processes_clear(&ranks);
 	state->by_process = vs_alloc(job->processes.len, sizeof(struct vs_rank *));
 	VS_EACH(rank, state->ranks)
 		state->by_process[rank->process->number] = rank;
@@ -235,15 +238,17 @@ bool vs_was_ended_for_waiting(const struct vs_job *job)
 
 struct vs_state *vs_state_new(struct vs_job *job)
 {
-	struct vs_state *state = VS_NEW(struct vs_state);
+	struct vs_state *state = job->state ?: VS_NEW(struct vs_state);
 
+	if (state->users++)
+		return state;
 	state->job = job;
 	job->state = state;
 	state->memos = VS_NEW(struct vs_map);
 	state->patience = PATIENCE;
 	/* With a short limit, the user has said what counts as a hang. */
-	if (vs_was_ended_for_waiting(job) && (job->now - job->progress) / 2 < PATIENCE)
-		state->patience = (job->now - job->progress) / 2;
+	if (vs_was_ended_for_waiting(job))
+		state->patience = MIN(PATIENCE, MAX((job->now - job->progress) / 2, VS_JITTER));
 	add_ranks(state);
 	vs_find_ends(state);
 	state->all_finalized = true;
@@ -263,6 +268,9 @@ struct vs_state *vs_state_new(struct vs_job *job)
 
 void vs_state_free(struct vs_state *state)
 {
+	if (--state->users)
+		return;
+	state->job->state = NULL;
 	VS_EACH(rank, state->ranks) {
 		vs_processes_clear(&rank->peers);
 		free(rank->waits.all.at);

@@ -4,8 +4,7 @@
 
 #include "replay/model/layer.h"
 
-/* A process may be held up this long between an act and its record, so closer ones have no order.
- */
+/* An act may be recorded this much later, so events that are closer have no order. */
 #define VS_JITTER (50 * (int64_t)VS_MS)
 
 enum vs_rank_status {
@@ -20,6 +19,7 @@ struct vs_rank {
 	enum vs_rank_status status;
 	int64_t until; /* the moment at which it is judged */
 	int64_t gone;  /* it died or its host was lost, perhaps as early as this; or VS_NEVER */
+	struct vs_mark last; /* its last words, or else `until` */
 	struct vs_waits waits;
 	struct {
 		const struct vs_need *at;
@@ -30,26 +30,28 @@ struct vs_rank {
 	bool gave_up;	    /* it died of waiting: by its own time limit, or on bad news */
 	bool unseen;	    /* its last events are missing, so its state is not known */
 	bool done;	    /* it has begun to finalize its runtime */
-	/* A thread that uses the runtime and is not in it, and so might yet do anything; or NULL.
-	 */
+	/* One that uses the runtime and is not in it, and so might yet do anything; or NULL. */
 	const struct vs_thread *free_thread;
 	const struct vs_process
 		*waiter; /* another that is stuck in a call which needs it; or NULL */
 	bool blocked;	 /* nothing that the other ranks can still do would release it */
 	const struct vs_processes *cycle; /* that it is in, or NULL */
 	struct vs_processes peers;	  /* that the program itself connected it to */
+
+	/* That it goes no further; that it died, was killed or lost; and that it is `done`. */
+	struct vs_node *node, *end, *finalize;
 };
 
 /* Processes that are connected to each other, directly or not. */
 struct vs_group {
-	/* The last moment at which all who waited still did: before the first gave up, or the end.
-	 */
+	/* The last moment at which all who waited still did: before one gave up, or the end. */
 	int64_t deadline;
 	bool gave_up;
 };
 
 struct vs_state {
-	const struct vs_job *job;
+	struct vs_job *job;
+	int users;
 	VS_ARRAY(struct vs_rank) ranks; /* in their order */
 	struct vs_rank **by_process;
 	int64_t patience;    /* after which a wait counts as stuck, and a failure as survived */
@@ -69,7 +71,7 @@ struct vs_state {
 	struct vs_map *memos;
 };
 
-/* It becomes the job's `state`. */
+/* The job's `state`, which is made for its first user and freed with its last. */
 struct vs_state *vs_state_new(struct vs_job *job);
 void vs_state_free(struct vs_state *state);
 /* Room for what a layer's analyzers work out about an object. It is zeroed if `*is_new`. */
@@ -85,15 +87,19 @@ const struct vs_group *vs_group_of(const struct vs_process *process);
 const struct vs_need *vs_need_for(const struct vs_state *state, const void *object);
 
 /* Whether it is certain never to start another operation, short of having died. */
-bool vs_cannot_go_on(const struct vs_rank *rank);
+bool vs_cannot_go_on(const struct vs_process *process);
+bool vs_has_died(const struct vs_process *process);
+/* Its first wait in a call of its runtime, or NULL. */
+const struct vs_wait *vs_runtime_wait(const struct vs_rank *rank);
 /* Whether nothing that the other ranks can still do would meet it. */
 bool vs_is_hopeless(const struct vs_need *need);
 /* Whether it is hopeless for want of a rank of its own cycle. */
 bool vs_is_in_cycle(const struct vs_need *need);
 /* It is stuck, or gave up waiting. False for NULL. */
-bool vs_is_held(const struct vs_rank *rank);
+bool vs_is_held(const struct vs_process *process);
 /* Whether what began there went on for too long to be a passing state. */
-bool vs_has_lasted(const struct vs_mark *since);
+bool vs_has_lasted_on(const struct vs_process *process, int64_t since);
+#define vs_has_lasted(mark) vs_has_lasted_on((mark)->process, (mark)->time)
 /* Whether the process was still completing communication long after `time`. */
 bool vs_has_survived(const struct vs_process *process, int64_t time);
 /* The signal that ended it, or 0. */

@@ -44,16 +44,21 @@ static const char *what_was_checked(const struct vs_state *state)
 		       : "a rank that died";
 }
 
-struct vs_node *vs_add_unexplained_hang(struct vs_graph *graph)
+struct vs_root vs_add_unexplained_hang(struct vs_graph *graph)
 {
-	struct vs_processes stuck = { 0 }, outside = { 0 };
+	VS_LOCAL_SET(stuck);
+	VS_LOCAL_SET(outside);
 	struct vs_pool *pool = &graph->pool;
+	struct vs_root root = { 0 };
 	struct vs_node *node;
 	bool hidden = false;
 
 	if (!is_hung(graph->state))
-		return NULL;
-	node = vs_add_fault(graph, VS_NO_CAUSE, graph->state->job->now);
+		return root;
+	VS_EACH(each, graph->nodes)
+		if ((*each)->listed_as && (*each)->type != VS_FAULT && !(*each)->kind)
+			VS_PUSH(root.effects.all, *each);
+	root.node = node = vs_add_fault(graph, VS_NO_CAUSE, graph->state->job->now);
 	node->confidence = VS_UNEXPLAINED;
 	node->stops_job = true;
 	VS_EACH(rank, graph->state->ranks) {
@@ -62,8 +67,7 @@ struct vs_node *vs_add_unexplained_hang(struct vs_graph *graph)
 		if (!rank->stuck)
 			continue;
 		vs_processes_add(&stuck, rank->process);
-		vs_link(node, vs_rank_node(graph, rank->process), VS_GUESS,
-			"nothing else leads to it");
+		vs_link(node, rank->node, VS_GUESS, "nothing else leads to it");
 		hidden |= rank->waits.all.at[0].hidden;
 		if (node->evidence.len < MAX_WAITS_CITED)
 			vs_cite_wait(node, rank->waits.all.at, rank->until);
@@ -73,13 +77,11 @@ struct vs_node *vs_add_unexplained_hang(struct vs_graph *graph)
 				       vs_agree(&stuck, "waits", "wait"))
 			     : "the job made no progress");
 	if (outside.all.len)
-		VS_SAY(node, "%s; %s %s not communicating", node->summary,
-		       vs_ranks_name(pool, &outside), vs_agree(&outside, "is", "are"));
+		VS_SAY_MORE(node, "; %s %s not communicating", vs_ranks_name(pool, &outside),
+			    vs_agree(&outside, "is", "are"));
 	node->ruled_out = what_was_checked(graph->state);
 	node->advice = hidden ? "a rank waits in a call that is not modelled; compare the ranks' "
 				"calls with 'verbscope replay'"
 			      : "see what is in flight with 'verbscope replay --at end'";
-	vs_processes_clear(&stuck);
-	vs_processes_clear(&outside);
-	return node;
+	return root;
 }

@@ -13,6 +13,7 @@ struct vs_verdict {
 	VS_ARRAY(struct vs_node *) findings; /* the root of what stopped the job first */
 	struct vs_coverage coverage;
 	VS_ARRAY(const struct vs_layer *) layers; /* whose traffic was seen */
+	bool is_damaged;
 	int ranks;
 	uint64_t events, events_lost, events_wrapped;
 	VS_ARRAY(const struct vs_host *) hosts;
@@ -21,6 +22,8 @@ struct vs_verdict {
 void vs_verdict_free(struct vs_verdict *verdict);
 
 void vs_add_coverage(struct vs_verdict *verdict);
+/* After its findings. A headline that it has by then sums up the job better than its ranks do. */
+void vs_find_outcome(struct vs_verdict *verdict);
 /* Whether what it hides could change this verdict. */
 bool vs_matters(const struct vs_verdict *verdict, const struct vs_blind_spot *spot);
 

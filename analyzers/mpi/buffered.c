@@ -10,6 +10,7 @@
 #define MIN_BATCH 256
 /* A rank this far behind waits for a receive that is not in the trace. */
 #define MAX_STEPS 65536
+#define LINE_OF(step) VS_KEY((step)->in.process->number, (step)->op->at.site)
 
 /* Shared by the steps of one collective, so that each member is checked once. */
 struct gathering {
@@ -26,7 +27,6 @@ struct step {
 };
 
 struct runner {
-	struct vs_process *process;
 	struct step *steps; /* it stands at the first, with all before that started */
 	size_t count;
 	bool depends_on_timing; /* without buffering, it might have matched other messages */
@@ -45,13 +45,9 @@ struct notes {
 	size_t fresh, visits;
 };
 
-static struct runner *runner_of(struct notes *notes, struct vs_process *process)
+static struct runner *runner_of(struct notes *notes, const struct vs_process *process)
 {
-	struct runner *runner =
-		vs_map_ensure(&notes->runners, VS_KEY(process->number), sizeof(*runner));
-
-	runner->process = process;
-	return runner;
+	return vs_map_ensure(&notes->runners, VS_KEY(process->number), sizeof(struct runner));
 }
 
 static void finish_step(struct notes *notes, struct runner *runner)
@@ -69,63 +65,52 @@ static void finish_step(struct notes *notes, struct runner *runner)
 /* The runner that has yet to start the operation at `at`, or NULL. */
 static struct runner *short_of(struct notes *notes, const struct vs_mark *at)
 {
-	struct runner *runner = runner_of(notes, at->process);
+	struct runner *runner = at->process ? runner_of(notes, at->process) : NULL;
 
-	return runner->steps && (int32_t)(runner->steps->in.seq - at->seq) < 0 ? runner : NULL;
+	return runner && runner->steps && (int32_t)(runner->steps->in.seq - at->seq) < 0 ? runner : NULL;
 }
 
 /* If not, it waits for `waits_for`, or for something that the trace has yet to show. */
 static bool can_finish(struct notes *notes, struct runner *runner)
 {
-	struct step *step = runner->steps;
-	const struct vs_collective *collective = step->op->collective;
+	const struct vs_op *op = runner->steps->op;
+	struct gathering *gathering = runner->steps->gathering;
 
-	runner->waits_for = NULL;
-	if (!collective) {
-		if (!step->op->partner.process)
-			return !step->op->queue;
-		runner->waits_for = short_of(notes, &step->op->partner);
-		return !runner->waits_for;
-	}
-	for (int *member = &step->gathering->next_member; *member < collective->comm->size;
-	     ++*member) {
-		const struct vs_mark *at = &collective->parts[*member].at;
+	runner->waits_for = gathering ? NULL : short_of(notes, &op->partner);
+	if (!gathering)
+		return op->partner.process ? !runner->waits_for : !op->queue;
+	for (; gathering->next_member < op->collective->comm->size; gathering->next_member++) {
+		const struct vs_mark *at = &op->collective->parts[gathering->next_member].at;
 
-		if (!at->process && !vs_has_entered(collective, *member))
-			return false;
-		runner->waits_for = at->process ? short_of(notes, at) : NULL;
-		if (runner->waits_for)
+		runner->waits_for = short_of(notes, at);
+		if (runner->waits_for || !(at->process || vs_has_entered(op->collective, gathering->next_member)))
 			return false;
 	}
 	return true;
 }
 
-static void keep_cycle(struct notes *notes, struct runner *start)
+/* Returns the runner whose step ended first. */
+static struct runner *keep_cycle(struct notes *notes, struct runner *start)
 {
 	bool only_sends = true, timing = false, is_new = false;
-	struct runner *runner = start;
+	struct runner *runner = start, *earliest = start;
 	struct cycle cycle = { 0 };
 
 	do {
-		const struct step *step = runner->steps;
-
-		only_sends &= step->op->kind == VS_SEND;
+		only_sends &= runner->steps->op->kind == VS_SEND;
 		timing |= runner->depends_on_timing;
-		is_new |= !vs_map_get(&notes->lines,
-				      VS_KEY(runner->process->number, step->op->at.site));
-		VS_PUSH(cycle.steps, *step);
+		is_new |= !vs_map_get(&notes->lines, LINE_OF(runner->steps));
+		earliest = runner->steps->in.time < earliest->steps->in.time ? runner : earliest;
 		runner = runner->waits_for;
 	} while (runner != start);
-	if (!is_new || (timing && !only_sends)) {
-		free(cycle.steps.at);
-		return;
-	}
-	VS_EACH(step, cycle.steps) {
-		vs_op_get(step->op);
-		vs_map_put(&notes->lines, VS_KEY(step->in.process->number, step->op->at.site),
-			   notes);
+	if (!is_new || (timing && !only_sends))
+		return earliest;
+	for (; !cycle.steps.len || runner != start; runner = runner->waits_for) {
+		VS_PUSH(cycle.steps, *runner->steps);
+		vs_map_put(&notes->lines, LINE_OF(runner->steps), vs_op_get(runner->steps->op));
 	}
 	VS_PUSH(notes->cycles, cycle);
+	return earliest;
 }
 
 /* Notes each cycle, and lets it go on as the real run did: from the step that ended first. */
@@ -135,20 +120,14 @@ static bool break_cycles(struct notes *notes)
 	bool found = false;
 
 	VS_EACH_VALUE(struct runner, start, notes->runners) {
-		struct runner *runner = start, *earliest;
+		struct runner *runner = start;
 		size_t walk = ++notes->visits;
 
 		for (; runner && runner->visit <= round; runner = runner->waits_for)
 			runner->visit = walk;
 		if (!runner || runner->visit != walk)
 			continue;
-		keep_cycle(notes, runner);
-		earliest = runner;
-		for (struct runner *other = runner->waits_for; other != runner;
-		     other = other->waits_for)
-			if (other->steps->in.time < earliest->steps->in.time)
-				earliest = other;
-		finish_step(notes, earliest);
+		finish_step(notes, keep_cycle(notes, runner));
 		found = true;
 	}
 	return found;

@@ -7,9 +7,9 @@
 
 #include "replay/layers/mpi/mpi.h"
 
-/* Starts out zeroed. */
+/* Starts out zeroed. Its map owns no values. */
 struct vs_history {
-	struct vs_map envelopes, couples, lines;
+	struct vs_map last_sent; /* by envelope, by couple of lines, and by line */
 };
 
 void vs_note_match(struct vs_history *history, const struct vs_op *send,
@@ -19,6 +19,5 @@ int64_t vs_last_matched(const struct vs_history *history, const struct vs_op *op
 /* Whether the past says that these two are not meant for each other. */
 bool vs_are_strangers(const struct vs_history *history, const struct vs_op *send,
 		      const struct vs_op *receive);
-void vs_history_clear(struct vs_history *history);
 
 #endif

@@ -10,14 +10,16 @@ static bool is_alone(const struct vs_process *process)
 	       process->launch_rank >= 0;
 }
 
-/* Some launchers give a rank and no size. Then it takes a second rank to know. */
+/*
+ * Some launchers give a rank and no size, so it takes a second rank to know. But the first to return
+ * from MPI_Init may bring the job down before any other has.
+ */
 static bool has_company(const struct vs_state *state, const struct vs_process *process)
 {
 	VS_EACH(rank, state->ranks)
-		if (is_alone(rank->process) && rank->process->launch_rank != process->launch_rank &&
-		    vs_same_launch(rank->process, process))
+		if (is_alone(rank->process) && rank->process->launch_rank != process->launch_rank && vs_same_launch(rank->process, process))
 			return true;
-	return false;
+	return process->launch_size > 1 && state->ranks.len > 1 && vs_mpi_job(state->job)->worlds.len == 1;
 }
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
@@ -27,11 +29,6 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 
 	VS_EACH(rank, state->ranks)
 		if (!first && is_alone(rank->process) && has_company(state, rank->process))
-			first = rank->process;
-	/* The first to return from MPI_Init may bring the job down before any other has. */
-	VS_EACH(rank, state->ranks)
-		if (!first && is_alone(rank->process) && rank->process->launch_size > 1 &&
-		    state->ranks.len > 1 && vs_mpi_job(state->job)->worlds.len == 1)
 			first = rank->process;
 	if (!first)
 		return;
@@ -52,8 +49,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 	VS_SAY(finding,
 	       "the launcher started %s, but each became rank 0 of its own "
 	       "MPI_COMM_WORLD: the launcher does not belong to the library (%s)",
-	       vs_counted(&graph->pool, (int64_t)finding->ranks.all.len, "rank"),
-	       vs_mpi(first)->library);
+	       VS_COUNTED(finding, finding->ranks.all.len, "rank"), vs_mpi(first)->library);
 	finding->advice = "start the program with the mpiexec of the MPI that it is linked to (ldd "
 			  "shows which); under Slurm, choose srun's --mpi to match";
 }

@@ -10,7 +10,7 @@ static bool votes(const struct vs_part *part)
 }
 
 /* In a collective with one size, every rank names it for each peer, on one side or on both. */
-static int64_t opinion(const struct vs_part *part, enum vs_dispute over)
+int64_t vs_opinion(const struct vs_part *part, enum vs_dispute over)
 {
 	if (!votes(part))
 		return NO_OPINION;
@@ -25,11 +25,6 @@ static int64_t opinion(const struct vs_part *part, enum vs_dispute over)
 	return part->recv_bytes >= 0 ? part->recv_bytes : NO_OPINION;
 }
 
-bool vs_same_opinion(const struct vs_collective *collective, enum vs_dispute over, int a, int b)
-{
-	return opinion(&collective->parts[a], over) == opinion(&collective->parts[b], over);
-}
-
 static bool contradicts_itself(const struct vs_part *part)
 {
 	return votes(part) && part->send_bytes >= 0 && part->recv_bytes >= 0 &&
@@ -41,7 +36,7 @@ static bool is_unanimous(const struct vs_collective *collective, enum vs_dispute
 	int64_t first = NO_OPINION;
 
 	for (int member = 0; member < collective->comm->size; member++) {
-		int64_t value = opinion(&collective->parts[member], over);
+		int64_t value = vs_opinion(&collective->parts[member], over);
 
 		if (over == VS_OVER_SIZE && contradicts_itself(&collective->parts[member]))
 			return false;
@@ -135,18 +130,14 @@ enum vs_dispute vs_dispute_in(const struct vs_collective *collective)
 /* One rank that is at odds with several is wrong. Otherwise it is one's word against another's. */
 static void blame_by_pairs(const struct vs_collective *collective, struct vs_mismatch *mismatch)
 {
-	int size = collective->comm->size;
-	size_t *quarrels = vs_alloc((size_t)size, sizeof(*quarrels));
+	VS_FREED size_t *quarrels = vs_alloc((size_t)collective->comm->size, sizeof(*quarrels));
 	size_t count = compare_pairs(collective, quarrels, mismatch);
 
-	for (int member = 0; member < size; member++)
-		if (quarrels[member] == count)
-			VS_PUSH(mismatch->blamed, member);
-	if (!mismatch->blamed.len)
-		for (int member = 0; member < size; member++)
-			if (quarrels[member])
-				VS_PUSH(mismatch->blamed, member);
-	free(quarrels);
+	for (size_t least = count; !mismatch->blamed.all.len; least = 1)
+		for (int member = 0; member < collective->comm->size; member++)
+			if (quarrels[member] >= least)
+				vs_processes_add(&mismatch->blamed,
+						 collective->parts[member].at.process);
 }
 
 static bool blame_contradictions(const struct vs_collective *collective,
@@ -157,48 +148,34 @@ static bool blame_contradictions(const struct vs_collective *collective,
 
 		if (!contradicts_itself(part))
 			continue;
-		VS_PUSH(mismatch->blamed, member);
+		vs_processes_add(&mismatch->blamed, part->at.process);
 		mismatch->one = mismatch->other = member;
 		mismatch->one_bytes = part->send_bytes;
 		mismatch->other_bytes = part->recv_bytes;
 		mismatch->by_pair = true;
 	}
-	return mismatch->blamed.len > 0;
+	return mismatch->blamed.all.len > 0;
 }
 
-struct party {
-	int64_t opinion;
-	int size, first;
-};
-
-/* Returns the largest party. `*lead` is by how many it beats the next. */
-static struct party count_votes(const struct vs_collective *collective, enum vs_dispute over,
-				int *lead)
+/* Returns the first member of the largest party. `*lead` is by how many it beats the next. */
+static int count_votes(const struct vs_collective *collective, enum vs_dispute over, int *lead)
 {
-	struct vs_map parties = { 0 };
-	struct party best = { .opinion = NO_OPINION };
-	int second = 0;
+	VS_FREED int *sizes = vs_alloc((size_t)collective->comm->size, sizeof(*sizes));
+	VS_LOCAL_MAP(parties);
+	int best = 0, second = 0;
 
 	for (int member = 0; member < collective->comm->size; member++) {
-		int64_t value = opinion(&collective->parts[member], over);
-		struct party *party;
+		int64_t value = vs_opinion(&collective->parts[member], over);
+		int *size = vs_map_get(&parties, VS_KEY(value)) ?: &sizes[member];
 
-		if (value == NO_OPINION)
-			continue;
-		party = vs_map_ensure(&parties, VS_KEY(value), sizeof(*party));
-		if (!party->size++)
-			*party = (struct party){ value, 1, member };
+		*size += value != NO_OPINION;
+		vs_map_put(&parties, VS_KEY(value), size);
 	}
-	VS_EACH_VALUE(struct party, party, parties) {
-		if (party->size > best.size) {
-			second = best.size;
-			best = *party;
-		} else if (party->size > second) {
-			second = party->size;
-		}
+	for (int member = 1; member < collective->comm->size; member++) {
+		second = MAX(second, MIN(sizes[member], sizes[best]));
+		best = sizes[member] > sizes[best] ? member : best;
 	}
-	vs_map_clear(&parties, free);
-	*lead = best.size - second;
+	*lead = sizes[best] - second;
 	return best;
 }
 
@@ -206,41 +183,35 @@ static void blame_minority(const struct vs_collective *collective, struct vs_mis
 {
 	enum vs_mpi_variety variety = info_of(collective)->variety;
 	int size = collective->comm->size, absent = size - collective->arrived, lead;
-	struct party best = count_votes(collective, mismatch->over, &lead);
-	int root = collective->parts[best.first].root;
+	const struct vs_part *parts = collective->parts;
+	int best = count_votes(collective, mismatch->over, &lead), root = parts[best].root;
+	/* A receiver's error often ends the job before the others have had their say. */
+	bool root_decides = !lead && absent && mismatch->over == VS_OVER_SIZE &&
+			    (variety == VS_IS_BCAST || variety == VS_IS_SCATTER) && root >= 0 &&
+			    root < size && vs_opinion(&parts[root], VS_OVER_SIZE) != NO_OPINION;
 
 	mismatch->close = absent && lead <= absent;
-	/* A receiver's error often ends the job before the others have had their say. */
-	if (!lead && absent && mismatch->over == VS_OVER_SIZE &&
-	    (variety == VS_IS_BCAST || variety == VS_IS_SCATTER) && root >= 0 && root < size &&
-	    opinion(&collective->parts[root], VS_OVER_SIZE) != NO_OPINION) {
-		best = (struct party){ opinion(&collective->parts[root], VS_OVER_SIZE), 1, root };
-		lead = 1;
-	}
-	mismatch->other = best.first;
+	mismatch->other = root_decides ? root : best;
 	for (int member = size; member-- > 0;) {
-		int64_t value = opinion(&collective->parts[member], mismatch->over);
+		int64_t value = vs_opinion(&parts[member], mismatch->over);
+		bool differs = value != vs_opinion(&parts[mismatch->other], mismatch->over);
 
-		if (value != NO_OPINION && (value != best.opinion || !lead))
-			VS_PUSH(mismatch->blamed, member);
-		if (value != NO_OPINION && value != best.opinion)
+		if (value != NO_OPINION && (differs || !(lead || root_decides)))
+			vs_processes_add(&mismatch->blamed, parts[member].at.process);
+		if (value != NO_OPINION && differs)
 			mismatch->one = member;
 	}
-	mismatch->one_bytes = opinion(&collective->parts[mismatch->one], VS_OVER_SIZE);
-	mismatch->other_bytes = opinion(&collective->parts[mismatch->other], VS_OVER_SIZE);
+	mismatch->one_bytes = vs_opinion(&parts[mismatch->one], VS_OVER_SIZE);
+	mismatch->other_bytes = vs_opinion(&parts[mismatch->other], VS_OVER_SIZE);
 }
 
 struct vs_mismatch vs_find_mismatch(const struct vs_collective *collective)
 {
 	struct vs_mismatch mismatch = { .over = vs_dispute_in(collective) };
 
-	if (mismatch.over == VS_AGREED)
-		return mismatch;
 	if (mismatch.over == VS_OVER_SIZE && has_size_by_peer(info_of(collective)))
 		blame_by_pairs(collective, &mismatch);
 	else if (mismatch.over != VS_OVER_SIZE || !blame_contradictions(collective, &mismatch))
 		blame_minority(collective, &mismatch);
-	mismatch.time = MAX(collective->parts[mismatch.one].at.time,
-			    collective->parts[mismatch.other].at.time);
 	return mismatch;
 }

@@ -2,23 +2,23 @@
 #ifndef VS_ANALYZERS_MPI_MISMATCH_H
 #define VS_ANALYZERS_MPI_MISMATCH_H
 
-#include "replay/layers/mpi/mpi.h"
+#include "replay/layers/mpi/names.h"
 
 enum vs_dispute { VS_AGREED, VS_OVER_OPERATION, VS_OVER_ROOT, VS_OVER_REDUCTION, VS_OVER_SIZE };
 
 struct vs_mismatch {
 	enum vs_dispute over;
-	VS_ARRAY(int) blamed; /* members; free() its `at` */
-	int one, other;	      /* a blamed member, and one that it contradicts, perhaps itself */
+	struct vs_processes blamed; /* the caller's to clear */
+	int one, other; /* a blamed member, and one that it contradicts, perhaps itself */
 	int64_t one_bytes, other_bytes;
 	bool by_pair; /* the sizes are of what `one` sends to `other`, and `other` expects */
 	bool close;   /* the members that are absent could have turned the vote */
-	int64_t time; /* when both of those had spoken */
 };
 
 /* Cheap, for every collective of a run. */
 enum vs_dispute vs_dispute_in(const struct vs_collective *collective);
-bool vs_same_opinion(const struct vs_collective *collective, enum vs_dispute over, int a, int b);
+int64_t vs_opinion(const struct vs_part *part, enum vs_dispute over);
+/* For one that has a dispute. */
 struct vs_mismatch vs_find_mismatch(const struct vs_collective *collective);
 
 #endif

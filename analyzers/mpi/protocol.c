@@ -19,45 +19,33 @@ static void add_step(struct vs_node *finding, const struct vs_step_seen *step, c
 		add(finding, &step->at, vs_describe_step(finding->pool, &step->event), remark);
 }
 
-static const struct vs_step_seen *oldest(const struct vs_map *steps)
-{
-	struct vs_map_entry *cursor = steps->entries;
-
-	return cursor ? vs_map_next(&cursor) : NULL;
-}
-
 static void add_link(struct vs_node *finding, const struct vs_peer_link *link)
 {
 	if (link->latest.state != VS_LINK_CONNECTED && link->latest.queued && link->changed.process)
-		add(finding, &link->changed, vs_describe_link(finding->pool, &link->latest),
-		    "never sent");
+		add(finding, &link->changed, vs_describe_link(finding->pool, &link->latest), "never sent");
 	add_step(finding, &link->stalled, "none came back");
 	add_step(finding, &link->granted, "never finished");
-	add_step(finding, oldest(&link->unanswered), "never answered");
-	add_step(finding, oldest(&link->unexpected), "no receive matched it");
+	add_step(finding, vs_map_first(&link->unanswered), "never answered");
+	add_step(finding, vs_map_first(&link->unexpected), "no receive matched it");
 }
 
+/* What settled a step may be among the lost events. */
 static void annotate(struct vs_node *finding)
 {
-	const struct vs_process *ranks[MAX_RANKS];
-	size_t count = 0;
+	VS_LOCAL_SET(ranks);
 
 	VS_EACH(item, finding->evidence) {
-		size_t i = 0;
-
-		while (i < count && ranks[i] != item->at.process)
-			i++;
-		if (i == count && count < MAX_RANKS)
-			ranks[count++] = item->at.process;
+		if (ranks.all.len < MAX_RANKS)
+			vs_processes_add(&ranks, item->at.process);
+		vs_processes_settle(&ranks);
 	}
-	for (size_t i = 0; i < count * count; i++) {
-		const struct vs_process *one = ranks[i / count], *other = ranks[i % count];
-		const struct vs_peer_link *link =
-			vs_map_get(&vs_mpi(one)->links, VS_KEY((unsigned)other->rank));
+	VS_EACH(one, ranks.all) {
+		VS_EACH(other, ranks.all) {
+			const struct vs_peer_link *link = vs_map_get(&vs_mpi(*one)->links, VS_KEY((unsigned)(*other)->rank));
 
-		/* What settled it may be among the lost events. */
-		if (link && !vs_has_gaps(one))
-			add_link(finding, link);
+			if (link && !vs_has_gaps(*one))
+				add_link(finding, link);
+		}
 	}
 }
 

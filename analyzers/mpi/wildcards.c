@@ -100,8 +100,7 @@ static void report(struct vs_graph *graph, const struct taken *taken, const stru
 	vs_link(node, vs_need_node(graph, need), VS_FACT,
 		"it needed the match to go the other way");
 	vs_link(node, vs_op_node(graph, send), VS_FACT, "the wildcard was its receive");
-	vs_link(node, vs_finalize_node(graph, wildcard->at.process), VS_GUESS,
-		"it had all its messages");
+	vs_link(node, vs_finalize_node(wildcard->at.process), VS_GUESS, "it had all its messages");
 }
 
 static bool robs_a_receive(struct vs_graph *graph, const struct vs_rank *rank,
@@ -163,18 +162,11 @@ static void examine(const struct notes *notes, struct vs_graph *graph, const str
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	struct vs_ops ops = vs_unmatched_ops(state->job);
+	VS_FREED struct vs_ops ops = vs_unmatched_ops(state->job);
 
 	for (size_t i = 0; i < ops.all.len && i < MAX_MESSAGES; i++)
 		if (ops.all.at[i]->kind == VS_SEND)
 			examine(notes, graph, ops.all.at[i]);
-	free(ops.all.at);
-}
-
-static void free_taken(void *taken)
-{
-	vs_op_put(((struct taken *)taken)->latest);
-	free(taken);
 }
 
 static void release(void *data)
@@ -183,7 +175,7 @@ static void release(void *data)
 
 	VS_EACH_VALUE(struct receiver, receiver, notes->receivers) {
 		VS_EACH_VALUE(struct line, line, receiver->lines)
-			vs_map_clear(&line->senders, free_taken);
+			vs_map_clear(&line->senders, vs_free_op_holder);
 		vs_map_clear(&receiver->lines, free);
 	}
 	vs_map_clear(&notes->receivers, free);

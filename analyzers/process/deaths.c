@@ -60,6 +60,7 @@ static struct death death_of(struct vs_pool *pool, const struct vs_process *proc
 {
 	const struct vs_end *end = &process->ending;
 	const struct vs_mark *said = &end->said;
+	const char *title = process->runtime.layer ? process->runtime.layer->title : "system";
 	int signal = vs_fatal_signal(process);
 
 	if (end->is_asked_for)
@@ -69,14 +70,7 @@ static struct death death_of(struct vs_pool *pool, const struct vs_process *proc
 				       "read what it printed last, and why the code there gives up",
 				       false };
 	if (said->process && (end->error || end->words.how == VS_ENDING_ABORT_JOB))
-		return (struct death){ VS_DIED_BY_ABORT,
-				       vs_join(pool,
-					       vs_text(pool, "was ended by its %s library",
-						       process->runtime.layer
-							       ? process->runtime.layer->title
-							       : "own"),
-					       " with ", end->error),
-				       "read the library's message in the job's output", false };
+		return (struct death){ VS_DIED_BY_ABORT, vs_join(pool, vs_text(pool, "was ended by the %s library", title), " with ", end->error), "read the library's message in the job's output", false };
 	if (said->process && end->words.how != VS_ENDING_EXIT)
 		return signalled(pool, process, end->words.code);
 	if (signal && !(said->process && end->signal))
@@ -110,13 +104,9 @@ static void describe(struct vs_node *node, const struct vs_rank *rank)
 	bool inside = call && rank->waits.all.len && !rank->waits.all.at[0].polls;
 	const char *deed = inside ? death.deed : vs_placed(pool, death.deed, &end->said);
 
-	vs_cite(node,
-		end->said.process
-			? &end->said
-			: &(struct vs_mark){ .process = rank->process, .time = rank->until },
+	vs_cite(node, &rank->last,
 		end->said.process ? vs_ending_name(end->words.how) : "process end", death.deed);
-	/* Ranks that give up at one place in the code, as when all lack one input, make one
-	 * finding. */
+	/* Ranks that give up at one place, as when all lack one input, make one finding. */
 	node->identity = vs_join(pool, deed, " < ", vs_site_of(&end->said).callers);
 	if (call && !end->is_asked_for && !rank->process->runtime.finalized) {
 		vs_cite_call(node, call, inside ? "the call that it was in" : "its last call");
@@ -135,62 +125,48 @@ static void describe(struct vs_node *node, const struct vs_rank *rank)
 	node->reacts = death.is_crash && !inside ? VS_NO_REACTION : VS_TO_JOB;
 }
 
-static struct vs_node *add_death(struct vs_graph *graph, const struct vs_rank *rank)
+static void add_death(const struct vs_rank *rank, struct vs_node *node, struct vs_map *alike)
 {
-	struct vs_node *node = vs_end_node(graph, rank->process);
-	struct vs_node *own = vs_rank_node(graph, rank->process);
 	const struct vs_end *end = &rank->process->ending;
+	struct vs_node *other;
 
-	node->time = rank->gone;
 	node->is_symptom = node->is_failure = true;
 	node->listed_as = "rank-died";
-	vs_blame(node, rank->process);
 	describe(node, rank);
 	if (rank->gave_up || (rank->blocked && node->reacts))
-		vs_link(own, node, VS_GUESS, "it had been waiting in vain");
+		vs_link(rank->node, node, VS_GUESS, "it had been waiting in vain");
 	else
-		vs_link(node, own, VS_FACT, "it is dead");
+		vs_link(node, rank->node, VS_FACT, "it is dead");
 	/* One that tired of waiting was let down by something that the trace does not show. */
-	vs_doubt(node, rank->gave_up || rank->gone < graph->state->first_death ||
+	vs_doubt(node, rank->gave_up || rank->gone < node->graph->state->first_death ||
 			       (!end->said.process && end->status < 0));
-	return node;
+	if (!end->said.process || (end->said.in_call && !end->is_asked_for))
+		return;
+	other = vs_map_put(alike, VS_KEY(vs_digest(node->identity, strlen(node->identity))), node);
+	vs_link(node, other, VS_GUESS, "both gave up at one place");
+	vs_link(other, node, VS_GUESS, "both gave up at one place");
 }
 
-static void add_kill(struct vs_graph *graph, const struct vs_rank *rank)
+static void add_kill(const struct vs_rank *rank, struct vs_node *node, bool is_clean_up)
 {
-	struct vs_node *node = vs_end_node(graph, rank->process);
-	bool is_clean_up = graph->state->first_death != VS_NEVER;
-
 	node->time = rank->until + 1;
 	VS_SAY(node, "%s was killed %s", rank->process->name,
 	       is_clean_up ? "in the clean-up" : "with the job");
 	node->predicate = "were killed in the clean-up";
 	node->listed_as = is_clean_up ? "killed" : NULL;
 	node->reacts = VS_TO_JOB;
-	vs_blame(node, rank->process);
 }
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	struct vs_map alike = { 0 };
+	VS_LOCAL_MAP(alike);
 
 	VS_EACH(rank, state->ranks) {
-		const struct vs_end *end = &rank->process->ending;
-		struct vs_node *node, *other;
-
 		if (rank->status == VS_KILLED)
-			add_kill(graph, rank);
-		if (rank->status != VS_DIED)
-			continue;
-		node = add_death(graph, rank);
-		if (!end->said.process || (end->said.in_call && !end->is_asked_for))
-			continue;
-		other = vs_map_put(&alike,
-				   VS_KEY(vs_digest(node->identity, strlen(node->identity))), node);
-		vs_link(node, other, VS_GUESS, "both gave up at one place");
-		vs_link(other, node, VS_GUESS, "both gave up at one place");
+			add_kill(rank, rank->end, state->first_death != VS_NEVER);
+		if (rank->status == VS_DIED)
+			add_death(rank, rank->end, &alike);
 	}
-	vs_map_clear(&alike, NULL);
 }
 
 const struct vs_analyzer vs_deaths_analyzer = { .conclude = conclude };

@@ -24,33 +24,28 @@ static struct vs_node *add_host(struct vs_graph *graph, const struct vs_rank *ra
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	struct vs_pool *pool = &graph->pool;
-	struct vs_map by_host = { 0 };
+	VS_LOCAL_MAP(by_host);
 
 	VS_EACH(rank, state->ranks) {
 		struct vs_key key = VS_KEY((uintptr_t)rank->process->part);
-		struct vs_node *end, *host;
+		struct vs_node *host;
 
-		if (rank->status != VS_ALIVE || rank->gone == VS_NEVER)
+		if (rank->status != VS_ALIVE || !rank->end)
 			continue;
-		end = vs_end_node(graph, rank->process);
-		end->time = rank->gone;
-		VS_SAY(end, "%s is heard no more", rank->process->name);
-		vs_blame(end, rank->process);
-		vs_link(end, vs_rank_node(graph, rank->process), VS_FACT, "it is gone");
 		host = vs_map_get(&by_host, key) ?: add_host(graph, rank);
 		vs_map_put(&by_host, key, host);
 		vs_blame(host, rank->process);
-		vs_link(host, end, VS_FACT, "it ran on that host");
+		vs_link(host, rank->end, VS_FACT, "it ran on that host");
+		vs_link(rank->end, rank->node, VS_FACT, "it is gone");
 	}
 	VS_EACH_VALUE(struct vs_node, node, by_host) {
 		const struct vs_host *host = node->ranks.all.at[0]->part;
+		const char *when = host->clock ? vs_duration(pool, host->last_sign) : NULL;
 
-		VS_SAY(node, "host %s, with %s, fell silent%s while the other hosts went on",
-		       host->name, vs_ranks_name(pool, &node->ranks),
-		       host->clock ? vs_text(pool, " at %s", vs_duration(pool, host->last_sign))
-				   : "");
+		VS_SAY(node, "host %s, with %s, %s while the other hosts went on", host->name,
+		       vs_ranks_name(pool, &node->ranks),
+		       vs_join(pool, "fell silent", " at ", when));
 	}
-	vs_map_clear(&by_host, NULL);
 }
 
 const struct vs_analyzer vs_hosts_analyzer = { .conclude = conclude };

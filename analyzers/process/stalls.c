@@ -71,10 +71,10 @@ static void report(struct vs_graph *graph, const struct vs_rank *rank,
 			  "limit";
 	node->is_unfelt = true;
 	node->confidence = is_stopped(state) ? VS_PROVEN : VS_POSSIBLE;
-	vs_link(node, vs_rank_node(graph, rank->process), VS_ACCOUNT, "that is where it stays");
+	vs_link(node, rank->node, VS_ACCOUNT, "that is where it stays");
 }
 
-static void examine(struct vs_graph *graph, const struct vs_rank *rank)
+static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
 {
 	const struct vs_thread *thread = rank->free_thread ?: vs_main_thread(rank->process);
 	bool has_called = thread && thread->last_call.process;
@@ -83,7 +83,10 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank)
 	bool stopped = is_stopped(state_of(rank, thread));
 	struct vs_pool *pool = &graph->pool;
 
-	if (!stopped && away < graph->state->patience)
+	if (!rank->waiter || rank->unseen || rank->done || rank->gone != VS_NEVER ||
+	    rank->status == VS_FINISHED ||
+	    (!stopped &&
+	     (away < graph->state->patience || (!rank->free_thread && rank->waits.all.len))))
 		return;
 	if (stopped || (state_of(rank, thread) &&
 			(away > usual / 2 * 3 || vs_was_ended_for_waiting(graph->state->job))))
@@ -98,14 +101,4 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank)
 				      : ""));
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
-{
-	VS_EACH(rank, state->ranks)
-		if (rank->waiter && !rank->unseen && !rank->done && rank->gone == VS_NEVER &&
-		    rank->status != VS_FINISHED &&
-		    (rank->free_thread || !rank->waits.all.len ||
-		     is_stopped(state_of(rank, vs_main_thread(rank->process)))))
-			examine(graph, rank);
-}
-
-const struct vs_analyzer vs_stalls_analyzer = { .conclude = conclude };
+const struct vs_analyzer vs_stalls_analyzer = { .each_rank = each_rank };

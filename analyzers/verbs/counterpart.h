@@ -2,7 +2,7 @@
 #ifndef VS_ANALYZERS_VERBS_COUNTERPART_H
 #define VS_ANALYZERS_VERBS_COUNTERPART_H
 
-#include "replay/layers/verbs/verbs.h"
+#include "analyzers/verbs/transfers.h"
 
 struct vs_counterpart {
 	const struct vs_connection *meant; /* or NULL */

@@ -7,94 +7,78 @@
 #define MULTICAST_QPN 0xffffffU
 #define LAST_SPECIAL_QPN 1
 
-struct sending {
-	const struct vs_qp *qp;
-	const struct vs_route *route;
-};
-
-static bool was_there(const struct vs_qp *qp, const struct sending *sending)
+static bool was_there(const struct vs_qp *qp, const struct vs_route *route)
 {
-	return qp->type == IBV_QPT_UD && qp->destroyed > sending->route->first.at.time;
+	return qp->type == IBV_QPT_UD && qp->destroyed > route->first.at.time;
 }
 
-static void report(struct vs_graph *graph, const struct sending *sending, const struct vs_qp *meant,
-		   enum vs_kind kind, const char *used, const char *right)
+/* The QP that the route should have led to, if it did not; or NULL. */
+static const struct vs_qp *missed_qp(const struct vs_state *state, const struct vs_qp *from,
+				     const struct vs_route *route)
 {
-	const struct vs_wqe *send = &sending->route->first;
-	struct vs_node *finding = vs_add_fault(graph, kind, send->at.time);
-
-	vs_blame_qp(finding, sending->qp);
-	VS_CITE(finding, &send->at, "ibv_post_send", "%s, to %s",
-		vs_send_text(&graph->pool, sending->qp, send), used);
-	VS_CITE(finding, meant->qkey_set.process ? &meant->qkey_set : &meant->created,
-		"ibv_modify_qp", "QP 0x%x, Q_Key 0x%x", meant->qpn, meant->qkey);
-	VS_SAY(finding, "%s sent datagrams to %s, but the UD QP of %s %s", send->at.process->name,
-	       used, meant->created.process->name, right);
-	finding->is_unfelt = true;
-	vs_explain_wait(finding, meant->created.process);
-	vs_explain_wait(finding, send->at.process);
-	vs_link(finding, vs_end_node(graph, meant->created.process), VS_GUESS,
-		"it never got the datagrams");
-	vs_link(finding, vs_end_node(graph, send->at.process), VS_GUESS, "it never got an answer");
-	finding->advice = "check how the address, QP number and Q_Key are exchanged; a datagram "
-			  "with a wrong one is dropped without an error";
-	vs_doubt(finding, sending->route->qpn != meant->qpn ||
-				  !vs_reaches(&sending->route->address, vs_port_of(meant)));
-}
-
-/* A UD QP of a stuck rank that has received nothing, with the route's number or at its address. */
-static const struct vs_qp *starved_qp(const struct vs_state *state, const struct sending *sending)
-{
+	/* A QP that was gone or not yet ready was named rightly all the same. */
+	VS_EACH_NUMBERED(qp, state->job, route->qpn)
+		if (vs_reaches(&route->address, vs_port_of(qp)))
+			return was_there(qp, route) && qp->qkey != route->qkey &&
+					       vs_is_before(&qp->qkey_set, route->first.at.time)
+				       ? qp
+				       : NULL;
 	VS_EACH(rank, state->ranks) {
 		VS_EACH_QP(qp, rank->process)
-			if (qp != sending->qp && was_there(qp, sending) && !qp->received &&
+			if (qp != from && was_there(qp, route) && !qp->received &&
 			    !qp->inbox.count && !vs_has_gaps(rank->process) &&
 			    (rank->stuck || rank->status == VS_DIED) &&
-			    (qp->qpn == sending->route->qpn ||
-			     vs_reaches(&sending->route->address, vs_port_of(qp))))
+			    (qp->qpn == route->qpn || vs_reaches(&route->address, vs_port_of(qp))))
 				return qp;
 	}
 	return NULL;
 }
 
-static void examine(const struct sending *sending, struct vs_graph *graph)
+static void report(struct vs_graph *graph, const struct vs_qp *from, const struct vs_route *route,
+		   const struct vs_qp *meant)
 {
-	const struct vs_route *route = sending->route;
-	struct vs_pool *pool = &graph->pool;
-	const struct vs_qp *meant;
+	enum vs_kind kind = meant->qpn != route->qpn			     ? VS_WRONG_QPN
+			    : vs_reaches(&route->address, vs_port_of(meant)) ? VS_WRONG_QKEY
+									     : VS_WRONG_ADDRESS;
+	const struct vs_process *sender = route->first.at.process,
+				*receiver = meant->created.process;
+	struct vs_node *finding = vs_add_fault(graph, kind, route->first.at.time);
+	struct vs_pool *pool = finding->pool;
+	const char *used = vs_text(pool, "QP 0x%x", route->qpn);
+	const char *right = vs_text(pool, "is 0x%x", meant->qpn);
 
-	for (meant = vs_qps_numbered(graph->state->job, route->qpn); meant;
-	     meant = meant->same_qpn) {
-		if (!vs_reaches(&route->address, vs_port_of(meant)))
-			continue;
-		/* A QP that was gone or not yet ready was named rightly all the same. */
-		if (was_there(meant, sending) && meant->qkey != route->qkey &&
-		    meant->qkey_set.process && meant->qkey_set.time < route->first.at.time)
-			report(graph, sending, meant, VS_WRONG_QKEY,
-			       vs_text(pool, "QP 0x%x with Q_Key 0x%x", route->qpn, route->qkey),
-			       vs_text(pool, "has Q_Key 0x%x", meant->qkey));
-		return;
+	if (kind == VS_WRONG_QKEY) {
+		used = vs_text(pool, "%s with Q_Key 0x%x", used, route->qkey);
+		right = vs_text(pool, "has Q_Key 0x%x", meant->qkey);
+	} else if (kind == VS_WRONG_ADDRESS) {
+		used = vs_address_text(pool, &route->address);
+		right = "is on another port";
 	}
-	meant = starved_qp(graph->state, sending);
-	if (meant && meant->qpn == route->qpn)
-		report(graph, sending, meant, VS_WRONG_ADDRESS,
-		       vs_address_text(pool, &route->address), "is on another port");
-	else if (meant)
-		report(graph, sending, meant, VS_WRONG_QPN, vs_text(pool, "QP 0x%x", route->qpn),
-		       vs_text(pool, "is 0x%x", meant->qpn));
+	vs_blame_qp(finding, from);
+	VS_CITE(finding, &route->first.at, "ibv_post_send", "%s, to %s",
+		vs_send_text(pool, from, &route->first), used);
+	VS_CITE(finding, meant->qkey_set.process ? &meant->qkey_set : &meant->created,
+		"ibv_modify_qp", "QP 0x%x, Q_Key 0x%x", meant->qpn, meant->qkey);
+	VS_SAY(finding, "%s sent datagrams to %s, but the UD QP of %s %s", sender->name, used,
+	       receiver->name, right);
+	finding->is_unfelt = true;
+	vs_explain_wait(finding, receiver);
+	vs_explain_wait(finding, sender);
+	vs_link(finding, vs_end_node(receiver), VS_GUESS, "it never got the datagrams");
+	vs_link(finding, vs_end_node(sender), VS_GUESS, "it never got an answer");
+	finding->advice = "check how the address, QP number and Q_Key are exchanged; a datagram "
+			  "with a wrong one is dropped without an error";
+	vs_doubt(finding, kind != VS_WRONG_QKEY);
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
+static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
 {
-	if (!state->is_troubled)
-		return;
-	VS_EACH(rank, state->ranks) {
-		VS_EACH_QP(qp, rank->process) {
-			VS_EACH_VALUE(struct vs_route, route, qp->routes)
-				if (route->qpn != MULTICAST_QPN && route->qpn > LAST_SPECIAL_QPN)
-					examine(&(struct sending){ qp, route }, graph);
-		}
+	VS_EACH_QP(qp, rank->process) {
+		VS_EACH_VALUE(struct vs_route, route, qp->routes)
+			if (graph->state->is_troubled && route->qpn != MULTICAST_QPN &&
+			    route->qpn > LAST_SPECIAL_QPN && missed_qp(graph->state, qp, route))
+				report(graph, qp, route, missed_qp(graph->state, qp, route));
 	}
 }
 
-const struct vs_analyzer vs_datagrams_analyzer = { .conclude = conclude };
+const struct vs_analyzer vs_datagrams_analyzer = { .each_rank = each_rank };

@@ -11,28 +11,19 @@ static bool has_arrived(const struct vs_connection *to, const struct vs_wqe *mes
 	       vs_no_later(message->number, to->peer->acknowledged);
 }
 
-/* How many of the SRQ's receives the messages sent before this one have taken. */
-static size_t taken_before(const struct vs_srq *srq, const struct vs_wqe *message)
+/* What is left of the SRQ's receives when the messages sent before this one have taken theirs. */
+static const struct vs_wqe *shared_receive(const struct vs_srq *srq, const struct vs_wqe *message)
 {
-	size_t taken = 0;
+	const struct vs_wqe *receive = srq->queue.open.list;
 
 	VS_EACH(qp, srq->qps) {
 		const struct vs_connection *to = vs_last_connection(*qp);
 
 		for (const struct vs_wqe *other = to ? messages_to(to)->list : NULL;
-		     other && taken <= srq->queue.open.count; other = other->next)
-			taken += has_arrived(to, other) || other->at.time < message->at.time;
+		     other && receive; other = other->next)
+			if (has_arrived(to, other) || other->at.time < message->at.time)
+				receive = receive->next;
 	}
-	return taken;
-}
-
-static const struct vs_wqe *shared_receive(const struct vs_connection *to,
-					   const struct vs_wqe *message)
-{
-	const struct vs_wqe *receive = to->qp->srq->queue.open.list;
-
-	for (size_t taken = taken_before(to->qp->srq, message); receive && taken; taken--)
-		receive = receive->next;
 	return receive;
 }
 
@@ -50,7 +41,7 @@ bool vs_next_delivery(const struct vs_connection *to, struct vs_delivery *delive
 	    (to->qp->srq || vs_has_gaps(to->rtr.process)))
 		receive = &to->failed.receive;
 	else if (message && to->qp->srq)
-		receive = shared_receive(to, message);
+		receive = shared_receive(to->qp->srq, message);
 	*delivery = (struct vs_delivery){ message, receive,
 					  to->qp->srq && receive != &to->failed.receive };
 	return message;
@@ -58,14 +49,13 @@ bool vs_next_delivery(const struct vs_connection *to, struct vs_delivery *delive
 
 static void add_entry(struct vs_entries *entries, struct vs_entries one)
 {
-	one.count += entries->count;
-	one.any_solicited |= entries->any_solicited;
-	if (entries->first && (entries->is_certain || !one.is_certain)) {
-		entries->count = one.count;
-		entries->any_solicited = one.any_solicited;
-	} else {
+	bool any_solicited = one.any_solicited || entries->any_solicited;
+	uint64_t count = entries->count + 1;
+
+	if (!entries->first || (one.is_certain && !entries->is_certain))
 		*entries = one;
-	}
+	entries->count = count;
+	entries->any_solicited = any_solicited;
 }
 
 static void add_sends(const struct vs_connection *from, struct vs_entries *entries)
@@ -121,11 +111,9 @@ struct vs_entries vs_unpolled(const struct vs_cq *cq)
 
 void vs_cite_entry(struct vs_node *finding, const struct vs_entries *entries, const char *remark)
 {
-	if (entries->first)
-		vs_cite(finding, &entries->first->at, "ibv_post_send",
-			vs_join(finding->pool,
-				entries->from
-					? vs_send_text(finding->pool, entries->from, entries->first)
-					: "a datagram",
-				"; ", remark));
+	const char *what = entries->from
+				   ? vs_send_text(finding->pool, entries->from, entries->first)
+				   : "a datagram";
+
+	VS_CITE(finding, &entries->first->at, "ibv_post_send", "%s; %s", what, remark);
 }

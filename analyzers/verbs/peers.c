@@ -1,9 +1,8 @@
 /* peer-qp-gone and peer-not-ready: the send was right, and nobody was there to take it. */
 #include "analyzers/verbs/counterpart.h"
 #include "analyzers/verbs/refused.h"
-#include "tracepoints/schema.h"
 
-#include <string.h>
+#include <sys/param.h>
 
 #define TIMEOUT_UNIT_NS 4096
 
@@ -20,14 +19,12 @@ static const struct {
 /* Also one that went only after the first rank gave up, if the send was fresh by then. */
 static bool examine_death(const struct vs_check *check, const struct vs_process *peer)
 {
-	const struct vs_transfer *transfer = check->transfer;
-	const struct vs_connection *here = transfer->connection;
 	const struct vs_rank *rank = vs_rank_of(peer);
 	int64_t gone = !rank ? VS_NEVER : rank->status == VS_KILLED ? rank->until : rank->gone;
 
-	if (gone > (transfer->is_late ? here->failed.at.time : transfer->time))
+	if (gone > (check->transfer->is_late ? check->here->failed.at.time : check->transfer->time))
 		return false;
-	vs_link(vs_end_node(check->graph, peer), vs_connection_node(check->graph, here), VS_FACT,
+	vs_link(rank->end, vs_connection_node(check->graph, check->here), VS_FACT,
 		"the QPs of a process go with it");
 	return true;
 }
@@ -36,15 +33,12 @@ static bool examine_death(const struct vs_check *check, const struct vs_process 
 static bool hurts(const struct vs_check *check)
 {
 	const struct vs_connection *here = check->here;
-	const struct vs_rank *rank = vs_rank_of(here->rtr.process);
 
-	if (check->transfer->symptom == VS_TIMED_OUT)
-		return true;
-	if (rank && rank->status == VS_DIED && here->broke.process)
-		return true;
-	return !vs_was_closed(here) && vs_send_has_lasted(check->here, check->send) &&
-	       (vs_waits_on(here->rtr.process, here->qp->send_cq) ||
-		vs_waits_on(here->rtr.process, here->qp->recv_cq));
+	return check->transfer->symptom == VS_TIMED_OUT ||
+	       (vs_has_died(check->sender) && here->broke.process) ||
+	       (!vs_was_closed(here) && vs_send_has_lasted(here, check->send) &&
+		(vs_waits_on(check->sender, here->qp->send_cq) ||
+		 vs_waits_on(check->sender, here->qp->recv_cq)));
 }
 
 /* Picks the send that found the peer gone. One posted before may have got through. */
@@ -63,8 +57,8 @@ static bool sent_after(struct vs_check *check, int64_t gone)
 static struct vs_node *begin(const struct vs_check *check, enum vs_kind kind,
 			     const struct vs_qp *culprit)
 {
-	struct vs_node *finding = vs_add_omission(check->graph, kind, check->here->rtr.process,
-						  check->transfer->time);
+	struct vs_node *finding =
+		vs_add_omission(check->graph, kind, check->sender, check->transfer->time);
 
 	vs_blame_qp(finding, culprit);
 	finding->ruled_out = "a wrong QP number or address";
@@ -75,18 +69,15 @@ static bool examine_closed(struct vs_check *check, const struct vs_qp *qp,
 			   const struct vs_mark *closed, enum vs_closing how)
 {
 	struct vs_node *finding;
-	bool is_later;
 
 	if (!closed->process || !sent_after(check, closed->time))
 		return false;
-	is_later = check->send->at.time > closed->time;
 	finding = begin(check, closings[how].kind, qp);
 	vs_may_be_clean_up(finding, closed, check->transfer->time);
 	VS_CITE(finding, closed, closings[how].call, "QP 0x%x", qp->qpn);
 	vs_explain(finding, check);
-	VS_SAY(finding, "%s %s QP 0x%x %s %s %s", closed->process->name, closings[how].deed,
-	       qp->qpn, is_later ? "before" : "while", check->here->rtr.process->name,
-	       is_later ? "sent to it" : "still had a send for it");
+	VS_SAY(finding, "%s %s QP 0x%x before a send of %s got through", closed->process->name,
+	       closings[how].deed, qp->qpn, check->sender->name);
 	finding->advice = "take a QP down only after both ends have agreed that all their sends "
 			  "have completed";
 	return true;
@@ -94,24 +85,19 @@ static bool examine_closed(struct vs_check *check, const struct vs_qp *qp,
 
 static bool examine_exit(struct vs_check *check, const struct vs_qp *qp)
 {
-	const struct vs_process *process = qp->created.process;
-	const struct vs_rank *rank = vs_rank_of(process);
-	struct vs_mark seen;
+	const struct vs_rank *rank = vs_rank_of(qp->created.process);
 	struct vs_node *finding;
 
 	if (!rank || rank->status != VS_FINISHED || !sent_after(check, rank->until))
 		return false;
-	seen = (struct vs_mark){ .process = rank->process, .time = rank->until };
 	finding = begin(check, VS_DIED_BY_EXIT, qp);
 	finding->time = rank->until;
 	finding->reacts = VS_TO_JOB;
-	vs_link(vs_rank_node(check->graph, process), finding, VS_GUESS,
-		"the rank had no more to do");
-	VS_CITE(finding, process->ending.said.process ? &process->ending.said : &seen, "exit",
-		"with QP 0x%x still open", qp->qpn);
+	vs_link(rank->node, finding, VS_GUESS, "the rank had no more to do");
+	VS_CITE(finding, &rank->last, "exit", "with QP 0x%x still open", qp->qpn);
 	vs_explain(finding, check);
-	VS_SAY(finding, "%s exited while %s still had a send for it", process->name,
-	       check->here->rtr.process->name);
+	VS_SAY(finding, "%s exited before a send of %s got through", rank->process->name,
+	       check->sender->name);
 	finding->advice = "let a rank leave only after its peers have said that they are done; its "
 			  "exit destroys its QPs";
 	return true;
@@ -122,40 +108,31 @@ static void examine_broken(struct vs_check *check, const struct vs_connection *t
 	const struct vs_transfer *theirs = vs_transfer_of(there);
 	struct vs_node *finding;
 
-	if (!there->broke.process || check->transfer->symptom != VS_TIMED_OUT ||
-	    theirs->symptom == VS_TIMED_OUT || there->failed.at.process)
-		return;
 	/* Its own send may have timed out, with the error left unpolled. */
-	if (theirs->send && strcmp(there->broke_call, "completion") != 0 &&
-	    !vs_verbs(there->rtr.process)->first_error.at.process)
+	if (!there->broke.process || check->transfer->symptom != VS_TIMED_OUT ||
+	    there->failed.at.process || (theirs->send && vs_hides_error(there)))
 		return;
 	finding = begin(check, VS_PEER_IN_ERROR, there->qp);
-	if (there->broke.time < finding->time)
-		finding->time = there->broke.time;
+	finding->time = MIN(finding->time, there->broke.time);
 	vs_explain(finding, check);
 	finding->confidence = VS_LIKELY;
 	VS_SAY(finding, "%s entered the error state, and %s's send to it failed",
-	       vs_qp_name(check->pool, there->qp), check->here->rtr.process->name);
+	       VS_END_NAME(finding, there), check->sender->name);
 	finding->ruled_out = "a call of its own process; a bad key or length in what it was sent";
 	finding->advice = "look for a fault of the device in that host's kernel log";
-}
-
-/* How long the sender's device keeps trying; 0 for ever. */
-static int64_t retry_span(const struct vs_connection *connection)
-{
-	return connection->timeout ? ((int64_t)TIMEOUT_UNIT_NS << (connection->timeout & 31)) *
-					     ((connection->retry_cnt & 7) + 1)
-				   : 0;
 }
 
 /* `late` is the connection that it made in the end, or NULL. */
 static void report_not_ready(struct vs_check *check, const struct vs_qp *qp,
 			     const struct vs_connection *late)
 {
-	const struct vs_refusal *refusal = vs_map_get(&vs_verbs(qp->created.process)->refusals,
-						      VS_KEY(VS_EV_qp_modify, qp->id));
+	const struct vs_refusal *refusal = vs_refused_transition(qp);
 	const struct vs_connection *here = check->here;
 	int64_t delay = late ? late->rtr.time - check->send->at.time : 0;
+	/* How long the sender's device keeps trying; 0 for ever. */
+	int64_t span = here->timeout ? ((int64_t)TIMEOUT_UNIT_NS << (here->timeout & 31)) *
+					       ((here->retry_cnt & 7) + 1)
+				     : 0;
 	struct vs_pool *pool = check->pool;
 	struct vs_node *finding;
 
@@ -164,94 +141,77 @@ static void report_not_ready(struct vs_check *check, const struct vs_qp *qp,
 		return;
 	}
 	finding = begin(check, VS_PEER_NOT_READY, qp);
-	if (!late)
+	if (late) {
+		vs_cite_rtr(finding, late, NULL);
+	} else {
 		vs_excuse(finding, qp->created.process);
-	if (late)
-		VS_CITE(finding, &late->rtr, "ibv_modify_qp", "QP 0x%x -> RTR", qp->qpn);
-	else
-		VS_CITE(finding, qp->state_set.process ? &qp->state_set : &qp->created,
-			qp->state_set.process ? "ibv_modify_qp" : "ibv_create_qp",
-			"QP 0x%x, never taken to RTR", qp->qpn);
+		vs_cite_state(finding, qp, vs_text(pool, "QP 0x%x, never taken to RTR", qp->qpn));
+		/* A QP that never named the sender may be an idle one, named by mistake. */
+		finding->ruled_out = NULL;
+	}
 	vs_explain(finding, check);
-	if (finding->is_unfelt && vs_is_held(vs_rank_of(qp->created.process)))
+	if (finding->is_unfelt && vs_is_held(qp->created.process))
 		vs_explain_wait(finding, qp->created.process);
-	VS_SAY(finding, "%s sent to %s, which %s", check->here->rtr.process->name,
-	       vs_qp_name(pool, qp),
+	VS_SAY(finding, "%s sent to %s, which %s", check->sender->name, vs_qp_name(pool, qp),
 	       late ? vs_text(pool, "reached RTR only %s later", vs_duration(pool, delay))
 		    : "never reached RTR");
-	if (retry_span(here) && here->qp->type == IBV_QPT_RC)
-		VS_SAY(finding, "%s; the retries last about %s", finding->summary,
-		       vs_duration(pool, retry_span(here)));
+	if (span && here->qp->type == IBV_QPT_RC)
+		VS_SAY_MORE(finding, "; the retries last about %s", vs_duration(pool, span));
 	finding->advice = "tell the peer that it may send only after the move to RTR";
-	/* A QP that never named the sender may be an idle one, named by mistake. */
-	finding->ruled_out = late ? finding->ruled_out : NULL;
-	vs_doubt(finding,
-		 !late || (late->rtr.time < check->transfer->time && delay < retry_span(here)));
-}
-
-static bool has_carried(const struct vs_connection *connection)
-{
-	return connection->delivered || connection->acknowledged;
+	vs_doubt(finding, !late || (late->rtr.time < check->transfer->time && delay < span));
 }
 
 static void examine_paired(struct vs_check *check, const struct vs_connection *there)
 {
 	const struct vs_connection *here = check->here, *former = here->former_peer;
 
-	if (former && examine_closed(check, former->qp, &former->closed, former->closing))
-		return;
-	if (examine_closed(check, there->qp, &there->closed, there->closing))
-		return;
-	if (examine_death(check, there->rtr.process))
-		return;
-	if (!there->closed.process && examine_exit(check, there->qp))
+	if ((former && examine_closed(check, former->qp, &former->closed, former->closing)) ||
+	    examine_closed(check, there->qp, &there->closed, there->closing) ||
+	    examine_death(check, there->rtr.process) ||
+	    (!there->closed.process && examine_exit(check, there->qp)))
 		return;
 	check->send = check->transfer->send;
-	if (there->rtr.time > check->send->at.time && !has_carried(here) &&
-	    (here->qp->type == IBV_QPT_UC ? vs_waits_on(there->rtr.process, there->qp->recv_cq)
+	if (there->rtr.time > check->send->at.time && !here->delivered && !here->acknowledged &&
+	    (here->qp->type == IBV_QPT_UC ? vs_awaits_message(there->qp)
 					  : check->transfer->symptom != VS_SILENT && hurts(check)))
 		report_not_ready(check, there->qp, there);
 	else
 		examine_broken(check, there);
 }
 
-static void examine_unpaired(struct vs_check *check)
+static void examine_unpaired(struct vs_check *check, const struct vs_connection *here)
 {
-	const struct vs_connection *here = check->here, *its;
-	const struct vs_qp *qp = vs_qps_numbered(check->graph->state->job, here->dest_qpn);
+	const struct vs_qp *qp = vs_qps_numbered(check->sender->job, here->dest_qpn);
+	const struct vs_connection *its;
 
 	while (qp && (qp->type != here->qp->type || qp->created.time > here->rtr.time ||
 		      (qp->port && !vs_reaches(&here->address, vs_port_of(qp)))))
 		qp = qp->same_qpn;
-	if (!qp || qp->is_adopted || has_carried(here))
-		return;
-	its = vs_last_connection(qp);
-	if (its && !vs_names(its, here))
+	its = qp ? vs_last_connection(qp) : NULL;
+	if (!qp || qp->is_adopted || here->delivered || here->acknowledged ||
+	    (its && !vs_names(its, here)))
 		return;
 	if (its && its->rtr.time < check->send->at.time) {
 		examine_closed(check, qp, &its->closed, its->closing);
 		return;
 	}
-	if (!its && examine_closed(check, qp, &qp->closed, qp->closing))
-		return;
-	if (examine_death(check, qp->created.process) || examine_exit(check, qp))
+	if ((!its && examine_closed(check, qp, &qp->closed, qp->closing)) ||
+	    examine_death(check, qp->created.process) || examine_exit(check, qp))
 		return;
 	check->send = check->transfer->send;
-	if (hurts(check) || (vs_send_has_lasted(check->here, check->send) &&
-			     vs_waits_on(qp->created.process, qp->recv_cq)))
+	if (hurts(check) || (vs_send_has_lasted(here, check->send) && vs_awaits_message(qp)))
 		report_not_ready(check, qp, its);
 }
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
 	VS_EACH_CHECK(check, graph) {
-		if (!check.transfer->felt || (check.transfer->symptom > VS_BROKEN &&
-					      check.transfer->symptom != VS_TIMED_OUT))
+		if (check.transfer->symptom > VS_BROKEN && check.transfer->symptom != VS_TIMED_OUT)
 			continue;
 		if (check.there)
 			examine_paired(&check, check.there);
 		else if (check.here->has_attributes)
-			examine_unpaired(&check);
+			examine_unpaired(&check, check.here);
 	}
 }
 

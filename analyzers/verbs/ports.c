@@ -1,60 +1,53 @@
-/* port-down. A port's state is known from its events, after a timeout, at a failing exit and at a
- * capture. */
+/* port-down. A port is seen by its events, after a timeout, at a failing exit and at a capture. */
 #include "analyzers/verbs/transfers.h"
-#include "tracepoints/schema.h"
 
 #include <sys/param.h>
 
 static bool failed_over(const struct vs_check *check, const struct vs_port *port)
 {
-	const struct vs_connection *here = check->here;
 	enum vs_symptom symptom = check->transfer->symptom;
 
-	if (!check->transfer->felt ||
-	    (here->port != port && !(here->peer && here->peer->port == port)))
+	if (check->here->port != port && !(check->there && check->there->port == port))
 		return false;
 	if (symptom == VS_SILENT)
-		return port->back == VS_NEVER && !vs_was_closed(here) &&
-		       vs_is_held(vs_rank_of(here->rtr.process));
+		return port->back == VS_NEVER && !vs_was_closed(check->here) &&
+		       vs_is_held(check->sender);
 	return (symptom == VS_TIMED_OUT || symptom == VS_BROKEN) &&
 	       port->back > check->send->at.time;
 }
 
 /* An unplugged port beside a working one is nothing unusual. */
-static bool is_needed(const struct vs_process *process, const struct vs_port *port)
+static bool is_missed(const struct vs_process *process, const struct vs_port *port)
 {
+	if (port->back != VS_NEVER ||
+	    !(vs_is_held(process) || (vs_has_died(process) && process->ending.said.process)) ||
+	    (process->runtime.init.process && !vs_verbs(process)->posts))
+		return false;
 	VS_EACH_QP(qp, process)
 		if (vs_port_of(qp) == port && qp->destroyed > port->down.time)
 			return true;
-	VS_EACH_VALUE(struct vs_device, device, vs_verbs(process)->devices) {
-		VS_EACH_VALUE(struct vs_port, other, device->ports)
-			if (other->state == IBV_PORT_ACTIVE)
-				return false;
-	}
+	VS_EACH_PORT(other, process)
+		if (other->state == IBV_PORT_ACTIVE)
+			return false;
 	return true;
-}
-
-static void blame_user(struct vs_node *finding, const struct vs_port *port)
-{
-	vs_blame(finding, port->down.process);
-	VS_EACH_QP(qp, port->down.process)
-		if (vs_port_of(qp) == port && !finding->places.len)
-			vs_blame_qp(finding, qp);
 }
 
 static struct vs_node *report(struct vs_graph *graph, const struct vs_port *port, int64_t time)
 {
 	struct vs_node *finding = vs_add_fault(graph, VS_PORT_DOWN, MIN(time, port->down.time));
-	struct vs_pool *pool = &graph->pool;
-	const char *name = vs_text(pool, "port %u of %s", port->number, port->device->name);
+	const char *name =
+		vs_text(finding->pool, "port %u of %s", port->number, port->device->name);
 
-	blame_user(finding, port);
+	vs_blame(finding, port->down.process);
+	VS_EACH_QP(qp, port->down.process)
+		if (vs_port_of(qp) == port && !finding->places.len)
+			vs_blame_qp(finding, qp);
 	VS_CITE(finding, &port->down, "port state", "%s is %s", name,
 		vs_port_state_name(port->down_state));
-	VS_SAY(finding, "%s on %s was down%s", name, port->down.process->host,
-	       port->back == VS_NEVER
-		       ? ""
-		       : vs_text(pool, " for %s", vs_duration(pool, port->back - port->down.time)));
+	VS_SAY(finding, "%s on %s was down", name, port->down.process->host);
+	if (port->back != VS_NEVER)
+		VS_SAY_MORE(finding, " for %s",
+			    vs_duration(finding->pool, port->back - port->down.time));
 	finding->advice =
 		port->down_state == IBV_PORT_INIT
 			? "the link is up, but no subnet manager has configured it; start one"
@@ -62,7 +55,7 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_port *port
 	return finding;
 }
 
-static void examine(const struct vs_rank *rank, const struct vs_port *port, struct vs_graph *graph)
+static void examine(struct vs_graph *graph, const struct vs_rank *rank, const struct vs_port *port)
 {
 	struct vs_node *finding = NULL;
 
@@ -70,40 +63,28 @@ static void examine(const struct vs_rank *rank, const struct vs_port *port, stru
 		if (!failed_over(&check, port))
 			continue;
 		finding = finding ?: report(graph, port, check.transfer->time);
-		if (check.transfer->time < finding->time)
-			finding->time = check.transfer->time;
+		finding->time = MIN(finding->time, check.transfer->time);
 		vs_explain(finding, &check);
 		/* It may have gone down only after the send had failed for another reason. */
 		vs_doubt(finding, port->down.time - check.transfer->time > graph->state->patience);
 	}
-	if (!finding && (port->back != VS_NEVER || !is_needed(rank->process, port) ||
-			 !(vs_is_held(rank) ||
-			   (rank->status == VS_DIED && rank->process->ending.said.process)) ||
-			 (rank->process->runtime.init.process && !vs_verbs(rank->process)->posts)))
-		return;
-	if (!finding) {
+	if (!finding && is_missed(rank->process, port)) {
 		finding = report(graph, port, rank->until - 1);
 		finding->confidence = VS_LIKELY;
 		finding->is_unfelt = true;
 	}
-	vs_link(finding,
-		rank->process->first_error.process ? NULL : vs_error_node(graph, rank->process),
-		VS_FACT, "the device reported it");
-	vs_link(finding,
-		rank->status == VS_DIED && !rank->gave_up ? vs_end_node(graph, rank->process)
-							  : vs_rank_node(graph, rank->process),
-		VS_ACCOUNT, "the rank needs that port");
+	if (!rank->process->first_error.process)
+		vs_link(finding, vs_error_node(graph, rank->process), VS_FACT,
+			"the device reported it");
+	vs_link(finding, rank->gave_up ? rank->node : vs_stop_node(rank->process), VS_ACCOUNT,
+		"the rank needs that port");
 }
 
-static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
+static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
 {
-	VS_EACH(rank, state->ranks) {
-		VS_EACH_VALUE(struct vs_device, device, vs_verbs(rank->process)->devices) {
-			VS_EACH_VALUE(struct vs_port, port, device->ports)
-				if (port->down.process)
-					examine(rank, port, graph);
-		}
-	}
+	VS_EACH_PORT(port, rank->process)
+		if (port->down.process)
+			examine(graph, rank, port);
 }
 
-const struct vs_analyzer vs_ports_analyzer = { .conclude = conclude };
+const struct vs_analyzer vs_ports_analyzer = { .each_rank = each_rank };

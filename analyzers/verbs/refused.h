@@ -7,13 +7,13 @@
 /* The finding shows at `time`, as for vs_add_omission(). */
 struct vs_node *vs_report_refusal(struct vs_graph *graph, const struct vs_refusal *refusal,
 				  int64_t time);
+/* The change of its state that was refused, or NULL. */
+const struct vs_refusal *vs_refused_transition(const struct vs_qp *qp);
 
 /* These give it its kind, reason and words. */
-void vs_word_refused_post(struct vs_node *finding, const struct vs_state *state,
-			  const struct vs_refusal *refusal);
+void vs_word_refused_post(struct vs_node *finding, const struct vs_refusal *refusal);
 void vs_word_refused_set_up(struct vs_node *finding, const struct vs_refusal *refusal);
 void vs_word_refused_registration(struct vs_node *finding, const struct vs_refusal *refusal);
-
 void vs_word_refused_teardown(struct vs_node *finding, const struct vs_refusal *refusal);
 /* False unless it failed for the many objects of its type that one line has made. */
 bool vs_word_leak(struct vs_node *finding, const struct vs_refusal *refusal);

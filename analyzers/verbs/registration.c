@@ -36,10 +36,11 @@ static const char *word_invalid(struct vs_node *finding, const struct vs_refusal
 	return strerror(refusal->error);
 }
 
-static const char *word_exhausted(struct vs_node *finding, const struct vs_refusal *refusal,
-				  const struct vs_ev_device_open *device)
+static const char *word_exhausted(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_ev_mr_reg *asked = &refusal->as.mr_reg;
+	const struct vs_device *device = vs_device_of_pd(refusal->at.process, asked->pd);
+	int most = device ? device->limits.max_mr : 0;
 	struct vs_pool *pool = finding->pool;
 	bool is_limited = asked->memlock != RLIM_INFINITY;
 	bool is_over = is_limited && refusal->pinned + asked->length > asked->memlock;
@@ -52,11 +53,11 @@ static const char *word_exhausted(struct vs_node *finding, const struct vs_refus
 		return vs_text(pool, "the process has %u mappings, and vm.max_map_count is %u",
 			       asked->mappings, asked->max_mappings);
 	}
-	if (device && device->max_mr > 0 && refusal->regions >= (uint64_t)device->max_mr) {
+	if (most > 0 && refusal->regions >= (uint64_t)most) {
 		finding->kind = VS_SETUP_CAPACITY;
 		finding->advice = "deregister regions that are no longer used";
 		return vs_text(pool, "it has %" PRIu64 " regions, and the device's max_mr is %d",
-			       refusal->regions, device->max_mr);
+			       refusal->regions, most);
 	}
 	vs_doubt(finding, !is_over);
 	finding->ruled_out = asked->max_mappings ? "the count of mappings" : NULL;
@@ -77,14 +78,11 @@ static const char *word_exhausted(struct vs_node *finding, const struct vs_refus
 void vs_word_refused_registration(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_ev_mr_reg *asked = &refusal->as.mr_reg;
-	const struct vs_pd *pd =
-		vs_map_get(&vs_verbs(refusal->at.process)->memory.pds, VS_KEY(asked->pd));
 	const char *why;
 
 	finding->kind = VS_REGISTRATION_FAILED;
 	if (refusal->error == ENOMEM || refusal->error == EAGAIN || refusal->error == EPERM)
-		why = word_exhausted(finding, refusal,
-				     pd && pd->device ? &pd->device->limits : NULL);
+		why = word_exhausted(finding, refusal);
 	else
 		why = word_invalid(finding, refusal);
 	VS_SAY(finding, "%s could not register %s at 0x%" PRIx64 ": %s", refusal->at.process->name,

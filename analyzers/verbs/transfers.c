@@ -1,260 +1,228 @@
 #include "analyzers/verbs/transfers.h"
 
 #include "analyzers/verbs/syndromes.h"
-#include "tracepoints/schema.h"
 
+#include <string.h>
 #include <sys/param.h>
 
-int64_t vs_deadline(const struct vs_connection *connection)
+static bool is_suspect(const struct vs_connection *from, const struct vs_wqe *send)
 {
-	return vs_group_of(connection->rtr.process)->deadline;
+	if (from->failed.at.process && !from->failed.of_receive)
+		return send->wr_id == from->failed.wr_id && send->at.time < from->failed.at.time;
+	return !(from->delivered && vs_no_later(send->number, from->delivered)) &&
+	       !vs_is_before(&from->closed, send->at.time) &&
+	       !vs_is_before(&from->broke, send->at.time);
 }
 
-bool vs_send_has_lasted(const struct vs_connection *connection, const struct vs_wqe *send)
+const struct vs_wqe *vs_next_suspect(const struct vs_connection *from, const struct vs_wqe *after)
 {
-	return vs_has_lasted(
-		&(struct vs_mark){ .process = connection->rtr.process, .time = send->at.time });
-}
-
-static bool is_suspect(const struct vs_connection *connection, const struct vs_wqe *send)
-{
-	const struct vs_failure *failed = &connection->failed;
-
-	if (failed->at.process && !failed->of_receive)
-		return send->wr_id == failed->wr_id && send->at.time < failed->at.time;
-	if (connection->delivered && vs_no_later(send->number, connection->delivered))
-		return false;
-	return !(connection->closed.process && connection->closed.time < send->at.time) &&
-	       !(connection->broke.process && connection->broke.time < send->at.time);
-}
-
-const struct vs_wqe *vs_next_suspect(const struct vs_transfer *transfer, const struct vs_wqe *after)
-{
-	const struct vs_connection *connection = transfer->connection;
-	const struct vs_wqe *send = after ? after->next : connection->stranded.list;
+	const struct vs_wqe *send = after ? after->next : from->stranded.list;
 
 	/* An unreliable send succeeds whether or not it arrives. */
-	if (!after && connection->qp->type == IBV_QPT_UC && !connection->failed.at.process)
-		send = connection->undelivered.list ?: send;
-	while (send && !is_suspect(connection, send))
+	if (!after && from->qp->type == IBV_QPT_UC && !from->failed.at.process)
+		send = from->undelivered.list ?: send;
+	while (send && !is_suspect(from, send))
 		send = send->next;
 	return send;
 }
 
-static enum vs_symptom symptom_of(const struct vs_connection *connection)
+static enum vs_symptom symptom_of(const struct vs_connection *end)
 {
-	if (!connection->failed.at.process || connection->failed.of_receive)
-		return connection->broke.process ? VS_BROKEN : VS_SILENT;
-	switch (connection->failed.status) {
-	case IBV_WC_LOC_LEN_ERR:
-	case IBV_WC_LOC_QP_OP_ERR:
-	case IBV_WC_LOC_PROT_ERR:
-	case IBV_WC_LOC_ACCESS_ERR:
-	case IBV_WC_MW_BIND_ERR:
-		return VS_LOCAL_ERROR;
-	case IBV_WC_REM_INV_REQ_ERR:
-	case IBV_WC_REM_ACCESS_ERR:
-	case IBV_WC_REM_OP_ERR:
-		return VS_REMOTE_ERROR;
-	case IBV_WC_RETRY_EXC_ERR:
-		return VS_TIMED_OUT;
-	case IBV_WC_RNR_RETRY_EXC_ERR:
-		return VS_NOT_READY;
-	default:
-		return VS_BROKEN;
-	}
+	static const enum vs_symptom by_status[] = {
+		[IBV_WC_LOC_LEN_ERR] = VS_LOCAL_ERROR,
+		[IBV_WC_LOC_QP_OP_ERR] = VS_LOCAL_ERROR,
+		[IBV_WC_LOC_PROT_ERR] = VS_LOCAL_ERROR,
+		[IBV_WC_LOC_ACCESS_ERR] = VS_LOCAL_ERROR,
+		[IBV_WC_MW_BIND_ERR] = VS_LOCAL_ERROR,
+		[IBV_WC_REM_INV_REQ_ERR] = VS_REMOTE_ERROR,
+		[IBV_WC_REM_ACCESS_ERR] = VS_REMOTE_ERROR,
+		[IBV_WC_REM_OP_ERR] = VS_REMOTE_ERROR,
+		[IBV_WC_RETRY_EXC_ERR] = VS_TIMED_OUT,
+		[IBV_WC_RNR_RETRY_EXC_ERR] = VS_NOT_READY,
+	};
+	size_t status = end->failed.status;
+
+	if (!end->failed.at.process || end->failed.of_receive)
+		return end->broke.process ? VS_BROKEN : VS_SILENT;
+	return status < VS_COUNT(by_status) && by_status[status] ? by_status[status] : VS_BROKEN;
 }
 
-static bool reported_an_error(const struct vs_connection *connection)
+static bool reported_an_error(const struct vs_connection *end)
 {
-	const struct vs_trouble *error = &vs_verbs(connection->rtr.process)->first_error;
+	const struct vs_trouble *error = &vs_verbs(end->rtr.process)->first_error;
 
-	return connection->failed.at.process ||
-	       (error->at.process && error->qp == connection->qp->id);
+	return end->failed.at.process || (error->at.process && error->qp == end->qp->id);
 }
 
-static void assess(const struct vs_state *state, struct vs_transfer *transfer)
+const struct vs_transfer *vs_transfer_of(const struct vs_connection *end)
 {
-	const struct vs_connection *connection = transfer->connection;
-	const struct vs_mark *sign =
-		connection->failed.at.process ? &connection->failed.at : &connection->broke;
-	uint8_t type = connection->qp->type;
+	const struct vs_mark *sign = end->failed.at.process ? &end->failed.at : &end->broke;
+	const struct vs_state *state = end->rtr.process->job->state;
+	uint8_t type = end->qp->type;
+	bool is_new, has_lasted;
+	struct vs_transfer *transfer = vs_memo_for(state, end, sizeof(*transfer), &is_new);
 
-	transfer->symptom = symptom_of(connection);
-	transfer->time = MIN(sign->process ? sign->time : VS_NEVER, vs_deadline(connection));
+	if (!is_new)
+		return transfer;
+	transfer->symptom = symptom_of(end);
+	transfer->time = MIN(sign->process ? sign->time : VS_NEVER, vs_deadline(end));
 	/* A library that got every rank to the end has dealt with its errors. */
-	if ((state->all_finalized && vs_is_library_qp(connection->qp)) ||
+	if ((state->all_finalized && vs_is_library_qp(end->qp)) ||
 	    (type != IBV_QPT_RC && type != IBV_QPT_UC && type != IBV_QPT_UD))
-		return;
-	transfer->send = vs_next_suspect(transfer, NULL);
-	if (!transfer->send && transfer->symptom > VS_BROKEN) {
-		transfer->unseen.at.time = sign->time;
-		transfer->send = &transfer->unseen;
-	}
-	if (!transfer->send && connection->dropped.at.process)
-		transfer->send = &connection->dropped;
-	transfer->is_late = transfer->send && transfer->symptom == VS_TIMED_OUT &&
-			    transfer->time < sign->time &&
-			    !vs_send_has_lasted(connection, transfer->send);
-	transfer->felt = state->is_troubled || reported_an_error(connection) ||
-			 (connection->peer && reported_an_error(connection->peer)) ||
-			 (state->job->ended_from_outside != VS_NEVER && transfer->send &&
-			  vs_send_has_lasted(connection, transfer->send));
-}
-
-const struct vs_transfer *vs_transfer_of(const struct vs_connection *connection)
-{
-	bool is_new;
-	struct vs_transfer *transfer = vs_memo_for(connection->rtr.process->job->state, connection,
-						   sizeof(*transfer), &is_new);
-
-	transfer->connection = connection;
-	if (is_new)
-		assess(connection->rtr.process->job->state, transfer);
+		return transfer;
+	transfer->unseen.at.time = sign->time;
+	transfer->send = vs_next_suspect(end, NULL);
+	if (!transfer->send && (transfer->symptom > VS_BROKEN || end->dropped.at.process))
+		transfer->send = transfer->symptom > VS_BROKEN ? &transfer->unseen : &end->dropped;
+	has_lasted = transfer->send && vs_send_has_lasted(end, transfer->send);
+	transfer->is_late =
+		transfer->symptom == VS_TIMED_OUT && transfer->time < sign->time && !has_lasted;
+	transfer->felt = state->is_troubled || reported_an_error(end) ||
+			 (end->peer && reported_an_error(end->peer)) ||
+			 (state->job->ended_from_outside != VS_NEVER && has_lasted);
 	return transfer;
 }
 
 struct vs_check vs_check_of(struct vs_graph *graph, const struct vs_connection *sender)
 {
-	const struct vs_transfer *transfer = vs_transfer_of(sender);
-
-	return (struct vs_check){ graph,  &graph->pool, transfer,
-				  sender, sender->peer, transfer->send };
+	return (struct vs_check){
+		graph,	&graph->pool, vs_transfer_of(sender),	   sender->rtr.process,
+		sender, sender->peer, vs_transfer_of(sender)->send
+	};
 }
 
 bool vs_next_check(struct vs_check *check)
 {
 	const struct vs_verbs_job *verbs = vs_verbs_job(check->graph->state->job);
-	size_t next = check->here ? check->here->number + 1 : 0;
 
-	for (check->send = NULL; !check->send && next < verbs->connections.len; next++)
-		*check = vs_check_of(check->graph, verbs->connections.at[next]);
-	return check->send;
+	for (size_t i = check->here ? check->here->number + 1 : 0; i < verbs->connections.len;
+	     i++) {
+		*check = vs_check_of(check->graph, verbs->connections.at[i]);
+		if (check->send && check->transfer->felt)
+			return true;
+	}
+	return false;
 }
 
-static void cite_errors(struct vs_node *finding, const struct vs_connection *connection)
+void vs_cite_send(struct vs_node *finding, const struct vs_qp *qp, const struct vs_wqe *send)
 {
-	const struct vs_failure *failed = &connection->failed;
-	struct vs_pool *pool = finding->pool;
-	const struct vs_qp *qp = connection->qp;
+	vs_cite(finding, &send->at, "ibv_post_send", vs_send_text(finding->pool, qp, send));
+}
+
+void vs_cite_rtr(struct vs_node *finding, const struct vs_connection *end, const char *detail)
+{
+	VS_CITE(finding, &end->rtr, "ibv_modify_qp", "QP 0x%x -> RTR%s%s", end->qp->qpn,
+		detail ? ", " : "", detail ?: "");
+}
+
+void vs_cite_state(struct vs_node *finding, const struct vs_qp *qp, const char *text)
+{
+	vs_cite(finding, qp->state_set.process ? &qp->state_set : &qp->created,
+		qp->state_set.process ? "ibv_modify_qp" : "ibv_create_qp", text);
+}
+
+void vs_cite_errors(struct vs_node *finding, const struct vs_connection *end)
+{
+	const struct vs_failure *failed = &end->failed;
+	const char *syndrome = vs_syndrome_text(finding->pool, end->qp->device, failed->vendor_err);
 
 	if (failed->at.process)
-		vs_cite(finding, &failed->at, "completion",
-			vs_join(pool,
-				vs_text(pool, "%s on QP 0x%x", vs_wc_status_name(failed->status),
-					qp->qpn),
-				", ", vs_syndrome_text(pool, qp->device, failed->vendor_err)));
-	else if (connection->broke.process)
-		VS_CITE(finding, &connection->broke, connection->broke_call, "%s on QP 0x%x",
-			connection->broke_sign, qp->qpn);
+		VS_CITE(finding, &failed->at, "completion", "%s on QP 0x%x%s%s",
+			vs_wc_status_name(failed->status), end->qp->qpn, syndrome ? ", " : "",
+			syndrome ?: "");
+	else if (end->broke.process)
+		VS_CITE(finding, &end->broke, end->broke_call, "%s on QP 0x%x", end->broke_sign,
+			end->qp->qpn);
 }
 
-/* A program may watch memory instead of a CQ. */
-static bool has_stuck_send(const struct vs_connection *end, const struct vs_rank *rank)
-{
-	const struct vs_wqe *send = vs_transfer_of(end)->send;
-
-	if (!send && end->peer)
-		send = vs_transfer_of(end->peer)->send;
-	return send && send->at.time < rank->until &&
-	       !vs_has_survived(rank->process, send->at.time);
-}
-
-/* A runtime's calls wait for its own connections. */
+/* A runtime's calls wait for its own connections. A program may watch memory instead of a CQ. */
 static void link_end(struct vs_node *node, const struct vs_connection *end)
 {
+	const struct vs_wqe *send =
+		vs_transfer_of(end)->send ?: vs_transfer_of(end->peer ?: end)->send;
 	const struct vs_process *process = end->rtr.process;
 	const struct vs_rank *rank = vs_rank_of(process);
-	bool is_awaited =
-		vs_waits_on(process, end->qp->send_cq) || vs_waits_on(process, end->qp->recv_cq);
+	bool is_awaited = vs_waits_on(process, end->qp->send_cq) || vs_awaits_message(end->qp);
 
 	vs_blame(node, process);
-	cite_errors(node, end);
+	vs_cite_errors(node, end);
 	if (!rank || (!rank->waits.all.len && vs_is_library_qp(end->qp)))
 		return;
 	if (rank->status == VS_DIED && !rank->gave_up) {
-		if (process->ending.said.process && has_stuck_send(end, rank))
-			vs_link(node, vs_end_node(node->graph, process), VS_GUESS,
+		if (process->ending.said.process && send && send->at.time < rank->until &&
+		    !vs_has_survived(process, send->at.time))
+			vs_link(node, rank->end, VS_GUESS,
 				"the rank may have timed out on that traffic");
 		return;
 	}
 	VS_EACH(wait, rank->waits.all)
 		is_awaited |=
 			wait->at.in_call ? vs_is_library_qp(end->qp) : vs_is_wait(wait, VS_RETRIES);
-	vs_link(node, vs_rank_node(node->graph, process), is_awaited ? VS_FACT : VS_GUESS,
+	vs_link(node, rank->node, is_awaited ? VS_FACT : VS_GUESS,
 		is_awaited ? "the rank waits for that traffic"
 			   : "the rank may depend on that traffic");
 }
 
 struct vs_node *vs_connection_node(struct vs_graph *graph, const struct vs_connection *connection)
 {
-	const struct vs_connection *peer =
-		connection->peer && connection->peer->peer == connection ? connection->peer : NULL;
-	const struct vs_connection *first =
-		peer && peer->number < connection->number ? peer : connection;
-	const struct vs_connection *second = first == connection ? peer : connection;
-	struct vs_pool *pool = &graph->pool;
-	bool is_new;
-	struct vs_node *node = vs_node_for(graph, first, 0, &is_new);
+	const struct vs_connection *peer = connection ? connection->peer : NULL;
+	struct vs_node *node;
 
-	if (!is_new)
+	peer = peer && peer->peer == connection ? peer : NULL;
+	if (!connection || (peer && peer->number < connection->number))
+		return peer ? vs_connection_node(graph, peer) : NULL;
+	node = vs_node_for(graph, connection);
+	if (node->summary)
 		return node;
-	node->time = MIN(vs_transfer_of(first)->time, vs_transfer_of(second ?: first)->time);
-	node->summary = second ? vs_text(pool, "traffic between %s and %s did not get through",
-					 vs_qp_name(pool, first->qp), vs_qp_name(pool, second->qp))
-			       : vs_text(pool, "traffic of %s did not get through",
-					 vs_qp_name(pool, first->qp));
-	link_end(node, first);
-	if (second)
-		link_end(node, second);
+	node->time =
+		MIN(vs_transfer_of(connection)->time, vs_transfer_of(peer ?: connection)->time);
+	VS_SAY(node, "traffic %s %s did not get through", peer ? "between" : "of",
+	       vs_join(node->pool, VS_END_NAME(node, connection), " and ",
+		       peer ? VS_END_NAME(node, peer) : NULL));
+	link_end(node, connection);
+	if (peer)
+		link_end(node, peer);
 	return node;
 }
 
 /* Flushes and the like come with any teardown, so they count only if the rank then gives up. */
-const struct vs_trouble *vs_trouble_of(const struct vs_rank *rank)
+const struct vs_trouble *vs_trouble_of(const struct vs_process *process)
 {
-	const struct vs_verbs_process *verbs = vs_verbs(rank->process);
-	const struct vs_trouble *last = &verbs->last_failure;
-	const struct vs_end *end = &rank->process->ending;
+	const struct vs_trouble *last = &vs_verbs(process)->last_failure;
+	const struct vs_end *end = &process->ending;
 
-	if (verbs->first_error.at.process)
-		return &verbs->first_error;
-	if (rank->status != VS_DIED || !last->at.process || !end->said.process)
+	if (vs_verbs(process)->first_error.at.process)
+		return &vs_verbs(process)->first_error;
+	if (!vs_has_died(process) || !last->at.process || !end->said.process)
 		return NULL;
 	/* In a runtime, it must be the failing call that ends the job. */
-	if ((last->at.is_nested || end->said.in_call) &&
-	    (!end->said.in_call || end->is_asked_for || end->said.call_site != last->at.call_site))
-		return NULL;
-	return last;
+	if (end->said.in_call)
+		return end->is_asked_for || end->said.call_site != last->at.call_site ? NULL : last;
+	return last->at.is_nested ? NULL : last;
 }
 
 struct vs_node *vs_error_node(struct vs_graph *graph, const struct vs_process *process)
 {
-	const struct vs_rank *rank = vs_rank_of(process);
-
-	return rank && vs_trouble_of(rank) ? vs_node_for(graph, &process->first_error, 0, NULL)
-					   : NULL;
+	return vs_rank_of(process) && vs_trouble_of(process)
+		       ? vs_node_for(graph, &process->first_error)
+		       : NULL;
 }
 
 void vs_explain_wait(struct vs_node *finding, const struct vs_process *process)
 {
-	vs_link(finding, vs_rank_node(finding->graph, process), VS_ACCOUNT,
-		"it would hold the rank up");
+	vs_link(finding, vs_rank_node(process), VS_ACCOUNT, "it would hold the rank up");
 }
 
 void vs_explain(struct vs_node *finding, const struct vs_check *check)
 {
-	const struct vs_connection *here = check->here;
-	const struct vs_connection *ends[] = { here, here->peer };
-
 	if (check->send)
-		vs_cite(finding, &check->send->at, "ibv_post_send",
-			vs_send_text(check->pool, here->qp, check->send));
-	vs_link(finding, vs_connection_node(check->graph, here), VS_ACCOUNT,
+		vs_cite_send(finding, check->here->qp, check->send);
+	vs_link(finding, vs_connection_node(check->graph, check->here), VS_ACCOUNT,
 		"that stops a request on its way");
-	for (size_t i = 0; finding->is_unfelt && i < VS_COUNT(ends); i++)
-		if (ends[i] && vs_is_held(vs_rank_of(ends[i]->rtr.process)))
-			vs_explain_wait(finding, ends[i]->rtr.process);
+	if (finding->is_unfelt && vs_is_held(check->sender))
+		vs_explain_wait(finding, check->sender);
+	if (finding->is_unfelt && check->there && vs_is_held(check->there->rtr.process))
+		vs_explain_wait(finding, check->there->rtr.process);
 }
 
 struct vs_node *vs_add_omission(struct vs_graph *graph, enum vs_kind kind,
@@ -279,28 +247,20 @@ void vs_blame_qp(struct vs_node *finding, const struct vs_qp *qp)
 
 void vs_may_be_clean_up(struct vs_node *finding, const struct vs_mark *act, int64_t shown)
 {
-	const struct vs_rank *rank = vs_rank_of(act->process);
-
 	finding->time = act->time;
 	finding->reacts = VS_TO_GROUP;
-	if (rank && rank->status == VS_DIED && rank->until < shown &&
+	if (vs_has_died(act->process) && vs_rank_of(act->process)->until < shown &&
 	    act->process->progress < act->time)
-		vs_link(vs_end_node(finding->graph, act->process), finding, VS_GUESS,
+		vs_link(vs_end_node(act->process), finding, VS_GUESS,
 			"the rank was on its way out");
 }
 
-bool vs_was_open(const struct vs_connection *connection, int64_t time)
+bool vs_was_open(const struct vs_connection *end, int64_t time)
 {
-	const struct vs_rank *rank = vs_rank_of(connection->rtr.process);
+	const struct vs_rank *rank = vs_rank_of(end->rtr.process);
 
-	return !(connection->closed.process && connection->closed.time < time) &&
-	       !(connection->broke.process && connection->broke.time < time) &&
+	return !vs_is_before(&end->closed, time) && !vs_is_before(&end->broke, time) &&
 	       !(rank && rank->status != VS_ALIVE && rank->until < time);
-}
-
-bool vs_was_closed(const struct vs_connection *connection)
-{
-	return connection->closed.process && connection->closed.time <= vs_deadline(connection);
 }
 
 const struct vs_connection *vs_open_connection(const struct vs_qp *qp)
@@ -312,11 +272,17 @@ const struct vs_connection *vs_open_connection(const struct vs_qp *qp)
 		       : NULL;
 }
 
+bool vs_hides_error(const struct vs_connection *end)
+{
+	return strcmp(end->broke_call, "completion") != 0 &&
+	       !vs_verbs(end->rtr.process)->first_error.at.process;
+}
+
 bool vs_waits_on(const struct vs_process *process, const struct vs_cq *cq)
 {
 	const struct vs_rank *rank = vs_rank_of(process);
 
-	if (!vs_is_held(rank))
+	if (!vs_is_held(process))
 		return false;
 	VS_EACH(wait, rank->waits.all)
 		if (vs_watches(wait, cq) ||

@@ -7,6 +7,7 @@
 
 #include "analyzers/core/analyzer.h"
 #include "replay/layers/verbs/names.h"
+#include "tracepoints/schema.h"
 
 /* Devices differ in their status codes, so these say only where to look. */
 enum vs_symptom {
@@ -19,7 +20,6 @@ enum vs_symptom {
 };
 
 struct vs_transfer {
-	const struct vs_connection *connection;
 	enum vs_symptom symptom;
 	const struct vs_wqe *send; /* the first suspect, or NULL */
 	struct vs_wqe unseen;	   /* stands in for a failed send whose post was lost */
@@ -33,29 +33,38 @@ struct vs_check {
 	struct vs_graph *graph;
 	struct vs_pool *pool;
 	const struct vs_transfer *transfer;
+	const struct vs_process *sender;
 	const struct vs_connection *here, *there; /* the sender's end, and its peer or NULL */
 	const struct vs_wqe *send;		  /* the suspect in hand */
 };
 
+const struct vs_transfer *vs_transfer_of(const struct vs_connection *connection);
 struct vs_check vs_check_of(struct vs_graph *graph, const struct vs_connection *sender);
-/* Steps on to the next transfer that has a suspect. */
+/* Steps on to the next transfer that was felt and has a suspect. */
 bool vs_next_check(struct vs_check *check);
 #define VS_EACH_CHECK(check, in) \
 	for (struct vs_check(check) = { .graph = (in) }; vs_next_check(&(check));)
-
-const struct vs_transfer *vs_transfer_of(const struct vs_connection *connection);
 /* The next send that may be the one which came to harm; the first for NULL. */
-const struct vs_wqe *vs_next_suspect(const struct vs_transfer *transfer,
-				     const struct vs_wqe *after);
+const struct vs_wqe *vs_next_suspect(const struct vs_connection *from, const struct vs_wqe *after);
 #define VS_EACH_SUSPECT(check) \
 	for ((check)->send = (check)->transfer->send; (check)->send; \
-	     (check)->send = vs_next_suspect((check)->transfer, (check)->send))
+	     (check)->send = vs_next_suspect((check)->here, (check)->send))
 
-/* That traffic on the connection failed or got stuck, in either direction. */
+/* That traffic on the connection failed or got stuck, either way. NULL for NULL. */
 struct vs_node *vs_connection_node(struct vs_graph *graph, const struct vs_connection *connection);
 /* The process's first error, or the lesser failure over which it gave up; NULL if it had none. */
-const struct vs_trouble *vs_trouble_of(const struct vs_rank *rank);
+const struct vs_trouble *vs_trouble_of(const struct vs_process *process);
 struct vs_node *vs_error_node(struct vs_graph *graph, const struct vs_process *process);
+
+/* "QP 0x12 of rank 3". */
+#define VS_END_NAME(node, connection) vs_qp_name((node)->pool, (connection)->qp)
+void vs_cite_send(struct vs_node *finding, const struct vs_qp *qp, const struct vs_wqe *send);
+/* `detail` may be NULL. */
+void vs_cite_rtr(struct vs_node *finding, const struct vs_connection *end, const char *detail);
+/* Its latest change of state, or its making. */
+void vs_cite_state(struct vs_node *finding, const struct vs_qp *qp, const char *text);
+void vs_cite_errors(struct vs_node *finding, const struct vs_connection *end);
+#define VS_POST_RECV_OF(qp) ((qp)->srq ? "ibv_post_srq_recv" : "ibv_post_recv")
 
 /* Cites the send, and makes the fault an account of the transfer. */
 void vs_explain(struct vs_node *finding, const struct vs_check *check);
@@ -73,15 +82,18 @@ void vs_blame_qp(struct vs_node *finding, const struct vs_qp *qp);
 void vs_may_be_clean_up(struct vs_node *finding, const struct vs_mark *act, int64_t shown);
 
 /* As vs_has_lasted(), also for a send that only stands in for one. */
-bool vs_send_has_lasted(const struct vs_connection *connection, const struct vs_wqe *send);
-int64_t vs_deadline(const struct vs_connection *connection);
+#define vs_send_has_lasted(end, send) vs_has_lasted_on((end)->rtr.process, (send)->at.time)
+#define vs_deadline(end) (vs_group_of((end)->rtr.process)->deadline)
 /* Whether the process's end of the connection could still take packets at `time`. */
-bool vs_was_open(const struct vs_connection *connection, int64_t time);
+bool vs_was_open(const struct vs_connection *end, int64_t time);
 /* Whether its process closed it before any rank gave up. */
-bool vs_was_closed(const struct vs_connection *connection);
+#define vs_was_closed(end) vs_is_before(&(end)->closed, vs_deadline(end) + 1)
 /* The QP's connection, unless it has none or that was closed in this sense. */
 const struct vs_connection *vs_open_connection(const struct vs_qp *qp);
+/* Of a broken one: whether the error lies unpolled, as no flush or fatal event came first. */
+bool vs_hides_error(const struct vs_connection *end);
 /* Whether the process is held up, and looks to this CQ for its release. */
 bool vs_waits_on(const struct vs_process *process, const struct vs_cq *cq);
+#define vs_awaits_message(qp) vs_waits_on((qp)->created.process, (qp)->recv_cq)
 
 #endif

@@ -159,7 +159,7 @@ struct vs_job {
 
 	struct vs_map by_pid;
 	struct vs_symbols *symbols;
-	const struct vs_state *state; /* as a diagnosis judges it at the end; or NULL */
+	struct vs_state *state; /* what the analyzers make of its end; or NULL */
 	void *layers[VS_MAX_LAYERS];
 	struct {
 		const struct vs_layer *layer; /* NULL for the events of a process's life */
@@ -178,6 +178,12 @@ bool vs_is_repeat(const struct vs_job *job, const struct vs_event *event);
 void vs_job_apply(struct vs_job *job, const struct vs_event *event);
 /* Settles what was still open. `live_until` is as vs_live_until() gives it. */
 void vs_job_finish(struct vs_job *job, int64_t live_until);
+
+/* Whether it has happened, and before that time. */
+static inline bool vs_is_before(const struct vs_mark *mark, int64_t time)
+{
+	return mark->process && mark->time < time;
+}
 
 /* Whether some of its events are not in the trace, by loss or on purpose. */
 static inline bool vs_has_gaps(const struct vs_process *process)

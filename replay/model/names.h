@@ -13,6 +13,9 @@ void vs_processes_add(struct vs_processes *set, const struct vs_process *process
 void vs_processes_settle(struct vs_processes *set);
 bool vs_processes_has(const struct vs_processes *set, const struct vs_process *process);
 void vs_processes_clear(struct vs_processes *set);
+/* Declares an empty set, which is cleared at the end of its block. */
+#define VS_LOCAL_SET(name) \
+	__attribute__((cleanup(vs_processes_clear))) struct vs_processes name = { 0 }
 
 /* "rank 3", "ranks 0, 1 and 4-7". It settles the set. */
 const char *vs_ranks_name(struct vs_pool *pool, struct vs_processes *set);

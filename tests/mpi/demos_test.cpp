@@ -42,7 +42,7 @@ TEST(Demo, LastWqeReached)
 {
 	expect_demo("last-wqe-reached", "port-down",
 		    { "in MPI_Comm_split: the connection to rank",
-		      "IBV_EVENT_QP_LAST_WQE_REACHED on rank", "as on any QP with an SRQ" });
+		      "IBV_EVENT_QP_LAST_WQE_REACHED", "any broken QP of an SRQ" });
 }
 
 TEST(Demo, RecvQueueOverflow)

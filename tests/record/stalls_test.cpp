@@ -20,7 +20,9 @@ static size_t count(const std::string &text, const std::string &part)
 static void expect_ended(const vs::Scratch &dir, const vs::Result &result)
 {
 	EXPECT_EQ(result.status, 124) << result;
-	EXPECT_EQ(Printout(dir).only("job_ending").str("trigger"), "hang-timeout") << result;
+	EXPECT_EQ(Printout(dir, "t", "grep job_ending").only("job_ending").str("trigger"),
+		  "hang-timeout")
+		<< result;
 }
 
 struct Scene {
@@ -119,7 +121,8 @@ using ADeadlock = Waits;
 
 TEST_P(ADeadlock, IsEnded)
 {
-	vs::Result result = start().finish();
+	// A probe that succeeds is recorded each time, millions of times a second.
+	vs::Result result = start("--hang-timeout 2 --ring 4M").finish();
 
 	result.err = said();
 	expect_ended(dir, result);

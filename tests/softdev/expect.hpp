@@ -4,6 +4,8 @@
 
 #include "tests/e2e/expect.hpp"
 
+#include <regex>
+
 namespace vs
 {
 
@@ -15,9 +17,12 @@ inline testing::AssertionResult succeeded(const Result &result)
 }
 
 // In either stream.
+// A line that was wrapped counts as one.
 inline testing::AssertionResult printed(const Result &result, const std::string &part)
 {
-	if (contains(result.out + result.err, part))
+	std::string text = result.out + result.err;
+
+	if (contains(text, part) || contains(std::regex_replace(text, std::regex("\n +"), " "), part))
 		return testing::AssertionSuccess();
 	return testing::AssertionFailure() << "no '" << part << "' in " << result;
 }

@@ -209,3 +209,15 @@ TEST(Starvation, OfARankThatIsItselfStarvedIsNoCause)
 	job.post(0).complete(1, received).post(0, "flags=2");
 	EXPECT_EQ(job.hang(3).says(), "hung: receiver-not-ready/rq 2");
 }
+
+TEST(Refusals, InsideALibraryYieldToTheErrorThatEndedItsRank)
+{
+	Verbs job(2, "IBV_QPT_RC", "", Verbs::UNDER_MPI);
+	std::string call = "cm_call function=rdma_reject id=22 ";
+
+	job.connect(0, 1, "dest_qp_num=0x999").connect(1, 0).block(0, send(1, 7));
+	job.post(0, "flags=2").fail(0, "RETRY_EXC_ERR");
+	job.on(0, call).on(0, call + format("returned=1 error=%d", EINVAL));
+	job.event(0, "process_exit how=abort-job code=1").ends(0, "status=256");
+	EXPECT_EQ(job.time_out({}, 0.1).says(), "failed: qp-misconnected/qpn 0");
+}

@@ -11,9 +11,9 @@ const struct vs_port *vs_port_of(const struct vs_qp *qp)
 	return qp->device ? vs_map_get(&qp->device->ports, VS_KEY(qp->port)) : NULL;
 }
 
-struct vs_queue *vs_receive_queue(struct vs_qp *qp)
+struct vs_queue *vs_receive_queue(const struct vs_qp *qp)
 {
-	return qp->srq ? &qp->srq->queue : &qp->receives;
+	return qp->srq ? &qp->srq->queue : (struct vs_queue *)&qp->receives;
 }
 
 const struct vs_connection *vs_last_connection(const struct vs_qp *qp)

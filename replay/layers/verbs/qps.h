@@ -117,7 +117,7 @@ struct vs_qp {
 bool vs_is_library_qp(const struct vs_qp *qp);
 const struct vs_port *vs_port_of(const struct vs_qp *qp);
 /* Its own receive queue, or its SRQ's. */
-struct vs_queue *vs_receive_queue(struct vs_qp *qp);
+struct vs_queue *vs_receive_queue(const struct vs_qp *qp);
 /* Its latest connection, open or closed, or NULL if it never had one. */
 const struct vs_connection *vs_last_connection(const struct vs_qp *qp);
 /* The job's QPs with this number, latest first, linked by `same_qpn`. */

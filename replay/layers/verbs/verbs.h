@@ -96,6 +96,20 @@ void vs_note_error(struct vs_process *process);
 void vs_owe_ack(const struct vs_mark *at, struct vs_key key, const char *name);
 void vs_pay_acks(struct vs_verbs_process *verbs, struct vs_key key, uint64_t count);
 
+/* NULL if it is not known. */
+static inline const struct vs_device *vs_device_of_pd(const struct vs_process *process, uint32_t id)
+{
+	const struct vs_pd *pd = vs_map_get(&vs_verbs(process)->memory.pds, VS_KEY(id));
+
+	return pd ? pd->device : NULL;
+}
+
+/* `break` leaves only the present device. */
+#define VS_EACH_PORT(port, process) \
+	VS_EACH_VALUE(struct vs_device, port##_device, vs_verbs(process)->devices) \
+		VS_EACH_VALUE(struct vs_port, port, port##_device->ports)
+#define VS_EACH_NUMBERED(qp, job, qpn) \
+	for (const struct vs_qp *(qp) = vs_qps_numbered(job, qpn); (qp); (qp) = (qp)->same_qpn)
 #define VS_EACH_QP(qp, process) VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps)
 
 #endif
