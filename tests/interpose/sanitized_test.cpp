@@ -9,8 +9,9 @@ class Sanitized : public testing::TestWithParam<const char *>
 	void SetUp() override
 	{
 		job.dir.must("ln -s " + vs::built(std::string("sanitized/") + GetParam()) + " own");
-		if (!job.dir.exists("own/runtime.so"))
-			GTEST_SKIP() << "needs GCC with lib" << GetParam();
+		VS_SKIP_IF(job.dir.exists("own/runtime.so")
+				   ? ""
+				   : std::string("needs GCC with lib") + GetParam());
 	}
 
 	// The launcher keeps the usual preload. Reports go to files, which outlast a killed rank.

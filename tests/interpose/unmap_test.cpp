@@ -74,8 +74,9 @@ TEST(Unmap, UcxHearsAllThatItHearsUntraced)
 {
 	Recorded job;
 
-	if (job.dir.run("PATH=$PATH:/sbin ldconfig -p | grep -F libucs.so.0").status)
-		GTEST_SKIP() << "UCX is not installed";
+	VS_SKIP_IF(job.dir.run("PATH=$PATH:/sbin ldconfig -p | grep -F libucs.so.0").status
+			   ? "UCX is not installed"
+			   : "");
 	for (std::string mode : { "bistro", "reloc" }) {
 		for (std::string scene : { "ucx_first", "ucx_later" }) {
 			std::string line =
