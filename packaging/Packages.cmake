@@ -14,7 +14,7 @@ if(VERBSCOPE_ANALYSIS_ONLY)
 else()
   set(CPACK_PACKAGE_NAME verbscope)
   set(CPACK_PACKAGE_DESCRIPTION "Records the MPI calls and verbs of an unmodified job, joins both ends of
-each connection, and names the first fault.")
+each connection, and names the cause.")
   set(CPACK_DEBIAN_PACKAGE_CONFLICTS verbscope-analysis)
   # Programs that it runs: LTTng's daemons, and Hydra for the bundled MPI and the demos.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "lttng-tools (>= 2.13)")
