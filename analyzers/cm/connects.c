@@ -127,6 +127,9 @@ static void report(struct vs_graph *graph, const struct vs_attempt *attempt, int
 	if (attempt->answer != VS_REJECTED)
 		vs_excuse(finding, callee);
 	vs_blame(finding, callee && !is_callers ? callee : caller);
+	/* The culprit's act comes first. */
+	if (kind == VS_CONNECT_REJECTED || !listener)
+		vs_cite_attempt(finding, attempt);
 	if (kind == VS_CONNECT_UNRESOLVED) {
 		VS_SAY(finding, "%s found no RDMA route to %s", caller->name,
 		       attempt->destination.text);

@@ -5,7 +5,8 @@
 #define MAX_SEARCHES 1024
 
 static struct vs_node *report(struct vs_graph *graph, const struct vs_attempt *one,
-			      const struct vs_attempt *other, int64_t time, const char *what)
+			      const struct vs_attempt *other, int64_t time, const char *who,
+			      const char *what)
 {
 	struct vs_node *finding = vs_add_omission(graph, VS_CROSSOVER, one->dialed.process, time);
 
@@ -15,12 +16,10 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_attempt *o
 	vs_cite_attempt(finding, other);
 	vs_explain_attempt(finding, one);
 	vs_explain_attempt(finding, other);
-	VS_SAY(finding, "%s and %s connected to each other at once, and %s",
-	       one->dialed.process->name, other->dialed.process->name, what);
-	finding->advice =
-		"let both ends pick the same winner, such as the lower rank's request; the "
-		"loser must expect the reject before the winner's request, and move what it "
-		"has queued to the connection that survives";
+	VS_SAY(finding, "%s and %s connected to each other at once, and %s %s",
+	       one->dialed.process->name, other->dialed.process->name, who, what);
+	finding->advice = "let both ends pick the same winner, such as the lower rank; the loser "
+			  "must expect the reject first, and move what it has queued to the winner";
 	return finding;
 }
 
@@ -40,15 +39,13 @@ static void examine_refused(struct vs_graph *graph, const struct vs_attempt *los
 
 	if (was_turned_down(other)) {
 		if (!vs_was_made_good(lost) && (caller_waits || callee_waits || vs_was_fatal(lost)))
-			report(graph, lost, other, time, "neither request survived");
+			report(graph, lost, other, time, "neither request", "survived");
 	} else if (vs_was_fatal(lost) || (caller_waits && !other->answer)) {
-		report(graph, lost, other, time,
-		       vs_text(&graph->pool, "%s took the rejection of its own request as final",
-			       who));
+		report(graph, lost, other, time, who,
+		       "took the rejection of its own request as final");
 	} else if (other->established && caller_waits && callee_waits &&
 		   !(kept && (kept->received || kept->sends.accepted))) {
-		report(graph, lost, other, VS_NEVER,
-		       vs_text(&graph->pool, "%s never used the connection that survived", who))
+		report(graph, lost, other, VS_NEVER, who, "never used the connection that survived")
 			->confidence = VS_POSSIBLE;
 	}
 }
@@ -72,9 +69,8 @@ static void examine_doubled(struct vs_check *check, size_t *searches)
 	if (!kept || vs_is_before(&kept->closed, check->transfer->time) ||
 	    (!there->closed.process && !kept->receives.accepted))
 		return;
-	vs_explain(report(check->graph, here->attempt, twin, check->transfer->time,
-			  "both requests were accepted; each rank then used another of the two "
-			  "connections"),
+	vs_explain(report(check->graph, here->attempt, twin, check->transfer->time, "both requests",
+			  "were accepted; each rank then used another of the two connections"),
 		   check);
 }
 

@@ -47,6 +47,8 @@ static void add(struct vs_node *root, const struct vs_node *node, const char *ki
 	}
 	VS_EACH(process, node->ranks.all)
 		vs_processes_add(&same->ranks, *process);
+	if (!node->ranks.all.len && node->evidence.len)
+		vs_processes_add(&same->ranks, node->evidence.at[0].at.process);
 }
 
 void vs_list_consequences(const struct vs_root *root)

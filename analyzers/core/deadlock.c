@@ -56,26 +56,24 @@ static void report(struct vs_graph *graph, const struct vs_processes *cycle)
 
 		only_gives &= need->gives;
 		vs_cite_call(node, &need->at,
-			     vs_join(pool, need->wait->layer->need_text(pool, need), "; ",
-				     need->at.seq == need->wait->at.seq ? "never returned"
-									: "never finished"));
+			     vs_text(pool, "%s; never %s", need->wait->layer->need_text(pool, need),
+				     need->at.seq == need->wait->at.seq ? "returned" : "finished"));
 		vs_cite_wait(node, need->wait, rank->until);
 		if (node->ranks.all.len <= MAX_LINKS_NAMED)
 			links = vs_join(pool, links, ", ",
 					vs_text(pool, "%s in %s for %s", (*process)->name,
 						need->wait->name, awaited(rank, need)));
 	}
-	VS_SAY(node, "%s %s: %s%s", vs_ranks_name(pool, &node->ranks),
-	       vs_agree(&node->ranks, "waits for itself", "wait for each other"), links,
+	VS_SAY(node, "%s: %s%s",
+	       vs_ranks_do(pool, &node->ranks, "waits for itself", "wait for each other"), links,
 	       cycle->all.len > MAX_LINKS_NAMED ? ", and so on" : "");
 	if (node->confidence == VS_PROVEN)
 		node->ruled_out = "a rank that died or is still at work; a message that was sent "
 				  "but not delivered";
-	node->advice = only_gives
-			       ? "a blocking send may wait for its receive, and a large one will; "
-				 "send and receive in one call, or post the receives first"
-			       : "change the order of these calls on one of the ranks, or start "
-				 "all operations before waiting for any";
+	node->advice = only_gives ? "a blocking send may wait for its receive, and a large one "
+				    "will; send and receive in one call, or post the receives first"
+				  : "change the order of these calls on one of the ranks, or start "
+				    "all operations before waiting for any";
 }
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)

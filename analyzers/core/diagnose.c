@@ -127,9 +127,8 @@ struct vs_verdict *vs_diagnosis_end(struct vs_diagnosis *diagnosis)
 		hang = vs_add_unexplained_hang(graph);
 	else if (roots.unexplained.all.len)
 		VS_PUSH(graph->notes,
-			vs_text(&graph->pool, "%s %s too, and no finding leads to that",
-				vs_ranks_name(&graph->pool, &roots.unexplained),
-				vs_agree(&roots.unexplained, "waits", "wait")));
+			vs_text(&graph->pool, "%s too, and no finding leads to that",
+				vs_ranks_do(&graph->pool, &roots.unexplained, "waits", "wait")));
 	if (hang.node)
 		add_finding(diagnosis, &hang);
 	VS_EACH(root, roots.all)

@@ -31,10 +31,9 @@ static bool job_has_runtime(const struct vs_job *job)
 static bool may_have_finalized(const struct vs_process *process)
 {
 	const struct vs_thread *thread = vs_main_thread(process);
+	bool has_called = thread && (thread->last_call.process || vs_present_call(thread));
 
-	return process->intact_since == VS_NEVER ||
-	       (process->lost &&
-		!(thread && (thread->last_call.process || vs_present_call(thread))));
+	return process->intact_since == VS_NEVER || (process->lost && !has_called);
 }
 
 static bool ended_well(const struct vs_process *process)
@@ -48,10 +47,8 @@ static bool ended_well(const struct vs_process *process)
 		return false;
 	if (process->runtime.init.process)
 		return !failed && (process->runtime.finalized || may_have_finalized(process));
-	if (process->is_silent && process->runtime.layer && !process->untraced &&
-	    job_has_runtime(process->job))
-		return false;
-	return !failed;
+	return !failed && !(process->is_silent && process->runtime.layer && !process->untraced &&
+			    job_has_runtime(process->job));
 }
 
 static void settle_alone(const struct vs_job *job, struct vs_rank *rank)
@@ -72,10 +69,9 @@ static void settle_alone(const struct vs_job *job, struct vs_rank *rank)
 		rank->status = ended_well(process) ? VS_FINISHED : VS_DIED;
 		rank->until = own_end;
 	} else {
-		rank->status = process->runtime.finalized && !job->live &&
-					       job->ended_from_outside == VS_NEVER
-				       ? VS_FINISHED
-				       : VS_ALIVE;
+		bool is_over = !job->live && job->ended_from_outside == VS_NEVER;
+
+		rank->status = process->runtime.finalized && is_over ? VS_FINISHED : VS_ALIVE;
 		rank->until = job->now;
 	}
 }
@@ -125,14 +121,16 @@ static void find_lone_kill(struct vs_state *state)
 	if (!first || first->status != VS_KILLED || !first->process->ending.signal)
 		return;
 	VS_EACH(rank, state->ranks) {
+		const struct vs_end *end = &rank->process->ending;
+		bool is_linked;
+
 		if (rank == first || rank->until < first->until)
 			continue;
-		if (rank->status == VS_KILLED && rank->until - first->until <= NOTICE &&
-		    rank->process->ending.signal_from == first->process->ending.signal_from)
-			return;
-		/* A death is noticed late, so that one may be what the kill answered. */
-		if (rank->status == VS_DIED && !rank->process->ending.said.process &&
-		    rank->until - first->until <= NOTICE)
+		/* A silent death is noticed late, so that one may be what the kill answered. */
+		is_linked = rank->status == VS_KILLED
+				    ? end->signal_from == first->process->ending.signal_from
+				    : rank->status == VS_DIED && !end->said.process;
+		if (is_linked && rank->until - first->until <= NOTICE)
 			return;
 		survivors = true;
 	}

@@ -32,11 +32,8 @@ struct vs_node *vs_add_fault(struct vs_graph *graph, enum vs_kind kind, int64_t 
 {
 	struct vs_node *node = VS_NEW(struct vs_node);
 
-	*node = (struct vs_node){ .graph = graph,
-				  .pool = &graph->pool,
-				  .kind = kind,
-				  .time = time,
-				  .number = graph->nodes.len };
+	*node = (struct vs_node){ graph, &graph->pool, .kind = kind, .time = time };
+	node->number = graph->nodes.len;
 	VS_PUSH(graph->nodes, node);
 	return node;
 }
@@ -112,10 +109,12 @@ void vs_cite_wait(struct vs_node *node, const struct vs_wait *wait, int64_t unti
 		vs_wait_text(node->pool, wait));
 }
 
-const char *vs_agree(struct vs_processes *ranks, const char *one, const char *many)
+const char *vs_ranks_do(struct vs_pool *pool, struct vs_processes *ranks, const char *one,
+			const char *many)
 {
-	vs_processes_settle(ranks);
-	return ranks->all.len == 1 ? one : many;
+	const char *who = vs_ranks_name(pool, ranks);
+
+	return vs_join(pool, who, " ", ranks->all.len == 1 ? one : many);
 }
 
 const char *vs_placed(struct vs_pool *pool, const char *text, const struct vs_mark *at)

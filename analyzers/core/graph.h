@@ -116,7 +116,8 @@ struct vs_node *vs_node_for(struct vs_graph *graph, const void *object);
 void vs_link(struct vs_node *from, struct vs_node *to, enum vs_edge_type type, const char *reason);
 
 /* Whether it leads back too; see VS_ACCOUNT. */
-#define vs_is_overruled_by_target(from, edge) ((edge)->type == VS_ACCOUNT && ((from)->is_tentative || (from)->confidence != VS_PROVEN))
+#define vs_is_overruled_by_target(from, edge) \
+	((edge)->type == VS_ACCOUNT && ((from)->is_tentative || (from)->confidence != VS_PROVEN))
 
 /* These give it its summary, add to that, and give it its advice, as printf() would. */
 #define VS_SAY(node, ...) ((node)->summary = vs_text((node)->pool, __VA_ARGS__))
@@ -136,8 +137,9 @@ void vs_cite_wait(struct vs_node *node, const struct vs_wait *wait, int64_t unti
 void vs_cite_all(struct vs_node *node, const struct vs_node *other);
 bool vs_cites(const struct vs_node *node, const struct vs_mark *at);
 
-/* `one` for a set of one rank, else `many`. */
-const char *vs_agree(struct vs_processes *ranks, const char *one, const char *many);
+/* "rank 0 waits", "ranks 0 and 1 wait". */
+const char *vs_ranks_do(struct vs_pool *pool, struct vs_processes *ranks, const char *one,
+			const char *many);
 /* "sleeping (halo.c:12)". */
 const char *vs_placed(struct vs_pool *pool, const char *text, const struct vs_mark *at);
 

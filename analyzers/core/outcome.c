@@ -35,8 +35,7 @@ static void judge_faulty(struct vs_verdict *verdict, const char *when, bool is_u
 	if (stuck.all.len && verdict->headline)
 		verdict->outcome = VS_HUNG;
 	else if (stuck.all.len)
-		SAY(HUNG, "%s %s stuck %s", vs_ranks_name(pool, &stuck),
-		    vs_agree(&stuck, "was", "were"), when);
+		SAY(HUNG, "%s stuck %s", vs_ranks_do(pool, &stuck, "was", "were"), when);
 	else if (has_death)
 		SAY(FAILED, "the job broke down at %s",
 		    vs_join(pool, vs_duration(pool, state->first_death), "; ", verdict->headline));

@@ -17,9 +17,8 @@ struct failures {
 static int by_precedence(const void *a, const void *b)
 {
 	const struct vs_node *p = *(struct vs_node *const *)a, *q = *(struct vs_node *const *)b;
-	int order = VS_COMPARE(p->time, q->time)
-			    ?: VS_COMPARE(MAX(p->confidence, VS_LIKELY), MAX(q->confidence, VS_LIKELY))
-			    ?: VS_COMPARE(p->kind, q->kind);
+	int doubt = VS_COMPARE(MAX(p->confidence, VS_LIKELY), MAX(q->confidence, VS_LIKELY));
+	int order = VS_COMPARE(p->time, q->time) ?: doubt ?: VS_COMPARE(p->kind, q->kind);
 
 	if (!order && p->ranks.all.len && q->ranks.all.len)
 		order = VS_COMPARE(p->ranks.all.at[0]->rank, q->ranks.all.at[0]->rank);

@@ -28,17 +28,6 @@ const struct vs_group *vs_group_of(const struct vs_process *process)
 	return &process->job->state->groups[process->job->state->group_of[process->number]];
 }
 
-const struct vs_need *vs_need_for(const struct vs_state *state, const void *object)
-{
-	return vs_map_get(&state->needs_by_object, VS_KEY((uintptr_t)object));
-}
-
-void *vs_memo_for(const struct vs_state *state, const void *object, size_t size, bool *is_new)
-{
-	*is_new = !vs_map_get(state->memos, VS_KEY((uintptr_t)object));
-	return vs_map_ensure(state->memos, VS_KEY((uintptr_t)object), size);
-}
-
 bool vs_is_held(const struct vs_process *process)
 {
 	return vs_rank_of(process) && (vs_rank_of(process)->stuck || vs_rank_of(process)->gave_up);
@@ -57,14 +46,6 @@ bool vs_has_survived(const struct vs_process *process, int64_t time)
 	return process->progress - time >= process->job->state->patience;
 }
 
-static bool is_waiting(const struct vs_rank *rank, const struct vs_thread *thread)
-{
-	VS_EACH(wait, rank->waits.all)
-		if (wait->thread == thread || (!wait->thread && !wait->at.in_call))
-			return true;
-	return false;
-}
-
 const struct vs_wait *vs_runtime_wait(const struct vs_rank *rank)
 {
 	VS_EACH(wait, rank->waits.all)
@@ -78,8 +59,6 @@ static const struct vs_thread *find_free_thread(const struct vs_rank *rank)
 	const struct vs_process *process = rank->process;
 	bool captured = false;
 
-	if (!rank->waits.all.len)
-		return vs_main_thread(process);
 	if (!process->runtime.threaded && vs_runtime_wait(rank))
 		return NULL;
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
@@ -88,7 +67,9 @@ static const struct vs_thread *find_free_thread(const struct vs_rank *rank)
 		/* It has exited, or it sleeps on a lock or in a join, for one of its siblings. */
 		bool passive = captured && (!thread->captured.process || thread->on_futex);
 
-		if (thread->last_call.process && !is_waiting(rank, thread) && !passive)
+		VS_EACH(wait, rank->waits.all)
+			passive |= wait->thread == thread || (!wait->thread && !wait->at.in_call);
+		if (thread->last_call.process && !passive)
 			return thread;
 	}
 	return NULL;
@@ -107,7 +88,7 @@ static void find_waits(const struct vs_state *state, struct vs_rank *rank)
 	if (rank->unseen || rank->status == VS_FINISHED)
 		return;
 	vs_find_waits(&rank->waits, process, rank->until);
-	rank->free_thread = find_free_thread(rank);
+	rank->free_thread = rank->waits.all.len ? find_free_thread(rank) : vs_main_thread(process);
 	if (!rank->waits.all.len)
 		return;
 	rank->idle_since =
@@ -136,23 +117,18 @@ static bool gave_up(const struct vs_rank *rank)
 
 static void list_needs(struct vs_state *state)
 {
-	const struct vs_need *next;
-
 	VS_EACH(rank, state->ranks) {
-		size_t before = state->needs.all.len;
-
 		VS_EACH(wait, rank->waits.all)
 			wait->layer->needs(&state->needs, wait);
-		rank->needs.len = state->needs.all.len - before;
 	}
-	next = state->needs.all.at;
-	VS_EACH(rank, state->ranks) {
-		rank->needs.at = next;
-		next = rank->needs.len ? next + rank->needs.len : next;
-	}
-	VS_EACH(need, state->needs.all)
+	VS_EACH(need, state->needs.all) {
+		struct vs_rank *rank = vs_rank_of(need->wait->at.process);
+
+		if (!rank->needs.len++)
+			rank->needs.at = need;
 		if (need->object)
 			vs_map_put(&state->needs_by_object, VS_KEY((uintptr_t)need->object), need);
+	}
 }
 
 /* Two for each set of suppliers are enough to have another for each of its members. */
@@ -242,16 +218,13 @@ struct vs_state *vs_state_new(struct vs_job *job)
 
 	if (state->users++)
 		return state;
-	state->job = job;
+	*state = (struct vs_state){ job, .users = 1, .patience = PATIENCE, .all_finalized = true };
 	job->state = state;
-	state->memos = VS_NEW(struct vs_map);
-	state->patience = PATIENCE;
 	/* With a short limit, the user has said what counts as a hang. */
 	if (vs_was_ended_for_waiting(job))
 		state->patience = MIN(PATIENCE, MAX((job->now - job->progress) / 2, VS_JITTER));
 	add_ranks(state);
 	vs_find_ends(state);
-	state->all_finalized = true;
 	VS_EACH(rank, state->ranks) {
 		find_waits(state, rank);
 		rank->gave_up = gave_up(rank);
@@ -281,8 +254,7 @@ void vs_state_free(struct vs_state *state)
 	}
 	vs_needs_clear(&state->needs);
 	vs_map_clear(&state->needs_by_object, NULL);
-	vs_map_clear(state->memos, free);
-	free(state->memos);
+	vs_map_clear(&state->memos, free);
 	free(state->held_suppliers);
 	free(state->component_of);
 	free(state->cycles.at);

@@ -32,9 +32,8 @@ struct vs_rank {
 	bool done;	    /* it has begun to finalize its runtime */
 	/* One that uses the runtime and is not in it, and so might yet do anything; or NULL. */
 	const struct vs_thread *free_thread;
-	const struct vs_process
-		*waiter; /* another that is stuck in a call which needs it; or NULL */
-	bool blocked;	 /* nothing that the other ranks can still do would release it */
+	const struct vs_process *waiter; /* another, stuck in a call that needs it; or NULL */
+	bool blocked; /* nothing that the other ranks can still do would release it */
 	const struct vs_processes *cycle; /* that it is in, or NULL */
 	struct vs_processes peers;	  /* that the program itself connected it to */
 
@@ -67,15 +66,13 @@ struct vs_state {
 	/* Ranks that wait for each other, and would whatever the rest did. */
 	VS_ARRAY(struct vs_processes *) cycles;
 	struct vs_group *groups;
-	size_t *group_of; /* by process */
-	struct vs_map *memos;
+	size_t *group_of;    /* by process */
+	struct vs_map memos; /* by object, what a layer's analyzers work out about it */
 };
 
 /* The job's `state`, which is made for its first user and freed with its last. */
 struct vs_state *vs_state_new(struct vs_job *job);
 void vs_state_free(struct vs_state *state);
-/* Room for what a layer's analyzers work out about an object. It is zeroed if `*is_new`. */
-void *vs_memo_for(const struct vs_state *state, const void *object, size_t size, bool *is_new);
 
 /* By --hang-timeout or --stall-timeout. */
 bool vs_was_ended_for_waiting(const struct vs_job *job);
@@ -84,11 +81,14 @@ bool vs_was_ended_for_waiting(const struct vs_job *job);
 struct vs_rank *vs_rank_of(const struct vs_process *process);
 const struct vs_group *vs_group_of(const struct vs_process *process);
 /* NULL if nobody waits for this operation. */
-const struct vs_need *vs_need_for(const struct vs_state *state, const void *object);
+#define vs_need_for(state, object) \
+	((const struct vs_need *)vs_map_get(&(state)->needs_by_object, VS_KEY((uintptr_t)(object))))
 
 /* Whether it is certain never to start another operation, short of having died. */
 bool vs_cannot_go_on(const struct vs_process *process);
 bool vs_has_died(const struct vs_process *process);
+/* Whether it has a thread that waits for nothing. */
+#define vs_is_free(rank) ((rank)->free_thread || !(rank)->waits.all.len)
 /* Its first wait in a call of its runtime, or NULL. */
 const struct vs_wait *vs_runtime_wait(const struct vs_rank *rank);
 /* Whether nothing that the other ranks can still do would meet it. */

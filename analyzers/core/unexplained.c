@@ -1,5 +1,4 @@
 /* unexplained: a hang, with what was seen and what was ruled out. */
-#include "analyzers/core/ranks.h"
 #include "analyzers/core/roots.h"
 
 #include <sys/param.h>
@@ -18,7 +17,7 @@ static bool is_hung(const struct vs_state *state)
 	VS_EACH(rank, state->ranks) {
 		hung |= rank->stuck && rank->until - MAX(rank->idle_since, job->progress) >= bar;
 		is_busy |= rank->waiter && rank->status != VS_FINISHED && !rank->unseen &&
-			   (rank->free_thread || !rank->waits.all.len);
+			   vs_is_free(rank);
 	}
 	return vs_was_ended_for_waiting(job) || (hung && !is_busy);
 }
@@ -39,9 +38,9 @@ static const char *what_was_checked(const struct vs_state *state)
 		VS_EACH(need, rank->needs)
 			is_followed &= !need->from->has_strangers;
 	}
-	return in_runtime && is_followed
-		       ? "a rank that died; collectives that disagree; a cycle of waits"
-		       : "a rank that died";
+	if (in_runtime && is_followed)
+		return "a rank that died; collectives that disagree; a cycle of waits";
+	return "a rank that died";
 }
 
 struct vs_root vs_add_unexplained_hang(struct vs_graph *graph)
@@ -73,12 +72,11 @@ struct vs_root vs_add_unexplained_hang(struct vs_graph *graph)
 			vs_cite_wait(node, rank->waits.all.at, rank->until);
 	}
 	VS_SAY(node, "%s, and the trace does not show why",
-	       stuck.all.len ? vs_join(pool, vs_ranks_name(pool, &stuck), " ",
-				       vs_agree(&stuck, "waits", "wait"))
+	       stuck.all.len ? vs_ranks_do(pool, &stuck, "waits", "wait")
 			     : "the job made no progress");
 	if (outside.all.len)
-		VS_SAY_MORE(node, "; %s %s not communicating", vs_ranks_name(pool, &outside),
-			    vs_agree(&outside, "is", "are"));
+		VS_SAY_MORE(node, "; %s not communicating",
+			    vs_ranks_do(pool, &outside, "is", "are"));
 	node->ruled_out = what_was_checked(graph->state);
 	node->advice = hidden ? "a rank waits in a call that is not modelled; compare the ranks' "
 				"calls with 'verbscope replay'"

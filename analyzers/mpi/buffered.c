@@ -67,7 +67,8 @@ static struct runner *short_of(struct notes *notes, const struct vs_mark *at)
 {
 	struct runner *runner = at->process ? runner_of(notes, at->process) : NULL;
 
-	return runner && runner->steps && (int32_t)(runner->steps->in.seq - at->seq) < 0 ? runner : NULL;
+	return runner && runner->steps && (int32_t)(runner->steps->in.seq - at->seq) < 0 ? runner
+											 : NULL;
 }
 
 /* If not, it waits for `waits_for`, or for something that the trace has yet to show. */
@@ -83,7 +84,8 @@ static bool can_finish(struct notes *notes, struct runner *runner)
 		const struct vs_mark *at = &op->collective->parts[gathering->next_member].at;
 
 		runner->waits_for = short_of(notes, at);
-		if (runner->waits_for || !(at->process || vs_has_entered(op->collective, gathering->next_member)))
+		if (runner->waits_for ||
+		    !(at->process || vs_has_entered(op->collective, gathering->next_member)))
 			return false;
 	}
 	return true;
@@ -222,7 +224,7 @@ static void report(const struct cycle *cycle, struct vs_graph *graph)
 	       "that, %s",
 	       vs_ranks_name(pool, &finding->ranks),
 	       vs_placed(pool, vs_call_name(pool, &first->op->at), &first->op->at),
-	       vs_agree(&finding->ranks, "it waits for itself", "they wait for each other"));
+	       cycle->steps.len == 1 ? "it waits for itself" : "they wait for each other");
 	finding->advice = "this will hang with larger messages or another MPI library; use "
 			  "MPI_Sendrecv, or post the receives first";
 }

@@ -8,7 +8,7 @@
 
 #include <sys/param.h>
 
-#define MAX_SUSPECTS 1024
+#define MAX_SUSPECTS 2048
 #define MAX_CITED_PER_SIDE 3
 
 /* A collective that its members disagree about, or that some never entered. */

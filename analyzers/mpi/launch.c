@@ -11,15 +11,17 @@ static bool is_alone(const struct vs_process *process)
 }
 
 /*
- * Some launchers give a rank and no size, so it takes a second rank to know. But the first to return
- * from MPI_Init may bring the job down before any other has.
+ * Some launchers give a rank and no size, so it takes a second rank to know. But the first to
+ * return from MPI_Init may bring the job down before any other has.
  */
 static bool has_company(const struct vs_state *state, const struct vs_process *process)
 {
 	VS_EACH(rank, state->ranks)
-		if (is_alone(rank->process) && rank->process->launch_rank != process->launch_rank && vs_same_launch(rank->process, process))
+		if (is_alone(rank->process) && rank->process->launch_rank != process->launch_rank &&
+		    vs_same_launch(rank->process, process))
 			return true;
-	return process->launch_size > 1 && state->ranks.len > 1 && vs_mpi_job(state->job)->worlds.len == 1;
+	return process->launch_size > 1 && state->ranks.len > 1 &&
+	       vs_mpi_job(state->job)->worlds.len == 1;
 }
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)

@@ -56,9 +56,9 @@ static const struct vs_mpi_info *info_of(const struct vs_collective *collective)
 	return vs_mpi_info(VS_MPI_Barrier);
 }
 
-static bool has_size_by_peer(const struct vs_mpi_info *info)
+static bool has_size_by_peer(const struct vs_collective *collective)
 {
-	return vs_mpi_takes(info, 'v') || vs_mpi_takes(info, 'V');
+	return vs_mpi_takes(info_of(collective), 'v') || vs_mpi_takes(info_of(collective), 'V');
 }
 
 /* With MPI_IN_PLACE a rank has no send side, and its receive side speaks for both. */
@@ -79,6 +79,12 @@ static int64_t bytes_expected(const struct vs_part *to, int self, int from,
 	return to->recv_sizes ? to->recv_sizes[from] : to->recv_bytes;
 }
 
+static void name_pair(struct vs_mismatch *found, int from, int to, int64_t sent, int64_t expected)
+{
+	*found = (struct vs_mismatch){ VS_OVER_SIZE, found->blamed, from,	    to,
+				       sent,	     expected,	    .by_pair = true };
+}
+
 /* Counts the pairs that disagree; with `quarrels`, also each member's, and describes the first. */
 static size_t compare_pairs(const struct vs_collective *collective, size_t *quarrels,
 			    struct vs_mismatch *mismatch)
@@ -97,12 +103,7 @@ static size_t compare_pairs(const struct vs_collective *collective, size_t *quar
 			if (!quarrels)
 				return 1;
 			if (!count++)
-				*mismatch = (struct vs_mismatch){ .over = VS_OVER_SIZE,
-								  .one = from,
-								  .other = to,
-								  .one_bytes = sent,
-								  .other_bytes = expected,
-								  .by_pair = true };
+				name_pair(mismatch, from, to, sent, expected);
 			quarrels[from]++;
 			quarrels[to] += to != from;
 		}
@@ -121,8 +122,8 @@ enum vs_dispute vs_dispute_in(const struct vs_collective *collective)
 		return VS_OVER_ROOT;
 	if (!is_unanimous(collective, VS_OVER_REDUCTION))
 		return VS_OVER_REDUCTION;
-	if (has_size_by_peer(info_of(collective)) ? compare_pairs(collective, NULL, NULL)
-						  : !is_unanimous(collective, VS_OVER_SIZE))
+	if (has_size_by_peer(collective) ? compare_pairs(collective, NULL, NULL)
+					 : !is_unanimous(collective, VS_OVER_SIZE))
 		return VS_OVER_SIZE;
 	return VS_AGREED;
 }
@@ -149,10 +150,7 @@ static bool blame_contradictions(const struct vs_collective *collective,
 		if (!contradicts_itself(part))
 			continue;
 		vs_processes_add(&mismatch->blamed, part->at.process);
-		mismatch->one = mismatch->other = member;
-		mismatch->one_bytes = part->send_bytes;
-		mismatch->other_bytes = part->recv_bytes;
-		mismatch->by_pair = true;
+		name_pair(mismatch, member, member, part->send_bytes, part->recv_bytes);
 	}
 	return mismatch->blamed.all.len > 0;
 }
@@ -209,7 +207,7 @@ struct vs_mismatch vs_find_mismatch(const struct vs_collective *collective)
 {
 	struct vs_mismatch mismatch = { .over = vs_dispute_in(collective) };
 
-	if (mismatch.over == VS_OVER_SIZE && has_size_by_peer(info_of(collective)))
+	if (mismatch.over == VS_OVER_SIZE && has_size_by_peer(collective))
 		blame_by_pairs(collective, &mismatch);
 	else if (mismatch.over != VS_OVER_SIZE || !blame_contradictions(collective, &mismatch))
 		blame_minority(collective, &mismatch);

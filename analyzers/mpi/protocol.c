@@ -22,7 +22,8 @@ static void add_step(struct vs_node *finding, const struct vs_step_seen *step, c
 static void add_link(struct vs_node *finding, const struct vs_peer_link *link)
 {
 	if (link->latest.state != VS_LINK_CONNECTED && link->latest.queued && link->changed.process)
-		add(finding, &link->changed, vs_describe_link(finding->pool, &link->latest), "never sent");
+		add(finding, &link->changed, vs_describe_link(finding->pool, &link->latest),
+		    "never sent");
 	add_step(finding, &link->stalled, "none came back");
 	add_step(finding, &link->granted, "never finished");
 	add_step(finding, vs_map_first(&link->unanswered), "never answered");
@@ -41,7 +42,8 @@ static void annotate(struct vs_node *finding)
 	}
 	VS_EACH(one, ranks.all) {
 		VS_EACH(other, ranks.all) {
-			const struct vs_peer_link *link = vs_map_get(&vs_mpi(*one)->links, VS_KEY((unsigned)(*other)->rank));
+			const struct vs_peer_link *link =
+				vs_map_get(&vs_mpi(*one)->links, VS_KEY((unsigned)(*other)->rank));
 
 			if (link && !vs_has_gaps(*one))
 				add_link(finding, link);

@@ -28,7 +28,7 @@ struct steps {
 };
 
 struct notes {
-	VS_ARRAY(struct steps *) by_process;
+	struct vs_map by_process;
 };
 
 /* It left out the `count` steps that it had begun a `period` before step `at`. */
@@ -44,10 +44,7 @@ static void op_started(void *data, struct vs_op *op)
 
 	if (!op->comm || op->kind == VS_PROBE || op->is_restated)
 		return;
-	while (notes->by_process.len <= process->number)
-		VS_PUSH(notes->by_process, NULL);
-	steps = notes->by_process.at[process->number] =
-		notes->by_process.at[process->number] ?: VS_NEW(struct steps);
+	steps = vs_map_ensure(&notes->by_process, VS_KEY(process->number), sizeof(*steps));
 	if (steps->missing != process->lost + process->wrapped)
 		steps->count = 0;
 	steps->missing = process->lost + process->wrapped;
@@ -167,22 +164,16 @@ static void conclude(void *data, const struct vs_state *state, struct vs_graph *
 
 	VS_EACH(rank, state->ranks) {
 		const struct vs_process *process = rank->process;
-		const struct steps *steps = process->number < notes->by_process.len
-						    ? notes->by_process.at[process->number]
-						    : NULL;
+		const struct steps *steps = vs_map_get(&notes->by_process, VS_KEY(process->number));
 
 		if (rank->cycle && steps && steps->missing == process->lost + process->wrapped)
 			examine(graph, rank, steps);
 	}
 }
 
-static void release(void *data)
+static void release(void *notes)
 {
-	struct notes *notes = data;
-
-	VS_EACH(steps, notes->by_process)
-		free(*steps);
-	free(notes->by_process.at);
+	vs_map_clear(&((struct notes *)notes)->by_process, free);
 }
 
 VS_MPI_ANALYZER(skips, .op_started = op_started);

@@ -275,8 +275,10 @@ static void explain_leftovers(struct notes *notes)
 		if (abandoned_at(op) == VS_NEVER || !vs_rank_of(op->at.process) ||
 		    vs_may_be_matched(op) ||
 		    !(op->kind == VS_SEND || vs_finalize_node(op->at.process)) ||
-		    vs_map_get(&notes->paired, VS_KEY((uintptr_t)op)) || ++reported > MAX_LEFTOVERS)
+		    vs_map_get(&notes->paired, VS_KEY((uintptr_t)op)))
 			continue;
+		if (++reported > MAX_LEFTOVERS)
+			return;
 		finding = report(notes, nearest(notes, op, NULL), abandoned_at(op));
 		VS_EACH(process, finding->ranks.all) {
 			if (finding->is_tentative)

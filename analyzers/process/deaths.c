@@ -6,84 +6,81 @@
 #include <string.h>
 #include <sys/wait.h>
 
-struct death {
-	enum vs_kind kind;
-	const char *deed, *advice;
-	bool is_crash; /* which no program does on purpose */
-};
+/* Gives the node its kind and advice, and as its summary what the rank did. */
+#define DIED(how, hint, ...) \
+	(node->kind = VS_DIED_##how, node->advice = (hint), VS_SAY(node, __VA_ARGS__))
 
-static struct death signalled(struct vs_pool *pool, const struct vs_process *process, int signal)
+/* Returns whether it is a crash, which no program does on purpose. */
+static bool word_signal(struct vs_node *node, const struct vs_end *end, int signal)
 {
-	const char *name = vs_signal_name(pool, signal);
+	bool is_crash =
+		signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
+	const char *name = vs_signal_name(node->pool, signal);
 
-	if (process->ending.oom_kill)
-		return (struct death){ VS_DIED_OF_OOM,
-				       "was killed by the kernel for lack of memory",
-				       "give the job more memory, or find what this rank allocates "
-				       "that the others do not",
-				       true };
-	if (signal == SIGABRT && !process->ending.signal)
-		return (struct death){ VS_DIED_BY_ABORT, "aborted",
-				       "read what it printed last: an assertion, an uncaught "
-				       "exception or the C library's complaint",
-				       false };
-	if (signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL)
-		return (struct death){ VS_DIED_BY_SIGNAL, vs_text(pool, "crashed with %s", name),
-				       "look at the code after its last call, with a core dump or "
-				       "AddressSanitizer",
-				       true };
-	return (struct death){
-		VS_DIED_BY_SIGNAL, vs_text(pool, "was killed by %s", name),
-		"find who sent the signal: the program, a user, a scheduler's limit, "
-		"or the kernel for lack of memory (dmesg tells)",
-		false
-	};
+	if (end->oom_kill)
+		DIED(OF_OOM,
+		     "give the job more memory, or find what this rank allocates that the others "
+		     "do not",
+		     "was killed by the kernel for lack of memory");
+	else if (signal == SIGABRT && !end->signal)
+		DIED(BY_ABORT,
+		     "read what it printed last: an assertion, an uncaught exception or the C "
+		     "library's complaint",
+		     "aborted");
+	else if (is_crash)
+		DIED(BY_SIGNAL,
+		     "look at the code after its last call, with a core dump or AddressSanitizer",
+		     "crashed with %s", name);
+	else
+		DIED(BY_SIGNAL,
+		     "find who sent the signal: the program, a user, a scheduler's limit, or the "
+		     "kernel for lack of memory (dmesg tells)",
+		     "was killed by %s", name);
+	return end->oom_kill || is_crash;
 }
 
-static struct death exited(struct vs_pool *pool, const struct vs_process *process, int status)
+static void word_exit(struct vs_node *node, const struct vs_process *process, int status)
 {
 	const struct vs_runtime *runtime = &process->runtime;
-	const char *when = process->is_silent ? " before its first recorded call" : "";
 
+	DIED(BY_EXIT,
+	     status ? "read what it printed last"
+		    : "every rank must initialize and finalize its library; look for an early "
+		      "return",
+	     "exited with status %d", status);
 	if (runtime->init.process)
-		when = vs_text(pool, " %s %s", runtime->finalized ? "after" : "without",
-			       runtime->layer->finalize_call);
-	return (struct death){ VS_DIED_BY_EXIT,
-			       vs_text(pool, "exited with status %d%s", status, when),
-			       status ? "read what it printed last"
-				      : "every rank must initialize and finalize its library; look "
-					"for an early return",
-			       false };
+		VS_SAY_MORE(node, " %s %s", runtime->finalized ? "after" : "without",
+			    runtime->layer->finalize_call);
+	else if (process->is_silent)
+		VS_SAY_MORE(node, " before its first recorded call");
 }
 
-static struct death death_of(struct vs_pool *pool, const struct vs_process *process)
+/* Returns as word_signal() does. */
+static bool word_death(struct vs_node *node, const struct vs_process *process)
 {
 	const struct vs_end *end = &process->ending;
-	const struct vs_mark *said = &end->said;
-	const char *title = process->runtime.layer ? process->runtime.layer->title : "system";
+	const struct vs_layer *layer = process->runtime.layer;
+	bool has_said = end->said.process;
 	int signal = vs_fatal_signal(process);
 
 	if (end->is_asked_for)
-		return (struct death){ VS_DIED_BY_ABORT,
-				       vs_text(pool, "called %s with code %d",
-					       vs_function_name(said), end->words.code),
-				       "read what it printed last, and why the code there gives up",
-				       false };
-	if (said->process && (end->error || end->words.how == VS_ENDING_ABORT_JOB))
-		return (struct death){ VS_DIED_BY_ABORT, vs_join(pool, vs_text(pool, "was ended by the %s library", title), " with ", end->error), "read the library's message in the job's output", false };
-	if (said->process && end->words.how != VS_ENDING_EXIT)
-		return signalled(pool, process, end->words.code);
-	if (signal && !(said->process && end->signal))
-		return signalled(pool, process, signal);
-	if (said->process || end->status >= 0)
-		return exited(pool, process,
-			      said->process ? end->words.code & 0xff : WEXITSTATUS(end->status));
-	if (end->signal)
-		return signalled(pool, process, end->signal);
-	return (struct death){ VS_DIED_BY_SIGNAL,
-			       "vanished without a word, as a signal makes a process do",
-			       "look for a core dump, and at the launcher's and the kernel's log",
-			       false };
+		DIED(BY_ABORT, "read what it printed last, and why the code there gives up",
+		     "called %s with code %d", vs_function_name(&end->said), end->words.code);
+	else if (has_said && (end->error || end->words.how == VS_ENDING_ABORT_JOB))
+		DIED(BY_ABORT, "read the library's message in the job's output",
+		     "was ended by the %s %s", layer ? layer->title : "system",
+		     vs_join(node->pool, "library", " with ", end->error));
+	else if (has_said && end->words.how != VS_ENDING_EXIT)
+		return word_signal(node, end, end->words.code);
+	else if (has_said ? signal && !end->signal : signal || (end->status < 0 && end->signal))
+		return word_signal(node, end, signal ?: end->signal);
+	else if (has_said || end->status >= 0)
+		word_exit(node, process,
+			  has_said ? end->words.code & 0xff : WEXITSTATUS(end->status));
+	else
+		DIED(BY_SIGNAL, "look for a core dump, and at the launcher's and the kernel's log",
+		     "vanished without a word, as a signal makes a process do");
+	return false;
 }
 
 static const struct vs_mark *last_call_of(const struct vs_rank *rank)
@@ -100,12 +97,12 @@ static void describe(struct vs_node *node, const struct vs_rank *rank)
 	const struct vs_end *end = &rank->process->ending;
 	struct vs_pool *pool = node->pool;
 	const struct vs_mark *call = last_call_of(rank);
-	struct death death = death_of(pool, rank->process);
+	bool is_crash = word_death(node, rank->process);
 	bool inside = call && rank->waits.all.len && !rank->waits.all.at[0].polls;
-	const char *deed = inside ? death.deed : vs_placed(pool, death.deed, &end->said);
+	const char *deed = inside ? node->summary : vs_placed(pool, node->summary, &end->said);
 
 	vs_cite(node, &rank->last,
-		end->said.process ? vs_ending_name(end->words.how) : "process end", death.deed);
+		end->said.process ? vs_ending_name(end->words.how) : "process end", node->summary);
 	/* Ranks that give up at one place, as when all lack one input, make one finding. */
 	node->identity = vs_join(pool, deed, " < ", vs_site_of(&end->said).callers);
 	if (call && !end->is_asked_for && !rank->process->runtime.finalized) {
@@ -116,13 +113,11 @@ static void describe(struct vs_node *node, const struct vs_rank *rank)
 	if (inside || !vs_site_of(&end->said).line)
 		node->identity =
 			vs_join(pool, node->identity, " ", call ? vs_site_of(call).line : NULL);
-	node->kind = death.kind;
 	node->summary = vs_join(pool, rank->process->name, " ", deed);
 	node->predicate = strncmp(deed, "was ", 4) ? deed : vs_text(pool, "were %s", deed + 4);
 	if (end->said.process && !vs_site_of(&end->said).line && !call)
 		node->identity = node->summary;
-	node->advice = death.advice;
-	node->reacts = death.is_crash && !inside ? VS_NO_REACTION : VS_TO_JOB;
+	node->reacts = is_crash && !inside ? VS_NO_REACTION : VS_TO_JOB;
 }
 
 static void add_death(const struct vs_rank *rank, struct vs_node *node, struct vs_map *alike)

@@ -17,6 +17,7 @@ struct use {
 	const char *call, *deed;	/* "ibv_post_send"; "wrote" */
 	bool is_guess;			/* that this request met that message */
 	const struct vs_region *region; /* or NULL */
+	bool qp_lacks_right;
 };
 
 static const char *const key_names[] = { [VS_LOCAL] = "lkey", [VS_REMOTE] = "rkey" };
@@ -38,6 +39,9 @@ static struct vs_node *report(const struct use *use, enum vs_kind local, bool bl
 	vs_blame_qp(finding, blames_owner || !is_remote ? use->qp : use->check->here->qp);
 	if (local == VS_LOCAL_DEREGISTERED)
 		VS_CITE(finding, &region->gone, region->gone_by, "%s 0x%x", key, access->span.key);
+	if (local == VS_LOCAL_RIGHTS && use->qp_lacks_right)
+		VS_CITE(finding, &use->qp->access_set, "ibv_modify_qp",
+			"QP 0x%x, qp_access_flags 0x%x", use->qp->qpn, use->qp->access);
 	if (!blames_owner)
 		VS_CITE(finding, &use->request->at, use->call, "%s, %s 0x%x", range, key,
 			access->span.key);
@@ -110,7 +114,7 @@ static void report_pd(const struct use *use)
 	finding->advice = "register the buffer in the PD of the QP, or of its SRQ for receives";
 }
 
-static void report_rights(const struct use *use, bool of_qp)
+static void report_rights(const struct use *use)
 {
 	struct vs_node *finding = report(use, VS_LOCAL_RIGHTS, true,
 					 "an unknown or deregistered key; a wrong range or PD");
@@ -119,13 +123,10 @@ static void report_rights(const struct use *use, bool of_qp)
 			    : use->access.rights & IBV_ACCESS_REMOTE_ATOMIC ? "REMOTE_ATOMIC"
 									    : "LOCAL_WRITE";
 
-	if (of_qp)
-		VS_CITE(finding, &use->qp->access_set, "ibv_modify_qp",
-			"QP 0x%x, qp_access_flags 0x%x", use->qp->qpn, use->qp->access);
 	VS_SAY_MORE(finding, "%s lacks IBV_ACCESS_%s",
-		    of_qp ? VS_END_NAME(finding, use) : "the region", right);
+		    use->qp_lacks_right ? VS_END_NAME(finding, use) : "the region", right);
 	VS_ADVISE(finding, "add IBV_ACCESS_%s to %s", right,
-		  of_qp ? "the QP's qp_access_flags" : "the registration");
+		  use->qp_lacks_right ? "the QP's qp_access_flags" : "the registration");
 }
 
 /* What the key was probably meant to be. `meant` is the region that holds the bytes, or NULL. */
@@ -172,11 +173,11 @@ static bool examine(struct use *use, bool last_resort)
 	struct vs_region *region;
 	enum vs_breach breach = vs_check_access(&use->access, &region);
 	bool is_told = transfer->symptom != VS_SILENT || qp->state == IBV_QPS_ERR;
-	bool qp_lacks_right = use->access.side == VS_REMOTE && qp->access_set.process &&
-			      !vs_is_iwarp(qp->device) && use->access.rights & ~qp->access &&
-			      use->access.span.length;
 
 	use->region = region;
+	use->qp_lacks_right = breach <= VS_GONE_SINCE && use->access.side == VS_REMOTE &&
+			      qp->access_set.process && !vs_is_iwarp(qp->device) &&
+			      use->access.rights & ~qp->access && use->access.span.length;
 	if (breach == VS_UNKNOWN_KEY && !use->access.owner->forked &&
 	    (is_told || (transfer->felt && !vs_is_library_qp(qp))))
 		report_unknown(use);
@@ -184,8 +185,8 @@ static bool examine(struct use *use, bool last_resort)
 		report_range(use);
 	else if (breach == VS_OTHER_PD)
 		report_pd(use);
-	else if (breach == VS_NO_RIGHT || (breach <= VS_GONE_SINCE && qp_lacks_right))
-		report_rights(use, breach != VS_NO_RIGHT);
+	else if (breach == VS_NO_RIGHT || use->qp_lacks_right)
+		report_rights(use);
 	/* A deregistration is recorded on its return, and the device may have acted before that. */
 	else if (breach == VS_GONE ||
 		 (breach == VS_GONE_SINCE && last_resort && transfer->symptom != VS_SILENT &&
@@ -275,8 +276,7 @@ static bool examine_receives(struct vs_graph *graph, const struct vs_connection 
 				   receive,
 				   VS_POST_RECV_OF(to->qp),
 				   "was to receive into",
-				   delivery.is_guess,
-				   NULL };
+				   .is_guess = delivery.is_guess };
 
 		check.send = to->peer ? message : NULL;
 		if (message->bytes && message->opcode != IBV_WR_RDMA_WRITE_WITH_IMM &&

@@ -8,8 +8,7 @@ bool vs_names(const struct vs_connection *from, const struct vs_connection *to)
 /* It names a QP that exists, other than that of `except`. */
 static bool names_another(const struct vs_connection *from, const struct vs_connection *except)
 {
-	for (const struct vs_qp *qp = vs_qps_numbered(from->rtr.process->job, from->dest_qpn); qp;
-	     qp = qp->same_qpn)
+	VS_EACH_NUMBERED(qp, from->rtr.process->job, from->dest_qpn)
 		if (qp != except->qp && qp->destroyed > from->rtr.time &&
 		    qp->type == from->qp->type && vs_reaches(&from->address, vs_port_of(qp)))
 			return true;
@@ -63,9 +62,8 @@ static size_t loose_ends(const struct vs_process *process)
 static int compare(const struct vs_connection *here, const struct vs_connection *a,
 		   const struct vs_connection *b)
 {
-	if (fit(here, a) != fit(here, b))
-		return fit(here, a) - fit(here, b);
-	return VS_COMPARE(loose_ends(at_fault(here, a)), loose_ends(at_fault(here, b)));
+	return fit(here, a) - fit(here, b)
+		       ?: VS_COMPARE(loose_ends(at_fault(here, a)), loose_ends(at_fault(here, b)));
 }
 
 struct vs_counterpart vs_find_counterpart(const struct vs_connection *here)

@@ -10,7 +10,8 @@ static void describe(struct vs_node *node, const struct vs_trouble *trouble, con
 	const char *who = trouble->at.process->name;
 
 	vs_cite(node, &trouble->at, trouble->call, trouble->text);
-	node->predicate = vs_text(node->pool, "saw an error (%s: %s)", trouble->call, trouble->text);
+	node->predicate =
+		vs_text(node->pool, "saw an error (%s: %s)", trouble->call, trouble->text);
 	VS_SAY(node, "%s %s", who, node->predicate);
 	if (end && end->peer)
 		node->ruled_out = vs_text(

@@ -73,9 +73,8 @@ static void report(struct vs_graph *graph, const struct vs_qp *to, const struct 
 			    VS_COUNTED(finding, idle, "RC QP"));
 	finding->ruled_out =
 		"congestion or loss in the network; a wrong address, QP number or Q_Key";
-	finding->advice =
-		"the library above verbs discards them: look in its debug log and its known bugs "
-		"for a check of the address header (GRH) or of a connection's id";
+	finding->advice = "the library above verbs discards them; search its debug log and known "
+			  "bugs for a check of the GRH or a connection's id";
 }
 
 /* Libraries also talk to themselves, which tells a reader less. */

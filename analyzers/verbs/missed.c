@@ -288,7 +288,7 @@ static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
 	VS_EACH_QP(qp, rank->process) {
 		if (vs_is_library_qp(qp))
 			continue;
-		waiter.is_hopeless &= !may_release(&waiter, qp);
+		waiter.is_hopeless = waiter.is_hopeless && !may_release(&waiter, qp);
 		if (qp->sends.open.list &&
 		    (!waiter.sender ||
 		     qp->sends.latest.at.time > waiter.sender->sends.latest.at.time))

@@ -144,7 +144,11 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank)
 	finding->is_tentative = !finding->is_failure || fatal->id == VS_EV_destroy;
 	vs_doubt(finding, !rank->process->ending.said.process && !rank->gave_up);
 	/* A library may have gone on from it, and ended over something else. */
-	vs_link(finding, rank->end, finding->is_tentative || fatal->at.is_nested ? VS_ACCOUNT : VS_FACT, VS_LAST_FAILURE);
+	vs_link(finding, rank->end,
+		finding->is_tentative || (fatal->at.is_nested && finding->confidence != VS_PROVEN)
+			? VS_ACCOUNT
+			: VS_FACT,
+		VS_LAST_FAILURE);
 }
 
 /* A send that the provider accepted in a state which cannot carry it. */

@@ -57,13 +57,14 @@ static bool reported_an_error(const struct vs_connection *end)
 const struct vs_transfer *vs_transfer_of(const struct vs_connection *end)
 {
 	const struct vs_mark *sign = end->failed.at.process ? &end->failed.at : &end->broke;
-	const struct vs_state *state = end->rtr.process->job->state;
+	struct vs_state *state = end->rtr.process->job->state;
+	struct vs_transfer *transfer = vs_map_get(&state->memos, VS_KEY((uintptr_t)end));
 	uint8_t type = end->qp->type;
-	bool is_new, has_lasted;
-	struct vs_transfer *transfer = vs_memo_for(state, end, sizeof(*transfer), &is_new);
+	bool has_lasted;
 
-	if (!is_new)
+	if (transfer)
 		return transfer;
+	transfer = vs_map_ensure(&state->memos, VS_KEY((uintptr_t)end), sizeof(*transfer));
 	transfer->symptom = symptom_of(end);
 	transfer->time = MIN(sign->process ? sign->time : VS_NEVER, vs_deadline(end));
 	/* A library that got every rank to the end has dealt with its errors. */

@@ -41,8 +41,8 @@ TEST(Demo, ConnectCrossover)
 TEST(Demo, LastWqeReached)
 {
 	expect_demo("last-wqe-reached", "port-down",
-		    { "in MPI_Comm_split: the connection to rank",
-		      "IBV_EVENT_QP_LAST_WQE_REACHED", "any broken QP of an SRQ" });
+		    { "in MPI_Comm_split: the connection to rank", "IBV_EVENT_QP_LAST_WQE_REACHED",
+		      "any broken QP of an SRQ" });
 }
 
 TEST(Demo, RecvQueueOverflow)

@@ -22,7 +22,8 @@ inline testing::AssertionResult printed(const Result &result, const std::string 
 {
 	std::string text = result.out + result.err;
 
-	if (contains(text, part) || contains(std::regex_replace(text, std::regex("\n +"), " "), part))
+	if (contains(text, part) ||
+	    contains(std::regex_replace(text, std::regex("\n +"), " "), part))
 		return testing::AssertionSuccess();
 	return testing::AssertionFailure() << "no '" << part << "' in " << result;
 }

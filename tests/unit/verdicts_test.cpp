@@ -221,3 +221,16 @@ TEST(Refusals, InsideALibraryYieldToTheErrorThatEndedItsRank)
 	job.event(0, "process_exit how=abort-job code=1").ends(0, "status=256");
 	EXPECT_EQ(job.time_out({}, 0.1).says(), "failed: qp-misconnected/qpn 0");
 }
+
+TEST(Consequences, NameTheRanksThatSawTheSameError)
+{
+	Verbs job(3);
+
+	job.ends(2, "status=11");
+	for (int rank : { 0, 1 })
+		job.on(rank, "async_event context=1 type=IBV_EVENT_QP_FATAL object=5")
+			.exits(rank, 1);
+	EXPECT_EQ(job.says(), "failed: rank-died/signal 2");
+	EXPECT_TRUE(contains(job.root("consequences"), "ranks 0 and 1 saw an error"))
+		<< job.verdict();
+}
