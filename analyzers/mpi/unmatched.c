@@ -226,7 +226,7 @@ static void explain_need(struct notes *notes, const struct vs_need *need,
 		return;
 	pair = nearest(notes, op, within);
 	/* The message may suit another receive better. */
-	if (pair.miss != ABSENT && op == pair.receive && pair.send->queue &&
+	if (pair.send && op == pair.receive && pair.send->queue &&
 	    is_worse(notes, pair, nearest(notes, pair.send, within)))
 		pair = (struct pair){ ABSENT, NULL, op };
 	if (pair.miss == ABSENT && !is_all_finalized(need))

@@ -22,7 +22,8 @@ static bool examine_death(const struct vs_check *check, const struct vs_process 
 	const struct vs_rank *rank = vs_rank_of(peer);
 	int64_t gone = !rank ? VS_NEVER : rank->status == VS_KILLED ? rank->until : rank->gone;
 
-	if (gone > (check->transfer->is_late ? check->here->failed.at.time : check->transfer->time))
+	if (!rank ||
+	    gone > (check->transfer->is_late ? check->here->failed.at.time : check->transfer->time))
 		return false;
 	vs_link(rank->end, vs_connection_node(check->graph, check->here), VS_FACT,
 		"the QPs of a process go with it");
