@@ -65,7 +65,10 @@ static void note_failure(struct failures *failures, struct vs_node *node)
 		failures->at[failures->count++] = node;
 }
 
-/* The first failure itself may have been told of one close behind it, which was slower to show. */
+/*
+ * Returns whether it follows the first. That one itself may have been told of one close behind it,
+ * which was slower to show.
+ */
 static bool link_reaction(const struct failures *failures, struct vs_node *node)
 {
 	bool is_linked = false;
@@ -79,7 +82,7 @@ static bool link_reaction(const struct failures *failures, struct vs_node *node)
 			continue;
 		vs_link(cause, node, VS_GUESS,
 			"ranks give up and clean up when one of them has failed");
-		is_linked = true;
+		is_linked |= !i;
 	}
 	return is_linked;
 }

@@ -64,6 +64,12 @@ static bool is_worse(const struct notes *notes, struct pair pair, struct pair be
 	if (its && other && its != other && pair.miss != best.miss &&
 	    vs_peer_of(pair.receive) == vs_peer_of(best.receive))
 		return its > other;
+	/* A receive that names the sender and the tag fits better than one that names neither. */
+	if (MIN(pair.miss, best.miss) == TAG && MAX(pair.miss, best.miss) == PEER &&
+	    pair.receive->any_source != best.receive->any_source &&
+	    vs_peer_of(pair.receive->any_source ? best.receive : pair.receive) ==
+		    pair.send->at.process)
+		return pair.receive->any_source;
 	return pair.miss > best.miss;
 }
 

@@ -11,6 +11,15 @@ static bool has_arrived(const struct vs_connection *to, const struct vs_wqe *mes
 	       vs_no_later(message->number, to->peer->acknowledged);
 }
 
+/* What the sender's own device refused meets no receive, nor does what was behind it. */
+static bool never_left(const struct vs_connection *from, const struct vs_wqe *message)
+{
+	const struct vs_transfer *transfer = from ? vs_transfer_of(from) : NULL;
+
+	return transfer && transfer->symptom == VS_LOCAL_ERROR && transfer->send &&
+	       transfer->send->at.process && vs_no_later(transfer->send->number, message->number);
+}
+
 /* What is left of the SRQ's receives when the messages sent before this one have taken theirs. */
 static const struct vs_wqe *shared_receive(const struct vs_srq *srq, const struct vs_wqe *message)
 {
@@ -37,6 +46,8 @@ bool vs_next_delivery(const struct vs_connection *to, struct vs_delivery *delive
 								      : NULL;
 		message = message ? message->next : messages_to(to)->list;
 	} while (message && has_arrived(to, message));
+	if (message && never_left(to->peer, message))
+		message = NULL;
 	if (to->failed.receive.at.process && message == messages_to(to)->list &&
 	    (to->qp->srq || vs_has_gaps(to->rtr.process)))
 		receive = &to->failed.receive;

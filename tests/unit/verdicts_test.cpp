@@ -234,3 +234,22 @@ TEST(Consequences, NameTheRanksThatSawTheSameError)
 	EXPECT_TRUE(contains(job.root("consequences"), "ranks 0 and 1 saw an error"))
 		<< job.verdict();
 }
+
+TEST(Lengths, ASendThatItsOwnDeviceRefusedMeetsNoReceive)
+{
+	Verbs job(2);
+
+	job.on(0, "port context=1 port=1 lid=1 link_layer=1 state=IBV_PORT_ACTIVE max_msg_sz=5000");
+	job.pair().post(0, "sge_length=6000 flags=8").fail(0, "LOC_LEN_ERR");
+	job.complete(1, "status=IBV_WC_WR_FLUSH_ERR wr_id=99").hang(2);
+	EXPECT_EQ(job.says(), "hung: post-rejected/message-size 0");
+}
+
+TEST(Unmatched, AReceiveThatNamesSenderAndTagFitsBetterThanAWildcard)
+{
+	Job job(3);
+
+	job.call(0, send(1, 2)).block(1, recv(ANY, 3)).block(2, recv(0, 2));
+	job.block(0, collective("MPI_Barrier")).time_out();
+	EXPECT_EQ(job.says(), "hung: unmatched-message/peer 0,2");
+}
