@@ -6,9 +6,6 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O0;-g1>")
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-include(ProcessorCount)
-ProcessorCount(VS_CORES)
-
 set(VS_SKIPPED 77)
 set(VS_PROGRAMS_DIR ${PROJECT_BINARY_DIR}/programs)
 file(MAKE_DIRECTORY ${VS_PROGRAMS_DIR})
@@ -25,8 +22,8 @@ target_link_libraries(vs_harness PUBLIC GTest::gtest PkgConfig::JANSSON vs_forma
 # two tiers is a CTest test; a program of the others is a single one, so that its tests can share a
 # boot. It is built with the sanitizers when VERBSCOPE_SANITIZE is on.
 #
-# SPINS says that its jobs keep every core busy while they wait, as MPI ranks do. Such a test takes
-# one of CTest's slots for each core.
+# SPINS says that its jobs keep every core busy while they wait, as MPI ranks do. Such a test runs
+# alone.
 function(vs_add_test name tier)
   cmake_parse_arguments(PARSE_ARGV 2 arg "SPINS" "" "SOURCES;LIBRARIES")
   get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
@@ -40,7 +37,7 @@ function(vs_add_test name tier)
 
   set(properties LABELS ${folder}-${tier} TIMEOUT 1200 SKIP_RETURN_CODE ${VS_SKIPPED})
   if(arg_SPINS)
-    list(APPEND properties PROCESSORS ${VS_CORES})
+    list(APPEND properties RUN_SERIAL ON)
   endif()
   if(tier STREQUAL optional)
     list(APPEND properties ENVIRONMENT VERBSCOPE_NO_SKIPS=0)

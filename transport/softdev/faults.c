@@ -119,8 +119,10 @@ static bool fail_qps(const struct vs_fault *fault)
 	return struck;
 }
 
-void vs_run_faults(uint64_t now)
+/* It reads the clock under the lock: a time from before that could undo a later change. */
+void vs_run_faults(void)
 {
+	uint64_t now = vs_now();
 	bool down = false;
 
 	VS_EACH(fault) {
@@ -158,7 +160,7 @@ void vs_fault_sees_post(struct vs_qp *qp, uint32_t to)
 		    fault->posts++ == fault->after)
 			trigger(fault);
 	}
-	vs_run_faults(vs_now());
+	vs_run_faults();
 }
 
 /* The process's own limit is lowered too, so that the program and a trace see the reason. */
@@ -184,5 +186,5 @@ void vs_start_faults(void)
 	}
 	lower_memlock(vs_nic.limits.memlock);
 	if (vs_nic.faulty)
-		vs_run_faults(vs_now());
+		vs_run_faults();
 }

@@ -9,7 +9,7 @@ struct vs_qp;
 
 /* Sets the adapter's limits, and whether the other calls are needed at all. */
 void vs_start_faults(void);
-void vs_run_faults(uint64_t now);
+void vs_run_faults(void);
 /* Before a request for the QP `to` enters the send queue. */
 void vs_fault_sees_post(struct vs_qp *qp, uint32_t to);
 

@@ -187,7 +187,7 @@ void vs_run_timers(uint64_t now)
 {
 	vs_nic.alarm = VS_NEVER;
 	if (vs_nic.faulty)
-		vs_run_faults(now);
+		vs_run_faults();
 	vs_progress();
 	vs_run_qp_timers(now);
 	vs_run_manager(now);

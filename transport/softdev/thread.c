@@ -54,7 +54,7 @@ static bool serve(bool then_listen)
 		if (now >= vs_nic.alarm)
 			vs_run_timers(now);
 		else if (vs_nic.faulty)
-			vs_run_faults(now); /* another process may have set one off */
+			vs_run_faults(); /* another process may have set one off */
 		moved = vs_progress();
 		if (vs_nic.streaming && vs_fabric->crowd <= 1)
 			stay_until = vs_now() + STREAM_NS;

@@ -6,6 +6,7 @@
 int main(void)
 {
 	start();
+	let_others_go_first(0);
 
 	double residual = rank, worst;
 

@@ -37,6 +37,13 @@ static inline void start_threaded(void)
 	find_place();
 }
 
+/* Where the odd rank's call may end the job, the others need time to have made theirs. */
+static inline void let_others_go_first(int odd_rank)
+{
+	if (rank == odd_rank)
+		usleep(400000);
+}
+
 /* Thousands of correct messages and a reduction now and then, for a fault to hide behind. */
 static inline void healthy_phase(void)
 {

@@ -8,6 +8,7 @@ int main(void)
 	double local = rank, total;
 
 	start();
+	let_others_go_first(2);
 	if (rank == 2)
 		MPI_Reduce(&local, &total, 1, MPI_DOUBLE, MPI_SUM, 0, WORLD); /* CAUSE */
 	else
