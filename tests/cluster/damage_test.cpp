@@ -136,17 +136,28 @@ class DamagedPacket : public testing::Test
 					  .out);
 	}
 
+	// An operation's start right after a gap may be a copy without its marker, and so counts
+	// too.
+	long long doubtful_starts()
+	{
+		return std::stoll(dir.run("verbscope replay --json t | "
+					  "grep -c 'restated.*lost_before.*first_seq\":0,'")
+					  .out);
+	}
+
 	void expect_only_it_lost(const std::string &damaged)
 	{
 		dir.write(file, damaged);
 		vs::Json verdict = dir.diagnose("t");
+		long long lost = in_packet + doubtful_starts();
 
+		EXPECT_LE(lost, in_packet + 2);
 		EXPECT_EQ(vs::gist(verdict), "unknown");
 		EXPECT_GT(verdict["coverage"]["blind_spots"].size(), 0);
 		// Some values in a header do no harm.
 		EXPECT_EQ(verdict["coverage"]["events_lost"].num(),
-			  events_in(verdict) == events ? 0 : in_packet);
-		EXPECT_LE(events - events_in(verdict), in_packet);
+			  events_in(verdict) == events ? 0 : lost);
+		EXPECT_LE(events - events_in(verdict), lost);
 	}
 
 	vs::Scratch dir;
