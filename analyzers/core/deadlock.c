@@ -47,14 +47,15 @@ static void report(struct vs_graph *graph, const struct vs_processes *cycle)
 	struct vs_node *node = vs_add_fault(graph, VS_CYCLE, 0);
 	struct vs_pool *pool = &graph->pool;
 	const char *links = NULL;
-	bool only_gives = true;
+	size_t givers = 0, takers = 0;
 
 	node->is_symptom = true;
 	VS_EACH(process, cycle->all) {
 		const struct vs_rank *rank = vs_rank_of(*process);
 		const struct vs_need *need = add_member(node, rank);
 
-		only_gives &= need->gives;
+		givers += need->gives;
+		takers += !need->gives && !need->from->what;
 		vs_cite_call(node, &need->at,
 			     vs_text(pool, "%s; never %s", need->wait->layer->need_text(pool, need),
 				     need->at.seq == need->wait->at.seq ? "returned" : "finished"));
@@ -67,13 +68,16 @@ static void report(struct vs_graph *graph, const struct vs_processes *cycle)
 	VS_SAY(node, "%s: %s%s",
 	       vs_ranks_do(pool, &node->ranks, "waits for itself", "wait for each other"), links,
 	       cycle->all.len > MAX_LINKS_NAMED ? ", and so on" : "");
+	/* One offers what the other does not ask for, so either may have left out a step. */
+	vs_doubt(node, cycle->all.len == 2 && givers == 1 && takers == 1);
 	if (node->confidence == VS_PROVEN)
 		node->ruled_out = "a rank that died or is still at work; a message that was sent "
 				  "but not delivered";
-	node->advice = only_gives ? "a blocking send may wait for its receive, and a large one "
-				    "will; send and receive in one call, or post the receives first"
-				  : "change the order of these calls on one of the ranks, or start "
-				    "all operations before waiting for any";
+	node->advice = givers == cycle->all.len
+			       ? "a blocking send may wait for its receive, and a large one "
+				 "will; send and receive in one call, or post the receives first"
+			       : "change the order of these calls on one of the ranks, or start "
+				 "all operations before waiting for any";
 }
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)

@@ -102,8 +102,11 @@ static bool is_held_by(const struct vs_rank *rank, const struct vs_refusal *refu
 /* A full queue is no fault of the poster's while the sends in it cannot complete. */
 static bool is_backed_up(const struct vs_refusal *refusal, const struct vs_qp *qp)
 {
-	return refusal->post.is_send && refusal->post.signaled && qp && qp->connection &&
-	       (qp->connection->failed.at.process || vs_waits_on(refusal->at.process, qp->send_cq));
+	const struct vs_connection *last = qp ? vs_last_connection(qp) : NULL;
+
+	return refusal->post.is_send && refusal->post.signaled && last &&
+	       (last->failed.at.process ||
+		(qp->connection && vs_waits_on(refusal->at.process, qp->send_cq)));
 }
 
 /* A QP that missed a transition refuses the sends too. */

@@ -253,3 +253,25 @@ TEST(Unmatched, AReceiveThatNamesSenderAndTagFitsBetterThanAWildcard)
 	job.block(0, collective("MPI_Barrier")).time_out();
 	EXPECT_EQ(job.says(), "hung: unmatched-message/peer 0,2");
 }
+
+TEST(Refusals, AQueueThatFilledBehindALostSendIsNoCauseEvenAfterItsQpIsGone)
+{
+	Verbs job(2);
+
+	job.pair();
+	for (int i = 0; i < 8; i++)
+		job.post(0, "flags=2 opcode=IBV_WR_RDMA_WRITE remote_addr=0x1000 rkey=0x101");
+	job.on(0, format("post_failed verb=ibv_post_send queue=5 wqe=9 count=1 error=%d", ENOMEM));
+	job.after(0.5).fail(0, "RETRY_EXC_ERR").on(0, "destroy verb=ibv_destroy_qp object=5");
+	EXPECT_EQ(job.exits(0, 1).exits(1, 0).says(), "failed: fabric 0,1");
+}
+
+TEST(Cycles, OfASendAndAReceiveThatMissEachOtherAreOnlyLikely)
+{
+	Job job(2);
+
+	job.call(0, send(1, 0)).call(1, recv(0, 0)).call(0, send(1, 1)).call(1, recv(0, 1));
+	job.block(0, send(1, 1)).block(1, recv(0, 0)).time_out();
+	EXPECT_EQ(job.says(), "hung: deadlock/cycle 0,1");
+	EXPECT_EQ(job.root("confidence"), "likely");
+}
