@@ -275,17 +275,17 @@ static void explain_leftovers(struct notes *notes)
 
 	VS_EACH(each, notes->unmatched.all) {
 		const struct vs_op *op = *each;
+		int64_t time = abandoned_at(op);
 		struct vs_node *finding, *first;
 
 		/* A receive that is only posted can still be cancelled. */
-		if (abandoned_at(op) == VS_NEVER || !vs_rank_of(op->at.process) ||
-		    vs_may_be_matched(op) ||
+		if (time == VS_NEVER || !vs_rank_of(op->at.process) || vs_may_be_matched(op) ||
 		    !(op->kind == VS_SEND || vs_finalize_node(op->at.process)) ||
 		    vs_map_get(&notes->paired, VS_KEY((uintptr_t)op)))
 			continue;
 		if (++reported > MAX_LEFTOVERS)
 			return;
-		finding = report(notes, nearest(notes, op, NULL), abandoned_at(op));
+		finding = report(notes, nearest(notes, op, NULL), time);
 		VS_EACH(process, finding->ranks.all) {
 			if (finding->is_tentative)
 				vs_link(vs_finalize_node(*process), finding, VS_FACT,

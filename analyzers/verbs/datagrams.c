@@ -73,11 +73,18 @@ static void report(struct vs_graph *graph, const struct vs_qp *from, const struc
 
 static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
 {
+	if (!graph->state->is_troubled)
+		return;
 	VS_EACH_QP(qp, rank->process) {
-		VS_EACH_VALUE(struct vs_route, route, qp->routes)
-			if (graph->state->is_troubled && route->qpn != MULTICAST_QPN &&
-			    route->qpn > LAST_SPECIAL_QPN && missed_qp(graph->state, qp, route))
-				report(graph, qp, route, missed_qp(graph->state, qp, route));
+		VS_EACH_VALUE(struct vs_route, route, qp->routes) {
+			bool is_plain =
+				route->qpn != MULTICAST_QPN && route->qpn > LAST_SPECIAL_QPN;
+			const struct vs_qp *meant =
+				is_plain ? missed_qp(graph->state, qp, route) : NULL;
+
+			if (meant)
+				report(graph, qp, route, meant);
+		}
 	}
 }
 

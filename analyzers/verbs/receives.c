@@ -85,11 +85,11 @@ static struct vs_node *report(struct vs_check *check, const struct vs_connection
 	const struct vs_qp *qp = to->qp;
 	const struct vs_queue *queue = vs_receive_queue(qp);
 	const char *posted = VS_COUNTED(check, queue->accepted, "receive");
+	const struct vs_refusal *refusal = refusal_before(qp);
 	struct vs_node *finding;
 
-	if (refusal_before(qp)) {
-		finding =
-			vs_report_refusal(check->graph, refusal_before(qp), check->transfer->time);
+	if (refusal) {
+		finding = vs_report_refusal(check->graph, refusal, check->transfer->time);
 		vs_explain(finding, check);
 		return finding;
 	}

@@ -4,14 +4,13 @@
 //	VERBSCOPE_FIRST_SEED=1	the first of them
 //	VERBSCOPE_TRACES=DIR	keeps the traces there, and judges those that it has without
 // recording
-#include "tests/harness/harness.hpp"
+#include "tests/unit/job.hpp"
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
 #include <regex>
 #include <sstream>
-#include <utility>
 
 extern "C" {
 #include "tests/random/conditions.h"
@@ -37,22 +36,10 @@ std::vector<std::string> split(const std::string &text, const char *separator)
 	return { std::sregex_token_iterator(text.begin(), text.end(), between, -1), {} };
 }
 
-std::string label_of(const vs::Json &finding)
-{
-	std::string label = finding["kind"].str();
-	const char *separator = " ";
-
-	if (!finding["reason"].is_null())
-		label += "/" + finding["reason"].str();
-	for (long long rank : finding["ranks"].nums())
-		label += std::exchange(separator, ",") + std::to_string(rank);
-	return label;
-}
-
 std::optional<vs::Json> finding_for(const vs::Json &verdict, const std::string &fault)
 {
 	for (const vs::Json &finding : verdict["findings"].items())
-		if (label_of(finding) == fault)
+		if (vs::named(finding) == fault)
 			return finding;
 	return {};
 }
@@ -65,7 +52,7 @@ std::string story(const Trial &trial, const vs::Json &verdict)
 		text += " [" + fault + "]";
 	text += ", got " + verdict["outcome"].str();
 	for (const vs::Json &finding : verdict["findings"].items())
-		text += " [" + label_of(finding) + " " + finding["confidence"].str() + "]";
+		text += " [" + vs::named(finding) + " " + finding["confidence"].str() + "]";
 	return text;
 }
 
@@ -158,7 +145,7 @@ class RandomJobs : public testing::Test
 		for (const vs::Json &finding : verdict["findings"].items())
 			EXPECT_TRUE(finding["confidence"].str() != "proven" ||
 				    std::count(trial.faults.begin(), trial.faults.end(),
-					       label_of(finding)))
+					       vs::named(finding)))
 				<< story(trial, verdict) << how;
 		if (trial.faults.empty()) {
 			EXPECT_EQ(verdict["outcome"].str(), "healthy")
@@ -201,7 +188,7 @@ class RandomJobs : public testing::Test
 		faulty += !trial.faults.empty();
 		if (whole.named - named == (int)trial.faults.size() &&
 		    findings.size() == trial.faults.size() &&
-		    !(trial.has_survived && label_of(findings.at(0)) == trial.faults.back() &&
+		    !(trial.has_survived && vs::named(findings.at(0)) == trial.faults.back() &&
 		      verdict["outcome"].str() == "hung"))
 			return;
 		wrong++;
