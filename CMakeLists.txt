@@ -34,6 +34,8 @@ if(VERBSCOPE_ANALYSIS_ONLY)
 else()
   pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust>=2.13)
   pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
+  pkg_check_modules(STACKS REQUIRED ucx>=1.12 libfabric>=1.11) # only their headers
+  include_directories(SYSTEM ${STACKS_INCLUDE_DIRS})
   add_subdirectory(tracepoints)
   add_subdirectory(journal)
   add_subdirectory(interpose)

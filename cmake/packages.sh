@@ -3,11 +3,11 @@
 
 BUILD_PACKAGES=(cmake gcc gfortran libc6-dev ninja-build pkgconf libbabeltrace2-dev libdw-dev
   libibverbs-dev libjansson-dev liblttng-ctl-dev liblttng-ust-dev libopen-trace-format2-dev libpmix-dev
-  librdmacm-dev lttng-tools python3 uthash-dev zlib1g-dev)
+  libfabric-dev librdmacm-dev libucx-dev lttng-tools python3 uthash-dev zlib1g-dev)
 DEMO_PACKAGES=(mpich)
 TEST_PACKAGES=(babeltrace2 binutils g++ iproute2 libgmock-dev libgtest-dev libmpich-dev libopenmpi-dev
   netpipe-mpich2 openmpi-bin procps chromium chromium-driver python3-selenium fonts-dejavu-core
-  otf2-tools bash-completion dpkg-dev file git man-db environment-modules)
+  otf2-tools bash-completion dpkg-dev file git man-db environment-modules libfabric-bin libgloo-dev ucx-utils)
 GUEST_PACKAGES=(busybox-static cpio ibverbs-providers ibverbs-utils iproute2 kmod perftest
   qemu-system-x86 rdmacm-utils)
 LINT_PACKAGES=(clang-format clang-tidy eslint flake8 git mypy shellcheck)

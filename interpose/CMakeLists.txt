@@ -1,15 +1,5 @@
-add_library(verbscope-preload MODULE
-            agent.c direct.c emit.c endings.c launcher.c libc.c modules.c process.c protocol.c
-            origins.c remote.c resolve.c sigterm.c sites.c status.c writers.c
-            exports/early.c exports/loading.c exports/lookups.c exports/names.c exports/tables.c
-            exports/weak.c
-            mpi/abi.c mpi/call.c mpi/collectives.c mpi/comms.c mpi/errors.c mpi/hooks.c
-            mpi/library.c mpi/life.c mpi/messages.c mpi/op_ids.c mpi/requests.c
-            mpi/restating.c mpi/sharing.c mpi/threads.c mpi/wait_lists.c mpi/waits.c
-            unmap/imports.c unmap/regions.c unmap/watch.c
-            verbs/ahs.c verbs/builders.c verbs/calls.c verbs/cm.c verbs/cqs.c verbs/devices.c
-            verbs/memory.c verbs/objects.c verbs/pinning.c verbs/polls.c verbs/posts.c verbs/qps.c
-            verbs/real.c verbs/srqs.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+add_library(verbscope-preload MODULE ${sources})
 target_link_libraries(verbscope-preload PRIVATE vs_journal Threads::Threads ${CMAKE_DL_LIBS})
 # It needs the C library alone: the system's libgcc_s would displace a newer one that the job brings.
 target_link_options(verbscope-preload PRIVATE -static-libgcc LINKER:-z,defs,-z,now,-z,nodelete)

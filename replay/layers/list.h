@@ -4,7 +4,7 @@
 
 #include "replay/model/layer.h"
 
-#define VS_LAYERS(X) X(mpi) X(verbs) X(cm)
+#define VS_LAYERS(X) X(mpi) X(verbs) X(cm) X(ucx) X(libfabric) X(mlx5) X(nccl)
 
 #define VS_NUMBER(name) VS_LAYER_##name,
 enum { VS_LAYERS(VS_NUMBER) };
