@@ -3,13 +3,14 @@
 /* clang-format off */
 #define ANALYZERS(X) \
 	/* core */    X(deadlock) \
-	/* process */ X(deaths) X(hosts) X(stalls) \
+	/* process */ X(deaths) X(hosts) X(stalls) X(undriven) \
 	/* mpi */     X(buffered) X(collectives) X(launch) X(mpi_errors) X(one_sided) X(protocol) \
 		      X(skips) X(truncation) X(unmatched) X(wildcards) \
 	/* verbs */   X(access) X(acks) X(datagrams) X(fabric) X(ignored) X(lengths) X(misconnected) \
 		      X(missed) X(overruns) X(peers) X(ports) X(receives) X(refused) X(stale) \
 		      X(verbs_errors) \
-	/* cm */      X(connects) X(crossover)
+	/* cm */      X(connects) X(crossover) \
+	/* messaging */ X(failed_operations) X(unmatched_operations)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct vs_analyzer vs_##name##_analyzer;

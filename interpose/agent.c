@@ -1,8 +1,10 @@
 #include "interpose/agent.h"
 
+#include "interpose/messaging/queues.h"
 #include "interpose/mpi/call.h"
 #include "interpose/process.h"
 #include "interpose/status.h"
+#include "interpose/ucx/library.h"
 #include "interpose/verbs/calls.h"
 #include "interpose/writers.h"
 
@@ -65,6 +67,8 @@ static void answer(struct vs_page *page, uint32_t request)
 	vs_objects_visit(VS_CONTEXT, vs_capture_ports);
 	if (!atomic_exchange(&is_failing, false)) {
 		vs_mpi_capture();
+		vs_messaging_capture();
+		vs_ucx_capture();
 		vs_objects_visit(VS_CQ, vs_capture_polling);
 		vs_objects_visit(VS_QP, vs_capture_qp);
 	}

@@ -42,19 +42,19 @@ static bool can_end(const struct vs_rank *rank, const struct vs_wait *wait)
 	return !hopeless || (wait->any && (hopeless < needs || wait->hidden));
 }
 
-/* A wait outside the runtime is another thread's, unless one loop may poll for both. */
+/* A wait that is not followed is another thread's, unless one loop may poll for both. */
 static bool is_blocked(const struct vs_rank *rank)
 {
-	bool in_call = false, polls = false, waits_outside = false;
+	bool followed = false, polls = false, waits_outside = false;
 
 	VS_EACH(wait, rank->waits.all) {
-		if (wait->at.in_call && can_end(rank, wait))
+		if (vs_is_followed(wait) && can_end(rank, wait))
 			return false;
-		in_call |= wait->at.in_call;
-		polls |= wait->at.in_call && wait->polls;
-		waits_outside |= !wait->at.in_call;
+		followed |= vs_is_followed(wait);
+		polls |= vs_is_followed(wait) && wait->polls;
+		waits_outside |= !vs_is_followed(wait) && !wait->is_inner;
 	}
-	return in_call && !(polls && waits_outside);
+	return followed && !(polls && waits_outside);
 }
 
 static struct vs_digraph supply_graph(const struct vs_state *state, bool only_hopeless)

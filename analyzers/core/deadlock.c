@@ -56,9 +56,7 @@ static void report(struct vs_graph *graph, const struct vs_processes *cycle)
 
 		givers += need->gives;
 		takers += !need->gives && !need->from->what;
-		vs_cite_call(node, &need->at,
-			     vs_text(pool, "%s; never %s", need->wait->layer->need_text(pool, need),
-				     need->at.seq == need->wait->at.seq ? "returned" : "finished"));
+		vs_cite_need(node, need);
 		vs_cite_wait(node, need->wait, rank->until);
 		if (node->ranks.all.len <= MAX_LINKS_NAMED)
 			links = vs_join(pool, links, ", ",

@@ -100,6 +100,18 @@ void vs_cite_call(struct vs_node *node, const struct vs_mark *call, const char *
 	vs_cite(node, &at, at.in_call ? vs_function_name(&at) : "a call", text);
 }
 
+void vs_cite_need(struct vs_node *node, const struct vs_need *need)
+{
+	const char *text =
+		vs_text(node->pool, "%s; never %s", need->wait->layer->need_text(node->pool, need),
+			need->at.seq == need->wait->at.seq ? "returned" : "finished");
+
+	if (need->call)
+		vs_cite(node, &need->at, need->call, text);
+	else
+		vs_cite_call(node, &need->at, text);
+}
+
 void vs_cite_wait(struct vs_node *node, const struct vs_wait *wait, int64_t until)
 {
 	struct vs_mark at = vs_wait_mark(wait);

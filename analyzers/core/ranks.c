@@ -8,7 +8,7 @@ struct vs_node *vs_need_node(struct vs_graph *graph, const struct vs_need *need)
 		return node;
 	node->type = VS_WAIT;
 	node->time = need->at.time;
-	VS_SAY(node, "%s of %s is open: %s", vs_function_name(&need->at), need->at.process->name,
+	VS_SAY(node, "%s of %s is open: %s", vs_need_call(need), need->at.process->name,
 	       need->wait->layer->need_text(node->pool, need));
 	vs_blame(node, need->at.process);
 	vs_link(node, vs_rank_node(need->at.process), VS_FACT, "the rank waits for that operation");

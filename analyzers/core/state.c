@@ -91,8 +91,10 @@ static void find_waits(const struct vs_state *state, struct vs_rank *rank)
 	rank->free_thread = rank->waits.all.len ? find_free_thread(rank) : vs_main_thread(process);
 	if (!rank->waits.all.len)
 		return;
-	rank->idle_since =
-		MAX(rank->waits.all.at[rank->waits.all.len - 1].at.time, process->progress);
+	rank->idle_since = process->progress;
+	VS_EACH(wait, rank->waits.all)
+		if (!wait->is_inner)
+			rank->idle_since = MAX(rank->idle_since, wait->at.time);
 	rank->stuck = rank->until - rank->idle_since >= state->patience &&
 		      (!rank->free_thread || vs_runtime_wait(rank));
 }
@@ -140,7 +142,7 @@ static void find_waiters(struct vs_state *state)
 	VS_EACH(need, state->needs.all) {
 		const struct vs_process **two = waiters[need->from->number];
 
-		if (need->wait->at.in_call && vs_rank_of(need->wait->at.process)->stuck &&
+		if (vs_is_followed(need->wait) && vs_rank_of(need->wait->at.process)->stuck &&
 		    two[0] != need->wait->at.process)
 			two[two[0] != NULL] = need->wait->at.process;
 	}

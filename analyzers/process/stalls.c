@@ -67,7 +67,9 @@ static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
 	const struct vs_process *process = rank->process;
 	const struct vs_thread *thread = rank->free_thread ?: vs_main_thread(process);
 	bool has_called = thread && thread->last_call.process;
-	int64_t away = rank->until - (has_called ? thread->returned : process->latest.time);
+	const struct vs_mark *latest =
+		thread && thread->latest.process ? &thread->latest : &process->latest;
+	int64_t away = rank->until - (has_called ? thread->returned : latest->time);
 	int64_t usual = has_called ? vs_longest_absence(&thread->last_call) : 0;
 	char state = state_of(rank, thread);
 	struct vs_pool *pool = &graph->pool;

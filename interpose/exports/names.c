@@ -8,7 +8,7 @@
 
 #define MAX_NAMES 4096
 
-enum definer { NOBODY, LATER_LIBRARY, FIRST_LIBRARY };
+enum definer { NOBODY, LATER_LIBRARY, FIRST_LIBRARY, TWO_COPIES };
 
 /* One for each of our symbols, from `first` on. */
 static struct name {
@@ -84,6 +84,15 @@ static bool list_names(void)
 	return hidden_version != 0;
 }
 
+/*
+ * Python's wheels bring private copies of UCX and libfabric. A hook forwards to one copy only, so
+ * with two, each is left to bind by itself.
+ */
+static bool may_be_copied(const char *text)
+{
+	return (text[0] == 'u' && text[1] == 'c') || (text[0] == 'f' && text[1] == 'i');
+}
+
 /* A module before ours answers for itself, and is nothing that a hook could forward to. */
 static int read_module(struct dl_phdr_info *module, size_t size, void *place)
 {
@@ -94,10 +103,15 @@ static int read_module(struct dl_phdr_info *module, size_t size, void *place)
 	modules_read++;
 	if (!vs_tables_of(&tables, module))
 		return 0;
-	for (uint32_t i = 0; i < count; i++)
-		if (names[i].definer == NOBODY &&
+	for (uint32_t i = 0; i < count; i++) {
+		bool is_first = names[i].definer == NOBODY;
+
+		if ((is_first || (started && may_be_copied(text_of(i)))) &&
 		    vs_tables_find(&tables, text_of(i), names[i].hash, false))
-			names[i].definer = started ? LATER_LIBRARY : FIRST_LIBRARY;
+			names[i].definer = !is_first ? TWO_COPIES
+					   : started ? LATER_LIBRARY
+						     : FIRST_LIBRARY;
+	}
 	return 0;
 }
 
@@ -113,7 +127,8 @@ static bool publish(void)
 	bool unlocked = false, any_later = false;
 
 	for (uint32_t i = 0; i < count; i++) {
-		bool shown = names[i].always_shown || names[i].definer != NOBODY;
+		bool shown = names[i].always_shown ||
+			     (names[i].definer != NOBODY && names[i].definer != TWO_COPIES);
 		ElfW(Versym) version = shown ? names[i].shown_as : hidden_version;
 
 		any_later |= names[i].definer == LATER_LIBRARY;
@@ -180,6 +195,13 @@ bool vs_name_varies(const char *name)
 	const struct name *found = find_name(name);
 
 	return found && !found->always_shown && found->definer != FIRST_LIBRARY;
+}
+
+bool vs_name_has_copies(const char *name)
+{
+	const struct name *found = find_name(name);
+
+	return found && found->definer == TWO_COPIES;
 }
 
 bool vs_names_may_be_stale(void)

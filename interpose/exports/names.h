@@ -26,6 +26,8 @@ void vs_names_update(void);
 bool vs_name_varies(const char *name);
 /* Whether any such name is shown. */
 bool vs_names_may_be_stale(void);
+/* Whether it is hidden for good, because a second copy of its library has been loaded. */
+bool vs_name_has_copies(const char *name);
 /* The next definition of a name that we export, in any scope; or NULL. */
 void *vs_name_next(const char *name);
 

@@ -279,7 +279,7 @@ static inline void end_if_current(struct vs_ticket ticket, int result)
 		close_call(ticket.call);
 	}
 	if (vs_checkpoint_is_due())
-		vs_mpi_checkpoint();
+		vs_checkpoint();
 	vs_leave();
 }
 

@@ -7,15 +7,10 @@
 #ifndef VS_INTERPOSE_MPI_REQUESTS_H
 #define VS_INTERPOSE_MPI_REQUESTS_H
 
+#include "interpose/checkpoints.h"
 #include "interpose/mpi/comms.h"
 
 enum vs_handle_space { VS_REQUESTS, VS_MESSAGES, VS_HANDLE_SPACES };
-
-/* Where an event was first written, for when it is restated. */
-struct vs_origin {
-	uint64_t stamp;
-	uint32_t seq;
-};
 
 /* One side of a point-to-point call, in the schema's encoding. */
 struct vs_envelope {

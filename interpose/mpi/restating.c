@@ -2,20 +2,10 @@
 
 #include "interpose/mpi/call.h"
 
-/* So many events must be written for each open request before all are restated, at two apiece. */
-#define EVENTS_PER_REQUEST 8
-
 _Atomic uint32_t vs_checkpoints;
 
 /* By all threads since the last checkpoint, as far as they have told. */
 static uint64_t events_written;
-
-void vs_restate(const struct vs_origin *origin, enum vs_event_id id, struct vs_head *event)
-{
-	vs_emit_as(event->tid, 0,
-		   VS_EVENT(restated, .first_seq = origin->seq, .first_ns = origin->stamp));
-	vs_emit_as(event->tid, event->call, id, event);
-}
 
 /* A thread that takes over another's writer goes on with its numbers. */
 static uint32_t events_since_asked(void)
@@ -104,7 +94,7 @@ void vs_mpi_checkpoint(void)
 	alone = vs_lock_requests();
 	request = vs_open_requests(&count);
 	events_written += events_since_asked();
-	if (events_written >= EVENTS_PER_REQUEST * (count + vs_polls_seen())) {
+	if (events_written >= VS_EVENTS_PER_RESTATED * (count + vs_polls_seen())) {
 		for (; request; request = request->newer)
 			restate_work(&request->work, 0);
 		restate_calls(alone);

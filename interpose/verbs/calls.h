@@ -45,7 +45,7 @@ VS_INLINE uint32_t vs_enter_usual(const void *caller, const void *frame)
 static inline void vs_leave_traffic(void)
 {
 	if (vs_checkpoint_is_due())
-		vs_mpi_checkpoint();
+		vs_checkpoint();
 	vs_leave();
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "tracepoints/copying.h"
+#include "tracepoints/messaging.h"
 #include "tracepoints/schema.h"
 
 #include <stdio.h>
@@ -20,7 +21,7 @@
 #define LONG_LIFE_NS VS_SECOND
 #define MOST_ENDED 1024
 
-enum family { VERBS, COMMUNICATOR, PEER };
+enum family { VERBS, COMMUNICATOR, PEER, MESSAGING };
 enum role { UNRELATED, BEGINS, CHANGES, ENDS };
 
 /* The object that an event is about. */
@@ -75,6 +76,8 @@ bool vs_may_churn(enum vs_event_id id)
 	case VS_EV_process_exit:
 	case VS_EV_setup_lost:
 	case VS_EV_mpi_init:
+	case VS_EV_ucp_library:
+	case VS_EV_fi_library:
 		return false;
 	default:
 		return vs_event_is_setup(id);
@@ -94,6 +97,31 @@ static struct subject subject_of_cm_call(const struct vs_ev_cm_call *call)
 	    call->function == VS_CM_destroy_ep)
 		subject.role = ENDS;
 	return subject;
+}
+
+static struct subject subject_of_messaging(const struct vs_entry *entry)
+{
+	const union vs_payload *as = &entry->as;
+
+	switch (vs_as_ucp_event(entry->id)) {
+	case VS_EV_ucp_worker:
+		return (struct subject){ BEGINS, as->ucp_worker.endpoint, MESSAGING };
+	case VS_EV_ucp_ep:
+		return (struct subject){ BEGINS, as->ucp_ep.peer, MESSAGING };
+	case VS_EV_uct_iface:
+		return (struct subject){ BEGINS, as->uct_iface.iface, MESSAGING };
+	case VS_EV_uct_address:
+		return (struct subject){ BEGINS, as->uct_address.object, MESSAGING };
+	case VS_EV_uct_connect:
+		return (struct subject){ BEGINS, as->uct_connect.ep, MESSAGING };
+	case VS_EV_ucp_closed:
+		return (struct subject){ ENDS, as->ucp_closed.object, MESSAGING };
+	case VS_EV_ucp_error:
+	case VS_EV_uct_error:
+		return (struct subject){ CHANGES, 0, MESSAGING };
+	default:
+		return (struct subject){ UNRELATED, 0, VERBS };
+	}
 }
 
 static struct subject subject_of(const struct vs_entry *entry)
@@ -138,7 +166,7 @@ static struct subject subject_of(const struct vs_entry *entry)
 	case VS_EV_peer_link:
 		return (struct subject){ BEGINS, (uint32_t)as->peer_link.peer + 1, PEER };
 	default:
-		return (struct subject){ UNRELATED, 0, VERBS };
+		return subject_of_messaging(entry);
 	}
 }
 

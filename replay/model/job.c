@@ -147,6 +147,21 @@ void vs_polling_report(struct vs_polling *polling, const struct vs_job *job, uin
 	polling->count = count & VS_TIME_MASK;
 }
 
+void vs_continue_polling(struct vs_polling *polling, const struct vs_mark *at,
+			 const struct vs_event *event, uint64_t since_ns, uint64_t count)
+{
+	int64_t since = (int64_t)(since_ns & VS_TIME_MASK) + event->clock_shift;
+
+	if (!polling->at.process) {
+		polling->at = *at;
+		polling->at.time = polling->reported =
+			since >= 0 && since < at->time ? since : at->time;
+	}
+	/* One run of empty polls may span several loops of the program. */
+	polling->at.site = at->site ?: polling->at.site;
+	vs_polling_report(polling, at->process->job, count);
+}
+
 static struct vs_mark mark_of(struct vs_process *process, const struct vs_thread *thread,
 			      const struct vs_event *event)
 {

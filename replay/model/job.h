@@ -211,6 +211,9 @@ struct vs_site vs_site_of(const struct vs_mark *mark);
 
 /* Notes a report of a run of polls. */
 void vs_polling_report(struct vs_polling *polling, const struct vs_job *job, uint64_t count);
+/* The same for a report that says since when the run has lasted. The first begins it. */
+void vs_continue_polling(struct vs_polling *polling, const struct vs_mark *at,
+			 const struct vs_event *event, uint64_t since_ns, uint64_t count);
 /* Whether the run was still going on at `time`. */
 bool vs_polling_at(const struct vs_polling *polling, int64_t time);
 

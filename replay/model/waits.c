@@ -3,18 +3,32 @@
 #include "replay/model/layer.h"
 #include "replay/model/processes.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 static int by_time(const void *a, const void *b)
 {
-	return VS_COMPARE(((const struct vs_wait *)a)->at.time,
-			  ((const struct vs_wait *)b)->at.time);
+	const struct vs_wait *p = a, *q = b;
+
+	return VS_COMPARE(p->is_inner, q->is_inner) ?: VS_COMPARE(p->at.time, q->at.time);
+}
+
+/* It is made from inside a library, by a thread that waits in one. */
+static bool is_inner(const struct vs_waits *waits, const struct vs_wait *wait)
+{
+	VS_EACH(outer, waits->all)
+		if (outer->is_followed && !vs_is_followed(wait) &&
+		    (!wait->thread || wait->thread == outer->thread))
+			return vs_site_of(&wait->at).inside != NULL;
+	return false;
 }
 
 void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time)
 {
 	waits->all.len = 0;
 	VS_TELL_LAYERS(waits, waits, process, time);
+	VS_EACH(wait, waits->all)
+		wait->is_inner = is_inner(waits, wait);
 	VS_SORT(waits->all, by_time);
 }
 
@@ -54,6 +68,11 @@ struct vs_mark vs_wait_mark(const struct vs_wait *wait)
 	if (captured && (!line || !wait->polls || !strcmp(line, captured)))
 		mark.site = wait->thread->captured.site;
 	return mark;
+}
+
+const char *vs_need_call(const struct vs_need *need)
+{
+	return need->call ?: vs_function_name(&need->at);
 }
 
 size_t vs_count_others(const struct vs_need *need)
@@ -120,6 +139,15 @@ const struct vs_suppliers *vs_any_supplier(struct vs_needs *needs, const struct 
 	VS_EACH_RANK(process, job)
 		vs_add_supplier(suppliers, process);
 	return suppliers;
+}
+
+const char *vs_descriptor_call(const struct vs_thread *thread)
+{
+	const char *call = vs_site_of(&thread->captured).inside;
+
+	return call && !fnmatch("*(_)?(e)@(poll|ppoll|select|pselect)?(_*)", call, FNM_EXTMATCH)
+		       ? call + strspn(call, "_")
+		       : NULL;
 }
 
 /* A runtime's own threads wait for events all their lives, and never call it. */

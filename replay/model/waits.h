@@ -15,10 +15,18 @@ struct vs_wait {
 	bool polls;
 	bool any;    /* one of its needs would be enough */
 	bool hidden; /* it has needs that the model does not know */
+	/* Outside the runtime too, its needs name the ranks without which it cannot end. */
+	bool is_followed;
+	bool is_inner; /* it is only the way in which such a wait's library waits */
 	/* The layer's own. */
 	unsigned kind;
 	const void *object;
 };
+
+static inline bool vs_is_followed(const struct vs_wait *wait)
+{
+	return wait->at.in_call || wait->is_followed;
+}
 
 struct vs_waits {
 	VS_ARRAY(struct vs_wait) all;
@@ -38,11 +46,21 @@ struct vs_need {
 	const struct vs_wait *wait;
 	const void *object; /* the layer's operation, or NULL */
 	struct vs_mark at;  /* where that was started */
+	const char *call;   /* that started it, unless that is a call of the runtime */
 	const struct vs_suppliers *from;
 	bool any;   /* one of them would do */
 	bool loose; /* it may be met without another call of theirs */
 	bool gives; /* it is to hand something over, and not to get something */
 	bool is_unsure;
+
+	/*
+	 * If set, the suppliers have done their part, but the operation moves only while they call
+	 * this: the layer's library, or the one object of it that is the `driver`.
+	 */
+	const char *undriven;
+	const void *driver;	    /* NULL for any wait of the layer */
+	struct vs_mark counterpart; /* the supplier's own operation, if it has one */
+	const char *counterpart_call;
 };
 
 /* The needs of many waits. It starts out zeroed. */
@@ -52,7 +70,7 @@ struct vs_needs {
 	struct vs_pool pool;
 };
 
-/* Oldest first. What other layers wait for inside the runtime is left out. */
+/* Oldest first, and inner ones last. What other layers wait for inside the runtime is left out. */
 void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time);
 
 /* The thread that returned from the runtime last, or else the first; NULL if none is known. */
@@ -65,6 +83,8 @@ const char *vs_wait_text(struct vs_pool *pool, const struct vs_wait *wait);
 /* The wait's mark, with the whole stack where a capture saw the thread inside that call. */
 struct vs_mark vs_wait_mark(const struct vs_wait *wait);
 
+/* The call that started its operation. */
+const char *vs_need_call(const struct vs_need *need);
 /* How many of its suppliers there are, but for the waiter itself in a set that others share. */
 size_t vs_count_others(const struct vs_need *need);
 void vs_needs_clear(struct vs_needs *needs);
@@ -78,6 +98,8 @@ const struct vs_suppliers *vs_only_supplier(struct vs_needs *needs,
 					    const struct vs_process *process);
 /* For a wait that does not say whom it is for. */
 const struct vs_suppliers *vs_any_supplier(struct vs_needs *needs, const struct vs_job *job);
+/* The call in which a capture found the thread asleep on descriptors, or NULL. */
+const char *vs_descriptor_call(const struct vs_thread *thread);
 /* Whether a call that the thread is blocked in is the program's own. */
 bool vs_is_blocked_in(const struct vs_thread *thread, const struct vs_layer *layer);
 

@@ -87,6 +87,7 @@ static void need_collective(struct vs_needs *needs, struct vs_need *need, const 
 	/* Which members are neighbours is not recorded. */
 	need->loose = all_there || vs_mpi_info(op->at.function)->variety == VS_IS_NEIGHBOR;
 	need->from = from;
+	need->undriven = all_there && !collective->unseen ? "MPI" : NULL;
 	if (!is_new)
 		return;
 	from->what = vs_text(&needs->pool, "their %s collective #%u on %s",
@@ -124,6 +125,8 @@ static void need_message(struct vs_needs *needs, struct vs_need *need, const str
 	need->loose = op->partner.process || op->cancelling ||
 		      (op->kind == VS_PROBE ? vs_message_awaits(op) : !op->queue) ||
 		      (op->kind == VS_SEND && op->mode == VS_SEND_BUFFERED);
+	need->counterpart = op->partner;
+	need->undriven = op->partner.process ? "MPI" : NULL;
 	need->from = need->any ? senders_to(needs, op)
 			       : vs_only_supplier(needs, op->partner.process
 								 ?: vs_member(op->comm, op->peer));

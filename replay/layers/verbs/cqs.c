@@ -57,19 +57,12 @@ void vs_report_cq_polling(const struct vs_event *event, const struct vs_mark *at
 {
 	const struct vs_ev_cq_polling *report = &event->as.cq_polling;
 	struct vs_cq *cq = vs_cq_numbered(at->process, report->cq);
-	int64_t since = (int64_t)(report->since_ns & VS_TIME_MASK) + event->clock_shift;
 
-	if (!cq->polling.at.process) {
-		cq->polling.at = *at;
+	if (!cq->polling.at.process)
 		cq->poller = at->process->job->captured < 0
 				     ? vs_thread_of(at->process, event->as.head.tid)
 				     : NULL;
-		cq->polling.at.time = cq->polling.reported =
-			since >= 0 && since < at->time ? since : at->time;
-	}
-	/* One run of empty polls may span several loops of the program. */
-	cq->polling.at.site = at->site ?: cq->polling.at.site;
-	vs_polling_report(&cq->polling, at->process->job, report->empty_polls);
+	vs_continue_polling(&cq->polling, at, event, report->since_ns, report->empty_polls);
 }
 
 void vs_expect_entry(struct vs_cq *cq, const struct vs_mark *post)

@@ -1,7 +1,6 @@
 /* The program's own waits for completions, and the peers that could end them. */
 #include "replay/layers/verbs/layer.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 uint32_t vs_awaited_channel(const struct vs_wait *wait)
@@ -47,11 +46,11 @@ static void add_descriptor_wait(struct vs_waits *waits, const struct vs_thread *
 
 	if (!process || !is_own_channel(process, 0))
 		return;
-	call = vs_site_of(&thread->captured).inside;
-	if (call && !fnmatch("*(_)?(e)@(poll|ppoll|select|pselect)?(_*)", call, FNM_EXTMATCH))
+	call = vs_descriptor_call(thread);
+	if (call)
 		add(waits, (struct vs_wait){ .at = thread->latest,
 					     .thread = thread,
-					     .name = call + strspn(call, "_"),
+					     .name = call,
 					     .kind = VS_AWAITS_CQ_EVENT });
 }
 
