@@ -34,22 +34,22 @@ static struct vs_node *report(const struct use *use, enum vs_kind local, bool bl
 		access->time);
 	const char *range = RANGE(finding->pool, access->span.addr, access->span.length);
 	const char *key = key_names[access->side];
+	const char *request = vs_text(finding->pool, "%s, %s 0x%x", range, key, access->span.key);
 
 	vs_doubt(finding, use->is_guess);
 	vs_blame_qp(finding, blames_owner || !is_remote ? use->qp : use->check->here->qp);
 	if (local == VS_LOCAL_DEREGISTERED)
 		VS_CITE(finding, &region->gone, region->gone_by, "%s 0x%x", key, access->span.key);
 	if (local == VS_LOCAL_RIGHTS && use->qp_lacks_right)
-		VS_CITE(finding, &use->qp->access_set, "ibv_modify_qp",
+		VS_CITE(finding, &use->qp->access_set, vs_moved_by(use->qp),
 			"QP 0x%x, qp_access_flags 0x%x", use->qp->qpn, use->qp->access);
 	if (!blames_owner)
-		VS_CITE(finding, &use->request->at, use->call, "%s, %s 0x%x", range, key,
-			access->span.key);
+		vs_cite_request(finding, use->request, use->call, request);
 	if (region)
 		VS_CITE(finding, &region->made, region->made_by, "%s, %s 0x%x, access 0x%x",
 			RANGE(finding->pool, region->iova, region->length), key,
 			region->keys[access->side], region->access);
-	VS_CITE(finding, &use->request->at, use->call, "%s, %s 0x%x", range, key, access->span.key);
+	vs_cite_request(finding, use->request, use->call, request);
 	vs_explain(finding, use->check);
 	VS_SAY(finding, "%s %s %s with %s 0x%x, but ", use->request->at.process->name, use->deed,
 	       vs_join(finding->pool, range, " of ", is_remote ? access->owner->name : NULL), key,
@@ -174,6 +174,11 @@ static bool examine(struct use *use, bool last_resort)
 	enum vs_breach breach = vs_check_access(&use->access, &region);
 	bool is_told = transfer->symptom != VS_SILENT || qp->state == IBV_QPS_ERR;
 
+	/* When it was posted is not known, so the key may have been good then. */
+	if (breach == VS_GONE && use->request->is_found) {
+		use->access.time = region->gone.time - 1;
+		breach = vs_check_access(&use->access, &region);
+	}
 	use->region = region;
 	use->qp_lacks_right = breach <= VS_GONE_SINCE && use->access.side == VS_REMOTE &&
 			      qp->access_set.process && !vs_is_iwarp(qp->device) &&
@@ -247,6 +252,7 @@ static bool examine_sends(struct vs_check *check, bool last_resort)
 		return true;
 	VS_EACH_SUSPECT(check)
 		if (check->send->at.process &&
+		    (!check->send->is_found || check->transfer->symptom != VS_SILENT) &&
 		    (examine_local(check, last_resort) || examine_remote(check, last_resort)))
 			return true;
 	return false;

@@ -26,7 +26,8 @@ static const struct vs_qp *missed_qp(const struct vs_state *state, const struct 
 	VS_EACH(rank, state->ranks) {
 		VS_EACH_QP(qp, rank->process)
 			if (qp != from && was_there(qp, route) && !qp->received &&
-			    !qp->inbox.count && !vs_has_gaps(rank->process) &&
+			    !qp->inbox.count && !vs_is_out_of_view(qp->recv_cq) &&
+			    !vs_has_gaps(rank->process) &&
 			    (rank->stuck || rank->status == VS_DIED) &&
 			    (qp->qpn == route->qpn || vs_reaches(&route->address, vs_port_of(qp))))
 				return qp;
@@ -58,7 +59,7 @@ static void report(struct vs_graph *graph, const struct vs_qp *from, const struc
 	VS_CITE(finding, &route->first.at, "ibv_post_send", "%s, to %s",
 		vs_send_text(pool, from, &route->first), used);
 	VS_CITE(finding, meant->qkey_set.process ? &meant->qkey_set : &meant->created,
-		"ibv_modify_qp", "QP 0x%x, Q_Key 0x%x", meant->qpn, meant->qkey);
+		vs_moved_by(meant), "QP 0x%x, Q_Key 0x%x", meant->qpn, meant->qkey);
 	VS_SAY(finding, "%s sent datagrams to %s, but the UD QP of %s %s", sender->name, used,
 	       receiver->name, right);
 	finding->is_unfelt = true;

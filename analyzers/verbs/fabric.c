@@ -10,7 +10,7 @@
 
 static bool polls_in_vain(const struct vs_cq *cq, const struct vs_connection *end)
 {
-	return cq->polling.at.process && vs_waits_on(end->rtr.process, cq);
+	return (cq->polling.at.process || cq->is_direct) && vs_waits_on(end->rtr.process, cq);
 }
 
 /*
@@ -48,8 +48,12 @@ static bool is_lost_below(struct vs_check *check)
 		return vs_hides_error(here) && vs_was_open(there, check->send->at.time);
 	if (never_arrived(check))
 		return true;
+	/* A peer whose receives are not seen may lack them, unless it is there to post more. */
+	if (vs_receive_queue(there->qp)->is_direct && !polls_in_vain(there->qp->recv_cq, there))
+		return false;
+	/* One that was found in a ring is a suspect only if it is known not to have arrived. */
 	VS_EACH_SUSPECT(check)
-		if (check->send->signaled)
+		if (check->send->signaled || check->send->is_found)
 			return !vs_was_closed(here) && vs_was_open(there, vs_deadline(here)) &&
 			       vs_send_has_lasted(here, check->send) &&
 			       polls_in_vain(here->qp->send_cq, here);
@@ -78,6 +82,18 @@ static void cite_counters(struct vs_node *finding, const struct vs_connection *e
 		vs_cite(finding, &at, "port counters", rises);
 }
 
+static const char *ruled_out(const struct vs_check *check)
+{
+	if (check->transfer->symptom == VS_REMOTE_ERROR)
+		return check->send->at.process ? "a wrong key, range, PD or right" : NULL;
+	return vs_text(check->pool,
+		       "a wrong QP number, address, PSN or MTU; a peer that was %s; a port seen to "
+		       "be down",
+		       vs_receive_queue(check->there->qp)->is_direct
+			       ? "gone or not ready"
+			       : "gone, not ready or out of receives");
+}
+
 static void report(const struct vs_check *check)
 {
 	const struct vs_connection *here = check->here, *there = check->there;
@@ -96,14 +112,12 @@ static void report(const struct vs_check *check)
 	       VS_END_NAME(finding, here), VS_END_NAME(finding, there),
 	       was_refused ? "refused" : "never acknowledged");
 	if (here->confirmed)
-		VS_SAY_MORE(finding, " and it had completed %s before",
+		VS_SAY_MORE(finding, " and it had completed %s%s before",
+			    here->qp->posts_unseen ? "at least " : "",
 			    VS_COUNTED(finding, here->confirmed, "send"));
 	if (!vs_has_gaps(here->rtr.process) && !vs_has_gaps(there->rtr.process) &&
 	    here->has_attributes)
-		finding->ruled_out =
-			was_refused ? "a wrong key, range, PD or right"
-				    : "a wrong QP number, address, PSN or MTU; a peer that was "
-				      "gone, not ready or out of receives; a port seen to be down";
+		finding->ruled_out = ruled_out(check);
 	finding->advice = was_refused ? "look for IOMMU or device errors in the peer's kernel log"
 				      : "check the cables, switches and error counters between "
 					"these ports, and on RoCE the routes and flow control";

@@ -38,7 +38,7 @@ static bool is_ignored(const struct vs_qp *qp, const struct vs_echo *echo)
 		return false;
 	if (vs_is_library_qp(qp))
 		return qp->created.process->progress < echo->latest_polled.time;
-	return !qp->sends.accepted && !sender->process->job->live &&
+	return !qp->sends.accepted && !qp->posts_unseen && !sender->process->job->live &&
 	       (sender->status == VS_DIED ||
 		(sender->status == VS_ALIVE && vs_has_lasted(&echo->first_polled)));
 }
@@ -56,7 +56,7 @@ static void report(struct vs_graph *graph, const struct vs_qp *to, const struct 
 	vs_link(finding, vs_death_node(sender), VS_ACCOUNT, "it never got an answer");
 	finding->confidence = VS_LIKELY;
 	vs_blame_qp(finding, to);
-	VS_CITE(finding, &to->created, "ibv_create_qp", "UD QP 0x%x", to->qpn);
+	VS_CITE(finding, &to->created, vs_made_by(to), "UD QP 0x%x", to->qpn);
 	vs_cite(finding, &echo->first_polled, "completion", "the first of the datagrams arrives");
 	VS_CITE(finding, &echo->repeat.at, "ibv_post_send",
 		"%" PRIu64 " bytes from a buffer that it has sent before", echo->repeat.bytes);

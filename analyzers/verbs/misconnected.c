@@ -14,8 +14,8 @@
 /* Each of these takes the attribute that matters, as printf() would. */
 #define CITE_RTR(finding, end, ...) vs_cite_rtr(finding, end, vs_text((finding)->pool, __VA_ARGS__))
 #define CITE_RTS(finding, end, format, value) \
-	VS_CITE(finding, &(end)->rts, "ibv_modify_qp", "QP 0x%x -> RTS, " format, (end)->qp->qpn, \
-		value)
+	VS_CITE(finding, &(end)->rts, vs_call_via(VS_EV_qp_modify, (end)->via), \
+		"QP 0x%x -> RTS, " format, (end)->qp->qpn, value)
 #define REPORT(check, kind, culprit, ...) \
 	report(check, kind, culprit, vs_text((check)->pool, __VA_ARGS__))
 
@@ -77,7 +77,7 @@ static struct vs_node *report_pointer(const struct vs_check *check,
 	}
 	vs_link(finding, vs_connection_node(check->graph, wrong), VS_ACCOUNT, reason);
 	vs_link(finding, vs_connection_node(check->graph, meant), VS_ACCOUNT, reason);
-	VS_CITE(finding, &meant->qp->created, "ibv_create_qp", "QP 0x%x", meant->qp->qpn);
+	VS_CITE(finding, &meant->qp->created, vs_made_by(meant->qp), "QP 0x%x", meant->qp->qpn);
 	CITE_RTR(finding, meant, "dest_qp_num 0x%x, %s", meant->dest_qpn,
 		 vs_address_text(check->pool, &meant->address));
 	return finding;
@@ -209,11 +209,16 @@ static void examine_read_depth(struct vs_check *check)
 	CITE_RTS(finding, here, "max_rd_atomic %u", issued);
 }
 
+static bool was_acknowledged(const struct vs_connection *end)
+{
+	return end->acknowledged || (end->confirmed && end->qp->type == IBV_QPT_RC);
+}
+
 static void examine_attributes(struct vs_check *check)
 {
 	const struct vs_connection *here = check->here, *there = check->there;
 	bool was_refused = check->transfer->symptom == VS_REMOTE_ERROR;
-	bool has_worked = (here->confirmed && here->qp->type == IBV_QPT_RC) || here->delivered;
+	bool has_worked = was_acknowledged(here) || here->delivered;
 
 	/* The peer's end went before the transfer, or came after it, so its attributes did none. */
 	if (!was_refused && !there->broke.process &&
@@ -234,7 +239,7 @@ static void examine_attributes(struct vs_check *check)
 static const struct vs_connection *loose_end(const struct vs_connection *here)
 {
 	const struct vs_connection *end = here->peer ? vs_last_connection(here->peer->qp) : here;
-	bool has_worked = end->received || (end->confirmed && end->qp->type == IBV_QPT_RC);
+	bool has_worked = end->received || was_acknowledged(end);
 
 	return end->peer || end->rtr.time > here->until || has_worked ? NULL : end;
 }
@@ -257,7 +262,8 @@ static void examine_loops(struct vs_graph *graph, const struct vs_connection *he
 		const struct vs_connection *there = vs_last_connection(qp);
 		struct vs_check check;
 
-		if (!there || there->peer != there || !qp->sends.accepted ||
+		if (!there || there->peer != there ||
+		    !(qp->sends.accepted || (qp->posts_unseen && there->received)) ||
 		    !vs_names(here, there) || there->until <= here->rtr.time ||
 		    here->until <= there->rtr.time)
 			continue;

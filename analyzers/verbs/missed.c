@@ -111,7 +111,9 @@ static bool may_release(const struct waiter *waiter, const struct vs_qp *qp)
 		if (send->signaled && is_watched(waiter, qp->send_cq))
 			return true;
 	return (!qp->connection && vs_open_connection(qp)) ||
-	       (is_watched(waiter, qp->recv_cq) && (receives->open.count || receives->is_partial));
+	       (qp->posts_unseen && is_watched(waiter, qp->send_cq)) ||
+	       (is_watched(waiter, qp->recv_cq) &&
+		(receives->open.count || vs_may_hold_more(receives)));
 }
 
 /* A peer that computes may yet send what the rank waits for. */
@@ -150,7 +152,7 @@ static bool examine_other_cq(const struct waiter *waiter, const struct vs_cq *cq
 		return false;
 	finding = begin(waiter, VS_WRONG_CQ, waiter->is_hopeless);
 	vs_cite_entry(finding, &entries, "it completes on the other CQ");
-	vs_cite(finding, &cq->created, "ibv_create_cq", "the other CQ");
+	vs_cite(finding, &cq->created, cq->made_by, "the other CQ");
 	VS_SAY(finding, "%s waits on a CQ %s, while another of its CQs holds %s of a %s",
 	       waiter->process->name,
 	       waiter->is_hopeless ? "on which nothing can complete" : "that stays empty",
@@ -168,7 +170,7 @@ static void examine_unsignaled(const struct waiter *waiter, const struct vs_qp *
 	struct vs_node *finding;
 
 	if (send->signaled || send->at.time < send->at.process->intact_since || !here ||
-	    !is_watched(waiter, qp->send_cq) || qp->state == IBV_QPS_ERR)
+	    qp->posts_unseen || !is_watched(waiter, qp->send_cq) || qp->state == IBV_QPS_ERR)
 		return;
 	/* A rank that sends unsignaled and then waits for the answer looks the same. */
 	if (!waiter->is_hopeless &&
@@ -208,7 +210,7 @@ static bool examine_discarded(const struct waiter *waiter, const struct vs_qp *q
 	const struct vs_cq *cq = of_sends ? qp->send_cq : qp->recv_cq;
 	struct vs_node *finding;
 
-	if (!gone->at.process ||
+	if (!gone->at.process || vs_is_out_of_view(cq) ||
 	    (of_sends ? gone->send : gone->at).time < gone->at.process->intact_since ||
 	    !vs_has_lasted(&gone->at) || has_posted_since(cq, gone->at.time, of_sends) ||
 	    !(of_sends ||

@@ -40,7 +40,7 @@ static void report(struct vs_graph *graph, const struct vs_process *process, con
 	vs_blame(finding, process);
 	if (cq->qps.len)
 		vs_blame_qp(finding, cq->qps.at[0]);
-	VS_CITE(finding, &cq->created, "ibv_create_cq", "cqe %u", cq->size);
+	VS_CITE(finding, &cq->created, cq->made_by, "cqe %u", cq->size);
 	vs_cite(finding, &cq->overfull, "ibv_post_send", "its completion is one too many");
 	vs_cite(finding, &cq->overrun, "async event", "IBV_EVENT_CQ_ERR");
 	vs_cite(finding, &cq->poll_failed, "ibv_poll_cq", "failed");
@@ -69,6 +69,8 @@ static bool shows_overrun(const struct vs_process *process, const struct vs_cq *
 {
 	uint64_t due = vs_unpolled(cq).count;
 
+	if (vs_is_out_of_view(cq) && cq->is_direct)
+		return false;
 	if (cq->poll_failed.process || fell_silent(cq))
 		return true;
 	/* A CQ that is not polled may well hold what is due, if its QPs have stayed up. */

@@ -4,17 +4,22 @@
 
 #include <sys/param.h>
 
-#define TIMEOUT_UNIT_NS 4096
-
 static const struct {
 	enum vs_kind kind;
-	const char *call, *deed;
+	const char *deed;
 } closings[] = {
-	[VS_DESTROYED] = { VS_PEER_DESTROYED, "ibv_destroy_qp", "destroyed" },
-	[VS_RESET] = { VS_PEER_RESET, "ibv_modify_qp", "reset" },
-	[VS_SET_TO_ERROR] = { VS_PEER_IN_ERROR, "ibv_modify_qp", "set the error state on" },
-	[VS_DISCONNECTED] = { VS_PEER_IN_ERROR, "rdma_disconnect", "disconnected" },
+	[VS_DESTROYED] = { VS_PEER_DESTROYED, "destroyed" },
+	[VS_RESET] = { VS_PEER_RESET, "reset" },
+	[VS_SET_TO_ERROR] = { VS_PEER_IN_ERROR, "set the error state on" },
+	[VS_DISCONNECTED] = { VS_PEER_IN_ERROR, "disconnected" },
 };
+
+static const char *closing_call(const struct vs_qp *qp, enum vs_closing how)
+{
+	if (how == VS_DISCONNECTED)
+		return "rdma_disconnect";
+	return how == VS_DESTROYED ? vs_call_via(VS_EV_destroy, qp->made_via) : vs_moved_by(qp);
+}
 
 /* Also one that went only after the first rank gave up, if the send was fresh by then. */
 static bool examine_death(const struct vs_check *check, const struct vs_process *peer)
@@ -75,7 +80,7 @@ static bool examine_closed(struct vs_check *check, const struct vs_qp *qp,
 		return false;
 	finding = begin(check, closings[how].kind, qp);
 	vs_may_be_clean_up(finding, closed, check->transfer->time);
-	VS_CITE(finding, closed, closings[how].call, "QP 0x%x", qp->qpn);
+	VS_CITE(finding, closed, closing_call(qp, how), "QP 0x%x", qp->qpn);
 	vs_explain(finding, check);
 	VS_SAY(finding, "%s %s QP 0x%x before a send of %s got through", closed->process->name,
 	       closings[how].deed, qp->qpn, check->sender->name);
@@ -130,10 +135,7 @@ static void report_not_ready(struct vs_check *check, const struct vs_qp *qp,
 	const struct vs_refusal *refusal = vs_refused_transition(qp);
 	const struct vs_connection *here = check->here;
 	int64_t delay = late ? late->rtr.time - check->send->at.time : 0;
-	/* How long the sender's device keeps trying; 0 for ever. */
-	int64_t span = here->timeout ? ((int64_t)TIMEOUT_UNIT_NS << (here->timeout & 31)) *
-					       ((here->retry_cnt & 7) + 1)
-				     : 0;
+	int64_t span = vs_retry_span(here);
 	struct vs_pool *pool = check->pool;
 	struct vs_node *finding;
 

@@ -21,7 +21,8 @@ static bool is_missed(const struct vs_process *process, const struct vs_port *po
 {
 	if (port->back != VS_NEVER ||
 	    !(vs_is_held(process) || (vs_has_died(process) && process->ending.said.process)) ||
-	    (process->runtime.init.process && !vs_verbs(process)->posts))
+	    (process->runtime.init.process && !vs_verbs(process)->posts &&
+	     !vs_verbs(process)->has_sent_directly))
 		return false;
 	VS_EACH_QP(qp, process)
 		if (vs_port_of(qp) == port && qp->destroyed > port->down.time)

@@ -18,7 +18,8 @@ static bool find_starved(struct vs_check *check)
 	if (transfer->symptom == VS_NOT_READY)
 		return true;
 	if ((check->here->failed.at.process && transfer->symptom != VS_TIMED_OUT) ||
-	    check->sender->lost || to->rtr.process->lost || vs_receive_queue(to->qp)->is_partial ||
+	    check->sender->lost || to->rtr.process->lost ||
+	    vs_may_hold_more(vs_receive_queue(to->qp)) ||
 	    vs_is_before(&to->closed, transfer->send->at.time))
 		return false;
 	while (vs_next_delivery(to, &next) && next.receive &&
@@ -97,7 +98,9 @@ static struct vs_node *report(struct vs_check *check, const struct vs_connection
 				  to->rtr.process, check->transfer->time);
 	vs_excuse(finding, to->rtr.process);
 	vs_blame_qp(finding, qp);
-	if (!queue->latest.at.process)
+	if (queue->is_direct)
+		vs_cite_rtr(finding, to, NULL);
+	else if (!queue->latest.at.process)
 		vs_cite_rtr(finding, to, "with no receive posted");
 	else if (queue->latest.at.time > message->at.time)
 		vs_cite(finding, &queue->latest.at, VS_POST_RECV_OF(qp),
@@ -106,17 +109,20 @@ static struct vs_node *report(struct vs_check *check, const struct vs_connection
 		VS_CITE(finding, &queue->latest.at, VS_POST_RECV_OF(qp), "the last of its %s",
 			posted);
 	vs_explain(finding, check);
-	VS_SAY(finding, "%s had no receive %s for a message from %s; it posted %s in all",
-	       VS_END_NAME(finding, to), qp->srq ? "in its SRQ" : "posted",
-	       (to->peer ? check->sender : message->at.process)->name, posted);
+	VS_SAY(finding, "%s had no receive %s for a message from %s", VS_END_NAME(finding, to),
+	       qp->srq ? "in its SRQ" : "posted",
+	       (to->peer ? check->sender : message->at.process)->name);
+	if (!queue->is_direct)
+		VS_SAY_MORE(finding, "; it posted %s in all", posted);
 	if (qp->srq)
 		VS_SAY_MORE(finding, ", for %s", VS_COUNTED(finding, qp->srq->qps.len, "QP"));
 	else if (message->ordinal && to->peer)
 		VS_SAY_MORE(finding, ", and this is message %u", message->ordinal);
 	finding->ruled_out = "a wrong QP number or address; a QP that was gone or not ready";
-	finding->advice = queue->accepted ? "post a new receive for each that completes, and let "
-					    "senders send no more than there are receives"
-					  : "post receives before the peer may send";
+	finding->advice = queue->accepted || queue->is_direct
+				  ? "post a new receive for each that completes, and let "
+				    "senders send no more than there are receives"
+				  : "post receives before the peer may send";
 	return finding;
 }
 

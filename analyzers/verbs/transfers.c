@@ -105,27 +105,38 @@ bool vs_next_check(struct vs_check *check)
 	return false;
 }
 
+void vs_cite_request(struct vs_node *finding, const struct vs_wqe *request, const char *call,
+		     const char *text)
+{
+	struct vs_mark at = request->at;
+
+	at.time = request->is_found ? request->found : at.time;
+	vs_cite(finding, &at, request->is_found ? VS_SEND_RING : call, text);
+}
+
 void vs_cite_send(struct vs_node *finding, const struct vs_qp *qp, const struct vs_wqe *send)
 {
-	vs_cite(finding, &send->at, "ibv_post_send", vs_send_text(finding->pool, qp, send));
+	vs_cite_request(finding, send, "ibv_post_send", vs_send_text(finding->pool, qp, send));
 }
 
 void vs_cite_rtr(struct vs_node *finding, const struct vs_connection *end, const char *detail)
 {
-	VS_CITE(finding, &end->rtr, "ibv_modify_qp", "QP 0x%x -> RTR%s%s", end->qp->qpn,
-		detail ? ", " : "", detail ?: "");
+	VS_CITE(finding, &end->rtr, vs_call_via(VS_EV_qp_modify, end->via), "QP 0x%x -> RTR%s%s",
+		end->qp->qpn, detail ? ", " : "", detail ?: "");
 }
 
 void vs_cite_state(struct vs_node *finding, const struct vs_qp *qp, const char *text)
 {
 	vs_cite(finding, qp->state_set.process ? &qp->state_set : &qp->created,
-		qp->state_set.process ? "ibv_modify_qp" : "ibv_create_qp", text);
+		qp->state_set.process ? vs_moved_by(qp) : vs_made_by(qp), text);
 }
 
 void vs_cite_errors(struct vs_node *finding, const struct vs_connection *end)
 {
 	const struct vs_failure *failed = &end->failed;
-	const char *syndrome = vs_syndrome_text(finding->pool, end->qp->device, failed->vendor_err);
+	const char *syndrome =
+		vs_join(finding->pool, failed->syndrome, ", ",
+			vs_syndrome_text(finding->pool, end->qp->device, failed->vendor_err));
 
 	if (failed->at.process)
 		VS_CITE(finding, &failed->at, "completion", "%s on QP 0x%x%s%s",
@@ -279,6 +290,14 @@ bool vs_hides_error(const struct vs_connection *end)
 	       !vs_verbs(end->rtr.process)->first_error.at.process;
 }
 
+/* A runtime that waits polls all its CQs, also those whose polls are not seen. */
+static bool is_polled_by_runtime(const struct vs_cq *cq, int64_t time)
+{
+	if (cq->is_direct && vs_is_out_of_view(cq))
+		return cq->created.is_nested;
+	return vs_polling_at(&cq->polling, time) && cq->polling.at.is_nested;
+}
+
 bool vs_waits_on(const struct vs_process *process, const struct vs_cq *cq)
 {
 	const struct vs_rank *rank = vs_rank_of(process);
@@ -287,8 +306,7 @@ bool vs_waits_on(const struct vs_process *process, const struct vs_cq *cq)
 		return false;
 	VS_EACH(wait, rank->waits.all)
 		if (vs_watches(wait, cq) ||
-		    (wait->at.in_call && vs_polling_at(&cq->polling, rank->until) &&
-		     cq->polling.at.is_nested))
+		    (wait->at.in_call && is_polled_by_runtime(cq, rank->until)))
 			return true;
 	return false;
 }

@@ -58,6 +58,9 @@ struct vs_node *vs_error_node(struct vs_graph *graph, const struct vs_process *p
 
 /* "QP 0x12 of rank 3". */
 #define VS_END_NAME(node, connection) vs_qp_name((node)->pool, (connection)->qp)
+/* Its post by `call`, or where it was found. */
+void vs_cite_request(struct vs_node *finding, const struct vs_wqe *request, const char *call,
+		     const char *text);
 void vs_cite_send(struct vs_node *finding, const struct vs_qp *qp, const struct vs_wqe *send);
 /* `detail` may be NULL. */
 void vs_cite_rtr(struct vs_node *finding, const struct vs_connection *end, const char *detail);

@@ -4,6 +4,7 @@
  */
 #include "interpose/exports/names.h"
 #include "interpose/libc.h"
+#include "interpose/mlx5/real.h"
 #include "interpose/process.h"
 #include "interpose/resolve.h"
 
@@ -58,14 +59,6 @@ static bool is_out_of_scope(void *handle, const char *name, const char *version,
 	       !look_up(RTLD_NEXT, name, version);
 }
 
-VS_EXPORT void *vs_dormant_dlsym(void *restrict handle, const char *restrict name)
-{
-	if (is_out_of_scope(handle, name, NULL, VS_CALLER))
-		return NULL;
-	return NEXT(dlsym)(handle, name);
-}
-VS_DORMANT(vs_dormant_dlsym, dlsym);
-
 static void *hook_or_real(void *handle, const char *name, const char *version)
 {
 	void *real = VS_LIBC(dlvsym)(handle, name, version), *self, *hook;
@@ -79,14 +72,43 @@ static void *hook_or_real(void *handle, const char *name, const char *version)
 	return vs_is_own(hook) && vs_find_next(name, version) == real ? hook : real;
 }
 
+/* NCCL and others look their verbs up in a handle, where no preload is searched. */
+static bool passes_us_by(const void *handle)
+{
+	return handle != RTLD_NEXT && handle != RTLD_DEFAULT && vs_state != VS_OFF;
+}
+
+/* NULL unless the default version of a function of libmlx5 is the one that we hook. */
+static void *find_mlx5_hook(void *handle, const char *name)
+{
+	const char *version = vs_mlx5_version_of(name);
+	void *real = version ? look_up(handle, name, version) : NULL;
+
+	return real && real == look_up(handle, name, NULL) ? hook_or_real(handle, name, version)
+							   : NULL;
+}
+
+VS_EXPORT void *vs_dormant_dlsym(void *restrict handle, const char *restrict name)
+{
+	void *hook;
+
+	if (is_out_of_scope(handle, name, NULL, VS_CALLER))
+		return NULL;
+	/* Our own look-ups are for the real function. */
+	hook = passes_us_by(handle) && !vs_is_own(VS_CALLER) ? find_mlx5_hook(handle, name) : NULL;
+	if (hook)
+		return hook;
+	return NEXT(dlsym)(handle, name);
+}
+VS_DORMANT(vs_dormant_dlsym, dlsym);
+
 VS_EXPORT void *dlvsym(void *restrict handle, const char *restrict name,
 		       const char *restrict version)
 {
 	if (is_out_of_scope(handle, name, version, VS_CALLER))
 		return NULL;
-	/* NCCL and others look their verbs up in a handle, where no preload is searched. */
-	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && vs_state != VS_OFF &&
-	    (!strncmp(name, "ibv_", 4) || !strncmp(name, "rdma_", 5)))
+	if (passes_us_by(handle) &&
+	    (!strncmp(name, "ibv_", 4) || !strncmp(name, "rdma_", 5) || vs_mlx5_version_of(name)))
 		return hook_or_real(handle, name, version);
 	return VS_LIBC(dlvsym)(handle, name, version);
 }

@@ -146,6 +146,29 @@ static inline uint16_t vs_mtu_bytes(enum ibv_mtu mtu)
 	return mtu >= IBV_MTU_256 && mtu <= IBV_MTU_4096 ? 128 << mtu : 0;
 }
 
+/*
+ * For a vendor's own calls that do what a verb does. Each takes what the real call returned, and
+ * enters and leaves by itself.
+ */
+struct ibv_context *vs_opened(struct ibv_context *context, const struct ibv_device *device,
+			      enum vs_interface via, const void *caller);
+struct ibv_mr *vs_registered(struct ibv_mr *mr, struct ibv_pd *pd, struct vs_ev_mr_reg *event,
+			     const void *caller);
+/* The requests are described before the call, which writes to its attributes. */
+struct vs_ev_cq_create vs_describe_cq_request(const struct ibv_cq_init_attr_ex *attr);
+struct ibv_cq_ex *vs_created_cq(struct ibv_cq_ex *cq, struct ibv_context *context,
+				struct vs_ev_cq_create *event, const void *caller);
+struct vs_ev_qp_create vs_describe_qp_request(const struct ibv_qp_init_attr_ex *attr);
+struct ibv_qp *vs_created_qp(struct ibv_qp *qp, struct ibv_context *context, struct ibv_pd *pd,
+			     struct vs_ev_qp_create *event, const struct ibv_qp_init_attr *attr,
+			     const void *caller);
+
+/* `*own_port` is the QP's, and follows the change. */
+void vs_emit_modify(const struct vs_object *qp, uint8_t *own_port, const struct ibv_qp_attr *attr,
+		    int mask, enum vs_interface via, int error, const void *caller);
+/* Leaves no sign of the query in the QP. False if it failed. */
+bool vs_query_qp(struct ibv_qp *qp, int mask, struct ibv_qp_attr *attr);
+
 /* Records the state of a context's ports. */
 void vs_report_ports(const struct ibv_context *context);
 

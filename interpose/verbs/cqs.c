@@ -81,29 +81,41 @@ VS_EXPORT struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, voi
 	return cq;
 }
 
-static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr)
+struct vs_ev_cq_create vs_describe_cq_request(const struct ibv_cq_init_attr_ex *attr)
 {
-	struct vs_ev_cq_create event = {
+	return (struct vs_ev_cq_create){
 		.asked_cqe = (int32_t)attr->cqe,
 		.comp_vector = attr->comp_vector,
 		.extended = true,
 		.wc_flags = attr->wc_flags,
 		.flags = attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS ? attr->flags : 0,
 	};
-	struct ibv_cq_ex *cq = vs_provider_of(context)->create_cq_ex(context, attr);
+}
+
+struct ibv_cq_ex *vs_created_cq(struct ibv_cq_ex *cq, struct ibv_context *context,
+				struct vs_ev_cq_create *event, const void *caller)
+{
 	struct vs_cq *record;
 
-	if (!vs_enter())
+	if (vs_wrapping || !vs_enter())
 		return cq;
-	event.error = vs_object_error(cq);
+	event->error = vs_object_error(cq);
 	record = vs_object_add(VS_CQ, cq, context);
-	emit_cq(&event, record, context, VS_CALLER);
+	emit_cq(event, record, context, caller);
 	if (record) {
-		record->wc_flags = event.wc_flags;
+		record->wc_flags = event->wc_flags;
 		vs_patch_extended_cq(cq, record);
 	}
 	vs_leave();
 	return cq;
+}
+
+static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr)
+{
+	struct vs_ev_cq_create event = vs_describe_cq_request(attr);
+
+	return vs_created_cq(vs_provider_of(context)->create_cq_ex(context, attr), context, &event,
+			     VS_CALLER);
 }
 
 VS_EXPORT int ibv_resize_cq(struct ibv_cq *cq, int cqe)

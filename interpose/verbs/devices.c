@@ -135,6 +135,9 @@ static void patch(struct ibv_context *context, struct vs_context *record)
 	vs_patch_posts(context, record);
 }
 
+/* Of the call that is opening a device. */
+static VS_THREAD_LOCAL enum vs_interface opening_via;
+
 void vs_adopt_context(void *data, const void *caller)
 {
 	struct vs_context *record = data;
@@ -153,7 +156,8 @@ void vs_adopt_context(void *data, const void *caller)
 		.max_mr = attr.max_mr, .max_mr_size = attr.max_mr_size, .max_pd = attr.max_pd,
 		.max_srq = attr.max_srq, .max_srq_wr = attr.max_srq_wr,
 		.max_srq_sge = attr.max_srq_sge, .max_qp_rd_atom = attr.max_qp_rd_atom,
-		.max_qp_init_rd_atom = attr.max_qp_init_rd_atom, .site = vs_stack(caller));
+		.max_qp_init_rd_atom = attr.max_qp_init_rd_atom, .via = opening_via,
+		.site = vs_stack(caller));
 	emit_ports_and_gids(record);
 	/* Once only: another tool may have put its own hooks on top of ours since. */
 	if (!record->object.context)
@@ -161,31 +165,33 @@ void vs_adopt_context(void *data, const void *caller)
 	record->object.context = context;
 }
 
-static struct ibv_context *opened(struct ibv_context *context, const struct ibv_device *device,
-				  const void *caller)
+struct ibv_context *vs_opened(struct ibv_context *context, const struct ibv_device *device,
+			      enum vs_interface via, const void *caller)
 {
-	if (!vs_enter())
+	if (vs_wrapping || !vs_enter())
 		return context;
 	/* A record may be left of a context that was closed unseen, or is just being closed. */
 	if (context && !vs_is_own((const void *)context->ops.poll_cq))
 		vs_change_end(vs_change_begin(vs_object_find(VS_CONTEXT, context)), true);
+	opening_via = via;
 	if (context)
 		vs_object_get(VS_CONTEXT, context, caller);
 	else
-		VS_EMIT(device_open, .device = device ? device->name : NULL,
+		VS_EMIT(device_open, .device = device ? device->name : NULL, .via = via,
 			.error = vs_object_error(NULL), .site = vs_stack(caller));
+	opening_via = VS_VIA_VERBS;
 	vs_leave();
 	return context;
 }
 
 VS_EXPORT struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
-	return opened(VS_REAL(ibv_open_device)(device), device, VS_CALLER);
+	return vs_opened(VS_REAL(ibv_open_device)(device), device, VS_VIA_VERBS, VS_CALLER);
 }
 
 VS_EXPORT struct ibv_context *ibv_import_device(int cmd_fd)
 {
-	return opened(VS_REAL(ibv_import_device)(cmd_fd), NULL, VS_CALLER);
+	return vs_opened(VS_REAL(ibv_import_device)(cmd_fd), NULL, VS_VIA_VERBS, VS_CALLER);
 }
 
 VS_EXPORT int ibv_close_device(struct ibv_context *context)

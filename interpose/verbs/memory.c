@@ -110,8 +110,8 @@ static void emit_region(struct vs_ev_mr_reg *event, struct vs_mr *record, const 
 		remember(record, event);
 }
 
-static struct ibv_mr *registered(struct ibv_mr *mr, struct ibv_pd *pd, struct vs_ev_mr_reg *event,
-				 const void *caller)
+struct ibv_mr *vs_registered(struct ibv_mr *mr, struct ibv_pd *pd, struct vs_ev_mr_reg *event,
+			     const void *caller)
 {
 	if (vs_wrapping || !vs_enter())
 		return mr;
@@ -135,7 +135,7 @@ VS_EXPORT struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *addr, size_t length
 {
 	struct ibv_mr *mr = VS_WRAPPING(VS_REAL(ibv_reg_mr)(pd, addr, length, access));
 
-	return registered(mr, pd, REGION(REG_MR, addr, length, addr, access), VS_CALLER);
+	return vs_registered(mr, pd, REGION(REG_MR, addr, length, addr, access), VS_CALLER);
 }
 
 VS_EXPORT struct ibv_mr *ibv_reg_mr_iova(struct ibv_pd *pd, void *addr, size_t length,
@@ -143,7 +143,7 @@ VS_EXPORT struct ibv_mr *ibv_reg_mr_iova(struct ibv_pd *pd, void *addr, size_t l
 {
 	struct ibv_mr *mr = VS_WRAPPING(VS_REAL(ibv_reg_mr_iova)(pd, addr, length, iova, access));
 
-	return registered(mr, pd, REGION(REG_MR, addr, length, iova, access), VS_CALLER);
+	return vs_registered(mr, pd, REGION(REG_MR, addr, length, iova, access), VS_CALLER);
 }
 
 VS_EXPORT struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length,
@@ -151,7 +151,7 @@ VS_EXPORT struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t 
 {
 	struct ibv_mr *mr = VS_WRAPPING(VS_REAL(ibv_reg_mr_iova2)(pd, addr, length, iova, access));
 
-	return registered(mr, pd, REGION(REG_MR, addr, length, iova, access), VS_CALLER);
+	return vs_registered(mr, pd, REGION(REG_MR, addr, length, iova, access), VS_CALLER);
 }
 
 VS_EXPORT struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
@@ -159,7 +159,8 @@ VS_EXPORT struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, s
 {
 	struct ibv_mr *mr = VS_REAL(ibv_reg_dmabuf_mr)(pd, offset, length, iova, fd, access);
 
-	return registered(mr, pd, REGION(REG_DMABUF_MR, offset, length, iova, access), VS_CALLER);
+	return vs_registered(mr, pd, REGION(REG_DMABUF_MR, offset, length, iova, access),
+			     VS_CALLER);
 }
 
 /* How struct ibv_mr_init_attr begins, in every library that has it. */
@@ -195,7 +196,7 @@ VS_EXPORT struct ibv_mr *ibv_reg_mr_ex(struct ibv_pd *pd, struct ibv_mr_init_att
 	struct vs_ev_mr_reg event = describe_region(mr_init_attr);
 	struct ibv_mr *mr = VS_WRAPPING(VS_REAL(ibv_reg_mr_ex)(pd, mr_init_attr));
 
-	return registered(mr, pd, &event, VS_CALLER);
+	return vs_registered(mr, pd, &event, VS_CALLER);
 }
 
 VS_EXPORT struct ibv_mr *ibv_reg_buf_mr(struct ibv_pd *pd, struct ibv_buf *buf, void *addr,
@@ -203,19 +204,19 @@ VS_EXPORT struct ibv_mr *ibv_reg_buf_mr(struct ibv_pd *pd, struct ibv_buf *buf, 
 {
 	struct ibv_mr *mr = VS_WRAPPING(VS_REAL(ibv_reg_buf_mr)(pd, buf, addr, length, access));
 
-	return registered(mr, pd, REGION(REG_MR, addr, length, addr, access), VS_CALLER);
+	return vs_registered(mr, pd, REGION(REG_MR, addr, length, addr, access), VS_CALLER);
 }
 
 VS_EXPORT struct ibv_mr *ibv_import_mr(struct ibv_pd *pd, uint32_t mr_handle)
 {
-	return registered(VS_REAL(ibv_import_mr)(pd, mr_handle), pd, REGION(IMPORT_MR, 0, 0, 0, 0),
-			  VS_CALLER);
+	return vs_registered(VS_REAL(ibv_import_mr)(pd, mr_handle), pd,
+			     REGION(IMPORT_MR, 0, 0, 0, 0), VS_CALLER);
 }
 
 static struct ibv_mr *alloc_null_mr(struct ibv_pd *pd)
 {
-	return registered(vs_provider_of(pd->context)->alloc_null_mr(pd), pd,
-			  REGION(ALLOC_NULL_MR, 0, 0, 0, 0), VS_CALLER);
+	return vs_registered(vs_provider_of(pd->context)->alloc_null_mr(pd), pd,
+			     REGION(ALLOC_NULL_MR, 0, 0, 0, 0), VS_CALLER);
 }
 
 static struct ibv_mr *reg_dm_mr(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset,
@@ -223,7 +224,7 @@ static struct ibv_mr *reg_dm_mr(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t o
 {
 	struct ibv_mr *mr = vs_provider_of(pd->context)->reg_dm_mr(pd, dm, offset, length, access);
 
-	return registered(mr, pd, REGION(REG_DM_MR, offset, length, 0, access), VS_CALLER);
+	return vs_registered(mr, pd, REGION(REG_DM_MR, offset, length, 0, access), VS_CALLER);
 }
 
 /* The event describes the whole region as it now is, or would have been. */

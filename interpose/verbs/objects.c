@@ -44,6 +44,7 @@ static void forget(struct vs_object *object)
 {
 	if (kinds[object->kind].release)
 		kinds[object->kind].release(object);
+	vs_release_mlx5(object);
 	object->handle = NULL;
 	object->id = 0;
 }
@@ -143,7 +144,7 @@ void vs_change_end(struct vs_claim claim, bool destroyed)
 	vs_objects_release(held);
 }
 
-static bool is_at_rest(const struct vs_object *object)
+bool vs_is_at_rest(const struct vs_object *object)
 {
 	const struct vs_object *context = vs_object_find(VS_CONTEXT, object->context);
 
@@ -160,7 +161,7 @@ void vs_objects_visit(enum vs_kind kind, void (*visit)(void *record))
 			if (object->kind != kind)
 				continue;
 			held = vs_objects_hold();
-			if (is_at_rest(object))
+			if (vs_is_at_rest(object))
 				visit(object);
 			vs_objects_release(held);
 		}
@@ -173,6 +174,7 @@ void vs_objects_disown(void)
 		for (struct vs_object *object = vs_objects[i]; object; object = object->next) {
 			object->described = false;
 			object->changing = 0;
+			vs_release_mlx5(object);
 			if (object->handle && object->kind == VS_MR)
 				forget(object);
 		}

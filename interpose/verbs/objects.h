@@ -26,6 +26,8 @@ enum vs_kind {
 	VS_AH,
 	VS_CM_CHANNEL,
 	VS_CM_ID,
+	VS_DEVX, /* a QP, CQ, shared receive queue, key or DCT */
+	VS_UMEM,
 	VS_KINDS
 };
 
@@ -37,6 +39,7 @@ struct vs_object {
 	uint32_t id;
 	atomic_bool described; /* in this process's trace, which a fork's child starts anew */
 	int changing;	       /* calls under way that the agent must keep out of */
+	struct vs_mlx5 *_Atomic mlx5; /* what libmlx5 has told of it, or NULL */
 };
 
 /* Members named `real` hold the provider's functions, where hooks have taken their places. */
@@ -162,7 +165,9 @@ void vs_change_end(struct vs_claim claim, bool destroyed);
 int vs_objects_hold(void);
 void vs_objects_release(int held);
 
-/* Visits the described objects of a kind that no call is changing, each under the lock. */
+/* Whether it is described, and no call is changing it or its context. Under the lock. */
+bool vs_is_at_rest(const struct vs_object *object);
+/* Visits such objects of a kind, each under the lock. */
 void vs_objects_visit(enum vs_kind kind, void (*visit)(void *record));
 
 /* Emit the events of an adopted object, under the lock. */
@@ -176,6 +181,7 @@ void vs_adopt_qp(void *record, const void *caller);
 /* Let go of what a record owns, under the lock. */
 void vs_release_mr(void *record);
 void vs_release_qp(void *record);
+void vs_release_mlx5(struct vs_object *object);
 
 /* In the child of a fork: the hooks stay in place, but the trace knows no object. */
 void vs_objects_disown(void);

@@ -1,4 +1,5 @@
 /* The life of queue pairs: creation, transitions, queries and multicast. */
+#include "interpose/mlx5/readings.h"
 #include "interpose/verbs/builders.h"
 #include "interpose/verbs/calls.h"
 
@@ -62,6 +63,13 @@ static int query_unnoticed(struct ibv_qp *qp, int mask, struct ibv_qp_attr *attr
 	return result;
 }
 
+bool vs_query_qp(struct ibv_qp *qp, int mask, struct ibv_qp_attr *attr)
+{
+	struct ibv_qp_init_attr init;
+
+	return !query_unnoticed(qp, mask, attr, &init);
+}
+
 void vs_adopt_qp(void *data, const void *caller)
 {
 	struct vs_qp *record = data;
@@ -80,13 +88,13 @@ void vs_adopt_qp(void *data, const void *caller)
 	vs_expect_builders(record);
 }
 
-static struct ibv_qp *created(struct ibv_qp *qp, struct ibv_context *context, struct ibv_pd *pd,
-			      struct vs_ev_qp_create *event, const struct ibv_qp_init_attr *attr,
-			      const void *caller)
+struct ibv_qp *vs_created_qp(struct ibv_qp *qp, struct ibv_context *context, struct ibv_pd *pd,
+			     struct vs_ev_qp_create *event, const struct ibv_qp_init_attr *attr,
+			     const void *caller)
 {
 	struct vs_qp *record;
 
-	if (!vs_enter())
+	if (vs_wrapping || !vs_enter())
 		return qp;
 	record = vs_object_add(VS_QP, qp, context);
 	if (record)
@@ -113,29 +121,35 @@ VS_EXPORT struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_att
 {
 	struct vs_ev_qp_create event = describe_request(qp_init_attr);
 
-	return created(VS_REAL(ibv_create_qp)(pd, qp_init_attr), pd->context, pd, &event,
-		       qp_init_attr, VS_CALLER);
+	return vs_created_qp(VS_REAL(ibv_create_qp)(pd, qp_init_attr), pd->context, pd, &event,
+			     qp_init_attr, VS_CALLER);
 }
 
-static struct ibv_qp *create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
+struct vs_ev_qp_create vs_describe_qp_request(const struct ibv_qp_init_attr_ex *attr)
 {
 	/* The extended struct begins with the plain one, as the library itself assumes. */
-	const struct ibv_qp_init_attr *plain = (const void *)attr;
-	struct vs_ev_qp_create event = describe_request(plain);
+	struct vs_ev_qp_create event = describe_request((const void *)attr);
 
 	if (attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS)
 		event.create_flags = attr->create_flags;
 	if (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
 		event.send_ops = attr->send_ops_flags;
-	return created(vs_provider_of(context)->create_qp_ex(context, attr), context, attr->pd,
-		       &event, plain, VS_CALLER);
+	return event;
+}
+
+static struct ibv_qp *create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
+{
+	struct vs_ev_qp_create event = vs_describe_qp_request(attr);
+
+	return vs_created_qp(vs_provider_of(context)->create_qp_ex(context, attr), context,
+			     attr->pd, &event, (const void *)attr, VS_CALLER);
 }
 
 static struct ibv_qp *open_qp(struct ibv_context *context, struct ibv_qp_open_attr *attr)
 {
-	return created(vs_provider_of(context)->open_qp(context, attr), context, NULL,
-		       &(struct vs_ev_qp_create){ .type = attr->qp_type },
-		       &(struct ibv_qp_init_attr){ 0 }, VS_CALLER);
+	return vs_created_qp(vs_provider_of(context)->open_qp(context, attr), context, NULL,
+			     &(struct vs_ev_qp_create){ .type = attr->qp_type },
+			     &(struct ibv_qp_init_attr){ 0 }, VS_CALLER);
 }
 
 /* A vendor's QP must be adopted before its builders are used. */
@@ -163,21 +177,21 @@ static uint32_t look_up_pkey(struct ibv_context *context, uint8_t port, uint16_t
 
 #define IF(flag, field) (mask & IBV_QP_##flag ? attr->field : 0)
 
-static void emit_modify(struct vs_qp *record, const struct ibv_qp_attr *attr, int mask, int error,
-			const void *caller)
+void vs_emit_modify(const struct vs_object *qp, uint8_t *own_port, const struct ibv_qp_attr *attr,
+		    int mask, enum vs_interface via, int error, const void *caller)
 {
 	static const struct ibv_ah_attr none;
-	struct ibv_context *context = ((struct ibv_qp *)record->object.handle)->context;
+	struct ibv_context *context = (struct ibv_context *)qp->context;
 	const struct ibv_ah_attr *address = mask & IBV_QP_AV ? &attr->ah_attr : &none;
 	const struct ibv_ah_attr *other = mask & IBV_QP_ALT_PATH ? &attr->alt_ah_attr : &none;
-	uint8_t port = IF(PORT, port_num) ?: record->port;
+	uint8_t port = IF(PORT, port_num) ?: *own_port;
 	struct vs_gid_texts gids, other_gids;
 
 	vs_name_gids(context, address, port, &gids);
 	vs_name_gids(context, other, port, &other_gids);
-	VS_EMIT(qp_modify, .qp = vs_id(record), .mask = (uint32_t)mask,
-		.state = IF(STATE, qp_state), .cur_state = IF(CUR_STATE, cur_qp_state),
-		.port = IF(PORT, port_num), .pkey_index = IF(PKEY_INDEX, pkey_index),
+	VS_EMIT(qp_modify, .qp = qp->id, .mask = (uint32_t)mask, .state = IF(STATE, qp_state),
+		.cur_state = IF(CUR_STATE, cur_qp_state), .port = IF(PORT, port_num),
+		.pkey_index = IF(PKEY_INDEX, pkey_index),
 		.pkey = mask & IBV_QP_PKEY_INDEX ? look_up_pkey(context, port, attr->pkey_index)
 						 : 0,
 		.qkey = IF(QKEY, qkey), .access = IF(ACCESS_FLAGS, qp_access_flags),
@@ -194,10 +208,10 @@ static void emit_modify(struct vs_qp *record, const struct ibv_qp_attr *attr, in
 		.path_mig_state = IF(PATH_MIG_STATE, path_mig_state),
 		.sqd_notify = IF(EN_SQD_ASYNC_NOTIFY, en_sqd_async_notify),
 		.max_send_wr = IF(CAP, cap.max_send_wr), .max_recv_wr = IF(CAP, cap.max_recv_wr),
-		.rate_limit = IF(RATE_LIMIT, rate_limit), .error = error, .site = vs_stack(caller));
+		.rate_limit = IF(RATE_LIMIT, rate_limit), .via = via, .error = error,
+		.site = vs_stack(caller));
 	if (!error)
-		record->port = port;
-	record->modified = true;
+		*own_port = port;
 }
 
 static struct vs_claim claim_qp(struct ibv_qp *qp, const void *caller)
@@ -213,13 +227,20 @@ static struct vs_claim claim_qp(struct ibv_qp *qp, const void *caller)
 
 VS_EXPORT int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
-	struct vs_claim claim = claim_qp(qp, VS_CALLER);
-	int result = VS_REAL(ibv_modify_qp)(qp, attr, attr_mask);
+	struct vs_claim claim;
+	int result;
 
+	if (attr_mask & IBV_QP_STATE)
+		vs_mlx5_before_state(VS_QP, qp, attr->qp_state);
+	claim = claim_qp(qp, VS_CALLER);
+	result = VS_REAL(ibv_modify_qp)(qp, attr, attr_mask);
 	if (claim.object && vs_enter()) {
-		emit_modify((struct vs_qp *)claim.object, attr, attr_mask, vs_code_error(result),
-			    VS_CALLER);
-		vs_repatch_builders((struct vs_qp *)claim.object);
+		struct vs_qp *record = (struct vs_qp *)claim.object;
+
+		vs_emit_modify(claim.object, &record->port, attr, attr_mask, VS_VIA_VERBS,
+			       vs_code_error(result), VS_CALLER);
+		record->modified = true;
+		vs_repatch_builders(record);
 		vs_change_end(claim, false);
 		vs_leave();
 	}
@@ -245,12 +266,11 @@ void vs_capture_qp(void *data)
 {
 	struct vs_qp *record = data;
 	struct ibv_qp *qp = record->object.handle;
-	struct ibv_qp_init_attr init;
 	struct ibv_qp_attr attr;
 
 	/* Whoever modifies a QP past our hooks may also have destroyed it past them. */
 	if (record->modified && qp->context == record->object.context &&
-	    qp->qp_num == record->qpn && !query_unnoticed(qp, IBV_QP_STATE, &attr, &init))
+	    qp->qp_num == record->qpn && vs_query_qp(qp, IBV_QP_STATE, &attr))
 		VS_EMIT(qp_state, .qp = vs_id(record), .state = attr.qp_state);
 }
 
@@ -280,6 +300,7 @@ VS_EXPORT int ibv_detach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint
 
 VS_EXPORT int ibv_destroy_qp(struct ibv_qp *qp)
 {
+	vs_mlx5_before_state(VS_QP, qp, IBV_QPS_RESET);
 	return vs_destroy(VS_VERB_DESTROY_QP, VS_QP, qp, VS_REAL(ibv_destroy_qp), VS_CALLER);
 }
 

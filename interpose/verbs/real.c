@@ -1,37 +1,31 @@
 #include "interpose/verbs/real.h"
 
-#include "interpose/resolve.h"
-
 #include <errno.h>
 
-static void *no_object(void)
+void *vs_no_object(void)
 {
 	errno = EOPNOTSUPP;
 	return NULL;
 }
 
-static int no_code(void)
+int vs_no_code(void)
 {
 	errno = EOPNOTSUPP;
 	return EOPNOTSUPP;
 }
 
-static ssize_t no_count(void)
+ssize_t vs_no_count(void)
 {
 	return -EOPNOTSUPP;
 }
 
-#define ROW(function, node, result) \
-	{ { .name = #function, .version = "IBVERBS_" node }, (void *)no_##result },
+#define ROW(function, node, result) VS_REAL_ROW(function, "IBVERBS_" node, result),
 
-static struct row {
-	struct vs_symbol symbol;
-	void *stand_in;
-} rows[] = { VS_VERBS_QUERIES(ROW) VS_VERBS_CALLS(ROW) };
+static struct vs_real_row rows[] = { VS_VERBS_QUERIES(ROW) VS_VERBS_CALLS(ROW) };
 
 void *vs_real_verb(enum vs_real_verb verb)
 {
-	return vs_resolve(&rows[verb].symbol) ?: rows[verb].stand_in;
+	return vs_real_of(&rows[verb]);
 }
 
 void vs_find_queries(void)

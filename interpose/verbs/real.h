@@ -2,6 +2,8 @@
 #ifndef VS_INTERPOSE_VERBS_REAL_H
 #define VS_INTERPOSE_VERBS_REAL_H
 
+#include "interpose/resolve.h"
+
 #include <infiniband/verbs.h>
 
 /* We mean the functions, not the macros that shadow them. */
@@ -54,6 +56,25 @@ enum vs_real_verb {
 #undef VS_NUMBER
 };
 /* clang-format on */
+
+/* A row of such a list, with a function that stands in if the library lacks that one. */
+struct vs_real_row {
+	struct vs_symbol symbol;
+	void *stand_in;
+};
+
+#define VS_REAL_ROW(function, node, result) \
+	{ \
+		{ .name = #function, .version = (node) }, (void *)vs_no_##result \
+	}
+void *vs_no_object(void);
+int vs_no_code(void);
+ssize_t vs_no_count(void);
+
+static inline void *vs_real_of(struct vs_real_row *row)
+{
+	return vs_resolve(&row->symbol) ?: row->stand_in;
+}
 
 /* For a function that the library lacks, one that fails with EOPNOTSUPP. */
 void *vs_real_verb(enum vs_real_verb verb);

@@ -4,6 +4,7 @@
 #include "tracepoints/copying.h"
 #include "tracepoints/schema.h"
 
+#include <infiniband/mlx5dv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -123,6 +124,12 @@ static struct subject subject_of(const struct vs_entry *entry)
 		IS(srq_modify, CHANGES, srq);
 		IS(qp_modify, CHANGES, qp);
 		IS(qp_state, CHANGES, qp);
+		IS(mlx5_dct, BEGINS, dct);
+		IS(mlx5_direct, CHANGES, object);
+		IS(mlx5_queue, CHANGES, qp);
+		IS(mlx5_wqe, CHANGES, qp);
+		IS(mlx5_error, CHANGES, qp);
+		IS(mlx5_state, CHANGES, qp);
 		IS(verb_call, CHANGES, object);
 		IS(async_event, CHANGES, object);
 		IS(async_ack, CHANGES, object);
@@ -157,6 +164,8 @@ static bool is_failure(const struct vs_entry *entry)
 		return as->cm_call.error && as->cm_call.error != EAGAIN;
 	case VS_EV_cm_event:
 		return as->cm_event.status;
+	case VS_EV_mlx5_error:
+		return as->mlx5_error.syndrome != MLX5_CQE_SYNDROME_WR_FLUSH_ERR;
 	case VS_EV_async_event:
 		return as->async_event.type != IBV_EVENT_QP_LAST_WQE_REACHED &&
 		       as->async_event.type != IBV_EVENT_COMM_EST;
@@ -313,7 +322,8 @@ bool vs_retain(struct vs_image *image, const struct vs_entry *entry, uint64_t ns
 	if (subject.number)
 		return follow_object(retained, subject, entry, ns);
 	/* With no object, it is an error, a failed creation or the event of a port. */
-	if (!is_setup || subject.role != UNRELATED || entry->id == VS_EV_child_killed)
+	if (!is_setup || subject.role != UNRELATED || entry->id == VS_EV_child_killed ||
+	    entry->id == VS_EV_mlx5_refusal)
 		add_copy(retained, &retained->errors, entry, FEW_ERRORS);
 	return false;
 }

@@ -79,7 +79,7 @@ static void async_event(const struct vs_ev_async_event *event, const struct vs_m
 			event->type == IBV_EVENT_DEVICE_FATAL || event->type == IBV_EVENT_SRQ_ERR ||
 			event->type == IBV_EVENT_WQ_FATAL;
 
-	if (event->object)
+	if (event->object && event->via != VS_VIA_DEVX)
 		vs_owe_ack(at, VS_UNACKED_KEY(event->object, true), vs_async_name(event->type));
 	if (event->type == IBV_EVENT_PORT_ERR || event->type == IBV_EVENT_PORT_ACTIVE)
 		vs_port_event(event, at);
@@ -110,10 +110,23 @@ static void found_state(const struct vs_ev_qp_state *found, const struct vs_mark
 {
 	struct vs_qp *qp = vs_map_get(&vs_verbs(at->process)->qps, VS_KEY(found->qp));
 
-	if (qp && (found->state == IBV_QPS_ERR || found->state == IBV_QPS_SQE))
-		vs_break_qp(qp, at, "ibv_query_qp", vs_qp_state_name(found->state));
 	if (qp)
-		qp->state = found->state;
+		vs_find_qp_in(qp, found->state, at);
+}
+
+void vs_drive_directly(struct vs_process *process, uint32_t object)
+{
+	struct vs_verbs_process *verbs = vs_verbs(process);
+	struct vs_qp *qp = vs_map_get(&verbs->qps, VS_KEY(object));
+	struct vs_cq *cq = vs_map_get(&verbs->cqs, VS_KEY(object));
+	struct vs_srq *srq = vs_map_get(&verbs->srqs, VS_KEY(object));
+
+	if (qp)
+		qp->posts_unseen = qp->receives.is_direct = true;
+	if (cq)
+		cq->is_direct = true;
+	if (srq)
+		srq->queue.is_direct = true;
 }
 
 /* These return the QP that the event is about, or another object's number, or 0. */

@@ -167,6 +167,19 @@ static void fail(struct vs_qp *qp, bool sent, struct vs_wqe *wqe,
 		vs_wqes_move(&qp->receives.open, wqe, connection ? &connection->unfilled : NULL);
 }
 
+void vs_fail_unseen(struct vs_qp *qp, const struct vs_failure *failure)
+{
+	struct vs_ev_completion completion = { .status = failure->status,
+					       .vendor_err = failure->vendor_err,
+					       .wr_id = failure->wr_id };
+	bool is_first = qp->connection && !qp->connection->failed.at.process;
+
+	note_error(qp, &completion, &failure->at);
+	fail(qp, !failure->of_receive, NULL, &completion, &failure->at);
+	if (is_first)
+		qp->connection->failed.syndrome = failure->syndrome;
+}
+
 static void note_completed(struct vs_queue *queue)
 {
 	queue->completed++;

@@ -1,10 +1,11 @@
-#include "replay/layers/verbs/verbs.h"
+#include "replay/layers/verbs/names.h"
 
 struct vs_cq *vs_cq_numbered(struct vs_process *process, uint32_t id)
 {
 	struct vs_cq *cq = vs_map_ensure(&vs_verbs(process)->cqs, VS_KEY(id), sizeof(*cq));
 
 	cq->id = id;
+	cq->made_by = cq->made_by ?: "ibv_create_cq";
 	return cq;
 }
 
@@ -22,6 +23,7 @@ void vs_create_cq(const struct vs_ev_cq_create *create, const struct vs_mark *at
 		return;
 	cq->channel = create->channel;
 	cq->is_adopted = create->adopted;
+	cq->made_by = vs_call_via(VS_EV_cq_create, create->via);
 	set_size(cq, create->cqe, at);
 }
 

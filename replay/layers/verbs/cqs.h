@@ -9,6 +9,8 @@ struct vs_cq {
 	struct vs_mark created; /* or resized */
 	bool destroyed;
 	bool is_adopted; /* a vendor's own call made it, and may poll it past the hooks */
+	bool is_direct;	 /* the program has its ring */
+	const char *made_by;
 	VS_ARRAY(struct vs_qp *) qps;
 
 	struct vs_polling polling;
@@ -27,7 +29,8 @@ struct vs_cq {
 /* Whether its completions may be taken where no hook sees it. */
 static inline bool vs_is_out_of_view(const struct vs_cq *cq)
 {
-	return cq->is_adopted && !cq->last_completion.process && !cq->polling.at.process;
+	return (cq->is_adopted || cq->is_direct) && !cq->last_completion.process &&
+	       !cq->polling.at.process;
 }
 
 /* For the rest of the layer. vs_cq_numbered() makes one whose creation was not seen. */

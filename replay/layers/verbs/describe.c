@@ -64,21 +64,17 @@ static const char *qp_modify(const struct context *c, const struct vs_ev_qp_modi
 	if (modify->mask & IBV_QP_STATE)
 		text = vs_join(c->pool, text, " -> ", vs_qp_state_name(modify->state));
 	return vs_join(c->pool, text, ", ",
-		       vs_list_fields(c->pool, c->event, " qp mask state cur_state "));
+		       vs_list_fields(c->pool, c->event, " qp mask state cur_state via "));
 }
 
 static struct vs_description describe_verbs(const struct context *c)
 {
 	static const char *const plain[VS_EVENT_IDS] = {
-		[VS_EV_device_open] = "ibv_open_device",
 		[VS_EV_pd_alloc] = "ibv_alloc_pd",
 		[VS_EV_mw_alloc] = "ibv_alloc_mw",
 		[VS_EV_channel_create] = "ibv_create_comp_channel",
-		[VS_EV_cq_create] = "ibv_create_cq",
 		[VS_EV_cq_resize] = "ibv_resize_cq",
-		[VS_EV_srq_create] = "ibv_create_srq",
 		[VS_EV_srq_modify] = "ibv_modify_srq",
-		[VS_EV_qp_create] = "ibv_create_qp",
 		[VS_EV_qp_state] = "qp_state",
 		[VS_EV_ah_create] = "ibv_create_ah",
 		[VS_EV_async_event] = "async event",
@@ -108,10 +104,23 @@ static struct vs_description describe_verbs(const struct context *c)
 	case VS_EV_completion:
 		return (struct vs_description){ "completion", completion(c, &as->completion) };
 	case VS_EV_qp_modify:
-		return (struct vs_description){ "ibv_modify_qp", qp_modify(c, &as->qp_modify) };
+		return (struct vs_description){ vs_call_via(VS_EV_qp_modify, as->qp_modify.via),
+						qp_modify(c, &as->qp_modify) };
 	case VS_EV_verb_wait:
 		return (struct vs_description){ vs_verb_name(as->verb_wait.verb),
 						qp_and(c, "called") };
+	case VS_EV_device_open:
+		call = vs_call_via(VS_EV_device_open, as->device_open.via);
+		break;
+	case VS_EV_cq_create:
+		call = vs_call_via(VS_EV_cq_create, as->cq_create.via);
+		break;
+	case VS_EV_srq_create:
+		call = vs_call_via(VS_EV_srq_create, as->srq_create.via);
+		break;
+	case VS_EV_qp_create:
+		call = vs_call_via(VS_EV_qp_create, as->qp_create.via);
+		break;
 	case VS_EV_mr_reg:
 		call = vs_verb_name(as->mr_reg.verb);
 		break;
@@ -129,10 +138,10 @@ static struct vs_description describe_verbs(const struct context *c)
 	}
 	if (!call)
 		return (struct vs_description){ 0 };
-	return (struct vs_description){
-		call, qp_and(c, vs_list_fields(c->pool, c->event,
-					       c->qp ? " qp qpn object queue " : " since_ns "))
-	};
+	return (struct vs_description){ call,
+					qp_and(c, vs_list_fields(c->pool, c->event,
+								 c->qp ? " qp qpn object queue via "
+								       : " since_ns via ")) };
 }
 
 struct vs_description vs_verbs_describe(struct vs_pool *pool, const struct vs_job *job,

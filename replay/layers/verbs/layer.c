@@ -104,6 +104,18 @@ static void list_links(const struct vs_job *job, vs_link_visitor *visit, void *d
 	}
 }
 
+static const char *queues_text(struct vs_pool *pool, const struct vs_qp *qp)
+{
+	if (qp->posts_unseen && !qp->sends.accepted)
+		return "posts unseen";
+	return vs_text(
+		pool, "%s not known to be complete, %s",
+		vs_counted(pool, (int64_t)qp->sends.open.count, "send"),
+		qp->srq ? "receives on an SRQ"
+			: vs_text(pool, "%s posted",
+				  vs_counted(pool, (int64_t)qp->receives.open.count, "receive")));
+}
+
 static struct vs_open_item qp_item(struct vs_pool *pool, const struct vs_qp *qp)
 {
 	const struct vs_connection *peer = qp->connection ? qp->connection->peer : NULL;
@@ -115,13 +127,8 @@ static struct vs_open_item qp_item(struct vs_pool *pool, const struct vs_qp *qp)
 	if (peer)
 		to = vs_text(pool, "%s of %s", to, peer->rtr.process->name);
 	return (struct vs_open_item){
-		vs_text(pool, "QP 0x%x %s %s%s: %s not known to be complete, %s", qp->qpn,
-			vs_qp_type_name(qp->type), vs_qp_state_name(qp->state), to,
-			vs_counted(pool, (int64_t)qp->sends.open.count, "send"),
-			qp->srq ? "receives on an SRQ"
-				: vs_text(pool, "%s posted",
-					  vs_counted(pool, (int64_t)qp->receives.open.count,
-						     "receive"))),
+		vs_text(pool, "QP 0x%x %s %s%s: %s", qp->qpn, vs_qp_type_name(qp->type),
+			vs_qp_state_name(qp->state), to, queues_text(pool, qp)),
 		json_pack("{s:I, s:s, s:s, s:o?, s:o?, s:I, s:I}", "qpn", (json_int_t)qp->qpn,
 			  "type", vs_qp_type_name(qp->type), "state", vs_qp_state_name(qp->state),
 			  "dest_qpn", dest_qpn ? json_integer(dest_qpn) : NULL, "peer_rank",
@@ -138,13 +145,17 @@ static void list_qps(struct vs_open_items *items, const struct vs_process *proce
 			VS_PUSH(items->all, qp_item(items->pool, qp));
 }
 
-/* Clears the set. */
-static void cover_ranks(struct vs_coverage *coverage, struct vs_processes *ranks, const char *what)
+void vs_cover_ranks(struct vs_coverage *coverage, struct vs_processes *ranks, const char *what)
 {
 	if (ranks->all.len)
 		VS_BLIND_SPOT(coverage, VS_CALLS_UNCHECKED, "%s: %s",
 			      vs_ranks_name(coverage->pool, ranks), what);
 	vs_processes_clear(ranks);
+}
+
+static bool is_unread(const struct vs_cq *cq)
+{
+	return vs_is_out_of_view(cq) && !cq->is_direct;
 }
 
 /* A connection that has worked has another end. */
@@ -157,32 +168,34 @@ static void cover_connections(struct vs_coverage *coverage, const struct vs_job 
 
 		if (here->has_attributes && !here->peer && (here->received || here->acknowledged))
 			vs_processes_add(&strangers, here->rtr.process);
-		if (vs_is_out_of_view(here->qp->send_cq) || vs_is_out_of_view(here->qp->recv_cq))
+		if (is_unread(here->qp->send_cq) || is_unread(here->qp->recv_cq))
 			vs_processes_add(&vendors, here->rtr.process);
 	}
-	cover_ranks(coverage, &strangers, VS_UNTRACED_PEER);
-	cover_ranks(coverage, &vendors,
-		    "a CQ was made by a vendor's own call, and its completions and errors are not "
-		    "seen");
+	vs_cover_ranks(coverage, &strangers, VS_UNTRACED_PEER);
+	vs_cover_ranks(
+		coverage, &vendors,
+		"a CQ was made by a vendor's own call, and its completions and errors are not "
+		"seen");
 }
 
 static bool cover(struct vs_coverage *coverage, const struct vs_job *job)
 {
-	bool opened = false, posted = false, completed = false;
+	bool opened = false, posted = false, completed = false, is_direct = false;
 	const struct vs_layer *runtime = NULL;
 
 	VS_EACH(process, job->processes) {
 		opened |= vs_map_count(&vs_verbs(*process)->devices) > 0;
 		posted |= vs_verbs(*process)->posts > 0;
 		completed |= vs_verbs(*process)->completions > 0;
+		VS_EACH_QP(qp, *process)
+			is_direct |= qp->posts_unseen && qp->connections.len;
 		runtime = (*process)->runtime.init.process ? (*process)->runtime.layer : runtime;
 	}
-	if (opened && !posted)
+	if (opened && !posted && !is_direct)
 		VS_BLIND_SPOT(coverage, VS_TRAFFIC_UNSEEN,
-			      "an RDMA device was opened, but no send went through verbs. Shared "
-			      "memory and UCX's mlx5 transports bypass it; UCX_TLS=rc_v,ud_v,self "
-			      "brings it back");
-	else if (runtime && !posted)
+			      "an RDMA device was opened, but no send went through verbs; shared "
+			      "memory bypasses it");
+	else if (runtime && !opened && !posted)
 		VS_BLIND_SPOT(
 			coverage, VS_TRAFFIC_UNSEEN,
 			"the layer below %s: no RDMA device was opened, and shared memory and "

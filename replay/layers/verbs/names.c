@@ -2,6 +2,23 @@
 
 #include "tracepoints/schema.h"
 
+const char *vs_call_via(enum vs_event_id id, unsigned via)
+{
+	static const char create[] = "mlx5dv_devx_obj_create";
+	static const char *const names[VS_EVENT_IDS + 1][VS_END_OF_interface] = {
+		[VS_EV_device_open] = { "ibv_open_device", "mlx5dv_open_device" },
+		[VS_EV_cq_create] = { "ibv_create_cq", "mlx5dv_create_cq", create },
+		[VS_EV_srq_create] = { "ibv_create_srq", NULL, create },
+		[VS_EV_qp_create] = { "ibv_create_qp", "mlx5dv_create_qp", create },
+		[VS_EV_qp_modify] = { "ibv_modify_qp", "mlx5dv_devx_qp_modify",
+				      "mlx5dv_devx_obj_modify" },
+		[VS_EV_qp_state] = { "ibv_query_qp", NULL, "mlx5dv_devx_obj_query" },
+		[VS_EV_destroy] = { "ibv_destroy_qp", NULL, "mlx5dv_devx_obj_destroy" },
+	};
+
+	return (via < VS_END_OF_interface ? names[id][via] : NULL) ?: names[id][VS_VIA_VERBS];
+}
+
 const char *vs_qp_name(struct vs_pool *pool, const struct vs_qp *qp)
 {
 	return vs_text(pool, "QP 0x%x of %s", qp->qpn, qp->created.process->name);

@@ -11,6 +11,7 @@ static const struct {
 	[VS_EV_srq_create] = { "SRQ", "ibv_create_srq" },
 	[VS_EV_qp_create] = { "QP", "ibv_create_qp" },
 	[VS_EV_ah_create] = { "address handle", "ibv_create_ah" },
+	[VS_EV_mlx5_dct] = { "DCT", "mlx5dv_devx_obj_create" },
 	[VS_EV_device_open] = { "device context", "ibv_open_device" },
 };
 
@@ -50,6 +51,8 @@ static struct vs_object object_of(const struct vs_event *event)
 						     as->qp_create.recv_cq, as->qp_create.srq } };
 	case VS_EV_ah_create:
 		return (struct vs_object){ as->ah_create.ah, .uses = { as->ah_create.pd } };
+	case VS_EV_mlx5_dct:
+		return (struct vs_object){ .id = as->mlx5_dct.dct };
 	default:
 		return (struct vs_object){ 0 };
 	}

@@ -18,7 +18,7 @@ static void note_transfer(const struct vs_qp *qp, enum vs_role role, const struc
 	uint64_t here, there;
 
 	if (!connection || !connection->has_attributes || !connection->port ||
-	    vs_has_gaps(at->process) || qp->connections.len > 1)
+	    vs_has_gaps(at->process) || qp->connections.len > 1 || qp->posts_unseen)
 		return;
 	here = end_key(&connection->address, connection->address.sgid, connection->port->lid,
 		       qp->qpn);
@@ -56,14 +56,17 @@ static const struct vs_process *sender_of(const struct vs_process *process,
 	if (!qp || !qp->connection)
 		return NULL;
 	if (qp->connection->peer)
-		return qp->connection->peer->undelivered.count ? NULL
-							       : qp->connection->peer->rtr.process;
+		return qp->connection->peer->undelivered.count ||
+				       qp->connection->peer->qp->posts_unseen
+			       ? NULL
+			       : qp->connection->peer->rtr.process;
 	VS_EACH_WQE(datagram, qp->inbox)
 		if (datagram->ordinal == completion->src_qp)
 			return NULL;
 	for (const struct vs_qp *from = vs_qps_numbered(process->job, completion->src_qp);
 	     qp->type == IBV_QPT_UD && from; from = from->same_qpn)
-		if (from->type == IBV_QPT_UD && vs_may_be_apart(process, from->created.process))
+		if (from->type == IBV_QPT_UD && !from->posts_unseen &&
+		    vs_may_be_apart(process, from->created.process))
 			return from->created.process;
 	return NULL;
 }

@@ -58,7 +58,8 @@ static void approach(struct vs_qp *to, const struct vs_wqe *send, size_t unpolle
 {
 	if (unpolled <= vs_receive_queue(to)->open.count)
 		vs_expect_entry(to->recv_cq, &send->at);
-	else if (to->type != IBV_QPT_RC && !to->unwelcome.at.process)
+	else if (to->type != IBV_QPT_RC && !to->unwelcome.at.process &&
+		 !vs_receive_queue(to)->is_direct)
 		to->unwelcome = *send;
 }
 

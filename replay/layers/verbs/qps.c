@@ -1,4 +1,7 @@
-#include "replay/layers/verbs/verbs.h"
+#include "replay/layers/verbs/names.h"
+#include "tracepoints/schema.h"
+
+#define TIMEOUT_UNIT_NS 4096
 
 /* A library may make QPs on a thread of its own, but it makes its PD when it is initialized. */
 bool vs_is_library_qp(const struct vs_qp *qp)
@@ -19,6 +22,14 @@ struct vs_queue *vs_receive_queue(const struct vs_qp *qp)
 const struct vs_connection *vs_last_connection(const struct vs_qp *qp)
 {
 	return qp->connections.len ? qp->connections.at[qp->connections.len - 1] : NULL;
+}
+
+int64_t vs_retry_span(const struct vs_connection *connection)
+{
+	if (!connection->timeout)
+		return 0;
+	return ((int64_t)TIMEOUT_UNIT_NS << (connection->timeout & 31)) *
+	       ((connection->retry_cnt & 7) + 1);
 }
 
 struct vs_qp *vs_qps_numbered(const struct vs_job *job, uint32_t qpn)
@@ -45,6 +56,7 @@ void vs_create_qp(const struct vs_ev_qp_create *create, const struct vs_mark *at
 		.type = create->type,
 		.signals_all = create->sq_sig_all,
 		.is_adopted = create->adopted,
+		.made_via = create->via,
 		.max_inline = create->max_inline,
 		.created = *at,
 		.destroyed = VS_NEVER,
@@ -134,6 +146,14 @@ void vs_break_qp(struct vs_qp *qp, const struct vs_mark *at, const char *call, c
 	connection->broke_sign = sign;
 }
 
+void vs_find_qp_in(struct vs_qp *qp, uint8_t state, const struct vs_mark *at)
+{
+	if (state == IBV_QPS_ERR || state == IBV_QPS_SQE)
+		vs_break_qp(qp, at, vs_call_via(VS_EV_qp_state, qp->made_via),
+			    vs_qp_state_name(state));
+	qp->state = state;
+}
+
 static void find_peer(struct vs_connection *here)
 {
 	for (struct vs_qp *qp = vs_qps_numbered(here->rtr.process->job, here->dest_qpn); qp;
@@ -165,6 +185,7 @@ struct vs_connection *vs_connect_qp(struct vs_qp *qp, const struct vs_mark *at)
 		.qp = qp,
 		.port = vs_port_of(qp),
 		.rtr = *at,
+		.via = qp->moved_via,
 		.until = VS_NEVER,
 	};
 	if (qp->connection)
@@ -217,6 +238,7 @@ void vs_modify_qp(const struct vs_ev_qp_modify *modify, const struct vs_mark *at
 
 	if (!qp || modify->error)
 		return;
+	qp->moved_via = modify->via;
 	if (modify->mask & IBV_QP_PORT)
 		qp->port = modify->port;
 	if (modify->mask & IBV_QP_PKEY_INDEX)

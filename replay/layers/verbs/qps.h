@@ -13,6 +13,7 @@ enum vs_closing { VS_DESTROYED, VS_RESET, VS_SET_TO_ERROR, VS_DISCONNECTED };
 struct vs_failure {
 	struct vs_mark at;
 	uint8_t status;
+	const char *syndrome; /* in words, if the device's own entry was read */
 	uint32_t vendor_err;
 	uint64_t wr_id;
 	bool of_receive;
@@ -25,6 +26,7 @@ struct vs_connection {
 	struct vs_qp *qp;
 	const struct vs_port *port; /* or NULL */
 	struct vs_mark rtr, rts;
+	uint8_t via; /* enum vs_interface, of the move to RTR */
 	int64_t until;
 	struct vs_address address;
 	uint32_t dest_qpn, rq_psn, sq_psn, pkey;
@@ -87,7 +89,9 @@ struct vs_qp {
 	struct vs_srq *srq; /* or NULL */
 	uint8_t type, state, port;
 	bool signals_all;
-	bool is_adopted; /* it had a life before the trace saw it */
+	bool is_adopted;	     /* it had a life before the trace saw it */
+	bool posts_unseen;	     /* the program has its rings */
+	uint8_t made_via, moved_via; /* enum vs_interface; the second of its latest transition */
 	uint32_t qkey, pkey, access, max_inline;
 	struct vs_mark created, qkey_set, access_set, state_set;
 	int64_t destroyed;
@@ -120,6 +124,8 @@ const struct vs_port *vs_port_of(const struct vs_qp *qp);
 struct vs_queue *vs_receive_queue(const struct vs_qp *qp);
 /* Its latest connection, open or closed, or NULL if it never had one. */
 const struct vs_connection *vs_last_connection(const struct vs_qp *qp);
+/* How long its device keeps trying to send; 0 for ever. */
+int64_t vs_retry_span(const struct vs_connection *connection);
 /* The job's QPs with this number, latest first, linked by `same_qpn`. */
 struct vs_qp *vs_qps_numbered(const struct vs_job *job, uint32_t qpn);
 
@@ -131,6 +137,10 @@ struct vs_connection *vs_connect_qp(struct vs_qp *qp, const struct vs_mark *at);
 void vs_close_qp(struct vs_qp *qp, enum vs_closing how, const struct vs_mark *at);
 /* The device has put it in the error state, as `call` and `sign` showed. */
 void vs_break_qp(struct vs_qp *qp, const struct vs_mark *at, const char *call, const char *sign);
+/* A query has shown this state. */
+void vs_find_qp_in(struct vs_qp *qp, uint8_t state, const struct vs_mark *at);
+/* An error completion that the program took from the ring itself. */
+void vs_fail_unseen(struct vs_qp *qp, const struct vs_failure *failure);
 void vs_finish_qp(struct vs_qp *qp);
 void vs_qp_free(void *qp);
 

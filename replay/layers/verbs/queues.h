@@ -19,6 +19,9 @@ struct vs_wqe {
 		local; /* the first SGE that was not allowed when posted, or else the first */
 	struct vs_span remote;
 	uint64_t end; /* of the last SGE */
+	/* It was read from a ring at the time `found`. The time of `at` is then an estimate. */
+	bool is_found;
+	int64_t found;
 	struct vs_wqe *prev, *next;
 };
 
@@ -33,6 +36,7 @@ struct vs_queue {
 	uint32_t asked, size, max_sge;
 	uint64_t accepted, completed;
 	bool is_partial;      /* it may hold receives that were posted in a gap */
+	bool is_direct;	      /* the program fills it with no call */
 	struct vs_wqe latest; /* post, even if it was refused */
 	size_t peak;	      /* the most that were open at once since it was last empty */
 	size_t drained;	      /* the highest such peak from which it did become empty */
@@ -48,6 +52,11 @@ struct vs_srq {
 
 #define VS_EACH_WQE(wqe, wqes) \
 	for (const struct vs_wqe *(wqe) = (wqes).list; (wqe); (wqe) = (wqe)->next)
+
+static inline bool vs_may_hold_more(const struct vs_queue *receives)
+{
+	return receives->is_partial || receives->is_direct;
+}
 
 /* Whether request `a` of a queue came no later than `b`. Their numbers wrap. */
 static inline bool vs_no_later(uint32_t a, uint32_t b)

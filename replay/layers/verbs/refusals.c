@@ -1,5 +1,4 @@
-#include "replay/layers/verbs/verbs.h"
-
+#include "replay/layers/verbs/names.h"
 #include "tracepoints/schema.h"
 
 #include <errno.h>
@@ -55,13 +54,15 @@ void vs_refuse_post(struct vs_thread *thread, const struct vs_qp *qp,
 	repeat(refusal, thread, at);
 }
 
+#define VIA(name) vs_call_via(VS_EV_##name, as->name.via)
+
 static struct vs_call_outcome outcome_of(const struct vs_event *event)
 {
 	const union vs_payload *as = &event->as;
 
 	switch (event->id) {
 	case VS_EV_device_open:
-		return (struct vs_call_outcome){ "ibv_open_device", as->device_open.error, 0 };
+		return (struct vs_call_outcome){ VIA(device_open), as->device_open.error, 0 };
 	case VS_EV_pd_alloc:
 		return (struct vs_call_outcome){ "ibv_alloc_pd", as->pd_alloc.error, 0 };
 	case VS_EV_mr_reg:
@@ -73,14 +74,14 @@ static struct vs_call_outcome outcome_of(const struct vs_event *event)
 		return (struct vs_call_outcome){ "ibv_create_comp_channel",
 						 as->channel_create.error, 0 };
 	case VS_EV_cq_create:
-		return (struct vs_call_outcome){ "ibv_create_cq", as->cq_create.error, 0 };
+		return (struct vs_call_outcome){ VIA(cq_create), as->cq_create.error, 0 };
 	case VS_EV_cq_resize:
 		return (struct vs_call_outcome){ "ibv_resize_cq", as->cq_resize.error,
 						 as->cq_resize.cq };
 	case VS_EV_srq_create:
-		return (struct vs_call_outcome){ "ibv_create_srq", as->srq_create.error, 0 };
+		return (struct vs_call_outcome){ VIA(srq_create), as->srq_create.error, 0 };
 	case VS_EV_qp_create:
-		return (struct vs_call_outcome){ "ibv_create_qp", as->qp_create.error, 0 };
+		return (struct vs_call_outcome){ VIA(qp_create), as->qp_create.error, 0 };
 	case VS_EV_ah_create:
 		return (struct vs_call_outcome){ "ibv_create_ah", as->ah_create.error, 0 };
 	case VS_EV_qp_modify:
@@ -88,7 +89,7 @@ static struct vs_call_outcome outcome_of(const struct vs_event *event)
 		    (as->qp_modify.state == IBV_QPS_ERR || as->qp_modify.state == IBV_QPS_RESET ||
 		     as->qp_modify.state == IBV_QPS_SQD))
 			break;
-		return (struct vs_call_outcome){ "ibv_modify_qp", as->qp_modify.error,
+		return (struct vs_call_outcome){ VIA(qp_modify), as->qp_modify.error,
 						 as->qp_modify.qp };
 	case VS_EV_destroy:
 		if (as->destroy.error && as->destroy.error != EBUSY)

@@ -185,6 +185,7 @@ static void add(uint32_t object, const struct vs_region *from)
 void vs_register(const struct vs_ev_mr_reg *event, const struct vs_mark *at)
 {
 	bool is_plain = event->verb == VS_VERB_REG_MR || event->verb == VS_VERB_REREG_MR;
+	bool is_mkey = event->verb == VS_VERB_CREATE_MKEY || event->verb == VS_VERB_DEVX_CREATE;
 
 	if (event->error || !event->mr)
 		return;
@@ -198,7 +199,8 @@ void vs_register(const struct vs_ev_mr_reg *event, const struct vs_mark *at)
 		    .access = event->access,
 		    .pins = is_plain && !(event->access & IBV_ACCESS_ON_DEMAND),
 		    .is_opaque = event->verb == VS_VERB_IMPORT_MR ||
-				 event->verb == VS_VERB_ALLOC_NULL_MR,
+				 event->verb == VS_VERB_ALLOC_NULL_MR ||
+				 (is_mkey && !event->length),
 		    .made = *at,
 		    .made_by = vs_verb_name(event->verb),
 	    });

@@ -40,6 +40,7 @@ struct vs_verbs_process {
 	struct vs_map qps_by_qpn, refusals;
 	struct vs_memory memory;
 	uint64_t posts, completions, flushes, last_wqe_events;
+	bool has_sent_directly;	       /* a ring has shown sends that `posts` does not count */
 	struct vs_trouble first_error; /* an error completion or a fatal asynchronous event */
 	struct vs_trouble
 		last_failure; /* also a lesser one, unless something has succeeded since */
@@ -85,7 +86,11 @@ uint32_t vs_awaited_channel(const struct vs_wait *wait);
 /* Whether a completion on this CQ would end the wait. */
 bool vs_watches(const struct vs_wait *wait, const struct vs_cq *cq);
 
-/* For the rest of the layer, and for the connection manager's. */
+/* For the rest of the layer, and for those of the connection manager and mlx5. */
+/* The program has got the rings of this QP, CQ or SRQ. */
+void vs_drive_directly(struct vs_process *process, uint32_t object);
+/* Names a blind spot of these ranks, if there are any, and clears the set. */
+void vs_cover_ranks(struct vs_coverage *coverage, struct vs_processes *ranks, const char *what);
 VS_PRINTF(4)
 void vs_note_failure(const struct vs_mark *at, const char *call, uint32_t qp, const char *format,
 		     ...);

@@ -103,7 +103,8 @@ static bool may_complete(const struct vs_wait *wait, struct vs_qp *qp)
 	VS_EACH_WQE(send, qp->sends.open)
 		if (send->signaled && vs_watches(wait, qp->send_cq))
 			return true;
-	return vs_has_gaps(wait->at.process) ||
+	return vs_has_gaps(wait->at.process) || qp->posts_unseen ||
+	       vs_receive_queue(qp)->is_direct ||
 	       (qp->closed.process && qp->closed.time > wait->at.time);
 }
 
