@@ -1,5 +1,6 @@
 #include "interpose/agent.h"
 
+#include "interpose/mlx5/readings.h"
 #include "interpose/mpi/call.h"
 #include "interpose/process.h"
 #include "interpose/status.h"
@@ -63,6 +64,7 @@ static void answer(struct vs_page *page, uint32_t request)
 {
 	vs_take_writer();
 	vs_objects_visit(VS_CONTEXT, vs_capture_ports);
+	vs_mlx5_capture(is_failing ? VS_AT_EXIT : VS_AT_CAPTURE);
 	if (!atomic_exchange(&is_failing, false)) {
 		vs_mpi_capture();
 		vs_objects_visit(VS_CQ, vs_capture_polling);

@@ -2,6 +2,7 @@
 
 #include "interpose/agent.h"
 #include "interpose/libc.h"
+#include "interpose/mlx5/readings.h"
 #include "interpose/mpi/call.h"
 #include "interpose/process.h"
 #include "interpose/resolve.h"
@@ -20,6 +21,8 @@ static void record_ending(enum vs_ending how, int code, const void *caller)
 {
 	if (!vs_enter_if_attached())
 		return;
+	if (code)
+		vs_mlx5_before_failure();
 	VS_EMIT(process_exit, .how = how, .code = code, .mpi_error = vs_mpi_fatal_error(how, code),
 		.site = caller ? vs_stack(caller) : 0);
 	if (code && vs_has_a_device)
