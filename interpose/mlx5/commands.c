@@ -111,13 +111,13 @@ unsigned vs_devx_opcode(struct vs_devx_message command)
 	return field(command, OPCODE);
 }
 
-struct vs_devx_reply vs_devx_reply(struct vs_devx_message reply)
+struct vs_devx_reply vs_devx_reply_of(struct vs_devx_message reply)
 {
 	return (struct vs_devx_reply){ field(reply, STATUS), field(reply, SYNDROME),
 				       field(reply, NUMBER) };
 }
 
-struct vs_devx_qp vs_devx_qp(struct vs_devx_message command)
+struct vs_devx_qp vs_devx_qp_of(struct vs_devx_message command)
 {
 	static const enum ibv_qp_type types[] = { IBV_QPT_RC, IBV_QPT_UC, IBV_QPT_UD };
 	uint32_t service = field(command, QP_SERVICE), rq_type = field(command, QP_RQ_TYPE);
@@ -140,7 +140,7 @@ struct vs_devx_qp vs_devx_qp(struct vs_devx_message command)
 	};
 }
 
-struct vs_devx_cq vs_devx_cq(struct vs_devx_message command)
+struct vs_devx_cq vs_devx_cq_of(struct vs_devx_message command)
 {
 	return (struct vs_devx_cq){ .entries = 1U << field(command, CQ_LOG_SIZE),
 				    .entry_size = field(command, CQ_ENTRY_SIZE) ? 128 : 64,
@@ -149,7 +149,7 @@ struct vs_devx_cq vs_devx_cq(struct vs_devx_message command)
 				    .ring = { field(command, CQ_UMEM), wide(command, CQ_OFFSET) } };
 }
 
-struct vs_devx_srq vs_devx_srq(struct vs_devx_message command)
+struct vs_devx_srq vs_devx_srq_of(struct vs_devx_message command)
 {
 	size_t wq = vs_devx_opcode(command) == VS_CREATE_XRQ ? XRQ_WQ : RMP_WQ;
 
@@ -159,7 +159,7 @@ struct vs_devx_srq vs_devx_srq(struct vs_devx_message command)
 						   wide(command, wq + WQ_DOORBELL_OFFSET) } };
 }
 
-struct vs_devx_key vs_devx_key(struct vs_devx_message command, struct vs_devx_message reply)
+struct vs_devx_key vs_devx_key_of(struct vs_devx_message command, struct vs_devx_message reply)
 {
 	bool is_open = field(command, KEY_FREE) || field(command, KEY_UMR) ||
 		       field(command, KEY_ALL_MEMORY);

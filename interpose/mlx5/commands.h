@@ -71,11 +71,11 @@ struct vs_devx_key {
 };
 
 unsigned vs_devx_opcode(struct vs_devx_message command);
-struct vs_devx_reply vs_devx_reply(struct vs_devx_message reply);
-struct vs_devx_qp vs_devx_qp(struct vs_devx_message command);
-struct vs_devx_cq vs_devx_cq(struct vs_devx_message command);
-struct vs_devx_srq vs_devx_srq(struct vs_devx_message command);
-struct vs_devx_key vs_devx_key(struct vs_devx_message command, struct vs_devx_message reply);
+struct vs_devx_reply vs_devx_reply_of(struct vs_devx_message reply);
+struct vs_devx_qp vs_devx_qp_of(struct vs_devx_message command);
+struct vs_devx_cq vs_devx_cq_of(struct vs_devx_message command);
+struct vs_devx_srq vs_devx_srq_of(struct vs_devx_message command);
+struct vs_devx_key vs_devx_key_of(struct vs_devx_message command, struct vs_devx_message reply);
 
 /*
  * Returns the mask that ibv_modify_qp would have had, or 0 if the command is no transition.

@@ -23,7 +23,7 @@ static struct vs_object *named(const struct creation *made, enum vs_mlx5_type ty
 
 static void create_qp(const struct creation *made)
 {
-	struct vs_devx_qp qp = vs_devx_qp(made->command);
+	struct vs_devx_qp qp = vs_devx_qp_of(made->command);
 	struct vs_mlx5 *mlx5 = vs_mlx5_number(made->object, VS_MLX5_QP, made->number);
 	struct vs_mlx5_qp own = {
 		.ring = { vs_mlx5_address(made->context, qp.send_ring,
@@ -49,7 +49,7 @@ static void create_qp(const struct creation *made)
 
 static void create_cq(const struct creation *made)
 {
-	struct vs_devx_cq cq = vs_devx_cq(made->command);
+	struct vs_devx_cq cq = vs_devx_cq_of(made->command);
 	struct vs_mlx5 *mlx5 = vs_mlx5_number(made->object, VS_MLX5_CQ, made->number);
 	uint32_t used = cq.is_collapsed ? 1 : cq.entries;
 
@@ -66,7 +66,7 @@ static void create_cq(const struct creation *made)
 
 static void create_srq(const struct creation *made)
 {
-	struct vs_devx_srq srq = vs_devx_srq(made->command);
+	struct vs_devx_srq srq = vs_devx_srq_of(made->command);
 	struct vs_mlx5 *mlx5 = vs_mlx5_number(made->object, VS_MLX5_SRQ, made->number);
 
 	VS_EMIT(srq_create, .srq = vs_id(made->object), .context = made->context_id,
@@ -83,7 +83,7 @@ static void create_srq(const struct creation *made)
 
 static void create_key(const struct creation *made)
 {
-	struct vs_devx_key key = vs_devx_key(made->command, made->reply);
+	struct vs_devx_key key = vs_devx_key_of(made->command, made->reply);
 	uint32_t value = made->object ? key.key : 0;
 
 	VS_EMIT(mr_reg, .mr = vs_id(made->object), .verb = VS_VERB_DEVX_CREATE,
@@ -123,7 +123,7 @@ static creator *creator_of(unsigned opcode)
 /* The kernel may have refused the command before the firmware saw it. */
 static void emit_refusal(unsigned opcode, struct vs_devx_message reply, const void *caller)
 {
-	struct vs_devx_reply answer = vs_devx_reply(reply);
+	struct vs_devx_reply answer = vs_devx_reply_of(reply);
 
 	if (answer.status)
 		VS_EMIT(mlx5_refusal, .opcode = opcode, .status = answer.status,
@@ -141,7 +141,7 @@ static void record_creation(struct ibv_context *context, struct mlx5dv_devx_obj 
 	vs_mlx5_find_query();
 	made->context = context;
 	made->context_id = vs_get_id(VS_CONTEXT, context, made->caller);
-	made->number = obj ? vs_devx_reply(made->reply).number : 0;
+	made->number = obj ? vs_devx_reply_of(made->reply).number : 0;
 	made->error = vs_object_error(obj);
 	made->site = vs_stack(made->caller);
 	if (!obj)
