@@ -51,7 +51,8 @@ enum {
 	BEST_EFFORT,
 	SOFT,
 	FAULT,
-	IWARP
+	IWARP,
+	MLX5
 };
 
 static const struct option long_options[] = {
@@ -67,6 +68,7 @@ static const struct option long_options[] = {
 	{ "soft", no_argument, NULL, SOFT },
 	{ "fault", required_argument, NULL, FAULT },
 	{ "iwarp", no_argument, NULL, IWARP },
+	{ "mlx5", no_argument, NULL, MLX5 },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -135,6 +137,9 @@ static bool read_option(struct vs_record_options *options, struct vs_soft_option
 	case IWARP:
 		soft->iwarp = true;
 		return true;
+	case MLX5:
+		soft->mlx5 = true;
+		return true;
 	case ':':
 		vs_say("%s needs a value", word);
 		return false;
@@ -161,9 +166,11 @@ static bool start_device(const struct vs_soft_options *soft)
 {
 	if (soft->wanted)
 		return vs_start_soft(soft);
-	if (!soft->fault_count && !soft->iwarp)
+	if (!soft->fault_count && !soft->iwarp && !soft->mlx5)
 		return true;
-	vs_say("%s is for the software device; add --soft", soft->iwarp ? "--iwarp" : "--fault");
+	vs_say("%s is for the software device; add --soft", soft->iwarp	 ? "--iwarp"
+							    : soft->mlx5 ? "--mlx5"
+									 : "--fault");
 	return false;
 }
 

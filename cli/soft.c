@@ -62,6 +62,7 @@ int vs_soft_command(int argc, char **argv)
 {
 	static const struct option long_options[] = { { "fault", required_argument, NULL, 'f' },
 						      { "iwarp", no_argument, NULL, 'i' },
+						      { "mlx5", no_argument, NULL, 'm' },
 						      { "help", no_argument, NULL, 'h' },
 						      { 0 } };
 	struct vs_soft_options options = { 0 };
@@ -78,6 +79,8 @@ int vs_soft_command(int argc, char **argv)
 			vs_say("soft has no option '%s'; see verbscope soft --help", argv[at]);
 		if (option == 'i')
 			options.iwarp = true;
+		else if (option == 'm')
+			options.mlx5 = true;
 		else if (option != 'f' || !vs_plant_fault(&options, optarg))
 			return VS_RECORD_FAILED;
 	}

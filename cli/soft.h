@@ -11,12 +11,13 @@
 	"                          drop:percent=P        delay:by=TIME\n" \
 	"                          qp-fail:rank=R        limit:NAME=VALUE\n" \
 	"                        with ,after=SENDS ,at=TIME ,for=TIME to say when\n" \
-	"      --iwarp           make it an iWARP adapter, not an InfiniBand one\n"
+	"      --iwarp           make it an iWARP adapter, not an InfiniBand one\n" \
+	"      --mlx5            give it libmlx5's direct interface, for UCX's rc_mlx5\n"
 
 struct vs_soft_options {
 	char *faults[32];
 	size_t fault_count;
-	bool wanted, iwarp;
+	bool wanted, iwarp, mlx5;
 };
 
 /* Both say on stderr what is wrong if they return false. */

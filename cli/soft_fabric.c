@@ -26,7 +26,8 @@
 #define SMALLEST_FABRIC (UINT64_C(32) << 20)
 
 static const char *const libraries[] = { "libibverbs.so.1", "librdmacm.so.1",
-					 "libverbscope-node.so" };
+					 "libverbscope-node.so", NULL };
+static const char *const mlx5_libraries[] = { "libmlx5.so.1", NULL };
 
 bool vs_plant_fault(struct vs_soft_options *options, char *spec)
 {
@@ -83,7 +84,9 @@ static bool format_segment(const char *programs, const struct vs_soft_options *o
 {
 	char path[PATH_MAX];
 	char *words[VS_COUNT(options->faults) + 3] = { vs_path(path, programs, "verbscope-fabric"),
-						       options->iwarp ? "iwarp" : "ib" };
+						       options->iwarp  ? "iwarp"
+						       : options->mlx5 ? "mlx5"
+								       : "ib" };
 	struct sigaction on_child;
 	pid_t child;
 	int error, status = -1;
@@ -102,16 +105,12 @@ static bool format_segment(const char *programs, const struct vs_soft_options *o
 }
 
 /* Without our libraries the job would quietly get the system's. */
-static bool find_device(char programs[PATH_MAX], char folder[PATH_MAX])
+static bool has_libraries(const char *folder, const char *const *names)
 {
 	char path[PATH_MAX];
 
-	if (!vs_find_prefix(path))
-		return !vs_fail(-errno, VS_NO_PREFIX);
-	vs_path(programs, path, VS_PRIVATE_DIR);
-	vs_path(folder, programs, "soft");
-	for (size_t i = 0; i < VS_COUNT(libraries); i++)
-		if (access(vs_path(path, folder, libraries[i]), R_OK))
+	for (; *names; names++)
+		if (access(vs_path(path, folder, *names), R_OK))
 			return !vs_fail(-errno, "the installation is incomplete: %s", path);
 	if (vs_loader_can_search(folder))
 		return true;
@@ -123,27 +122,26 @@ static bool find_device(char programs[PATH_MAX], char folder[PATH_MAX])
  * The search path alone would lose to a library's own RPATH, as with conda's MPI stacks. The loader
  * splits LD_PRELOAD at spaces, but finds a bare name on the search path.
  */
-static bool lead_to_libraries(const char *folder)
+static bool lead_to_libraries(const char *folder, const char *const *names)
 {
 	bool is_set = vs_set_list("LD_LIBRARY_PATH", folder, getenv("LD_LIBRARY_PATH")) &&
 		      vs_let_asan_start();
 	char path[PATH_MAX];
 
-	for (size_t i = 0; is_set && i < VS_COUNT(libraries); i++)
+	for (; is_set && *names; names++)
 		is_set = vs_set_list("LD_PRELOAD", getenv("LD_PRELOAD"),
-				     strchr(folder, ' ') ? libraries[i]
-							 : vs_path(path, folder, libraries[i]));
+				     strchr(folder, ' ') ? *names : vs_path(path, folder, *names));
 	if (!is_set)
 		vs_fail(-errno, "cannot set the environment");
 	return is_set;
 }
 
 /* Within one host MPI would pass the device by. What the user has set is left alone. */
-static void lead_mpi_to_device(void)
+static void lead_mpi_to_device(bool mlx5)
 {
-	static const char *const settings[][2] = {
+	const char *const settings[][2] = {
 		{ "MPIR_CVAR_NOLOCAL", "1" },
-		{ "UCX_TLS", "rc_verbs,ud_verbs,self" },
+		{ "UCX_TLS", mlx5 ? "rc_mlx5,ud_verbs,self" : "rc_verbs,ud_verbs,self" },
 		{ "FI_PROVIDER", "verbs;ofi_rxm" },
 		/* UCX before openib, which can miss a completion as it connects, and hang. */
 		{ "OMPI_MCA_pml", "^cm" },
@@ -160,9 +158,13 @@ static void lead_mpi_to_device(void)
 
 bool vs_start_soft(const struct vs_soft_options *options)
 {
-	char programs[PATH_MAX], folder[PATH_MAX];
+	char prefix[PATH_MAX], programs[PATH_MAX], folder[PATH_MAX], mlx5_folder[PATH_MAX];
 	struct vs_launch launch;
 
+	if (options->iwarp && options->mlx5) {
+		vs_say("--mlx5 is an InfiniBand adapter; leave out --iwarp");
+		return false;
+	}
 	vs_read_launch(&launch);
 	if (launch.ranks > 1 && !launch.rank)
 		vs_say("started by a launcher, each of the %d ranks gets a fabric of its own; to "
@@ -170,7 +172,14 @@ bool vs_start_soft(const struct vs_soft_options *options)
 		       launch.ranks);
 	/* UCX, and openib as Debian builds it, would be left with no way to connect over iWARP. */
 	if (!options->iwarp)
-		lead_mpi_to_device();
-	return find_device(programs, folder) && !make_segment() &&
-	       format_segment(programs, options) && lead_to_libraries(folder);
+		lead_mpi_to_device(options->mlx5);
+	if (!vs_find_prefix(prefix))
+		return !vs_fail(-errno, VS_NO_PREFIX);
+	vs_path(programs, prefix, VS_PRIVATE_DIR);
+	vs_path(folder, programs, "soft");
+	vs_path(mlx5_folder, folder, "mlx5");
+	return has_libraries(folder, libraries) &&
+	       (!options->mlx5 || has_libraries(mlx5_folder, mlx5_libraries)) && !make_segment() &&
+	       format_segment(programs, options) && lead_to_libraries(folder, libraries) &&
+	       (!options->mlx5 || lead_to_libraries(mlx5_folder, mlx5_libraries));
 }

@@ -1,5 +1,5 @@
 /* The port's addresses, and address handles. */
-#include "transport/softdev/qp.h"
+#include "transport/softdev/driver.h"
 
 #include <stdlib.h>
 
@@ -97,7 +97,7 @@ struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 	ah = malloc(sizeof(*ah));
 	if (!ah)
 		return NULL;
-	*ah = (struct vs_ah){ { .context = pd->context, .pd = pd }, *attr };
+	*ah = (struct vs_ah){ { .context = pd->context, .pd = pd }, *attr, NULL };
 	error = vs_admit(pd->context, &vs_context_of(pd->context)->ahs, vs_nic.limits.max_ah,
 			 &ah->ah.handle);
 	if (error) {
@@ -114,6 +114,7 @@ int ibv_destroy_ah(struct ibv_ah *ah)
 		return EIO;
 	vs_pd_of(ah->pd)->users--;
 	vs_context_of(ah->context)->ahs--;
+	vs_release_direct(&VS_CONTAINER(ah, struct vs_ah, ah)->direct);
 	free(VS_CONTAINER(ah, struct vs_ah, ah));
 	return vs_leave_with(0);
 }

@@ -22,6 +22,9 @@
 #define VS_LID 1
 #define VS_PKEY 0xffff
 
+/* Gives the verb ibv_NAME the name vs_NAME too, which no preload can take over. */
+#define VS_UNHOOKED(name) __typeof__(ibv_##name) vs_##name __attribute__((alias("ibv_" #name)))
+
 /* Sets errno, for a call that returns an object. */
 static inline void *vs_no_object(int error)
 {

@@ -110,6 +110,18 @@ void vs_load(void *to, const void *region, size_t size)
 	copy(to, region, size, true);
 }
 
+uint32_t vs_load_word(const uint32_t *word)
+{
+	uint32_t value;
+
+	if (sigsetjmp(escape, 0))
+		return 0;
+	set_copier(pthread_self());
+	value = __atomic_load_n(word, __ATOMIC_ACQUIRE);
+	set_copier(0);
+	return value;
+}
+
 void vs_store(void *region, const void *from, size_t size)
 {
 	copy(region, from, size, false);
@@ -133,6 +145,45 @@ uint64_t vs_update(uint64_t *word, uint64_t operand, const uint64_t *swap)
 		return 0;
 	set_copier(pthread_self());
 	old = update(word, operand, swap);
+	set_copier(0);
+	return old;
+}
+
+static uint64_t masked_result(uint64_t old, bool swaps, const uint64_t operands[4])
+{
+	uint64_t operand = operands[0], swap = operands[1], mask = operands[2];
+
+	if (!swaps)
+		return ((old & ~mask) + (operand & ~mask)) ^ ((old ^ operand) & mask);
+	return (old ^ operand) & mask ? old : old ^ ((old ^ swap) & operands[3]);
+}
+
+static __attribute__((noinline)) uint64_t update_masked(void *word, size_t size, bool swaps,
+							const uint64_t operands[4])
+{
+	uint64_t wide = 0;
+	uint32_t narrow = 0;
+
+	if (size == sizeof(wide)) {
+		while (!atomic_compare_exchange_weak((_Atomic uint64_t *)word, &wide,
+						     masked_result(wide, swaps, operands)))
+			;
+		return wide;
+	}
+	while (!atomic_compare_exchange_weak((_Atomic uint32_t *)word, &narrow,
+					     (uint32_t)masked_result(narrow, swaps, operands)))
+		;
+	return narrow;
+}
+
+uint64_t vs_update_masked(void *word, size_t size, bool swaps, const uint64_t operands[4])
+{
+	uint64_t old;
+
+	if (sigsetjmp(escape, 0))
+		return 0;
+	set_copier(pthread_self());
+	old = update_masked(word, size, swaps, operands);
 	set_copier(0);
 	return old;
 }

@@ -1,6 +1,6 @@
 #include "transport/softdev/cq.h"
 
-#include "transport/softdev/qp.h"
+#include "transport/softdev/driver.h"
 
 #include <stdlib.h>
 
@@ -58,26 +58,36 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_cont
 	return cq ? &cq->cq : NULL;
 }
 
-int ibv_resize_cq(struct ibv_cq *outer, int cqe)
+int vs_resize_cq(struct vs_cq *cq, uint32_t capacity)
 {
-	struct vs_cq *cq = vs_cq_of(outer);
-	struct vs_cqe *entries;
+	struct vs_cqe *entries = calloc(capacity, sizeof(*entries));
 
-	if (!vs_enter(outer->context))
-		return EIO;
-	if (!is_valid_size(cqe) || (uint32_t)cqe < cq->count)
-		return vs_leave_with(EINVAL);
-	entries = calloc((size_t)cqe, sizeof(*entries));
 	if (!entries)
-		return vs_leave_with(ENOMEM);
+		return ENOMEM;
 	for (uint32_t i = 0; i < cq->count; i++)
 		entries[i] = *entry_at(cq, i);
 	free(cq->entries);
 	cq->entries = entries;
 	cq->first = 0;
-	cq->capacity = (uint32_t)cqe;
-	outer->cqe = cqe;
-	return vs_leave_with(0);
+	cq->capacity = capacity;
+	return 0;
+}
+
+int ibv_resize_cq(struct ibv_cq *outer, int cqe)
+{
+	struct vs_cq *cq = vs_cq_of(outer);
+	int error;
+
+	if (!vs_enter(outer->context))
+		return EIO;
+	if (cq->exposed)
+		return vs_leave_with(EOPNOTSUPP);
+	if (!is_valid_size(cqe) || (uint32_t)cqe < cq->count)
+		return vs_leave_with(EINVAL);
+	error = vs_resize_cq(cq, (uint32_t)cqe);
+	if (!error)
+		outer->cqe = cqe;
+	return vs_leave_with(error);
 }
 
 int ibv_destroy_cq(struct ibv_cq *outer)
@@ -89,6 +99,7 @@ int ibv_destroy_cq(struct ibv_cq *outer)
 	if (cq->users)
 		return vs_leave_with(EBUSY);
 	vs_forget_cq_events(cq);
+	vs_release_direct(&cq->direct);
 	vs_context_of(outer->context)->cqs--;
 	vs_leave();
 	vs_await_acks(&outer->mutex, &outer->cond, &outer->comp_events_completed, cq->events_given);
@@ -99,28 +110,7 @@ int ibv_destroy_cq(struct ibv_cq *outer)
 	free(cq);
 	return 0;
 }
-
-void vs_complete(struct ibv_cq *outer, const struct vs_cqe *cqe, bool solicited)
-{
-	struct vs_cq *cq = vs_cq_of(outer);
-	struct vs_cqe *entry;
-
-	if (cq->overrun || cq->count == cq->capacity) {
-		if (!cq->overrun)
-			vs_raise(outer->context, IBV_EVENT_CQ_ERR, outer);
-		cq->overrun = vs_nic.overrun = true;
-		return;
-	}
-	entry = entry_at(cq, cq->count++);
-	*entry = *cqe;
-	if (cq->stamps)
-		entry->time = vs_now();
-	vs_count(&vs_nic.activity);
-	if (cq->armed == VS_ARMED || (cq->armed && (solicited || cqe->wc.status))) {
-		cq->armed = VS_UNARMED;
-		vs_notify(cq);
-	}
-}
+VS_UNHOOKED(destroy_cq);
 
 static void free_places(const struct vs_cqe *cqe)
 {
@@ -128,6 +118,49 @@ static void free_places(const struct vs_cqe *cqe)
 		atomic_store_explicit(&cqe->qp->sq.freed, cqe->sq_freed, memory_order_release);
 	else
 		cqe->qp->rq->held--;
+}
+
+static void remove_oldest(struct vs_cq *cq)
+{
+	free_places(entry_at(cq, 0));
+	/* Starting over when empty keeps a large queue's memory untouched. */
+	cq->first = --cq->count && cq->first + 1 < cq->capacity ? cq->first + 1 : 0;
+}
+
+static bool append(struct vs_cq *cq, const struct vs_cqe *cqe, bool solicited)
+{
+	struct vs_cqe *entry;
+
+	if (cq->count == cq->capacity) {
+		if (!cq->exposed && !cq->ignores_overrun)
+			return false;
+		remove_oldest(cq);
+	}
+	entry = entry_at(cq, cq->count);
+	*entry = *cqe;
+	if (cq->stamps)
+		entry->time = vs_now();
+	if (cq->exposed && !vs_nic.driver->complete(cq, entry, solicited))
+		return false;
+	cq->count++;
+	return true;
+}
+
+void vs_complete(struct ibv_cq *outer, const struct vs_cqe *cqe, bool solicited)
+{
+	struct vs_cq *cq = vs_cq_of(outer);
+
+	if (cq->overrun || !append(cq, cqe, solicited)) {
+		if (!cq->overrun)
+			vs_raise(outer->context, IBV_EVENT_CQ_ERR, outer);
+		cq->overrun = vs_nic.overrun = true;
+		return;
+	}
+	vs_count(&vs_nic.activity);
+	if (cq->armed == VS_ARMED || (cq->armed && (solicited || cqe->wc.status))) {
+		cq->armed = VS_UNARMED;
+		vs_notify(cq);
+	}
 }
 
 void vs_purge_cq(struct ibv_cq *outer, const struct vs_qp *qp)
@@ -161,9 +194,9 @@ int vs_poll(struct vs_cq *cq, int most, struct ibv_wc *wc)
 			wc[taken] = cqe->wc;
 		else
 			cq->current = *cqe;
-		free_places(cqe);
-		/* Starting over when empty keeps a large queue's memory untouched. */
-		cq->first = --cq->count && cq->first + 1 < cq->capacity ? cq->first + 1 : 0;
+		if (cq->exposed)
+			vs_nic.driver->consume(cq, cqe);
+		remove_oldest(cq);
 	}
 	vs_leave();
 	if (!taken)

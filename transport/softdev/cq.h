@@ -10,6 +10,7 @@ struct vs_cqe {
 	/* A request holds its place in its queue until this, or a later entry, is polled. */
 	bool is_send;
 	uint32_t sq_freed;
+	uint32_t position; /* in the ring of an exposed CQ */
 	uint64_t time;
 };
 
@@ -22,6 +23,10 @@ struct vs_cq {
 	uint32_t capacity, first, count;
 	enum { VS_UNARMED, VS_ARMED_SOLICITED, VS_ARMED } armed;
 	bool overrun, stamps;
+	/* The program may read an exposed CQ's ring, so `entries` are copies that it may never
+	 * poll. */
+	bool exposed, ignores_overrun;
+	struct vs_direct *direct;
 	unsigned users;
 	uint32_t events_given, async_given;
 
@@ -34,12 +39,14 @@ static inline struct vs_cq *vs_cq_of(struct ibv_cq *cq)
 	return VS_CONTAINER(cq, struct vs_cq, cq);
 }
 
-/* These two need the lock. */
+/* These three need the lock. The first returns 0 or an errno. */
+int vs_resize_cq(struct vs_cq *cq, uint32_t capacity);
 void vs_complete(struct ibv_cq *outer, const struct vs_cqe *cqe, bool solicited);
 void vs_purge_cq(struct ibv_cq *outer, const struct vs_qp *qp);
 
 struct vs_cq *vs_make_cq(struct ibv_context *context, int64_t entries, void *cq_context,
 			 struct ibv_comp_channel *channel, int64_t vector);
+int vs_destroy_cq(struct ibv_cq *outer);
 /* Fills `wc`, or if that is NULL `current`. Returns how many it took, or a negative errno. */
 int vs_poll(struct vs_cq *cq, int most, struct ibv_wc *wc);
 

@@ -1,6 +1,5 @@
 /* The device: finding it, opening it, and what it says of itself. */
-#include "transport/softdev/cq.h"
-#include "transport/softdev/qp.h"
+#include "transport/softdev/driver.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -72,8 +71,10 @@ struct ibv_device **ibv_get_device_list(int *count)
 	if (!error && !device->node_type) {
 		device->node_type = vs_fabric->iwarp ? IBV_NODE_RNIC : IBV_NODE_CA;
 		device->transport_type = vs_fabric->iwarp ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;
+		/* UCX looks for the PCI ids two folders up. */
 		snprintf(device->ibdev_path, sizeof(device->ibdev_path),
-			 "%s/class/infiniband/" VS_DEVICE, sysfs);
+			 "%s/%s/infiniband/" VS_DEVICE, sysfs,
+			 vs_fabric->mlx5 ? "devices/mlx5" : "class");
 		memcpy(device->dev_path, device->ibdev_path, sizeof(device->dev_path));
 	}
 	list = vs_leave_with(error) ? NULL : calloc(2, sizeof(*list));
@@ -83,6 +84,11 @@ struct ibv_device **ibv_get_device_list(int *count)
 	if (count)
 		*count = 1;
 	return list;
+}
+
+bool vs_is_mlx5(const struct ibv_device *device)
+{
+	return device == &soft.device && vs_fabric->mlx5;
 }
 
 void ibv_free_device_list(struct ibv_device **list)
@@ -245,6 +251,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 	vs_leave();
 	return &context->verbs.context;
 }
+VS_UNHOOKED(open_device);
 
 /* As with the kernel, what was left behind stops working, and its memory is the program's loss. */
 int ibv_close_device(struct ibv_context *outer)
@@ -254,6 +261,8 @@ int ibv_close_device(struct ibv_context *outer)
 	if (!vs_enter(outer))
 		return -1;
 	vs_release_qps(outer);
+	if (vs_nic.driver)
+		vs_nic.driver->close(outer);
 	vs_release_regions(outer);
 	DL_DELETE(vs_nic.contexts, context);
 	vs_close_queue(&context->events);

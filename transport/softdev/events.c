@@ -1,6 +1,5 @@
 /* Completion events and asynchronous events, and the count of those not yet acknowledged. */
-#include "transport/softdev/cq.h"
-#include "transport/softdev/qp.h"
+#include "transport/softdev/driver.h"
 
 #include <stdlib.h>
 
@@ -148,8 +147,11 @@ static struct tally tally_of(const struct ibv_async_event *event)
 
 void vs_raise(struct ibv_context *context, enum ibv_event_type type, void *object)
 {
-	struct async_event *entry = calloc(1, sizeof(*entry));
+	struct async_event *entry;
 
+	if (vs_nic.driver && vs_nic.driver->raise(context, type, object))
+		return;
+	entry = calloc(1, sizeof(*entry));
 	if (!entry)
 		return;
 	entry->item.subject = object;

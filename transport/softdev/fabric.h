@@ -89,7 +89,7 @@ struct vs_fabric {
 	uint64_t magic, token, size;
 	uint64_t memlock; /* the limit with which the job was started */
 	unsigned cpus, fault_count;
-	bool iwarp;
+	bool iwarp, mlx5;
 	_Atomic uint32_t slots; /* in use at some time */
 	_Atomic uint32_t crowd; /* nodes with QPs for each CPU, rounded up */
 	_Atomic uint64_t opened;

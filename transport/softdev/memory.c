@@ -1,6 +1,7 @@
 #include "transport/softdev/memory.h"
 
 #include "transport/softdev/copy.h"
+#include "transport/softdev/driver.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -26,6 +27,7 @@ struct vs_mr {
 		uint64_t length, iova;
 		unsigned access;
 	} region;
+	const struct vs_indirect *indirect; /* and then it has no memory of its own */
 	uint32_t key;
 	struct vs_mr *prev, *next;
 };
@@ -52,6 +54,7 @@ int ibv_dealloc_pd(struct ibv_pd *pd)
 	if (vs_pd_of(pd)->users)
 		return vs_leave_with(EBUSY);
 	vs_context_of(pd->context)->pds--;
+	vs_release_direct(&vs_pd_of(pd)->direct);
 	free(vs_pd_of(pd));
 	return vs_leave_with(0);
 }
@@ -61,8 +64,8 @@ static struct vs_mr **slot_for(uint32_t key)
 	return &vs_nic.mr_table[(key >> 8) % VS_MR_SLOTS];
 }
 
-void *vs_translate(const struct ibv_pd *pd, uint32_t key, uint64_t address, uint64_t length,
-		   unsigned rights)
+static const struct vs_mr *find_covering(const struct ibv_pd *pd, uint32_t key, uint64_t address,
+					 uint64_t length, unsigned rights)
 {
 	const struct vs_mr *mr = *slot_for(key);
 	uint64_t offset;
@@ -70,9 +73,43 @@ void *vs_translate(const struct ibv_pd *pd, uint32_t key, uint64_t address, uint
 	if (!mr || mr->key != key || mr->region.pd != pd || (mr->region.access & rights) != rights)
 		return NULL;
 	offset = address - mr->region.iova;
-	if (offset > mr->region.length || length > mr->region.length - offset)
-		return NULL;
-	return mr->region.start + offset;
+	return offset > mr->region.length || length > mr->region.length - offset ? NULL : mr;
+}
+
+static char *place_in(const struct vs_mr *mr, uint64_t address)
+{
+	return mr->region.start + (address - mr->region.iova);
+}
+
+/* Each piece must be allowed by its own key, and lie where the one before it ends. */
+static void *translate_pieces(const struct vs_indirect *indirect, uint64_t offset, uint64_t length,
+			      unsigned rights)
+{
+	char *start = NULL;
+
+	for (uint64_t done = 0, step; done < length; done += step) {
+		uint64_t at = offset + done, address = indirect->address + at;
+		const struct vs_mr *mr;
+
+		step = MIN(length - done, indirect->piece - at % indirect->piece);
+		mr = find_covering(indirect->pd, indirect->keys[at / indirect->piece], address,
+				   step, rights);
+		if (!mr || mr->indirect || (start && place_in(mr, address) != start + done))
+			return NULL;
+		if (!start)
+			start = place_in(mr, address);
+	}
+	return start;
+}
+
+void *vs_translate(const struct ibv_pd *pd, uint32_t key, uint64_t address, uint64_t length,
+		   unsigned rights)
+{
+	const struct vs_mr *mr = find_covering(pd, key, address, length, rights);
+
+	if (mr && mr->indirect)
+		return translate_pieces(mr->indirect, address - mr->region.iova, length, rights);
+	return mr ? place_in(mr, address) : NULL;
 }
 
 /* Stores if it needs any rights, and loads otherwise. */
@@ -88,7 +125,10 @@ static bool transfer(struct vs_buffers buffers, uint64_t offset, char *data, uin
 			offset -= sge->length;
 			continue;
 		}
-		start = vs_translate(buffers.pd, sge->lkey, sge->addr, sge->length, rights);
+		if (buffers.unkeyed >> i & 1)
+			start = (char *)(uintptr_t)sge->addr;
+		else
+			start = vs_translate(buffers.pd, sge->lkey, sge->addr, sge->length, rights);
 		if (!start)
 			return false;
 		step = (uint32_t)MIN(size, sge->length - offset);
@@ -166,6 +206,27 @@ static int examine(const struct region *region, uint64_t freed)
 	return is_usable(region) ? 0 : EFAULT;
 }
 
+int vs_pin(void *start, size_t length, unsigned access)
+{
+	struct region region = { .start = start, .length = length, .access = access };
+	int error;
+
+	if (!length || (uintptr_t)start + length < length || access & ~KNOWN_ACCESS)
+		return EINVAL;
+	if (!may_pin(vs_nic.pinned + pinned_by(&region)))
+		return ENOMEM;
+	error = is_usable(&region) ? vs_keep_from_children(start, length) : EFAULT;
+	if (!error)
+		vs_nic.pinned += pinned_by(&region);
+	return error;
+}
+
+void vs_unpin(void *start, size_t length)
+{
+	vs_nic.pinned -= pinned_by(&(struct region){ .start = start, .length = length });
+	vs_return_to_children(start, length);
+}
+
 /* Keys advance across the whole fabric, so a stale one misses and so does another process's. */
 static void install(struct vs_mr *mr, const struct region *region)
 {
@@ -174,6 +235,8 @@ static void install(struct vs_mr *mr, const struct region *region)
 
 		mr->key = (serial + 0x100) << 8 | ((serial * 37 + (serial >> 24)) & 0xff);
 	} while (mr->key <= UINT8_MAX || *slot_for(mr->key));
+	if (mr->indirect)
+		mr->key = (mr->key & ~(uint32_t)UINT8_MAX) | mr->indirect->tag;
 	*slot_for(mr->key) = mr;
 	mr->region = *region;
 	mr->mr.pd = region->pd;
@@ -182,7 +245,8 @@ static void install(struct vs_mr *mr, const struct region *region)
 	mr->mr.lkey = mr->mr.rkey = mr->key;
 	vs_pd_of(region->pd)->users++;
 	vs_context_of(region->pd->context)->mrs++;
-	vs_nic.pinned += pinned_by(region);
+	if (!mr->indirect)
+		vs_nic.pinned += pinned_by(region);
 	DL_APPEND(vs_nic.mrs, mr);
 	vs_nic.regions++;
 }
@@ -195,11 +259,17 @@ static void uninstall(struct vs_mr *mr)
 	vs_progress();
 	vs_nic.regions--;
 	DL_DELETE(vs_nic.mrs, mr);
-	vs_nic.pinned -= pinned_by(region);
 	vs_context_of(region->pd->context)->mrs--;
 	vs_pd_of(region->pd)->users--;
 	*slot_for(mr->key) = NULL;
-	vs_return_to_children(region->start, region->length);
+	if (!mr->indirect)
+		vs_unpin(region->start, region->length);
+}
+
+static bool has_room_for_key(struct ibv_context *context)
+{
+	return vs_context_of(context)->mrs < vs_nic.limits.max_mr &&
+	       vs_nic.regions < VS_MR_SLOTS / 2;
 }
 
 static struct ibv_mr *make_region(struct ibv_pd *pd, void *start, size_t length, uint64_t iova,
@@ -214,8 +284,7 @@ static struct ibv_mr *make_region(struct ibv_pd *pd, void *start, size_t length,
 	if (access & IBV_ACCESS_ZERO_BASED)
 		region.iova = 0;
 	mr = calloc(1, sizeof(*mr));
-	if (!mr || vs_context_of(pd->context)->mrs >= vs_nic.limits.max_mr ||
-	    vs_nic.regions >= VS_MR_SLOTS / 2)
+	if (!mr || !has_room_for_key(pd->context))
 		error = ENOMEM;
 	else
 		error = vs_keep_from_children(start, length);
@@ -286,6 +355,31 @@ int ibv_dereg_mr(struct ibv_mr *outer)
 	vs_leave();
 	free(mr);
 	return 0;
+}
+
+int vs_add_indirect_key(const struct vs_indirect *indirect, uint32_t *key)
+{
+	struct vs_mr *mr;
+
+	if (!indirect->length || (indirect->length - 1) / indirect->piece >= indirect->count)
+		return EINVAL;
+	mr = has_room_for_key(indirect->pd->context) ? calloc(1, sizeof(*mr)) : NULL;
+	if (!mr)
+		return ENOMEM;
+	mr->mr.context = indirect->pd->context;
+	mr->indirect = indirect;
+	install(mr, &(struct region){ indirect->pd, NULL, indirect->length, indirect->iova,
+				      indirect->access });
+	*key = mr->key;
+	return 0;
+}
+
+void vs_remove_indirect_key(uint32_t key)
+{
+	struct vs_mr *mr = *slot_for(key);
+
+	uninstall(mr);
+	free(mr);
 }
 
 void vs_release_regions(struct ibv_context *context)

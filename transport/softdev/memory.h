@@ -7,6 +7,7 @@
 struct vs_pd {
 	struct ibv_pd pd;
 	_Atomic unsigned users;
+	struct vs_direct *direct;
 };
 
 static inline struct vs_pd *vs_pd_of(struct ibv_pd *pd)
@@ -23,12 +24,32 @@ struct vs_buffers {
 	const struct ibv_pd *pd;
 	const struct ibv_sge *sges;
 	uint32_t count;
+	uint64_t unkeyed; /* a bit for each that is inline data, and so needs no key */
 };
 
 /* Both copy `size` bytes at `offset` of the buffers, and return false at one that is refused. */
 bool vs_gather(struct vs_buffers buffers, uint64_t offset, void *to, uint32_t size);
 bool vs_scatter(struct vs_buffers buffers, uint64_t offset, const void *from, uint32_t size,
 		unsigned rights);
+
+/* A key for memory that other keys cover, each a piece of the same size and one after another. */
+struct vs_indirect {
+	struct ibv_pd *pd;
+	uint64_t iova, length;
+	unsigned access;
+	uint8_t tag;	  /* the key's lowest byte */
+	uint64_t address; /* of the first piece, as its own key names it */
+	uint64_t piece;
+	uint32_t count, keys[];
+};
+
+/* Returns 0 or an errno. `indirect` stays the caller's, and must outlast the key. */
+int vs_add_indirect_key(const struct vs_indirect *indirect, uint32_t *key);
+void vs_remove_indirect_key(uint32_t key);
+
+/* For a vendor's queues, which count as locked memory. Returns 0 or an errno. */
+int vs_pin(void *start, size_t length, unsigned access);
+void vs_unpin(void *start, size_t length);
 
 void vs_release_regions(struct ibv_context *context);
 

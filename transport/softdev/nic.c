@@ -2,8 +2,8 @@
 
 #include "base/environment.h"
 #include "transport/softdev/copy.h"
+#include "transport/softdev/driver.h"
 #include "transport/softdev/faults.h"
-#include "transport/softdev/qp.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -150,6 +150,8 @@ bool vs_progress(void)
 	bool moved = vs_run_wire();
 	struct vs_qp *qp, *next;
 
+	if (vs_nic.driver)
+		vs_nic.driver->poll();
 	DL_FOREACH_SAFE2(vs_nic.busy_qps, qp, next, next_busy)
 		vs_run_qp(qp);
 	return moved || vs_nic.activity != before;

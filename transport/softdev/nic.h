@@ -40,6 +40,8 @@ struct vs_nic {
 	bool overrun;	/* some CQ has, and its QPs have yet to fail */
 
 	const struct vs_manager *manager;
+	const struct vs_driver *driver;
+	_Atomic unsigned doorbells; /* records that the program writes without a call */
 	struct vs_context *contexts;
 	struct vs_qp **qp_table, *qps, *busy_qps, *timed_qps;
 	struct vs_mr **mr_table, *mrs;
@@ -97,8 +99,13 @@ void vs_set_alarm(uint64_t time);
 void vs_look_again_soon(void);
 void vs_run_timers(uint64_t now);
 
+/* device.c. Neither needs the lock. */
+bool vs_is_mlx5(const struct ibv_device *device);
+struct ibv_context *vs_open_device(struct ibv_device *device);
+
 /* thread.c. Returns 0 or a negative errno, once the thread holds a node. */
 int vs_start_thread(void);
+void vs_count_doorbells(int change);
 /* idle.c. After an empty poll, without the lock: gives up the core when that is due. */
 void vs_idle(void);
 

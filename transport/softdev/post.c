@@ -111,7 +111,8 @@ bool vs_takes_sends(const struct vs_qp *qp)
 static bool has_valid_length(const struct vs_wqe *wqe)
 {
 	if (wqe->header.type >= VS_COMPARE_SWAP)
-		return wqe->length == sizeof(uint64_t);
+		return wqe->length == sizeof(uint64_t) ||
+		       (wqe->header.flags & VS_MASKED && wqe->length == sizeof(uint32_t));
 	return wqe->header.flags & VS_UD || wqe->length <= vs_nic.limits.max_msg_sz;
 }
 
@@ -130,7 +131,7 @@ void vs_commit_wqe(struct vs_qp *qp)
 		wqe->header.mtu = qp->attr.path_mtu;
 		wqe->header.qpn = qp->attr.dest_qp_num;
 	}
-	if (vs_nic.faulty)
+	if (vs_nic.faulty && !wqe->is_nop)
 		vs_fault_sees_post(qp, wqe->header.qpn);
 	if (!has_valid_length(wqe))
 		wqe->status = IBV_WC_LOC_LEN_ERR;
@@ -138,7 +139,7 @@ void vs_commit_wqe(struct vs_qp *qp)
 		wqe->status = IBV_WC_LOC_QP_OP_ERR;
 	wqe->header.total = wqe->status ? 0 : (uint32_t)wqe->length;
 	wqe->psn = qp->sq.head_psn;
-	wqe->packets = vs_packets(wqe->header.total, wqe->header.mtu);
+	wqe->packets = wqe->is_nop ? 0 : vs_packets(wqe->header.total, wqe->header.mtu);
 	qp->sq.head_psn += wqe->packets;
 	qp->sq.head++;
 	/* A fault that the next request sets off must not catch this one. */

@@ -1,7 +1,7 @@
 /* Making, finding and destroying queue pairs. */
 #include "transport/softdev/qp.h"
 
-#include "transport/softdev/cq.h"
+#include "transport/softdev/driver.h"
 
 #include <stdlib.h>
 
@@ -94,6 +94,8 @@ static int install(struct vs_qp *qp)
 static void uninstall(struct vs_qp *qp)
 {
 	vs_progress();
+	vs_release_direct(&qp->direct);
+	qp->own_rq.direct = NULL;
 	vs_reset_qp(qp);
 	vs_discard_items(&vs_context_of(qp->qp.context)->events, &qp->qp);
 	vs_nic.qp_table[qp->qp.qp_num % VS_QP_SLOTS] = NULL;
@@ -161,6 +163,7 @@ int ibv_destroy_qp(struct ibv_qp *outer)
 	free_qp(qp);
 	return 0;
 }
+VS_UNHOOKED(destroy_qp);
 
 void vs_release_qps(struct ibv_context *context)
 {

@@ -15,11 +15,13 @@ struct vs_wqe {
 	uint64_t wr_id;
 	struct vs_header header; /* what all its frames share */
 	uint64_t length;
-	uint64_t operands[2];
+	uint64_t operands[4]; /* as in ibv_send_wr, and then their masks */
 	uint32_t psn, packets;
 	enum ibv_wc_status status;
 	uint8_t sge_count;
 	bool signaled, fenced, is_inline, addressed, reachable;
+	bool in_ring;	       /* its buffers are listed in the program's memory, not here */
+	bool is_nop;	       /* it only completes, in its turn */
 	struct ibv_sge sges[]; /* or the inline data */
 };
 
@@ -43,6 +45,7 @@ struct vs_sq {
 struct vs_receive {
 	uint64_t wr_id, length;
 	uint32_t sge_count;
+	uint16_t counter; /* its name in a vendor's completion */
 	struct ibv_sge sges[];
 };
 
@@ -52,6 +55,8 @@ struct vs_rq {
 	uint32_t stride, max_wr, max_sge;
 	uint32_t first, count;
 	uint32_t held; /* posted and not yet polled */
+	uint16_t taken;
+	struct vs_direct *direct; /* the SRQ's, or that of its QP */
 };
 
 struct vs_srq {
@@ -89,6 +94,7 @@ struct vs_qp {
 	struct vs_responder responder;
 	bool signal_all, reachable, busy, timed;
 	uint32_t ordinal, async_given;
+	struct vs_direct *direct;
 
 	bool extended;
 	pthread_mutex_t building; /* from wr_start to wr_complete */
@@ -112,6 +118,13 @@ static inline struct vs_srq *vs_srq_of(struct ibv_srq *srq)
 static inline struct vs_wqe *vs_wqe_at(const struct vs_qp *qp, uint32_t index)
 {
 	return (struct vs_wqe *)(qp->sq.wqes + (size_t)(index & qp->sq.mask) * qp->sq.stride);
+}
+
+static inline struct vs_buffers vs_buffers_of_receive(const struct vs_qp *qp)
+{
+	return (struct vs_buffers){ .pd = qp->rq->pd,
+				    .sges = qp->receive->sges,
+				    .count = qp->receive->sge_count };
 }
 
 static inline bool vs_is_fetch(uint8_t type)
@@ -147,6 +160,7 @@ static inline struct vs_peer *vs_route(bool reachable, uint32_t qpn)
 
 /* qp.c */
 struct ibv_qp *vs_create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr);
+int vs_destroy_qp(struct ibv_qp *outer);
 struct vs_qp *vs_find_qp(uint32_t qpn);
 /* Sends what the QP has to send, and keeps it on the busy list if some must wait. */
 void vs_run_qp(struct vs_qp *qp);
@@ -159,6 +173,8 @@ void vs_fail_qp(struct vs_qp *qp);
 /* The same, announced by an asynchronous event. */
 void vs_break_qp(struct vs_qp *qp, enum ibv_event_type event);
 void vs_fail_overrun_qps(void);
+/* Checks as ibv_modify_qp() does. Returns 0 or an errno. */
+int vs_modify_qp(struct vs_qp *qp, const struct ibv_qp_attr *attr, int mask);
 /* Takes the attributes of `mask` and the state, unchecked. */
 void vs_apply_qp_attr(struct vs_qp *qp, const struct ibv_qp_attr *attr, int mask);
 
@@ -179,6 +195,7 @@ int vs_offer_builders(struct vs_qp *qp, uint64_t send_ops);
 
 /* requester.c. Returns whether a request waits for room. */
 bool vs_transmit(struct vs_qp *qp);
+struct vs_buffers vs_buffers_of(const struct vs_qp *qp, const struct vs_wqe *wqe);
 /* Completes the oldest request. */
 void vs_retire(struct vs_qp *qp, enum ibv_wc_status status);
 void vs_fail_request(struct vs_qp *qp, enum ibv_wc_status status);
@@ -198,6 +215,8 @@ void vs_stop_responding(struct vs_qp *qp);
 
 /* receive.c */
 int vs_open_rq(struct vs_rq *rq, struct ibv_pd *pd, uint32_t max_wr, uint32_t max_sge);
+struct ibv_srq *vs_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *init);
+int vs_destroy_srq(struct ibv_srq *outer);
 int vs_post_recv(struct ibv_qp *outer, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad);
 int vs_post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad);
 /* Makes sure of `qp->receive`. False if none is posted. */
@@ -210,6 +229,7 @@ void vs_flush_receives(struct vs_qp *qp);
 struct vs_ah {
 	struct ibv_ah ah;
 	struct ibv_ah_attr attr;
+	struct vs_direct *direct;
 };
 
 union ibv_gid vs_port_gid(void);

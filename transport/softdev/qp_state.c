@@ -1,6 +1,5 @@
 /* The states of a queue pair, and which attributes each change needs and allows. */
-#include "transport/softdev/cq.h"
-#include "transport/softdev/qp.h"
+#include "transport/softdev/driver.h"
 
 #define PLACE (IBV_QP_PKEY_INDEX | IBV_QP_PORT)
 #define PATH (IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN)
@@ -115,7 +114,9 @@ void vs_reset_qp(struct vs_qp *qp)
 	vs_purge_cq(qp->qp.recv_cq, qp);
 	if (responder->has_receive)
 		qp->rq->held--;
-	qp->own_rq.count = qp->own_rq.held = 0;
+	qp->own_rq.count = qp->own_rq.held = qp->own_rq.taken = 0;
+	if (qp->direct)
+		vs_nic.driver->reset(qp);
 	qp->sq =
 		(struct vs_sq){ .wqes = qp->sq.wqes, .stride = qp->sq.stride, .mask = qp->sq.mask };
 	*responder = (struct vs_responder){ .fetches = responder->fetches,
@@ -207,8 +208,10 @@ static int modify_iwarp(struct vs_qp *qp, const struct ibv_qp_attr *given, int m
 	return 0;
 }
 
-static int modify(struct vs_qp *qp, const struct ibv_qp_attr *attr, int mask)
+int vs_modify_qp(struct vs_qp *qp, const struct ibv_qp_attr *attr, int mask)
 {
+	/* What has arrived by now met the old state. */
+	vs_progress();
 	if (mask & (IBV_QP_ALT_PATH | IBV_QP_CAP | IBV_QP_RATE_LIMIT))
 		return EOPNOTSUPP;
 	if (!has_valid_values(attr, mask) ||
@@ -228,9 +231,7 @@ int ibv_modify_qp(struct ibv_qp *outer, struct ibv_qp_attr *attr, int mask)
 
 	if (!vs_enter(outer->context))
 		return EIO;
-	/* What has arrived by now met the old state. */
-	vs_progress();
-	error = modify(vs_qp_of(outer), attr, mask);
+	error = vs_modify_qp(vs_qp_of(outer), attr, mask);
 	if (!error && mask & IBV_QP_STATE)
 		outer->state = attr->qp_state;
 	return vs_leave_with(error);

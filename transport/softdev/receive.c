@@ -1,6 +1,5 @@
 /* Receive queues, a QP's own and shared ones. */
-#include "transport/softdev/cq.h"
-#include "transport/softdev/qp.h"
+#include "transport/softdev/driver.h"
 
 #include <stdlib.h>
 
@@ -69,21 +68,33 @@ int vs_post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv_rec
 	return post(srq->context, NULL, &vs_srq_of(srq)->rq, wr, bad);
 }
 
+/* Returns how many were posted, the one that it took among them. */
+static uint32_t take_oldest(struct vs_rq *rq, struct vs_receive *receive)
+{
+	const struct vs_receive *oldest = receive_at(rq, 0);
+
+	if (!rq->count)
+		return rq->direct ? vs_nic.driver->take_receive(rq, receive) : 0;
+	*receive = *oldest;
+	receive->counter = rq->taken++;
+	for (uint32_t i = 0; i < oldest->sge_count; i++)
+		receive->sges[i] = oldest->sges[i];
+	rq->first = rq->first + 1 < rq->max_wr ? rq->first + 1 : 0;
+	return rq->count--;
+}
+
 bool vs_take_receive(struct vs_qp *qp)
 {
 	struct vs_srq *srq = qp->qp.srq ? vs_srq_of(qp->qp.srq) : NULL;
-	struct vs_rq *rq = qp->rq;
-	const struct vs_receive *oldest = receive_at(rq, 0);
+	uint32_t posted;
 
-	if (qp->responder.has_receive || !rq->count)
-		return qp->responder.has_receive;
-	*qp->receive = *oldest;
-	for (uint32_t i = 0; i < oldest->sge_count; i++)
-		qp->receive->sges[i] = oldest->sges[i];
+	if (qp->responder.has_receive)
+		return true;
+	posted = take_oldest(qp->rq, qp->receive);
+	if (!posted)
+		return false;
 	qp->responder.has_receive = true;
-	rq->first = rq->first + 1 < rq->max_wr ? rq->first + 1 : 0;
-	rq->count--;
-	if (srq && rq->count < srq->limit) {
+	if (srq && posted <= srq->limit) {
 		srq->limit = 0;
 		vs_raise(srq->srq.context, IBV_EVENT_SRQ_LIMIT_REACHED, &srq->srq);
 	}
@@ -135,6 +146,7 @@ struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *init
 	vs_pd_of(pd)->users++;
 	return &srq->srq;
 }
+VS_UNHOOKED(create_srq);
 
 static int resize(struct vs_rq *rq, uint32_t max_wr)
 {
@@ -163,6 +175,8 @@ int ibv_modify_srq(struct ibv_srq *outer, struct ibv_srq_attr *attr, int mask)
 	if (mask & ~(IBV_SRQ_MAX_WR | IBV_SRQ_LIMIT) || !max_wr ||
 	    max_wr > vs_nic.limits.max_srq_wr || max_wr < srq->rq.held || limit > max_wr)
 		return vs_leave_with(EINVAL);
+	if (max_wr != srq->rq.max_wr && srq->rq.direct)
+		return vs_leave_with(EOPNOTSUPP);
 	if (max_wr != srq->rq.max_wr && resize(&srq->rq, max_wr))
 		return vs_leave_with(ENOMEM);
 	srq->limit = limit;
@@ -191,9 +205,11 @@ int ibv_destroy_srq(struct ibv_srq *outer)
 	vs_discard_items(&context->events, outer);
 	vs_pd_of(outer->pd)->users--;
 	context->srqs--;
+	vs_release_direct(&srq->rq.direct);
 	vs_leave();
 	vs_await_acks(&outer->mutex, &outer->cond, &outer->events_completed, srq->async_given);
 	free(srq->rq.wqes);
 	free(srq);
 	return 0;
 }
+VS_UNHOOKED(destroy_srq);

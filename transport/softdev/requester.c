@@ -1,6 +1,5 @@
 /* From the send queue to the wire, and to the completion queue. */
-#include "transport/softdev/cq.h"
-#include "transport/softdev/qp.h"
+#include "transport/softdev/driver.h"
 
 /* With the longest message on top, this stays within half of the sequence numbers. */
 #define WINDOW (VS_HALF_OF_PSNS / 2)
@@ -72,6 +71,13 @@ static bool may_send(const struct vs_qp *qp, const struct vs_wqe *wqe)
 	return sq->next == sq->done || wqe->psn - sq->unacked_psn < WINDOW;
 }
 
+struct vs_buffers vs_buffers_of(const struct vs_qp *qp, const struct vs_wqe *wqe)
+{
+	if (wqe->in_ring)
+		return vs_nic.driver->buffers_of(qp, wqe);
+	return (struct vs_buffers){ .pd = qp->qp.pd, .sges = wqe->sges, .count = wqe->sge_count };
+}
+
 static bool fill(const struct vs_qp *qp, const struct vs_wqe *wqe, const struct vs_header *header,
 		 void *payload)
 {
@@ -80,8 +86,7 @@ static bool fill(const struct vs_qp *qp, const struct vs_wqe *wqe, const struct 
 	else if (wqe->is_inline)
 		memcpy(payload, wqe->sges, header->size);
 	else
-		return vs_gather((struct vs_buffers){ qp->qp.pd, wqe->sges, wqe->sge_count },
-				 header->offset, payload, header->size);
+		return vs_gather(vs_buffers_of(qp, wqe), header->offset, payload, header->size);
 	return true;
 }
 
@@ -118,7 +123,7 @@ static int send_frame(struct vs_qp *qp, struct vs_wqe *wqe)
 	header.offset = sq->offset;
 	header.psn = (wqe->psn + (sq->offset >> (7 + header.mtu))) & VS_24_BITS;
 	if (vs_is_fetch(header.type)) {
-		header.size = sizeof(wqe->operands);
+		header.size = sizeof(wqe->operands) / (header.flags & VS_MASKED ? 1 : 2);
 		header.code = sq->fetches + 1;
 	} else {
 		header.size = MIN(header.total - header.offset, vs_frame_limit(peer));
@@ -165,6 +170,12 @@ bool vs_transmit(struct vs_qp *qp)
 			if (sq->next == sq->done)
 				vs_fail_request(qp, wqe->status);
 			break;
+		}
+		if (wqe->is_nop) {
+			if (sq->next != sq->done)
+				break;
+			vs_retire(qp, IBV_WC_SUCCESS);
+			continue;
 		}
 		if (burst >= BURST_BYTES) {
 			vs_count(&vs_nic.activity);

@@ -113,7 +113,7 @@ static bool take_send(struct vs_qp *qp, const struct vs_header *request, const v
 		return not_ready(qp, request);
 	if (skip + request->total > qp->receive->length)
 		return fail_receive(qp, request, IBV_WC_LOC_LEN_ERR, IBV_WC_REM_INV_REQ_ERR);
-	buffers = (struct vs_buffers){ qp->rq->pd, qp->receive->sges, qp->receive->sge_count };
+	buffers = vs_buffers_of_receive(qp);
 	if ((request->flags & VS_WITH_GRH && !store_grh(buffers, request)) ||
 	    !vs_scatter(buffers, skip + request->offset, payload, request->size, 0))
 		return fail_receive(qp, request, IBV_WC_LOC_PROT_ERR, IBV_WC_REM_OP_ERR);
@@ -159,10 +159,23 @@ static bool queue_fetch(struct vs_responder *responder, const struct vs_header *
 	return true;
 }
 
+/* Returns the bytes of the answer. As on a ConnectX, one of four bytes is big-endian. */
+static uint64_t operate(const struct vs_header *request, void *word, const void *payload)
+{
+	bool swaps = request->type == VS_COMPARE_SWAP;
+	uint64_t operands[4], old;
+
+	memcpy(operands, payload, MIN(request->size, sizeof(operands)));
+	if (!(request->flags & VS_MASKED))
+		return vs_update(word, operands[0], swaps ? &operands[1] : NULL);
+	old = vs_update_masked(word, request->total, swaps, operands);
+	return request->total == sizeof(old) ? old : htobe64(old << 32);
+}
+
 static bool take_fetch(struct vs_qp *qp, const struct vs_header *request, const void *payload)
 {
 	struct vs_responder *responder = &qp->responder;
-	uint64_t operands[2], result;
+	uint64_t result;
 	char *start;
 
 	if (!responder->fetches) {
@@ -176,14 +189,12 @@ static bool take_fetch(struct vs_qp *qp, const struct vs_header *request, const 
 	if (request->type == VS_READ)
 		return locate(qp, request, IBV_ACCESS_REMOTE_READ, &start) &&
 		       queue_fetch(responder, request, 0);
-	if (request->address % sizeof(uint64_t))
+	if (request->address % request->total)
 		return refuse(qp, request, bad_shape);
 	if (!locate(qp, request, IBV_ACCESS_REMOTE_ATOMIC, &start) ||
 	    responder->fetch_count == VS_MAX_FETCHES)
 		return false;
-	memcpy(operands, payload, sizeof(operands));
-	result = vs_update((uint64_t *)start, operands[0],
-			   request->type == VS_COMPARE_SWAP ? &operands[1] : NULL);
+	result = operate(request, start, payload);
 	responder->atomics[responder->atomic_count++ % VS_MAX_FETCHES] =
 		(struct vs_fetch){ *request, result };
 	return queue_fetch(responder, request, result);

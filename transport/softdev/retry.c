@@ -103,7 +103,7 @@ static bool acknowledge(struct vs_qp *qp, uint32_t packets)
 static void take_data(struct vs_qp *qp, const struct vs_header *header, const void *payload)
 {
 	const struct vs_wqe *wqe = vs_wqe_at(qp, qp->sq.done);
-	struct vs_buffers buffers = { qp->qp.pd, wqe->sges, wqe->sge_count };
+	struct vs_buffers buffers = vs_buffers_of(qp, wqe);
 	uint8_t mtu = wqe->header.mtu;
 
 	if (!vs_is_fetch(wqe->header.type) || header->total != wqe->header.total ||

@@ -1,6 +1,7 @@
 /*
  * The adapter's own thread. While the program polls, it only naps, and senders spend no system call
- * on it. Once the polls stop it listens, and each arrival wakes it.
+ * on it. Once the polls stop it listens, and each arrival wakes it. A doorbell record wakes
+ * nobody, so while there are any it looks at them: soon after traffic, and then ever more rarely.
  */
 #include "transport/softdev/faults.h"
 #include "transport/softdev/nic.h"
@@ -8,6 +9,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,6 +20,8 @@
 #define STREAM_NS (60 * VS_US)
 /* After a peer had to nudge us, how many times to listen although the program polls. */
 #define DISTRUST 16
+/* The shortest sleep between two looks at the doorbells. The program needs the core to post. */
+#define GLANCE_NS (10 * VS_US)
 
 struct start {
 	sem_t done;
@@ -73,6 +77,30 @@ static bool serve(bool then_listen)
 	}
 }
 
+void vs_count_doorbells(int change)
+{
+	vs_nic.doorbells += (unsigned)change;
+	if (change > 0)
+		vs_ring(vs_nic.node);
+}
+
+/* A post waits for a quarter as long as the adapter has been idle, or for one nap. */
+static uint64_t next_look_at_doorbells(void)
+{
+	static unsigned activity;
+	static uint64_t idle_since;
+	uint64_t now;
+
+	if (!vs_nic.doorbells)
+		return VS_NEVER;
+	now = vs_now();
+	if (activity != vs_nic.activity) {
+		activity = vs_nic.activity;
+		idle_since = now;
+	}
+	return now + MIN(MAX((now - idle_since) / 4, GLANCE_NS), NAP_NS);
+}
+
 static _Noreturn void run(struct vs_node *node)
 {
 	unsigned distrust = 0;
@@ -90,7 +118,7 @@ static _Noreturn void run(struct vs_node *node)
 		if ((!nap || vs_now() >= vs_nic.alarm) && serve(!nap) && nudged)
 			distrust = DISTRUST;
 		/* In this order, so that whoever sets an earlier alarm either rings or is seen. */
-		vs_nic.asleep_until = until = nap ? vs_now() + NAP_NS : VS_NEVER;
+		vs_nic.asleep_until = until = nap ? vs_now() + NAP_NS : next_look_at_doorbells();
 		vs_nic.asleep_until = until = MIN(until, vs_nic.alarm);
 		vs_await_bell(node, bell, until);
 	}
@@ -116,6 +144,8 @@ static void *begin(void *argument)
 		return NULL;
 	pthread_setname_np(pthread_self(), "verbscope-soft");
 	ask_for_short_slices();
+	if (vs_fabric->mlx5)
+		prctl(PR_SET_TIMERSLACK, VS_US);
 	run(node);
 }
 

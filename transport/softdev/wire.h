@@ -28,7 +28,14 @@ enum vs_frame_type {
 	VS_MANAGEMENT,
 };
 
-enum { VS_WITH_IMM = 1, VS_SOLICITED = 2, VS_WITH_GRH = 4, VS_UC = 8, VS_UD = 16 };
+enum {
+	VS_WITH_IMM = 1,
+	VS_SOLICITED = 2,
+	VS_WITH_GRH = 4,
+	VS_UC = 8,
+	VS_UD = 16,
+	VS_MASKED = 32, /* an atomic operation of mlx5, on 4 or 8 bytes */
+};
 
 struct vs_header {
 	uint8_t type, flags;

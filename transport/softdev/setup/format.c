@@ -1,5 +1,5 @@
 /*
- * verbscope-fabric ib|iwarp [FAULT]...
+ * verbscope-fabric ib|iwarp|mlx5 [FAULT]...
  *
  * Makes a fabric of the empty segment that the environment names. `verbscope` creates and holds the
  * segment, and runs this before the job.
@@ -68,6 +68,7 @@ int main(int argc, char **argv)
 	fabric->memlock = memlock.rlim_cur;
 	fabric->cpus = count_cpus();
 	fabric->iwarp = !strcmp(argv[1], "iwarp");
+	fabric->mlx5 = !strcmp(argv[1], "mlx5");
 	fabric->size = segment.shm_segsz;
 	fabric->token = strtoull(token + 1, NULL, 10);
 	fabric->magic = VS_FABRIC_MAGIC;
