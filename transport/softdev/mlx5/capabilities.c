@@ -1,4 +1,4 @@
-/* QUERY_HCA_CAP. What is not set here, such as DC and tag matching, the adapter lacks. */
+/* What the adapter says of itself. It lacks what is not set here, such as DC and tag matching. */
 #include "transport/softdev/mlx5/commands.h"
 
 #define CAP(at, width) VS_FIELD(0x80 + (at), width)
@@ -61,6 +61,9 @@ int vs_describe_adapter(const struct vs_command *command)
 	/* The lowest bit chooses between the current values and the largest, which are the same. */
 	uint64_t group = vs_get(command->in, VS_OP_MOD) >> 1;
 
+	/* A reply of zeros says that no ports are bonded. */
+	if (vs_get(command->in, VS_OPCODE) == VS_QUERY_LAG)
+		return 0;
 	if (vs_get(command->in, VS_OPCODE) != VS_QUERY_HCA_CAP ||
 	    (group != GENERAL && group != ATOMICS))
 		return EOPNOTSUPP;

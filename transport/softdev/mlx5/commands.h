@@ -19,6 +19,7 @@ enum {
 	VS_2ERR_QP = 0x507,
 	VS_2RST_QP = 0x50a,
 	VS_QUERY_QP = 0x50b,
+	VS_QUERY_LAG = 0x842,
 	VS_CREATE_RMP = 0x90c,
 };
 
