@@ -16,7 +16,9 @@
 
 static const struct demo {
 	const char *name, *story;
-	char *ranks, *connect, *fault;
+	char *ranks;
+	char *connect; /* how the bundled MPI does; NULL for the system's MPICH over rc_mlx5 */
+	char *fault;
 } demos[] = {
 	{ "bcast-one-sided", "one rank returns from MPI_Bcast and the other never does", "2", "qp",
 	  NULL },
@@ -24,6 +26,8 @@ static const struct demo {
 	/* By then rank 2 has sent one message to each of the others. */
 	{ "last-wqe-reached", "MPI_Comm_split aborts with IBV_EVENT_QP_LAST_WQE_REACHED", "4", "cm",
 	  "--fault=port-down:rank=2,after=3" },
+	{ "mlx5-retry-exceeded", "\"Transport retry count exceeded\", on MPICH over UCX's rc_mlx5",
+	  "2", NULL, NULL },
 	{ "recv-queue-overflow", "\"Error posting recv\", but only above 300 ranks", "320", "qp",
 	  NULL },
 	{ "remote-access", "two sends of 512 MiB to one rank fail with status 10", "3", "qp",
@@ -43,7 +47,7 @@ static int list(const char *ending)
 {
 	puts("usage: verbscope demo [-o TRACE] NAME\n"
 	     "\n"
-	     "Run a failing job on the bundled MPI and the software device, then diagnose it.\n");
+	     "Run a failing job on the software device, then diagnose it.\n");
 	for (size_t i = 0; i < VS_COUNT(demos); i++)
 		printf("  %-21s%s\n", demos[i].name, demos[i].story);
 	return vs_print_help(ending);
@@ -83,20 +87,39 @@ static int show_and_run(char *const *words)
 	return WIFEXITED(status) && !vs_reader_has_gone() ? WEXITSTATUS(status) : VS_RECORD_FAILED;
 }
 
+static int run_on_bundled_mpi(const struct demo *demo, const char *prefix, char *program,
+			      char *trace)
+{
+	char mpirun[PATH_MAX];
+
+	vs_path(mpirun, prefix, "bin/verbscope-mpirun");
+	setenv(VS_ENV_MPI_CONNECT, demo->connect, 1);
+	return show_and_run((char *[]){ mpirun, "-n", demo->ranks, demo->fault ?: "--soft",
+					"--trace", trace, "--timeout", "5m", program, NULL });
+}
+
+static int run_on_mpich(const struct demo *demo, char *self, char *program, char *trace)
+{
+	unsetenv("UCX_TLS");
+	unsetenv("UCX_NET_DEVICES");
+	/* The retries then last about a second, and not eight. */
+	setenv("UCX_RC_TIMEOUT", "100ms", 0);
+	return show_and_run((char *[]){ self, "record", "-o", trace, "--soft", "--mlx5",
+					"--timeout", "5m", "--", "mpiexec.hydra", "-n", demo->ranks,
+					program, NULL });
+}
+
 static int run(const struct demo *demo, char *trace)
 {
-	char self[PATH_MAX], prefix[PATH_MAX], mpirun[PATH_MAX], folder[PATH_MAX],
-		program[PATH_MAX];
+	char self[PATH_MAX], prefix[PATH_MAX], folder[PATH_MAX], program[PATH_MAX];
 
 	if (!vs_find_prefix(prefix))
 		return vs_trouble(VS_NO_PREFIX ": %m");
 	vs_path(self, prefix, "bin/verbscope");
-	vs_path(mpirun, prefix, "bin/verbscope-mpirun");
 	vs_path(program, vs_path(folder, prefix, VS_PRIVATE_DIR "/demos"), demo->name);
-	setenv(VS_ENV_MPI_CONNECT, demo->connect, 1);
 	printf("%s: %s.\n", demo->name, demo->story);
-	if (show_and_run((char *[]){ mpirun, "-n", demo->ranks, demo->fault ?: "--soft", "--trace",
-				     trace, "--timeout", "5m", program, NULL }) >= VS_RECORD_FAILED)
+	if ((demo->connect ? run_on_bundled_mpi(demo, prefix, program, trace)
+			   : run_on_mpich(demo, self, program, trace)) >= VS_RECORD_FAILED)
 		return vs_trouble("the demo's job did not run");
 	if (show_and_run((char *[]){ self, "diagnose", trace, NULL }) != VS_EXIT_FINDING)
 		return vs_trouble("the demo should have ended in a finding");

@@ -23,12 +23,13 @@ static const struct {
 	{ 0xf9, "flushed" },
 };
 
-const char *vs_syndrome_text(struct vs_pool *pool, const struct vs_device *device, uint32_t code)
+const char *vs_syndrome_text(struct vs_pool *pool, const struct vs_qp *qp, uint32_t code)
 {
-	uint32_t vendor = device ? device->limits.vendor : 0;
+	uint32_t vendor = qp->device ? qp->device->limits.vendor : 0;
+	bool is_mlx5 = qp->posts_unseen || vendor == MELLANOX_OUI || vendor == MELLANOX_PCI;
 
 	for (size_t i = 0; i < VS_COUNT(mlx5); i++)
-		if (mlx5[i].code == code && (vendor == MELLANOX_OUI || vendor == MELLANOX_PCI))
+		if (mlx5[i].code == code && is_mlx5)
 			return vs_text(pool, "vendor_err 0x%x (mlx5: %s)", code, mlx5[i].meaning);
 	return code ? vs_text(pool, "vendor_err 0x%x", code) : NULL;
 }

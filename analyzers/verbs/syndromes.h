@@ -4,7 +4,7 @@
 
 #include "replay/layers/verbs/verbs.h"
 
-/* "vendor_err 0x93 (mlx5: ...)", or NULL for 0. `device` may be NULL. */
-const char *vs_syndrome_text(struct vs_pool *pool, const struct vs_device *device, uint32_t code);
+/* "vendor_err 0x93 (mlx5: ...)", or NULL for 0. */
+const char *vs_syndrome_text(struct vs_pool *pool, const struct vs_qp *qp, uint32_t code);
 
 #endif

@@ -136,7 +136,7 @@ void vs_cite_errors(struct vs_node *finding, const struct vs_connection *end)
 	const struct vs_failure *failed = &end->failed;
 	const char *syndrome =
 		vs_join(finding->pool, failed->syndrome, ", ",
-			vs_syndrome_text(finding->pool, end->qp->device, failed->vendor_err));
+			vs_syndrome_text(finding->pool, end->qp, failed->vendor_err));
 
 	if (failed->at.process)
 		VS_CITE(finding, &failed->at, "completion", "%s on QP 0x%x%s%s",

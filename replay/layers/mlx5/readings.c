@@ -42,7 +42,8 @@ void vs_read_send(struct vs_qp *qp, const struct vs_ev_mlx5_wqe *wqe, const stru
 	if (!reading)
 		return;
 	reading->is_awaited = wqe->awaited;
-	reading->send = (struct vs_wqe){ .at = *at,
+	/* The call that found it need not be the one that posted it. */
+	reading->send = (struct vs_wqe){ .at = { at->process, at->time, at->seq },
 					 .found = at->time,
 					 .is_found = true,
 					 .number = wqe->index + 1U,
