@@ -1,5 +1,5 @@
 // The stacks of conda-forge on the software device. Each would load its own libibverbs.
-#include "tests/softdev/expect.hpp"
+#include "tests/softdev/rc_mlx5.hpp"
 
 static void expect_pi_on_device(const std::string &stack, const std::string &options)
 {
@@ -30,6 +30,25 @@ TEST_P(SoftStack, SendsThroughTheDevice)
 
 INSTANTIATE_TEST_SUITE_P(Conda, SoftStack,
 			 testing::Values("conda-openmpi", "conda-mvapich", "conda-mvapich-ofi"),
+			 vs::stack_name);
+
+using NewUcx = testing::TestWithParam<const char *>;
+
+TEST_P(NewUcx, RunsRcMlx5)
+{
+	vs::Mpi mpi(GetParam());
+
+	VS_SKIP_IF(mpi.missing);
+
+	vs::SizesJob job(mpi);
+
+	for (const char *settings :
+	     { "UCX_IB_MLX5_DEVX=n", "UCX_IB_MLX5_DEVX=y", "UCX_TLS=rc_x,self" })
+		job.expect_all_to_arrive(settings);
+}
+
+INSTANTIATE_TEST_SUITE_P(Conda, NewUcx,
+			 testing::Values("conda-mpich", "conda-openmpi", "conda-mvapich"),
 			 vs::stack_name);
 
 TEST(Libfabric, SendsThroughTheDeviceAsIwarp)

@@ -4,7 +4,9 @@
 
 #include "tests/e2e/expect.hpp"
 
+#include <netinet/in.h>
 #include <regex>
+#include <unistd.h>
 
 namespace vs
 {
@@ -26,6 +28,20 @@ inline testing::AssertionResult printed(const Result &result, const std::string 
 	    contains(std::regex_replace(text, std::regex("\n +"), " "), part))
 		return testing::AssertionSuccess();
 	return testing::AssertionFailure() << "no '" << part << "' in " << result;
+}
+
+// For programs that first meet over TCP.
+inline std::string free_port()
+{
+	sockaddr_in address{};
+	socklen_t size = sizeof(address);
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+	address.sin_family = AF_INET;
+	EXPECT_EQ(bind(fd, reinterpret_cast<sockaddr *>(&address), size), 0);
+	getsockname(fd, reinterpret_cast<sockaddr *>(&address), &size);
+	close(fd);
+	return std::to_string(ntohs(address.sin_port));
 }
 
 } // namespace vs

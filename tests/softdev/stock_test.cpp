@@ -1,9 +1,6 @@
 // Debian's own verbs programs on the software device, untraced and traced.
 #include "tests/softdev/expect.hpp"
 
-#include <netinet/in.h>
-#include <unistd.h>
-
 using vs::printed;
 using vs::succeeded;
 
@@ -46,23 +43,9 @@ static std::vector<Tool> tools()
 	return all;
 }
 
-// Most of the programs first meet over TCP.
-static std::string free_port()
-{
-	sockaddr_in address{};
-	socklen_t size = sizeof(address);
-	int fd = socket(AF_INET, SOCK_STREAM, 0);
-
-	address.sin_family = AF_INET;
-	EXPECT_EQ(bind(fd, reinterpret_cast<sockaddr *>(&address), size), 0);
-	getsockname(fd, reinterpret_cast<sockaddr *>(&address), &size);
-	close(fd);
-	return std::to_string(ntohs(address.sin_port));
-}
-
 static std::string pair_of(const Tool &tool)
 {
-	std::string command = tool.command + " -p " + free_port() + " ";
+	std::string command = tool.command + " -p " + vs::free_port() + " ";
 
 	return "soft-pair " + vs::quote(command + tool.as_server) + " " +
 	       vs::quote(command + tool.as_client);

@@ -21,7 +21,7 @@
 /* After a peer had to nudge us, how many times to listen although the program polls. */
 #define DISTRUST 16
 /* The shortest sleep between two looks at the doorbells. The program needs the core to post. */
-#define GLANCE_NS (10 * VS_US)
+#define GLANCE_NS (25 * VS_US)
 
 struct start {
 	sem_t done;

@@ -38,8 +38,8 @@ static void describe_general(uint8_t *out)
 		{ CAP(0x290, 16), (uint64_t)VS_MAX_SEGMENTS * VS_SEGMENT }, /* max_wqe_sz_sq */
 		{ CAP(0x2b0, 16), limits->max_sge * VS_SEGMENT },	    /* max_wqe_sz_rq */
 		{ CAP(0x32b, 5), vs_log2(limits->max_pd) },		    /* log_max_pd */
-		{ CAP(0x383, 5), vs_log2(limits->max_srq) },		    /* log_max_rmp */
-		{ CAP(0x3db, 5), vs_log2(limits->max_srq_wr) },		    /* log_max_wq_sz */
+		{ CAP(0x383, 5), vs_log2(limits->max_srq | 2) }, /* log_max_rmp; 0 is none */
+		{ CAP(0x3db, 5), vs_log2(limits->max_srq_wr) },	 /* log_max_wq_sz */
 	};
 
 	for (size_t i = 0; i < VS_COUNT(capabilities); i++)
