@@ -1,6 +1,7 @@
 #include "interpose/agent.h"
 
 #include "interpose/messaging/queues.h"
+#include "interpose/mlx5/readings.h"
 #include "interpose/mpi/call.h"
 #include "interpose/process.h"
 #include "interpose/status.h"
@@ -65,6 +66,7 @@ static void answer(struct vs_page *page, uint32_t request)
 {
 	vs_take_writer();
 	vs_objects_visit(VS_CONTEXT, vs_capture_ports);
+	vs_mlx5_capture(is_failing ? VS_AT_EXIT : VS_AT_CAPTURE);
 	if (!atomic_exchange(&is_failing, false)) {
 		vs_mpi_capture();
 		vs_messaging_capture();
