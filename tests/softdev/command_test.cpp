@@ -180,6 +180,8 @@ TEST(Soft, WorksFromAnInstallWithASpaceInItsPath)
 	EXPECT_EQ(dir.must("'my tools/bin/verbscope' soft soft-ring").err, "");
 	EXPECT_EQ(dir.must("'my tools/bin/verbscope' record --soft -o t soft-ring").err, "");
 	vs::expect_healthy(dir, "t", 2);
+	EXPECT_TRUE(printed(dir.must("'my tools/bin/verbscope' soft --mlx5 ucx_info -d"),
+			    "Transport: rc_mlx5"));
 	EXPECT_TRUE(printed(dir.run("rm 'my tools'/lib/verbscope/soft/librdmacm.so.1; "
 				    "'my tools/bin/verbscope' soft soft-ring"),
 			    "the installation is incomplete"));
@@ -219,11 +221,11 @@ TEST(Libraries, ExportAllThatTheSystemsDo)
 	dir.write("compare",
 		  "names() { nm -D --defined-only \"$1\" | grep -o '[^ ]*@@.*' | grep -v PRIVATE | "
 		  "sort; }\n"
-		  "system=$(ldd \"$(type -P soft-names)\" | awk -v name=$1 '$1 == name { print $3 "
-		  "}')\n"
+		  "system=$(ldd \"$(type -P soft-mlx5-probes)\" \"$(type -P soft-names)\" |\n"
+		  "  awk -v name=${1##*/} '$1 == name { print $3; exit }')\n"
 		  "names \"$system\" | grep -q . && comm -23 <(names \"$system\") <(names "
 		  "\"$2/$1\")\n");
-	for (const std::string name : { "libibverbs.so.1", "librdmacm.so.1" })
+	for (const std::string name : { "libibverbs.so.1", "librdmacm.so.1", "mlx5/libmlx5.so.1" })
 		EXPECT_EQ(dir.must("bash compare " + name + " " + vs::built("lib/verbscope/soft"))
 				  .out,
 			  "");

@@ -4,29 +4,17 @@
 using vs::printed;
 using vs::succeeded;
 
-static const std::string LIBRARY = vs::built("lib/verbscope/soft/mlx5/libmlx5.so.1");
-
 TEST(Mlx5, PassesItsProbes)
 {
 	EXPECT_TRUE(
 		succeeded(vs::Scratch().run("verbscope soft --mlx5 soft-mlx5-probes /dev/null")));
 }
 
-TEST(Mlx5, HasEveryNameAndVersionOfTheSystemsLibrary)
-{
-	vs::Scratch dir;
-
-	dir.must("names() { nm -D --defined-only \"$1\" | grep -o '[^ ]*@@.*' | sort; }; "
-		 "names $(cc -print-file-name=libmlx5.so) >theirs; names " +
-		 LIBRARY + " >ours");
-	EXPECT_TRUE(vs::contains(dir.read("theirs"), "mlx5dv_init_obj@@MLX5_1.2\n"));
-	EXPECT_EQ(dir.must("comm -23 theirs ours").out, "");
-}
-
 // A preload would see such a call, which the real library does not make.
 TEST(Mlx5, CallsNoVerbByItsName)
 {
-	vs::Result imports = vs::Scratch().must("nm -D --undefined-only " + LIBRARY);
+	vs::Result imports = vs::Scratch().must("nm -D --undefined-only " +
+						vs::built("lib/verbscope/soft/mlx5/libmlx5.so.1"));
 
 	EXPECT_TRUE(printed(imports, "vs_adapter"));
 	EXPECT_FALSE(printed(imports, "ibv_"));

@@ -41,7 +41,7 @@ TEST_P(RcMlx5, CarriesThemWithOtherSettings)
 	for (const char *settings : { "UCX_RC_MLX5_SRQ_TOPO=cyclic_emulated", "UCX_IB_MMIO_MODE=db",
 				      "UCX_IB_ADDR_TYPE=ib_global UCX_TLS=rc_x,self",
 				      "UCX_RNDV_SCHEME=put_zcopy", "UCX_IB_PCI_RELAXED_ORDERING=on",
-				      "UCX_RC_MLX5_TX_QUEUE_LEN=8 UCX_RC_MLX5_FC_ENABLE=n" })
+				      "UCX_RC_TX_QUEUE_LEN=8 UCX_RC_TX_CQ_MODERATION=4" })
 		job.expect_all_to_arrive(devx + settings);
 }
 
