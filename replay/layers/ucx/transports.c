@@ -9,11 +9,11 @@ enum { ON_ANY_DEVICE, ON_THAT_DEVICE };
 
 /* Who has an address. A QP number or a port alone may be several hosts'. */
 struct claim {
-	struct vs_interface *interface;
+	struct vs_uct_interface *interface;
 	bool is_shared;
 };
 
-static struct vs_endpoint *worker_of(const struct vs_interface *interface)
+static struct vs_endpoint *worker_of(const struct vs_uct_interface *interface)
 {
 	return interface ? vs_map_get(&vs_ucx(interface->process)->messaging.endpoints,
 				      VS_KEY(interface->worker))
@@ -22,19 +22,19 @@ static struct vs_endpoint *worker_of(const struct vs_interface *interface)
 
 static void add_interface(const struct vs_ev_uct_iface *event, struct vs_process *process)
 {
-	struct vs_interface *interface = vs_map_ensure(&vs_ucx(process)->interfaces,
-						       VS_KEY(event->iface), sizeof(*interface));
+	struct vs_uct_interface *interface = vs_map_ensure(
+		&vs_ucx(process)->interfaces, VS_KEY(event->iface), sizeof(*interface));
 
 	if (!interface->process)
-		*interface = (struct vs_interface){ .process = process,
-						    .worker = event->worker,
-						    .transport = vs_strdup(event->transport),
-						    .device = vs_strdup(event->device) };
+		*interface = (struct vs_uct_interface){ .process = process,
+							.worker = event->worker,
+							.transport = vs_strdup(event->transport),
+							.device = vs_strdup(event->device) };
 }
 
 static void add_address(const struct vs_ev_uct_address *event, struct vs_process *process)
 {
-	struct vs_interface *interface =
+	struct vs_uct_interface *interface =
 		vs_map_get(&vs_ucx(process)->interfaces, VS_KEY(event->iface));
 	struct vs_map *addresses = &vs_ucx_job(process->job)->addresses;
 	struct claim *exact, *any;
@@ -51,7 +51,7 @@ static void add_address(const struct vs_ev_uct_address *event, struct vs_process
 	exact->interface = any->interface = interface;
 }
 
-struct vs_interface *vs_uct_far_end(struct vs_uct_ep *ep)
+struct vs_uct_interface *vs_uct_far_end(struct vs_uct_ep *ep)
 {
 	const struct vs_map *addresses;
 	const struct claim *claim;
@@ -67,7 +67,7 @@ struct vs_interface *vs_uct_far_end(struct vs_uct_ep *ep)
 static void connect_ep(const struct vs_ev_uct_connect *event, struct vs_process *process)
 {
 	struct vs_ucx_process *own = vs_ucx(process);
-	struct vs_interface *interface = vs_map_get(&own->interfaces, VS_KEY(event->iface));
+	struct vs_uct_interface *interface = vs_map_get(&own->interfaces, VS_KEY(event->iface));
 	struct vs_remote *remote = vs_map_get(&own->messaging.remotes, VS_KEY(event->peer));
 	struct vs_uct_ep *ep;
 
@@ -108,7 +108,7 @@ static void apply_post(const struct vs_ev_uct_post *post, struct vs_process *pro
 static void apply_arrival(const struct vs_ev_uct_arrival *arrival, const struct vs_mark *at)
 {
 	struct vs_process *process = at->process;
-	struct vs_interface *interface =
+	struct vs_uct_interface *interface =
 		vs_map_get(&vs_ucx(process)->interfaces, VS_KEY(arrival->iface));
 	struct vs_endpoint *worker = worker_of(interface);
 	struct vs_message *message;
@@ -134,7 +134,8 @@ static void apply_arrival(const struct vs_ev_uct_arrival *arrival, const struct 
 static void apply_error(const struct vs_ev_uct_error *event, const struct vs_mark *at)
 {
 	struct vs_ucx_process *own = vs_ucx(at->process);
-	const struct vs_interface *interface = vs_map_get(&own->interfaces, VS_KEY(event->iface));
+	const struct vs_uct_interface *interface =
+		vs_map_get(&own->interfaces, VS_KEY(event->iface));
 	const struct vs_endpoint *worker = worker_of(interface);
 
 	vs_note_messaging_error(
@@ -207,7 +208,7 @@ static const char *post_text(struct vs_pool *pool, const struct vs_process *proc
 static const char *arrival_text(struct vs_pool *pool, const struct vs_job *job,
 				const struct vs_ev_uct_arrival *arrival)
 {
-	const struct vs_interface *interface =
+	const struct vs_uct_interface *interface =
 		vs_map_get(&vs_ucx(job->joined.at.process)->interfaces, VS_KEY(arrival->iface));
 	const char *text = vs_join(pool, vs_counted(pool, (int64_t)arrival->bytes, "byte"),
 				   " over ", interface ? interface->transport : NULL);
@@ -250,7 +251,7 @@ struct vs_description vs_uct_describe(struct vs_pool *pool, const struct vs_job 
 
 static void free_interface(void *value)
 {
-	struct vs_interface *interface = value;
+	struct vs_uct_interface *interface = value;
 
 	free(interface->transport);
 	free(interface->device);

@@ -7,7 +7,7 @@
 
 #include "replay/layers/messaging/messaging.h"
 
-struct vs_interface {
+struct vs_uct_interface {
 	struct vs_process *process;
 	uint32_t worker;
 	char *transport, *device;
@@ -16,9 +16,9 @@ struct vs_interface {
 };
 
 struct vs_uct_ep {
-	struct vs_interface *interface;
+	struct vs_uct_interface *interface;
 	uint64_t address, device;
-	struct vs_interface *far_end; /* once it is known; see vs_uct_far_end() */
+	struct vs_uct_interface *far_end; /* once it is known; see vs_uct_far_end() */
 };
 
 struct vs_ucx_process {
@@ -36,7 +36,7 @@ struct vs_ucx_job {
 #define vs_ucx_job(job) ((struct vs_ucx_job *)(job)->layers[VS_LAYER_ucx])
 
 /* NULL for NULL, and if it is not in the trace. */
-struct vs_interface *vs_uct_far_end(struct vs_uct_ep *ep);
+struct vs_uct_interface *vs_uct_far_end(struct vs_uct_ep *ep);
 
 /* For the layer. */
 void vs_uct_apply(const struct vs_event *event, const struct vs_mark *at);
