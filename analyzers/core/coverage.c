@@ -64,6 +64,24 @@ static void add_hosts(const struct vs_job *job, struct vs_verdict *verdict)
 	}
 }
 
+static void add_unseen_traffic(const struct vs_job *job, struct vs_coverage *coverage)
+{
+	const struct vs_layer *runtime = NULL;
+
+	VS_EACH(process, job->processes)
+		if ((*process)->runtime.init.process)
+			runtime = (*process)->runtime.layer;
+	if (runtime)
+		VS_BLIND_SPOT(coverage, VS_TRAFFIC_UNSEEN,
+			      "the layer below %s: its own shared memory and TCP, and any library "
+			      "that is built into it, are not traced",
+			      runtime->title);
+	else if (coverage->has_device)
+		VS_BLIND_SPOT(coverage, VS_TRAFFIC_UNSEEN,
+			      "an RDMA device was opened, but no send was seen; shared memory, and "
+			      "a library that is linked statically, are not traced");
+}
+
 void vs_add_coverage(struct vs_verdict *verdict)
 {
 	const struct vs_job *job = verdict->graph.state->job;
@@ -77,6 +95,8 @@ void vs_add_coverage(struct vs_verdict *verdict)
 	VS_EACH_LAYER(layer)
 		if (layer->coverage(&verdict->coverage, job))
 			VS_PUSH(verdict->layers, layer);
+	if (!verdict->coverage.has_traffic)
+		add_unseen_traffic(job, &verdict->coverage);
 }
 
 /* Unseen traffic can hide only why something did not arrive, or why a library gave up. */

@@ -36,7 +36,8 @@ bool vs_follows_gap(const struct vs_numbering *numbering, const struct vs_event 
 static bool can_be_restated(enum vs_event_id id)
 {
 	return id == VS_EV_mpi_enter || id == VS_EV_mpi_send || id == VS_EV_mpi_recv ||
-	       id == VS_EV_mpi_collective || id == VS_EV_mpi_wait;
+	       id == VS_EV_mpi_collective || id == VS_EV_mpi_wait || id == VS_EV_ucp_post ||
+	       id == VS_EV_fi_post;
 }
 
 static void count_gap(struct vs_numbering *numbering, struct vs_writer_numbers *writer,

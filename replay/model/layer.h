@@ -20,6 +20,8 @@ struct vs_coverage {
 	struct vs_pool *pool;
 	VS_ARRAY(struct vs_blind_spot) blind_spots;
 	bool lacks_ranks; /* that ran, and whose events should be in the trace */
+	bool has_traffic; /* some layer below the runtime has recorded what was sent */
+	bool has_device;  /* an RDMA device was opened */
 };
 
 #define VS_BLIND_SPOT(coverage, type, ...) \

@@ -258,5 +258,6 @@ bool vs_messaging_cover(const struct vs_messaging_library *library, struct vs_co
 	if (strangers.all.len)
 		VS_BLIND_SPOT(coverage, VS_CALLS_UNCHECKED, "%s: a peer in %s is not in the trace",
 			      vs_ranks_name(coverage->pool, &strangers), title);
+	coverage->has_traffic |= vs_messaging_job(library, job)->posts > 0;
 	return vs_messaging_job(library, job)->posts > 0;
 }

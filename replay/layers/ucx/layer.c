@@ -46,6 +46,7 @@ static struct vs_description describe(struct vs_pool *pool, const struct vs_job 
 
 static bool cover(struct vs_coverage *coverage, const struct vs_job *job)
 {
+	coverage->has_traffic |= vs_ucx_job(job)->posts > 0;
 	return vs_messaging_cover(&vs_ucx_library, coverage, job) || vs_ucx_job(job)->posts;
 }
 

@@ -180,27 +180,16 @@ static void cover_connections(struct vs_coverage *coverage, const struct vs_job 
 
 static bool cover(struct vs_coverage *coverage, const struct vs_job *job)
 {
-	bool opened = false, posted = false, completed = false, is_direct = false;
-	const struct vs_layer *runtime = NULL;
+	bool posted = false, completed = false, is_direct = false;
 
 	VS_EACH(process, job->processes) {
-		opened |= vs_map_count(&vs_verbs(*process)->devices) > 0;
+		coverage->has_device |= vs_map_count(&vs_verbs(*process)->devices) > 0;
 		posted |= vs_verbs(*process)->posts > 0;
 		completed |= vs_verbs(*process)->completions > 0;
 		VS_EACH_QP(qp, *process)
 			is_direct |= qp->posts_unseen && qp->connections.len;
-		runtime = (*process)->runtime.init.process ? (*process)->runtime.layer : runtime;
 	}
-	if (opened && !posted && !is_direct)
-		VS_BLIND_SPOT(coverage, VS_TRAFFIC_UNSEEN,
-			      "an RDMA device was opened, but no send went through verbs; shared "
-			      "memory bypasses it");
-	else if (runtime && !opened && !posted)
-		VS_BLIND_SPOT(
-			coverage, VS_TRAFFIC_UNSEEN,
-			"the layer below %s: no RDMA device was opened, and shared memory and "
-			"TCP are not traced",
-			runtime->title);
+	coverage->has_traffic |= posted || is_direct;
 	cover_connections(coverage, job);
 	return posted || completed;
 }
