@@ -250,8 +250,8 @@ static void explain_send(struct search *search, const struct vs_need *need,
 		else if (!is_over)
 			vs_cite_wait(finding, vs_rank_of(peer)->waits.all.at,
 				     vs_rank_of(peer)->until);
-		VS_SAY(finding, "%s sends %s, which %s", need->at.process->name,
-		       vs_post_text(finding->pool, &send->post),
+		VS_SAY(finding, "%s sends %s, but %s %s", need->at.process->name,
+		       vs_post_text(finding->pool, &send->post), peer->name,
 		       is_over ? "finished without receiving it"
 			       : "polls and never posts a receive for it");
 	}

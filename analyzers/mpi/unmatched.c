@@ -211,7 +211,7 @@ static bool is_closed(const struct vs_processes *cycle)
 {
 	VS_EACH(process, cycle->all) {
 		VS_EACH(need, vs_rank_of(*process)->needs)
-			if (vs_is_hopeless(need) &&
+			if (vs_op_needed(need) && vs_is_hopeless(need) &&
 			    (vs_op_needed(need)->kind == VS_COLLECTIVE || is_all_finalized(need)))
 				return false;
 	}

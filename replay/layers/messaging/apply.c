@@ -115,7 +115,7 @@ static void take_message(struct vs_messaging_process *own, const struct vs_opera
 	vs_drop_message(message);
 }
 
-static void apply_done(const struct vs_messaging_library *library,
+static void apply_done(const struct vs_messaging_library *library, struct vs_thread *thread,
 		       const struct vs_ev_ucp_done *done, const struct vs_mark *at)
 {
 	struct vs_messaging_process *own = vs_messaging(library, at->process);
@@ -129,8 +129,10 @@ static void apply_done(const struct vs_messaging_library *library,
 	join(library, &operation->post);
 	at->process->job->joined.post = operation->post.at;
 	end_polls(&operation->post);
-	if (has_worked && endpoint && !endpoint->is_library)
+	if (has_worked && endpoint && !endpoint->is_library) {
 		at->process->progress = at->process->job->progress = at->time;
+		thread->work++;
+	}
 	if (endpoint && vs_is_message(operation->post.kind) &&
 	    vs_is_receive(operation->post.kind)) {
 		if (has_worked || operation->is_truncated)
@@ -226,6 +228,8 @@ void vs_messaging_apply(struct vs_thread *thread, const struct vs_event *event, 
 		own->is_partial |= as->ucp_library.is_partial;
 		break;
 	case VS_EV_ucp_worker:
+		/* To make it, the library may have tried every device in vain. */
+		thread->work += !as->ucp_worker.is_library;
 		vs_add_endpoint(library, &as->ucp_worker, at);
 		break;
 	case VS_EV_ucp_ep:
@@ -238,10 +242,11 @@ void vs_messaging_apply(struct vs_thread *thread, const struct vs_event *event, 
 		apply_error(library, &as->ucp_error, at);
 		break;
 	case VS_EV_ucp_post:
+		thread->work += !at->is_nested && !at->process->job->joined.is_restated;
 		apply_post(library, &as->ucp_post, at);
 		break;
 	case VS_EV_ucp_done:
-		apply_done(library, &as->ucp_done, at);
+		apply_done(library, thread, &as->ucp_done, at);
 		break;
 	case VS_EV_ucp_polling:
 		apply_polling(library, thread, event, at);
