@@ -121,7 +121,8 @@ static void list_needs(struct vs_state *state)
 {
 	VS_EACH(rank, state->ranks) {
 		VS_EACH(wait, rank->waits.all)
-			wait->layer->needs(&state->needs, wait);
+			if (!wait->is_inner)
+				wait->layer->needs(&state->needs, wait);
 	}
 	VS_EACH(need, state->needs.all) {
 		struct vs_rank *rank = vs_rank_of(need->wait->at.process);
