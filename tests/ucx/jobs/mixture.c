@@ -19,7 +19,7 @@ static void exchange(int bytes)
 	MPI_Request request;
 
 	MPI_Isend(out, bytes, MPI_BYTE, peer, 1, MPI_COMM_WORLD, &request);
-	MPI_Recv(in, bytes, MPI_BYTE, MPI_ANY_SOURCE, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	MPI_Recv(in, bytes, MPI_BYTE, peer, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 	MPI_Wait(&request, MPI_STATUS_IGNORE);
 	take(in, bytes);
 }
