@@ -9,7 +9,8 @@
 	/* verbs */   X(access) X(acks) X(datagrams) X(fabric) X(ignored) X(lengths) X(misconnected) \
 		      X(missed) X(overruns) X(peers) X(ports) X(receives) X(refused) X(stale) \
 		      X(verbs_errors) \
-	/* cm */      X(connects) X(crossover)
+	/* cm */      X(connects) X(crossover) \
+	/* nccl */    X(nccl_absences) X(nccl_errors) X(nccl_mismatch) X(nccl_traffic)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct vs_analyzer vs_##name##_analyzer;

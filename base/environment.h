@@ -22,6 +22,9 @@
 /* Set by the user: the topics on which the commands that read traces say what they do. */
 #define VS_ENV_LOG "VERBSCOPE_LOG"
 
+/* Set by the user: 1 has NCCL report when its kernels start and end. */
+#define VS_ENV_NCCL_KERNELS "VERBSCOPE_NCCL_KERNELS"
+
 /* Set by the user: how the bundled MPI uses verbs. */
 #define VS_ENV_MPI_DEVICE "VERBSCOPE_MPI_DEVICE"
 #define VS_ENV_MPI_GID_INDEX "VERBSCOPE_MPI_GID_INDEX"

@@ -28,6 +28,6 @@ if(VERBSCOPE_TESTS)
   vs_add_sanitized_preload(tsan -fsanitize=thread -Wno-tsan)
   # The loader runs these before a sanitizer has started, and the sanitizer as it starts.
   set_property(SOURCE exports/early.c exports/loading.c exports/lookups.c exports/names.c
-               exports/tables.c exports/weak.c libc.c APPEND PROPERTY COMPILE_OPTIONS
+               exports/tables.c exports/weak.c libc.c nccl/loading.c APPEND PROPERTY COMPILE_OPTIONS
                -fno-sanitize=all)
 endif()

@@ -1,6 +1,7 @@
 #include "interpose/agent.h"
 
 #include "interpose/mpi/call.h"
+#include "interpose/nccl/nccl.h"
 #include "interpose/process.h"
 #include "interpose/status.h"
 #include "interpose/verbs/calls.h"
@@ -63,6 +64,7 @@ static void answer(struct vs_page *page, uint32_t request)
 {
 	vs_take_writer();
 	vs_objects_visit(VS_CONTEXT, vs_capture_ports);
+	vs_nccl_restate();
 	if (!atomic_exchange(&is_failing, false)) {
 		vs_mpi_capture();
 		vs_objects_visit(VS_CQ, vs_capture_polling);

@@ -23,7 +23,7 @@ enum vs_hold { VS_HOLD_UNDECIDED, VS_HOLD, VS_LET_GO };
 /* So many threads of a process can be recorded at once. */
 #define VS_MAX_WRITERS 1024
 
-/* Added to `waiting` in a call that waits for a process outside the job, such as a client. */
+/* Added to `waiting` in a call that waits for something outside the job: a client, or a GPU. */
 #define VS_WAITS_FOR_OUTSIDER 0x10000
 
 /* One thread's own cache line. When the thread ends, a later one takes it over as it is. */

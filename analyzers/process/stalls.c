@@ -1,6 +1,9 @@
 /* rank-stalled: others are stuck on a rank that is outside its runtime, or stopped. */
 #include "analyzers/core/analyzer.h"
 
+#include <string.h>
+#include <sys/param.h>
+
 /* The letter of /proc/PID/stat, or 0 if nobody looked. */
 static char state_of(const struct vs_rank *rank, const struct vs_thread *thread)
 {
@@ -29,7 +32,8 @@ static const struct vs_thread *busiest_thread(const struct vs_rank *rank,
 }
 
 static void report(struct vs_graph *graph, const struct vs_rank *rank,
-		   const struct vs_thread *thread, const char *away)
+		   const struct vs_thread *thread, const char *away,
+		   const struct vs_process *waiter)
 {
 	const struct vs_thread *busy = busiest_thread(rank, thread);
 	char state = state_of(rank, busy);
@@ -52,7 +56,7 @@ static void report(struct vs_graph *graph, const struct vs_rank *rank,
 	VS_SAY(node, "%s is %s, and %s waits for it", rank->process->name,
 	       vs_join(node->pool, vs_placed(node->pool, doing, &seen), ", ",
 		       is_stopped(state) ? NULL : away),
-	       rank->waiter->name);
+	       waiter->name);
 	node->advice = "look at what it does there; if it is only slow, record with a longer limit";
 	if (is_stopped(state))
 		node->advice = "find who stopped it: a debugger, a terminal or the program itself; "
@@ -82,7 +86,7 @@ static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
 					      : "all recorded calls");
 	if (is_stopped(state) ||
 	    (state && (away > usual / 2 * 3 || vs_was_ended_for_waiting(process->job)))) {
-		report(graph, rank, thread, text);
+		report(graph, rank, thread, text, rank->waiter);
 		return;
 	}
 	if (usual)
@@ -92,4 +96,73 @@ static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
 				      rank->waiter->name, process->name, text));
 }
 
-const struct vs_analyzer vs_stalls_analyzer = { .each_rank = each_rank };
+/* ---- Waits outside the runtime ---- */
+
+/* How sure it is that a rank which is needed does not itself wait, by means that are not traced. */
+enum lateness { NOT_LATE, MAY_SPIN, LATE };
+
+static int64_t latest_act(const struct vs_process *process)
+{
+	int64_t latest = 0;
+
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
+		latest = MAX(latest, thread->latest.time);
+	return latest;
+}
+
+/* A need that any peer can meet is a program's own protocol, which may have a socket beside it. */
+static enum lateness lateness_of(const struct vs_rank *rank, bool is_any)
+{
+	const struct vs_thread *thread = busiest_thread(rank, vs_main_thread(rank->process));
+	char state = state_of(rank, thread);
+	const char *call = thread ? vs_site_of(&thread->captured).inside : NULL;
+
+	if (rank->waiter || rank->unseen || rank->done || rank->gone != VS_NEVER ||
+	    rank->status == VS_FINISHED || !state)
+		return NOT_LATE;
+	if (is_stopped(state))
+		return LATE;
+	if (rank->waits.all.len ||
+	    rank->until - latest_act(rank->process) < rank->process->job->state->patience)
+		return NOT_LATE;
+	if (!is_any || (call && strstr(call, "sleep")))
+		return LATE;
+	return state == 'R' ? MAY_SPIN : NOT_LATE;
+}
+
+static bool find_late(struct vs_graph *graph, struct vs_map *done, enum lateness lateness)
+{
+	VS_LOCAL_MAP(sets);
+
+	VS_EACH(need, graph->state->needs.all) {
+		const struct vs_process *waiter = need->wait->at.process;
+
+		if (need->wait->at.in_call || !vs_rank_of(waiter)->stuck ||
+		    vs_map_put(&sets, VS_KEY(need->from->number), need))
+			continue;
+		VS_EACH(process, need->from->ranks.all) {
+			struct vs_rank *rank = vs_rank_of(*process);
+
+			if (*process == waiter || lateness_of(rank, need->any) != lateness ||
+			    vs_map_put(done, VS_KEY((*process)->number), rank))
+				continue;
+			report(graph, rank, vs_main_thread(*process),
+			       vs_text(&graph->pool, "%s outside all recorded calls",
+				       vs_duration(&graph->pool,
+						   MAX(0, rank->until - latest_act(*process)))),
+			       waiter);
+		}
+	}
+	return vs_map_count(done);
+}
+
+/* One that runs may be spinning on memory that a late one is to write. */
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
+{
+	VS_LOCAL_MAP(done);
+
+	if (!find_late(graph, &done, LATE))
+		find_late(graph, &done, MAY_SPIN);
+}
+
+const struct vs_analyzer vs_stalls_analyzer = { .each_rank = each_rank, .conclude = conclude };

@@ -4,6 +4,7 @@
  */
 #include "interpose/exports/names.h"
 #include "interpose/libc.h"
+#include "interpose/nccl/nccl.h"
 #include "interpose/process.h"
 #include "interpose/resolve.h"
 
@@ -32,6 +33,10 @@ __attribute__((constructor)) static void find_next(void)
 /* A library may have gone, by dlclose or because the dlopen that brought it failed. */
 VS_EXPORT void *vs_dormant_dlopen(const char *file, int mode)
 {
+	void *profiler = vs_nccl_offer_profiler(file, mode, VS_CALLER);
+
+	if (profiler)
+		return profiler;
 	if (vs_names_may_be_stale())
 		vs_names_update();
 	return NEXT(dlopen)(file, mode);
@@ -60,6 +65,10 @@ static bool is_out_of_scope(void *handle, const char *name, const char *version,
 
 VS_EXPORT void *vs_dormant_dlsym(void *restrict handle, const char *restrict name)
 {
+	void *profiler = vs_nccl_find_profiler(handle, name);
+
+	if (profiler)
+		return profiler;
 	if (is_out_of_scope(handle, name, NULL, VS_CALLER))
 		return NULL;
 	return NEXT(dlsym)(handle, name);

@@ -18,7 +18,8 @@ static const struct {
 } libraries[] = {
 	{ VS_OWNER_COMMUNICATION, "lib@(mpi|mpich|mpifort|mpichfort|pmi|pmi2|pmix)[-._]*" },
 	{ VS_OWNER_COMMUNICATION, "@(mca_|libmca_|libopen-pal|libopen-rte|libverbscope-)*" },
-	{ VS_OWNER_COMMUNICATION, "lib@(ucs|ucp|uct|ucm|ucc|fabric|psm2|psm_infinipath)[-._]*" },
+	{ VS_OWNER_COMMUNICATION,
+	  "lib@(ucs|ucp|uct|ucm|ucc|fabric|psm2|psm_infinipath|nccl)[-._]*" },
 	{ VS_OWNER_COMMUNICATION, "lib@(ibverbs|rdmacm|mlx4|mlx5|efa|*-rdmav+([0-9]))[-.]*" },
 	{ VS_OWNER_SERVICE, "lib@(cuda|hsa-runtime64|amdhip64|ze_intel_gpu|jemalloc)[-.]*" },
 	{ VS_OWNER_OPENMP, "lib@(gomp|omp|iomp5|nvomp)[-.]*" },

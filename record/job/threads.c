@@ -151,7 +151,7 @@ static enum vs_activity judge_thread(struct tally *tally, pid_t id, const struct
 	if (task->state == 'T' || task->state == 't')
 		return VS_STOPPED;
 	if (role == OF_LIBRARY)
-		return VS_BLOCKED;
+		return status->waiting >= VS_WAITS_FOR_OUTSIDER ? VS_IN_IO : VS_BLOCKED;
 	/* Inside MPI too, which reads and writes files for the program. */
 	tally->bytes_moved += blocks ? vs_read_bytes_moved(id) : 0;
 	if (task->state == 'D' || status->waiting >= VS_WAITS_FOR_OUTSIDER)

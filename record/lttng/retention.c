@@ -20,7 +20,8 @@
 #define LONG_LIFE_NS VS_SECOND
 #define MOST_ENDED 1024
 
-enum family { VERBS, COMMUNICATOR, PEER };
+enum family { VERBS, COMMUNICATOR, PEER, NCCL, FAMILIES };
+_Static_assert(FAMILIES <= VS_OBJECT_FAMILIES, "a ring's header must have room for each");
 enum role { UNRELATED, BEGINS, CHANGES, ENDS };
 
 /* The object that an event is about. */
@@ -135,6 +136,12 @@ static struct subject subject_of(const struct vs_entry *entry)
 		return (struct subject){ BEGINS, as->mpi_comm.comm, COMMUNICATOR };
 	case VS_EV_mpi_comm_free:
 		return (struct subject){ ENDS, as->mpi_comm_free.comm, COMMUNICATOR };
+	case VS_EV_nccl_comm:
+		return (struct subject){ BEGINS, as->nccl_comm.comm, NCCL };
+	case VS_EV_nccl_comm_end:
+		return (struct subject){ ENDS, as->nccl_comm_end.comm, NCCL };
+	case VS_EV_nccl_error:
+		return (struct subject){ CHANGES, 0, NCCL };
 	case VS_EV_peer_link:
 		return (struct subject){ BEGINS, (uint32_t)as->peer_link.peer + 1, PEER };
 	default:

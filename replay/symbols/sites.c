@@ -44,7 +44,8 @@ static const char *const runtimes[] = {
 	"libfabric*",	 "libibverbs*",	  "librdmacm*", "lib*-rdmav*", "libmlx[45]*",
 	"libverbscope*", "libc.so*",	  "ld-linux*",	"libpthread*", "libgfortran*",
 	"libstdc++*",	 "libgcc_s*",	  "libgomp*",	"lib[at]san*", "linux-vdso*",
-	"\\[*",		 "liblttng-ust*", "libevent*",
+	"\\[*",		 "liblttng-ust*", "libevent*",	"libnccl*",    "libgloo*",
+	"libcuda.so*",	 "libcudart*",
 };
 
 static bool is_runtime(const char *path)

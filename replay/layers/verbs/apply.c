@@ -125,7 +125,7 @@ static uint32_t apply_traffic(struct vs_thread *thread, const struct vs_event *e
 	switch (event->id) {
 	case VS_EV_post_send:
 		thread->work++;
-		vs_post_send(&as->post_send, at);
+		vs_post_send(thread, &as->post_send, at);
 		return as->post_send.qp;
 	case VS_EV_post_recv:
 		thread->work++;

@@ -137,7 +137,8 @@ static void note_style(struct vs_qp *qp, const struct vs_wqe *send)
 	}
 }
 
-void vs_post_send(const struct vs_ev_post_send *post, const struct vs_mark *at)
+void vs_post_send(const struct vs_thread *thread, const struct vs_ev_post_send *post,
+		  const struct vs_mark *at)
 {
 	struct vs_qp *qp = vs_map_get(&vs_verbs(at->process)->qps, VS_KEY(post->qp));
 	struct vs_wqe wqe = { .at = *at,
@@ -149,6 +150,7 @@ void vs_post_send(const struct vs_ev_post_send *post, const struct vs_mark *at)
 	vs_verbs(at->process)->posts++;
 	if (!qp)
 		return;
+	qp->sender = thread;
 	add_sges(&wqe, SGES_OF(post), qp->pd, vs_rights_for(&wqe, VS_LOCAL), "ibv_post_send");
 	wqe.remote = (struct vs_span){ post->remote_addr, wqe.bytes, post->rkey };
 	wqe.signaled = qp->signals_all || post->flags & IBV_SEND_SIGNALED;

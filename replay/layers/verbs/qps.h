@@ -100,6 +100,7 @@ struct vs_qp {
 	struct vs_connection *connection; /* the present one, or NULL */
 	VS_ARRAY(struct vs_connection *) connections;
 	struct vs_queue sends, receives;
+	const struct vs_thread *sender; /* of its latest send, or NULL */
 	struct vs_wqe untimely; /* a send that was accepted in a state which cannot carry it */
 	uint8_t untimely_state;
 	/* It has posted again after an unsignaled send and a completion, so it expects none. */

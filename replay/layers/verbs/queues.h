@@ -72,7 +72,8 @@ void vs_wqes_clear(struct vs_wqes *wqes);
 void vs_create_srq(const struct vs_ev_srq_create *create, const struct vs_mark *at);
 void vs_srq_free(void *srq);
 
-void vs_post_send(const struct vs_ev_post_send *post, const struct vs_mark *at);
+void vs_post_send(const struct vs_thread *thread, const struct vs_ev_post_send *post,
+		  const struct vs_mark *at);
 void vs_post_receive(const struct vs_ev_post_recv *post, const struct vs_mark *at);
 void vs_take_back_posts(struct vs_thread *thread, const struct vs_ev_post_failed *failed,
 			const struct vs_mark *at);

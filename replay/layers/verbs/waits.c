@@ -55,6 +55,29 @@ static void add_descriptor_wait(struct vs_waits *waits, const struct vs_thread *
 					     .kind = VS_AWAITS_CQ_EVENT });
 }
 
+/*
+ * Gloo has a thread of its own take the events, for all its life. The program waits only while one
+ * of its threads sleeps inside Gloo, or is thrown out of there at Gloo's time limit.
+ */
+static void add_gloo_wait(struct vs_waits *waits, const struct vs_thread *thread)
+{
+	const struct vs_process *process = thread->latest.process;
+	const struct vs_mark *seen = thread->on_futex ? &thread->captured : NULL;
+	const char *call;
+
+	if (!process || !is_own_channel(process, 0))
+		return;
+	if (process->ending.said.process && process->ending.words.head.tid == thread->tid &&
+	    !process->first_error.process)
+		seen = &process->ending.said;
+	call = seen ? vs_site_of(seen).inside : NULL;
+	if (call && !fnmatch("gloo::transport::ibverbs::*", call, 0))
+		add(waits, (struct vs_wait){ .at = thread->latest,
+					     .thread = thread,
+					     .name = "Gloo",
+					     .kind = VS_AWAITS_CQ_EVENT });
+}
+
 static void add_blocked(struct vs_waits *waits, const struct vs_thread *thread)
 {
 	bool for_event = !strcmp(thread->blocked_in, "ibv_get_cq_event");
@@ -71,10 +94,12 @@ static void add_blocked(struct vs_waits *waits, const struct vs_thread *thread)
 void vs_verbs_find_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time)
 {
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
-		if (thread->blocked.process)
+		if (thread->blocked.process) {
 			add_blocked(waits, thread);
-		else if (!vs_present_call(thread))
+		} else if (!vs_present_call(thread)) {
 			add_descriptor_wait(waits, thread);
+			add_gloo_wait(waits, thread);
+		}
 	}
 	VS_EACH_VALUE(struct vs_cq, cq, vs_verbs(process)->cqs)
 		if (vs_polling_at(&cq->polling, time) && is_own(cq))

@@ -1,0 +1,98 @@
+/*
+ * How NCCL comes to load our profiler plug-in. NCCL takes only one, so ours is offered only where
+ * it would otherwise have none. NCCL_PROFILER_PLUGIN is left alone: setting it would override the
+ * user's nccl.conf, and a plug-in that lies on the search path or inside the network's.
+ */
+#include "interpose/nccl/nccl.h"
+#include "interpose/resolve.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_PLUGIN "libnccl-profiler.so"
+#define TABLE_PREFIX "ncclProfiler_v"
+/* Of the interface, with room for those to come. */
+#define MOST_VERSIONS 16
+
+static void *_Atomic offered;
+
+/* The caller's RPATH is among those folders, which a dlopen of ours would not search. */
+static bool lies_on_path_of(const void *caller)
+{
+	Dl_serinfo size, *folders;
+	char path[PATH_MAX];
+	bool found = false;
+	Dl_info info;
+	void *module;
+
+	if (!dladdr1(caller, &info, &module, RTLD_DL_LINKMAP) ||
+	    dlinfo(module, RTLD_DI_SERINFOSIZE, &size))
+		return false;
+	folders = malloc(size.dls_size);
+	if (!folders)
+		return true;
+	*folders = size;
+	if (dlinfo(module, RTLD_DI_SERINFO, folders))
+		folders->dls_cnt = 0;
+	for (const Dl_serpath *folder = folders->dls_serpath;
+	     !found && folder < folders->dls_serpath + folders->dls_cnt; folder++) {
+		snprintf(path, sizeof(path), "%s/" DEFAULT_PLUGIN, folder->dls_name);
+		found = !access(path, F_OK);
+	}
+	free(folders);
+	return found;
+}
+
+/* As a network plug-in may, where NCCL looks next. */
+static bool has_profiler(void *module, void *found)
+{
+	char name[sizeof(TABLE_PREFIX) + 8];
+
+	for (int version = 1; version <= MOST_VERSIONS; version++) {
+		void *table;
+
+		snprintf(name, sizeof(name), TABLE_PREFIX "%d", version);
+		table = dlsym(module, name);
+		*(bool *)found |= table && !vs_is_own(table);
+	}
+	return *(bool *)found;
+}
+
+static void *offer(int mode, const void *caller)
+{
+	bool has_other = false;
+	void *cached;
+
+	if (lies_on_path_of(caller))
+		return NULL;
+	/* This leaves the loader's cache. Our own call passes the hook, as the thread is busy. */
+	cached = dlopen(DEFAULT_PLUGIN, mode);
+	if (cached)
+		return cached;
+	vs_each_module(has_profiler, &has_other);
+	dlerror();
+	return has_other ? NULL : (offered = dlopen(vs_own_path(), RTLD_LAZY | RTLD_NOLOAD));
+}
+
+void *vs_nccl_offer_profiler(const char *file, int mode, const void *caller)
+{
+	void *handle;
+
+	if (!file || strcmp(file, DEFAULT_PLUGIN) != 0 || mode & RTLD_NOLOAD || !vs_enter())
+		return NULL;
+	handle = offer(mode, caller);
+	vs_leave();
+	return handle;
+}
+
+void *vs_nccl_find_profiler(const void *handle, const char *name)
+{
+	if (!handle || handle != offered || strncmp(name, TABLE_PREFIX, strlen(TABLE_PREFIX)) != 0)
+		return NULL;
+	return (void *)vs_nccl_profiler(strtol(name + strlen(TABLE_PREFIX), NULL, 10));
+}

@@ -1,0 +1,161 @@
+/*
+ * net-ib-ring LIBRARY OFFSET FOLDER [LATE_RANK]: passes messages round a ring through the IB
+ * transport of a real libnccl, as rank $RANK of $WORLD_SIZE, from host memory and with no GPU.
+ * OFFSET is that of the local symbol ncclNetIb. The ranks meet through files in FOLDER. LATE_RANK
+ * never posts the receive of round 5.
+ */
+#include <dlfcn.h>
+#include <link.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define ROUNDS 20
+#define COUNT 4096
+#define HANDLE_SIZE 128
+#define HOST_MEMORY 1
+
+#define MUST(call) must(call, #call)
+
+/* The start of versions 11 and 12 of NCCL's table for a network. */
+struct net {
+	const char *name;
+	int (*init)(void **context, uint64_t comm, int *traffic_class, void *log, void *profile);
+	int (*devices)(int *count);
+	void *properties;
+	int (*listen)(void *context, int device, void *handle, void **listener);
+	int (*connect)(void *context, int device, void *handle, void **sender, void **offload);
+	int (*accept)(void *listener, void **receiver, void **offload);
+	int (*add_memory)(void *end, void *data, size_t size, int type, void **region);
+	void *add_dma_buffer;
+	int (*drop_memory)(void *end, void *region);
+	int (*send)(void *sender, void *data, size_t size, int tag, void *region, void *profile,
+		    void **request);
+	int (*receive)(void *receiver, int count, void **data, size_t *sizes, int *tags,
+		       void **regions, void **profiles, void **request);
+	void *flush;
+	int (*test)(void *request, int *done, int *sizes);
+	int (*close_sender)(void *sender);
+	int (*close_receiver)(void *receiver);
+	int (*close_listener)(void *listener);
+};
+
+static const struct net *net;
+static const char *folder;
+static int rank, ranks;
+static void *listener, *sender, *receiver, *out_region, *in_region;
+static long out[COUNT], in[COUNT];
+
+static void must(int result, const char *call)
+{
+	if (!result)
+		return;
+	fprintf(stderr, "rank %d: %s failed with %d\n", rank, call, result);
+	exit(1);
+}
+
+static void publish(const char *topic, const void *data, size_t size)
+{
+	char draft[4096], path[4096];
+	FILE *file;
+
+	snprintf(draft, sizeof(draft), "%s/draft%d", folder, rank);
+	snprintf(path, sizeof(path), "%s/%s%d", folder, topic, rank);
+	file = fopen(draft, "w");
+	MUST(!file || fwrite(data, size, 1, file) != 1 || fclose(file) || rename(draft, path));
+}
+
+static void fetch(const char *topic, int from, void *data, size_t size)
+{
+	char path[4096];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "%s/%s%d", folder, topic, from);
+	while (!(file = fopen(path, "r")))
+		usleep(1000);
+	MUST(fread(data, size, 1, file) != 1 || fclose(file));
+}
+
+static void connect_ring(void)
+{
+	_Alignas(uint64_t) char own[HANDLE_SIZE] = "", next[HANDLE_SIZE];
+	void *context, *offload = NULL;
+	int devices;
+
+	MUST(net->init(&context, 1, &(int){ -1 }, NULL, NULL));
+	MUST(net->devices(&devices) || devices < 1);
+	MUST(net->listen(context, 0, own, &listener));
+	publish("handle", own, sizeof(own));
+	fetch("handle", (rank + 1) % ranks, next, sizeof(next));
+	while (!sender || !receiver) {
+		if (!sender)
+			MUST(net->connect(context, 0, next, &sender, &offload));
+		if (!receiver)
+			MUST(net->accept(listener, &receiver, &offload));
+		usleep(100);
+	}
+	MUST(net->add_memory(sender, out, sizeof(out), HOST_MEMORY, &out_region));
+	MUST(net->add_memory(receiver, in, sizeof(in), HOST_MEMORY, &in_region));
+}
+
+/* As NCCL's proxy thread does, it tries each in turn. A send is refused until its receive is there.
+ */
+static void exchange(void)
+{
+	void *sending = NULL, *receiving = NULL;
+	int sent = 0, received = 0, size;
+
+	while (!sent || !received) {
+		if (!receiving)
+			MUST(net->receive(receiver, 1, &(void *){ in }, &(size_t){ sizeof(in) },
+					  &(int){ 0 }, &in_region, &(void *){ NULL }, &receiving));
+		if (!sending)
+			MUST(net->send(sender, out, sizeof(out), 0, out_region, NULL, &sending));
+		if (sending && !sent)
+			MUST(net->test(sending, &sent, &size));
+		if (receiving && !received)
+			MUST(net->test(receiving, &received, &size));
+	}
+}
+
+static void close_ring(void)
+{
+	char done = 1;
+
+	publish("done", &done, 1);
+	for (int other = 0; other < ranks; other++)
+		fetch("done", other, &done, 1);
+	MUST(net->drop_memory(sender, out_region) || net->drop_memory(receiver, in_region));
+	MUST(net->close_sender(sender) || net->close_receiver(receiver));
+	MUST(net->close_listener(listener));
+}
+
+int main(int argc, char **argv)
+{
+	void *library = argc > 3 ? dlopen(argv[1], RTLD_NOW) : NULL;
+	const char *own = getenv("RANK"), *all = getenv("WORLD_SIZE");
+	struct link_map *map;
+	long total = 0;
+
+	if (!library || !own || !all || dlinfo(library, RTLD_DI_LINKMAP, &map))
+		return 2;
+	net = (const struct net *)(map->l_addr + strtoull(argv[2], NULL, 16));
+	folder = argv[3];
+	rank = (int)strtol(own, NULL, 10);
+	ranks = (int)strtol(all, NULL, 10);
+	connect_ring();
+	for (int round = 0; round < ROUNDS; round++) {
+		for (int i = 0; i < COUNT; i++)
+			out[i] = rank + round + i;
+		if (argc > 4 && rank == strtol(argv[4], NULL, 10) && round == 5)
+			sleep(1000); /* LATE */
+		exchange();
+		for (int i = 0; i < COUNT; i++)
+			total += in[i] - i;
+	}
+	close_ring();
+	if (!rank)
+		printf("%s total %ld\n", net->name, total);
+	return 0;
+}
