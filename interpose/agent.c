@@ -1,9 +1,12 @@
 #include "interpose/agent.h"
 
+#include "interpose/messaging/queues.h"
+#include "interpose/mlx5/readings.h"
 #include "interpose/mpi/call.h"
 #include "interpose/nccl/nccl.h"
 #include "interpose/process.h"
 #include "interpose/status.h"
+#include "interpose/ucx/library.h"
 #include "interpose/verbs/calls.h"
 #include "interpose/writers.h"
 
@@ -64,9 +67,12 @@ static void answer(struct vs_page *page, uint32_t request)
 {
 	vs_take_writer();
 	vs_objects_visit(VS_CONTEXT, vs_capture_ports);
+	vs_mlx5_capture(is_failing ? VS_AT_EXIT : VS_AT_CAPTURE);
 	vs_nccl_restate();
 	if (!atomic_exchange(&is_failing, false)) {
 		vs_mpi_capture();
+		vs_messaging_capture();
+		vs_ucx_capture();
 		vs_objects_visit(VS_CQ, vs_capture_polling);
 		vs_objects_visit(VS_QP, vs_capture_qp);
 	}

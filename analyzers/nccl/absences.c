@@ -57,8 +57,8 @@ static const struct vs_nccl_member *closed_member(const struct vs_process *proce
 	const struct vs_nccl_member *own = lack->op ? lack->member : lack->member->parent;
 
 	VS_EACH_MEMBER(member, vs_nccl(process))
-	if (own && member->comm == own->comm && member != own && member->closing.process)
-		return member;
+		if (own && member->comm == own->comm && member != own && member->closing.process)
+			return member;
 	return NULL;
 }
 

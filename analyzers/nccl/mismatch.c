@@ -37,8 +37,7 @@ static size_t count_votes(const struct vs_nccl_comm *comm, uint32_t number,
 	struct vs_map parties = { 0 };
 	size_t second = 0, votes = 0;
 
-	VS_EACH_MEMBER(member, comm)
-	{
+	VS_EACH_MEMBER(member, comm) {
 		const struct vs_nccl_op *op = vs_nccl_part(member, number);
 		struct party *party;
 
@@ -85,8 +84,7 @@ static void report(struct vs_graph *graph, const struct vs_nccl_comm *comm, uint
 	struct party best = { 0 };
 	size_t lead, votes = count_votes(comm, number, over, &best, &lead);
 
-	VS_EACH_MEMBER(member, comm)
-	{
+	VS_EACH_MEMBER(member, comm) {
 		const struct vs_nccl_op *op = vs_nccl_part(member, number);
 		uint64_t opinion = vs_nccl_opinion(op, over);
 		bool differs = opinion != vs_nccl_opinion(best.first, over);
@@ -112,7 +110,7 @@ static void report(struct vs_graph *graph, const struct vs_nccl_comm *comm, uint
 	/* Those yet to call could turn the vote. */
 	vs_doubt(node, votes < (size_t)comm->size && lead <= (size_t)comm->size - votes);
 	VS_EACH_MEMBER(member, comm)
-	hold_up(node, member);
+		hold_up(node, member);
 }
 
 /* Later ones may only follow from the first. A reduction leaves the members in step. */

@@ -25,8 +25,8 @@ static void annotate(struct vs_node *finding)
 			if (qp != place->object)
 				continue;
 			VS_EACH_MEMBER(member, vs_nccl(place->process))
-			if (vs_nccl_uses_qp(member, qp))
-				cite_step(finding, member, qp);
+				if (vs_nccl_uses_qp(member, qp))
+					cite_step(finding, member, qp);
 		}
 	}
 }

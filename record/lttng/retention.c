@@ -2,8 +2,10 @@
 
 #include "base/files.h"
 #include "tracepoints/copying.h"
+#include "tracepoints/messaging.h"
 #include "tracepoints/schema.h"
 
+#include <infiniband/mlx5dv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -20,7 +22,7 @@
 #define LONG_LIFE_NS VS_SECOND
 #define MOST_ENDED 1024
 
-enum family { VERBS, COMMUNICATOR, PEER, NCCL, FAMILIES };
+enum family { VERBS, COMMUNICATOR, PEER, MESSAGING, NCCL, FAMILIES };
 _Static_assert(FAMILIES <= VS_OBJECT_FAMILIES, "a ring's header must have room for each");
 enum role { UNRELATED, BEGINS, CHANGES, ENDS };
 
@@ -76,6 +78,8 @@ bool vs_may_churn(enum vs_event_id id)
 	case VS_EV_process_exit:
 	case VS_EV_setup_lost:
 	case VS_EV_mpi_init:
+	case VS_EV_ucp_library:
+	case VS_EV_fi_library:
 		return false;
 	default:
 		return vs_event_is_setup(id);
@@ -95,6 +99,31 @@ static struct subject subject_of_cm_call(const struct vs_ev_cm_call *call)
 	    call->function == VS_CM_destroy_ep)
 		subject.role = ENDS;
 	return subject;
+}
+
+static struct subject subject_of_messaging(const struct vs_entry *entry)
+{
+	const union vs_payload *as = &entry->as;
+
+	switch (vs_as_ucp_event(entry->id)) {
+	case VS_EV_ucp_worker:
+		return (struct subject){ BEGINS, as->ucp_worker.endpoint, MESSAGING };
+	case VS_EV_ucp_ep:
+		return (struct subject){ BEGINS, as->ucp_ep.peer, MESSAGING };
+	case VS_EV_uct_iface:
+		return (struct subject){ BEGINS, as->uct_iface.iface, MESSAGING };
+	case VS_EV_uct_address:
+		return (struct subject){ BEGINS, as->uct_address.object, MESSAGING };
+	case VS_EV_uct_connect:
+		return (struct subject){ BEGINS, as->uct_connect.ep, MESSAGING };
+	case VS_EV_ucp_closed:
+		return (struct subject){ ENDS, as->ucp_closed.object, MESSAGING };
+	case VS_EV_ucp_error:
+	case VS_EV_uct_error:
+		return (struct subject){ CHANGES, 0, MESSAGING };
+	default:
+		return (struct subject){ UNRELATED, 0, VERBS };
+	}
 }
 
 static struct subject subject_of(const struct vs_entry *entry)
@@ -124,6 +153,12 @@ static struct subject subject_of(const struct vs_entry *entry)
 		IS(srq_modify, CHANGES, srq);
 		IS(qp_modify, CHANGES, qp);
 		IS(qp_state, CHANGES, qp);
+		IS(mlx5_dct, BEGINS, dct);
+		IS(mlx5_direct, CHANGES, object);
+		IS(mlx5_queue, CHANGES, qp);
+		IS(mlx5_wqe, CHANGES, qp);
+		IS(mlx5_error, CHANGES, qp);
+		IS(mlx5_state, CHANGES, qp);
 		IS(verb_call, CHANGES, object);
 		IS(async_event, CHANGES, object);
 		IS(async_ack, CHANGES, object);
@@ -145,7 +180,7 @@ static struct subject subject_of(const struct vs_entry *entry)
 	case VS_EV_peer_link:
 		return (struct subject){ BEGINS, (uint32_t)as->peer_link.peer + 1, PEER };
 	default:
-		return (struct subject){ UNRELATED, 0, VERBS };
+		return subject_of_messaging(entry);
 	}
 }
 
@@ -164,6 +199,8 @@ static bool is_failure(const struct vs_entry *entry)
 		return as->cm_call.error && as->cm_call.error != EAGAIN;
 	case VS_EV_cm_event:
 		return as->cm_event.status;
+	case VS_EV_mlx5_error:
+		return as->mlx5_error.syndrome != MLX5_CQE_SYNDROME_WR_FLUSH_ERR;
 	case VS_EV_async_event:
 		return as->async_event.type != IBV_EVENT_QP_LAST_WQE_REACHED &&
 		       as->async_event.type != IBV_EVENT_COMM_EST;
@@ -320,7 +357,8 @@ bool vs_retain(struct vs_image *image, const struct vs_entry *entry, uint64_t ns
 	if (subject.number)
 		return follow_object(retained, subject, entry, ns);
 	/* With no object, it is an error, a failed creation or the event of a port. */
-	if (!is_setup || subject.role != UNRELATED || entry->id == VS_EV_child_killed)
+	if (!is_setup || subject.role != UNRELATED || entry->id == VS_EV_child_killed ||
+	    entry->id == VS_EV_mlx5_refusal)
 		add_copy(retained, &retained->errors, entry, FEW_ERRORS);
 	return false;
 }

@@ -22,8 +22,8 @@ bool vs_nccl_uses_qp(const struct vs_nccl_member *member, const struct vs_qp *qp
 	if (!member->proxy || qp->sender != member->proxy || !here || !here->peer)
 		return false;
 	VS_EACH_MEMBER(other, vs_nccl(here->peer->rtr.process))
-	if (other != member && other->comm == member->comm)
-		return true;
+		if (other != member && other->comm == member->comm)
+			return true;
 	return false;
 }
 

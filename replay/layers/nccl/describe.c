@@ -233,6 +233,6 @@ static struct vs_open_item item_of(struct vs_pool *pool, const struct vs_nccl_me
 void vs_nccl_list_members(struct vs_open_items *items, const struct vs_process *process)
 {
 	VS_EACH_MEMBER(member, vs_nccl(process))
-	if (!member->ended.process)
-		VS_PUSH(items->all, item_of(items->pool, member));
+		if (!member->ended.process)
+			VS_PUSH(items->all, item_of(items->pool, member));
 }

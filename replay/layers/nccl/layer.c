@@ -96,7 +96,7 @@ static void post(struct vs_thread *thread, const struct vs_event *event, const s
 static void note_made(const struct vs_thread *thread, const struct vs_process *process)
 {
 	VS_EACH_MEMBER(member, vs_nccl(process))
-	member->is_ready |= member->thread == thread;
+		member->is_ready |= member->thread == thread;
 }
 
 static void leave(struct vs_thread *thread, const struct vs_ev_nccl_return *event,
@@ -197,7 +197,7 @@ static void list_links(const struct vs_job *job, vs_link_visitor *visit, void *d
 		const struct vs_nccl_member *first = vs_map_first(&(*comm)->members);
 
 		VS_EACH_MEMBER(member, *comm)
-		visit(data, first->made.process, member->made.process, false);
+			visit(data, first->made.process, member->made.process, false);
 	}
 }
 
@@ -207,8 +207,7 @@ static void cover_process(struct vs_processes *blind, const struct vs_process *p
 {
 	bool is_profiled = false, has_peers = false;
 
-	VS_EACH_MEMBER(member, vs_nccl(process))
-	{
+	VS_EACH_MEMBER(member, vs_nccl(process)) {
 		const struct vs_nccl_comm *comm = member->comm;
 
 		is_profiled |= member->profiler;

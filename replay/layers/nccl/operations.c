@@ -68,8 +68,7 @@ static bool is_unanimous(const struct vs_nccl_comm *comm, uint32_t number,
 {
 	uint64_t first = VS_NCCL_NO_OPINION;
 
-	VS_EACH_MEMBER(member, comm)
-	{
+	VS_EACH_MEMBER(member, comm) {
 		uint64_t own = vs_nccl_opinion(vs_nccl_part(member, number), over);
 
 		if (first == VS_NCCL_NO_OPINION)
@@ -111,8 +110,7 @@ static bool is_only_reordered(const struct vs_nccl_comm *comm, uint32_t number, 
 {
 	uint64_t first = 0;
 
-	VS_EACH_MEMBER(member, comm)
-	{
+	VS_EACH_MEMBER(member, comm) {
 		const struct vs_nccl_op *op = vs_nccl_part(member, number);
 		uint64_t own = op ? digest_of_batch(op, from, to) : first;
 
@@ -133,7 +131,7 @@ enum vs_nccl_dispute vs_nccl_dispute_in(const struct vs_nccl_comm *comm, uint32_
 static void forget(struct vs_nccl_comm *comm, uint32_t number)
 {
 	VS_EACH_MEMBER(member, comm)
-	free(vs_map_take(&member->collectives.ops, VS_KEY(number)));
+		free(vs_map_take(&member->collectives.ops, VS_KEY(number)));
 	free(vs_map_take(&comm->collectives, VS_KEY(number)));
 }
 

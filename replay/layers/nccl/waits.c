@@ -24,8 +24,8 @@ static bool lacks_collective(const struct vs_nccl_member *member, uint32_t numbe
 static bool is_anyone_behind(const struct vs_nccl_comm *comm, uint32_t number)
 {
 	VS_EACH_MEMBER(member, comm)
-	if (lacks_collective(member, number))
-		return true;
+		if (lacks_collective(member, number))
+			return true;
 	return false;
 }
 
@@ -130,8 +130,8 @@ static bool lacks_members(const struct vs_nccl_member *member)
 	if (!member->parent->comm)
 		return false;
 	VS_EACH_MEMBER(other, member->parent->comm)
-	if (other->splits < member->split)
-		return true;
+		if (other->splits < member->split)
+			return true;
 	return false;
 }
 
@@ -182,8 +182,8 @@ const char *vs_nccl_function_of(const struct vs_nccl_lack *lack)
 void vs_nccl_lacks_of(struct vs_nccl_lacks *lacks, const struct vs_wait *wait)
 {
 	VS_EACH_MEMBER(member, vs_nccl(wait->at.process))
-	if (wait->object ? member == wait->object : member->thread == wait->thread)
-		vs_nccl_find_lacks(lacks, member);
+		if (wait->object ? member == wait->object : member->thread == wait->thread)
+			vs_nccl_find_lacks(lacks, member);
 }
 
 /* A thread that is in another call waits for that. Any other is taken to wait for its stream. */
@@ -219,7 +219,7 @@ void vs_nccl_find_waits(struct vs_waits *waits, const struct vs_process *process
 						  .name = vs_nccl_function_name(own->function) });
 	}
 	VS_EACH_MEMBER(member, vs_nccl(process))
-	add_enqueued(waits, member);
+		add_enqueued(waits, member);
 }
 
 /* Nothing says who was meant, unless just as many ranks are outside it as members are missing. */
@@ -229,7 +229,7 @@ static void add_outsiders(struct vs_suppliers *suppliers, const struct vs_nccl_m
 	VS_LOCAL_MAP(inside);
 
 	VS_EACH_MEMBER(other, comm)
-	vs_map_put(&inside, VS_KEY(other->made.process->number), other);
+		vs_map_put(&inside, VS_KEY(other->made.process->number), other);
 	VS_EACH_RANK(process, member->made.process->job)
 		if (!vs_map_get(&inside, VS_KEY(process->number)))
 			vs_add_supplier(suppliers, process);
@@ -261,8 +261,8 @@ static const struct vs_suppliers *suppliers_of(struct vs_needs *needs,
 	if (!lack->op && !is_split)
 		add_outsiders(suppliers, member);
 	VS_EACH_MEMBER(other, comm)
-	if (lack->op ? lacks_collective(other, number) : other->splits < number)
-		vs_add_supplier(suppliers, other->made.process);
+		if (lack->op ? lacks_collective(other, number) : other->splits < number)
+			vs_add_supplier(suppliers, other->made.process);
 	vs_processes_settle(&suppliers->ranks);
 	return suppliers;
 }
