@@ -18,8 +18,8 @@ void vs_cite_nccl_lack(struct vs_node *node, const struct vs_nccl_lack *lack, co
 				remark));
 }
 
-/* Version 4 tells of launches, and a CUDA graph's are not the same on all ranks. */
+/* Only version 5 and later say which calls a CUDA graph captures, to be run in any order. */
 bool vs_nccl_may_miscount(const struct vs_nccl_member *member)
 {
-	return member->made_by == VS_NCCL_UNHOOKED && member->profiler < 5;
+	return member->profiler < 5;
 }

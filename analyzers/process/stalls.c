@@ -139,7 +139,7 @@ static bool find_late(struct vs_graph *graph, struct vs_map *done, enum lateness
 	VS_EACH(need, graph->state->needs.all) {
 		const struct vs_process *waiter = need->wait->at.process;
 
-		if (need->wait->at.in_call || !vs_rank_of(waiter)->stuck ||
+		if (vs_is_followed(need->wait) || !vs_rank_of(waiter)->stuck ||
 		    vs_map_put(&sets, VS_KEY(need->from->number), need))
 			continue;
 		VS_EACH(process, need->from->ranks.all) {

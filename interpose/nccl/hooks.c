@@ -53,10 +53,21 @@ static uint8_t known(int value, int other)
 	return (uint8_t)(value >= 0 && value < other ? value : other);
 }
 
+/* As vs_enter(), for the program's own call of a library that we know. */
+static bool enter_known(void)
+{
+	if (present || !vs_enter())
+		return false;
+	if (vs_nccl_library() == VS_NCCL_KNOWN)
+		return true;
+	vs_leave();
+	return false;
+}
+
 /* If this is true, begin() must follow. */
 static bool enter(struct call *call, enum vs_nccl_function function, const void *caller)
 {
-	*call = (struct call){ function, .is_recorded = !present && vs_enter() };
+	*call = (struct call){ function, .is_recorded = enter_known() };
 	if (call->is_recorded) {
 		call->site = vs_short_stack(caller);
 		call->is_held = group_depth && function != VS_NCCL_ABORT;
@@ -76,7 +87,8 @@ static void begin(struct call *call)
 
 static bool makes_comms(enum vs_nccl_function function)
 {
-	return function >= VS_NCCL_GROUP_END && function <= VS_NCCL_SPLIT;
+	return (function >= VS_NCCL_GROUP_END && function <= VS_NCCL_SPLIT) ||
+	       function == VS_NCCL_GROUP_SIMULATE_END;
 }
 
 static int finish(struct call *call, int returned)
@@ -107,8 +119,7 @@ static int finish(struct call *call, int returned)
 	return returned;
 }
 
-/* A split's rank is asked for at its first use: NCCL complains if it is asked before it is ready.
- */
+/* A split's rank is asked for at its first use, since NCCL complains until it is ready. */
 static uint32_t comm_in_use(void *handle)
 {
 	bool needs_rank;
@@ -319,7 +330,7 @@ VS_EXPORT int ncclCommGetAsyncError(void *handle, int *error)
 	int result = REAL(ncclCommGetAsyncError, handle, error);
 	uint32_t comm;
 
-	if (result || !error || !*error || *error == VS_NCCL_IN_PROGRESS || present || !vs_enter())
+	if (result || !error || !*error || *error == VS_NCCL_IN_PROGRESS || !enter_known())
 		return result;
 	comm = vs_nccl_find_comm(handle, NULL);
 	if (vs_nccl_is_first_error(comm))

@@ -20,6 +20,8 @@
 #define MOST_VERSIONS 16
 
 static void *_Atomic offered;
+/* NCCL asks for its own version of the interface first, and then for each older one. */
+static atomic_long first_asked;
 
 /* The caller's RPATH is among those folders, which a dlopen of ours would not search. */
 static bool lies_on_path_of(const void *caller)
@@ -54,11 +56,8 @@ static bool has_profiler(void *module, void *found)
 	char name[sizeof(TABLE_PREFIX) + 8];
 
 	for (int version = 1; version <= MOST_VERSIONS; version++) {
-		void *table;
-
 		snprintf(name, sizeof(name), TABLE_PREFIX "%d", version);
-		table = dlsym(module, name);
-		*(bool *)found |= table && !vs_is_own(table);
+		*(bool *)found |= dlsym(module, name) != NULL;
 	}
 	return *(bool *)found;
 }
@@ -68,14 +67,16 @@ static void *offer(int mode, const void *caller)
 	bool has_other = false;
 	void *cached;
 
-	if (lies_on_path_of(caller))
+	if (vs_nccl_library() == VS_NCCL_UNKNOWN || lies_on_path_of(caller))
 		return NULL;
 	/* This leaves the loader's cache. Our own call passes the hook, as the thread is busy. */
 	cached = dlopen(DEFAULT_PLUGIN, mode);
 	if (cached)
 		return cached;
+	offered = NULL;
 	vs_each_module(has_profiler, &has_other);
 	dlerror();
+	first_asked = 0;
 	return has_other ? NULL : (offered = dlopen(vs_own_path(), RTLD_LAZY | RTLD_NOLOAD));
 }
 
@@ -92,7 +93,13 @@ void *vs_nccl_offer_profiler(const char *file, int mode, const void *caller)
 
 void *vs_nccl_find_profiler(const void *handle, const char *name)
 {
+	long version;
+
 	if (!handle || handle != offered || strncmp(name, TABLE_PREFIX, strlen(TABLE_PREFIX)) != 0)
 		return NULL;
-	return (void *)vs_nccl_profiler(strtol(name + strlen(TABLE_PREFIX), NULL, 10));
+	version = strtol(name + strlen(TABLE_PREFIX), NULL, 10);
+	if (atomic_compare_exchange_strong(&first_asked, &(long){ 0 }, version) &&
+	    !vs_nccl_profiler(version))
+		vs_nccl_refuse_interface(version);
+	return vs_nccl_profiler(first_asked) ? (void *)vs_nccl_profiler(version) : NULL;
 }

@@ -1,4 +1,4 @@
-/* What the rest of the preload needs of the NCCL layer, and what its two sources share. */
+/* What the rest of the preload needs of the NCCL layer, and what its parts share. */
 #ifndef VS_INTERPOSE_NCCL_NCCL_H
 #define VS_INTERPOSE_NCCL_NCCL_H
 
@@ -16,7 +16,16 @@ void *vs_nccl_find_profiler(const void *handle, const char *name);
 /* Writes again what may be open, since rings and traces drop their oldest traffic. */
 void vs_nccl_restate(void);
 
-/* For the rest of the layer. Every so many events bring about a restatement. */
+/* ---- For the rest of the layer ---- */
+
+enum vs_nccl_library { VS_NCCL_NOT_SHARED, VS_NCCL_KNOWN, VS_NCCL_UNKNOWN };
+
+/* For use between vs_enter() and vs_leave(), with no lock held. */
+enum vs_nccl_library vs_nccl_library(void);
+/* NCCL's own version of the profiler interface is not one that we know. */
+void vs_nccl_refuse_interface(long interface);
+
+/* Every so many events bring about a restatement. */
 void vs_nccl_count_event(void);
 /* NULL for a version that we do not know. */
 const struct vs_nccl_profiler *vs_nccl_profiler(long version);

@@ -247,8 +247,7 @@ static int on_finalize(void *context)
 	return 0;
 }
 
-/* Kernel events change what runs on the GPU, so they must be asked for. It never fails, as NCCL
- * warns then. */
+/* Kernel events change what runs on the GPU, so the user must ask for them. */
 static int init(int version, void **context, int *mask, uint64_t hash, const char *name, int size,
 		int rank)
 {

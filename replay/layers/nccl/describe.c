@@ -162,6 +162,9 @@ struct vs_description vs_nccl_describe(struct vs_pool *pool, const struct vs_job
 	struct vs_nccl_op op;
 
 	switch (event->id) {
+	case VS_EV_nccl_library:
+		return SAY("NCCL", vs_join(pool, as->nccl_library.version, ", ",
+					   as->nccl_library.is_known ? NULL : "not recorded"));
 	case VS_EV_nccl_comm:
 		return SAY("NCCL communicator", comm_text(pool, at->process, &as->nccl_comm));
 	case VS_EV_nccl_comm_end:

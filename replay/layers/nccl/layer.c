@@ -18,6 +18,7 @@ static void clear_process(struct vs_process *process)
 	vs_map_clear(&vs_nccl(process)->members, vs_nccl_member_free);
 	vs_map_clear(&vs_nccl(process)->steps, free);
 	free(vs_nccl(process)->recent);
+	free(vs_nccl(process)->unknown_version);
 }
 
 static void clear_thread(struct vs_thread *thread)
@@ -154,12 +155,21 @@ static void restate_op(const struct vs_event *event, const struct vs_mark *at)
 	vs_nccl_recover(&op, at->time);
 }
 
+static void note_library(struct vs_nccl_process *nccl, const struct vs_ev_nccl_library *event)
+{
+	if (!event->is_known && !nccl->unknown_version)
+		nccl->unknown_version = vs_strdup(event->version ?: "");
+}
+
 static void apply(struct vs_thread *thread, const struct vs_event *event, struct vs_mark *at)
 {
 	const union vs_payload *as = &event->as;
 
 	vs_nccl_job(at->process->job)->joined.id = 0;
 	switch (event->id) {
+	case VS_EV_nccl_library:
+		note_library(vs_nccl(at->process), &as->nccl_library);
+		break;
 	case VS_EV_nccl_comm:
 		vs_nccl_note_comm(thread, &as->nccl_comm, at);
 		break;
@@ -225,17 +235,31 @@ static void cover_process(struct vs_processes *blind, const struct vs_process *p
 		vs_processes_add(&blind[UNKNOWN_COMM], process);
 }
 
+static void cover_unknown(struct vs_coverage *coverage, const struct vs_job *job)
+{
+	const char *version = NULL;
+	VS_LOCAL_SET(ranks);
+
+	VS_EACH(process, job->processes) {
+		if (!vs_nccl(*process)->unknown_version)
+			continue;
+		version = version ?: vs_nccl(*process)->unknown_version;
+		vs_processes_add(&ranks, *process);
+	}
+	if (version)
+		VS_BLIND_SPOT(coverage, VS_CALLS_UNCHECKED,
+			      "%s: NCCL %s is not a version that is known, and is not recorded",
+			      vs_ranks_name(coverage->pool, &ranks), version);
+}
+
 static bool cover(struct vs_coverage *coverage, const struct vs_job *job)
 {
 	static const char *const texts[BLINDNESSES] = {
-		"NCCL has another profiler plug-in, or none, or is not of a version that we know, "
-		"so "
-		"only its calls are seen",
-		"calls on a NCCL communicator whose making was not seen are not compared",
-		"a NCCL communicator was used in a CUDA graph or after a failed group, so its "
-		"calls "
-		"are not compared",
-		"a NCCL communicator has members that are not in the trace",
+		"only NCCL's calls are seen, as it has another profiler plug-in, or none",
+		"calls on an NCCL communicator whose making was not seen are not compared",
+		"calls on an NCCL communicator with a CUDA graph or a failed group are not "
+		"compared",
+		"an NCCL communicator has members that are not in the trace",
 	};
 	struct vs_processes blind[BLINDNESSES] = { 0 };
 	bool is_used = vs_nccl_job(job)->comms.len, has_steps = false;
@@ -244,6 +268,7 @@ static bool cover(struct vs_coverage *coverage, const struct vs_job *job)
 		cover_process(blind, *process);
 		has_steps |= vs_nccl(*process)->steps_seen > 0;
 	}
+	cover_unknown(coverage, job);
 	if (is_used && !has_steps && !blind[UNPROFILED].all.len)
 		VS_BLIND_SPOT(coverage, VS_TRAFFIC_UNSEEN,
 			      "the layer below NCCL: nothing went over its network transport, and "
@@ -261,7 +286,7 @@ const struct vs_layer vs_nccl_layer = {
 	.number = VS_LAYER_nccl,
 	.name = "nccl",
 	.title = "NCCL",
-	.first_event = VS_EV_nccl_comm,
+	.first_event = VS_EV_nccl_library,
 	.last_event = VS_EV_nccl_open_step,
 	.job_size = sizeof(struct vs_nccl_job),
 	.process_size = sizeof(struct vs_nccl_process),

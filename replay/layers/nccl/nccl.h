@@ -91,6 +91,7 @@ struct vs_nccl_process {
 	struct vs_nccl_error error;   /* the first since a call last succeeded */
 	bool is_numbered;	      /* a communicator has given it its rank */
 	bool has_unknown_comm;	      /* it used one whose making no hook saw */
+	char *unknown_version;	      /* of a library that was left alone, or NULL */
 	uint64_t steps_seen;
 };
 

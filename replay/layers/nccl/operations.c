@@ -4,8 +4,7 @@
 
 #include <sys/param.h>
 
-/* A program can enqueue far fewer, so only a member that is not in the trace lets so many pile up.
- */
+/* Only a member that is not in the trace lets so many pile up. */
 #define MOST_UNCOMPARED 4096
 #define MOST_DISPUTED 256
 

@@ -1,6 +1,7 @@
 /* The program's own waits for completions, and the peers that could end them. */
 #include "replay/layers/verbs/layer.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 uint32_t vs_awaited_channel(const struct vs_wait *wait)

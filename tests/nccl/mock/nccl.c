@@ -200,6 +200,12 @@ int ncclGroupEnd(void)
 
 /* ---- Communicators ---- */
 
+int ncclGetVersion(int *code)
+{
+	*code = (int)strtol(getenv("MOCK_NCCL_VERSION") ?: "23203", NULL, 10);
+	return 0;
+}
+
 static int make(ncclComm_t *made, int size, const ncclUniqueId *id, int rank)
 {
 	size_t bytes = MOST_RANKS * sizeof(struct shared_member);

@@ -3,8 +3,9 @@
  * stream: an operation finishes once its counterparts run too, and never if they differ. It loads a
  * profiler plug-in by NCCL's rules, and sends it the events that NCCL's sources do.
  *
- * MOCK_NCCL_PROFILER is the latest version of that interface which it knows. MOCK_NCCL_NET=steps
- * reports proxy operations, as between hosts; MOCK_NCCL_NET=verbs also sends round a ring of QPs.
+ * MOCK_NCCL_VERSION is its version, and MOCK_NCCL_PROFILER that of the interface.
+ * MOCK_NCCL_NET=steps reports proxy operations, as between hosts; MOCK_NCCL_NET=verbs also sends
+ * round a ring of QPs.
  */
 #ifndef VS_TESTS_NCCL_MOCK_NCCL_H
 #define VS_TESTS_NCCL_MOCK_NCCL_H
@@ -22,6 +23,7 @@ typedef struct {
 	char internal[128];
 } ncclUniqueId;
 
+int ncclGetVersion(int *code);
 int ncclCommInitRank(ncclComm_t *made, int size, ncclUniqueId id, int rank);
 int ncclCommInitAll(ncclComm_t *made, int size, const int *devices);
 int ncclCommSplit(ncclComm_t parent, int color, int key, ncclComm_t *made, void *config);

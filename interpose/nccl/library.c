@@ -1,0 +1,65 @@
+/* Which NCCL the process has. One that we do not know is left alone, and the trace says so. */
+#include "interpose/nccl/nccl.h"
+#include "interpose/resolve.h"
+#include "interpose/status.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+/* As ncclGetVersion counts, from 2.9 on. */
+#define VERSION(major, minor) (10000 * (major) + 100 * (minor))
+#define OLDEST VERSION(2, 9)
+#define TOO_NEW VERSION(2, 33)
+
+/* AMD's RCCL has NCCL's names and numbers, and its own changes to both interfaces. */
+static bool is_rccl(const void *code)
+{
+	Dl_info info;
+
+	return dladdr(code, &info) && strstr(info.dli_fname, "librccl");
+}
+
+static enum vs_nccl_library examine(void)
+{
+	int (*get_version)(int *code) = vs_find_next("ncclGetVersion", NULL);
+	int code = 0, per_major;
+	char version[48];
+	bool is_known;
+
+	if (get_version)
+		get_version(&code);
+	else if (!vs_find_next("ncclCommInitRank", NULL))
+		return VS_NCCL_NOT_SHARED;
+	per_major = code < VERSION(1, 0) ? 1000 : VERSION(1, 0);
+	is_known = code >= OLDEST && code < TOO_NEW && !is_rccl(get_version);
+	snprintf(version, sizeof(version), "%d.%d.%d%s", code / per_major, code % per_major / 100,
+		 code % 100, is_rccl(get_version) ? " of RCCL" : "");
+	VS_EMIT(nccl_library, .version = version, .is_known = is_known);
+	return is_known ? VS_NCCL_KNOWN : VS_NCCL_UNKNOWN;
+}
+
+enum vs_nccl_library vs_nccl_library(void)
+{
+	static _Atomic enum vs_nccl_library found;
+	static atomic_int told_by;
+
+	if (found == VS_NCCL_NOT_SHARED || told_by != vs_page->pid) {
+		found = examine();
+		told_by = vs_page->pid;
+	}
+	return found;
+}
+
+void vs_nccl_refuse_interface(long interface)
+{
+	char version[48];
+
+	if (!vs_enter())
+		return;
+	snprintf(version, sizeof(version), "with profiler interface v%ld", interface);
+	/* Otherwise the hooks see its calls. */
+	if (vs_nccl_library() == VS_NCCL_NOT_SHARED)
+		VS_EMIT(nccl_library, .version = version);
+	vs_leave();
+}
