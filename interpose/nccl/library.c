@@ -2,15 +2,11 @@
 #include "interpose/nccl/nccl.h"
 #include "interpose/resolve.h"
 #include "interpose/status.h"
+#include "tracepoints/versions.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
-
-/* As ncclGetVersion counts, from 2.9 on. */
-#define VERSION(major, minor) (10000 * (major) + 100 * (minor))
-#define OLDEST VERSION(2, 9)
-#define TOO_NEW VERSION(2, 33)
 
 /* AMD's RCCL has NCCL's names and numbers, and its own changes to both interfaces. */
 static bool is_rccl(const void *code)
@@ -31,8 +27,8 @@ static enum vs_nccl_library examine(void)
 		get_version(&code);
 	else if (!vs_find_next("ncclCommInitRank", NULL))
 		return VS_NCCL_NOT_SHARED;
-	per_major = code < VERSION(1, 0) ? 1000 : VERSION(1, 0);
-	is_known = code >= OLDEST && code < TOO_NEW && !is_rccl(get_version);
+	per_major = code < VS_NCCL_VERSION(1, 0) ? 1000 : VS_NCCL_VERSION(1, 0);
+	is_known = code >= VS_OLDEST_NCCL && code < VS_TOO_NEW_NCCL && !is_rccl(get_version);
 	snprintf(version, sizeof(version), "%d.%d.%d%s", code / per_major, code % per_major / 100,
 		 code % 100, is_rccl(get_version) ? " of RCCL" : "");
 	VS_EMIT(nccl_library, .version = version, .is_known = is_known);

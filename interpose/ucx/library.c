@@ -3,15 +3,13 @@
 #include "interpose/exports/names.h"
 #include "interpose/exports/tables.h"
 #include "interpose/process.h"
+#include "tracepoints/versions.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-/* UCP's interface is stable within 1.x. UCT's table, and the ids of UCP's messages, are not. */
-#define OLDEST_MINOR 12
-#define NEWEST_UCT_MINOR 22
 #define RECV_INFO_MINOR 22 /* the oldest that was seen to */
 
 struct vs_ucx vs_ucx;
@@ -56,11 +54,11 @@ void vs_ucx_examine(void)
 		return;
 	if (get_version)
 		get_version(&major, &minor, &release);
-	hooks_ucp = major == 1 && minor >= OLDEST_MINOR;
+	hooks_ucp = major == 1 && minor >= VS_OLDEST_UCX_MINOR;
 	binds_itself = hooks_ucp && !binds_late((const void *)get_version, "ucp_tag_send_nbx");
 	pthread_mutex_lock(&vs_objects_lock);
 	if (told_by != (uint32_t)getpid()) {
-		vs_ucx = (struct vs_ucx){ hooks_ucp, hooks_ucp && minor <= NEWEST_UCT_MINOR,
+		vs_ucx = (struct vs_ucx){ hooks_ucp, hooks_ucp && minor <= VS_NEWEST_UCT_MINOR,
 					  minor >= RECV_INFO_MINOR, binds_itself };
 		if (get_version)
 			snprintf(version, sizeof(version), "%u.%u.%u", major, minor, release);
