@@ -28,7 +28,8 @@ static void clear_process(struct vs_process *process)
 static size_t count_objects(const struct vs_process *process)
 {
 	return vs_messaging_count_objects(&vs_ucx_library, process) +
-	       vs_map_count(&vs_ucx(process)->interfaces) + vs_map_count(&vs_ucx(process)->eps);
+	       vs_map_count(&vs_ucx(process)->interfaces) + vs_map_count(&vs_ucx(process)->eps) +
+	       vs_map_count(&vs_ucx(process)->transfers);
 }
 
 static void apply(struct vs_thread *thread, const struct vs_event *event, struct vs_mark *at)

@@ -104,6 +104,45 @@ static void apply_post(const struct vs_ev_uct_post *post, struct vs_process *pro
 	}
 }
 
+static void begin_transfer(const struct vs_ev_uct_post *post, const struct vs_mark *at)
+{
+	struct vs_process *process = at->process;
+	struct vs_uct_ep *ep = vs_map_get(&vs_ucx(process)->eps, VS_KEY(post->ep));
+	struct vs_uct_transfer *transfer = &vs_ucx_job(process->job)->joined;
+
+	*transfer = (struct vs_uct_transfer){ *at,
+					      post->function,
+					      post->bytes,
+					      ep ? ep->interface : NULL,
+					      vs_uct_far_end(ep),
+					      process->lost + process->wrapped };
+	process->job->joined.item = transfer;
+	if (post->op)
+		*(struct vs_uct_transfer *)vs_map_ensure(&vs_ucx(process)->transfers,
+							 VS_KEY(post->op), sizeof(*transfer)) =
+			*transfer;
+}
+
+/* After a gap, the number may have been used again. */
+static void end_transfer(const struct vs_ev_uct_done *done, struct vs_process *process)
+{
+	struct vs_uct_transfer *transfer =
+		vs_map_take(&vs_ucx(process)->transfers, VS_KEY(done->op));
+
+	if (transfer && transfer->missing == process->lost + process->wrapped) {
+		vs_ucx_job(process->job)->joined = *transfer;
+		process->job->joined.item = &vs_ucx_job(process->job)->joined;
+		process->job->joined.post = transfer->at;
+	}
+	free(transfer);
+}
+
+const struct vs_uct_transfer *vs_joined_transfer(const struct vs_job *job,
+						 const struct vs_event *event)
+{
+	return event->id == VS_EV_uct_post || event->id == VS_EV_uct_done ? job->joined.item : NULL;
+}
+
 /* A long transfer is progress though nothing completes. A keep-alive is none. */
 static void apply_arrival(const struct vs_ev_uct_arrival *arrival, const struct vs_mark *at)
 {
@@ -157,6 +196,10 @@ void vs_uct_apply(const struct vs_event *event, const struct vs_mark *at)
 	const union vs_payload *as = &event->as;
 
 	if (event->id == VS_EV_uct_post)
+		begin_transfer(&as->uct_post, at);
+	if (event->id == VS_EV_uct_done)
+		end_transfer(&as->uct_done, at->process);
+	else if (event->id == VS_EV_uct_post)
 		apply_post(&as->uct_post, at->process);
 	else if (event->id == VS_EV_uct_arrival)
 		apply_arrival(&as->uct_arrival, at);
@@ -202,7 +245,7 @@ static const char *post_text(struct vs_pool *pool, const struct vs_process *proc
 	if (post->function >= VS_UCT_AM_SHORT && post->function <= VS_UCT_AM_ZCOPY)
 		text = vs_join(pool, text, ": ",
 			       step_text(pool, post->am, post->step, post->header));
-	return post->op ? vs_text(pool, "%s; op %u", text, post->op) : text;
+	return text;
 }
 
 static const char *arrival_text(struct vs_pool *pool, const struct vs_job *job,
@@ -216,6 +259,15 @@ static const char *arrival_text(struct vs_pool *pool, const struct vs_job *job,
 	text = vs_join(pool, text, ": ",
 		       step_text(pool, arrival->am, arrival->step, arrival->header));
 	return vs_join(pool, text, ", ", vs_sender_text(pool, job));
+}
+
+static const char *done_text(struct vs_pool *pool, const struct vs_uct_transfer *transfer,
+			     int status)
+{
+	const char *text = vs_text(pool, "%s of %.6f s", vs_uct_function_name(transfer->function),
+				   (double)transfer->at.time / 1e9);
+
+	return status ? vs_text(pool, "%s, failed with status %d", text, status) : text;
 }
 
 struct vs_description vs_uct_describe(struct vs_pool *pool, const struct vs_job *job,
@@ -239,6 +291,12 @@ struct vs_description vs_uct_describe(struct vs_pool *pool, const struct vs_job 
 	case VS_EV_uct_arrival:
 		return (struct vs_description){ "arrival",
 						arrival_text(pool, job, &as->uct_arrival) };
+	case VS_EV_uct_done:
+		if (!vs_joined_transfer(job, event))
+			return (struct vs_description){ 0 };
+		return (struct vs_description){
+			"done", done_text(pool, vs_joined_transfer(job, event), as->uct_done.status)
+		};
 	case VS_EV_uct_full:
 		return (struct vs_description){
 			vs_uct_function_name(as->uct_full.function),
@@ -261,5 +319,6 @@ static void free_interface(void *value)
 void vs_uct_clear(struct vs_process *process)
 {
 	vs_map_clear(&vs_ucx(process)->eps, free);
+	vs_map_clear(&vs_ucx(process)->transfers, free);
 	vs_map_clear(&vs_ucx(process)->interfaces, free_interface);
 }
