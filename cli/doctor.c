@@ -1,6 +1,8 @@
 /* `verbscope doctor`: its options, and which rank checks and prints what. */
+#include "base/search_paths.h"
 #include "base/values.h"
 #include "cli/commands.h"
+#include "inspect/doctor/elf_file.h"
 #include "inspect/doctor/gather.h"
 
 #include <getopt.h>
@@ -14,21 +16,25 @@
 static const char usage[] =
 	"usage: verbscope doctor [OPTION]...\n"
 	"\n"
-	"Check this host: RDMA devices, limits, LTTng, MPI libraries, and settings that would\n"
-	"hide traffic. Each problem comes with its fix. Under a launcher, rank 0 also shows the\n"
-	"limits that the ranks get, and the ranks that differ.\n"
+	"Check this host: RDMA devices, limits, LTTng, MPI libraries and the layers that a\n"
+	"recording will see below each, and settings that would hide traffic. Each problem comes\n"
+	"with its fix. Under a launcher, rank 0 also shows the limits that the ranks get, and the\n"
+	"ranks that differ.\n"
 	"\n"
-	"  --json        print one JSON document\n"
-	"  --ranks N     check that this host can record N ranks\n"
-	"  --timeout S   under a launcher, wait this long for the other ranks (30s)\n"
-	"  --alone       check only this process, and leave the launcher's connection unused\n"
+	"  --program FILE  show the layers of this program or library, which is not run\n"
+	"  --json          print one JSON document\n"
+	"  --ranks N       check that this host can record N ranks\n"
+	"  --timeout S     under a launcher, wait this long for the other ranks (30s)\n"
+	"  --alone         check only this process, and leave the launcher's connection unused\n"
 	"\n"
 	"  verbscope doctor --ranks 128\n"
+	"  verbscope doctor --program ./solver\n"
 	"  mpirun -n 4 verbscope doctor\n"
 	"\n"
 	"Exits with 0 if it finds no error, 1 if it finds one, and 2 for a bad call.\n";
 
 struct options {
+	char program[PATH_MAX]; /* or "" */
 	int ranks;
 	unsigned seconds;
 	bool json, alone;
@@ -57,11 +63,25 @@ static int read_patience(struct options *options)
 	return 0;
 }
 
+/* A bare name is the one on PATH, as for `record`; or else a file in this folder. */
+static int read_program(struct options *options)
+{
+	struct vs_elf_file file;
+	const char *failure;
+
+	if (strchr(optarg, '/') || !vs_search_path(optarg, options->program))
+		snprintf(options->program, sizeof(options->program), "%s", optarg);
+	failure = vs_open_elf(&file, options->program);
+	vs_close_elf(&file);
+	return failure ? vs_trouble("--program cannot take '%s': %s", optarg, failure) : 0;
+}
+
 /* Returns -1 after printing the help. */
 static int read_options(struct options *options, int argc, char **argv)
 {
 	static const struct option known[] = {
 		{ "json", no_argument, NULL, 'j' },
+		{ "program", required_argument, NULL, 'p' },
 		{ "ranks", required_argument, NULL, 'r' },
 		{ "timeout", required_argument, NULL, 't' },
 		{ "alone", no_argument, NULL, 'a' },
@@ -75,6 +95,8 @@ static int read_options(struct options *options, int argc, char **argv)
 		options->alone |= option == 'a';
 		if (option == 'r')
 			status = read_rank_count(options);
+		else if (option == 'p')
+			status = read_program(options);
 		else if (option == 't')
 			status = read_patience(options);
 		else if (option == 'h')
@@ -83,8 +105,8 @@ static int read_options(struct options *options, int argc, char **argv)
 			status = vs_bad_option(option, argv);
 	}
 	if (!status && optind < argc)
-		return vs_trouble("doctor checks this host, and takes no '%s'; for a trace, use "
-				  "'verbscope diagnose'",
+		return vs_trouble("doctor checks this host, and takes no '%s'; for a program, use "
+				  "--program, and for a trace 'verbscope diagnose'",
 				  argv[optind]);
 	return status;
 }
@@ -139,8 +161,10 @@ static bool examine(struct vs_checkup *checkup, const struct options *options)
 		vs_add_problem(checkup, vs_memlock_problem(&checkup->pool, &checkup->card));
 		vs_add_problem(checkup, vs_files_problem(&checkup->pool, &checkup->card));
 	}
-	if (prints)
+	if (prints) {
 		vs_check_mpi(checkup);
+		vs_check_layers(checkup, *options->program ? options->program : NULL);
+	}
 	return prints;
 }
 
@@ -163,6 +187,7 @@ static int run(const struct options *options)
 		vs_print_checkup(&checkup);
 	}
 	json_decref(checkup.document);
+	free(checkup.mpi_libraries.at);
 	vs_pool_clear(&checkup.pool);
 	/* A launcher ends all ranks when one fails, so only the one that has printed may. */
 	return prints && checkup.has_errors ? VS_EXIT_FINDING : VS_EXIT_OK;

@@ -1,4 +1,5 @@
 pkg_check_modules(OTF2 REQUIRED IMPORTED_TARGET otf2>=3.0)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf) # which libdw needs too
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 if(VERBSCOPE_ANALYSIS_ONLY)
@@ -6,7 +7,7 @@ if(VERBSCOPE_ANALYSIS_ONLY)
 endif()
 add_library(vs_inspect STATIC ${sources})
 target_link_libraries(vs_inspect PUBLIC vs_analyzers PRIVATE PkgConfig::OTF2 PkgConfig::ZLIB
-                      ${CMAKE_DL_LIBS})
+                      PkgConfig::LIBELF ${CMAKE_DL_LIBS})
 vs_sanitize(vs_inspect)
 
 # page.c has the assembler include these.

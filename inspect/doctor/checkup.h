@@ -43,9 +43,10 @@ struct vs_card {
 struct vs_checkup {
 	json_t *document, *problems;
 	struct vs_pool pool;
+	VS_ARRAY(const char *) mpi_libraries; /* those that load */
 	struct vs_launch launch;
 	struct vs_card card;
-	bool has_mlx5, has_errors;
+	bool has_errors;
 };
 
 struct vs_problem {
@@ -63,6 +64,8 @@ void vs_check_devices(struct vs_checkup *checkup);
 void vs_read_limits(struct vs_checkup *checkup);
 void vs_check_recording(struct vs_checkup *checkup, int ranks);
 void vs_check_mpi(struct vs_checkup *checkup);
+/* Of `program` if it is not NULL, and else of each MPI library. */
+void vs_check_layers(struct vs_checkup *checkup, const char *program);
 void vs_check_settings(struct vs_checkup *checkup);
 /* `cards` has one for each rank. */
 void vs_compare_ranks(struct vs_checkup *checkup, const struct vs_card *cards, size_t count);

@@ -144,7 +144,6 @@ static json_t *check_device(struct vs_checkup *checkup, struct ibv_device *devic
 		json_array_append_new(ports, check_port(checkup, context, (uint8_t)number));
 	if (context)
 		verbs.ibv_close_device(context);
-	checkup->has_mlx5 |= !strncmp(device->name, "mlx5", strlen("mlx5"));
 	checkup->card.devices += checkup->card.devices < UINT8_MAX;
 	return json_pack(
 		"{s:o, s:s, s:s, s:o, s:o}", "name", vs_json_text(device->name), "transport",

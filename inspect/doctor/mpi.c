@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #define LIBRARIES "libmpi?(ch|_abi|_cray|_ibm).so.+([0-9])"
-#define LOAD_SECONDS 20
 #define MAX_VERSION 8192
 
 struct search {
@@ -26,11 +25,8 @@ static int ask_version(const void *path)
 {
 	static char version[MAX_VERSION + 1];
 	int (*get)(char *version, int *length), length;
-	void *library;
 
-	alarm(LOAD_SECONDS);
-	library = dlopen(path, RTLD_LAZY);
-	get = library ? (__typeof__(get))dlsym(library, "MPI_Get_library_version") : NULL;
+	get = (__typeof__(get))vs_find_in_library(path, "MPI_Get_library_version");
 	if (!get) {
 		dprintf(STDOUT_FILENO, "%s", dlerror());
 		return EXIT_FAILURE;
@@ -70,6 +66,8 @@ static void add_library(struct search *search, const char *path)
 				answer.size ? answer.bytes : "it crashed or hung"),
 			"if your job uses it, load the modules that it needs, or mend "
 			"LD_LIBRARY_PATH");
+	else
+		VS_PUSH(search->checkup->mpi_libraries, vs_text(pool, "%s", path));
 	shorten(answer.bytes);
 	json_array_append_new(search->libraries,
 			      json_pack("{s:o, s:o}", "path", vs_json_text(path), "version",

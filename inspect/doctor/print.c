@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define LAYER_INDENT 28
+
 /* NULL for JSON's null. */
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -88,6 +90,33 @@ static void print_mpi(const json_t *mpi)
 		vs_print_line("  %-17s%s", text_of(item, "name"), text_of(item, "path"));
 }
 
+static void print_layer(struct vs_pool *pool, const json_t *layer)
+{
+	const char *name = vs_join(pool, text_of(layer, "title"), " ", text_of(layer, "version"));
+	const char *start = vs_text(pool, "  %-16s %-9s", name, text_of(layer, "status"));
+
+	fputs(start, stdout);
+	vs_print_wrapped(strlen(start), LAYER_INDENT, "%s", text_of(layer, "detail"));
+}
+
+static void print_layers(struct vs_pool *pool, const json_t *subject)
+{
+	const char *absent = NULL;
+	const json_t *layer;
+	size_t i;
+
+	putchar('\n');
+	vs_print_line("Layers of %s", text_of(subject, "path"));
+	json_array_foreach(json_object_get(subject, "layers"), i, layer) {
+		if (vs_same_text(text_of(layer, "status"), "absent"))
+			absent = vs_join(pool, absent, ", ", text_of(layer, "title"));
+		else
+			print_layer(pool, layer);
+	}
+	if (absent)
+		vs_print_line("  %-17s%s", "absent", absent);
+}
+
 static int print_problems(const json_t *document, const char *severity)
 {
 	const json_t *problem;
@@ -109,7 +138,9 @@ void vs_print_checkup(struct vs_checkup *checkup)
 {
 	const json_t *document = checkup->document, *launch = json_object_get(document, "launch");
 	struct vs_pool *pool = &checkup->pool;
+	const json_t *subject;
 	int errors, warnings;
+	size_t i;
 
 	if (launch)
 		vs_print_line("Host %s, as rank 0 of %s on %s", text_of(document, "host"),
@@ -121,6 +152,8 @@ void vs_print_checkup(struct vs_checkup *checkup)
 	print_limits(checkup, launch);
 	print_recording(pool, json_object_get(document, "recording"));
 	print_mpi(json_object_get(document, "mpi"));
+	json_array_foreach(json_object_get(document, "stacks"), i, subject)
+		print_layers(pool, subject);
 	errors = print_problems(document, "error");
 	warnings = print_problems(document, "warning");
 	printf("\n%s, %s.\n", vs_counted(pool, errors, "error"),

@@ -3,11 +3,24 @@
 #include "base/memory.h"
 #include "record/support.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define LOAD_SECONDS 20
+
+/* It may need a newer libibverbs or libstdc++ than this process has loaded, and bring its own. */
+void *vs_find_in_library(const char *path, const char *function)
+{
+	void *library;
+
+	alarm(LOAD_SECONDS);
+	library = dlopen(path, RTLD_LAZY) ?: dlmopen(LM_ID_NEWLM, path, RTLD_LAZY);
+	return library ? dlsym(library, function) : NULL;
+}
 
 struct vs_answer vs_run_in_child(int (*work)(const void *data), const void *data, int fd)
 {

@@ -14,5 +14,7 @@ struct vs_answer {
 
 /* The answer is what the child writes to `fd`, its stdout or stderr. */
 struct vs_answer vs_run_in_child(int (*work)(const void *data), const void *data, int fd);
+/* In such a child, which it gives a time limit. NULL, with dlerror(). */
+void *vs_find_in_library(const char *path, const char *function);
 
 #endif
