@@ -13,12 +13,12 @@ struct id {
 	uint32_t listen_id; /* which owes the acknowledgement of this one's request */
 	struct vs_mark resolving;
 	int64_t began; /* when it was first resolved */
-	struct vs_endpoint destination;
+	struct vs_cm_address destination;
 };
 
-static struct vs_endpoint endpoint_of(const char *text)
+static struct vs_cm_address endpoint_of(const char *text)
 {
-	struct vs_endpoint endpoint;
+	struct vs_cm_address endpoint;
 
 	snprintf(endpoint.text, sizeof(endpoint.text), "%s", text);
 	return endpoint;
@@ -38,12 +38,13 @@ static unsigned port_in(const char *text)
 	return *colon ? (unsigned)strtoul(colon + 1, NULL, 10) : 0;
 }
 
-unsigned vs_endpoint_port(const struct vs_endpoint *endpoint)
+unsigned vs_endpoint_port(const struct vs_cm_address *endpoint)
 {
 	return port_in(endpoint->text);
 }
 
-bool vs_same_interface(const struct vs_endpoint *listener, const struct vs_endpoint *destination)
+bool vs_same_interface(const struct vs_cm_address *listener,
+		       const struct vs_cm_address *destination)
 {
 	return !strncmp(listener->text, "0.0.0.0:", 8) || !strncmp(listener->text, "[::]:", 5) ||
 	       !strncmp(listener->text, destination->text, host_length(listener->text) + 1);

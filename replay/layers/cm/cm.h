@@ -5,19 +5,19 @@
 #include "replay/layers/verbs/verbs.h"
 
 /* Such as "192.0.2.1:7174" or "[fd00::1]:7174". */
-struct vs_endpoint {
+struct vs_cm_address {
 	char text[80];
 };
 
 struct vs_listener {
-	struct vs_endpoint address;
+	struct vs_cm_address address;
 	struct vs_mark bound, listening, closed;
 };
 
 enum vs_answer { VS_NO_ANSWER, VS_ACCEPTED, VS_REJECTED, VS_DISCARDED };
 
 struct vs_attempt {
-	struct vs_endpoint destination;
+	struct vs_cm_address destination;
 	bool is_resolving; /* it failed before it got as far as rdma_connect */
 
 	/* The end that connects. */
@@ -49,9 +49,10 @@ static inline struct vs_cm *vs_cm(const struct vs_job *job)
 	return job->layers[VS_LAYER_cm];
 }
 
-unsigned vs_endpoint_port(const struct vs_endpoint *endpoint);
+unsigned vs_endpoint_port(const struct vs_cm_address *endpoint);
 /* Whether a request to `destination` is one for this address, on whichever port. */
-bool vs_same_interface(const struct vs_endpoint *listener, const struct vs_endpoint *destination);
+bool vs_same_interface(const struct vs_cm_address *listener,
+		       const struct vs_cm_address *destination);
 /* Whether a synchronous rdma_connect that fails so has heard from the peer, or failed to. */
 bool vs_is_peers_answer(int error);
 
