@@ -106,7 +106,7 @@ static void list_links(const struct vs_job *job, vs_link_visitor *visit, void *d
 
 static const char *queues_text(struct vs_pool *pool, const struct vs_qp *qp)
 {
-	if (qp->posts_unseen && !qp->sends.accepted)
+	if (vs_is_driven_directly(qp))
 		return "posts unseen";
 	return vs_text(
 		pool, "%s not known to be complete, %s",
@@ -129,12 +129,13 @@ static struct vs_open_item qp_item(struct vs_pool *pool, const struct vs_qp *qp)
 	return (struct vs_open_item){
 		vs_text(pool, "QP 0x%x %s %s%s: %s", qp->qpn, vs_qp_type_name(qp->type),
 			vs_qp_state_name(qp->state), to, queues_text(pool, qp)),
-		json_pack("{s:I, s:s, s:s, s:o?, s:o?, s:I, s:I}", "qpn", (json_int_t)qp->qpn,
+		json_pack("{s:I, s:s, s:s, s:o?, s:o?, s:I, s:I, s:b}", "qpn", (json_int_t)qp->qpn,
 			  "type", vs_qp_type_name(qp->type), "state", vs_qp_state_name(qp->state),
 			  "dest_qpn", dest_qpn ? json_integer(dest_qpn) : NULL, "peer_rank",
 			  peer_rank < 0 ? NULL : json_integer(peer_rank), "sends",
 			  (json_int_t)qp->sends.open.count, "receives",
-			  (json_int_t)qp->receives.open.count)
+			  (json_int_t)qp->receives.open.count, "posts_unseen",
+			  vs_is_driven_directly(qp))
 	};
 }
 

@@ -120,6 +120,11 @@ struct vs_qp {
 
 /* Whether it belongs to the process's runtime, and not to the program itself. */
 bool vs_is_library_qp(const struct vs_qp *qp);
+/* The program has its rings, and has posted nothing through verbs. */
+static inline bool vs_is_driven_directly(const struct vs_qp *qp)
+{
+	return qp->posts_unseen && !qp->sends.accepted;
+}
 const struct vs_port *vs_port_of(const struct vs_qp *qp);
 /* Its own receive queue, or its SRQ's. */
 struct vs_queue *vs_receive_queue(const struct vs_qp *qp);
