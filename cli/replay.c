@@ -3,17 +3,21 @@
 #include "cli/input.h"
 #include "inspect/output.h"
 #include "inspect/progress.h"
+#include "inspect/timeline/events.h"
 #include "inspect/timeline/timeline.h"
 #include "replay/layers/verbs/verbs.h"
 #include "replay/model/names.h"
 #include "replay/model/processes.h"
+#include "tracepoints/schema.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <limits.h>
 #include <string.h>
 
 #define MAX_QPN 0xffffff
+#define PROCESS_LAYER VS_MAX_LAYERS
 
 static const char usage[] =
 	"usage: verbscope replay [OPTION]... TRACE...\n"
@@ -21,14 +25,18 @@ static const char usage[] =
 	"Print the ranks' events in causal order.\n"
 	"Several folders must be those of one job's hosts.\n"
 	"\n"
-	"  --rank R    only these ranks: 3, or a list such as 0,4-7\n"
-	"  --qp N      only events of the QP with this number: 18 or 0x12\n"
-	"  --from T    only from this time since the trace began: 1.5, 250ms or 2m\n"
-	"  --to T      only up to this time\n"
-	"  --at T      show every rank's state at this time, or at 'end'\n"
-	"  --json      print one JSON document\n"
+	"  --rank R      only these ranks: 3, or a list such as 0,4-7\n"
+	"  --peer R      only events whose other end is known to be one of these ranks\n"
+	"  --layer LIST  only these of mpi, nccl, ucx, libfabric, verbs, mlx5, cm and process\n"
+	"  --event LIST  only events with these names or patterns: uct_arrival,'*_error'\n"
+	"  --qp N        only events of the QP with this number: 18 or 0x12\n"
+	"  --from T      only from this time since the trace began: 1.5, 250ms or 2m\n"
+	"  --to T        only up to this time\n"
+	"  --at T        show every rank's state at this time, or at 'end'\n"
+	"  --json        print one JSON document\n"
 	"\n"
 	"  verbscope replay --rank 0-3,7 --from 1.5s --to 2m trace\n"
+	"  verbscope replay --layer ucx --rank 0 --peer 1 trace\n"
 	"  verbscope replay --qp 0x12 trace\n"
 	"  verbscope replay --at end trace\n"
 	"\n"
@@ -38,8 +46,12 @@ struct range {
 	long first, last;
 };
 
+typedef VS_ARRAY(struct range) ranges;
+
 struct options {
-	VS_ARRAY(struct range) ranks;
+	ranges ranks, peers;
+	unsigned layers; /* a bit for each, by its number; 0 for all */
+	bool names_events, events[VS_EVENT_IDS + 1];
 	long qpn;
 	int64_t from, to, at;
 	bool json;
@@ -57,7 +69,7 @@ static const char *read_number(const char *text, int base, long most, long *valu
 	return *value > most ? NULL : end + strspn(end, " ");
 }
 
-static int read_ranks(struct options *options, const char *text)
+static int read_ranks(ranges *ranks, const char *option, const char *text)
 {
 	for (const char *at = text;; at++) {
 		struct range range = { 0 };
@@ -67,9 +79,9 @@ static int read_ranks(struct options *options, const char *text)
 		if (at && *at == '-')
 			at = read_number(at + 1, 10, INT_MAX, &range.last);
 		if (!at || (*at && *at != ',') || range.last < range.first)
-			return vs_trouble("--rank takes a rank or a list such as 0,4-7, not '%s'",
-					  text);
-		VS_PUSH(options->ranks, range);
+			return vs_trouble("%s takes a rank or a list such as 0,4-7, not '%s'",
+					  option, text);
+		VS_PUSH(*ranks, range);
 		if (!*at)
 			return 0;
 	}
@@ -85,20 +97,70 @@ static int read_qpn(struct options *options, const char *text)
 		       : vs_trouble("--qp takes a QP number such as 18 or 0x12, not '%s'", text);
 }
 
+static int add_layer(struct options *options, const char *name)
+{
+	unsigned found = strcasecmp(name, VS_NO_LAYER) ? 0 : 1U << PROCESS_LAYER;
+
+	VS_EACH_LAYER(layer)
+		found |= strcasecmp(name, layer->name) ? 0 : 1U << layer->number;
+	options->layers |= found;
+	return found ? 0
+		     : vs_trouble("--layer knows no '%s'; 'verbscope replay --help' lists them",
+				  name);
+}
+
+static int add_events(struct options *options, const char *pattern)
+{
+	bool is_found = false;
+
+	for (enum vs_event_id id = 0; id < VS_EVENT_IDS; id++)
+		if (!fnmatch(pattern, vs_event_name(id), 0))
+			options->events[id] = is_found = true;
+	options->names_events = true;
+	return is_found ? 0
+			: vs_trouble("--event knows no '%s'; it takes the names that --json shows, "
+				     "such as uct_post",
+				     pattern);
+}
+
+static int read_list(struct options *options, const char *text,
+		     int (*add)(struct options *options, const char *item))
+{
+	VS_FREED char *list = vs_strdup(text);
+	int status = 0;
+
+	for (char *rest = list; rest && !status;)
+		status = add(options, strsep(&rest, ","));
+	return status;
+}
+
 /* Returns -1 after printing the help. */
 static int read_options(struct options *options, int argc, char **argv)
 {
 	static const struct option known[] = {
-		{ "rank", required_argument, NULL, 'r' }, { "qp", required_argument, NULL, 'q' },
-		{ "from", required_argument, NULL, 'f' }, { "to", required_argument, NULL, 't' },
-		{ "at", required_argument, NULL, 'a' },	  { "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },	  { 0 },
+		{ "rank", required_argument, NULL, 'r' },
+		{ "qp", required_argument, NULL, 'q' },
+		{ "from", required_argument, NULL, 'f' },
+		{ "to", required_argument, NULL, 't' },
+		{ "at", required_argument, NULL, 'a' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "peer", required_argument, NULL, 'p' },
+		{ "layer", required_argument, NULL, 'l' },
+		{ "event", required_argument, NULL, 'e' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
 	};
 	int status = 0;
 
 	for (int option; !status && (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
 		if (option == 'r')
-			status = read_ranks(options, optarg);
+			status = read_ranks(&options->ranks, "--rank", optarg);
+		else if (option == 'p')
+			status = read_ranks(&options->peers, "--peer", optarg);
+		else if (option == 'l')
+			status = read_list(options, optarg, add_layer);
+		else if (option == 'e')
+			status = read_list(options, optarg, add_events);
 		else if (option == 'q')
 			status = read_qpn(options, optarg);
 		else if (option == 'f')
@@ -118,15 +180,27 @@ static int read_options(struct options *options, int argc, char **argv)
 		return vs_trouble("--from is later than --to");
 	if (!status && options->at >= 0 && (options->from || options->to != VS_NEVER))
 		return vs_trouble("--at shows one moment, so it does not go with --from or --to");
+	if (!status && options->at >= 0 && (options->peers.len || options->names_events))
+		return vs_trouble("--at shows no events, so it does not go with --peer or --event");
 	return status;
+}
+
+static bool is_among(const ranges *ranks, const struct vs_process *process)
+{
+	VS_EACH(range, *ranks)
+		if (process && process->rank >= range->first && process->rank <= range->last)
+			return true;
+	return false;
 }
 
 static bool wants_rank(const struct options *options, const struct vs_process *process)
 {
-	VS_EACH(range, options->ranks)
-		if (process->rank >= range->first && process->rank <= range->last)
-			return true;
-	return !options->ranks.len;
+	return !options->ranks.len || is_among(&options->ranks, process);
+}
+
+static unsigned layers_of(const struct options *options)
+{
+	return options->layers ?: ~0U;
 }
 
 static bool has_qpn(const struct vs_process *process, long qpn)
@@ -141,14 +215,18 @@ static bool wants_event(const struct options *options, const struct vs_job *job,
 			const struct vs_event *event)
 {
 	const struct vs_process *process = job->joined.at.process;
+	const struct vs_layer *layer = job->events_of[event->id].layer;
 	const struct vs_qp *qp = vs_joined_qp(job);
 
-	/* These only serve to give other events their source lines, times or objects. */
-	if (!options->json && !event->lost && !event->wrapped &&
-	    (event->id == VS_EV_stack || event->id == VS_EV_module ||
-	     event->id == VS_EV_host_heard || event->id == VS_EV_restated))
+	if (!options->json && !event->lost && !event->wrapped && !options->names_events &&
+	    vs_is_bookkeeping(job, event))
+		return false;
+	if (options->names_events && !options->events[event->id])
+		return false;
+	if (options->peers.len && !is_among(&options->peers, vs_peer_of(job, event)))
 		return false;
 	return event->time >= options->from && wants_rank(options, process) &&
+	       layers_of(options) >> (layer ? layer->number : PROCESS_LAYER) & 1 &&
 	       (options->qpn < 0 || (qp && qp->qpn == options->qpn));
 }
 
@@ -206,9 +284,9 @@ static void print_moment(struct options *options, struct vs_reading *reading)
 			      time < options->at ? ", the end" : "");
 	VS_EACH(process, ranks.all) {
 		if (options->json)
-			print_element(options, vs_state_json(*process, time));
+			print_element(options, vs_state_json(*process, time, layers_of(options)));
 		else
-			vs_print_state(*process, time);
+			vs_print_state(*process, time, layers_of(options));
 		options->printed++;
 	}
 	vs_processes_clear(&ranks);
@@ -245,5 +323,6 @@ int vs_replay_command(int argc, char **argv)
 		status = vs_open_arguments(&reading, argc, argv) ? replay(&options, &reading)
 								 : VS_EXIT_TROUBLE;
 	free(options.ranks.at);
+	free(options.peers.at);
 	return vs_flush_output(status < 0 ? VS_EXIT_OK : status);
 }

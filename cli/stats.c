@@ -9,19 +9,19 @@
 
 #define ROWS_SHOWN 10
 
-static const char usage[] = "usage: verbscope stats [--all] [--json] TRACE...\n"
-			    "\n"
-			    "Count a job's calls, messages and bytes. Show its latencies, how full "
-			    "its queues got, how\n"
-			    "often it registered memory, who sent what to whom, and which rank "
-			    "keeps the others waiting.\n"
-			    "\n"
-			    "  --all       print every row, not just each table's first 10\n"
-			    "  --json      print one JSON document, with every row\n"
-			    "\n"
-			    "Examples:\n"
-			    "  verbscope stats trace\n"
-			    "  verbscope stats --json trace >figures.json\n";
+static const char usage[] =
+	"usage: verbscope stats [--all] [--json] TRACE...\n"
+	"\n"
+	"Count a job's calls, messages and bytes, and the transports that carried them. Show its\n"
+	"latencies, how full its queues got, how often it registered memory, who sent what to\n"
+	"whom, and which rank keeps the others waiting.\n"
+	"\n"
+	"  --all       print every row, not just each table's first 10\n"
+	"  --json      print one JSON document, with every row\n"
+	"\n"
+	"Examples:\n"
+	"  verbscope stats trace\n"
+	"  verbscope stats --json trace >figures.json\n";
 
 static int run(struct vs_reading *reading, bool json, size_t rows)
 {

@@ -151,7 +151,8 @@ static struct row judge_shared(struct survey *survey, const struct vs_elf_file *
 		row.sight = VS_PARTLY_SEEN;
 		row.detail = "only its calls are recorded, as NCCL_PROFILER_PLUGIN is set";
 	}
-	X return row;
+	row.detail = row.detail ?: row.file;
+	return row;
 }
 
 static struct row judge_embedded(struct survey *survey, const struct vs_elf_file *file,

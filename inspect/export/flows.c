@@ -1,5 +1,6 @@
 #include "inspect/export/flows.h"
 
+#include "inspect/timeline/events.h"
 #include "replay/layers/mpi/mpi.h"
 
 #define FIRST_SWEEP 1024
@@ -100,6 +101,19 @@ static void follow_completion(struct vs_flows *flows, const struct vs_mark *send
 			    (struct vs_place){ vs_qp_track(flows->tracks, qp), send->time }, at);
 }
 
+/* A send that was restated after a gap is not drawn at its own time. */
+static void follow_delivery(struct vs_flows *flows, const struct vs_layer *layer,
+			    const struct vs_mark *send, struct vs_place at)
+{
+	if (send->time >= flows->from &&
+	    (!vs_has_gaps(send->process) || send->time >= send->process->intact_since))
+		vs_add_flow(
+			flows->tracks, layer->name,
+			(struct vs_place){ vs_library_track(flows->tracks, send->process, layer),
+					   send->time },
+			at);
+}
+
 void vs_follow_flows(struct vs_flows *flows, const struct vs_job *job, const struct vs_event *event,
 		     struct vs_place at)
 {
@@ -107,6 +121,8 @@ void vs_follow_flows(struct vs_flows *flows, const struct vs_job *job, const str
 
 	if (event->id == VS_EV_completion) {
 		follow_completion(flows, &job->joined.send, &event->as.completion, at);
+	} else if (vs_delivered_send(job, event)) {
+		follow_delivery(flows, job->events_of[event->id].layer, &job->joined.send, at);
 	} else if (event->id == VS_EV_mpi_send && op) {
 		end_of(flows, op)->sent = at;
 	} else if (event->id == VS_EV_mpi_done && op &&

@@ -2,6 +2,8 @@
 #include "inspect/export/otf2.h"
 
 #include "inspect/export/formats.h"
+#include "inspect/timeline/events.h"
+#include "replay/layers/nccl/nccl.h"
 #include "replay/layers/verbs/names.h"
 #include "replay/model/describe.h"
 #include "replay/symbols/sites.h"
@@ -74,6 +76,17 @@ static OTF2_RegionRef region_of_stay(struct vs_otf2 *otf2, const struct vs_stay 
 		       : region_of(otf2, stay->name, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER);
 }
 
+/* Of the one operation that a call of NCCL starts, or 0. */
+static uint64_t bytes_of_stay(const struct vs_lane *lane, const struct vs_stay *stay)
+{
+	const struct vs_nccl_thread *nccl = vs_nccl_thread(vs_thread_of(lane->process, lane->tid));
+
+	return stay->layer == &vs_nccl_layer && nccl->ops.len == 1 &&
+			       vs_nccl_bytes(nccl->ops.at) != VS_NCCL_NO_OPINION
+		       ? vs_nccl_bytes(nccl->ops.at)
+		       : 0;
+}
+
 static void enter(void *data, struct vs_lane *lane, const struct vs_stay *stay)
 {
 	struct vs_otf2 *otf2 = data;
@@ -81,6 +94,7 @@ static void enter(void *data, struct vs_lane *lane, const struct vs_stay *stay)
 	vs_otf2_add(otf2, lane,
 		    (struct vs_otf2_record){
 			    .kind = VS_R_ENTER,
+			    .bytes = bytes_of_stay(lane, stay),
 			    .region = region_of_stay(otf2, stay),
 			    .site = vs_otf2_string(otf2, vs_site_of(&stay->at).line) });
 }
@@ -97,6 +111,36 @@ static void leave(void *data, struct vs_lane *lane, const struct vs_stay *stay, 
 	if (stay->is_mpi)
 		vs_otf2_end_call(otf2, lane, stay);
 	vs_otf2_add(otf2, lane, record);
+}
+
+/* Adds what an event of UCX, libfabric or NCCL has to its record, and returns its detail. */
+static const char *add_library_details(struct vs_otf2_record *record, const struct vs_job *job,
+				       const struct vs_event *event)
+{
+	const struct vs_uct_interface *interface = vs_interface_of(job, event);
+	const struct vs_process *peer = vs_peer_of(job, event);
+	const union vs_payload *as = &event->as;
+	const char *detail = interface ? interface->transport : NULL;
+
+	record->peer_plus_one = peer ? (uint32_t)(peer->rank + 1) : 0;
+	switch (vs_as_ucp_event(event->id)) {
+	case VS_EV_ucp_post:
+		record->bytes = (uint64_t)MAX(as->ucp_post.bytes, 0);
+		return vs_operation_kind_name(as->ucp_post.kind);
+	case VS_EV_ucp_done:
+		record->bytes = (uint64_t)MAX(as->ucp_done.bytes, 0);
+		return vs_op_outcome_name(as->ucp_done.outcome);
+	case VS_EV_uct_post:
+		record->bytes = as->uct_post.bytes;
+		return detail;
+	case VS_EV_uct_arrival:
+		record->bytes = as->uct_arrival.bytes;
+		return detail;
+	case VS_EV_uct_full:
+		return "no room";
+	default:
+		return vs_library_error(event) ?: detail;
+	}
 }
 
 /* Strings are defined once and kept, so a point has only words from a small stock. */
@@ -131,6 +175,8 @@ static void add_point(struct vs_otf2 *otf2, struct vs_lane *lane, const struct v
 			result = vs_qp_state_name(event->as.qp_modify.state);
 		else if (event->id == VS_EV_process_end || event->id == VS_EV_process_exit)
 			result = what.text;
+		else if (event->id >= VS_EV_ucp_library && event->id < VS_EVENT_IDS)
+			result = add_library_details(&record, otf2->job, event);
 	}
 	record.region = region_of(otf2, name, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER);
 	record.result = vs_otf2_string(otf2, result);

@@ -31,7 +31,7 @@ enum vs_record_kind {
 };
 
 /* The attributes of a region's record. Each is left out while it is zero. */
-enum vs_attribute { VS_A_SITE, VS_A_RESULT, VS_A_QP, VS_A_BYTES, VS_ATTRIBUTES };
+enum vs_attribute { VS_A_SITE, VS_A_RESULT, VS_A_QP, VS_A_BYTES, VS_A_PEER, VS_ATTRIBUTES };
 
 struct vs_otf2_record {
 	int64_t time;
@@ -42,6 +42,7 @@ struct vs_otf2_record {
 			OTF2_RegionRef region;
 			OTF2_StringRef site, result;
 			uint32_t qpn;
+			uint32_t peer_plus_one; /* a rank */
 		};
 		struct __attribute__((packed)) {
 			OTF2_CommRef comm;

@@ -53,6 +53,8 @@ static void write_region(OTF2_EvtWriter *writer, OTF2_AttributeList *list,
 		OTF2_AttributeList_AddUint32(list, VS_A_QP, r->qpn);
 	if (r->bytes)
 		OTF2_AttributeList_AddUint64(list, VS_A_BYTES, r->bytes);
+	if (r->peer_plus_one)
+		OTF2_AttributeList_AddUint32(list, VS_A_PEER, r->peer_plus_one - 1);
 	if (r->kind != VS_R_LEAVE)
 		OTF2_EvtWriter_Enter(writer, list, (uint64_t)r->time, r->region);
 	if (r->kind != VS_R_ENTER)

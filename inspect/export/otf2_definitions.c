@@ -36,6 +36,7 @@ static void define_words(struct definer *d)
 				  OTF2_TYPE_STRING },
 		[VS_A_QP] = { "qp", "The number of the queue pair", OTF2_TYPE_UINT32 },
 		[VS_A_BYTES] = { "bytes", "The size of the message", OTF2_TYPE_UINT64 },
+		[VS_A_PEER] = { "peer", "The rank at the other end", OTF2_TYPE_UINT32 },
 	};
 
 	VS_EACH_VALUE(struct vs_otf2_string, each, d->otf2->strings)

@@ -1,7 +1,9 @@
 /* What a Perfetto trace shows of each call and event. */
 #include "inspect/export/flows.h"
 #include "inspect/export/formats.h"
+#include "inspect/timeline/events.h"
 #include "replay/layers/mpi/names.h"
+#include "replay/layers/nccl/nccl.h"
 #include "replay/layers/verbs/names.h"
 #include "replay/model/describe.h"
 #include "replay/model/processes.h"
@@ -36,19 +38,29 @@ static const char *call_details(struct vs_pool *pool, const struct vs_call *call
 	return vs_op_details(pool, call->ops.at[0]);
 }
 
+static const char *stay_details(struct vs_pool *pool, const struct vs_thread *thread,
+				const struct vs_stay *stay)
+{
+	const struct vs_nccl_thread *nccl = vs_nccl_thread(thread);
+
+	if (stay->is_mpi)
+		return call_details(pool, &vs_mpi_thread(thread)->call);
+	if (stay->layer != &vs_nccl_layer || !nccl->ops.len)
+		return NULL;
+	return nccl->ops.at[0].at.seq == stay->at.seq
+		       ? vs_nccl_op_text(pool, nccl->ops.at)
+		       : vs_counted(pool, (int64_t)nccl->ops.len, "operation");
+}
+
 static void enter(void *data, struct vs_lane *lane, const struct vs_stay *stay)
 {
 	struct perfetto *p = data;
 	struct vs_site site = vs_site_of(&stay->at);
-	const char *details =
-		stay->is_mpi
-			? call_details(&p->pool,
-				       &vs_mpi_thread(vs_thread_of(lane->process, lane->tid))->call)
-			: NULL;
+	const char *details = stay_details(&p->pool, vs_thread_of(lane->process, lane->tid), stay);
 
 	vs_begin_slice(
 		&p->tracks, place_of(p, lane),
-		(struct vs_label){ stay->is_mpi ? "mpi" : "verbs", stay->name,
+		(struct vs_label){ stay->layer->name, stay->name,
 				   VS_ARGUMENTS({ "details", details }, { "site", site.line },
 						{ "callers", site.callers }) });
 	vs_pool_clear(&p->pool);
@@ -60,7 +72,7 @@ static void leave(void *data, struct vs_lane *lane, const struct vs_stay *stay, 
 	const char *result = vs_leaving_text(how) ?: stay->is_mpi ? p->result : NULL;
 
 	vs_end_slice(&p->tracks, place_of(p, lane),
-		     (struct vs_label){ stay->is_mpi ? "mpi" : "verbs", stay->name,
+		     (struct vs_label){ stay->layer->name, stay->name,
 					VS_ARGUMENTS({ "result", result }) });
 }
 
@@ -83,25 +95,39 @@ static void add_point(struct perfetto *p, struct vs_place at, const struct vs_ev
 	/* A viewer colours and finds slices by their names. */
 	if (event->id == VS_EV_completion && event->as.completion.status)
 		what.call = vs_wc_status_name(event->as.completion.status);
+	else if (vs_library_error(event))
+		what.call = vs_text(&p->pool, "%s: %s", what.call, vs_library_error(event));
 	else if (event->id == VS_EV_mpi_send || event->id == VS_EV_mpi_recv)
 		what.call = event->id == VS_EV_mpi_send ? "send" : "receive";
 	vs_add_slice(&p->tracks, at, 0,
 		     (struct vs_label){
 			     category_of(p->job, event->id), what.call,
 			     VS_ARGUMENTS({ "details", what.text },
-					  { "inside", at.track->qp && mark->in_call
+					  { "inside", !at.track->thread && mark->in_call
 							      ? vs_call_name(&p->pool, mark)
 							      : NULL },
 					  { "site", has_line ? vs_site_of(mark).line : NULL }) });
 	vs_pool_clear(&p->pool);
 }
 
+/* That of the QP, interface or library that it is about; NULL for the thread's. */
+static const struct vs_track *own_track(struct perfetto *p, const struct vs_event *event)
+{
+	const struct vs_layer *layer = p->job->events_of[event->id].layer;
+
+	if (vs_joined_qp(p->job))
+		return vs_qp_track(&p->tracks, vs_joined_qp(p->job));
+	if (vs_interface_of(p->job, event))
+		return vs_interface_track(&p->tracks, vs_interface_of(p->job, event));
+	return vs_library_of(layer) ? vs_library_track(&p->tracks, p->job->joined.at.process, layer)
+				    : NULL;
+}
+
 static void show_event(void *data, struct vs_lane *lane, const struct vs_event *event, bool is_edge)
 {
 	struct perfetto *p = data;
-	const struct vs_qp *qp = vs_joined_qp(p->job);
-	struct vs_place at = qp ? (struct vs_place){ vs_qp_track(&p->tracks, qp), event->time }
-				: place_of(p, lane);
+	const struct vs_track *track = own_track(p, event);
+	struct vs_place at = track ? (struct vs_place){ track, event->time } : place_of(p, lane);
 
 	if (event->id == VS_EV_mpi_exit)
 		p->result = event->as.mpi_exit.error   ? vs_mpi_error_name(event->as.mpi_exit.error)

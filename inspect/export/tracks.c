@@ -12,7 +12,8 @@
 /* Above every pid that Linux gives out. */
 #define FIRST_MADE_UP_ID 5000000
 
-enum kind { THREAD, WAIT, QP };
+/* In the order in which a process has them. */
+enum kind { THREAD, WAIT, LIBRARY, INTERFACE, QP };
 
 static void put_bytes(struct vs_tracks *tracks, const char *bytes, size_t count)
 {
@@ -129,7 +130,7 @@ static uint64_t new_id(struct vs_tracks *tracks, uint32_t wanted)
 }
 
 static struct vs_track *track_of(struct vs_tracks *tracks, const struct vs_process *process,
-				 enum kind kind, uint32_t number)
+				 enum kind kind, uint64_t number)
 {
 	struct vs_track *track =
 		vs_map_ensure(&tracks->all, VS_KEY(process->number, kind, number), sizeof(*track));
@@ -139,7 +140,7 @@ static struct vs_track *track_of(struct vs_tracks *tracks, const struct vs_proce
 		return track;
 	first = vs_map_get(&tracks->pids, VS_KEY(process->number));
 	track->process = process;
-	track->thread = kind == THREAD ? number : 0;
+	track->thread = kind == THREAD ? (uint32_t)number : 0;
 	track->pid = first ? first->pid : new_id(tracks, process->pid);
 	track->tid = kind == THREAD && number == process->pid ? track->pid
 							      : new_id(tracks, track->thread);
@@ -162,17 +163,42 @@ struct vs_track *vs_qp_track(struct vs_tracks *tracks, const struct vs_qp *qp)
 	return track;
 }
 
+struct vs_track *vs_library_track(struct vs_tracks *tracks, const struct vs_process *process,
+				  const struct vs_layer *layer)
+{
+	struct vs_track *track = track_of(tracks, process, LIBRARY, layer->number);
+
+	track->layer = layer;
+	return track;
+}
+
+struct vs_track *vs_interface_track(struct vs_tracks *tracks,
+				    const struct vs_uct_interface *interface)
+{
+	struct vs_track *track =
+		track_of(tracks, interface->process, INTERFACE, (uintptr_t)interface);
+
+	track->interface = interface;
+	return track;
+}
+
 struct vs_track *vs_wait_track(struct vs_tracks *tracks, const struct vs_process *process,
 			       size_t index)
 {
-	return track_of(tracks, process, WAIT, (uint32_t)index);
+	return track_of(tracks, process, WAIT, index);
 }
 
 static const char *track_name(struct vs_pool *pool, const struct vs_track *track)
 {
 	const char *who = track->process->name;
 	const struct vs_connection *peer = NULL;
+	const char *name;
 
+	if (track->layer)
+		return track->layer->title;
+	if (track->interface)
+		return vs_text(pool, "UCX over %s, %s", track->interface->transport,
+			       track->interface->device);
 	if (!track->qp && !track->thread)
 		return "waiting at the end";
 	if (!track->qp)
@@ -181,8 +207,18 @@ static const char *track_name(struct vs_pool *pool, const struct vs_track *track
 			       : vs_text(pool, "%s, thread %u", who, track->thread);
 	VS_EACH(connection, track->qp->connections)
 		peer = (*connection)->peer ?: peer;
-	return vs_join(pool, vs_text(pool, "QP 0x%x", track->qp->qpn), " to ",
+	name = vs_join(pool, vs_text(pool, "QP 0x%x", track->qp->qpn), " to ",
 		       peer ? peer->qp->created.process->name : NULL);
+	return vs_join(pool, name, ", ", vs_is_driven_directly(track->qp) ? "posts unseen" : NULL);
+}
+
+static int64_t sort_index(const struct vs_track *track)
+{
+	if (track->qp)
+		return QP + 1 + (int64_t)track->qp->qpn;
+	if (track->layer || track->interface)
+		return track->layer ? LIBRARY + 1 : INTERFACE + 1;
+	return (track->tid != track->pid) + !track->thread;
 }
 
 static void put_metadata(struct vs_tracks *tracks, const struct vs_track *track, const char *what,
@@ -214,11 +250,7 @@ static void name_tracks(struct vs_tracks *tracks)
 		vs_pool_clear(&pool);
 	}
 	VS_EACH_VALUE(struct vs_track, track, tracks->all) {
-		bool is_main = track->tid == track->pid;
-
-		put_metadata(tracks, track, "thread", track_name(&pool, track),
-			     track->qp ? QP + 1 + (int64_t)track->qp->qpn
-				       : !is_main + !track->thread);
+		put_metadata(tracks, track, "thread", track_name(&pool, track), sort_index(track));
 		vs_pool_clear(&pool);
 	}
 }

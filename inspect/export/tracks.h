@@ -5,14 +5,17 @@
 #ifndef VS_INSPECT_EXPORT_TRACKS_H
 #define VS_INSPECT_EXPORT_TRACKS_H
 
+#include "replay/layers/ucx/transports.h"
 #include "replay/layers/verbs/verbs.h"
 
 #include <zlib.h>
 
 struct vs_track {
 	const struct vs_process *process;
-	const struct vs_qp *qp; /* or NULL */
-	uint32_t thread;	/* or 0 */
+	const struct vs_qp *qp;			  /* or NULL */
+	const struct vs_layer *layer;		  /* or NULL */
+	const struct vs_uct_interface *interface; /* or NULL */
+	uint32_t thread;			  /* or 0 */
 	uint64_t pid, tid;
 };
 
@@ -38,6 +41,11 @@ int vs_close_tracks(struct vs_tracks *tracks);
 struct vs_track *vs_thread_track(struct vs_tracks *tracks, const struct vs_process *process,
 				 uint32_t thread);
 struct vs_track *vs_qp_track(struct vs_tracks *tracks, const struct vs_qp *qp);
+/* For the operations of UCP or libfabric. */
+struct vs_track *vs_library_track(struct vs_tracks *tracks, const struct vs_process *process,
+				  const struct vs_layer *layer);
+struct vs_track *vs_interface_track(struct vs_tracks *tracks,
+				    const struct vs_uct_interface *interface);
 /* For the process's `index`th wait at the end. */
 struct vs_track *vs_wait_track(struct vs_tracks *tracks, const struct vs_process *process,
 			       size_t index);

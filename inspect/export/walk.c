@@ -1,6 +1,8 @@
 #include "inspect/export/walk.h"
 
+#include "inspect/timeline/events.h"
 #include "replay/layers/mpi/mpi.h"
+#include "replay/layers/nccl/nccl.h"
 #include "replay/model/hosts.h"
 #include "replay/model/processes.h"
 #include "tracepoints/schema.h"
@@ -53,6 +55,7 @@ static void leave(const struct walk *walk, struct vs_lane *lane, struct vs_stay 
 static void leave_all(const struct walk *walk, struct vs_lane *lane, enum vs_leaving how)
 {
 	leave(walk, lane, &lane->blocked, how);
+	leave(walk, lane, &lane->nccl, how);
 	leave(walk, lane, &lane->call, how);
 }
 
@@ -79,26 +82,57 @@ static bool is_new(const struct vs_mark *now, const struct vs_stay *stay)
 	return now->process && (!stay->at.process || stay->at.seq != now->seq);
 }
 
+/* These three give the call that the model has the thread in. */
+static struct vs_stay mpi_call(const struct vs_thread *thread)
+{
+	const struct vs_mark *call = &vs_mpi_thread(thread)->call.at;
+
+	return (struct vs_stay){ *call, vs_mpi_function_name(call->function), &vs_mpi_layer, true,
+				 0 };
+}
+
+static struct vs_stay nccl_call(const struct vs_thread *thread)
+{
+	const struct vs_nccl_thread *own = vs_nccl_thread(thread);
+
+	return (struct vs_stay){ own->call, vs_nccl_function_name(own->function), &vs_nccl_layer,
+				 false, 0 };
+}
+
+/* The thread's next event ends it. */
+static struct vs_stay blocking_call(const struct vs_thread *thread)
+{
+	VS_EACH_LIBRARY(library) {
+		const struct vs_messaging_thread *own = vs_messaging_thread(library, thread);
+
+		if (own->awaited && !own->is_armed && own->seq == thread->latest.seq)
+			return (struct vs_stay){ thread->latest, own->call, library->layer, false,
+						 0 };
+	}
+	return (struct vs_stay){ thread->blocked, thread->blocked_in, &vs_verbs_layer, false, 0 };
+}
+
+static void enter(const struct walk *walk, struct vs_lane *lane, struct vs_stay *stay,
+		  struct vs_stay now)
+{
+	if (!is_new(&now.at, stay))
+		return;
+	advance(lane, now.at.time);
+	leave(walk, lane, &lane->blocked, VS_RETURN_UNSEEN);
+	if (stay == &lane->call)
+		leave_all(walk, lane, VS_RETURN_UNSEEN);
+	leave(walk, lane, stay, VS_RETURN_UNSEEN);
+	*stay = now;
+	stay->since = lane->time;
+	walk->viewer->enter(walk->viewer->data, lane, stay);
+}
+
 /* Enters the calls that the model has the thread in, and the lane has not. */
 static void enter_new(const struct walk *walk, struct vs_lane *lane, const struct vs_thread *thread)
 {
-	const struct vs_viewer *viewer = walk->viewer;
-
-	if (is_new(&vs_mpi_thread(thread)->call.at, &lane->call)) {
-		advance(lane, vs_mpi_thread(thread)->call.at.time);
-		leave_all(walk, lane, VS_RETURN_UNSEEN);
-		lane->call = (struct vs_stay){ vs_mpi_thread(thread)->call.at,
-					       vs_mpi_function_name(
-						       vs_mpi_thread(thread)->call.at.function),
-					       true, lane->time };
-		viewer->enter(viewer->data, lane, &lane->call);
-	}
-	if (is_new(&thread->blocked, &lane->blocked)) {
-		advance(lane, thread->blocked.time);
-		lane->blocked =
-			(struct vs_stay){ thread->blocked, thread->blocked_in, false, lane->time };
-		viewer->enter(viewer->data, lane, &lane->blocked);
-	}
+	enter(walk, lane, &lane->call, mpi_call(thread));
+	enter(walk, lane, &lane->nccl, nccl_call(thread));
+	enter(walk, lane, &lane->blocked, blocking_call(thread));
 }
 
 /* Calls that were entered before the window start with it. */
@@ -113,32 +147,37 @@ static void begin(struct walk *walk)
 	walk->has_begun = true;
 }
 
-/* These only serve to give other events their source lines, times or objects. */
-static bool is_bookkeeping(enum vs_event_id id)
+static bool begins_at(struct vs_stay stay, uint32_t seq)
 {
-	return id == VS_EV_stack || id == VS_EV_module || id == VS_EV_host_heard ||
-	       id == VS_EV_restated;
+	return stay.at.process && stay.at.seq == seq;
 }
 
 static void follow_thread(struct walk *walk, struct vs_lane *lane, const struct vs_event *event)
 {
 	const struct vs_thread *thread = vs_thread_of(lane->process, lane->tid);
+	struct vs_stay blocked = blocking_call(thread);
 	uint32_t seq = event->first_seq ?: event->as.head.seq;
-	bool leaves = lane->call.at.process && !vs_mpi_thread(thread)->call.at.process;
-	bool enters = (vs_mpi_thread(thread)->call.at.process &&
-		       vs_mpi_thread(thread)->call.at.seq == seq) ||
-		      (thread->blocked.process && thread->blocked.seq == seq);
+	bool leaves = lane->call.at.process && !mpi_call(thread).at.process;
+	bool leaves_nccl = lane->nccl.at.process && !nccl_call(thread).at.process;
+	bool wakes = lane->blocked.at.process && !begins_at(blocked, lane->blocked.at.seq);
+	bool is_edge = leaves || leaves_nccl || begins_at(mpi_call(thread), seq) ||
+		       begins_at(nccl_call(thread), seq) || begins_at(blocked, seq) ||
+		       (wakes && vs_as_ucp_event(event->id) == VS_EV_ucp_wait &&
+			event->as.ucp_wait.step == VS_WAIT_RETURNS);
 
-	if (lane->blocked.at.process &&
-	    (!thread->blocked.process || is_new(&thread->blocked, &lane->blocked))) {
+	if (wakes) {
 		advance(lane, event->time);
 		leave(walk, lane, &lane->blocked, VS_RETURNED);
 	}
 	enter_new(walk, lane, thread);
 	advance(lane, event->time);
-	walk->viewer->event(walk->viewer->data, lane, event, enters || leaves);
-	if (leaves)
+	walk->viewer->event(walk->viewer->data, lane, event, is_edge);
+	if (leaves) {
 		leave_all(walk, lane, VS_RETURNED);
+	} else if (leaves_nccl) {
+		leave(walk, lane, &lane->blocked, VS_RETURNED);
+		leave(walk, lane, &lane->nccl, VS_RETURNED);
+	}
 }
 
 /* What the recorder says of a process's end is shown on that process. */
@@ -182,7 +221,7 @@ static void step(struct walk *walk, const struct vs_event *event)
 		advance(lane, event->time);
 		viewer->gap(viewer->data, lane, before, (uint64_t)event->lost + event->wrapped);
 	}
-	if (is_bookkeeping(event->id))
+	if (vs_is_bookkeeping(walk->job, event))
 		return;
 	if (process->is_recorder)
 		follow_recorder(walk, lane, event);

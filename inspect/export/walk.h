@@ -15,6 +15,7 @@ struct vs_window {
 struct vs_stay {
 	struct vs_mark at;
 	const char *name; /* a constant */
+	const struct vs_layer *layer;
 	bool is_mpi;
 	int64_t since; /* on its lane */
 };
@@ -22,9 +23,9 @@ struct vs_stay {
 struct vs_lane {
 	struct vs_process *process;
 	uint32_t tid;
-	int64_t time; /* of the step that the viewer is being told of */
-	struct vs_stay call, blocked;
-	void *own; /* the viewer's */
+	int64_t time;			    /* of the step that the viewer is being told of */
+	struct vs_stay call, nccl, blocked; /* each may lie within those before it */
+	void *own;			    /* the viewer's */
 };
 
 enum vs_leaving {

@@ -87,6 +87,21 @@ static const char *queue_text(struct vs_pool *pool, const struct vs_queue *queue
 		       queue->size);
 }
 
+static void list_traffic(struct vs_entries *column, const struct vs_qp *qp)
+{
+	const char *unseen =
+		vs_is_driven_directly(qp) ? "unseen: they go straight to its rings" : NULL;
+	struct vs_pool *pool = column->pool;
+
+	add(column, "Sends", unseen ?: queue_text(pool, &qp->sends));
+	add(column, "Receives",
+	    unseen
+		    ?: qp->srq ? vs_text(pool, "on an SRQ: %s", queue_text(pool, &qp->srq->queue))
+			       : queue_text(pool, &qp->receives));
+	add(column, "Messages received",
+	    vs_text(pool, "%s%" PRIu64, unseen ? "at least " : "", qp->received));
+}
+
 static void list_history(struct vs_entries *column, const struct vs_qp *qp,
 			 const struct vs_connection *here)
 {
@@ -96,11 +111,7 @@ static void list_history(struct vs_entries *column, const struct vs_qp *qp,
 	struct vs_pool *pool = column->pool;
 
 	here = here ?: &none;
-	add(column, "Sends", queue_text(pool, &qp->sends));
-	add(column, "Receives",
-	    qp->srq ? vs_text(pool, "on an SRQ: %s", queue_text(pool, &qp->srq->queue))
-		    : queue_text(pool, &qp->receives));
-	add(column, "Messages received", vs_text(pool, "%" PRIu64, qp->received));
+	list_traffic(column, qp);
 	add(column, "Created", deed(pool, NULL, &qp->created));
 	add(column, "Ready to receive", deed(pool, NULL, &here->rtr) ?: "never");
 	add(column, "Ready to send", deed(pool, NULL, &here->rts));

@@ -145,15 +145,15 @@ static void add_edge(struct graph *graph, const struct vs_rank *from, const stru
 		edges[target - graph->groups] = MAX(edges[target - graph->groups], kind);
 }
 
-/* Below MPI nothing says whom a rank waits for, only where its open requests lead. */
+/* In verbs nothing says whom a rank waits for, only where its open requests lead. */
 static void add_connected(struct graph *graph, const struct vs_rank *rank)
 {
 	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps) {
 		const struct vs_connection *here = qp->connection;
 
 		if (here && here->peer &&
-		    (here->stranded.count || here->unfilled.count || qp->sends.open.count ||
-		     vs_receive_queue(qp)->open.count))
+		    (vs_is_driven_directly(qp) || here->stranded.count || here->unfilled.count ||
+		     qp->sends.open.count || vs_receive_queue(qp)->open.count))
 			add_edge(graph, rank, here->peer->rtr.process, CONNECTED);
 	}
 }
@@ -172,7 +172,7 @@ static void add_edges(struct graph *graph, const struct vs_rank *rank)
 		const struct vs_op *op = vs_op_needed(need);
 		size_t others = vs_count_others(need);
 
-		if (!need->wait->at.in_call)
+		if (!vs_is_followed(need->wait))
 			continue;
 		VS_EACH(other, need->from->ranks.all)
 			if (*other != rank->process || !need->from->what)
@@ -181,7 +181,7 @@ static void add_edges(struct graph *graph, const struct vs_rank *rank)
 		if (!others && op && op->collective)
 			add_leavers(graph, rank, op);
 	}
-	if (rank->waits.all.len && !rank->waits.all.at[0].at.in_call)
+	if (rank->waits.all.len && !vs_is_followed(rank->waits.all.at))
 		add_connected(graph, rank);
 }
 

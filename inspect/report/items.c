@@ -1,5 +1,7 @@
 /* A single event, as the timeline draws it. */
 #include "inspect/report/track.h"
+#include "inspect/timeline/events.h"
+#include "replay/layers/nccl/nccl.h"
 #include "replay/layers/verbs/names.h"
 #include "replay/model/describe.h"
 #include "replay/symbols/sites.h"
@@ -38,15 +40,25 @@ bool vs_opens_a_call(const struct vs_event *event)
 	       event->as.head.call == event->as.head.seq;
 }
 
-bool vs_is_of_verbs(const struct vs_event *event)
+bool vs_opens_a_nccl_call(const struct vs_event *event)
 {
-	return event->id >= VS_EV_device_open && event->id <= VS_EV_cm_event;
+	return event->id == VS_EV_nccl_enter ||
+	       (event->id == VS_EV_nccl_post && event->as.nccl_post.hooked &&
+		!event->as.nccl_post.held);
+}
+
+bool vs_is_traffic(const struct vs_event *event)
+{
+	return (event->id >= VS_EV_device_open && event->id <= VS_EV_cm_event) ||
+	       (event->id >= VS_EV_ucp_library && event->id <= VS_EV_mlx5_state);
 }
 
 static bool has_failed(const struct vs_event *event)
 {
 	if (event->id == VS_EVENT_IDS)
 		return false;
+	if (vs_library_error(event) || event->id == VS_EV_mlx5_error)
+		return true;
 	if (event->id == VS_EV_process_exit)
 		return event->as.process_exit.code || event->as.process_exit.how != VS_ENDING_EXIT;
 	if (event->id == VS_EV_async_event)
@@ -59,26 +71,49 @@ static bool has_failed(const struct vs_event *event)
 	return false;
 }
 
+/* What UCT does for an operation of UCP is a mere step, so that a message has each mark once. */
 static enum kind kind_of(const struct vs_event *event)
 {
-	if (vs_opens_a_call(event))
+	if (vs_opens_a_call(event) || vs_opens_a_nccl_call(event))
 		return CALL;
 	if (has_failed(event))
 		return FAILURE;
-	if (event->id == VS_EV_post_send || event->id == VS_EV_post_recv)
-		return event->id == VS_EV_post_send ? SEND : RECEIVE;
-	if (event->id == VS_EV_completion)
+	switch (vs_as_ucp_event(event->id)) {
+	case VS_EV_post_send:
+		return SEND;
+	case VS_EV_post_recv:
+		return RECEIVE;
+	case VS_EV_ucp_post:
+		return vs_is_receive(event->as.ucp_post.kind) ? RECEIVE : SEND;
+	case VS_EV_nccl_post:
+		return event->as.nccl_post.function == VS_NCCL_RECV ? RECEIVE : SEND;
+	case VS_EV_completion:
+	case VS_EV_nccl_step_done:
 		return COMPLETION;
-	return vs_is_of_verbs(event) ? SET_UP : STEP;
+	case VS_EV_ucp_done:
+		return event->as.ucp_done.outcome <= VS_OP_GOES_ON ? COMPLETION : STEP;
+	case VS_EV_ucp_wait:
+	case VS_EV_uct_post:
+	case VS_EV_uct_arrival:
+	case VS_EV_uct_done:
+	case VS_EV_uct_full:
+		return STEP;
+	case VS_EV_nccl_comm:
+	case VS_EV_nccl_comm_end:
+		return SET_UP;
+	default:
+		return vs_is_traffic(event) ? SET_UP : STEP;
+	}
 }
 
+/* An arrow of MPI joins two calls, and any other two marks. */
 static void add_arrow(const struct vs_items *items, json_t *item, const struct vs_process *from,
-		      int64_t time, const struct vs_process *to)
+		      int64_t time, const struct vs_process *to, bool is_mpi)
 {
 	int ends[] = { vs_lane_of(items->plan, from), vs_lane_of(items->plan, to) };
 
 	if (ends[0] != VS_NO_LANE && ends[1] != VS_NO_LANE)
-		json_array_append_new(item, json_pack("[iIi]", ends[0], time, ends[1]));
+		json_array_append_new(item, json_pack("[iIii]", ends[0], time, ends[1], is_mpi));
 }
 
 /* Only one end sees an RDMA write or read. */
@@ -88,46 +123,83 @@ static void add_rdma_arrow(const struct vs_items *items, json_t *item, const str
 	const struct vs_connection *peer = qp->connection ? qp->connection->peer : NULL;
 
 	if (peer && opcode == IBV_WC_RDMA_WRITE)
-		add_arrow(items, item, post->process, post->time, peer->rtr.process);
+		add_arrow(items, item, post->process, post->time, peer->rtr.process, false);
 	if (peer && opcode == IBV_WC_RDMA_READ)
-		add_arrow(items, item, peer->rtr.process, post->time, post->process);
+		add_arrow(items, item, peer->rtr.process, post->time, post->process, false);
+}
+
+static void add_one_sided_arrow(const struct vs_items *items, json_t *item,
+				const struct vs_posted *post)
+{
+	const struct vs_process *here = post->at.process,
+				*there = vs_owner_of(vs_far_endpoint(post->remote));
+
+	if (post->kind == VS_REMOTE_WRITE)
+		add_arrow(items, item, here, post->at.time, there, false);
+	if (post->kind == VS_REMOTE_READ)
+		add_arrow(items, item, there, post->at.time, here, false);
+}
+
+/* The post of what it completes, unless that is a receive or it has failed; or NULL. */
+static const struct vs_mark *completed_post(const struct vs_job *job, const struct vs_event *event)
+{
+	const struct vs_posted *post = vs_joined_post(job, event);
+	const struct vs_nccl_step *step = &vs_nccl_job(job)->joined;
+
+	if (kind_of(event) != COMPLETION)
+		return NULL;
+	if (event->id == VS_EV_nccl_step_done)
+		return step->id ? &step->at : NULL;
+	if (event->id != VS_EV_completion)
+		return post && !vs_is_receive(post->kind) ? &post->at : NULL;
+	return job->joined.post.process && !(event->as.completion.opcode & IBV_WC_RECV)
+		       ? &job->joined.post
+		       : NULL;
+}
+
+static void add_arrow_to(const struct vs_items *items, json_t *item, const struct vs_job *job,
+			 const struct vs_event *event)
+{
+	const struct vs_layer *layer = job->events_of[event->id].layer;
+	const struct vs_mark *send =
+		vs_library_of(layer) ? vs_delivered_send(job, event) : &job->joined.send;
+
+	if (send && send->process)
+		add_arrow(items, item, send->process, send->time, job->joined.at.process,
+			  layer == &vs_mpi_layer);
+	else if (completed_post(job, event) && vs_joined_post(job, event))
+		add_one_sided_arrow(items, item, vs_joined_post(job, event));
+	else if (completed_post(job, event) && vs_joined_qp(job))
+		add_rdma_arrow(items, item, vs_joined_qp(job), &job->joined.post,
+			       event->as.completion.opcode);
 }
 
 json_t *vs_item_json(struct vs_items *items, const struct vs_job *job, const struct vs_event *event)
 {
-	const struct vs_joined *joined = &job->joined;
-	const struct vs_process *process = joined->at.process;
-	const struct vs_qp *qp = vs_map_get(&vs_verbs(process)->qps, VS_KEY(joined->object));
-	const struct vs_lane *lane = &items->plan->lanes.at[vs_lane_of(items->plan, process)];
+	const struct vs_mark *at = &job->joined.at, *post = completed_post(job, event);
+	const struct vs_qp *qp = vs_joined_qp(job);
+	const struct vs_lane *lane = &items->plan->lanes.at[vs_lane_of(items->plan, at->process)];
 	struct vs_pool pool = { 0 };
 	struct vs_description what = vs_describe(&pool, job, event);
-	enum kind kind = kind_of(event);
-	bool ends_a_send = event->id == VS_EV_completion && joined->post.process &&
-			   !event->as.completion.status &&
-			   !(event->as.completion.opcode & IBV_WC_RECV);
 	json_t *item;
 
-	if (kind == CALL)
-		what.call = vs_call_name(&pool, &joined->at);
+	if (vs_opens_a_call(event))
+		what.call = vs_call_name(&pool, at);
 	if (items->bytes > (lane->is_involved ? 2 * TEXT_BYTES : TEXT_BYTES))
 		what.text = "(details left out to keep this page small)";
-	item = json_pack(
-		"[IIiiiii]", event->time, ends_a_send ? joined->post.time : (int64_t)-1, kind,
-		number_of(items, &pool, what.call), number_of(items, &pool, what.text),
-		number_of(items, &pool, vs_site_of(&joined->at).line), qp ? (int)qp->id : 0);
-	if (joined->send.process)
-		add_arrow(items, item, joined->send.process, joined->send.time, process);
-	else if (ends_a_send && qp)
-		add_rdma_arrow(items, item, qp, &joined->post, event->as.completion.opcode);
+	item = json_pack("[IIiiiii]", event->time, post ? post->time : (int64_t)-1, kind_of(event),
+			 number_of(items, &pool, what.call), number_of(items, &pool, what.text),
+			 number_of(items, &pool, vs_site_of(at).line), qp ? (int)qp->id : 0);
+	add_arrow_to(items, item, job, event);
 	vs_pool_clear(&pool);
 	return item;
 }
 
-json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call)
+json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call, const char *name)
 {
 	struct vs_pool pool = { 0 };
 	json_t *item = json_pack("[Iiiiiii]", call->time, -1, CALL,
-				 number_of(items, &pool, vs_call_name(&pool, call)),
+				 number_of(items, &pool, name ?: vs_call_name(&pool, call)),
 				 number_of(items, &pool, NULL),
 				 number_of(items, &pool, vs_site_of(call).line), 0);
 

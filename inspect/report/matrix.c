@@ -6,7 +6,7 @@
 #define MAX_SIDE 128
 
 struct cell {
-	struct vs_volume mpi, verbs;
+	struct vs_volume mpi, verbs, library;
 };
 
 json_t *vs_matrix_json(const struct vs_plan *plan, const struct vs_figures *figures)
@@ -25,13 +25,15 @@ json_t *vs_matrix_json(const struct vs_plan *plan, const struct vs_figures *figu
 		cell = &cells[from / block * side + to / block];
 		vs_add_volume(&cell->mpi, pair->mpi.count, pair->mpi.bytes);
 		vs_add_volume(&cell->verbs, pair->verbs.count, pair->verbs.bytes);
+		vs_add_volume(&cell->library, pair->library.count, pair->library.bytes);
 	}
 	for (int i = 0; i < side * side; i++)
-		if (cells[i].mpi.count || cells[i].verbs.count)
-			json_array_append_new(used,
-					      json_pack("[iIIII]", i, cells[i].mpi.count,
-							cells[i].mpi.bytes, cells[i].verbs.count,
-							cells[i].verbs.bytes));
+		if (cells[i].mpi.count || cells[i].verbs.count || cells[i].library.count)
+			json_array_append_new(
+				used,
+				json_pack("[iIIIIII]", i, cells[i].mpi.count, cells[i].mpi.bytes,
+					  cells[i].verbs.count, cells[i].verbs.bytes,
+					  cells[i].library.count, cells[i].library.bytes));
 	free(cells);
 	return json_pack("{s:i, s:i, s:o}", "side", side, "block", block, "cells", used);
 }

@@ -18,12 +18,20 @@ bool vs_is_shown(const struct vs_event *event)
 	case VS_EV_gid:
 	case VS_EV_mpi_polling:
 	case VS_EV_cq_polling:
+	case VS_EV_ucp_polling:
+	case VS_EV_fi_polling:
+	case VS_EV_uct_address:
+	case VS_EV_nccl_recent_op:
+	case VS_EV_nccl_open_step:
+	case VS_EV_mlx5_queue:
 		return false;
 	/* A capture asks for these, and its answers would crowd out a rank's last events. */
 	case VS_EV_port:
 		return event->as.port.state != IBV_PORT_ACTIVE;
 	case VS_EV_qp_state:
 		return event->as.qp_state.state == IBV_QPS_ERR;
+	case VS_EV_mlx5_state:
+		return event->as.mlx5_state.state == IBV_QPS_ERR;
 	default:
 		return !event->first_seq;
 	}

@@ -1,7 +1,10 @@
 /* The second reading: keeps the events that the plan asks for, and sums up all. */
 #include "inspect/report/track.h"
+#include "tracepoints/schema.h"
 
 #define MAX_GAPS 16
+/* In the page's list of functions, NCCL's follow MPI's. */
+#define NCCL_FUNCTIONS (VS_NCCL_GROUP_SIMULATE_END + 1)
 
 /* How many more events an involved lane may keep before and after a focus on another. */
 struct allowance {
@@ -16,15 +19,15 @@ struct track {
 	int64_t latest_kept; /* or -1 */
 	bool is_keeping;
 	json_t *items;
-	struct vs_map calls; /* by thread: the item of the call in progress */
+	struct vs_map calls; /* in progress, by thread and by whether they are NCCL's */
 	VS_ARRAY(struct vs_period) exact, gaps;
 	struct vs_summary summary;
 	struct allowance *allowances;
 };
 
 struct open_call {
-	json_t *item;
-	uint32_t seq;
+	json_t *item; /* NULL if it was not kept */
+	struct vs_mark at;
 };
 
 struct timeline {
@@ -94,44 +97,66 @@ static void set_keeping(struct timeline *timeline, struct track *track, bool kee
 	track->latest_kept = keeps ? time : track->latest_kept;
 }
 
-static void end_call(struct timeline *timeline, struct track *track, const struct vs_event *event)
+static void end_call(struct timeline *timeline, struct track *track, struct open_call call,
+		     const struct vs_event *event)
 {
-	uint32_t tid = event->as.head.tid;
-	const struct vs_mark *call =
-		&vs_thread_of(timeline->job->joined.at.process, tid)->last_call;
-	struct open_call *open = vs_map_get(&track->calls, VS_KEY(tid));
-	json_t *item = open && open->seq == call->seq ? open->item : NULL;
+	bool is_nccl = event->id == VS_EV_nccl_return;
+	unsigned function = is_nccl ? event->as.nccl_return.function : call.at.function;
 
-	vs_sum_call(&track->summary, call->function, (struct vs_period){ call->time, event->time });
-	if (!item && track->latest_kept >= call->time) {
-		item = vs_call_json(&timeline->items, call);
-		json_array_append_new(track->items, item);
+	vs_sum_call(&track->summary, (uint16_t)(is_nccl ? VS_MPI_FUNCTIONS + function : function),
+		    (struct vs_period){ call.at.time, event->time });
+	if (!call.item && track->latest_kept >= call.at.time) {
+		call.item = vs_call_json(&timeline->items, &call.at,
+					 is_nccl ? vs_nccl_function_name(function) : NULL);
+		json_array_append_new(track->items, call.item);
 	}
-	if (item)
-		vs_end_call_item(item, event->time);
+	if (call.item)
+		vs_end_call_item(call.item, event->time);
+}
+
+/* Returns whether the end of a call stands for the event. */
+static bool follow_return(struct timeline *timeline, struct track *track,
+			  const struct vs_event *event)
+{
+	const struct vs_mark *at = &timeline->job->joined.at;
+	bool is_nccl = event->id == VS_EV_nccl_return;
+	VS_FREED struct open_call *open = NULL;
+	struct open_call call;
+
+	if (!is_nccl && (event->id != VS_EV_mpi_exit || !at->in_call))
+		return false;
+	open = vs_map_take(&track->calls, VS_KEY(event->as.head.tid, is_nccl));
+	if (is_nccl) {
+		if (open)
+			end_call(timeline, track, *open, event);
+		return open;
+	}
+	call.at = vs_thread_of(at->process, event->as.head.tid)->last_call;
+	call.item = open && open->at.seq == call.at.seq ? open->item : NULL;
+	end_call(timeline, track, call, event);
+	return !event->as.mpi_exit.error;
 }
 
 static void add_event(struct timeline *timeline, struct track *track, const struct vs_event *event)
 {
-	bool returns = event->id == VS_EV_mpi_exit && timeline->job->joined.at.in_call;
-	json_t *item;
+	bool is_nccl = vs_opens_a_nccl_call(event);
+	json_t *item = NULL;
 
 	track->seen++;
 	track->seq = event->as.head.seq;
 	set_keeping(timeline, track, is_wanted(timeline, track, event->time), event->time);
 	track->latest = event->time;
-	if (vs_is_of_verbs(event))
+	if (vs_is_traffic(event))
 		vs_sum_verb(&track->summary, event->time);
-	if (returns)
-		end_call(timeline, track, event);
-	if (!track->is_keeping || (returns && !event->as.mpi_exit.error))
-		return;
-	item = vs_item_json(&timeline->items, timeline->job, event);
-	json_array_append_new(track->items, item);
-	if (vs_opens_a_call(event))
-		*(struct open_call *)vs_map_ensure(&track->calls, VS_KEY(event->as.head.tid),
+	if (!follow_return(timeline, track, event) && track->is_keeping) {
+		item = vs_item_json(&timeline->items, timeline->job, event);
+		json_array_append_new(track->items, item);
+	}
+	if (is_nccl || (item && vs_opens_a_call(event)))
+		*(struct open_call *)vs_map_ensure(&track->calls,
+						   VS_KEY(event->as.head.tid, is_nccl),
 						   sizeof(struct open_call)) =
-			(struct open_call){ item, event->as.head.seq };
+			(struct open_call){ item, timeline->job->joined.at };
 }
 
 static void on_depth(void *data, const struct vs_queue_tally *queue, int64_t time, int64_t depth)
@@ -165,8 +190,11 @@ static void read_events(struct timeline *timeline, struct vs_reading *reading)
 		if (!vs_tally_event(tally, event))
 			continue;
 		track = track_of(timeline, reading->job->joined.at.process);
-		if (track && (event->lost || event->wrapped))
+		if (track && (event->lost || event->wrapped)) {
 			note_gap(track, event->time);
+			/* Its return may be among them. */
+			free(vs_map_take(&track->calls, VS_KEY(event->as.head.tid, true)));
+		}
 		if (track && vs_is_shown(event) && track->seen < track->lane->events)
 			add_event(timeline, track, event);
 	}
@@ -243,6 +271,8 @@ json_t *vs_timeline_json(const struct vs_plan *plan, struct vs_reading *reading)
 	}
 	for (unsigned i = 0; i < VS_MPI_FUNCTIONS; i++)
 		json_array_append_new(functions, json_string(vs_mpi_info(i)->name));
+	for (unsigned i = 0; i < NCCL_FUNCTIONS; i++)
+		json_array_append_new(functions, json_string(vs_nccl_function_name(i)));
 	json_decref(timeline.items.numbers);
 	free(timeline.by_process.at);
 	free(timeline.tracks);

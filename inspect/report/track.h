@@ -25,7 +25,7 @@ struct vs_summary {
 void vs_summary_init(struct vs_summary *summary, const struct vs_plan *plan);
 void vs_sum_call(struct vs_summary *summary, uint16_t function, struct vs_period call);
 void vs_sum_verb(struct vs_summary *summary, int64_t time);
-/* Three numbers a slice: its main MPI function, its tenths in MPI, and its events of verbs. */
+/* Three numbers a slice: its main function, its tenths in calls, and its events of traffic. */
 json_t *vs_summary_json(const struct vs_summary *summary);
 
 /* A queue's depth: exact where its lane keeps single events, and else a range for each slice. */
@@ -52,10 +52,13 @@ struct vs_items {
 /* For the event that the job has just applied. page/data.js names the elements. */
 json_t *vs_item_json(struct vs_items *items, const struct vs_job *job,
 		     const struct vs_event *event);
-/* For a call whose opening event was not kept. */
-json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call);
+/* For a call whose opening event was not kept. `name` is NULL for one of MPI. */
+json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call, const char *name);
 void vs_end_call_item(json_t *item, int64_t time);
+/* Of MPI, or of NCCL. */
 bool vs_opens_a_call(const struct vs_event *event);
-bool vs_is_of_verbs(const struct vs_event *event);
+bool vs_opens_a_nccl_call(const struct vs_event *event);
+/* It is of a layer that carries the traffic of MPI and NCCL. */
+bool vs_is_traffic(const struct vs_event *event);
 
 #endif

@@ -1,5 +1,7 @@
 #include "inspect/stats/figures.h"
 
+#include "replay/layers/nccl/nccl.h"
+
 static void find_parties(struct vs_figures *figures)
 {
 	struct vs_tally *tally = figures->tally;
@@ -9,7 +11,7 @@ static void find_parties(struct vs_figures *figures)
 		const struct vs_process_tally *own = vs_tally_of(tally, *process);
 
 		if ((*process)->is_rank || own->mpi_calls || own->sends.count || own->receives ||
-		    own->completions)
+		    own->completions || own->uses_library)
 			vs_processes_add(&set, *process);
 	}
 	vs_processes_settle(&set);
@@ -56,6 +58,40 @@ VS_PRINTF(2) static void note(struct vs_figures *figures, const char *format, ..
 	va_end(arguments);
 }
 
+/* What a library says that it has left unrecorded, once for each way of saying it. */
+static void note_unhooked(struct vs_figures *figures, const struct vs_messaging_library *library)
+{
+	const char *told = NULL;
+
+	VS_EACH(process, figures->tally->job->processes) {
+		const char *unseen = vs_messaging(library, *process)->unseen;
+
+		if (unseen && *unseen && !vs_same_text(told, unseen))
+			note(figures, "%s: %s", library->layer->title, told = unseen);
+	}
+}
+
+static void note_unseen_layers(struct vs_figures *figures)
+{
+	const struct vs_table *tables = figures->tables;
+
+	VS_EACH_LIBRARY(library)
+		note_unhooked(figures, library);
+	VS_EACH(process, figures->tally->job->processes) {
+		if (vs_nccl(*process)->unknown_version) {
+			note(figures, "NCCL %s is not recorded",
+			     vs_nccl(*process)->unknown_version);
+			break;
+		}
+	}
+	if (tables[VS_TABLE_DIRECT_QPS].items.len)
+		note(figures, "the figures of verbs lack the traffic of %s with unseen posts",
+		     vs_counted(&figures->pool, (int64_t)tables[VS_TABLE_DIRECT_QPS].items.len,
+				"QP"));
+	else if (!tables[VS_TABLE_VERBS].items.len && !tables[VS_TABLE_OPERATIONS].items.len)
+		note(figures, "no traffic through verbs, UCX or libfabric was seen");
+}
+
 static void add_notes(struct vs_figures *figures)
 {
 	const struct vs_job *job = figures->tally->job;
@@ -86,8 +122,10 @@ static void add_notes(struct vs_figures *figures)
 	if (figures->tally->unaddressed)
 		note(figures, "the matrix lacks %s whose receiver was not seen to start MPI",
 		     vs_counted(pool, figures->tally->unaddressed, "message"));
-	if (!figures->tables[VS_TABLE_VERBS].items.len)
-		note(figures, "no traffic through verbs was seen");
+	if (figures->tally->unplaced_operations)
+		note(figures, "the matrix lacks %s of UCX or libfabric whose peer is not known",
+		     vs_counted(pool, figures->tally->unplaced_operations, "operation"));
+	note_unseen_layers(figures);
 }
 
 struct vs_figures *vs_figures_new(struct vs_tally *tally)
@@ -100,6 +138,8 @@ struct vs_figures *vs_figures_new(struct vs_tally *tally)
 	vs_count_unfinished(tally, figures->state);
 	find_parties(figures);
 	vs_list_mpi_tables(figures);
+	vs_list_nccl_table(figures);
+	vs_list_messaging_tables(figures);
 	vs_list_verbs_tables(figures);
 	find_straggler(figures);
 	add_notes(figures);
@@ -111,6 +151,7 @@ void vs_figures_free(struct vs_figures *figures)
 	for (size_t i = 0; i < VS_TABLES; i++)
 		free(figures->tables[i].items.at);
 	vs_map_clear(&figures->places, free);
+	vs_map_clear(&figures->nccl_rows, free);
 	vs_state_free(figures->state);
 	vs_tally_free(figures->tally);
 	vs_pool_clear(&figures->pool);

@@ -34,7 +34,13 @@ enum vs_table_id {
 	VS_TABLE_WAITING,
 	VS_TABLE_CALLS,
 	VS_TABLE_COMMUNICATORS,
+	VS_TABLE_NCCL,
+	VS_TABLE_LIBRARIES,
+	VS_TABLE_TRANSPORTS,
+	VS_TABLE_ROUTES,
+	VS_TABLE_OPERATIONS,
 	VS_TABLE_VERBS,
+	VS_TABLE_DIRECT_QPS,
 	VS_TABLE_REQUESTS,
 	VS_TABLE_LATENCIES,
 	VS_TABLE_QUEUES,
@@ -55,6 +61,7 @@ struct vs_figures {
 	struct vs_state *state;
 	VS_ARRAY(struct vs_party) parties; /* by rank */
 	struct vs_map places;		   /* of communicators */
+	struct vs_map nccl_rows;
 	struct vs_table tables[VS_TABLES];
 	const struct vs_party
 		*straggler;  /* that keeps the others waiting; NULL if none stands out */
@@ -77,6 +84,8 @@ void vs_write_figures_json(FILE *file, struct vs_figures *figures);
 /* The steps of vs_figures_new(). */
 void vs_count_unfinished(struct vs_tally *tally, const struct vs_state *state);
 void vs_list_mpi_tables(struct vs_figures *figures);
+void vs_list_nccl_table(struct vs_figures *figures);
+void vs_list_messaging_tables(struct vs_figures *figures);
 void vs_list_verbs_tables(struct vs_figures *figures);
 
 /* In a comparison function for a table's items. */

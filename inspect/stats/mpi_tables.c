@@ -142,8 +142,9 @@ static json_t *pair_row(struct vs_figures *figures, const void *item)
 {
 	const struct vs_pair_tally *pair = item;
 
-	return json_pack("[ooIIII]", vs_json_rank(pair->from), vs_json_rank(pair->to),
-			 pair->mpi.count, pair->mpi.bytes, pair->verbs.count, pair->verbs.bytes);
+	return json_pack("[ooIIIIII]", vs_json_rank(pair->from), vs_json_rank(pair->to),
+			 pair->mpi.count, pair->mpi.bytes, pair->verbs.count, pair->verbs.bytes,
+			 pair->library.count, pair->library.bytes);
 }
 
 static const struct vs_table_form matrix = {
@@ -154,17 +155,27 @@ static const struct vs_table_form matrix = {
 				    { "bytes", "bytes", VS_AS_BYTES },
 				    { "work_requests", "work requests", VS_AS_NUMBER },
 				    { "verbs_bytes", "bytes", VS_AS_BYTES },
+				    { "operations", "UCX, libfabric", VS_AS_NUMBER },
+				    { "operation_bytes", "bytes", VS_AS_BYTES },
 				    { 0 } },
 	pair_row
 };
+
+static int64_t weight_of(const struct vs_pair_tally *pair)
+{
+	int64_t bytes = pair->mpi.bytes;
+
+	vs_add(&bytes, pair->verbs.bytes);
+	vs_add(&bytes, pair->library.bytes);
+	return bytes;
+}
 
 static int by_bytes(const void *a, const void *b)
 {
 	const struct vs_pair_tally *p = VS_ITEM(struct vs_pair_tally, a);
 	const struct vs_pair_tally *q = VS_ITEM(struct vs_pair_tally, b);
 
-	return VS_COMPARE((uint64_t)q->mpi.bytes + q->verbs.bytes,
-			  (uint64_t)p->mpi.bytes + p->verbs.bytes)
+	return VS_COMPARE(weight_of(q), weight_of(p))
 		       ?: VS_COMPARE(p->from->rank, q->from->rank)
 				  ?: VS_COMPARE(p->to->rank, q->to->rank);
 }

@@ -35,6 +35,13 @@ struct vs_tally *vs_tally_new(struct vs_job *job)
 
 void vs_tally_free(struct vs_tally *tally)
 {
+	struct vs_map *const maps[] = {
+		&tally->comms,	     &tally->queues,	     &tally->pairs,    &tally->libraries,
+		&tally->operations,  &tally->transports,     &tally->routes,   &tally->connections,
+		&tally->early_sends, &tally->early_messages, &tally->channels, &tally->poll_runs,
+		&tally->nccl_calls
+	};
+
 	VS_EACH(each, tally->processes) {
 		vs_map_clear(&(*each)->posting, vs_posting_free);
 		free((*each)->registrations.recent);
@@ -42,12 +49,8 @@ void vs_tally_free(struct vs_tally *tally)
 	}
 	for (size_t i = 0; i < VS_OPCODES; i++)
 		free(tally->latencies[i]);
-	vs_map_clear(&tally->comms, free);
-	vs_map_clear(&tally->queues, free);
-	vs_map_clear(&tally->pairs, free);
-	vs_map_clear(&tally->connections, free);
-	vs_map_clear(&tally->early_sends, free);
-	vs_map_clear(&tally->early_messages, free);
+	for (size_t i = 0; i < VS_COUNT(maps); i++)
+		vs_map_clear(maps[i], free);
 	free(tally->processes.at);
 	free(tally->arrivals);
 	free(tally);
@@ -174,6 +177,10 @@ bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
 		count_receive(tally, own, op, &event->as.mpi_done);
 	else if (op && event->id == VS_EV_mpi_collective)
 		count_collective(tally, own, op);
+	else if (event->id == VS_EV_nccl_post)
+		vs_tally_nccl(tally, &event->as.nccl_post);
+	else
+		vs_tally_messaging(tally, event);
 	return true;
 }
 
@@ -189,4 +196,5 @@ void vs_tally_finish(struct vs_tally *tally)
 			vs_add(&tally->unaddressed, held->volume.count);
 	}
 	vs_finish_verbs_tally(tally);
+	vs_finish_messaging_tally(tally);
 }

@@ -6,6 +6,7 @@
 #define VS_INSPECT_STATS_TALLY_H
 
 #include "inspect/stats/histogram.h"
+#include "replay/layers/messaging/messaging.h"
 #include "replay/layers/mpi/mpi.h"
 #include "replay/layers/verbs/verbs.h"
 
@@ -41,6 +42,40 @@ struct vs_queue_tally {
 struct vs_pair_tally {
 	const struct vs_process *from, *to;
 	struct vs_volume mpi, verbs;
+	struct vs_volume library; /* operations of UCP and libfabric */
+};
+
+/* One process's operations of UCP or of libfabric. */
+struct vs_library_tally {
+	const struct vs_messaging_library *library;
+	const struct vs_process *process;
+	struct vs_volume sends, received, one_sided;
+	int64_t refused, errors, empty_polls;
+	bool counts_polls; /* it has an endpoint that is not an MPI library's */
+};
+
+struct vs_traffic {
+	struct vs_volume sent, fetched;
+	int64_t eager, rendezvous, refused, errors;
+	int64_t addressed, arrivals; /* messages that were sent here, and that came */
+};
+
+/* What one process put through a UCT transport or a provider of libfabric, or to one peer. */
+struct vs_transport_tally {
+	const struct vs_messaging_library *library;
+	const struct vs_process *process, *peer;
+	const char *transport, *device; /* like `peer`, NULL where they are not known */
+	struct vs_traffic traffic;
+};
+
+/* For a `call`: from a send's post to its arrival. */
+#define VS_DELIVERY "delivery"
+
+struct vs_operation_tally {
+	const struct vs_messaging_library *library;
+	const char *call;
+	struct vs_volume posts;
+	struct vs_histogram times;
 };
 
 struct vs_registration_tally {
@@ -64,6 +99,7 @@ struct vs_process_tally {
 	struct vs_volume sends;		 /* work requests */
 	int64_t receives, completions, errors, flushes, refused;
 	struct vs_registration_tally registrations;
+	bool uses_library; /* UCX, libfabric or NCCL */
 
 	int64_t waited_ns, kept_waiting_ns;
 	struct vs_delay delays[VS_DELAYS_KEPT]; /* the latest first */
@@ -81,12 +117,16 @@ struct vs_tally {
 	int64_t unplaced;    /* work requests of connections whose other end is not known */
 	int64_t unaddressed; /* messages to ranks that were never seen to join their world */
 
+	struct vs_map libraries, operations;
+	struct vs_map transports, routes; /* once it is finished; the second has them by peer */
+	int64_t unplaced_operations;
+
 	/* If the caller sets it, it is told of each change of a work queue's depth. */
 	void (*on_depth)(void *data, const struct vs_queue_tally *queue, int64_t time,
 			 int64_t depth);
 	void *data;
 
-	struct vs_map connections, early_sends, early_messages;
+	struct vs_map connections, early_sends, early_messages, channels, poll_runs, nccl_calls;
 	struct vs_arrival *arrivals;
 };
 
@@ -111,6 +151,10 @@ struct vs_pair_tally *vs_pair_of(struct vs_tally *tally, const struct vs_process
 void vs_tally_verbs(struct vs_tally *tally, const struct vs_event *event);
 void vs_finish_verbs_tally(struct vs_tally *tally);
 void vs_posting_free(void *posting);
+
+void vs_tally_messaging(struct vs_tally *tally, const struct vs_event *event);
+void vs_finish_messaging_tally(struct vs_tally *tally);
+void vs_tally_nccl(struct vs_tally *tally, const struct vs_ev_nccl_post *post);
 
 struct vs_mpi_observer vs_watch_delays(struct vs_tally *tally);
 void vs_note_arrival(struct vs_tally *tally, const struct vs_op *op);

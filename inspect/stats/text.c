@@ -118,7 +118,8 @@ static void print_table(struct vs_figures *figures, const struct vs_table *table
 	vs_pool_clear(&pool);
 }
 
-static void print_grid(struct vs_figures *figures, bool verbs)
+/* `volume_at` is the offset of one in a pair's tally. */
+static void print_grid(struct vs_figures *figures, const char *title, size_t volume_at)
 {
 	struct vs_pool *pool = &figures->pool;
 	struct line titles = { { "from \\ to" } };
@@ -136,9 +137,9 @@ static void print_grid(struct vs_figures *figures, bool verbs)
 				vs_map_get(&figures->tally->pairs,
 					   VS_KEY(from->process->number,
 						  figures->parties.at[i].process->number));
-			struct vs_volume volume = !pair	  ? (struct vs_volume){ 0 }
-						  : verbs ? pair->verbs
-							  : pair->mpi;
+			struct vs_volume volume =
+				pair ? *(const struct vs_volume *)((const char *)pair + volume_at)
+				     : (struct vs_volume){ 0 };
 
 			is_used |= volume.count > 0;
 			line.cells[i + 1] =
@@ -147,9 +148,7 @@ static void print_grid(struct vs_figures *figures, bool verbs)
 		VS_PUSH(sheet.lines, line);
 	}
 	if (is_used)
-		print_sheet(pool,
-			    verbs ? "Rank to rank, through verbs" : "Rank to rank, in MPI messages",
-			    &sheet);
+		print_sheet(pool, title, &sheet);
 	else
 		free(sheet.lines.at);
 }
@@ -167,8 +166,12 @@ void vs_print_figures(struct vs_figures *figures, size_t most)
 		vs_print_line("Note: %s.", *note);
 	for (size_t i = 0; i < VS_TABLES; i++) {
 		if (i == VS_TABLE_MATRIX && figures->parties.len <= MAX_GRID_RANKS) {
-			print_grid(figures, false);
-			print_grid(figures, true);
+			print_grid(figures, "Rank to rank, in MPI messages",
+				   offsetof(struct vs_pair_tally, mpi));
+			print_grid(figures, "Rank to rank, through UCX and libfabric",
+				   offsetof(struct vs_pair_tally, library));
+			print_grid(figures, "Rank to rank, through verbs",
+				   offsetof(struct vs_pair_tally, verbs));
 		} else if (figures->tables[i].items.len) {
 			print_table(figures, &figures->tables[i], most);
 		}

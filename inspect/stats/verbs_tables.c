@@ -1,6 +1,7 @@
 /* The tables of work requests, latencies, queues and registrations. */
 #include "inspect/output.h"
 #include "inspect/stats/figures.h"
+#include "replay/layers/verbs/names.h"
 #include "replay/symbols/sites.h"
 #include "tracepoints/schema.h"
 
@@ -26,6 +27,53 @@ static const struct vs_table_form verbs = { "verbs", "Verbs",
 						    { "flushed", "flushed", VS_AS_NUMBER },
 						    { 0 } },
 					    rank_row };
+
+static json_t *direct_qp_row(struct vs_figures *figures, const void *item)
+{
+	const struct vs_qp *qp = item;
+	const struct vs_connection *here = vs_last_connection(qp);
+	const struct vs_connection *there = here->peer ?: here->former_peer;
+
+	return json_pack("[oIso?oo]", vs_json_rank(qp->created.process), (json_int_t)qp->qpn,
+			 vs_qp_type_name(qp->type), there ? vs_json_rank(there->rtr.process) : NULL,
+			 vs_json_text(qp->device ? qp->device->name : NULL),
+			 vs_json_text(here->failed.at.process
+					      ? vs_wc_status_name(here->failed.status)
+					      : NULL));
+}
+
+static const struct vs_table_form direct_qps = {
+	"direct_qps", "QPs whose posts are unseen, as they go straight to mlx5 rings",
+	(const struct vs_column[]){ { "rank", "rank", VS_AS_NUMBER },
+				    { "qpn", "QP", VS_AS_QPN },
+				    { "type", "type", VS_AS_TEXT },
+				    { "peer", "peer", VS_AS_NUMBER },
+				    { "device", "device", VS_AS_TEXT },
+				    { "error", "first error", VS_AS_TEXT },
+				    { 0 } },
+	direct_qp_row
+};
+
+static int by_failure(const void *a, const void *b)
+{
+	const struct vs_qp *p = VS_ITEM(struct vs_qp, a), *q = VS_ITEM(struct vs_qp, b);
+
+	return VS_COMPARE(!vs_last_connection(p)->failed.at.process, !vs_last_connection(q)->failed.at.process)
+		       ?: VS_COMPARE(p->created.process->rank, q->created.process->rank)
+				  ?: VS_COMPARE(p->id, q->id);
+}
+
+/* Libraries also make QPs only to try the device out. */
+static void list_direct_qps(struct vs_table *table, const struct vs_job *job)
+{
+	table->form = &direct_qps;
+	VS_EACH(process, job->processes) {
+		VS_EACH_QP(qp, *process)
+			if (vs_is_driven_directly(qp) && vs_last_connection(qp))
+				VS_PUSH(table->items, qp);
+	}
+	VS_SORT(table->items, by_failure);
+}
 
 static json_t *request_row(struct vs_figures *figures, const void *item)
 {
@@ -187,6 +235,7 @@ void vs_list_verbs_tables(struct vs_figures *figures)
 	VS_EACH_VALUE(struct vs_queue_tally, queue, tally->queues)
 		if (queue->high_water || queue->refused)
 			VS_PUSH(tables[VS_TABLE_QUEUES].items, queue);
+	list_direct_qps(&tables[VS_TABLE_DIRECT_QPS], tally->job);
 	VS_SORT(tables[VS_TABLE_QUEUES].items, by_pressure);
 	VS_SORT(tables[VS_TABLE_REGISTRATIONS].items, by_churn);
 }

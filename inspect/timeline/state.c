@@ -73,7 +73,7 @@ static json_t *items_json(struct vs_open_items items)
 	return list;
 }
 
-void vs_print_state(const struct vs_process *process, int64_t time)
+void vs_print_state(const struct vs_process *process, int64_t time, unsigned layers)
 {
 	struct vs_pool pool = { 0 };
 	struct activity now = activity_of(&pool, process, time);
@@ -84,12 +84,12 @@ void vs_print_state(const struct vs_process *process, int64_t time)
 	vs_print_line("%-8s  %s  %s", process->name, process->host,
 		      vs_join(&pool, text, "  ", now.at.process ? vs_site_of(&now.at).line : NULL));
 	VS_EACH_LAYER(layer)
-		if (layer->state)
+		if (layer->state && layers >> layer->number & 1)
 			print_items(items_of(&pool, layer, process), layer->state_noun);
 	vs_pool_clear(&pool);
 }
 
-json_t *vs_state_json(const struct vs_process *process, int64_t time)
+json_t *vs_state_json(const struct vs_process *process, int64_t time, unsigned layers)
 {
 	struct vs_pool pool = { 0 };
 	struct activity now = activity_of(&pool, process, time);
@@ -100,7 +100,7 @@ json_t *vs_state_json(const struct vs_process *process, int64_t time)
 			  vs_json_text(now.at.process ? vs_site_of(&now.at).line : NULL));
 
 	VS_EACH_LAYER(layer)
-		if (layer->state)
+		if (layer->state && layers >> layer->number & 1)
 			json_object_set_new(state, layer->state_key,
 					    items_json(items_of(&pool, layer, process)));
 	vs_pool_clear(&pool);

@@ -1,6 +1,7 @@
 #include "inspect/timeline/timeline.h"
 
 #include "inspect/output.h"
+#include "inspect/timeline/events.h"
 #include "replay/layers/mpi/mpi.h"
 #include "replay/model/describe.h"
 #include "replay/model/names.h"
@@ -125,6 +126,7 @@ json_t *vs_event_json(const struct vs_job *job, const struct vs_event *event)
 	struct vs_pool pool = { 0 };
 	struct vs_description what = vs_describe(&pool, job, event);
 	struct vs_site site = vs_site_of(at);
+	const struct vs_process *peer = vs_peer_of(job, event);
 	json_t *object = json_object();
 
 	json_object_set_new(object, "time_ns", json_integer(at->time));
@@ -144,6 +146,9 @@ json_t *vs_event_json(const struct vs_job *job, const struct vs_event *event)
 		json_object_set_new(object, "callers", vs_json_text(site.callers));
 	json_object_set_new(object, "mpi_call",
 			    vs_json_text(at->in_call ? vs_mpi_function_name(at->function) : NULL));
+	json_object_set_new(object, "layer", json_string(vs_layer_name(job, event->id)));
+	if (peer)
+		json_object_set_new(object, "peer", vs_json_rank(peer));
 	if (event->lost)
 		json_object_set_new(object, "lost_before", json_integer(event->lost));
 	if (event->wrapped)

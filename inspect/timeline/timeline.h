@@ -10,7 +10,8 @@
 void vs_print_event(const struct vs_job *job, const struct vs_event *event);
 json_t *vs_event_json(const struct vs_job *job, const struct vs_event *event);
 
-void vs_print_state(const struct vs_process *process, int64_t time);
-json_t *vs_state_json(const struct vs_process *process, int64_t time);
+/* `layers` has a bit for each whose open items are wanted, by its number. */
+void vs_print_state(const struct vs_process *process, int64_t time, unsigned layers);
+json_t *vs_state_json(const struct vs_process *process, int64_t time, unsigned layers);
 
 #endif

@@ -29,6 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!read_options(&options, count, words))
 		check(&options);
 	free(options.ranks.at);
+	free(options.peers.at);
 	free(text);
 	return 0;
 }

@@ -26,7 +26,7 @@ function eventOf([time, other, kind, name, text, site, qp, arrow]) {
     time, kind, qp, name: texts[name], text: texts[text], site: texts[site],
     until: kind === CALL && other >= 0 ? other : null,
     posted: kind !== CALL && other >= 0 ? other : null,
-    arrow: arrow && { from: arrow[0], time: arrow[1], to: arrow[2] },
+    arrow: arrow && { from: arrow[0], time: arrow[1], to: arrow[2], isMpi: arrow[3] },
   };
 }
 

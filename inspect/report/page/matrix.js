@@ -3,8 +3,9 @@
 const LARGEST_TABLE = 12;
 const MARGIN = 46;
 
-// A cell is [place, messages, their bytes, work requests, their bytes].
+// A cell is [place, messages, their bytes], and the same of work requests and of operations.
 const LAYERS = [{ name: "MPI messages", noun: "message", at: 1 },
+                { name: "UCX and libfabric, with collectives", noun: "operation", at: 5 },
                 { name: "Verbs, with collectives and protocol", noun: "work request", at: 3 }];
 
 function volumesOf({ at }) {

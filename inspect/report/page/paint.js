@@ -10,7 +10,7 @@ const TALL = { height: 58, flags: 9, calls: 18, bar: 19, verbs: 47 };
 const THIN = { height: 15, flags: 7, calls: 2, bar: 11, verbs: 7 };
 
 function colourOf(name) {
-  if (name.includes("#")) return colours.collective;
+  if (/#|^nccl(All|Broadcast|Reduce|Gather|Scatter)/.test(name)) return colours.collective;
   if (/wait|test|probe/i.test(name)) return colours.wait;
   return /send|recv/i.test(name) ? colours.message : colours.other;
 }
@@ -64,7 +64,7 @@ function summedPeriods(lane) {
   return edges.flatMap((edge, i) => i % 2 || edges[i + 1] <= edge ? [] : [[edge, edges[i + 1]]]);
 }
 
-// A slice's upper bar is its share in MPI, and its lower one grows with its events of verbs.
+// A slice's upper bar is its share in calls, and its lower one grows with its traffic.
 function paintSummary({ pen, scale, row }, lane, top, [from, to]) {
   const left = scale.cut(from), right = scale.cut(to), { slice } = timeline;
   if (right - left < 0.5) return;
@@ -175,8 +175,8 @@ function paintFlags({ pen, scale, row }, lane, top) {
 
 // An end on a lane that is scrolled away is drawn just past the edge on that side.
 function paintArrow({ pen, scale, row, topOf, height }, event) {
-  const isVerbs = event.name === "completion";
-  const level = isVerbs ? row.verbs : row.calls + row.bar / 2;
+  const isBelow = !event.arrow.isMpi;
+  const level = isBelow ? row.verbs : row.calls + row.bar / 2;
   const y = index => clamp(topOf(lanes[index]) + level, -row.height, height + row.height);
   const start = Math.max(event.arrow.time, view.from - view.span);
   const end = Math.min(event.time, view.to + view.span);
@@ -185,8 +185,8 @@ function paintArrow({ pen, scale, row, topOf, height }, event) {
                                (event.time - event.arrow.time || 1);
   const x = scale.x(end), tip = end === event.time ? to : along(end);
   const angle = Math.atan2(tip - along(start), x - scale.x(start));
-  pen.strokeStyle = pen.fillStyle = isVerbs ? colours.accent : colours.ink;
-  pen.setLineDash(isVerbs ? [4, 3] : []);
+  pen.strokeStyle = pen.fillStyle = isBelow ? colours.accent : colours.ink;
+  pen.setLineDash(isBelow ? [4, 3] : []);
   pen.stroke(new Path2D(`M${scale.x(start)} ${along(start)}L${x} ${tip}`));
   pen.setLineDash([]);
   polygon(pen, [[x, tip], ...[-0.35, 0.35].map(turn =>

@@ -157,8 +157,9 @@ function sayWhatIsSummed() {
   $("#summarised").textContent =
     `Summarised to keep this page small: it has ${number(total("kept"))} of the ranks' ` +
     `${number(total("events"))} events, those ${evidence.length ? "near the evidence and " : ""}` +
-    `at each rank's end. Elsewhere, grey bars show the share of time in MPI, and the verbs ` +
-    `traffic, in each ${duration(timeline.slice)}. “verbscope replay” prints every event.`;
+    `at each rank's end. Elsewhere, grey bars show the share of time in calls, and the ` +
+    `traffic below them, in each ${duration(timeline.slice)}. ` +
+    `“verbscope replay” prints every event.`;
 }
 
 function showTimeline() {
