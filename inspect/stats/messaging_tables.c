@@ -27,7 +27,7 @@ static const struct vs_table_form libraries = {
 				    { "one_sided_bytes", "bytes", VS_AS_BYTES },
 				    { "refused", "no room", VS_AS_NUMBER },
 				    { "errors", "errors", VS_AS_NUMBER },
-				    { "empty_polls", "empty polls", VS_AS_NUMBER },
+				    { "empty_polls", "polls of long waits", VS_AS_NUMBER },
 				    { 0 } },
 	library_row
 };

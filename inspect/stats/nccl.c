@@ -11,6 +11,7 @@ struct calls {
 	const struct vs_nccl_member *member;
 	enum vs_nccl_function function;
 	struct vs_volume volume;
+	struct vs_volume before; /* the latest, which may yet fail */
 };
 
 /* Those of all members. */
@@ -22,20 +23,39 @@ struct row {
 	int64_t fewest, most;
 };
 
-void vs_tally_nccl(struct vs_tally *tally, const struct vs_ev_nccl_post *post)
+/* NCCL discards an empty collective, so the members need not agree on those. */
+static void count_post(struct vs_tally *tally, const struct vs_process *process,
+		       const struct vs_ev_nccl_post *post)
+{
+	const struct vs_nccl_member *member = vs_nccl_member(process, post->comm);
+	struct calls *calls =
+		vs_map_ensure(&tally->nccl_calls,
+			      VS_KEY(process->number, post->comm, post->function), sizeof(*calls));
+
+	*calls = (struct calls){ member, post->function, calls->volume, calls->volume };
+	if (post->number)
+		vs_add_volume(
+			&calls->volume, 1,
+			(int64_t)vs_nccl_bytes(&(struct vs_nccl_op){ .function = post->function,
+								     .datatype = post->datatype,
+								     .count = post->count }));
+	vs_tally_of(tally, process)->uses_library = true;
+}
+
+void vs_tally_nccl(struct vs_tally *tally, const struct vs_event *event)
 {
 	const struct vs_process *process = tally->job->joined.at.process;
-	const struct vs_nccl_member *member = vs_nccl_member(process, post->comm);
-	uint64_t bytes = vs_nccl_bytes(&(struct vs_nccl_op){
-		.function = post->function, .datatype = post->datatype, .count = post->count });
-	struct calls *calls = vs_map_ensure(
-		&tally->nccl_calls, VS_KEY(process->number, (uintptr_t)member, post->function),
-		sizeof(*calls));
+	const struct vs_ev_nccl_error *error = &event->as.nccl_error;
+	struct calls *calls;
 
-	calls->member = member;
-	calls->function = post->function;
-	vs_add_volume(&calls->volume, 1, (int64_t)bytes);
-	vs_tally_of(tally, process)->uses_library = true;
+	if (event->id == VS_EV_nccl_post) {
+		count_post(tally, process, &event->as.nccl_post);
+		return;
+	}
+	calls = vs_map_get(&tally->nccl_calls,
+			   VS_KEY(process->number, error->comm, error->function));
+	if (calls)
+		calls->volume = calls->before;
 }
 
 static json_t *nccl_row(struct vs_figures *figures, const void *item)
@@ -83,10 +103,12 @@ void vs_list_nccl_table(struct vs_figures *figures)
 	table->form = &nccl;
 	VS_EACH_VALUE(struct calls, calls, figures->tally->nccl_calls) {
 		const struct vs_nccl_comm *comm = calls->member ? calls->member->comm : NULL;
-		struct row *row =
-			vs_map_ensure(&figures->nccl_rows, VS_KEY(number_of(comm), calls->function),
-				      sizeof(*row));
+		struct row *row;
 
+		if (!calls->volume.count)
+			continue;
+		row = vs_map_ensure(&figures->nccl_rows, VS_KEY(number_of(comm), calls->function),
+				    sizeof(*row));
 		if (!row->callers++) {
 			*row = (struct row){ comm, calls->function, .callers = 1,
 					     .fewest = INT64_MAX };

@@ -177,8 +177,8 @@ bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
 		count_receive(tally, own, op, &event->as.mpi_done);
 	else if (op && event->id == VS_EV_mpi_collective)
 		count_collective(tally, own, op);
-	else if (event->id == VS_EV_nccl_post)
-		vs_tally_nccl(tally, &event->as.nccl_post);
+	else if (event->id == VS_EV_nccl_post || event->id == VS_EV_nccl_error)
+		vs_tally_nccl(tally, event);
 	else
 		vs_tally_messaging(tally, event);
 	return true;

@@ -154,7 +154,8 @@ void vs_posting_free(void *posting);
 
 void vs_tally_messaging(struct vs_tally *tally, const struct vs_event *event);
 void vs_finish_messaging_tally(struct vs_tally *tally);
-void vs_tally_nccl(struct vs_tally *tally, const struct vs_ev_nccl_post *post);
+/* For a post or an error. */
+void vs_tally_nccl(struct vs_tally *tally, const struct vs_event *event);
 
 struct vs_mpi_observer vs_watch_delays(struct vs_tally *tally);
 void vs_note_arrival(struct vs_tally *tally, const struct vs_op *op);
