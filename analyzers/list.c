@@ -10,7 +10,7 @@
 		      X(missed) X(overruns) X(peers) X(ports) X(receives) X(refused) X(stale) \
 		      X(verbs_errors) \
 	/* cm */      X(connects) X(crossover) \
-	/* messaging */ X(failed_operations) X(unmatched_operations) \
+	/* messaging */ X(failed_operations) X(undelivered) X(unmatched_operations) \
 	/* nccl */    X(nccl_absences) X(nccl_errors) X(nccl_mismatch) X(nccl_traffic)
 /* clang-format on */
 

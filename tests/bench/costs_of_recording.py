@@ -80,6 +80,24 @@ def latency() -> dict[str, float]:
             "NetPIPE, events missing": coverage()[1]}
 
 
+def ucx() -> dict[str, float]:
+    def ns(under: str, tool: str) -> float:
+        return netpipe(8, 10_000, launcher=f"env UCX_TLS=sm,self {under} mpiexec.mpich",
+                       program=f"{tool} NPmpich2") * 1e9
+
+    verbs = figures_of(f"{record()} hook-costs")["empty poll"]
+    poll = figures_of(f"{record()} ucp-costs")["empty ucp_worker_progress"]
+    shutil.rmtree("NPmpich2_trace", ignore_errors=True)
+    plain, theirs, ours = ns("", ""), ns("", "eztrace -t mpich"), ns(record(), "")
+    return {"empty ucp_worker_progress (ns)": poll,
+            "empty ucp_worker_progress / empty poll of verbs": poll / verbs,
+            "NetPIPE over UCX (ns)": plain,
+            "NetPIPE over UCX, added by EZTrace (ns)": theirs - plain,
+            "NetPIPE over UCX, added by verbscope (ns)": ours - plain,
+            "over UCX, verbscope / EZTrace": (ours - plain) / (theirs - plain),
+            "NetPIPE over UCX, events missing": coverage()[1]}
+
+
 def plain_and_recorded(program: str) -> tuple[float, float]:
     job = f"{MPIRUN} -n 2 {program}"
     return seconds_of(job), seconds_of(f"{record()} {job}")

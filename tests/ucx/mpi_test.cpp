@@ -54,6 +54,29 @@ TEST_P(OverTcp, NamesAKilledPeerAStoppedOneAndAnUnansweredRendezvous)
 				 "whose request to send has arrived"));
 }
 
+// The job has a network of its own, whose loopback goes down.
+TEST_P(OverTcp, NamesACutLink)
+{
+	vs::Mpi mpi(GetParam());
+
+	VS_SKIP_IF(mpi.missing);
+	dir.must(mpi.cc + " -g " + vs::source("tests/ucx/jobs/mpi_faults.c") + " -o job");
+	dir.write("script", "ip link set lo up\n"
+			    "(until [ -e ready ]; do sleep 0.05; done\n"
+			    " ip link set lo down; touch cut) &\n"
+			    "verbscope record -o t --timeout 60 --hang-timeout 2 -- env " +
+				    vs::MPI_OVER_UCX + " " + vs::Transport("tcp").settings + " " +
+				    mpi.run(2, "./job cut"));
+	dir.run("unshare --map-root-user --net bash script");
+
+	vs::Json finding = vs::expect_cause(dir, "t", "fabric 0,1");
+
+	EXPECT_EQ(finding["confidence"].str(), "likely");
+	EXPECT_TRUE(vs::contains(finding["summary"].str(),
+				 "from rank 0 to rank 1 left and never arrived"))
+		<< finding;
+}
+
 INSTANTIATE_TEST_SUITE_P(Debian, OverTcp, testing::Values("mpich", "openmpi"), vs::stack_name);
 
 TEST(OwnSharedMemory, IsNamedAsABlindSpot)

@@ -11,7 +11,8 @@ const std::string MPI_OVER_UCX =
 	"OMPI_MCA_btl=self OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any "
 	"OMPI_MCA_opal_common_ucx_tls=any OMPI_MCA_opal_common_ucx_devices=any";
 
-Transport::Transport(const std::string &name) : name(name), settings("UCX_WARN_UNUSED_ENV_VARS=n")
+Transport::Transport(const std::string &name)
+    : name(name), settings("UCX_WARN_UNUSED_ENV_VARS=n UCX_LOG_FILE=stderr")
 {
 	if (name == "tcp")
 		settings += " UCX_TLS=tcp,self UCX_NET_DEVICES=lo";
