@@ -1,3 +1,4 @@
+# Tests of the NCCL layer, and of NCCL's and Gloo's transports over verbs.
 set(mock mock/nccl.c mock/profiler.c mock/ring.c)
 set(mock_needs ${VERBS_LINK_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS})
 vs_add_test_program(nccl-mock SHARED SOURCES ${mock} LIBRARIES ${mock_needs})
@@ -5,7 +6,18 @@ vs_add_test_program(nccl-own-profiler MODULE SOURCES jobs/own_profiler.c)
 vs_add_test_program(nccl-training SOURCES jobs/training.c LIBRARIES nccl-mock Threads::Threads)
 vs_add_test_program(nccl-training-static SOURCES jobs/training.c ${mock} LIBRARIES ${mock_needs})
 vs_add_test_program(net-ib-ring SOURCES jobs/net_ib_ring.c LIBRARIES ${CMAKE_DL_LIBS})
+vs_add_test_program(real-profiler SOURCES jobs/real_profiler.c LIBRARIES ${CMAKE_DL_LIBS})
+
+add_library(vs_rings STATIC rings.cpp)
+target_link_libraries(vs_rings PUBLIC vs_e2e)
 find_library(GLOO_LIBRARY gloo)
 if(GLOO_LIBRARY)
   vs_add_test_program(gloo-ring SOURCES jobs/gloo_ring.cpp LIBRARIES ${GLOO_LIBRARY} Threads::Threads)
+  target_compile_definitions(vs_rings PUBLIC VS_MISSING_GLOO="")
+else()
+  target_compile_definitions(vs_rings PUBLIC VS_MISSING_GLOO="libgloo-dev is not installed")
 endif()
+
+vs_add_test(nccl_test full SOURCES gloo_test.cpp mock_test.cpp LIBRARIES vs_rings)
+vs_add_test(nccl_gloo_guests guest SOURCES gloo_guests_test.cpp LIBRARIES vs_rings)
+vs_add_test(nccl_real optional SOURCES real_nccl_test.cpp LIBRARIES vs_rings)

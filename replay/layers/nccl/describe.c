@@ -166,9 +166,9 @@ struct vs_description vs_nccl_describe(struct vs_pool *pool, const struct vs_job
 		return SAY("NCCL", vs_join(pool, as->nccl_library.version, ", ",
 					   as->nccl_library.is_known ? NULL : "not recorded"));
 	case VS_EV_nccl_comm:
-		return SAY("NCCL communicator", comm_text(pool, at->process, &as->nccl_comm));
+		return SAY("NCCL", comm_text(pool, at->process, &as->nccl_comm));
 	case VS_EV_nccl_comm_end:
-		return SAY("NCCL communicator", vs_text(pool, "%s ends", COMM(nccl_comm_end)));
+		return SAY("NCCL", vs_text(pool, "%s ends", COMM(nccl_comm_end)));
 	case VS_EV_nccl_error:
 		return SAY(FUNCTION(nccl_error),
 			   vs_text(pool, "failed with %s",

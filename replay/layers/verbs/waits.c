@@ -55,17 +55,25 @@ static void add_descriptor_wait(struct vs_waits *waits, const struct vs_thread *
 					     .kind = VS_AWAITS_CQ_EVENT });
 }
 
+static bool is_polling(const struct vs_thread *thread, int64_t time)
+{
+	VS_EACH_VALUE(struct vs_cq, cq, vs_verbs(thread->latest.process)->cqs)
+		if (cq->poller == thread && vs_polling_at(&cq->polling, time))
+			return true;
+	return false;
+}
+
 /*
  * Gloo has a thread of its own take the events, for all its life. The program waits only while one
  * of its threads sleeps inside Gloo, or is thrown out of there at Gloo's time limit.
  */
-static void add_gloo_wait(struct vs_waits *waits, const struct vs_thread *thread)
+static void add_gloo_wait(struct vs_waits *waits, const struct vs_thread *thread, int64_t time)
 {
 	const struct vs_process *process = thread->latest.process;
-	const struct vs_mark *seen = thread->on_futex ? &thread->captured : NULL;
+	const struct vs_mark *seen = thread->state == 'S' ? &thread->captured : NULL;
 	const char *call;
 
-	if (!process || !is_own_channel(process, 0))
+	if (!process || !is_own_channel(process, 0) || is_polling(thread, time))
 		return;
 	if (process->ending.said.process && process->ending.words.head.tid == thread->tid &&
 	    !process->first_error.process)
@@ -98,7 +106,7 @@ void vs_verbs_find_waits(struct vs_waits *waits, const struct vs_process *proces
 			add_blocked(waits, thread);
 		} else if (!vs_present_call(thread)) {
 			add_descriptor_wait(waits, thread);
-			add_gloo_wait(waits, thread);
+			add_gloo_wait(waits, thread, time);
 		}
 	}
 	VS_EACH_VALUE(struct vs_cq, cq, vs_verbs(process)->cqs)

@@ -1,32 +1,25 @@
-// gloo-ring FOLDER events|polls [LATE_RANK]: sums over Gloo's ibverbs transport, as rank $RANK of
-// $WORLD_SIZE. The ranks meet through files in FOLDER. LATE_RANK never joins round 5.
+// gloo-ring events|polls: sums over Gloo's ibverbs transport. rounds.h says what else it reads.
+#include "tests/nccl/jobs/rounds.h"
+
 #include <gloo/allreduce_ring.h>
 #include <gloo/barrier_all_to_all.h>
 #include <gloo/rendezvous/context.h>
 #include <gloo/rendezvous/file_store.h>
 #include <gloo/transport/ibverbs/device.h>
 
-#include <cstdio>
-#include <unistd.h>
+constexpr int COUNT = 1000;
 
-constexpr int ROUNDS = 20, COUNT = 1000;
-
-static int number_in(const char *variable)
-{
-	return getenv(variable) ? std::stoi(getenv(variable)) : 0;
-}
-
-static void run(const std::string &folder, bool polls, int late)
+static void run(bool polls)
 {
 	namespace ibverbs = gloo::transport::ibverbs;
-	int rank = number_in("RANK"), size = number_in("WORLD_SIZE");
-	auto device = ibverbs::CreateDevice({ "", 1, number_in("GID_INDEX") });
+	int rank = own_rank(), size = rank_count();
+	auto device = ibverbs::CreateDevice({ "", 1, number_in("GID_INDEX", 0) });
 	auto context = std::make_shared<gloo::rendezvous::Context>(rank, size);
-	gloo::rendezvous::FileStore store(folder);
+	gloo::rendezvous::FileStore store(meeting_folder());
 	std::vector<long> values(COUNT);
 	long total = 0;
 
-	context->setTimeout(std::chrono::seconds(number_in("PATIENCE_S") ?: 300));
+	context->setTimeout(std::chrono::seconds(number_in("PATIENCE_S", 300)));
 	context->connectFullMesh(store, device);
 	for (int peer = 0; polls && peer < size; peer++)
 		if (peer != rank)
@@ -35,18 +28,15 @@ static void run(const std::string &folder, bool polls, int late)
 	gloo::AllreduceRing<long> sum(context, { values.data() }, COUNT);
 	gloo::BarrierAllToAll barrier(context);
 
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; has_round(round); round++) {
 		values.assign(COUNT, rank + round);
-		if (rank == late && round == 5)
-			sleep(1000); // LATE
 		sum.run();
 		total += values.back();
 	}
 	barrier.run();
 	if (!rank)
 		printf("total %ld\n", total);
-	// Gloo's algorithms do not wait for their last sends, and abort if they are destroyed
-	// first.
+	// An algorithm aborts if it is destroyed before its last sends have completed.
 	store.set("done" + std::to_string(rank), { 1 });
 	for (int peer = 0; peer < size; peer++)
 		store.wait({ "done" + std::to_string(peer) });
@@ -55,7 +45,7 @@ static void run(const std::string &folder, bool polls, int late)
 
 int main(int argc, char **argv)
 {
-	if (argc < 3)
+	if (argc < 2)
 		return 2;
-	run(argv[1], std::string(argv[2]) == "polls", argc > 3 ? std::stoi(argv[3]) : -1);
+	run(std::string(argv[1]) == "polls");
 }

@@ -1,17 +1,14 @@
 /*
- * net-ib-ring LIBRARY OFFSET FOLDER [LATE_RANK]: passes messages round a ring through the IB
- * transport of a real libnccl, as rank $RANK of $WORLD_SIZE, from host memory and with no GPU.
- * OFFSET is that of the local symbol ncclNetIb. The ranks meet through files in FOLDER. LATE_RANK
- * never posts the receive of round 5.
+ * net-ib-ring LIBRARY OFFSET: passes messages round a ring through the IB transport of a real
+ * libnccl, from host memory and with no GPU. OFFSET is that of the local symbol ncclNetIb. rounds.h
+ * says what else it reads.
  */
+#include "tests/nccl/jobs/rounds.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
-#define ROUNDS 20
 #define COUNT 4096
 #define HANDLE_SIZE 128
 #define HOST_MEMORY 1
@@ -99,8 +96,7 @@ static void connect_ring(void)
 	MUST(net->add_memory(receiver, in, sizeof(in), HOST_MEMORY, &in_region));
 }
 
-/* As NCCL's proxy thread does, it tries each in turn. A send is refused until its receive is there.
- */
+/* It tries each in turn, as NCCL's proxy thread does. A send must wait for its receive. */
 static void exchange(void)
 {
 	void *sending = NULL, *receiving = NULL;
@@ -133,23 +129,20 @@ static void close_ring(void)
 
 int main(int argc, char **argv)
 {
-	void *library = argc > 3 ? dlopen(argv[1], RTLD_NOW) : NULL;
-	const char *own = getenv("RANK"), *all = getenv("WORLD_SIZE");
+	void *library = argc > 2 ? dlopen(argv[1], RTLD_NOW) : NULL;
 	struct link_map *map;
 	long total = 0;
 
-	if (!library || !own || !all || dlinfo(library, RTLD_DI_LINKMAP, &map))
+	if (!library || dlinfo(library, RTLD_DI_LINKMAP, &map))
 		return 2;
 	net = (const struct net *)(map->l_addr + strtoull(argv[2], NULL, 16));
-	folder = argv[3];
-	rank = (int)strtol(own, NULL, 10);
-	ranks = (int)strtol(all, NULL, 10);
+	folder = meeting_folder();
+	rank = own_rank();
+	ranks = rank_count();
 	connect_ring();
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; has_round(round); round++) {
 		for (int i = 0; i < COUNT; i++)
 			out[i] = rank + round + i;
-		if (argc > 4 && rank == strtol(argv[4], NULL, 10) && round == 5)
-			sleep(1000); /* LATE */
 		exchange();
 		for (int i = 0; i < COUNT; i++)
 			total += in[i] - i;

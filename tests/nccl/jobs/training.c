@@ -130,12 +130,17 @@ static void cross_communicators(bool is_culprit)
 
 	must(ncclAllReduce(FLOATS(8), ncclSum, is_culprit ? other : world, NULL));
 	synchronize();
+	must(ncclAllReduce(FLOATS(8), ncclSum, is_culprit ? world : other, NULL));
 }
 
 static void step(bool errs)
 {
+	if (is("messages"))
+		pass_round_ring(world, 8, true);
 	if (errs && (is("late") || is("watchdog")))
 		sleep(1000); /* LATE */
+	if (errs && is("slow"))
+		sleep(2);
 	if (errs && is("stopped"))
 		raise(SIGSTOP);
 	if (errs && is("killed"))
@@ -194,8 +199,8 @@ int main(int argc, char **argv)
 		use_all_devices();
 	if (rank == 1 && is("graph"))
 		capture();
-	if (is("crossed"))
-		cross_communicators(rank == 1);
+	if (is("crossed") || is("uncrossed"))
+		cross_communicators(rank == 1 && is("crossed"));
 	for (int round = 1; round <= rounds; round++)
 		step(rank == 1 && round == rounds);
 	barrier();
