@@ -13,6 +13,16 @@ static bool polls_in_vain(const struct vs_cq *cq, const struct vs_connection *en
 	return (cq->polling.at.process || cq->is_direct) && vs_waits_on(end->rtr.process, cq);
 }
 
+/* The CQ has been armed since before the send, so its completion would have raised an event. */
+static bool sleeps_in_vain(const struct vs_check *check)
+{
+	const struct vs_cq *cq = check->here->qp->send_cq;
+
+	return check->send->signaled && cq->armed && !cq->solicited_only && cq->last_arm.process &&
+	       cq->last_arm.time < check->send->at.time &&
+	       cq->last_arm.time >= check->sender->intact_since && vs_waits_on(check->sender, cq);
+}
+
 /*
  * An unsignaled send tells its poster nothing until the retries run out, which can take minutes.
  * But the peer has long had a receive for it, and polls in vain.
@@ -56,7 +66,7 @@ static bool is_lost_below(struct vs_check *check)
 		if (check->send->signaled || check->send->is_found)
 			return !vs_was_closed(here) && vs_was_open(there, vs_deadline(here)) &&
 			       vs_send_has_lasted(here, check->send) &&
-			       polls_in_vain(here->qp->send_cq, here);
+			       (polls_in_vain(here->qp->send_cq, here) || sleeps_in_vain(check));
 	return false;
 }
 
