@@ -19,5 +19,6 @@ else()
 endif()
 
 vs_add_test(nccl_test full SOURCES gloo_test.cpp mock_test.cpp LIBRARIES vs_rings)
-vs_add_test(nccl_gloo_guests guest SOURCES gloo_guests_test.cpp LIBRARIES vs_rings)
+vs_add_test(nccl_gloo_guest guest SOURCES gloo_guest_test.cpp LIBRARIES vs_rings)
+vs_add_test(nccl_gloo_cable optional SOURCES gloo_cable_test.cpp LIBRARIES vs_rings)
 vs_add_test(nccl_real optional SOURCES real_nccl_test.cpp LIBRARIES vs_rings)

@@ -52,10 +52,16 @@ TEST_F(RealNccl, ACutLinkIsNamed)
 	vs::expect_cut_named(net_ib());
 }
 
-TEST_F(RealNccl, AllThreeHoldOnSoftRoce)
+TEST_F(RealNccl, OnSoftRoceItIsHealthyAndALateReceiverIsNamed)
+{
+	VS_SKIP_IF(vs::missing_guest());
+	vs::expect_healthy_and_late_on_soft_roce(net_ib("rdma0"), "IB total 860160\n");
+}
+
+TEST_F(RealNccl, OnSoftRoceACutLinkIsNamed)
 {
 	VS_SKIP_IF(vs::Mpi("mpich").missing + vs::missing_guest());
-	vs::expect_all_on_soft_roce(net_ib("rdma0"), "IB total 860160\n");
+	vs::expect_cut_named_on_soft_roce(net_ib("rdma0"));
 }
 
 TEST_F(RealNccl, ItsCallsReachTheHooksAndFailAsWithoutThem)

@@ -4,6 +4,7 @@ namespace vs
 {
 
 constexpr int ROUNDS = 20;
+static const std::string STRIKE = source("tests/nccl/jobs/strike");
 
 std::string ranks(int count, const std::string &job)
 {
@@ -48,8 +49,7 @@ void expect_late_receiver_named(const std::string &job)
 {
 	Scratch dir;
 
-	dir.run("LATE_RANK=1 " + source("tests/nccl/jobs/strike") + " late 3 true --soft -- " +
-		ranks(3, job));
+	dir.run("LATE_RANK=1 " + STRIKE + " late 3 true --soft -- " + ranks(3, job));
 	expect_rank_1_late(dir);
 }
 
@@ -62,21 +62,28 @@ void expect_cut_named(const std::string &job)
 	expect_cause(dir, "cut", "fabric 0,1");
 }
 
-void expect_all_on_soft_roce(const std::string &job, const std::string &output)
+void expect_healthy_and_late_on_soft_roce(const std::string &job, const std::string &output)
 {
 	Scratch dir;
-	std::string launch = " -- mpiexec.hydra -hosts node0,node1 -n 2 " + job + "\n";
-	std::string strike = source("tests/nccl/jobs/strike");
-	std::string script = "export GID_INDEX=1 PATH=" + built("bin") + ":" + built("programs") +
-			     ":$PATH\nverbscope record -o t --timeout 200 >out" + launch +
-			     "LATE_RANK=1 " + strike + " late 2 true" + launch + "ENDLESS=1 " +
-			     strike + " cut 2 'cable out'" + launch;
-	Result result = dir.run(source("tests/lab/two-hosts") + " 900 " + quote(script), 1000);
+	std::string launch = " -- " + ranks(2, job) + "\n";
+	Result result = dir.run_in_guest("export GID_INDEX=1\nverbscope record -o t >out" + launch +
+					 "LATE_RANK=1 " + STRIKE + " late 2 true" + launch);
 
 	SCOPED_TRACE(result);
 	EXPECT_EQ(dir.read("out"), output);
 	expect_traced(dir, "t", 2);
 	expect_rank_1_late(dir);
+}
+
+void expect_cut_named_on_soft_roce(const std::string &job)
+{
+	Scratch dir;
+	std::string script = "export GID_INDEX=1 ENDLESS=1 PATH=" + built("bin") + ":" +
+			     built("programs") + ":$PATH\n" + STRIKE +
+			     " cut 2 'cable out' -- mpiexec.hydra -hosts node0,node1 -n 2 " + job;
+
+	SCOPED_TRACE(
+		dir.run(source("tests/lab/two-hosts") + " 500 " + quote(script), GUEST_LIMIT_S));
 	expect_cause(dir, "cut", "fabric 0,1");
 }
 

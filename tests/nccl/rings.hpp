@@ -14,8 +14,10 @@ std::string ranks(int count, const std::string &job);
 void expect_ring_healthy(const std::string &job, const std::string &output);
 void expect_late_receiver_named(const std::string &job);
 void expect_cut_named(const std::string &job);
-// All three on Soft-RoCE, between two guests.
-void expect_all_on_soft_roce(const std::string &job, const std::string &output);
+
+// On two ranks, in one guest; and in two guests, whose cable then passes nothing.
+void expect_healthy_and_late_on_soft_roce(const std::string &job, const std::string &output);
+void expect_cut_named_on_soft_roce(const std::string &job);
 
 } // namespace vs
 
