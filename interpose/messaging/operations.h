@@ -19,7 +19,8 @@ struct vs_operation {
 	struct vs_origin origin;
 	struct vs_operation *next;
 
-	/* The library's hooks may keep anything in these. */
+	/* The library's hooks may keep anything in these, and in `next` while it is theirs. */
+	struct vs_operation *previous;
 	void *callback, *data;
 	_Atomic uint32_t dropped;
 	uint64_t room[2];

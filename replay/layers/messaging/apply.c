@@ -73,6 +73,7 @@ static void apply_post(const struct vs_messaging_library *library,
 				  .kind = event->kind,
 				  .endpoint = vs_map_get(&own->endpoints, VS_KEY(event->endpoint)),
 				  .remote = vs_map_get(&own->remotes, VS_KEY(event->peer)),
+				  .queue = vs_queue_numbered(own, event->queue),
 				  .tag = event->tag,
 				  .mask = event->mask,
 				  .bytes = event->bytes };
@@ -80,6 +81,7 @@ static void apply_post(const struct vs_messaging_library *library,
 	struct vs_message *message;
 
 	vs_messaging_job(library, at->process->job)->posts++;
+	vs_bind_queue_of(&post);
 	join(library, &post);
 	close_operation(own, event->op);
 	message = is_send ? vs_send_message(&post) : NULL;

@@ -31,8 +31,9 @@ struct vs_posted {
 	struct vs_mark at;
 	const char *call;
 	enum vs_operation_kind kind;
-	struct vs_endpoint *endpoint; /* NULL if it is not in the trace */
-	struct vs_remote *remote;     /* NULL for any, or if it is not in the trace */
+	struct vs_endpoint *endpoint;  /* NULL if it is not in the trace */
+	struct vs_remote *remote;      /* NULL for any, or if it is not in the trace */
+	struct vs_polled_queue *queue; /* NULL for the endpoint's */
 	uint64_t tag, mask;
 	int64_t bytes;
 };
@@ -76,6 +77,7 @@ struct vs_endpoint {
 	char *transport;
 	bool is_library, is_automatic;
 	struct vs_polled_queue *send_queue, *recv_queue; /* either may be NULL */
+	struct vs_map counters; /* the other queues that its posts have named */
 	struct vs_operation *open;
 	struct vs_mailbox mailbox;
 	struct vs_map senders;	  /* the processes that have a peer for it */

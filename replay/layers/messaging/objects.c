@@ -30,7 +30,21 @@ struct vs_polled_queue *vs_queue_of(const struct vs_posted *post)
 {
 	if (!post->endpoint)
 		return NULL;
+	if (post->queue)
+		return post->queue;
 	return vs_is_receive(post->kind) ? post->endpoint->recv_queue : post->endpoint->send_queue;
+}
+
+void vs_bind_queue_of(const struct vs_posted *post)
+{
+	struct vs_endpoint *endpoint = post->endpoint;
+
+	if (!endpoint || !post->queue || post->queue == endpoint->send_queue ||
+	    post->queue == endpoint->recv_queue ||
+	    vs_map_get(&endpoint->counters, VS_KEY((uintptr_t)post->queue)))
+		return;
+	vs_map_put(&endpoint->counters, VS_KEY((uintptr_t)post->queue), post->queue);
+	VS_PUSH(post->queue->endpoints, endpoint);
 }
 
 static void bind_queue(struct vs_endpoint *endpoint, struct vs_polled_queue **slot,
@@ -193,6 +207,7 @@ static void free_endpoint(void *value)
 	struct vs_endpoint *endpoint = value;
 
 	vs_map_clear(&endpoint->senders, NULL);
+	vs_map_clear(&endpoint->counters, NULL);
 	free(endpoint->transport);
 	free(endpoint);
 }

@@ -16,6 +16,8 @@ void vs_close_object(const struct vs_messaging_library *library, uint32_t object
 struct vs_polled_queue *vs_queue_numbered(struct vs_messaging_process *own, uint32_t id);
 /* Where the operation's completion is polled for; or NULL. */
 struct vs_polled_queue *vs_queue_of(const struct vs_posted *post);
+/* Lists the post's endpoint in that queue. */
+void vs_bind_queue_of(const struct vs_posted *post);
 
 /* Takes it out of its endpoint's list, and frees it. Its message stays. */
 void vs_free_operation(void *operation);
