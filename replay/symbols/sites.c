@@ -137,7 +137,9 @@ static int merit_of(const struct vs_frame *frame, const char *path)
 	if (!frame->file)
 		return fnmatch("/usr/lib*", path, 0) && fnmatch("/lib*", path, 0) ? 1 : 0;
 	if (!fnmatch("/usr/include/*", frame->file, 0) ||
-	    !fnmatch("*/infiniband/*.h", frame->file, 0))
+	    !fnmatch("*/infiniband/*.h", frame->file, 0) ||
+	    !fnmatch("*/rdma/fi_*.h", frame->file, 0) ||
+	    !fnmatch("*/rdma/fabric.h", frame->file, 0))
 		return -1;
 	return fnmatch("*.@(h|hh|hpp|hxx)", frame->file, FNM_EXTMATCH) ? 3 : 2;
 }
