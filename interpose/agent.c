@@ -1,5 +1,6 @@
 #include "interpose/agent.h"
 
+#include "interpose/libfabric/objects.h"
 #include "interpose/messaging/queues.h"
 #include "interpose/mlx5/readings.h"
 #include "interpose/mpi/call.h"
@@ -71,6 +72,7 @@ static void answer(struct vs_page *page, uint32_t request)
 		vs_mpi_capture();
 		vs_messaging_capture();
 		vs_ucx_capture();
+		vs_fi_capture();
 		vs_objects_visit(VS_CQ, vs_capture_polling);
 		vs_objects_visit(VS_QP, vs_capture_qp);
 	}
