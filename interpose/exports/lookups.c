@@ -78,10 +78,18 @@ static bool passes_us_by(const void *handle)
 	return handle != RTLD_NEXT && handle != RTLD_DEFAULT && vs_state != VS_OFF;
 }
 
-/* NULL unless the default version of a function of libmlx5 is the one that we hook. */
-static void *find_mlx5_hook(void *handle, const char *name)
+/* Of the hooks of libmlx5 and libfabric, which programs also look up with no version; or NULL. */
+static const char *version_of(const char *name)
 {
-	const char *version = vs_mlx5_version_of(name);
+	if (!strcmp(name, "fi_fabric"))
+		return "FABRIC_1.1";
+	return strcmp(name, "fi_fabric2") ? vs_mlx5_version_of(name) : "FABRIC_1.8";
+}
+
+/* NULL unless the default version of such a function is the one that we hook. */
+static void *find_default_hook(void *handle, const char *name)
+{
+	const char *version = version_of(name);
 	void *real = version ? look_up(handle, name, version) : NULL;
 
 	return real && real == look_up(handle, name, NULL) ? hook_or_real(handle, name, version)
@@ -95,7 +103,8 @@ VS_EXPORT void *vs_dormant_dlsym(void *restrict handle, const char *restrict nam
 	if (is_out_of_scope(handle, name, NULL, VS_CALLER))
 		return NULL;
 	/* Our own look-ups are for the real function. */
-	hook = passes_us_by(handle) && !vs_is_own(VS_CALLER) ? find_mlx5_hook(handle, name) : NULL;
+	hook = passes_us_by(handle) && !vs_is_own(VS_CALLER) ? find_default_hook(handle, name)
+							     : NULL;
 	if (hook)
 		return hook;
 	return NEXT(dlsym)(handle, name);
@@ -108,7 +117,7 @@ VS_EXPORT void *dlvsym(void *restrict handle, const char *restrict name,
 	if (is_out_of_scope(handle, name, version, VS_CALLER))
 		return NULL;
 	if (passes_us_by(handle) &&
-	    (!strncmp(name, "ibv_", 4) || !strncmp(name, "rdma_", 5) || vs_mlx5_version_of(name)))
+	    (!strncmp(name, "ibv_", 4) || !strncmp(name, "rdma_", 5) || version_of(name)))
 		return hook_or_real(handle, name, version);
 	return VS_LIBC(dlvsym)(handle, name, version);
 }
