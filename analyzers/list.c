@@ -10,7 +10,7 @@
 		      X(missed) X(overruns) X(peers) X(ports) X(receives) X(refused) X(stale) \
 		      X(verbs_errors) \
 	/* cm */      X(connects) X(crossover) \
-	/* messaging */ X(failed_operations) X(unmatched_operations)
+	/* messaging */ X(failed_operations) X(unmatched_operations) X(wrong_queue)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct vs_analyzer vs_##name##_analyzer;

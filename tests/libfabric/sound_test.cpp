@@ -1,0 +1,82 @@
+// Programs that use libfabric by themselves, and do nothing wrong.
+#include "tests/libfabric/traffic.hpp"
+
+namespace
+{
+
+struct Sound {
+	const char *name, *provider, *scenario;
+	const char *calls; // that each rank completes, in the order of the alphabet
+};
+
+const char *const PLAIN =
+	"inject injectdata recv*3 recvmsg*2 recvv*2 send*2 senddata sendmsg sendv";
+const char *const EVERY_MESSAGE =
+	"inject injectdata recv*2 recvmsg*2 recvv*2 send senddata sendmsg sendv tinject "
+	"tinjectdata trecv*3 trecvmsg*2 trecvv*2 tsend*2 tsenddata tsendmsg tsendv";
+
+const Sound sounds[] = {
+	{ "EveryMessage", "tcp", "messages", EVERY_MESSAGE },
+	{ "ContextFormat", "shm", "context-format", EVERY_MESSAGE },
+	{ "MsgFormat", "net", "msg-format", EVERY_MESSAGE },
+	{ "DataFormat", "shm", "data-format", EVERY_MESSAGE },
+	{ "Connected", "tcp", "connected", PLAIN },
+	{ "Asleep", "tcp", "asleep", "trecv*2 tsend*2" },
+	{ "Scalable", "sockets", "scalable", "trecv*2 tsend*2" },
+	{ "Alias", "sockets", "alias", "recv send" },
+	{ "NoContexts", "tcp", "no-contexts", "trecv*200 tsend*200" },
+	{ "OneSided", "tcp", "one-sided",
+	  "atomic atomicmsg atomicv compare_atomic compare_atomicmsg compare_atomicv fetch_atomic "
+	  "fetch_atomicmsg fetch_atomicv inject_atomic inject_write inject_writedata read readmsg "
+	  "readv write writedata writemsg writev" },
+	{ "Counters", "tcp", "counters", "inject recv*3 send sendmsg write" },
+	{ "MultiReceive", "tcp", "multi-receive", "recvmsg-more*6 recvmsg*2 send*8" },
+	{ "Peeks", "tcp", "peeks", "trecv-cancelled trecvmsg*2 tsend*2" },
+	{ "Threads", "shm", "threads", "trecv*600 tsend*600" },
+};
+
+void PrintTo(const Sound &sound, std::ostream *stream)
+{
+	*stream << sound.name;
+}
+
+std::string calls_of(const std::vector<vs::Json> &events, int rank)
+{
+	std::string calls;
+
+	for (const auto &[ending, count] : vs::outcomes(events, rank)) {
+		size_t space = ending.find(' ');
+		std::string outcome = ending.substr(space + 1);
+
+		calls += (calls.empty() ? "" : " ") + ending.substr(3, space - 3) +
+			 (outcome == "ok" ? "" : "-" + outcome) +
+			 (count > 1 ? "*" + std::to_string(count) : "");
+	}
+	return calls;
+}
+
+using SoundProgram = testing::TestWithParam<Sound>;
+
+} // namespace
+
+TEST_P(SoundProgram, HasEachOperationRecordedOnce)
+{
+	std::vector<vs::Json> events = vs::expect_sound(GetParam().provider, GetParam().scenario);
+
+	EXPECT_EQ(calls_of(events, 0), GetParam().calls);
+	EXPECT_EQ(calls_of(events, 1), GetParam().calls);
+	for (const vs::Ending &ending : vs::endings(events)) {
+		vs::Json post = ending.post["fields"], done = ending.done["fields"];
+
+		EXPECT_TRUE(vs::contains(ending.post["site"].dump(), "sound.c:") ||
+			    vs::contains(ending.post["site"].dump(), "pair.c:"))
+			<< ending.post;
+		EXPECT_TRUE(ending.kind != "atomic" || post["bytes"].num() == 4) << post;
+		EXPECT_TRUE(done["bytes"].num() < 0 ||
+			    !((post["tag"].num() ^ done["tag"].num()) & post["mask"].num()))
+			<< post << done;
+	}
+}
+
+INSTANTIATE_TEST_SUITE_P(Libfabric, SoundProgram, testing::ValuesIn(sounds),
+			 testing::PrintToStringParamName());
