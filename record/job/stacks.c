@@ -8,11 +8,14 @@
 #include "record/support.h"
 
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/user.h>
 #include <unistd.h>
 
 #define MAX_FRAMES 64
@@ -55,6 +58,32 @@ static bool is_fragile_transfer(pid_t id, const struct vs_system_call *call)
 	return !stat(path, &file) && S_ISSOCK(file.st_mode);
 }
 
+static bool is_fragile_call(long number)
+{
+	for (size_t i = 0; i < VS_COUNT(fragile_calls); i++)
+		if (number == fragile_calls[i])
+			return true;
+	return false;
+}
+
+/*
+ * Has the kernel make a call again that our stop has broken off. libfabric hands that EINTR to the
+ * program, which would then fail by our doing, and be blamed.
+ */
+static void restart_call(pid_t id)
+{
+#if defined(__x86_64__)
+	enum { RESTART_UNLESS_HANDLED = 514 }; /* the kernel's ERESTARTNOHAND */
+	struct user_regs_struct registers;
+
+	if (ptrace(PTRACE_GETREGS, id, NULL, &registers) || (long)registers.rax != -EINTR ||
+	    !is_fragile_call((long)registers.orig_rax))
+		return;
+	registers.rax = (unsigned long)-RESTART_UNLESS_HANDLED;
+	ptrace(PTRACE_SETREGS, id, NULL, &registers);
+#endif
+}
+
 static void read_system_call(struct thread *thread)
 {
 	struct vs_system_call call;
@@ -67,9 +96,7 @@ static void read_system_call(struct thread *thread)
 		return;
 	}
 	thread->on_futex = call.number == SYS_futex;
-	for (size_t i = 0; i < VS_COUNT(fragile_calls); i++)
-		thread->fragile |= call.number == fragile_calls[i];
-	thread->fragile |= is_fragile_transfer(thread->id, &call);
+	thread->fragile = is_fragile_call(call.number) || is_fragile_transfer(thread->id, &call);
 	thread->frames[0] = call.pc;
 	thread->depth = call.pc != 0;
 }
@@ -107,6 +134,7 @@ static void unwind(Dwfl *process, struct thread *thread, const struct vs_stack_r
 	see_past_handler(thread, rules);
 	thread->depth = 0;
 	dwfl_getthread_frames(process, thread->id, add_frame, thread);
+	restart_call(thread->id);
 	vs_resume_task(thread->id, signal);
 }
 
