@@ -125,6 +125,8 @@ static void apply_done(const struct vs_messaging_library *library, struct vs_thr
 	bool has_worked = done->outcome <= VS_OP_GOES_ON;
 	struct vs_endpoint *endpoint;
 
+	if (!done->op && !at->is_nested)
+		at->process->progress = at->process->job->progress = at->time;
 	if (!operation)
 		return;
 	endpoint = operation->post.endpoint;
@@ -195,6 +197,10 @@ static void apply_polling(const struct vs_messaging_library *library, struct vs_
 
 	if (!queue)
 		return;
+	/* What ended the last run may have left no event, as when a peer's write is counted. */
+	if (queue->since_ns != report->since_ns)
+		queue->polling = (struct vs_polling){ 0 };
+	queue->since_ns = report->since_ns;
 	if (!queue->polling.at.process)
 		queue->probes = 0;
 	vs_continue_polling(&queue->polling, at, event, report->since_ns, report->empty_polls);

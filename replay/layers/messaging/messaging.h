@@ -100,6 +100,7 @@ struct vs_remote {
 
 struct vs_polled_queue {
 	struct vs_polling polling;
+	uint64_t since_ns; /* as the run's reports have it */
 	const struct vs_thread *poller;
 	const char *call;
 	unsigned probes;

@@ -75,14 +75,19 @@ void vs_messaging_waits(const struct vs_messaging_library *library, struct vs_wa
 						   .object = queue });
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
 		const struct vs_messaging_thread *own = vs_messaging_thread(library, thread);
+		struct vs_mark at = thread->latest;
 		const char *call;
 
 		if (!own->awaited || own->seq != thread->latest.seq)
 			continue;
+		/* Sleeps that time out, one after the other, are one wait. */
+		if (own->awaited->poller == thread && own->awaited->call == own->call &&
+		    vs_polling_at(&own->awaited->polling, at.time))
+			at.time = own->awaited->polling.at.time;
 		call = own->is_armed ? vs_descriptor_call(thread) : own->call;
 		if (call)
 			add_wait(library, waits,
-				 (struct vs_wait){ .at = thread->latest,
+				 (struct vs_wait){ .at = at,
 						   .thread = thread,
 						   .name = call,
 						   .object = own->awaited });
