@@ -183,10 +183,12 @@ static struct row judge_absent(struct survey *survey, const struct layer *layer)
 		if (layer == &layers[VERBS] && has_copy(file, &layers[NCCL]))
 			return (struct row){ VS_SEEN, NULL, NULL, "NCCL opens it by itself" };
 		return (struct row){ VS_UNSURE, NULL, NULL,
-				     vs_text(survey->pool,
-					     "%s may open it by itself; calls that it finds with "
-					     "plain dlsym are not recorded",
-					     file->name) };
+				     vs_text(survey->pool, "%s may open it by itself; %s",
+					     file->name,
+					     layer == &layers[LIBFABRIC] || layer == &layers[MLX5]
+						     ? "it is then recorded as if it were linked"
+						     : "calls that it finds with plain dlsym are "
+						       "not recorded") };
 	}
 	return (struct row){ .sight = VS_ABSENT };
 }

@@ -166,13 +166,18 @@ static void add_leavers(struct graph *graph, const struct vs_rank *rank, const s
 			add_edge(graph, rank, vs_member(op->comm, member), LEFT);
 }
 
+static bool names_ranks(const struct vs_wait *wait)
+{
+	return vs_is_followed(wait) || wait->layer == &vs_nccl_layer;
+}
+
 static void add_edges(struct graph *graph, const struct vs_rank *rank)
 {
 	VS_EACH(need, rank->needs) {
 		const struct vs_op *op = vs_op_needed(need);
 		size_t others = vs_count_others(need);
 
-		if (!vs_is_followed(need->wait))
+		if (!names_ranks(need->wait))
 			continue;
 		VS_EACH(other, need->from->ranks.all)
 			if (*other != rank->process || !need->from->what)
@@ -181,7 +186,7 @@ static void add_edges(struct graph *graph, const struct vs_rank *rank)
 		if (!others && op && op->collective)
 			add_leavers(graph, rank, op);
 	}
-	if (rank->waits.all.len && !vs_is_followed(rank->waits.all.at))
+	if (rank->waits.all.len && !names_ranks(rank->waits.all.at))
 		add_connected(graph, rank);
 }
 

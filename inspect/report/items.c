@@ -134,6 +134,8 @@ static void add_one_sided_arrow(const struct vs_items *items, json_t *item,
 	const struct vs_process *here = post->at.process,
 				*there = vs_owner_of(vs_far_endpoint(post->remote));
 
+	if (!post->endpoint || vs_posts_through_verbs(post->endpoint))
+		return;
 	if (post->kind == VS_REMOTE_WRITE)
 		add_arrow(items, item, here, post->at.time, there, false);
 	if (post->kind == VS_REMOTE_READ)

@@ -133,6 +133,20 @@ const char *vs_library_error(const struct vs_event *event)
 	}
 }
 
+static bool is_over_verbs(const char *transport)
+{
+	return strstr(transport, "verbs");
+}
+
+/* A send in any other call of MPI may be that of a point-to-point message. */
+static bool is_mpi_message(const struct vs_mark *send)
+{
+	enum vs_mpi_kind kind = vs_mpi_info(send->function)->kind;
+
+	return !send->in_call || (kind != VS_KIND_COLLECTIVE && kind != VS_KIND_OPAQUE &&
+				  kind != VS_KIND_INIT && kind != VS_KIND_FINALIZE);
+}
+
 /* It ends at the arrival; or, where those are not recorded, at the end of the receive. */
 const struct vs_mark *vs_delivered_send(const struct vs_job *job, const struct vs_event *event)
 {
@@ -147,7 +161,20 @@ const struct vs_mark *vs_delivered_send(const struct vs_job *job, const struct v
 	else if (receive && (event->id != VS_EV_ucp_done || !vs_map_count(&ucx->interfaces)))
 		to = receive->endpoint;
 	if (!send->process || !to ||
-	    strstr(interface ? interface->transport : to->transport, "verbs"))
+	    is_over_verbs(interface ? interface->transport : to->transport))
 		return NULL;
-	return to->is_library && !send->turn ? NULL : send;
+	return to->is_library && is_mpi_message(send) ? NULL : send;
+}
+
+/* UCP does not say which of a worker's interfaces it chose. Datagrams serve only its wire-up. */
+bool vs_posts_through_verbs(const struct vs_endpoint *endpoint)
+{
+	if (endpoint->library == &vs_ucx_library) {
+		VS_EACH_VALUE(struct vs_uct_interface, interface,
+			      vs_ucx(vs_owner_of(endpoint))->interfaces)
+			if (interface->worker == endpoint->id && interface->posts &&
+			    vs_same_text(interface->transport, "rc_verbs"))
+				return true;
+	}
+	return is_over_verbs(endpoint->transport);
 }

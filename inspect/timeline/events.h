@@ -23,5 +23,7 @@ const char *vs_library_error(const struct vs_event *event);
  * it has one already: as MPI's point-to-point message above, or as a send of verbs below.
  */
 const struct vs_mark *vs_delivered_send(const struct vs_job *job, const struct vs_event *event);
+/* Whether its reads and writes of remote memory have their arrows in verbs. */
+bool vs_posts_through_verbs(const struct vs_endpoint *endpoint);
 
 #endif

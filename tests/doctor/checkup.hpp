@@ -27,6 +27,32 @@ inline auto one_like(const std::string &pattern)
 	return testing::ElementsAre(testing::ContainsRegex(pattern));
 }
 
+// "mpi recorded, ucx 1.13.1 off, ...": all but the absent layers of the one stack.
+inline std::string layers_of(const Json &stack, bool with_versions = false)
+{
+	std::string text;
+
+	for (const Json &row : stack["layers"].items())
+		if (row["status"].str() != "absent")
+			text += (text.empty() ? "" : ", ") + row["layer"].str() + " " +
+				(with_versions && !row["version"].is_null()
+					 ? row["version"].str() + " "
+					 : "") +
+				row["status"].str();
+	return text;
+}
+
+// `before` goes before the command.
+inline Json check_program(const Scratch &dir, const std::string &program,
+			  const std::string &before = "")
+{
+	// The trial recording is not wanted, and fails at once.
+	return Json::parse(
+		dir.run("unset ${!OMPI_MCA*} ${!MPIR_*}; HOME=$PWD VERBSCOPE_SCRATCH=absent " +
+			before + " verbscope doctor --json --program " + program)
+			.out);
+}
+
 // Writes ./rank, a `doctor` whose rank 2 has other limits and settings than the rest.
 inline void write_uneven_rank(const Scratch &dir)
 {

@@ -118,25 +118,17 @@ TEST_F(Doctor, NamesSettingsThatHideTraffic)
 		const char *devices, *settings;
 		std::vector<std::string> named;
 	} cases[] = {
+		{ "", "NCCL_IB_DISABLE=0 SLURM_EXPORT_ENV=ALL,A=1 I_MPI_FABRICS=shm:ofi", {} },
+		{ "", "OMPI_MCA_pml=^ob1 OMPI_MCA_mtl=^psm2", {} },
+		{ "", "OMPI_MCA_pml=ob1 NCCL_NET=Socket", { "OMPI_MCA_pml", "NCCL_NET" } },
 		{ "",
-		  "UCX_TLS=rc_v,ud_v,self FI_PROVIDER='verbs;ofi_rxm' NCCL_IB_DISABLE=0 "
-		  "UCX_NET_DEVICES=mlx5_0:1 SLURM_EXPORT_ENV=ALL,A=1 I_MPI_FABRICS=shm:ofi",
-		  {} },
-		{ "", "UCX_TLS=^tcp FI_PROVIDER=^psm3 OMPI_MCA_pml=^ob1 OMPI_MCA_mtl=^psm2", {} },
-		{ "",
-		  "UCX_TLS=tcp,sm UCX_NET_DEVICES=eth0 OMPI_MCA_pml=ob1 FI_PROVIDER=tcp "
-		  "NCCL_NET=Socket",
-		  { "UCX_TLS", "UCX_NET_DEVICES", "OMPI_MCA_pml", "FI_PROVIDER", "NCCL_NET" } },
-		{ "",
-		  "UCX_TLS=self,dc_x OMPI_MCA_pml=^ucx FI_PROVIDER=^verbs I_MPI_FABRICS=shm "
-		  "SLURM_EXPORT_ENV=NONE",
-		  { "UCX_TLS", "OMPI_MCA_pml", "FI_PROVIDER", "I_MPI_FABRICS",
-		    "SLURM_EXPORT_ENV" } },
-		{ "", "UCX_TLS=rc,sm", {} },
-		{ "4", "OMPI_MCA_pml=ucx UCX_TLS=rc,sm", { "UCX_TLS" } },
-		{ "4", "OMPI_MCA_pml=ucx", { "UCX_TLS" } },
-		{ "4", "OMPI_MCA_pml=ucx UCX_TLS=rc_v,ud_v", {} },
-		{ "4", "UCX_TLS=rc_v", { "OMPI_MCA_pml" } },
+		  "OMPI_MCA_pml=^ucx OMPI_MCA_mtl=psm2 I_MPI_FABRICS=shm SLURM_EXPORT_ENV=NONE",
+		  { "OMPI_MCA_pml", "OMPI_MCA_mtl", "I_MPI_FABRICS", "SLURM_EXPORT_ENV" } },
+		// Whatever UCX and libfabric choose is recorded.
+		{ "", "UCX_TLS=tcp,sm UCX_NET_DEVICES=lo FI_PROVIDER=tcp", {} },
+		{ "4", "OMPI_MCA_pml=ucx UCX_TLS=dc_x,rc_x I_MPI_OFI_PROVIDER=mlx", {} },
+		{ "4", "OMPI_MCA_pml=ucx", {} },
+		{ "4", "", { "OMPI_MCA_pml" } },
 	};
 
 	dir.must("mkdir .openmpi; printf '# pml = ucx\\npml = ob1\\n' >.openmpi/mca-params.conf");
@@ -150,6 +142,7 @@ TEST_F(Doctor, NamesSettingsThatHideTraffic)
 			named.push_back(setting["name"].str());
 		EXPECT_EQ(named, each.named) << each.settings;
 		EXPECT_THAT(problems(checkup, "hidden-traffic"), SizeIs(named.size()));
+		EXPECT_THAT(checkup["problems"].dump(), Not(HasSubstr("UCX_TLS")));
 	}
 }
 
@@ -172,7 +165,7 @@ TEST_F(Doctor, KeepsForeignTextAsText)
 	for (const std::string option : { "", "--json" }) {
 		std::string out =
 			dir.run(devices("4") +
-				R"(FI_PROVIDER=$'\e]0;\xff' VERBSCOPE_SCRATCH=$'\e[1m' verbscope doctor )" +
+				R"(OMPI_MCA_pml=$'\e]0;\xff' VERBSCOPE_SCRATCH=$'\e[1m' verbscope doctor )" +
 				option)
 				.out;
 
@@ -185,7 +178,8 @@ TEST_F(Doctor, KeepsForeignTextAsText)
 TEST_F(Doctor, RefusesABadCall)
 {
 	for (const std::string arguments :
-	     { "--ranks 0", "--ranks 4x", "--timeout soon", "--fix", "trace" }) {
+	     { "--ranks 0", "--ranks 4x", "--timeout soon", "--fix", "trace", "--program absent",
+	       "--program .", "--program /etc/passwd" }) {
 		vs::Result result = dir.run("verbscope doctor " + arguments);
 
 		EXPECT_EQ(result.status, 2);
