@@ -157,11 +157,12 @@ TEST_F(Layers, AreNotGuessedWhereTheFilesDoNotTell)
 {
 	make("libopener.so", "-DOPENS");
 	EXPECT_EQ(of("./libopener.so"), "libfabric unsure");
-	make_stack(15, 1);
-	dir.must("rm libucp.so");
+	make("libgone.so", "-DUCX=15 -DFABRIC=1");
+	make("libmpi.so.12", "-DMPI -L. -lgone");
+	dir.must("rm libgone.so");
 	checkup = vs::check_program(dir, "./libmpi.so.12");
 	EXPECT_EQ(checkup["stacks"].size(), 0U);
-	EXPECT_THAT(problems(checkup, "program"), one_like("cannot load .*libucp.so"));
+	EXPECT_THAT(problems(checkup, "program"), one_like("cannot load .*libgone.so"));
 }
 
 TEST_F(Layers, AreFoundWithoutRunningTheProgram)

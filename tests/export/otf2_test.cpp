@@ -1,5 +1,6 @@
 // The archives that `export --format otf2` writes, as otf2-print reads them.
 #include "tests/export/traces.hpp"
+#include "tests/stats/layer_jobs.hpp"
 
 #include <sstream>
 
@@ -164,4 +165,28 @@ TEST_F(Otf2, KeepsNamesAsText)
 	convert("wrong-qpn");
 	EXPECT_THAT(dir.read("all"), HasSubstr(vs::SPOILT_HOST));
 	EXPECT_EQ(dir.read("all").find_first_of("\x1b\xff"), std::string::npos);
+}
+
+TEST_F(Otf2, HasUcxsPostsWithinTheirMpiCallsAndEachMessageOnce)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	vs::record_mpi_over_ucx(dir);
+	convert("t");
+	EXPECT_THAT(records("MPI_I?SEND "), SizeIs(50));
+	EXPECT_EQ(dir.must(R"(awk '$2 == 0 && /"MPI_Isend"/ { inside = $1 == "ENTER" }
+		inside && $1 == "ENTER" && $2 == 0 && /"ucp_tag_send_nbx"/ { getline; sends += /"peer".* 1\)/ }
+		END { print sends }' all)")
+			  .out,
+		  "24\n");
+	EXPECT_THAT(dir.must("grep -A1 'ENTER.*\"arrival\"' all").out, HasSubstr("\"tcp\""));
+}
+
+TEST_F(Otf2, HasNcclsCallsAsRegions)
+{
+	vs::record_nccl(dir);
+	convert("t");
+	EXPECT_EQ(dir.must("grep -A1 'ENTER.*\"ncclAllReduce\"' all | grep -c '\"bytes\".* 4096)'")
+			  .out,
+		  "6\n");
+	EXPECT_THAT(records("ENTER.*ncclAllReduce"), SizeIs(6));
 }

@@ -1,5 +1,6 @@
 // The Trace Events that `export --format perfetto` writes, read as a viewer reads them.
 #include "tests/export/traces.hpp"
+#include "tests/stats/layer_jobs.hpp"
 
 #include <cmath>
 #include <map>
@@ -271,4 +272,92 @@ TEST(Perfetto, KeepsNamesAsText)
 	vs::spoil_host_name(dir);
 	EXPECT_THAT(Timeline(dir, "wrong-qpn").processes,
 		    Contains(StartsWith(std::string("rank 0 on ") + vs::SPOILT_HOST)));
+}
+
+static std::map<std::string, int> count_flows(const Timeline &timeline)
+{
+	std::map<std::string, int> counts;
+
+	for (const Flow &flow : timeline.flows)
+		counts[flow.category]++;
+	return counts;
+}
+
+TEST(Perfetto, LeadsFromEachSendOfUcpToItsArrivalOnATransport)
+{
+	vs::Scratch dir;
+
+	vs::record_ucp_pair(dir);
+
+	Timeline timeline(dir, "t");
+
+	EXPECT_THAT(count_flows(timeline), ElementsAre(Pair("ucx", 24)));
+	for (const Flow &flow : timeline.flows) {
+		std::string sent = flow.from.args.at("details");
+
+		EXPECT_EQ(flow.from.track + ": " + flow.from.name, "UCX: ucp_tag_send_nbx");
+		EXPECT_EQ(flow.to.track + ": " + flow.to.name, "UCX over tcp, lo: arrival");
+		EXPECT_THAT(flow.to.args.at("details"),
+			    HasSubstr(sent.substr(sent.find("tag ")) + ","));
+	}
+}
+
+TEST(Perfetto, DrawsAMessageOfMpiOverUcxOnce)
+{
+	vs::Scratch dir;
+	int in_collective = 0;
+
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	vs::record_mpi_over_ucx(dir);
+
+	Timeline timeline(dir, "t");
+
+	EXPECT_EQ(count_flows(timeline)["mpi"], 50);
+	for (const Flow &flow : timeline.flows) {
+		if (flow.category != "ucx")
+			continue;
+		EXPECT_THAT(flow.from.args.at("inside"),
+			    Not(ContainsRegex("MPI_Iss?end|MPI_Wait")));
+		in_collective += vs::contains(flow.from.args.at("inside"), "MPI_Allreduce");
+	}
+	EXPECT_EQ(in_collective, 2);
+}
+
+TEST(Perfetto, ShowsLibfabricsMessagesAndItsSleeps)
+{
+	vs::Scratch dir;
+	size_t received = 0, sleeps = 0;
+
+	vs::record_libfabric_pair(dir);
+
+	Timeline timeline(dir, "t");
+
+	for (const vs::Json &event : dir.replay("t")) {
+		received += event.has("send");
+		sleeps += vs::contains(event["text"].str(), "fi_cq_sread blocks");
+	}
+	EXPECT_GE(received, 4);
+	EXPECT_THAT(count_flows(timeline), ElementsAre(Pair("libfabric", received)));
+	EXPECT_GT(sleeps, 0);
+	EXPECT_THAT(timeline.named("fi_cq_sread"),
+		    AllOf(SizeIs(sleeps), Each(Field(&Slice::track, StartsWith("rank ")))));
+}
+
+TEST(Perfetto, ShowsNcclsCallsAsSlices)
+{
+	vs::Scratch dir;
+
+	vs::record_nccl(dir);
+
+	Timeline timeline(dir, "t");
+
+	ASSERT_THAT(timeline.named("ncclAllReduce"), SizeIs(6));
+	for (const Slice &call : timeline.named("ncclAllReduce")) {
+		EXPECT_GT(call.end, call.begin);
+		EXPECT_THAT(call.args.at("details"),
+			    HasSubstr("on communicator 1: 1024 x ncclFloat32"));
+	}
+	EXPECT_THAT(timeline.named("ncclCommInitRank"), SizeIs(3));
+	EXPECT_THAT(timeline.named("NCCL step done"), Not(IsEmpty()));
+	EXPECT_THAT(timeline.named("NCCL restates"), IsEmpty());
 }

@@ -1,6 +1,7 @@
 // The page, in a browser.
 #include "tests/bench/forged.hpp"
 #include "tests/cluster/expect.hpp"
+#include "tests/stats/layer_jobs.hpp"
 #include "tests/stats/odd_names.hpp"
 
 using Steps = std::vector<std::string>;
@@ -229,4 +230,73 @@ TEST_F(Page, SummarisesALargeJobButForItsFailureAndSaysSo)
 	EXPECT_TRUE(answers[7].num());
 	EXPECT_GT(answers[8].num(), 0);
 	EXPECT_TRUE(says(answers[9], "adds up 2 by 2 ranks"));
+}
+
+static const std::string ALL_EVENTS = "ask lanes.flatMap(eventsOf)";
+
+TEST_F(Page, DrawsEachMessageOfMpiOverUcxOnce)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	vs::record_mpi_over_ucx(dir);
+
+	// The calls that an arrow below MPI may start in.
+	auto answers = browse(
+		{ ALL_EVENTS + ".filter(event => event.arrow?.isMpi).length",
+		  ALL_EVENTS + ".filter(event => event.arrow && event.name === 'arrival').map(({ "
+			       "arrow }) => "
+			       "eventsOf(lanes[arrow.from]).findLast(call => call.kind === CALL && "
+			       "call.time <= arrow.time).name).join()",
+		  ALL_EVENTS + ".filter(event => event.kind === COMPLETION && event.arrow).length",
+		  text_of("#matrix h3"), text_of("#figures summary") });
+
+	EXPECT_EQ(answers[0].num(), 50);
+	EXPECT_TRUE(says(answers[1], "MPI_Allreduce"));
+	EXPECT_FALSE(says(answers[1], "send"));
+	EXPECT_EQ(answers[2].num(), 4); // each rank's put and get
+	EXPECT_TRUE(says(answers[3], "MPI messages|UCX and libfabric"));
+	EXPECT_TRUE(says(answers[4], "Transports, by peer"));
+}
+
+TEST_F(Page, ShowsWhomARankWaitsForInUcp)
+{
+	dir.run(vs::UCX_ON_TCP + "verbscope record -o t --hang-timeout 2 -- " +
+		vs::source("tests/cases/launch") + " 2 ucp-faulty both-send");
+
+	auto answers = browse({ text_of(".node"), count_of("path.edge[marker-start]"),
+				"ask Number(frame.dataset.arrows)", "click .evidence button",
+				text_of("#selection") });
+
+	EXPECT_TRUE(says(answers[0], "waiting for rank 0"));
+	EXPECT_TRUE(says(answers[0], "waiting for rank 1"));
+	EXPECT_EQ(answers[1].num(), 1);
+	EXPECT_EQ(answers[2].num(), 6); // two exchanges, and the two requests to send
+	EXPECT_TRUE(says(answers[3], "ucp_tag_send_nbx · 4194304 bytes to rank "));
+}
+
+TEST_F(Page, ShowsNcclsCallsAndTheRankThatIsLate)
+{
+	dir.run("verbscope record -o t --stall-timeout 3 -- " + vs::source("tests/cases/launch") +
+		" 3 nccl-training late 2");
+
+	auto answers = browse({ text_of(".node"),
+				"ask eventsOf(lanes[1]).filter(event => event.kind === CALL && "
+				"event.until > event.time).map(event => event.name).join()" });
+
+	EXPECT_TRUE(says(answers[0], "waiting for rank 1"));
+	EXPECT_EQ(answers[1].str(), "ncclCommInitRank,ncclAllReduce");
+}
+
+TEST_F(Page, DoesNotShowQpsWithUnseenPostsAsIdle)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	dir.must("verbscope demo -o t mlx5-retry-exceeded", LIMIT_S);
+
+	auto answers = browse({ text_of(".ends"), text_of("#figures"),
+				ALL_EVENTS + ".filter(event => event.kind === FAILURE).map(event "
+					     "=> event.name).join()" });
+
+	EXPECT_TRUE(says(answers[0], "unseen: they go straight to its rings"));
+	EXPECT_FALSE(says(answers[0], "posted in all"));
+	EXPECT_TRUE(says(answers[1], "with unseen posts"));
+	EXPECT_TRUE(says(answers[2], "error CQE"));
 }
