@@ -7,6 +7,7 @@
 #include "interpose/process.h"
 #include "interpose/resolve.h"
 #include "interpose/sites.h"
+#include "interpose/ucx/library.h"
 
 #include <string.h>
 
@@ -21,6 +22,7 @@ static void record_ending(enum vs_ending how, int code, const void *caller)
 {
 	if (!vs_enter_if_attached())
 		return;
+	vs_ucx_capture();
 	if (code)
 		vs_mlx5_before_failure();
 	VS_EMIT(process_exit, .how = how, .code = code, .mpi_error = vs_mpi_fatal_error(how, code),

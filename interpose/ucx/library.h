@@ -29,7 +29,7 @@ extern struct vs_ucx vs_ucx;
 void vs_ucx_examine(void);
 /* Emits it again: some operations will be missing, or misplaced. `why` goes on from "UCX: ". */
 void vs_ucx_note_partial(const char *why);
-/* For the agent. */
+/* For the agent, and as the process ends. */
 void vs_ucx_capture(void);
 
 const char *vs_ucx_status_text(ucs_status_t status);

@@ -59,3 +59,15 @@ TEST_P(Faulty, IsNamed)
 }
 
 INSTANTIATE_TEST_SUITE_P(Ucp, Faulty, testing::ValuesIn(faults), testing::PrintToStringParamName());
+
+TEST(Ring, KeepsThePostsThatAreStillOpen)
+{
+	vs::Scratch dir;
+
+	dir.record("t",
+		   "env " + vs::Transport("cma").settings + " " +
+			   vs::ucp_pair("ucp-faulty", "wrong-tag-long-ago"),
+		   "--ring 128K --timeout 60 --hang-timeout 2");
+	EXPECT_GT(dir.diagnose("t")["coverage"]["events_before_ring"].num(), 0);
+	vs::expect_cause(dir, "t", "unmatched-message/tag 0,1");
+}

@@ -4,7 +4,7 @@
 
 /* Past these, the oldest are forgotten. */
 #define MOST_MESSAGES (1 << 20)
-#define MOST_UNSENT 4096
+#define MOST_UNSENT_TAGS 4096
 /* So many messages are compared with a receive. */
 #define MOST_COMPARED 256
 /* Where events are missing, a send that shows this much after its receive is another. */
@@ -134,6 +134,19 @@ void vs_clear_mailbox(struct vs_mailbox *mailbox)
 	*mailbox = (struct vs_mailbox){ .is_unsure = mailbox->is_unsure };
 }
 
+void vs_forget_messages(struct vs_mailbox *mailbox)
+{
+	struct vs_message *message, *next;
+
+	DL_FOREACH_SAFE(mailbox->messages, message, next) {
+		message->is_unsure = true;
+		if (!message->send)
+			vs_drop_message(message);
+		else
+			message->send->is_restated = true;
+	}
+}
+
 void vs_move_messages(struct vs_mailbox *to, struct vs_mailbox *from)
 {
 	struct vs_message *message, *next;
@@ -199,15 +212,18 @@ static int merit_of(const struct vs_message *message, const struct vs_receipt *r
 
 static void note_unsent(struct vs_mailbox *mailbox, const struct vs_posted *receive)
 {
+	const struct vs_job *job = receive->at.process->job;
+	bool is_known = !has_tag(receive->kind) || !~receive->mask;
 	struct tagged *tagged;
 
-	if ((has_tag(receive->kind) && ~receive->mask) || mailbox->unsent >= MOST_UNSENT) {
-		mailbox->is_unsure = true;
+	if (!is_known || vs_map_count(&mailbox->by_tag) >= mailbox->count + MOST_UNSENT_TAGS) {
+		/* Rings wrap at different times, so the sends of many receives may be gone. */
+		mailbox->is_unsure |= !job->wrapped;
 		return;
 	}
 	tagged = ensure_tag(mailbox, key_of(receive->kind, receive->tag));
 	tagged->unsent++;
-	tagged->received = receive->at.process->job->now;
+	tagged->received = job->now;
 	mailbox->unsent++;
 }
 

@@ -11,6 +11,8 @@
 struct vs_message *vs_send_message(const struct vs_posted *send);
 void vs_drop_message(struct vs_message *message);
 void vs_clear_mailbox(struct vs_mailbox *mailbox);
+/* After a gap at its endpoint, which may have received any. Those of open sends stay, as unsure. */
+void vs_forget_messages(struct vs_mailbox *mailbox);
 /* Empties `from`. */
 void vs_move_messages(struct vs_mailbox *to, struct vs_mailbox *from);
 

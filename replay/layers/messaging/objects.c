@@ -144,7 +144,7 @@ void vs_messaging_note_gap(const struct vs_messaging_library *library, struct vs
 	vs_map_clear(&own->operations, vs_free_operation);
 	own->stray_operations = 0;
 	VS_EACH_VALUE(struct vs_endpoint, endpoint, own->endpoints) {
-		vs_clear_mailbox(&endpoint->mailbox);
+		vs_forget_messages(&endpoint->mailbox);
 		endpoint->refused.at.process = NULL;
 	}
 	VS_EACH_VALUE(struct vs_polled_queue, queue, own->queues)

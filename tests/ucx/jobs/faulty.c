@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { LONG_RUN = 100000 };
+enum { LONG_RUN = 50000 };
 
 static void begin(ucp_err_handling_mode_t errors)
 {
@@ -67,17 +67,15 @@ static void wrong_tag(void)
 	send_7_and_ask_for_8();
 }
 
-/* One side posts its part first, and then enough follows to wrap a small ring many times. */
+/* Enough traffic follows the two posts to wrap a small ring many times. */
 static void wrong_tag_long_ago(void)
 {
 	void *request;
 
 	begin(UCP_ERR_HANDLING_MODE_NONE);
 	request = rank == 0 ? start_send(7, LARGE) : start_receive(8, LARGE);
-	for (int i = 0; i < LONG_RUN; i += 100) {
-		for (int k = 0; k < 100; k++)
-			CHECK(finish(rank == 0 ? start_send(1, 8) : start_receive(1, 8)) == UCS_OK);
-	}
+	for (int i = 0; i < LONG_RUN; i++)
+		CHECK(finish(rank == 0 ? start_send(1, 8) : start_receive(1, 8)) == UCS_OK);
 	finish(request);
 }
 
