@@ -108,6 +108,8 @@ static void take_message(struct vs_messaging_process *own, const struct vs_opera
 	if (!message)
 		return;
 	at->process->job->joined.send = message->post.at;
+	vs_messaging_job(receive->post.endpoint->library, at->process->job)->taken_bytes =
+		message->post.bytes;
 	if (done->outcome == VS_OP_FAILED && own->error.post.at.seq == receive->post.at.seq) {
 		own->error.send = message->post;
 		own->error.is_unsure = message->is_unsure;

@@ -141,6 +141,8 @@ struct vs_messaging_job {
 	struct vs_map destinations;
 	uint64_t posts;
 	struct vs_posted joined;
+	int64_t taken_bytes; /* as sent, of the message that the job's `joined.send` is the post of
+			      */
 };
 
 #define vs_messaging(library, process) \
