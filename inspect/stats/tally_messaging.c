@@ -130,9 +130,20 @@ static void count_post(struct vs_tally *tally, struct vs_library_tally *own,
 	channel->traffic.refused += sign < 0;
 }
 
+/* A library may not tell, as for a receive that finished at once. The send did. */
+static int64_t bytes_received(const struct vs_job *job, const struct vs_messaging_library *library,
+			      const struct vs_ev_ucp_done *done)
+{
+	return done->bytes < 0 && job->joined.send.process
+		       ? vs_messaging_job(library, job)->taken_bytes
+		       : done->bytes;
+}
+
 static void count_done(struct vs_tally *tally, struct vs_library_tally *own,
 		       const struct vs_posted *post, const struct vs_ev_ucp_done *done)
 {
+	int64_t bytes = bytes_received(tally->job, own->library, done);
+
 	if (done->outcome == VS_OP_REFUSED) {
 		own->refused++;
 		count_post(tally, own, post, -1);
@@ -142,8 +153,8 @@ static void count_done(struct vs_tally *tally, struct vs_library_tally *own,
 	time_since(tally, own->library, post->call, &post->at);
 	if (!vs_is_receive(post->kind))
 		return;
-	vs_add_volume(&own->received, 1, done->bytes);
-	vs_add(&operation_of(tally, own->library, post->call)->posts.bytes, done->bytes);
+	vs_add_volume(&own->received, 1, bytes);
+	vs_add(&operation_of(tally, own->library, post->call)->posts.bytes, bytes);
 	peer_channel(tally, own->library, post->endpoint, NULL)->traffic.arrivals +=
 		vs_is_message(post->kind);
 	if (!own->library->sees_arrivals)

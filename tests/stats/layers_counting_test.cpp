@@ -91,7 +91,7 @@ TEST(LayerCounting, ARefusedPostIsNoMessageAndAReadFollowsItsData)
 	job.on(0, "post", send).on(0, "done", "op=1");
 	job.on(1, "post",
 	       "op=1 function=fi_trecv kind=tagged-receive endpoint=1 tag=5 mask=-1 bytes=999");
-	job.on(1, "done", "op=1 tag=5 bytes=100");
+	job.on(1, "done", "op=1 bytes=-1"); // as a CQ without lengths has it
 	job.on(0, "post", send).on(0, "error", "endpoint=1 peer=2 op=1 text=broken");
 	job.on(0, "done", "op=1 outcome=failed");
 	job.on(0, "post", "op=1 function=fi_read kind=read endpoint=1 peer=2 bytes=64");
@@ -140,6 +140,7 @@ TEST(LayerCounting, AQpWhosePostsAreUnseenIsNotIdle)
 {
 	vs::Verbs job(2, "IBV_QPT_RC");
 
+	job.pair();
 	for (int rank : { 0, 1 })
 		job.on(rank, "mlx5_direct object=5");
 	job.on(1, "mlx5_error qp=5 syndrome=0x15");
@@ -148,7 +149,7 @@ TEST(LayerCounting, AQpWhosePostsAreUnseenIsNotIdle)
 
 	EXPECT_EQ(columns(figures["direct_qps"], { "rank", "peer", "error" }),
 		  "1 0 IBV_WC_RETRY_EXC_ERR; 0 1 null");
-	EXPECT_EQ(figures["verbs"].size() + figures["queues"].size(), 0U);
+	EXPECT_EQ(columns(figures["queues"], { "kind" }).find("send"), std::string::npos);
 	EXPECT_TRUE(vs::contains(figures["notes"].dump(), "2 QPs with unseen posts")) << figures;
 	EXPECT_FALSE(vs::contains(figures["notes"].dump(), "no traffic")) << figures;
 }

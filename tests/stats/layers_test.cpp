@@ -43,6 +43,7 @@ TEST_F(Layers, OfAProgramOnUcpAreCountedAndFiltered)
 	EXPECT_EQ(columns(figures["routes"], { "transport", "device", "eager", "rendezvous" }),
 		  "tcp lo 9 3; tcp lo 9 3");
 	EXPECT_EQ(row_of(figures["operations"], "call", "delivery")["completed"].num(), 24);
+	dir.must("chmod -R a+rX t");
 	EXPECT_THAT(dir.run_as_user("verbscope stats --all t").out,
 		    ContainsRegex("\n +0 +1 +ucx +tcp +lo +[0-9]+ +5.33 MiB"));
 
