@@ -166,6 +166,9 @@ static void add_arrow_to(const struct vs_items *items, json_t *item, const struc
 	const struct vs_mark *send =
 		vs_library_of(layer) ? vs_delivered_send(job, event) : &job->joined.send;
 
+	/* The arrow leads to the receive that follows. */
+	if (vs_joined_op(job) && vs_joined_op(job)->kind == VS_PROBE)
+		return;
 	if (send && send->process)
 		add_arrow(items, item, send->process, send->time, job->joined.at.process,
 			  layer == &vs_mpi_layer);

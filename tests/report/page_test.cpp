@@ -259,8 +259,9 @@ TEST_F(Page, DrawsEachMessageOfMpiOverUcxOnce)
 
 TEST_F(Page, ShowsWhomARankWaitsForInUcp)
 {
-	dir.run(vs::UCX_ON_TCP + "verbscope record -o t --hang-timeout 2 -- " +
-		vs::source("tests/cases/launch") + " 2 ucp-faulty both-send");
+	ASSERT_FALSE(dir.run(vs::UCX_ON_TCP + "verbscope record -o t --hang-timeout 2 -- " +
+			     vs::source("tests/cases/launch") + " 2 ucp-faulty both-send")
+			     .timed_out);
 
 	auto answers = browse({ text_of(".node"), count_of("path.edge[marker-start]"),
 				"ask Number(frame.dataset.arrows)", "click .evidence button",
@@ -275,8 +276,9 @@ TEST_F(Page, ShowsWhomARankWaitsForInUcp)
 
 TEST_F(Page, ShowsNcclsCallsAndTheRankThatIsLate)
 {
-	dir.run("verbscope record -o t --stall-timeout 3 -- " + vs::source("tests/cases/launch") +
-		" 3 nccl-training late 2");
+	ASSERT_FALSE(dir.run("MOCK_NCCL_NET=steps verbscope record -o t --stall-timeout 3 -- " +
+			     vs::source("tests/cases/launch") + " 3 nccl-training late 2")
+			     .timed_out);
 
 	auto answers = browse({ text_of(".node"),
 				"ask eventsOf(lanes[1]).filter(event => event.kind === CALL && "
