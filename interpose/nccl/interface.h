@@ -1,6 +1,6 @@
 /*
  * The little that we need of NCCL's interfaces, so that its headers are no build dependency. The
- * optional tests compare it with a real library's debug information.
+ * optional tests have a real library call through it.
  */
 #ifndef VS_INTERPOSE_NCCL_INTERFACE_H
 #define VS_INTERPOSE_NCCL_INTERFACE_H
