@@ -96,7 +96,7 @@ static void connect_ring(void)
 	MUST(net->add_memory(receiver, in, sizeof(in), HOST_MEMORY, &in_region));
 }
 
-/* It tries each in turn, as NCCL's proxy thread does. A send must wait for its receive. */
+/* It tries each in turn, as NCCL's proxy thread does, but leaves the core to others. */
 static void exchange(void)
 {
 	void *sending = NULL, *receiving = NULL;
@@ -112,6 +112,7 @@ static void exchange(void)
 			MUST(net->test(sending, &sent, &size));
 		if (receiving && !received)
 			MUST(net->test(receiving, &received, &size));
+		usleep(2000);
 	}
 }
 
