@@ -132,6 +132,12 @@ static enum lateness lateness_of(const struct vs_rank *rank, bool is_any)
 	return state == 'R' ? MAY_SPIN : NOT_LATE;
 }
 
+/* Such a wait does not say whom it is for. */
+static bool is_for_anyone(const struct vs_need *need)
+{
+	return need->any && need->from->what;
+}
+
 static bool find_late(struct vs_graph *graph, struct vs_map *done, enum lateness lateness)
 {
 	VS_LOCAL_MAP(sets);
@@ -140,7 +146,7 @@ static bool find_late(struct vs_graph *graph, struct vs_map *done, enum lateness
 		const struct vs_process *waiter = need->wait->at.process;
 
 		if (vs_is_followed(need->wait) || !vs_rank_of(waiter)->stuck ||
-		    vs_map_put(&sets, VS_KEY(need->from->number), need))
+		    is_for_anyone(need) || vs_map_put(&sets, VS_KEY(need->from->number), need))
 			continue;
 		VS_EACH(process, need->from->ranks.all) {
 			struct vs_rank *rank = vs_rank_of(*process);

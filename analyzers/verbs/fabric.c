@@ -18,6 +18,9 @@ static bool sleeps_in_vain(const struct vs_check *check)
 {
 	const struct vs_cq *cq = check->here->qp->send_cq;
 
+	/* A message may be waiting for its receive. */
+	if (check->here->undelivered.list && !vs_receive_queue(check->there->qp)->open.list)
+		return false;
 	return check->send->signaled && cq->armed && !cq->solicited_only && cq->last_arm.process &&
 	       cq->last_arm.time < check->send->at.time &&
 	       cq->last_arm.time >= check->sender->intact_since && vs_waits_on(check->sender, cq);

@@ -308,6 +308,11 @@ TEST(Starvation, IsNotAReceiverThatIsStillAtWorkInALiveJob)
 	EXPECT_EQ(job.says(), "running");
 }
 
+TEST(Fabric, IsNamedWhenTheSenderSleepsOnAnArmedCq)
+{
+	EXPECT_EQ(Verbs(2).pair().post(0, "flags=2").hang(2).says(), "hung: fabric 0,1");
+}
+
 static Verbs &fill(Verbs &job, int rank)
 {
 	job.receive(rank).receive(rank);
