@@ -44,16 +44,42 @@ static void claim_address(uint64_t digest, void *data)
 	vs_fi_emit_endpoint(endpoint, vs_fi_context_digest(digest, (uint64_t)endpoint->index), 0);
 }
 
-/* The program need not ask for it: a server's address may be well known. */
-static void find_address(struct vs_fi_endpoint *endpoint, size_t fclass)
+static size_t class_of(const struct vs_fi_object *object)
 {
-	struct vs_fi_address name;
+	return ((const struct fid *)object->handle.address)->fclass;
+}
 
-	if (endpoint->peer || (fclass != FI_CLASS_EP && fclass != FI_CLASS_RX_CTX) ||
-	    !vs_fi_get_name(endpoint->scalable ?: endpoint, &name))
+struct naming {
+	const struct vs_fi_endpoint *scalable;
+	struct vs_fi_address name;
+};
+
+static void name_context(struct vs_fi_object *object, void *data)
+{
+	struct vs_fi_endpoint *context = (struct vs_fi_endpoint *)object;
+	const struct naming *naming = data;
+
+	if (context->scalable == naming->scalable && class_of(object) == FI_CLASS_RX_CTX)
+		vs_fi_each_digest(&context->domain->space, &naming->name, claim_address, context);
+}
+
+/*
+ * The program need not ask for it: a server's address may be well known. A scalable endpoint may
+ * have its own before or after its contexts are enabled.
+ */
+static void find_address(struct vs_fi_endpoint *endpoint)
+{
+	struct naming naming = { .scalable = endpoint->scalable ?: endpoint };
+	size_t fclass = class_of(&endpoint->object);
+
+	if (endpoint->peer || fclass == FI_CLASS_TX_CTX || fclass == FI_CLASS_SRX_CTX ||
+	    !vs_fi_get_name(naming.scalable, &naming.name))
 		return;
-	endpoint->domain->space.length = name.length;
-	vs_fi_each_digest(&endpoint->domain->space, &name, claim_address, endpoint);
+	endpoint->domain->space.length = naming.name.length;
+	if (fclass == FI_CLASS_SEP)
+		vs_fi_each_object(&vs_fi_endpoint_class, name_context, &naming);
+	else
+		vs_fi_each_digest(&endpoint->domain->space, &naming.name, claim_address, endpoint);
 }
 
 static struct vs_fi_endpoint *new_endpoint(struct fid *fid, struct vs_fi_domain *domain)
@@ -135,7 +161,7 @@ static void controlled(struct vs_fi_object *object, int command, void *arg, int 
 	if (command == FI_ENABLE && result)
 		vs_fi_emit_error(VS_FI_ENABLE, endpoint->base->id, 0, result, caller);
 	else if (command == FI_ENABLE)
-		find_address(endpoint->base, ((const struct fid *)object->handle.address)->fclass);
+		find_address(endpoint->base);
 	else if (command == FI_SETOPSFLAG && !result)
 		set_default_flags(endpoint, *(const uint64_t *)arg);
 	else if (command == FI_ALIAS && !result)

@@ -2,6 +2,7 @@
 
 #include "interpose/resolve.h"
 #include "interpose/sites.h"
+#include "tracepoints/versions.h"
 
 #include <rdma/fabric.h>
 #include <rdma/fi_errno.h>
@@ -9,9 +10,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Within these, tables and structs have only grown at their ends. */
-#define OLDEST_VERSION FI_VERSION(1, 5)
-#define NEWEST_MAJOR 2
 #define MOST_REASONS 16
 
 VS_THREAD_LOCAL bool vs_fi_is_nested;
@@ -26,8 +24,9 @@ bool vs_fi_examine(void)
 	static pid_t told_by;
 	__typeof__(&fi_version) get_version = vs_resolve(&symbol);
 	uint32_t number = get_version ? get_version() : 0;
-	bool is_known = vs_resolve(&describer) && number >= OLDEST_VERSION &&
-			FI_MAJOR(number) <= NEWEST_MAJOR;
+	bool is_known = vs_resolve(&describer) &&
+			number >= FI_VERSION(1, VS_OLDEST_LIBFABRIC_MINOR) &&
+			FI_MAJOR(number) <= VS_NEWEST_LIBFABRIC_MAJOR;
 
 	pthread_mutex_lock(&vs_objects_lock);
 	if (told_by != getpid()) {

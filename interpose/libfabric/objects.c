@@ -262,6 +262,16 @@ static int control(struct fid *fid, int command, void *arg)
 	return result;
 }
 
+void vs_fi_each_object(const struct vs_fi_class *class,
+		       void (*visit)(struct vs_fi_object *object, void *data), void *data)
+{
+	pthread_mutex_lock(&vs_objects_lock);
+	for (struct vs_fi_object *object = objects; object; object = object->next)
+		if (object->is_open && object->class == class)
+			visit(object, data);
+	pthread_mutex_unlock(&vs_objects_lock);
+}
+
 void vs_fi_capture(void)
 {
 	pthread_mutex_lock(&vs_objects_lock);

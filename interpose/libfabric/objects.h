@@ -120,6 +120,10 @@ void vs_fi_follow_swaps(struct vs_fi_object *object);
 void vs_fi_put_hooks(void *table, size_t size, const struct vs_fi_hooks *hooks);
 size_t vs_fi_table_size(const void *table, const struct vs_fi_hooks *hooks);
 
+/* The open ones of a class, under vs_objects_lock. */
+void vs_fi_each_object(const struct vs_fi_class *class,
+		       void (*visit)(struct vs_fi_object *object, void *data), void *data);
+
 /* For the agent: says what of the trace cannot be trusted. */
 void vs_fi_capture(void);
 

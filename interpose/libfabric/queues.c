@@ -1,8 +1,12 @@
 #include "interpose/libfabric/queues.h"
 
+#include "interpose/mpi/call.h"
+
+#include <sched.h>
 #include <stdlib.h>
 
 #define FIRST_CHAINS 16
+#define LONGEST_NAP_MS 100
 
 void *vs_fi_new_queue(const struct vs_fi_class *class, struct fid *fid, bool is_library)
 {
@@ -145,4 +149,23 @@ void vs_fi_ensure_posted(struct vs_operation *operation)
 {
 	if (VS_UNLIKELY(!VS_PEEK(operation->is_posted)))
 		vs_record_post(operation, operation->queue);
+}
+
+/* A loop of short sleeps is a run of polls. The recorder is told of each, and the trace of none. */
+void vs_fi_record_sleep(struct vs_fi_queue *queue, enum vs_fi_function function, int timeout,
+			enum vs_wait_step step, const void *caller)
+{
+	static VS_THREAD_LOCAL bool is_counted;
+	bool counts;
+
+	if (vs_fi_is_nested || !timeout || queue->object.is_library)
+		return;
+	if (timeout < 0 || timeout > LONGEST_NAP_MS) {
+		vs_record_wait(&queue->polls, function, step, caller);
+	} else if (vs_enter()) {
+		counts = step == VS_WAIT_BLOCKS && !vs_thread_serves_mpi();
+		vs_note_waiting(counts - is_counted);
+		is_counted = counts;
+		vs_leave();
+	}
 }

@@ -49,18 +49,9 @@ bool vs_fi_differ(const struct vs_operation *one, const struct vs_operation *oth
 /* Emits its post, if that has been held back. */
 void vs_fi_ensure_posted(struct vs_operation *operation);
 
-/*
- * Around a call that sleeps for up to `timeout` ms, outside vs_enter(). A loop of short sleeps is
- * a run of polls, and leaves no events of its own.
- */
-static inline void vs_fi_record_sleep(struct vs_fi_queue *queue, enum vs_fi_function function,
-				      int timeout, enum vs_wait_step step, const void *caller)
-{
-	enum { LONGEST_POLL_MS = 100 };
-
-	if (!vs_fi_is_nested && (timeout < 0 || timeout > LONGEST_POLL_MS))
-		vs_record_wait(&queue->polls, function, step, caller);
-}
+/* Around a call that sleeps for up to `timeout` ms. It enters and leaves by itself. */
+void vs_fi_record_sleep(struct vs_fi_queue *queue, enum vs_fi_function function, int timeout,
+			enum vs_wait_step step, const void *caller);
 
 /* Makes a real call that sleeps, in a hook. */
 #define VS_FI_SLEEP(queue, function, timeout, call) \

@@ -24,6 +24,8 @@ const Failure failures[] = {
 	{ "NeverSent", "shm", "never-sent", "unmatched-message/absent 0,1",
 	  "finished without sending it" },
 	{ "BothReceive", "tcp", "both-receive", "deadlock/cycle 0,1", "wait for each other" },
+	{ "WrongKey", "tcp", "wrong-key", "unexplained",
+	  "fi_read  Operation canceled, with rank 1" },
 	{ "Truncated", "tcp", "truncated", "message-truncated 0,1", "had room for 16" },
 };
 

@@ -30,7 +30,7 @@ const Sound sounds[] = {
 	  "fetch_atomicmsg fetch_atomicv inject_atomic inject_write inject_writedata read readmsg "
 	  "readv write writedata writemsg writev" },
 	{ "Counters", "tcp", "counters", "inject recv*3 send sendmsg write" },
-	{ "MultiReceive", "tcp", "multi-receive", "recvmsg-more*6 recvmsg*2 send*8" },
+	{ "MultiReceive", "tcp", "multi-receive", "recvmsg*8 send*8" },
 	{ "Peeks", "tcp", "peeks", "trecv-cancelled trecvmsg*2 tsend*2" },
 	{ "Threads", "shm", "threads", "trecv*600 tsend*600" },
 };
@@ -42,9 +42,16 @@ void PrintTo(const Sound &sound, std::ostream *stream)
 
 std::string calls_of(const std::vector<vs::Json> &events, int rank)
 {
+	vs::Counts counts = vs::outcomes(events, rank);
 	std::string calls;
 
-	for (const auto &[ending, count] : vs::outcomes(events, rank)) {
+	// A buffer for many messages ends with its last, or with an entry of its own.
+	if (counts.count("fi_recvmsg more")) {
+		counts["fi_recvmsg ok"] += counts["fi_recvmsg more"];
+		counts.erase("fi_recvmsg more");
+		counts.erase("fi_recvmsg cancelled");
+	}
+	for (const auto &[ending, count] : counts) {
 		size_t space = ending.find(' ');
 		std::string outcome = ending.substr(space + 1);
 

@@ -104,7 +104,9 @@ static void expect_no_blind_spot(const Scratch &dir, const std::string &trace)
 std::string fi_pair(const std::string &program, const std::string &provider,
 		    const std::string &scenario)
 {
-	return source("tests/cases/launch") + " 2 " + program + " " + provider + " " + scenario;
+	// With its default, rxm spends most of a short job on clearing buffers.
+	return "env FI_OFI_RXM_MSG_RX_SIZE=32 " + source("tests/cases/launch") + " 2 " + program +
+	       " " + provider + " " + scenario;
 }
 
 std::vector<Json> expect_sound(const std::string &provider, const std::string &scenario,

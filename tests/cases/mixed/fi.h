@@ -5,7 +5,6 @@
 #include <rdma/fi_tagged.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define CHECK(call) \
 	do { \
@@ -23,7 +22,7 @@ static struct fid_cq *send_cq, *recv_cq;
 static void start(int *argc, char ***argv)
 {
 	struct fi_cq_attr attr = { .format = FI_CQ_FORMAT_TAGGED };
-	struct fi_info *hints = fi_allocinfo(), *info;
+	struct fi_info *hints, *info;
 	struct fid_fabric *fabric;
 	struct fid_domain *domain;
 	struct fid_av *av;
@@ -31,13 +30,15 @@ static void start(int *argc, char ***argv)
 	size_t length = sizeof mine;
 	int size;
 
+	setenv("FI_PROVIDER", "tcp", 1);
+	setenv("FI_OFI_RXM_MSG_RX_SIZE", "32", 1);
+	hints = fi_allocinfo();
 	MPI_Init(argc, argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &size);
 	hints->caps = FI_TAGGED;
 	hints->ep_attr->type = FI_EP_RDM;
 	hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
-	hints->fabric_attr->prov_name = strdup("tcp");
 	CHECK(fi_getinfo(FI_VERSION(1, 11), "127.0.0.1", NULL, FI_SOURCE, hints, &info));
 	CHECK(fi_fabric(info->fabric_attr, &fabric, NULL));
 	CHECK(fi_domain(fabric, info, &domain, NULL));
