@@ -103,3 +103,10 @@ bool vs_find_prefix(char *prefix)
 
 	return realpath("/proc/self/exe", self) && stpcpy(prefix, dirname(dirname(self)));
 }
+
+bool vs_is_skipped(const char *layer)
+{
+	const char *list = getenv(VS_ENV_SKIP);
+
+	return list && strcasestr(list, layer);
+}

@@ -12,6 +12,7 @@
 #define VS_ENV_HOST "VERBSCOPE_HOST"
 #define VS_ENV_PROGRAM "VERBSCOPE_PROGRAM"
 #define VS_ENV_JOIN "VERBSCOPE_JOIN"
+#define VS_ENV_SKIP "VERBSCOPE_SKIP" /* the layers to leave alone, with commas */
 
 /* Set for a job on the software device: the id of its fabric's segment, a colon, and a token. */
 #define VS_ENV_FABRIC "VERBSCOPE_FABRIC"
@@ -38,6 +39,10 @@
 /* The installation, for a program in its bin/. `prefix` has PATH_MAX bytes. False, with errno. */
 bool vs_find_prefix(char *prefix);
 #define VS_NO_PREFIX "cannot find this program through /proc/self/exe"
+
+/* By VS_ENV_SKIP. */
+bool vs_is_skipped(const char *layer);
+#define VS_WAS_SKIPPED "it was not recorded, by --skip"
 
 /* What the launcher told this process. */
 struct vs_launch {

@@ -1,5 +1,6 @@
 /* `verbscope record`: its options. */
 #include "record/record.h"
+#include "base/environment.h"
 #include "base/values.h"
 #include "cli/commands.h"
 #include "cli/lines.h"
@@ -9,6 +10,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char usage[] =
@@ -27,6 +29,7 @@ static const char usage[] =
 	"      --ring SIZE       keep only each rank's latest SIZE of traffic; or with\n"
 	"                        'off' everything (else 1 GiB for each host)\n"
 	"      --lossless        keep everything, and let a rank wait briefly for that\n"
+	"      --skip LAYERS     leave these alone: any of ucx,libfabric,nccl\n"
 	"      --keep-arguments  put COMMAND's arguments into the trace\n"
 	"      --best-effort     run the job untraced if it cannot be traced\n"
 	"      --soft            give the job a software RDMA device\n" VS_SOFT_HELP
@@ -48,6 +51,7 @@ enum {
 	GRACE,
 	RING,
 	LOSSLESS,
+	SKIP,
 	BEST_EFFORT,
 	SOFT,
 	FAULT,
@@ -64,6 +68,7 @@ static const struct option long_options[] = {
 	{ "grace", required_argument, NULL, GRACE },
 	{ "ring", required_argument, NULL, RING },
 	{ "lossless", no_argument, NULL, LOSSLESS },
+	{ "skip", required_argument, NULL, SKIP },
 	{ "best-effort", no_argument, NULL, BEST_EFFORT },
 	{ "soft", no_argument, NULL, SOFT },
 	{ "fault", required_argument, NULL, FAULT },
@@ -102,6 +107,31 @@ static bool read_ring(const char *text, uint64_t *bytes)
 	return false;
 }
 
+/* Adds to those of an earlier --skip. */
+static bool read_skipped(const char *text)
+{
+	static const char *const layers[] = { "ucx", "libfabric", "nccl" };
+	static char list[sizeof("ucx,libfabric,nccl")];
+	const char *word = text + strspn(text, ", ");
+
+	do {
+		size_t length = strcspn(word, ", "), i = 0;
+
+		while (i < VS_COUNT(layers) &&
+		       (length != strlen(layers[i]) || strncasecmp(word, layers[i], length) != 0))
+			i++;
+		if (i == VS_COUNT(layers)) {
+			vs_say("--skip needs a list of ucx, libfabric and nccl, not '%s'", text);
+			return false;
+		}
+		if (!strstr(list, layers[i]))
+			snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s",
+				 *list ? "," : "", layers[i]);
+		word += length + strspn(word + length, ", ");
+	} while (*word);
+	return !setenv(VS_ENV_SKIP, list, 1);
+}
+
 /* `word` is the argument in which getopt found `option`. */
 static bool read_option(struct vs_record_options *options, struct vs_soft_options *soft, int option,
 			const char *word)
@@ -126,6 +156,8 @@ static bool read_option(struct vs_record_options *options, struct vs_soft_option
 	case LOSSLESS:
 		options->lossless = true;
 		return true;
+	case SKIP:
+		return read_skipped(optarg);
 	case BEST_EFFORT:
 		options->best_effort = true;
 		return true;

@@ -1,5 +1,6 @@
 #include "interpose/libfabric/library.h"
 
+#include "base/environment.h"
 #include "interpose/resolve.h"
 #include "interpose/sites.h"
 #include "tracepoints/versions.h"
@@ -27,6 +28,7 @@ bool vs_fi_examine(void)
 	bool is_known = vs_resolve(&describer) &&
 			number >= FI_VERSION(1, VS_OLDEST_LIBFABRIC_MINOR) &&
 			FI_MAJOR(number) <= VS_NEWEST_LIBFABRIC_MAJOR;
+	bool is_skipped = vs_is_skipped("libfabric");
 
 	pthread_mutex_lock(&vs_objects_lock);
 	if (told_by != getpid()) {
@@ -35,10 +37,12 @@ bool vs_fi_examine(void)
 			reasons[i] = NULL;
 		snprintf(version, sizeof(version), "%u.%u", FI_MAJOR(number), FI_MINOR(number));
 		VS_EMIT(fi_library, .version = version,
-			.unseen = is_known ? "" : "this version is not known, and not recorded");
+			.unseen = is_skipped ? VS_WAS_SKIPPED
+				  : is_known ? ""
+					     : "this version is not known, and not recorded");
 	}
 	pthread_mutex_unlock(&vs_objects_lock);
-	return is_known;
+	return is_known && !is_skipped;
 }
 
 void vs_fi_note_partial(const char *why)

@@ -1,4 +1,5 @@
 /* Which NCCL the process has. One that we do not know is left alone, and the trace says so. */
+#include "base/environment.h"
 #include "interpose/nccl/nccl.h"
 #include "interpose/resolve.h"
 #include "interpose/status.h"
@@ -21,17 +22,18 @@ static enum vs_nccl_library examine(void)
 	int (*get_version)(int *code) = vs_find_next("ncclGetVersion", NULL);
 	int code = 0, per_major;
 	char version[48];
-	bool is_known;
+	bool is_known, is_skipped = vs_is_skipped("nccl");
 
 	if (get_version)
 		get_version(&code);
-	else if (!vs_find_next("ncclCommInitRank", NULL))
+	else if (!is_skipped && !vs_find_next("ncclCommInitRank", NULL))
 		return VS_NCCL_NOT_SHARED;
 	per_major = code < VS_NCCL_VERSION(1, 0) ? 1000 : VS_NCCL_VERSION(1, 0);
 	is_known = code >= VS_OLDEST_NCCL && code < VS_TOO_NEW_NCCL && !is_rccl(get_version);
 	snprintf(version, sizeof(version), "%d.%d.%d%s", code / per_major, code % per_major / 100,
 		 code % 100, is_rccl(get_version) ? " of RCCL" : "");
-	VS_EMIT(nccl_library, .version = version, .is_known = is_known);
+	is_known &= !is_skipped;
+	VS_EMIT(nccl_library, .version = version, .is_known = is_known, .is_skipped = is_skipped);
 	return is_known ? VS_NCCL_KNOWN : VS_NCCL_UNKNOWN;
 }
 

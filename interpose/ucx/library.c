@@ -1,5 +1,6 @@
 #include "interpose/ucx/library.h"
 
+#include "base/environment.h"
 #include "interpose/exports/names.h"
 #include "interpose/exports/tables.h"
 #include "interpose/process.h"
@@ -42,6 +43,18 @@ static bool binds_late(const void *code, const char *name)
 	return false;
 }
 
+static const char *what_is_unseen(void)
+{
+	if (vs_ucx.hooks_uct)
+		return "";
+	if (vs_ucx.hooks_ucp)
+		return "this version's transports are not known, so only UCP's calls are recorded";
+	if (vs_is_skipped("ucx"))
+		return VS_WAS_SKIPPED;
+	return *version ? "this version is not known, and not recorded"
+			: "without libucp its version is not known, and it is not recorded";
+}
+
 void vs_ucx_examine(void)
 {
 	static _Atomic uint32_t told_by;
@@ -54,7 +67,7 @@ void vs_ucx_examine(void)
 		return;
 	if (get_version)
 		get_version(&major, &minor, &release);
-	hooks_ucp = major == 1 && minor >= VS_OLDEST_UCX_MINOR;
+	hooks_ucp = major == 1 && minor >= VS_OLDEST_UCX_MINOR && !vs_is_skipped("ucx");
 	binds_itself = hooks_ucp && !binds_late((const void *)get_version, "ucp_tag_send_nbx");
 	pthread_mutex_lock(&vs_objects_lock);
 	if (told_by != (uint32_t)getpid()) {
@@ -62,13 +75,7 @@ void vs_ucx_examine(void)
 					  minor >= RECV_INFO_MINOR, binds_itself };
 		if (get_version)
 			snprintf(version, sizeof(version), "%u.%u.%u", major, minor, release);
-		VS_EMIT(ucp_library, .version = version,
-			.unseen = vs_ucx.hooks_uct ? ""
-				  : hooks_ucp	   ? "this version's transports are not known, so "
-						     "only UCP's calls are recorded"
-				  : get_version	   ? "this version is not known, and not recorded"
-						   : "without libucp its version is not known, "
-						     "and it is not recorded");
+		VS_EMIT(ucp_library, .version = version, .unseen = what_is_unseen());
 		told_by = (uint32_t)getpid();
 	}
 	pthread_mutex_unlock(&vs_objects_lock);

@@ -13,8 +13,9 @@
 
 #define PRELOAD "libverbscope-preload.so"
 
-const char *const vs_job_variables[] = { "LD_PRELOAD", "ASAN_OPTIONS", VS_ENV_PAGES, VS_ENV_RUN,
-					 VS_ENV_HOST,  VS_ENV_PROGRAM, VS_ENV_JOIN,  NULL };
+const char *const vs_job_variables[] = { "LD_PRELOAD", "ASAN_OPTIONS", VS_ENV_PAGES,
+					 VS_ENV_RUN,   VS_ENV_HOST,    VS_ENV_PROGRAM,
+					 VS_ENV_JOIN,  VS_ENV_SKIP,    NULL };
 
 int vs_find_programs(char programs[PATH_MAX])
 {

@@ -106,3 +106,18 @@ TEST_F(Build, LoadedBesideAnotherIsNotConfusedWithIt)
 	EXPECT_EQ(vs::named(dir.replay("t"), "ucp_post").size(), 2);
 	EXPECT_TRUE(vs::contains(blind_spots(), "a second copy")) << blind_spots();
 }
+
+TEST_F(Build, ThatIsSkippedIsUntouched)
+{
+	std::string job = "env UCX_TLS=posix " + vs::ucp_pair("ucp-sound", "callbacks");
+
+	EXPECT_EQ(dir.record("t", job, "--skip 'NCCL, Ucx,' --skip=libfabric,ucx").status, 0);
+	EXPECT_TRUE(vs::named(dir.replay("t"), "ucp_post").empty());
+	EXPECT_TRUE(vs::contains(blind_spots(), "not recorded, by --skip")) << blind_spots();
+	for (const char *wrong : { "''", "mpi", "ucx,uc" }) {
+		vs::Result result = dir.record("u", "true", std::string("--skip ") + wrong);
+
+		EXPECT_EQ(result.status, 125);
+		EXPECT_TRUE(vs::contains(result.err, "--skip needs a list of")) << result;
+	}
+}

@@ -157,6 +157,7 @@ static void restate_op(const struct vs_event *event, const struct vs_mark *at)
 
 static void note_library(struct vs_nccl_process *nccl, const struct vs_ev_nccl_library *event)
 {
+	nccl->is_skipped |= event->is_skipped;
 	if (!event->is_known && !nccl->unknown_version)
 		nccl->unknown_version = vs_strdup(event->version ?: "");
 }
@@ -238,15 +239,19 @@ static void cover_process(struct vs_processes *blind, const struct vs_process *p
 static void cover_unknown(struct vs_coverage *coverage, const struct vs_job *job)
 {
 	const char *version = NULL;
+	bool is_skipped = false;
 	VS_LOCAL_SET(ranks);
 
 	VS_EACH(process, job->processes) {
+		is_skipped |= vs_nccl(*process)->is_skipped;
 		if (!vs_nccl(*process)->unknown_version)
 			continue;
 		version = version ?: vs_nccl(*process)->unknown_version;
 		vs_processes_add(&ranks, *process);
 	}
-	if (version)
+	if (is_skipped)
+		VS_BLIND_SPOT(coverage, VS_CALLS_UNCHECKED, "NCCL: " VS_WAS_SKIPPED);
+	else if (version)
 		VS_BLIND_SPOT(coverage, VS_CALLS_UNCHECKED,
 			      "%s: NCCL %s is not a version that is known, and is not recorded",
 			      vs_ranks_name(coverage->pool, &ranks), version);

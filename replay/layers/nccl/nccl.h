@@ -92,6 +92,7 @@ struct vs_nccl_process {
 	bool is_numbered;	      /* a communicator has given it its rank */
 	bool has_unknown_comm;	      /* it used one whose making no hook saw */
 	char *unknown_version;	      /* of a library that was left alone, or NULL */
+	bool is_skipped;
 	uint64_t steps_seen;
 };
 
