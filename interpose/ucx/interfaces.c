@@ -2,6 +2,7 @@
 #include "interpose/ucx/interfaces.h"
 
 #include "interpose/messaging/addresses.h"
+#include "interpose/mlx5/errors.h"
 #include "interpose/sites.h"
 
 #include <stdlib.h>
@@ -48,6 +49,7 @@ static ucs_status_t handle_error(void *arg, uct_ep_h ep, ucs_status_t status)
 	const struct vs_uct_iface *iface = arg;
 
 	if (vs_enter()) {
+		vs_mlx5_record_errors();
 		vs_emit_uct_error(iface, ep, VS_UCT_ERROR_HANDLER, status, VS_CALLER);
 		vs_leave();
 	}
