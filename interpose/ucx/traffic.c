@@ -3,6 +3,7 @@
  * message, only the first word of UCP's own header is read.
  */
 #include "interpose/messaging/operations.h"
+#include "interpose/mlx5/errors.h"
 #include "interpose/ucx/interfaces.h"
 
 /* The same in every version that is hooked. */
@@ -80,6 +81,9 @@ static void completed(uct_completion_t *own)
 
 	posting_to = NULL;
 	if (vs_enter()) {
+		/* UCX fails the operations of a QP before it calls the error handler. */
+		if (VS_UNLIKELY(status != UCS_OK))
+			vs_mlx5_record_errors();
 		VS_EMIT_FAST(uct_done, .op = operation->number, .status = status);
 		if (status == UCS_OK && operation->post.bytes)
 			vs_note_progress();
