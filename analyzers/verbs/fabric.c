@@ -1,12 +1,17 @@
-/* fabric: what is left when nothing else leads to a send that failed. */
+/* fabric: what is left when nothing else leads to a send that failed or was lost. */
 #include "analyzers/verbs/transfers.h"
 #include "replay/model/hosts.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define BAD_NEWS "*@(err|discard|down|retry|timeout|out_of|drop|dup|nak)*"
+#define CHECK_THE_PATH \
+	"check the cables, switches and error counters between these ports, and on RoCE the " \
+	"routes and flow control"
+#define MIN_LOST_DATAGRAMS 3
 
 static bool polls_in_vain(const struct vs_cq *cq, const struct vs_connection *end)
 {
@@ -119,11 +124,72 @@ static void report(const struct vs_check *check)
 	    here->has_attributes)
 		finding->ruled_out = ruled_out(check);
 	finding->advice = was_refused ? "look for IOMMU or device errors in the peer's kernel log"
-				      : "check the cables, switches and error counters between "
-					"these ports, and on RoCE the routes and flow control";
+				      : CHECK_THE_PATH;
 	if (!was_refused && here->has_attributes)
 		VS_ADVISE(finding, "%s; the sender has timeout %u and retry_cnt %u",
 			  finding->advice, here->timeout, here->retry_cnt);
+}
+
+/* The first of several that one other process has sent since the QP's CQ last gave anything. */
+static const struct vs_wqe *lost_datagram(const struct vs_qp *qp)
+{
+	const struct vs_wqe *receive = vs_receive_queue(qp)->open.list, *first = NULL;
+	int64_t since = MAX(qp->recv_cq->last_completion.time, qp->state_set.time);
+	size_t count = 0;
+
+	VS_EACH_WQE(datagram, qp->inbox) {
+		if (!receive || datagram->at.time < MAX(since, receive->at.time) ||
+		    datagram->at.process == qp->created.process)
+			continue;
+		first = first ?: datagram;
+		count += datagram->at.process == first->at.process && vs_has_lasted(&datagram->at);
+	}
+	return count >= MIN_LOST_DATAGRAMS ? first : NULL;
+}
+
+static bool is_sound(const struct vs_process *process)
+{
+	VS_EACH_QP(qp, process)
+		if (vs_port_of(qp) && vs_port_of(qp)->down.process)
+			return false;
+	return vs_is_held(process) && !vs_has_gaps(process) && !vs_trouble_of(process);
+}
+
+/* A library's connections often begin with datagrams, which it repeats until they are answered. */
+static void examine_datagrams(struct vs_graph *graph, const struct vs_qp *qp)
+{
+	const struct vs_process *receiver = qp->created.process, *sender;
+	const struct vs_wqe *lost = lost_datagram(qp);
+	struct vs_node *finding;
+
+	if (!lost || !qp->recv_cq->polling.at.process || !vs_awaits_message(qp) ||
+	    !vs_was_open(qp->connection, vs_deadline(qp->connection)))
+		return;
+	sender = lost->at.process;
+	if (!is_sound(receiver) || !is_sound(sender))
+		return;
+	finding = vs_add_omission(graph, VS_FABRIC, sender, VS_NEVER);
+	finding->confidence = VS_POSSIBLE;
+	vs_blame(finding, sender);
+	vs_blame_qp(finding, qp);
+	vs_cite_state(finding, qp, vs_text(finding->pool, "UD QP 0x%x is ready", qp->qpn));
+	VS_CITE(finding, &lost->at, "ibv_post_send", "the first that was lost, of %s",
+		VS_COUNTED(finding, lost->bytes, "byte"));
+	cite_counters(finding, qp->connection);
+	vs_explain_wait(finding, sender);
+	vs_explain_wait(finding, receiver);
+	VS_SAY(finding, "%s kept sending datagrams to %s, and none arrived", sender->name,
+	       vs_qp_name(finding->pool, qp));
+	finding->ruled_out = "a wrong QP number, address or Q_Key; a peer that had no receive or "
+			     "did not poll";
+	finding->advice = CHECK_THE_PATH;
+}
+
+static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
+{
+	VS_EACH_QP(qp, rank->process)
+		if (qp->type == IBV_QPT_UD && qp->connection && vs_is_library_qp(qp))
+			examine_datagrams(graph, qp);
 }
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
@@ -133,4 +199,4 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 			report(&check);
 }
 
-const struct vs_analyzer vs_fabric_analyzer = { .conclude = conclude };
+const struct vs_analyzer vs_fabric_analyzer = { .each_rank = each_rank, .conclude = conclude };

@@ -22,7 +22,7 @@ static bool is_missed(const struct vs_process *process, const struct vs_port *po
 	if (port->back != VS_NEVER ||
 	    !(vs_is_held(process) || (vs_has_died(process) && process->ending.said.process)) ||
 	    (process->runtime.init.process && !vs_verbs(process)->posts &&
-	     !vs_verbs(process)->has_sent_directly))
+	     !vs_verbs(process)->has_sent_directly && !vs_found_no_transport(process)))
 		return false;
 	VS_EACH_QP(qp, process)
 		if (vs_port_of(qp) == port && qp->destroyed > port->down.time)
@@ -72,7 +72,8 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank, const st
 	if (!finding && is_missed(rank->process, port)) {
 		finding = report(graph, port, rank->until - 1);
 		finding->confidence = VS_LIKELY;
-		finding->is_unfelt = true;
+		finding->is_failure = vs_found_no_transport(rank->process);
+		finding->is_unfelt = !finding->is_failure;
 	}
 	if (!rank->process->first_error.process)
 		vs_link(finding, vs_error_node(graph, rank->process), VS_FACT,

@@ -76,6 +76,9 @@ static bool died_of(const struct vs_rank *rank, const struct vs_refusal *refusal
 	const struct vs_process *process = rank->process;
 	bool is_soon = rank->until - refusal->latest <= process->job->state->patience;
 
+	/* A library leaves out a device that it cannot set up, and fails only later. */
+	if (refusal->error == ENOMEM && vs_found_no_transport(rank->process))
+		return true;
 	if (rank->status != VS_DIED || !is_last_straw(refusal) ||
 	    (!process->ending.said.process && vs_fatal_signal(process) != SIGSEGV &&
 	     !rank->gave_up))
@@ -89,7 +92,7 @@ static bool died_of(const struct vs_rank *rank, const struct vs_refusal *refusal
 
 static bool is_held_by(const struct vs_rank *rank, const struct vs_refusal *refusal)
 {
-	if (vs_is_overcome(refusal) || !vs_has_lasted(&refusal->at))
+	if (vs_is_overcome(refusal) || !vs_has_lasted_on(rank->process, refusal->first))
 		return false;
 	if (vs_is_retried(refusal, rank->until))
 		return vs_is_held(rank->process);

@@ -1,6 +1,7 @@
 #include "analyzers/verbs/transfers.h"
 
 #include "analyzers/verbs/syndromes.h"
+#include "replay/layers/messaging/messaging.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -308,5 +309,22 @@ bool vs_waits_on(const struct vs_process *process, const struct vs_cq *cq)
 		if (vs_watches(wait, cq) ||
 		    (wait->at.in_call && is_polled_by_runtime(cq, rank->until)))
 			return true;
+	return false;
+}
+
+bool vs_found_no_transport(const struct vs_process *process)
+{
+	if (!vs_has_died(process) || !process->ending.said.process)
+		return false;
+	VS_EACH_QP(qp, process)
+		if (qp->connections.len)
+			return false;
+	VS_EACH_LIBRARY(library) {
+		const struct vs_messaging_error *error = &vs_messaging(library, process)->error;
+
+		if (error->at.process && error->failure == VS_FAILED_UNREACHABLE &&
+		    process->progress < error->at.time)
+			return true;
+	}
 	return false;
 }

@@ -2,23 +2,44 @@
 #include "interpose/mlx5/real.h"
 #include "interpose/mlx5/records.h"
 #include "interpose/verbs/calls.h"
+#include "interpose/verbs/pinning.h"
 
-static struct mlx5dv_devx_umem *registered(struct mlx5dv_devx_umem *umem,
-					   struct ibv_context *context, const void *start,
-					   size_t size)
+static void remember(struct mlx5dv_devx_umem *umem, struct ibv_context *context, const void *start,
+		     size_t size)
 {
-	struct vs_mlx5 *mlx5;
-	int held;
-
-	if (!umem || vs_wrapping || !vs_enter())
-		return umem;
-	held = vs_objects_hold();
-	mlx5 = vs_mlx5_number(vs_object_add(VS_UMEM, umem, context), VS_MLX5_UMEM, umem->umem_id);
+	int held = vs_objects_hold();
+	struct vs_mlx5 *mlx5 =
+		vs_mlx5_number(vs_object_add(VS_UMEM, umem, context), VS_MLX5_UMEM, umem->umem_id);
 	if (mlx5) {
 		mlx5->umem.start = (uintptr_t)start;
 		mlx5->umem.size = size;
 	}
 	vs_objects_release(held);
+}
+
+/* It has no key, but it is locked like any region, and refused for the same reasons. */
+static void emit_refusal(const void *start, size_t size, const void *caller)
+{
+	struct vs_ev_mr_reg event = { .verb = VS_VERB_UMEM_REG,
+				      .addr = (uintptr_t)start,
+				      .length = size,
+				      .error = vs_object_error(NULL) };
+
+	event.site = vs_stack(caller);
+	vs_describe_limits(&event);
+	vs_emit(VS_EV_mr_reg, &event.head);
+}
+
+static struct mlx5dv_devx_umem *registered(struct mlx5dv_devx_umem *umem,
+					   struct ibv_context *context, const void *start,
+					   size_t size, const void *caller)
+{
+	if (vs_wrapping || !vs_enter())
+		return umem;
+	if (umem)
+		remember(umem, context, start, size);
+	else if (size)
+		emit_refusal(start, size, caller);
 	vs_leave();
 	return umem;
 }
@@ -27,7 +48,7 @@ VS_EXPORT struct mlx5dv_devx_umem *mlx5dv_devx_umem_reg(struct ibv_context *ctx,
 							size_t size, uint32_t access)
 {
 	return registered(VS_WRAPPING(VS_MLX5(mlx5dv_devx_umem_reg)(ctx, addr, size, access)), ctx,
-			  addr, size);
+			  addr, size, VS_CALLER);
 }
 
 VS_EXPORT struct mlx5dv_devx_umem *mlx5dv_devx_umem_reg_ex(struct ibv_context *ctx,
@@ -37,7 +58,8 @@ VS_EXPORT struct mlx5dv_devx_umem *mlx5dv_devx_umem_reg_ex(struct ibv_context *c
 	enum { IS_DMABUF = 1 << 0 };
 
 	return registered(VS_WRAPPING(VS_MLX5(mlx5dv_devx_umem_reg_ex)(ctx, umem_in)), ctx,
-			  umem_in->addr, umem_in->comp_mask & IS_DMABUF ? 0 : umem_in->size);
+			  umem_in->addr, umem_in->comp_mask & IS_DMABUF ? 0 : umem_in->size,
+			  VS_CALLER);
 }
 
 VS_EXPORT int mlx5dv_devx_umem_dereg(struct mlx5dv_devx_umem *umem)

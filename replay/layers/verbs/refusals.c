@@ -14,14 +14,15 @@ bool vs_is_overcome(const struct vs_refusal *refusal)
 bool vs_is_retried(const struct vs_refusal *refusal, int64_t time)
 {
 	return refusal->times > 2 && !vs_is_overcome(refusal) &&
-	       time - refusal->latest < (refusal->latest - refusal->at.time) / 2;
+	       time - refusal->latest < (refusal->latest - refusal->first) / 2;
 }
 
 static void repeat(struct vs_refusal *refusal, const struct vs_thread *thread,
 		   const struct vs_mark *at)
 {
 	refusal->latest = at->time;
-	refusal->times++;
+	if (!refusal->times++)
+		refusal->first = at->time;
 	refusal->thread = thread;
 	refusal->work = thread->work;
 }
@@ -147,9 +148,15 @@ void vs_note_outcome(struct vs_thread *thread, const struct vs_event *event,
 	refusal = vs_map_ensure(&verbs->refusals, key, sizeof(*refusal));
 	/* A QP that missed one transition fails all that follow. Other calls are tried in turn. */
 	if (!refusal->times || event->id != VS_EV_qp_modify) {
-		*refusal = (struct vs_refusal){
-			.id = event->id, .call = outcome.call, .error = outcome.error, .at = *at
-		};
+		bool is_retry = event->id == VS_EV_mr_reg && refusal->error == outcome.error &&
+				at->process->progress < refusal->first;
+
+		*refusal = (struct vs_refusal){ .id = event->id,
+						.call = outcome.call,
+						.error = outcome.error,
+						.at = *at,
+						.first = refusal->first,
+						.times = is_retry ? refusal->times : 0 };
 		describe(refusal, event);
 	}
 	repeat(refusal, thread, at);

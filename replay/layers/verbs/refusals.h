@@ -25,8 +25,8 @@ struct vs_refusal {
 	enum vs_event_id id;
 	const char *call;
 	int error;
-	struct vs_mark at; /* the first time */
-	int64_t latest;
+	struct vs_mark at; /* the first time; of a call that makes an object, the latest */
+	int64_t first, latest;
 	uint64_t times;
 	const struct vs_thread *thread;
 	uint64_t work;		/* that thread's, by the latest time */
