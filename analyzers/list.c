@@ -8,7 +8,7 @@
 		      X(skips) X(truncation) X(unmatched) X(wildcards) \
 	/* verbs */   X(access) X(acks) X(datagrams) X(fabric) X(ignored) X(lengths) X(misconnected) \
 		      X(missed) X(overruns) X(peers) X(ports) X(receives) X(refused) X(stale) \
-		      X(verbs_errors) \
+		      X(fatal) X(verbs_errors) \
 	/* cm */      X(connects) X(crossover) \
 	/* messaging */ X(failed_operations) X(unmatched_operations)
 /* clang-format on */

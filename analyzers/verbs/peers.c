@@ -168,6 +168,9 @@ static void examine_paired(struct vs_check *check, const struct vs_connection *t
 {
 	const struct vs_connection *here = check->here, *former = here->former_peer;
 
+	/* Closing it then was only clean-up. */
+	if (vs_broke_by_itself(there))
+		return;
 	if ((former && examine_closed(check, former->qp, &former->closed, former->closing)) ||
 	    examine_closed(check, there->qp, &there->closed, there->closing) ||
 	    examine_death(check, there->rtr.process) ||

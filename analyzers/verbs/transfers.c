@@ -291,6 +291,24 @@ bool vs_hides_error(const struct vs_connection *end)
 	       !vs_verbs(end->rtr.process)->first_error.at.process;
 }
 
+static bool may_have_overrun(const struct vs_cq *cq)
+{
+	return cq->overrun.process || cq->overfull.process;
+}
+
+bool vs_broke_by_itself(const struct vs_connection *end)
+{
+	const struct vs_connection *peer = end ? end->peer : NULL;
+
+	if (!end || !end->is_fatal || end->failed.at.process ||
+	    (!end->has_attributes && end->qp->type != IBV_QPT_UD))
+		return false;
+	/* A responder also breaks when it refuses a request, and what broke it may be lost. */
+	return !(peer && symptom_of(peer) == VS_REMOTE_ERROR) && !end->rtr.process->lost &&
+	       !may_have_overrun(end->qp->send_cq) && !may_have_overrun(end->qp->recv_cq) &&
+	       !vs_has_survived(end->rtr.process, end->broke.time);
+}
+
 /* A runtime that waits polls all its CQs, also those whose polls are not seen. */
 static bool is_polled_by_runtime(const struct vs_cq *cq, int64_t time)
 {

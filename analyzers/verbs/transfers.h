@@ -95,6 +95,8 @@ bool vs_was_open(const struct vs_connection *end, int64_t time);
 const struct vs_connection *vs_open_connection(const struct vs_qp *qp);
 /* Of a broken one: whether the error lies unpolled, as no flush or fatal event came first. */
 bool vs_hides_error(const struct vs_connection *end);
+/* Whether only its device can have put it in the error state. False for NULL. */
+bool vs_broke_by_itself(const struct vs_connection *end);
 /* Whether the process is held up, and looks to this CQ for its release. */
 bool vs_waits_on(const struct vs_process *process, const struct vs_cq *cq);
 #define vs_awaits_message(qp) vs_waits_on((qp)->created.process, (qp)->recv_cq)

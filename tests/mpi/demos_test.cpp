@@ -14,13 +14,13 @@ static void expect_demo(const std::string &name, const std::string &kind,
 		EXPECT_TRUE(vs::printed(result, part));
 }
 
-TEST(Demo, ListsTheFiveAndRefusesOthers)
+TEST(Demo, ListsTheSixAndRefusesOthers)
 {
 	vs::Scratch dir;
 
 	EXPECT_EQ(dir.must("verbscope demo | awk '/^  / { print $1 }' | xargs").out,
-		  "bcast-one-sided connect-crossover last-wqe-reached recv-queue-overflow "
-		  "remote-access\n");
+		  "bcast-one-sided connect-crossover last-wqe-reached mlx5-retry-exceeded "
+		  "recv-queue-overflow remote-access\n");
 	EXPECT_TRUE(vs::printed(dir.run("verbscope demo bcast"), "there is no demo 'bcast'"));
 }
 

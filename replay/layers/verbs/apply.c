@@ -85,6 +85,8 @@ static void async_event(const struct vs_ev_async_event *event, const struct vs_m
 		vs_port_event(event, at);
 	if (qp && (is_last_wqe || breaks_a_qp(event->type)))
 		vs_break_qp(qp, at, "async event", vs_async_name(event->type));
+	if (qp && event->type == IBV_EVENT_QP_FATAL)
+		vs_note_fatal(qp);
 	if (cq && event->type == IBV_EVENT_CQ_ERR && !cq->overrun.process)
 		cq->overrun = *at;
 	verbs->last_wqe_events += is_last_wqe;

@@ -159,6 +159,10 @@ static void fail(struct vs_qp *qp, bool sent, struct vs_wqe *wqe,
 			connection->failed.receive = *wqe;
 	}
 	vs_break_qp(qp, at, "completion", vs_wc_status_name(completion->status));
+	/* A library may abort at the flush before its other thread has read the event. */
+	if (completion->status == IBV_WC_WR_FLUSH_ERR && vs_is_library_qp(qp) &&
+	    (sent || qp->type == IBV_QPT_UD))
+		vs_note_fatal(qp);
 	if (wqe && sent)
 		vs_wqes_move(&qp->sends.open, wqe, connection ? &connection->stranded : NULL);
 	else if (wqe && qp->srq)

@@ -146,6 +146,12 @@ void vs_break_qp(struct vs_qp *qp, const struct vs_mark *at, const char *call, c
 	connection->broke_sign = sign;
 }
 
+void vs_note_fatal(const struct vs_qp *qp)
+{
+	if (qp->connection && !qp->connection->closed.process)
+		qp->connection->is_fatal = true;
+}
+
 void vs_find_qp_in(struct vs_qp *qp, uint8_t state, const struct vs_mark *at)
 {
 	if (state == IBV_QPS_ERR || state == IBV_QPS_SQE)

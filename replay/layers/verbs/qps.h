@@ -50,6 +50,7 @@ struct vs_connection {
 	/* The first sign of an error state that the process had not asked for. */
 	struct vs_mark broke;
 	const char *broke_call, *broke_sign;
+	bool is_fatal; /* the device has shown that no request of the QP's own led to that state */
 	struct vs_mark closed;
 	enum vs_closing closing;
 };
@@ -137,6 +138,8 @@ struct vs_connection *vs_connect_qp(struct vs_qp *qp, const struct vs_mark *at);
 void vs_close_qp(struct vs_qp *qp, enum vs_closing how, const struct vs_mark *at);
 /* The device has put it in the error state, as `call` and `sign` showed. */
 void vs_break_qp(struct vs_qp *qp, const struct vs_mark *at, const char *call, const char *sign);
+/* It has a fatal event, or a flush before which no error of its own can lie unseen. */
+void vs_note_fatal(const struct vs_qp *qp);
 /* A query has shown this state. */
 void vs_find_qp_in(struct vs_qp *qp, uint8_t state, const struct vs_mark *at);
 /* An error completion that the program took from the ring itself. */
