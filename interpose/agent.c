@@ -3,6 +3,7 @@
 #include "interpose/messaging/queues.h"
 #include "interpose/mlx5/readings.h"
 #include "interpose/mpi/call.h"
+#include "interpose/nccl/nccl.h"
 #include "interpose/process.h"
 #include "interpose/status.h"
 #include "interpose/ucx/library.h"
@@ -67,6 +68,7 @@ static void answer(struct vs_page *page, uint32_t request)
 	vs_take_writer();
 	vs_objects_visit(VS_CONTEXT, vs_capture_ports);
 	vs_mlx5_capture(is_failing ? VS_AT_EXIT : VS_AT_CAPTURE);
+	vs_nccl_restate();
 	if (!atomic_exchange(&is_failing, false)) {
 		vs_mpi_capture();
 		vs_messaging_capture();
