@@ -102,8 +102,8 @@ static int run_on_mpich(const struct demo *demo, char *self, char *program, char
 {
 	unsetenv("UCX_TLS");
 	unsetenv("UCX_NET_DEVICES");
-	/* The retries then last about a second, and not eight. */
-	setenv("UCX_RC_TIMEOUT", "100ms", 0);
+	/* The retries then last about two seconds, and not eight. */
+	setenv("UCX_RC_TIMEOUT", "200ms", 0);
 	return show_and_run((char *[]){ self, "record", "-o", trace, "--soft", "--mlx5",
 					"--timeout", "5m", "--", "mpiexec.hydra", "-n", demo->ranks,
 					program, NULL });
