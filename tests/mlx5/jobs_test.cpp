@@ -40,5 +40,6 @@ TEST(Demo, Mlx5RetryExceeded)
 	EXPECT_EQ(result.status, 0) << result;
 	EXPECT_TRUE(vs::printed(result, "Transport retry count exceeded on soft0:1/IB"));
 	EXPECT_TRUE(vs::printed(result, "rank 0 returned from MPI_Bcast #1; rank 1 never did"));
+	EXPECT_TRUE(vs::printed(result, vs::headline_at("MPI_Bcast(&")));
 	vs::expect_wrong_qpn_proven(dir, vs::DEVX);
 }

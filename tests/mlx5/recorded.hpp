@@ -64,22 +64,24 @@ inline void expect_no_alarm(const SizesJob &job, const Transport &transport, int
 
 inline const std::string HEADLINE = "examples/classics/mlx5-retry-exceeded.c";
 
+inline std::string headline_at(const std::string &call)
+{
+	std::string found = Scratch().must("grep -nF '" + call + "' " + source(HEADLINE)).out;
+
+	return "mlx5-retry-exceeded.c:" + found.substr(0, found.find(':'));
+}
+
 // Of a job that was built from HEADLINE.
 inline void expect_wrong_qpn_proven(const Scratch &dir, const Transport &transport)
 {
-	auto line_of = [&](const std::string &call) {
-		std::string found = dir.must("grep -n '" + call + "' " + source(HEADLINE)).out;
-
-		return "mlx5-retry-exceeded.c:" + found.substr(0, found.find(':'));
-	};
 	Json finding = expect_cause(dir, "t", "qp-misconnected/qpn 0");
 	Result text = dir.run("verbscope diagnose t");
 	bool has_devx = &transport == &DEVX;
 
 	EXPECT_EQ(finding["confidence"].str(), "proven");
 	for (const std::string &part :
-	     { transport.connects_by, line_of(has_devx ? "return modify(" : "return modify_qp("),
-	       line_of("MPI_Reduce(&"),
+	     { transport.connects_by,
+	       headline_at(has_devx ? "return modify(" : "return modify_qp("),
 	       std::string("syndrome 0x15 (transport retry count exceeded)"),
 	       std::string("vendor_err 0x81 (mlx5: no acknowledgement came)") })
 		EXPECT_TRUE(printed(text, part));
