@@ -94,7 +94,7 @@ void expect_verdict(const vs::SizesJob &job, const vs::Transport &transport, con
 		EXPECT_TRUE(vs::printed(result, "all arrived"));
 		vs::expect_healthy(job.dir, "t", 2);
 	} else {
-		vs::expect_cause(job.dir, "t", fault.cause);
+		EXPECT_NO_THROW(vs::expect_cause(job.dir, "t", fault.cause));
 	}
 }
 

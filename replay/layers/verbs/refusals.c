@@ -130,15 +130,25 @@ void vs_note_set_up(struct vs_thread *thread, const struct vs_event *event,
 		vs_note_outcome(thread, event, at, outcome);
 }
 
+/* A library that registers a range twice, with different rights, needs both. */
+static bool is_other_half(const struct vs_refusal *refusal, const struct vs_event *event)
+{
+	const struct vs_ev_mr_reg *refused = &refusal->as.mr_reg, *granted = &event->as.mr_reg;
+
+	return event->id == VS_EV_mr_reg && refusal->error == ENOMEM && refusal->at.is_nested &&
+	       granted->length == refused->length && granted->access != refused->access;
+}
+
 void vs_note_outcome(struct vs_thread *thread, const struct vs_event *event,
 		     const struct vs_mark *at, struct vs_call_outcome outcome)
 {
 	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	struct vs_key key = VS_KEY(event->id, outcome.subject);
-	struct vs_refusal *refusal;
+	struct vs_refusal *refusal = vs_map_get(&verbs->refusals, key);
 
 	if (!outcome.error) {
-		free(vs_map_take(&verbs->refusals, key));
+		if (refusal && !is_other_half(refusal, event))
+			free(vs_map_take(&verbs->refusals, key));
 		if (event->id == VS_EV_destroy)
 			return;
 		thread->work++;
