@@ -6,8 +6,8 @@
 #define VS_OLDEST_UCX_MINOR 12
 #define VS_NEWEST_UCT_MINOR 22
 
-/* From that 1.x on, libfabric's tables and structs have only grown at their ends. */
-#define VS_OLDEST_LIBFABRIC_MINOR 5
+/* Of libfabric. Within these, its tables and structs have only grown at their ends. */
+#define VS_OLDEST_LIBFABRIC_MINOR 5 /* of 1.x */
 #define VS_NEWEST_LIBFABRIC_MAJOR 2
 
 /* As ncclGetVersion counts, from 2.9 on. */

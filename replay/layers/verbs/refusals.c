@@ -14,14 +14,15 @@ bool vs_is_overcome(const struct vs_refusal *refusal)
 bool vs_is_retried(const struct vs_refusal *refusal, int64_t time)
 {
 	return refusal->times > 2 && !vs_is_overcome(refusal) &&
-	       time - refusal->latest < (refusal->latest - refusal->at.time) / 2;
+	       time - refusal->latest < (refusal->latest - refusal->first) / 2;
 }
 
 static void repeat(struct vs_refusal *refusal, const struct vs_thread *thread,
 		   const struct vs_mark *at)
 {
 	refusal->latest = at->time;
-	refusal->times++;
+	if (!refusal->times++)
+		refusal->first = at->time;
 	refusal->thread = thread;
 	refusal->work = thread->work;
 }
@@ -129,15 +130,25 @@ void vs_note_set_up(struct vs_thread *thread, const struct vs_event *event,
 		vs_note_outcome(thread, event, at, outcome);
 }
 
+/* A library that registers a range twice, with different rights, needs both. */
+static bool is_other_half(const struct vs_refusal *refusal, const struct vs_event *event)
+{
+	const struct vs_ev_mr_reg *refused = &refusal->as.mr_reg, *granted = &event->as.mr_reg;
+
+	return event->id == VS_EV_mr_reg && refusal->error == ENOMEM && refusal->at.is_nested &&
+	       granted->length == refused->length && granted->access != refused->access;
+}
+
 void vs_note_outcome(struct vs_thread *thread, const struct vs_event *event,
 		     const struct vs_mark *at, struct vs_call_outcome outcome)
 {
 	struct vs_verbs_process *verbs = vs_verbs(at->process);
 	struct vs_key key = VS_KEY(event->id, outcome.subject);
-	struct vs_refusal *refusal;
+	struct vs_refusal *refusal = vs_map_get(&verbs->refusals, key);
 
 	if (!outcome.error) {
-		free(vs_map_take(&verbs->refusals, key));
+		if (refusal && !is_other_half(refusal, event))
+			free(vs_map_take(&verbs->refusals, key));
 		if (event->id == VS_EV_destroy)
 			return;
 		thread->work++;
@@ -147,9 +158,15 @@ void vs_note_outcome(struct vs_thread *thread, const struct vs_event *event,
 	refusal = vs_map_ensure(&verbs->refusals, key, sizeof(*refusal));
 	/* A QP that missed one transition fails all that follow. Other calls are tried in turn. */
 	if (!refusal->times || event->id != VS_EV_qp_modify) {
-		*refusal = (struct vs_refusal){
-			.id = event->id, .call = outcome.call, .error = outcome.error, .at = *at
-		};
+		bool is_retry = event->id == VS_EV_mr_reg && refusal->error == outcome.error &&
+				at->process->progress < refusal->first;
+
+		*refusal = (struct vs_refusal){ .id = event->id,
+						.call = outcome.call,
+						.error = outcome.error,
+						.at = *at,
+						.first = refusal->first,
+						.times = is_retry ? refusal->times : 0 };
 		describe(refusal, event);
 	}
 	repeat(refusal, thread, at);
