@@ -114,7 +114,8 @@ TEST_F(Help, CompletionOffersEveryCommandAndOption)
 		Words offered = offers(program + " --");
 
 		for (const std::string &option :
-		     words_of(dir.run(program + " --help | grep -oP '^ +(-., )?\\K--[-a-z]+'").out))
+		     words_of(dir.run(program + " --help | grep -oP '^ +(-., )?\\K--[-a-z0-9]+'")
+				      .out))
 			EXPECT_TRUE(offered.count(option)) << program << " " << option;
 	}
 }
