@@ -78,9 +78,13 @@ void expect_healthy_and_late_on_soft_roce(const std::string &job, const std::str
 void expect_cut_named_on_soft_roce(const std::string &job)
 {
 	Scratch dir;
+	// The guests stop with the script, and the other one's recorder may be slower.
+	std::string until_written =
+		"until grep -qs '\"ended\":true' cut/hosts/*node1.json; do sleep 1; done";
 	std::string script = "export GID_INDEX=1 ENDLESS=1 PATH=" + built("bin") + ":" +
 			     built("programs") + ":$PATH\n" + STRIKE +
-			     " cut 2 'cable out' -- mpiexec.hydra -hosts node0,node1 -n 2 " + job;
+			     " cut 2 'cable out' -- mpiexec.hydra -hosts node0,node1 -n 2 " + job +
+			     "\n" + until_written;
 
 	SCOPED_TRACE(
 		dir.run(source("tests/lab/two-hosts") + " 500 " + quote(script), GUEST_LIMIT_S));
