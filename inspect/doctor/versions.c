@@ -82,11 +82,19 @@ static struct number call_libfabric(void *function)
 struct vs_version vs_libfabric_version(struct vs_pool *pool, const char *path)
 {
 	struct number number;
+	const char *text;
 
 	if (!ask((struct question){ path, "fi_version", call_libfabric }, &number))
 		return untold;
-	return (struct vs_version){ vs_text(pool, "%u.%u", number.major, number.minor), VS_SEEN,
-				    NULL };
+	text = vs_text(pool, "%u.%u", number.major, number.minor);
+	if (!number.major || number.major > VS_NEWEST_LIBFABRIC_MAJOR ||
+	    (number.major == 1 && number.minor < VS_OLDEST_LIBFABRIC_MINOR))
+		return (struct vs_version){
+			text, VS_UNSEEN,
+			vs_text(pool, "the versions that are known are 1.%d to %d.x",
+				VS_OLDEST_LIBFABRIC_MINOR, VS_NEWEST_LIBFABRIC_MAJOR)
+		};
+	return (struct vs_version){ text, VS_SEEN, NULL };
 }
 
 /* Before 2.9, the minor number had one digit. */

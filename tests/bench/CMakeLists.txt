@@ -1,5 +1,6 @@
 # The benchmarks' programs, and tests of large traces that use one of them.
-vs_add_test_program(hook-costs SOURCES hook_costs.c LIBRARIES mock-verbs Threads::Threads)
+vs_add_test_program(hook-costs SOURCES hook_costs.c
+                    LIBRARIES mock-fabric mock-verbs Threads::Threads)
 vs_add_test_program(steady-job SOURCES steady_job.c LIBRARIES mock-verbs)
 add_library(vs_forge STATIC encode.c forge.c ${PROJECT_SOURCE_DIR}/base/memory.c)
 target_link_libraries(vs_forge PUBLIC vs_format)

@@ -51,6 +51,7 @@ def hooks() -> dict[str, float]:
                             "listed completion", "empty poll")},
             **{f"{name}, two threads / one": ns[f"{name}, two threads"] / ns[name]
                for name in ("post", "completion")},
+            "empty fi_cq_read / empty poll": ns["empty fi_cq_read"] / ns["empty poll"],
             "hooks, events missing": coverage()[1]}
 
 

@@ -6,11 +6,24 @@
 #include "journal/record.h"
 #include "tests/bench/bare.h"
 #include "tests/bench/idle_device.h"
+#include "tests/libfabric/mock.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <unistd.h>
+
+/* Of a libfabric that does nothing: with no hooks, and with them. A plain rig has no PD. */
+static struct fid_cq *fabric_cqs[2];
+
+/* As in most providers, the read comes back through the table as fi_cq_readfrom. */
+static void read_fabric(const struct rig *rig, int count, int total)
+{
+	struct fid_cq *cq = fabric_cqs[rig->pd != NULL];
+
+	for (int i = 0; i < total; i++)
+		fi_cq_read(cq, completions, 1);
+}
 
 static struct row {
 	const char *name;
@@ -24,6 +37,7 @@ static struct row {
 	{ .name = "completion", poll_for, 1 },
 	{ .name = "completion, two threads", poll_for, 1, true },
 	{ .name = "empty poll", poll_for, 0 },
+	{ .name = "empty fi_cq_read", read_fabric, 0 },
 	{ .name = "listed post", post, LIST },
 	{ .name = "listed completion", poll_for, LIST },
 };
@@ -118,6 +132,8 @@ int main(void)
 	double bare[ROUNDS], records[ROUNDS];
 	pthread_t company;
 
+	fabric_cqs[0] = mock_open(mock_fabric, "idle", FI_CQ_FORMAT_TAGGED).cq;
+	fabric_cqs[1] = mock_open(fi_fabric, "idle", FI_CQ_FORMAT_TAGGED).cq;
 	make_queues(&hooked);
 	make_queues(&other);
 	fill_lists(hooked.qp->qp_num);

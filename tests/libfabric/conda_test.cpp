@@ -25,7 +25,10 @@ TEST_P(NewestProvider, CarriesAJobAsUntracedAndEverySendIsReceived)
 }
 
 INSTANTIATE_TEST_SUITE_P(Conda, NewestProvider,
-			 testing::Combine(stacks, testing::Values("shm", "tcp", "verbs")), name_of);
+			 testing::Combine(stacks, testing::Values("tcp", "verbs")), name_of);
+// Open MPI 5 does not take shm.
+INSTANTIATE_TEST_SUITE_P(CondaOnOneHost, NewestProvider,
+			 testing::Values(Pair{ "conda-mpich", "shm" }), name_of);
 
 using PeerOverNewestTcp = testing::TestWithParam<Pair>;
 

@@ -10,11 +10,10 @@ TEST(LibfabricOnSoftRoce, CarriesAJobAsUntracedAndEverySendIsReceived)
 	VS_SKIP_IF(mpi.missing);
 	VS_SKIP_IF(vs::missing_guest());
 
-	std::string job = vs::mpi_over("verbs") + mpi.run(2, "./mixture");
+	std::string job = vs::build_mpi_job(batch.dir, mpi, "verbs");
 
-	vs::build_mixture(batch.dir, mpi);
 	batch.add("plain", job);
 	batch.add_recorded("t", job);
-	vs::expect_mixture_traced(batch.dir, "t", batch.result("plain"), batch.result("t"),
+	vs::expect_mpi_job_traced(batch.dir, "t", batch.result("plain"), batch.result("t"),
 				  "verbs");
 }

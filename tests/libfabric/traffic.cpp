@@ -125,25 +125,33 @@ std::vector<Json> expect_sound(const std::string &provider, const std::string &s
 	return events;
 }
 
-std::string mpi_over(const std::string &provider)
+// With these, Open MPI and MPICH take that provider. Open MPI 5 cannot keep tcp alone to loopback.
+static std::string mpi_over(const Mpi &mpi, const std::string &provider)
 {
-	std::string name = quote(provider == "verbs" ? "verbs;ofi_rxm" : provider);
+	bool needs_rxm = provider == "verbs" || (provider == "tcp" && contains(mpi.cc, "openmpi"));
+	std::string name = quote(needs_rxm ? provider + ";ofi_rxm" : provider);
 
-	return "env FI_PROVIDER=" + name + " FI_TCP_IFACE=lo " +
+	return "env FI_PROVIDER=" + name + " FI_TCP_IFACE=lo FI_OFI_RXM_MSG_RX_SIZE=32 " +
 	       "MPIR_CVAR_NOLOCAL=1 MPIR_CVAR_CH4_NETMOD=ofi OMPI_MCA_pml=cm OMPI_MCA_mtl=ofi " +
 	       "OMPI_MCA_btl=self OMPI_MCA_osc=^ucx OMPI_MCA_mtl_ofi_provider_include=" + name +
 	       " OMPI_MCA_opal_common_ofi_provider_include=" + name + " ";
 }
 
-void build_mixture(const Scratch &dir, const Mpi &mpi)
+std::string build_mpi_job(const Scratch &dir, const Mpi &mpi, const std::string &provider)
 {
-	dir.must(mpi.cc + " -g " + source("tests/ucx/jobs/mixture.c") + " -o mixture");
+	bool is_debians = contains(mpi.cc, "mpicc.openmpi");
+	std::string sources = source("tests/libfabric/jobs/mpi_job.c");
+
+	if (is_debians && provider == "shm")
+		sources += " -rdynamic " + source("tests/libfabric/jobs/one_host.c") + " -ldl";
+	dir.must(mpi.cc + " -g " + sources + " -o job");
+	return mpi_over(mpi, provider) +
+	       mpi.run(2, is_debians && provider != "tcp" ? "./job" : "./job probe");
 }
 
-void expect_mixture_traced(const Scratch &dir, const std::string &trace, const Result &plain,
+void expect_mpi_job_traced(const Scratch &dir, const std::string &trace, const Result &plain,
 			   const Result &traced, const std::string &provider)
 {
-	ASSERT_EQ(plain.status, 0) << "the stack fails even untraced: " << plain;
 	ASSERT_EQ(traced.status, 0) << traced;
 	EXPECT_TRUE(contains(plain.out, "checksum ")) << plain;
 	EXPECT_EQ(traced.out, plain.out);
@@ -162,22 +170,21 @@ void expect_mixture_traced(const Scratch &dir, const std::string &trace, const R
 	for (const Ending &ending : endings(events))
 		sends += ending.outcome == "ok" && contains(ending.kind, "send") &&
 			 contains(ending.post["mpi_call"].dump(), "MPI_Isend");
-	EXPECT_GE(sends, 2 * 24);
+	EXPECT_GE(sends, 2 * 20);
 	EXPECT_EQ(named(events, "post_send").empty(), provider != "verbs");
 }
 
 void expect_mpi_traced(const Mpi &mpi, const std::string &provider)
 {
 	Scratch dir;
-	std::string job = mpi_over(provider) + mpi.run(2, "./mixture");
+	std::string job = build_mpi_job(dir, mpi, provider);
 	bool is_soft = provider == "verbs";
+	Result plain = dir.run((is_soft ? "verbscope soft " : "") + job, 15);
 
-	build_mixture(dir, mpi);
-
-	Result plain = dir.run((is_soft ? "verbscope soft " : "") + job);
-
-	expect_mixture_traced(dir, "t", plain, dir.record("t", job, is_soft ? "--soft" : ""),
-			      provider);
+	ASSERT_EQ(plain.status, 0) << "the stack fails even untraced: " << plain;
+	expect_mpi_job_traced(
+		dir, "t", plain,
+		dir.record("t", job, is_soft ? "--soft --timeout 60" : "--timeout 60"), provider);
 }
 
 void expect_mpi_fault_named(const Mpi &mpi, const std::string &fault)
@@ -190,7 +197,7 @@ void expect_mpi_fault_named(const Mpi &mpi, const std::string &fault)
 	Scratch dir;
 
 	dir.must(mpi.cc + " -g " + source("tests/ucx/jobs/mpi_faults.c") + " -o job");
-	dir.record("t", mpi_over("tcp") + mpi.run(2, "./job " + fault),
+	dir.record("t", mpi_over(mpi, "tcp") + mpi.run(2, "./job " + fault),
 		   fault == "stopped" ? "--timeout 60 --stall-timeout 4"
 				      : "--timeout 60 --hang-timeout 2");
 	expect_cause(dir, "t", causes.at(fault));

@@ -34,13 +34,12 @@ std::string fi_pair(const std::string &program, const std::string &provider,
 std::vector<Json> expect_sound(const std::string &provider, const std::string &scenario,
 			       const std::string &settings = "");
 
-// "env NAME=value ... ", with which Open MPI and MPICH take that provider.
-std::string mpi_over(const std::string &provider);
-// That "mixture" gave its output, and that the trace has its messages.
-void expect_mixture_traced(const Scratch &dir, const std::string &trace, const Result &plain,
+// Compiles jobs/mpi_job.c, and returns the command that runs it over that provider.
+std::string build_mpi_job(const Scratch &dir, const Mpi &mpi, const std::string &provider);
+// That it gave the same output in both runs, and that the trace has its messages.
+void expect_mpi_job_traced(const Scratch &dir, const std::string &trace, const Result &plain,
 			   const Result &traced, const std::string &provider);
-void build_mixture(const Scratch &dir, const Mpi &mpi);
-// All of that. "verbs" is on the software device.
+// Both. "verbs" is on the software device.
 void expect_mpi_traced(const Mpi &mpi, const std::string &provider);
 // A killed peer, a stopped one and an unanswered rendezvous, over tcp.
 void expect_mpi_fault_named(const Mpi &mpi, const std::string &fault);

@@ -82,3 +82,16 @@ static void expect(uint64_t tag, void *data, size_t bytes)
 {
 	CHECK(fi_trecv(ep, data, bytes, NULL, FI_ADDR_UNSPEC, tag, 0, data));
 }
+
+// The provider connects at the first message.
+static void connect_pair(void)
+{
+	char token = 0;
+
+	if (rank == 0) {
+		send_to(1, 1, &token, 1);
+	} else {
+		expect(1, &token, 1);
+		complete(recv_cq);
+	}
+}

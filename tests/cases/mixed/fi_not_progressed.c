@@ -10,6 +10,7 @@ int main(int argc, char **argv)
 	static char block[4 << 20];
 
 	start(&argc, &argv);
+	connect_pair();
 	if (rank == 0)
 		send_to(1, 7, block, sizeof block);
 	else
