@@ -1,6 +1,7 @@
 #include "analyzers/verbs/transfers.h"
 
 #include "analyzers/verbs/syndromes.h"
+#include "replay/layers/messaging/messaging.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -290,6 +291,24 @@ bool vs_hides_error(const struct vs_connection *end)
 	       !vs_verbs(end->rtr.process)->first_error.at.process;
 }
 
+static bool may_have_overrun(const struct vs_cq *cq)
+{
+	return cq->overrun.process || cq->overfull.process;
+}
+
+bool vs_broke_by_itself(const struct vs_connection *end)
+{
+	const struct vs_connection *peer = end ? end->peer : NULL;
+
+	if (!end || !end->is_fatal || end->failed.at.process ||
+	    (!end->has_attributes && end->qp->type != IBV_QPT_UD))
+		return false;
+	/* A responder also breaks when it refuses a request, and what broke it may be lost. */
+	return !(peer && symptom_of(peer) == VS_REMOTE_ERROR) && !end->rtr.process->lost &&
+	       !may_have_overrun(end->qp->send_cq) && !may_have_overrun(end->qp->recv_cq) &&
+	       !vs_has_survived(end->rtr.process, end->broke.time);
+}
+
 /* A runtime that waits polls all its CQs, also those whose polls are not seen. */
 static bool is_polled_by_runtime(const struct vs_cq *cq, int64_t time)
 {
@@ -308,5 +327,22 @@ bool vs_waits_on(const struct vs_process *process, const struct vs_cq *cq)
 		if (vs_watches(wait, cq) ||
 		    (wait->at.in_call && is_polled_by_runtime(cq, rank->until)))
 			return true;
+	return false;
+}
+
+bool vs_found_no_transport(const struct vs_process *process)
+{
+	if (!vs_has_died(process) || !process->ending.said.process)
+		return false;
+	VS_EACH_QP(qp, process)
+		if (qp->connections.len)
+			return false;
+	VS_EACH_LIBRARY(library) {
+		const struct vs_messaging_error *error = &vs_messaging(library, process)->error;
+
+		if (error->at.process && error->failure == VS_FAILED_UNREACHABLE &&
+		    process->progress < error->at.time)
+			return true;
+	}
 	return false;
 }
