@@ -4,7 +4,7 @@
  * ranks' waits overrules this one.
  */
 #include "analyzers/core/analyzer.h"
-#include "replay/layers/messaging/messaging.h"
+#include "replay/layers/messaging/objects.h"
 
 static const struct vs_wait *wait_driving(const struct vs_endpoint *endpoint)
 {
@@ -57,6 +57,17 @@ static void report(struct vs_graph *graph, const struct vs_operation *receive)
 			"sound, try another transport";
 }
 
+/* Otherwise it may have ended long ago, on a queue that nobody reads. */
+static bool would_be_seen(const struct vs_operation *receive)
+{
+	if (receive->post.endpoint->is_library)
+		return true;
+	VS_EACH(wait, vs_rank_of(receive->post.at.process)->waits.all)
+		if (wait->object == vs_queue_of(&receive->post))
+			return true;
+	return false;
+}
+
 static bool is_undelivered(const struct vs_operation *operation)
 {
 	const struct vs_message *message = operation->message;
@@ -64,7 +75,7 @@ static bool is_undelivered(const struct vs_operation *operation)
 	return message && message->receive == operation && !message->is_unsure &&
 	       message->post.endpoint && message->post.at.process != operation->post.at.process &&
 	       vs_has_lasted(&message->post.at) && vs_has_lasted(&operation->post.at) &&
-	       wait_driving(message->post.endpoint);
+	       wait_driving(message->post.endpoint) && would_be_seen(operation);
 }
 
 static void examine(struct vs_graph *graph, const struct vs_endpoint *endpoint)

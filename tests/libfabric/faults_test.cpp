@@ -26,6 +26,8 @@ const Failure failures[] = {
 	{ "BothReceive", "tcp", "both-receive", "deadlock/cycle 0,1", "wait for each other" },
 	{ "WrongKey", "tcp", "wrong-key", "unexplained",
 	  "fi_read  Operation canceled, with rank 1" },
+	{ "UnreadEntries", "tcp", "unread", "deadlock/cycle 0,1", "wait for each other" },
+	{ "WrongTagOverVerbs", "verbs", "wrong-peek", "unmatched-message/tag 0,1", "tag 0x8" },
 	{ "Truncated", "tcp", "truncated", "message-truncated 0,1", "had room for 16" },
 };
 
@@ -43,9 +45,11 @@ TEST_P(FaultyProgram, IsNamed)
 	const Failure &failure = GetParam();
 	vs::Scratch dir;
 
+	VS_SKIP_IF(vs::missing_provider(failure.provider));
 	dir.record("t", vs::fi_pair("fi-faulty", failure.provider, failure.scenario),
-		   vs::contains(failure.cause, "stalled") ? "--timeout 60 --stall-timeout 4"
-							  : "--timeout 60 --hang-timeout 2");
+		   vs::options_for(failure.provider) + (vs::contains(failure.cause, "stalled")
+								? " --stall-timeout 4"
+								: " --hang-timeout 2"));
 	vs::expect_cause(dir, "t", failure.cause);
 
 	std::string verdict = dir.run("verbscope diagnose t").out;

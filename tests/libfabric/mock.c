@@ -54,7 +54,7 @@ static struct fi_ops *oldest_ops(void)
 		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	memcpy(pages + page - size, &(struct fi_ops){ .size = size, .close = close_plainly }, size);
-	MUST(!mprotect(pages, page, PROT_READ) && !mprotect(pages + page, page, PROT_NONE));
+	INSIST(!mprotect(pages, page, PROT_READ) && !mprotect(pages + page, page, PROT_NONE));
 	return (struct fi_ops *)(pages + page - size);
 }
 
@@ -172,7 +172,7 @@ static int bind_ep(struct fid *fid, struct fid *other, uint64_t flags)
 
 	if (other->fclass != FI_CLASS_CQ)
 		return 0;
-	MUST(ep->fid.tagged == &made);
+	INSIST(ep->fid.tagged == &made);
 	ep->fid.tagged = (struct fi_ops_tagged *)&bound;
 	ep->cq = (struct cq *)other;
 	return 0;
@@ -182,7 +182,7 @@ static int enable(struct fid *fid, int command, void *arg)
 {
 	struct ep *ep = (struct ep *)fid;
 
-	MUST(ep->fid.tagged == &bound && (!is_tcp || ep->domain->ops == &domain_ops));
+	INSIST(ep->fid.tagged == &bound && (!is_tcp || ep->domain->ops == &domain_ops));
 	ep->fid.tagged = (struct fi_ops_tagged *)&enabled;
 	ep->fid.msg->inject = inject;
 	return 0;
@@ -258,7 +258,7 @@ int fi_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fabric, void *con
 /* Its struct had no provider's name here, so a hook that read one would go wrong. */
 int mock_oldest_fabric(void *attr, struct fid_fabric **fabric, void *context)
 {
-	MUST(!attr);
+	INSIST(!attr);
 	return fi_fabric(&(struct fi_fabric_attr){ .prov_name = "oldest" }, fabric, context);
 }
 __asm__(".symver mock_oldest_fabric, fi_fabric@FABRIC_1.0");

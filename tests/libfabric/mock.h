@@ -16,7 +16,7 @@
 #include <rdma/fi_tagged.h>
 #include <stdlib.h>
 
-#define MUST(condition) ((condition) ? (void)0 : abort())
+#define INSIST(condition) ((condition) ? (void)0 : abort())
 
 enum { MOCK_ANSWER = 42 };
 
@@ -45,15 +45,15 @@ static inline struct mock_rig mock_open(__typeof__(&fi_fabric) open_fabric, char
 	struct mock_rig rig;
 	uint64_t name;
 
-	MUST(!open_fabric(&(struct fi_fabric_attr){ .prov_name = provider }, &rig.fabric, NULL));
-	MUST(!fi_domain(rig.fabric, &info, &rig.domain, NULL));
-	MUST(!fi_cq_open(rig.domain, &(struct fi_cq_attr){ .format = format }, &rig.cq, NULL));
-	MUST(!fi_av_open(rig.domain, &(struct fi_av_attr){ 0 }, &rig.av, NULL));
-	MUST(!fi_endpoint(rig.domain, &info, &rig.ep, NULL));
-	MUST(!fi_ep_bind(rig.ep, &rig.av->fid, 0));
-	MUST(!fi_ep_bind(rig.ep, &rig.cq->fid, FI_TRANSMIT | FI_RECV) && !fi_enable(rig.ep));
-	MUST(!fi_getname(&rig.ep->fid, &name, &(size_t){ sizeof(name) }));
-	MUST(fi_av_insert(rig.av, &name, 1, &rig.self, 0, NULL) == 1);
+	INSIST(!open_fabric(&(struct fi_fabric_attr){ .prov_name = provider }, &rig.fabric, NULL));
+	INSIST(!fi_domain(rig.fabric, &info, &rig.domain, NULL));
+	INSIST(!fi_cq_open(rig.domain, &(struct fi_cq_attr){ .format = format }, &rig.cq, NULL));
+	INSIST(!fi_av_open(rig.domain, &(struct fi_av_attr){ 0 }, &rig.av, NULL));
+	INSIST(!fi_endpoint(rig.domain, &info, &rig.ep, NULL));
+	INSIST(!fi_ep_bind(rig.ep, &rig.av->fid, 0));
+	INSIST(!fi_ep_bind(rig.ep, &rig.cq->fid, FI_TRANSMIT | FI_RECV) && !fi_enable(rig.ep));
+	INSIST(!fi_getname(&rig.ep->fid, &name, &(size_t){ sizeof(name) }));
+	INSIST(fi_av_insert(rig.av, &name, 1, &rig.self, 0, NULL) == 1);
 	return rig;
 }
 

@@ -20,6 +20,8 @@ const Sound sounds[] = {
 	{ "ContextFormat", "shm", "context-format", EVERY_MESSAGE },
 	{ "MsgFormat", "net", "msg-format", EVERY_MESSAGE },
 	{ "DataFormat", "shm", "data-format", EVERY_MESSAGE },
+	{ "OverVerbs", "verbs", "messages", EVERY_MESSAGE },
+	{ "Automatic", "tcp", "automatic", "trecv*2 tsend*2" },
 	{ "Connected", "tcp", "connected", PLAIN },
 	{ "Asleep", "tcp", "asleep", "trecv*2 tsend*2" },
 	{ "Scalable", "sockets", "scalable", "trecv*2 tsend*2" },
@@ -68,6 +70,8 @@ using SoundProgram = testing::TestWithParam<Sound>;
 
 TEST_P(SoundProgram, HasEachOperationRecordedOnce)
 {
+	VS_SKIP_IF(vs::missing_provider(GetParam().provider));
+
 	std::vector<vs::Json> events = vs::expect_sound(GetParam().provider, GetParam().scenario);
 
 	EXPECT_EQ(calls_of(events, 0), GetParam().calls);

@@ -114,7 +114,8 @@ std::vector<Json> expect_sound(const std::string &provider, const std::string &s
 {
 	Scratch dir;
 	Result result =
-		dir.record("t", "env " + settings + " " + fi_pair("fi-sound", provider, scenario));
+		dir.record("t", "env " + settings + " " + fi_pair("fi-sound", provider, scenario),
+			   options_for(provider));
 	std::vector<Json> events = dir.replay("t");
 
 	EXPECT_EQ(result.status, 0) << result;
@@ -182,9 +183,8 @@ void expect_mpi_traced(const Mpi &mpi, const std::string &provider)
 	Result plain = dir.run((is_soft ? "verbscope soft " : "") + job, 15);
 
 	ASSERT_EQ(plain.status, 0) << "the stack fails even untraced: " << plain;
-	expect_mpi_job_traced(
-		dir, "t", plain,
-		dir.record("t", job, is_soft ? "--soft --timeout 60" : "--timeout 60"), provider);
+	expect_mpi_job_traced(dir, "t", plain, dir.record("t", job, options_for(provider)),
+			      provider);
 }
 
 void expect_mpi_fault_named(const Mpi &mpi, const std::string &fault)
@@ -207,6 +207,11 @@ void expect_mpi_fault_named(const Mpi &mpi, const std::string &fault)
 
 		EXPECT_TRUE(contains(state, "up to 4194304 bytes from rank 0 with tag")) << state;
 	}
+}
+
+std::string options_for(const std::string &provider)
+{
+	return provider == "verbs" ? "--soft --timeout 60" : "--timeout 60";
 }
 
 std::string missing_provider(const std::string &provider)

@@ -39,11 +39,13 @@ std::string build_mpi_job(const Scratch &dir, const Mpi &mpi, const std::string 
 // That it gave the same output in both runs, and that the trace has its messages.
 void expect_mpi_job_traced(const Scratch &dir, const std::string &trace, const Result &plain,
 			   const Result &traced, const std::string &provider);
-// Both. "verbs" is on the software device.
+// Both.
 void expect_mpi_traced(const Mpi &mpi, const std::string &provider);
 // A killed peer, a stopped one and an unanswered rendezvous, over tcp.
 void expect_mpi_fault_named(const Mpi &mpi, const std::string &fault);
 
+// Of `record`. "verbs" is on the software device.
+std::string options_for(const std::string &provider);
 // For VS_SKIP_IF.
 std::string missing_provider(const std::string &provider);
 

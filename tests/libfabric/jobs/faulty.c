@@ -108,6 +108,14 @@ static void both_receive(void)
 	complete(rx_cq, 1);
 }
 
+/* Each has a receive that is complete, on a CQ that it never reads, and waits for another thing. */
+static void unread(void)
+{
+	POST(fi_trecv(rx, in, 8, NULL, peer, 7, 0, in));
+	POST(fi_tinject(tx, out, 8, peer, 7));
+	send_large();
+}
+
 static void truncated(void)
 {
 	if (rank)
@@ -137,6 +145,7 @@ const struct scenario scenarios[] = {
 	{ "wrong-peek", wrong_peek, { 0 } },
 	{ "never-sent", never_sent, { 0 } },
 	{ "both-receive", both_receive, { .is_connected = true } },
+	{ "unread", unread, { 0 } },
 	{ "truncated", truncated, { 0 } },
 	{ "wrong-key", wrong_key, { .caps = FI_RMA } },
 	{ 0 },

@@ -38,10 +38,12 @@ static void swap_every_size(void)
 static void probe(void)
 {
 	MPI_Message found;
+	MPI_Request send;
 
-	MPI_Send(own, 4, MPI_UNSIGNED, 1 - rank, 77, MPI_COMM_WORLD);
+	MPI_Isend(own, 4, MPI_UNSIGNED, 1 - rank, 77, MPI_COMM_WORLD, &send);
 	MPI_Mprobe(1 - rank, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 	MPI_Mrecv(theirs, 4, MPI_UNSIGNED, &found, MPI_STATUS_IGNORE);
+	MPI_Wait(&send, MPI_STATUS_IGNORE);
 	add_up(4);
 }
 

@@ -41,15 +41,15 @@ int main(int argc, char **argv)
 
 	for (uint64_t tag = 1; tag <= 3; tag++) {
 		while (fi_tsend(rig.ep, payload, 8, NULL, rig.self, tag, entries) == -FI_EAGAIN)
-			MUST(errno == MOCK_ANSWER);
-		MUST(!fi_trecv(rig.ep, payload, 8, NULL, rig.self, tag, 0, entries + 1));
-		MUST(fi_cq_read(rig.cq, entries, 2) == 2 && entries[1].tag == tag);
+			INSIST(errno == MOCK_ANSWER);
+		INSIST(!fi_trecv(rig.ep, payload, 8, NULL, rig.self, tag, 0, entries + 1));
+		INSIST(fi_cq_read(rig.cq, entries, 2) == 2 && entries[1].tag == tag);
 	}
-	MUST(fi_inject(rig.ep, payload, MOCK_ANSWER + 1, rig.self) == -FI_EINVAL);
-	MUST(((struct mock_tagged *)rig.ep->tagged)->later() == MOCK_ANSWER &&
-	     !rig.ep->tagged->inject);
+	INSIST(fi_inject(rig.ep, payload, MOCK_ANSWER + 1, rig.self) == -FI_EINVAL);
+	INSIST(((struct mock_tagged *)rig.ep->tagged)->later() == MOCK_ANSWER &&
+	       !rig.ep->tagged->inject);
 	puts(dladdr(rig.cq->ops, &holder) ? "untouched" : "copied");
-	MUST(!fi_close(&rig.ep->fid) && !fi_close(&rig.av->fid) && !fi_close(&rig.cq->fid));
-	MUST(!fi_close(&rig.domain->fid) && !fi_close(&rig.fabric->fid));
+	INSIST(!fi_close(&rig.ep->fid) && !fi_close(&rig.av->fid) && !fi_close(&rig.cq->fid));
+	INSIST(!fi_close(&rig.domain->fid) && !fi_close(&rig.fabric->fid));
 	return 0;
 }

@@ -77,7 +77,8 @@ void meet(const char *name)
 static struct fi_info *find_provider(void)
 {
 	struct fi_info *hints = fi_allocinfo(), *found;
-	bool is_local = !strcmp(provider, "shm");
+	/* verbs is for the software device, and takes no loopback address. */
+	bool is_local = !strcmp(provider, "shm") || !strcmp(provider, "verbs");
 
 	hints->caps = FI_MSG | (shape.is_connected ? 0 : FI_TAGGED) | shape.caps;
 	hints->ep_attr->type = shape.is_connected ? FI_EP_MSG : FI_EP_RDM;
