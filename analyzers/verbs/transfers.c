@@ -335,7 +335,8 @@ bool vs_found_no_transport(const struct vs_process *process)
 	if (!vs_has_died(process) || !process->ending.said.process)
 		return false;
 	VS_EACH_QP(qp, process)
-		if (qp->connections.len)
+		if (qp->connections.len &&
+		    (qp->type != IBV_QPT_UD || qp->sends.accepted || qp->posts_unseen))
 			return false;
 	VS_EACH_LIBRARY(library) {
 		const struct vs_messaging_error *error = &vs_messaging(library, process)->error;

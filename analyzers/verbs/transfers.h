@@ -100,7 +100,7 @@ bool vs_broke_by_itself(const struct vs_connection *end);
 /* Whether the process is held up, and looks to this CQ for its release. */
 bool vs_waits_on(const struct vs_process *process, const struct vs_cq *cq);
 #define vs_awaits_message(qp) vs_waits_on((qp)->created.process, (qp)->recv_cq)
-/* Whether it died as UCX or libfabric found no way to a peer, and never had a QP ready. */
+/* Whether it died as UCX or libfabric found no way to a peer, and never used a QP. */
 bool vs_found_no_transport(const struct vs_process *process);
 
 #endif

@@ -1,4 +1,5 @@
-// What the analyzers make of readings, on made-up events: faults, and the look-alikes that are none.
+// What the analyzers make of readings, on made-up events: faults, and the look-alikes that are
+// none.
 #include "tests/unit/verbs_job.hpp"
 
 using namespace vs;
@@ -19,7 +20,8 @@ struct Direct : Verbs {
 
 	Direct &finds(int rank, const std::string &wqe, const std::string &counts = "")
 	{
-		on(rank, "mlx5_queue qp=5 send_doorbell=1 " + counts).on(rank, "mlx5_wqe qp=5 " + wqe);
+		on(rank, "mlx5_queue qp=5 send_doorbell=1 " + counts)
+			.on(rank, "mlx5_wqe qp=5 " + wqe);
 		return *this;
 	}
 
@@ -47,7 +49,8 @@ struct Direct : Verbs {
 	std::string with_psns(int sent_by_0, int received_by_1)
 	{
 		on(0, format("mlx5_state qp=5 state=IBV_QPS_RTS next_send_psn=%d", sent_by_0));
-		on(1, format("mlx5_state qp=5 state=IBV_QPS_RTS next_receive_psn=%d", received_by_1));
+		on(1,
+		   format("mlx5_state qp=5 state=IBV_QPS_RTS next_receive_psn=%d", received_by_1));
 		return recorder("job_ending trigger=hang-timeout").says();
 	}
 
@@ -65,7 +68,8 @@ TEST(Readings, AnErrorCqeProvesAsMuchAsACompletion)
 	Direct job;
 
 	job.connect(0, 1, "dest_qp_num=0x99 via=DEVX").connect(1, 0);
-	EXPECT_EQ(job.fails(SEND, "syndrome=0x15 vendor_err=0x81"), "failed: qp-misconnected/qpn 0");
+	EXPECT_EQ(job.fails(SEND, "syndrome=0x15 vendor_err=0x81"),
+		  "failed: qp-misconnected/qpn 0");
 	EXPECT_EQ(job.root("confidence"), "proven");
 	for (const char *part : { "transport retry count exceeded", "no acknowledgement came",
 				  "mlx5dv_devx_obj_modify", "send ring", "2000 bytes" })
@@ -93,7 +97,7 @@ TEST(Readings, AFailedWritesKeyIsLookedUp)
 		  "failed: remote-access/deregistered 1");
 	// The write may have failed long before the region went.
 	late.pair().on(1, "mr_reg mr=7 verb=ibv_reg_mr pd=3 addr=0x1000 iova=0x1000 length=64 "
-			    "access=1 rkey=0x200");
+			  "access=1 rkey=0x200");
 	late.on(1, "destroy verb=ibv_dereg_mr object=7");
 	EXPECT_EQ(late.fails(WRITE + "rkey=0x200", "syndrome=0x13"),
 		  "failed: remote-access/rights 1");
@@ -138,7 +142,8 @@ TEST(Readings, AMisconnectionNeedsNoErrorCqe)
 	Direct job(Verbs::UNDER_MPI);
 
 	job.connect(0, 1, "dest_qp_num=0x99").connect(1, 0);
-	EXPECT_EQ(job.awaits_answer().finds(0, SEND).with_psns(2, 0), "hung: qp-misconnected/qpn 0");
+	EXPECT_EQ(job.awaits_answer().finds(0, SEND).with_psns(2, 0),
+		  "hung: qp-misconnected/qpn 0");
 }
 
 TEST(Readings, ADeadlockStaysOneWithASendInFlightAndOldKeysInTheRing)
@@ -149,6 +154,24 @@ TEST(Readings, ADeadlockStaysOneWithASendInFlightAndOldKeysInTheRing)
 	job.block(0, recv(1, 2)).block(1, recv(0, 1));
 	EXPECT_EQ(job.captured().finds(0, WRITE + "rkey=0x101 awaited=1").with_psns(8, 7),
 		  "hung: deadlock/cycle 0,1");
+}
+
+TEST(Readings, AQpThatIsClosedAfterItsFlushWasFailedByTheDevice)
+{
+	const std::string flush = "mlx5_error qp=5 syndrome=0x5", close = "qp_modify qp=5 mask=1 "
+									  "state=IBV_QPS_ERR";
+	Direct failed(Verbs::UNDER_MPI), closed(Verbs::UNDER_MPI), refusing(Verbs::UNDER_MPI);
+
+	failed.pair().on(1, flush).on(1, close);
+	EXPECT_EQ(failed.fails(SEND, "syndrome=0x15"), "failed: peer-qp-gone/error 1");
+	EXPECT_EQ(failed.root("confidence"), "likely");
+	EXPECT_TRUE(contains(failed.root("summary"), "the device put"));
+	closed.pair().on(1, close).on(1, flush);
+	EXPECT_EQ(closed.fails(SEND, "syndrome=0x15"), "failed: peer-qp-gone/error 1");
+	EXPECT_TRUE(contains(closed.root("summary"), "rank 1 set the error state"));
+	refusing.pair().on(1, flush);
+	EXPECT_EQ(refusing.fails(WRITE + "rkey=0x555", "syndrome=0x13"),
+		  "failed: remote-access/unknown-key 0");
 }
 
 TEST(Coverage, ListsTheLayerAndNamesWhatItCannotSee)
