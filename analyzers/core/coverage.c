@@ -78,7 +78,7 @@ static void add_unseen_traffic(const struct vs_job *job, struct vs_coverage *cov
 			      runtime->title);
 	else if (coverage->has_device)
 		VS_BLIND_SPOT(coverage, VS_TRAFFIC_UNSEEN,
-			      "an RDMA device was opened, but no send was seen; shared memory, and "
+			      "an adapter was opened, but no send was seen; shared memory, and "
 			      "a library that is linked statically, are not traced");
 }
 

@@ -21,7 +21,7 @@ struct vs_coverage {
 	VS_ARRAY(struct vs_blind_spot) blind_spots;
 	bool lacks_ranks; /* that ran, and whose events should be in the trace */
 	bool has_traffic; /* some layer below the runtime has recorded what was sent */
-	bool has_device;  /* an RDMA device was opened */
+	bool has_device;  /* an adapter was opened */
 };
 
 #define VS_BLIND_SPOT(coverage, type, ...) \
