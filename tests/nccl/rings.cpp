@@ -85,9 +85,10 @@ void expect_cut_named_on_soft_roce(const std::string &job)
 			     built("programs") + ":$PATH\n" + STRIKE +
 			     " cut 2 'cable out' -- mpiexec.hydra -hosts node0,node1 -n 2 " + job +
 			     "\n" + until_written;
+	Result result = dir.run(source("tests/lab/two-hosts") + " 1000 " + quote(script), 1100);
 
-	SCOPED_TRACE(
-		dir.run(source("tests/lab/two-hosts") + " 500 " + quote(script), GUEST_LIMIT_S));
+	SCOPED_TRACE(result);
+	EXPECT_EQ(result.status, 0);
 	expect_cause(dir, "cut", "fabric 0,1");
 }
 
