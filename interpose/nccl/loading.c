@@ -77,7 +77,9 @@ static void *offer(int mode, const void *caller)
 	vs_each_module(has_profiler, &has_other);
 	dlerror();
 	first_asked = 0;
-	return has_other ? NULL : (offered = dlopen(vs_own_path(), RTLD_LAZY | RTLD_NOLOAD));
+	if (!has_other)
+		offered = dlopen(vs_own_path(), RTLD_LAZY | RTLD_NOLOAD);
+	return offered;
 }
 
 void *vs_nccl_offer_profiler(const char *file, int mode, const void *caller)

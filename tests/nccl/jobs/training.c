@@ -102,7 +102,8 @@ static void use_everything(void)
 		abort();
 	must(ncclReduce(FLOATS(4), ncclMax, size - 1, world, NULL));
 
-	must(ncclGroupStart() || ncclGroupStart());
+	must(ncclGroupStart());
+	must(ncclGroupStart());
 	must(ncclAllReduce(FLOATS(is_odd ? 1 : 2), ncclSum, world, NULL) || ncclGroupEnd());
 	must(ncclAllReduce(FLOATS(3), ncclSum, other, NULL));
 	must(ncclAllReduce(FLOATS(is_odd ? 2 : 1), ncclSum, world, NULL) || ncclGroupEnd());

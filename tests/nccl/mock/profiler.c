@@ -76,7 +76,7 @@ static void *start(const struct comm *comm, struct vs_nccl_description event)
 
 static void stop(void **handle, bool is_last_use)
 {
-	if (*handle)
+	if (plugin && *handle)
 		plugin->stop(*handle);
 	if (is_last_use)
 		*handle = NULL;
