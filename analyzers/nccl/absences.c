@@ -231,7 +231,7 @@ static void blame_all(struct vs_node *node, const struct cycle *cycle)
 	}
 	VS_SAY(node, "%s: %s%s",
 	       vs_ranks_do(node->pool, &node->ranks, "waits for itself", "wait for each other"),
-	       links, cycle->absences.all.len > MAX_CITED ? ", and so on" : "");
+	       links ?: "", cycle->absences.all.len > MAX_CITED ? ", and so on" : "");
 	node->advice = "use the communicators in one order on all ranks, and put calls that depend "
 		       "on each other between ncclGroupStart and ncclGroupEnd";
 	if (all_join) {
