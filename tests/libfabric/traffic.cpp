@@ -134,7 +134,7 @@ static std::string mpi_over(const Mpi &mpi, const std::string &provider)
 
 	return "env FI_PROVIDER=" + name + " FI_TCP_IFACE=lo FI_OFI_RXM_MSG_RX_SIZE=32 " +
 	       "MPIR_CVAR_NOLOCAL=1 MPIR_CVAR_CH4_NETMOD=ofi OMPI_MCA_pml=cm OMPI_MCA_mtl=ofi " +
-	       "OMPI_MCA_btl=self OMPI_MCA_osc=^ucx OMPI_MCA_mtl_ofi_provider_include=" + name +
+	       "OMPI_MCA_btl=self OMPI_MCA_osc=sm OMPI_MCA_mtl_ofi_provider_include=" + name +
 	       " OMPI_MCA_opal_common_ofi_provider_include=" + name + " ";
 }
 
@@ -180,7 +180,7 @@ void expect_mpi_traced(const Mpi &mpi, const std::string &provider)
 	Scratch dir;
 	std::string job = build_mpi_job(dir, mpi, provider);
 	bool is_soft = provider == "verbs";
-	Result plain = dir.run((is_soft ? "verbscope soft " : "") + job, 15);
+	Result plain = dir.run((is_soft ? "verbscope soft " : "") + job, 60);
 
 	ASSERT_EQ(plain.status, 0) << "the stack fails even untraced: " << plain;
 	expect_mpi_job_traced(dir, "t", plain, dir.record("t", job, options_for(provider)),

@@ -16,7 +16,10 @@ static void add_up(int count)
 		sum = 33 * sum + theirs[count];
 }
 
-/* Each size once into a receive that waits, and once ahead of its receive. */
+/*
+ * Each size once into a receive that waits, and once ahead of its receive. No tag is used twice:
+ * over 1.17's shm, one message may overtake another.
+ */
 static void swap_every_size(void)
 {
 	for (int tag = 0; tag < SIZES; tag++) {
@@ -27,8 +30,8 @@ static void swap_every_size(void)
 		MPI_Ssend(own, count, MPI_UNSIGNED, 1 - rank, tag, MPI_COMM_WORLD);
 		MPI_Wait(&early, MPI_STATUS_IGNORE);
 		add_up(count);
-		MPI_Isend(own, count, MPI_UNSIGNED, 1 - rank, tag, MPI_COMM_WORLD, &early);
-		MPI_Recv(theirs, WORDS, MPI_UNSIGNED, 1 - rank, MPI_ANY_TAG, MPI_COMM_WORLD,
+		MPI_Isend(own, count, MPI_UNSIGNED, 1 - rank, SIZES + tag, MPI_COMM_WORLD, &early);
+		MPI_Recv(theirs, WORDS, MPI_UNSIGNED, 1 - rank, SIZES + tag, MPI_COMM_WORLD,
 			 MPI_STATUS_IGNORE);
 		MPI_Wait(&early, MPI_STATUS_IGNORE);
 		add_up(count);
