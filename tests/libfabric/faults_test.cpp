@@ -11,12 +11,14 @@ struct Failure {
 
 const Failure failures[] = {
 	{ "Killed", "tcp", "killed", "rank-died/signal 1", "SIGKILL" },
-	{ "KilledConnected", "tcp", "killed-connected", "rank-died/signal 1", "SIGKILL" },
 	{ "Stopped", "tcp", "stopped", "rank-stalled/stopped 1", "rank 0 waits for it" },
 	{ "Unanswered", "tcp", "unanswered", "unmatched-message/absent 0,1",
 	  "polls and never posts a receive" },
 	{ "Refused", "tcp", "refused", "rank-stalled/stopped 1", "room for 8 bytes to rank 1" },
 	{ "WrongTagAsleep", "tcp", "wrong-tag-asleep", "unmatched-message/tag 0,1", "fi_cq_sread" },
+	{ "UnreadEntries", "tcp", "unread", "deadlock/cycle 0,1", "wait for each other" },
+#ifdef VS_EVERY_FAILURE
+	{ "KilledConnected", "tcp", "killed-connected", "rank-died/signal 1", "SIGKILL" },
 	{ "WrongTagCounted", "tcp", "wrong-tag-counted", "unmatched-message/tag 0,1",
 	  "fi_cntr_wait" },
 	{ "WrongTagInNaps", "tcp", "wrong-tag-in-naps", "unmatched-message/tag 0,1", "tag 0x8" },
@@ -26,9 +28,9 @@ const Failure failures[] = {
 	{ "BothReceive", "tcp", "both-receive", "deadlock/cycle 0,1", "wait for each other" },
 	{ "WrongKey", "tcp", "wrong-key", "unexplained",
 	  "fi_read  Operation canceled, with rank 1" },
-	{ "UnreadEntries", "tcp", "unread", "deadlock/cycle 0,1", "wait for each other" },
 	{ "WrongTagOverVerbs", "verbs", "wrong-peek", "unmatched-message/tag 0,1", "tag 0x8" },
 	{ "Truncated", "tcp", "truncated", "message-truncated 0,1", "had room for 16" },
+#endif
 };
 
 void PrintTo(const Failure &failure, std::ostream *stream)

@@ -147,7 +147,7 @@ std::string build_mpi_job(const Scratch &dir, const Mpi &mpi, const std::string 
 		sources += " -rdynamic " + source("tests/libfabric/jobs/one_host.c") + " -ldl";
 	dir.must(mpi.cc + " -g " + sources + " -o job");
 	return mpi_over(mpi, provider) +
-	       mpi.run(2, is_debians && provider != "tcp" ? "./job" : "./job probe");
+	       mpi.run(2, is_debians && provider != "tcp" ? "./job" : "./job all");
 }
 
 void expect_mpi_job_traced(const Scratch &dir, const std::string &trace, const Result &plain,

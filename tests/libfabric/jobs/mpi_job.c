@@ -1,6 +1,7 @@
 /*
- * An MPI job of two ranks, which prints a checksum of all that arrived. It makes no matched probe
- * unless it is given an argument: over libfabric 1.17's shm and verbs, that hangs even untraced.
+ * An MPI job of two ranks, which prints a checksum of all that arrived. Only with an argument does
+ * it make synchronous sends and a matched probe: over libfabric 1.17's shm or verbs, one or the
+ * other hangs even untraced.
  */
 #include <mpi.h>
 #include <stdio.h>
@@ -16,18 +17,15 @@ static void add_up(int count)
 		sum = 33 * sum + theirs[count];
 }
 
-/*
- * Each size once into a receive that waits, and once ahead of its receive. No tag is used twice:
- * over 1.17's shm, one message may overtake another.
- */
-static void swap_every_size(void)
+/* Each size once into a receive that waits, and once ahead of its receive. */
+static void swap_every_size(__typeof__(&MPI_Send) send)
 {
 	for (int tag = 0; tag < SIZES; tag++) {
 		int count = 1 << tag;
 		MPI_Request early;
 
 		MPI_Irecv(theirs, WORDS, MPI_UNSIGNED, 1 - rank, tag, MPI_COMM_WORLD, &early);
-		MPI_Ssend(own, count, MPI_UNSIGNED, 1 - rank, tag, MPI_COMM_WORLD);
+		send(own, count, MPI_UNSIGNED, 1 - rank, tag, MPI_COMM_WORLD);
 		MPI_Wait(&early, MPI_STATUS_IGNORE);
 		add_up(count);
 		MPI_Isend(own, count, MPI_UNSIGNED, 1 - rank, SIZES + tag, MPI_COMM_WORLD, &early);
@@ -75,7 +73,7 @@ int main(int argc, char **argv)
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	for (unsigned i = 0; i < WORDS; i++)
 		own[i] = i * i + (unsigned)rank;
-	swap_every_size();
+	swap_every_size(argc > 1 ? MPI_Ssend : MPI_Send);
 	if (argc > 1)
 		probe();
 	use_a_window();

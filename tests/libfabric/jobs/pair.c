@@ -119,6 +119,9 @@ static void bind_and_enable(void)
 		CHECK(!fi_ep_bind(tx, &tx_counter->fid, FI_SEND | FI_READ | FI_WRITE));
 		CHECK(!fi_ep_bind(rx, &rx_counter->fid, FI_RECV));
 	}
+	if (shape.caps & FI_MULTI_RECV)
+		CHECK(!fi_setopt(&rx->fid, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV,
+				 &(size_t){ PIECE }, sizeof(size_t)));
 	CHECK(!fi_enable(tx) && (rx == tx || !fi_enable(rx)));
 }
 

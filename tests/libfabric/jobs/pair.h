@@ -23,7 +23,7 @@
 		check(!result, #call, __LINE__); \
 	} while (0)
 
-enum { LARGE = 4 << 20 };
+enum { PIECE = 64, LARGE = 4 << 20 };
 
 /* How the endpoint is set up. Zeroes give a reliable, unconnected one with two tagged CQs. */
 struct shape {

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { SENDS = 6, PIECE = 64, THREADS = 3, ROUNDS = 200 };
+enum { SENDS = 6, THREADS = 3, ROUNDS = 200 };
 
 static char contexts[16];
 
@@ -201,9 +201,7 @@ static void counters(void)
 static void multi_receive(void)
 {
 	struct iovec room = { in, 4UL * PIECE };
-	size_t least = PIECE;
 
-	CHECK(!fi_setopt(&rx->fid, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV, &least, sizeof(least)));
 	for (int buffer = 0; buffer < 2; buffer++) {
 		struct fi_msg msg = { &room, NULL, 1, FI_ADDR_UNSPEC, contexts, 0 };
 		int messages = 0;
@@ -299,7 +297,7 @@ static void threads(void)
 /* Sends through the alias get entries, though the endpoint's do not. */
 static void alias(void)
 {
-	struct fid_ep *signaled;
+	struct fid_ep *signaled = NULL;
 
 	CHECK(!fi_ep_alias(tx, &signaled, FI_TRANSMIT | FI_COMPLETION));
 	POST(fi_recv(rx, in, PIECE, NULL, peer, NULL));
