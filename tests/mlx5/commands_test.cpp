@@ -1,5 +1,5 @@
-// The decoder of DEVX commands. The tests write them as the adapter's manual shows them, by the byte
-// offset of a word and the bits in it, and not by the decoder's bit numbers.
+// The decoder of DEVX commands. The tests write them as the adapter's manual shows them, by the
+// byte offset of a word and the bits in it, and not by the decoder's bit numbers.
 #include <gtest/gtest.h>
 
 extern "C" {
@@ -22,7 +22,8 @@ struct Message {
 	Message &put(size_t word, unsigned lowest_bit, uint32_t value)
 	{
 		for (size_t i = 0; i < 4; i++)
-			bytes.at(word + i) |= static_cast<uint8_t>(value << lowest_bit >> (24 - 8 * i));
+			bytes.at(word + i) |=
+				static_cast<uint8_t>(value << lowest_bit >> (24 - 8 * i));
 		return *this;
 	}
 
@@ -46,7 +47,10 @@ TEST(Commands, CreateQpNamesItsQueuesAndRings)
 
 	command.put(QPC + 0x04, 0, 0xabcdef).put(QPC + 0x08, 11, 9).put(QPC + 0x7c, 0, 0x123456);
 	command.put(QPC + 0x9c, 0, 0x654321).put64(QPC + 0xa0, 0x1c0).put(QPC + 0xe4, 0, 77);
-	command.put(QPC + 0xac, 24, 1).put(QPC + 0xac, 0, 0x42).put64(0x100, 0x2000).put(0x108, 0, 78);
+	command.put(QPC + 0xac, 24, 1)
+		.put(QPC + 0xac, 0, 0x42)
+		.put64(0x100, 0x2000)
+		.put(0x108, 0, 78);
 	vs_devx_qp qp = vs_devx_qp_of(command);
 
 	EXPECT_EQ(qp.type, IBV_QPT_RC);
@@ -217,7 +221,8 @@ TEST(Commands, QueryQp)
 	ibv_qp_attr attr;
 
 	vs_devx_write_query(command.data(), 0x010203);
-	EXPECT_EQ(command, (std::vector<uint8_t>{ 5, 0xb, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 0, 0, 0, 0 }));
+	EXPECT_EQ(command,
+		  (std::vector<uint8_t>{ 5, 0xb, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 0, 0, 0, 0 }));
 	vs_devx_read_query(Message().put(QPC, 28, 4).put(QPC + 0x78, 0, 9).put(QPC + 0x94, 0, 8),
 			   &attr);
 	EXPECT_EQ(attr.qp_state, IBV_QPS_SQE);

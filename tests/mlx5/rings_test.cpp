@@ -61,8 +61,9 @@ class Cq
 
 	mlx5_cqe64 *at(uint32_t position) const
 	{
-		return reinterpret_cast<mlx5_cqe64 *>(
-			       memory.start + size_t{ position % ring.entries + 1 } * ring.entry_size) -
+		return reinterpret_cast<mlx5_cqe64 *>(memory.start +
+						      size_t{ position % ring.entries + 1 } *
+							      ring.entry_size) -
 		       1;
 	}
 
@@ -122,7 +123,8 @@ TEST(CqRing, GivesEachEntryOnceInOrderOverManyTurns)
 		for (uint8_t owner = 0; owner < 2; owner++) {
 			Cq cq(256, size, true, owner);
 
-			for (unsigned count : { 0U, 1U, 100U, 154U, 1U, 0U, 255U, 200U, 255U, 57U }) {
+			for (unsigned count :
+			     { 0U, 1U, 100U, 154U, 1U, 0U, 255U, 200U, 255U, 57U }) {
 				const Indexes expected = range(cq.produced, count);
 
 				EXPECT_EQ(cq.add_many(count).scan(), expected);
@@ -233,8 +235,8 @@ class SendRing : public testing::Test
 
 	template <typename Segment> Segment *segment(uint16_t index, size_t place)
 	{
-		return reinterpret_cast<Segment *>(memory.start +
-						   (size_t{ index } * 64 + place * 16) % memory.size);
+		return reinterpret_cast<Segment *>(
+			memory.start + (size_t{ index } * 64 + place * 16) % memory.size);
 	}
 
 	uint16_t post(uint8_t opcode, uint8_t segments, bool is_signaled = false)
@@ -249,8 +251,8 @@ class SendRing : public testing::Test
 
 	uint16_t post_inline(uint32_t bytes, bool is_signaled = false)
 	{
-		const uint16_t index = post(MLX5_OPCODE_SEND,
-					    static_cast<uint8_t>(1 + (bytes + 19) / 16), is_signaled);
+		const uint16_t index = post(
+			MLX5_OPCODE_SEND, static_cast<uint8_t>(1 + (bytes + 19) / 16), is_signaled);
 
 		*segment<__be32>(index, 1) = htobe32(bytes | MLX5_INLINE_SEG);
 		return index;
@@ -304,7 +306,8 @@ TEST_F(SendRing, DoesNotTouchInlineData)
 
 TEST_F(SendRing, AnSgeMayFollowAnInlineHeaderOrOperands)
 {
-	const uint16_t send = post(MLX5_OPCODE_SEND, 4), atomic = post(MLX5_OPCODE_ATOMIC_MASKED_CS, 5);
+	const uint16_t send = post(MLX5_OPCODE_SEND, 4),
+		       atomic = post(MLX5_OPCODE_ATOMIC_MASKED_CS, 5);
 
 	*segment<__be32>(send, 1) = htobe32(13 | MLX5_INLINE_SEG);
 	put_sge(send, 3, 1000);
