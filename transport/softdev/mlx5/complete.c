@@ -52,7 +52,7 @@ static void describe_send(struct entry *entry, const struct vs_qp *qp, const str
 
 	entry->cqe.op_own = MLX5_CQE_REQ << 4;
 	entry->cqe.byte_cnt = htobe32(length);
-	if (!wqe->in_ring || !vs_is_fetch(wqe->header.type))
+	if (!qp->direct || !wqe->in_ring || !vs_is_fetch(wqe->header.type))
 		return;
 	data = scatter(entry, vs_ring_buffers(qp, wqe), length,
 		       MIN(room, VS_RECORD(qp, qp->direct)->scatter_sends));

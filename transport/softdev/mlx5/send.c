@@ -213,7 +213,7 @@ static void take_send(struct vs_direct_qp *direct, struct vs_qp *qp, uint16_t po
 {
 	struct reader reader = { &direct->sends, { .counter = direct->taken, .end = 1 } };
 	struct vs_wqe *wqe = vs_wqe_at(qp, qp->sq.head);
-	struct mlx5_wqe_ctrl_seg control;
+	struct mlx5_wqe_ctrl_seg control = { 0 };
 	uint32_t first, second, blocks;
 
 	read_segments(&reader, &control, sizeof(control));
