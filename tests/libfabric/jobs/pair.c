@@ -77,7 +77,8 @@ void meet(const char *name)
 static struct fi_info *find_provider(void)
 {
 	struct fi_info *hints = fi_allocinfo(), *found;
-	bool is_local = !strcmp(provider, "shm");
+	/* verbs is for the software device, and takes no loopback address. */
+	bool is_local = !strcmp(provider, "shm") || !strcmp(provider, "verbs");
 
 	hints->caps = FI_MSG | (shape.is_connected ? 0 : FI_TAGGED) | shape.caps;
 	hints->ep_attr->type = shape.is_connected ? FI_EP_MSG : FI_EP_RDM;
@@ -118,6 +119,9 @@ static void bind_and_enable(void)
 		CHECK(!fi_ep_bind(tx, &tx_counter->fid, FI_SEND | FI_READ | FI_WRITE));
 		CHECK(!fi_ep_bind(rx, &rx_counter->fid, FI_RECV));
 	}
+	if (shape.caps & FI_MULTI_RECV)
+		CHECK(!fi_setopt(&rx->fid, FI_OPT_ENDPOINT, FI_OPT_MIN_MULTI_RECV,
+				 &(size_t){ PIECE }, sizeof(size_t)));
 	CHECK(!fi_enable(tx) && (rx == tx || !fi_enable(rx)));
 }
 
