@@ -78,9 +78,9 @@ void expect_healthy_and_late_on_soft_roce(const std::string &job, const std::str
 void expect_cut_named_on_soft_roce(const std::string &job)
 {
 	Scratch dir;
-	// The guests stop with the script, and the other one's recorder may be slower.
+	// Hydra needs the cable to end the other rank, and the guests stop with the script.
 	std::string until_written =
-		"until grep -qs '\"ended\":true' cut/hosts/*node1.json; do sleep 1; done";
+		"cable in; until grep -qs '\"ended\":true' cut/hosts/*node1.json; do sleep 1; done";
 	std::string script = "export GID_INDEX=1 ENDLESS=1 PATH=" + built("bin") + ":" +
 			     built("programs") + ":$PATH\n" + STRIKE +
 			     " cut 2 'cable out' -- mpiexec.hydra -hosts node0,node1 -n 2 " + job +
