@@ -73,6 +73,7 @@ static void apply_post(const struct vs_messaging_library *library,
 				  .kind = event->kind,
 				  .endpoint = vs_map_get(&own->endpoints, VS_KEY(event->endpoint)),
 				  .remote = vs_map_get(&own->remotes, VS_KEY(event->peer)),
+				  .queue = vs_queue_numbered(own, event->queue),
 				  .tag = event->tag,
 				  .mask = event->mask,
 				  .bytes = event->bytes };
@@ -80,6 +81,7 @@ static void apply_post(const struct vs_messaging_library *library,
 	struct vs_message *message;
 
 	vs_messaging_job(library, at->process->job)->posts++;
+	vs_bind_queue_of(&post);
 	join(library, &post);
 	close_operation(own, event->op);
 	message = is_send ? vs_send_message(&post) : NULL;
@@ -106,6 +108,8 @@ static void take_message(struct vs_messaging_process *own, const struct vs_opera
 	if (!message)
 		return;
 	at->process->job->joined.send = message->post.at;
+	vs_messaging_job(receive->post.endpoint->library, at->process->job)->taken_bytes =
+		message->post.bytes;
 	if (done->outcome == VS_OP_FAILED && own->error.post.at.seq == receive->post.at.seq) {
 		own->error.send = message->post;
 		own->error.is_unsure = message->is_unsure;
@@ -123,6 +127,8 @@ static void apply_done(const struct vs_messaging_library *library, struct vs_thr
 	bool has_worked = done->outcome <= VS_OP_GOES_ON;
 	struct vs_endpoint *endpoint;
 
+	if (!done->op && !at->is_nested)
+		at->process->progress = at->process->job->progress = at->time;
 	if (!operation)
 		return;
 	endpoint = operation->post.endpoint;
@@ -193,6 +199,10 @@ static void apply_polling(const struct vs_messaging_library *library, struct vs_
 
 	if (!queue)
 		return;
+	/* What ended the last run may have left no event, as when a peer's write is counted. */
+	if (queue->since_ns != report->since_ns)
+		queue->polling = (struct vs_polling){ 0 };
+	queue->since_ns = report->since_ns;
 	if (!queue->polling.at.process)
 		queue->probes = 0;
 	vs_continue_polling(&queue->polling, at, event, report->since_ns, report->empty_polls);
