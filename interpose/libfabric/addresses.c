@@ -127,7 +127,7 @@ void vs_fi_address_text(const struct vs_fi_address_space *space, const void *add
 	union {
 		struct sockaddr_in four;
 		struct sockaddr_in6 six;
-	} ip;
+	} ip = { .six.sin6_family = AF_UNSPEC };
 	char host[INET6_ADDRSTRLEN];
 
 	*text = '\0';

@@ -82,7 +82,7 @@ static void grow(struct vs_fi_queue *queue)
 		return;
 	queue->chains = chains;
 	queue->chain_count = count;
-	for (size_t i = 0; i < old_count; i++) {
+	for (size_t i = 0; old && i < old_count; i++) {
 		for (struct vs_operation *each = old[i].first, *next; each; each = next) {
 			next = each->next;
 			append(chain_for(queue, each), each);

@@ -91,3 +91,18 @@ TEST_P(SoundProgram, HasEachOperationRecordedOnce)
 
 INSTANTIATE_TEST_SUITE_P(Libfabric, SoundProgram, testing::ValuesIn(sounds),
 			 testing::PrintToStringParamName());
+
+TEST(SoundProgramOfAUser, IsRecorded)
+{
+	vs::Scratch dir;
+
+	dir.must("cp " + vs::source("tests/cases/launch") + " " + vs::built("programs/fi-sound") +
+		 " .");
+
+	vs::Result result =
+		dir.run_as_user("verbscope record -o t -- ./launch 2 ./fi-sound shm messages");
+
+	ASSERT_EQ(result.status, 0) << result;
+	vs::expect_healthy(dir, "t", 2);
+	EXPECT_EQ(calls_of(dir.replay("t"), 0), EVERY_MESSAGE);
+}

@@ -132,7 +132,9 @@ static std::string mpi_over(const Mpi &mpi, const std::string &provider)
 	bool needs_rxm = provider == "verbs" || (provider == "tcp" && contains(mpi.cc, "openmpi"));
 	std::string name = quote(needs_rxm ? provider + ";ofi_rxm" : provider);
 
-	return "env FI_PROVIDER=" + name + " FI_TCP_IFACE=lo FI_OFI_RXM_MSG_RX_SIZE=32 " +
+	// The universe sizes a CQ, and the default is too large for Soft-RoCE.
+	return "env FI_UNIVERSE_SIZE=2 FI_PROVIDER=" + name +
+	       " FI_TCP_IFACE=lo FI_OFI_RXM_MSG_RX_SIZE=32 " +
 	       "MPIR_CVAR_NOLOCAL=1 MPIR_CVAR_CH4_NETMOD=ofi OMPI_MCA_pml=cm OMPI_MCA_mtl=ofi " +
 	       "OMPI_MCA_btl=self OMPI_MCA_osc=sm OMPI_MCA_mtl_ofi_provider_include=" + name +
 	       " OMPI_MCA_opal_common_ofi_provider_include=" + name + " ";
