@@ -134,6 +134,8 @@ static void add_one_sided_arrow(const struct vs_items *items, json_t *item,
 	const struct vs_process *here = post->at.process,
 				*there = vs_owner_of(vs_far_endpoint(post->remote));
 
+	if (!post->endpoint || vs_posts_through_verbs(post->endpoint))
+		return;
 	if (post->kind == VS_REMOTE_WRITE)
 		add_arrow(items, item, here, post->at.time, there, false);
 	if (post->kind == VS_REMOTE_READ)
@@ -164,6 +166,9 @@ static void add_arrow_to(const struct vs_items *items, json_t *item, const struc
 	const struct vs_mark *send =
 		vs_library_of(layer) ? vs_delivered_send(job, event) : &job->joined.send;
 
+	/* The arrow leads to the receive that follows. */
+	if (vs_joined_op(job) && vs_joined_op(job)->kind == VS_PROBE)
+		return;
 	if (send && send->process)
 		add_arrow(items, item, send->process, send->time, job->joined.at.process,
 			  layer == &vs_mpi_layer);
