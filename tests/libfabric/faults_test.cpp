@@ -27,7 +27,7 @@ const Failure failures[] = {
 	  "finished without sending it" },
 	{ "BothReceive", "tcp", "both-receive", "deadlock/cycle 0,1", "wait for each other" },
 	{ "WrongKey", "tcp", "wrong-key", "unexplained",
-	  "fi_read  Operation canceled, with rank 1" },
+	  "fi_read Operation canceled, with rank 1" },
 	{ "WrongTagOverVerbs", "verbs", "wrong-peek", "unmatched-message/tag 0,1", "tag 0x8" },
 	{ "Truncated", "tcp", "truncated", "message-truncated 0,1", "had room for 16" },
 #endif
@@ -54,7 +54,8 @@ TEST_P(FaultyProgram, IsNamed)
 								: " --hang-timeout 2"));
 	vs::expect_cause(dir, "t", failure.cause);
 
-	std::string verdict = dir.run("verbscope diagnose t").out;
+	// As one line, wherever it was broken.
+	std::string verdict = dir.run("verbscope diagnose t | tr -s ' \\n' ' '").out;
 
 	EXPECT_TRUE(vs::contains(verdict, failure.words)) << verdict;
 	EXPECT_TRUE(vs::contains(verdict, "faulty.c:")) << verdict;

@@ -76,6 +76,10 @@ TEST_P(SoundProgram, HasEachOperationRecordedOnce)
 
 	EXPECT_EQ(calls_of(events, 0), GetParam().calls);
 	EXPECT_EQ(calls_of(events, 1), GetParam().calls);
+	for (const vs::Json &endpoint : vs::named(events, "fi_endpoint"))
+		EXPECT_EQ(endpoint["fields"]["is_automatic"].num(),
+			  GetParam().scenario == std::string("automatic") ||
+				  GetParam().provider == std::string("sockets"));
 	for (const vs::Ending &ending : vs::endings(events)) {
 		vs::Json post = ending.post["fields"], done = ending.done["fields"];
 
