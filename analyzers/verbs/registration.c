@@ -26,6 +26,8 @@ static void word_exhausted(struct vs_node *finding, const struct vs_refusal *ref
 	const char *pinned = size_text(finding->pool, refusal->pinned);
 	const char *mappings = asked->max_mappings ? "the count of mappings" : NULL;
 	int most = device ? device->limits.max_mr : 0;
+	/* A device that could not be queried has no limit above 0. */
+	bool has_most = most > 0 || (device && device->limits.max_pd > 0 && !refusal->regions);
 
 	if (mappings && asked->mappings + SPLIT_MAPPINGS >= asked->max_mappings) {
 		BECAUSE(REGISTRATION_MAP_COUNT,
@@ -33,7 +35,7 @@ static void word_exhausted(struct vs_node *finding, const struct vs_refusal *ref
 			"ibv_fork_init each region splits a mapping",
 			"the process has %u mappings, and vm.max_map_count is %u", asked->mappings,
 			asked->max_mappings);
-	} else if (most > 0 && refusal->regions >= (uint64_t)most) {
+	} else if (has_most && refusal->regions >= (uint64_t)most) {
 		BECAUSE(SETUP_CAPACITY, "deregister regions that are no longer used",
 			"it has %" PRIu64 " regions, and the device's max_mr is %d",
 			refusal->regions, most);

@@ -36,7 +36,8 @@ TEST(Library, NeedsOnlyTheCLibrary)
 // Above all no munmap or free, which UCX and libfabric would take for the C library's.
 TEST(Library, ExportsOnlyItsHooks)
 {
-	EXPECT_EQ(words(exports_of(PRELOAD) + " | grep -Ev '^(P?MPI|ibv|rdma)_'"),
+	EXPECT_EQ(words(exports_of(PRELOAD) +
+			" | grep -Ev '^((P?MPI|ibv|rdma|uc[pt]|fi|mlx5dv)_|nccl[A-Z])'"),
 		  (Strings{ "MPIR_Err_return_comm",
 			    "PMIx_Abort",
 			    "_Exit",
