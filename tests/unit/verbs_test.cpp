@@ -361,7 +361,7 @@ TEST(Refusals, ADeviceThatTakesNoRegionIsNotTheMemlockLimit)
 {
 	Verbs job(2);
 
-	job.on(0, "device_open context=11 device=hca1 max_pd=8 max_mr=0");
+	job.on(0, DEREGISTER).on(0, "device_open context=11 device=hca1 max_pd=8 max_mr=0");
 	job.on(0, "pd_alloc pd=13 context=11");
 	job.on(0, "mr_reg verb=ibv_reg_mr pd=13 length=16384 access=1 error=12 memlock=8192");
 	EXPECT_EQ(says_at_exit(job), "failed: setup-rejected/capacity 0");
