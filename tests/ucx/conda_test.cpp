@@ -1,9 +1,7 @@
 // conda-forge's MPI libraries, with its newest UCX.
 #include "tests/ucx/traffic.hpp"
 
-using Stack = std::tuple<const char *, const char *>;
-
-class Newest : public testing::TestWithParam<Stack>
+class Newest : public testing::TestWithParam<vs::Stack>
 {
 };
 
@@ -15,11 +13,4 @@ TEST_P(Newest, RunsAsUntracedAndEveryPostArrives)
 	vs::expect_mpi_traced(mpi, vs::Transport(std::get<1>(GetParam())));
 }
 
-INSTANTIATE_TEST_SUITE_P(Conda, Newest,
-			 testing::Combine(testing::Values("mpich", "openmpi"),
-					  testing::Values("posix", "cma", "tcp", "rc_verbs",
-							  "rc_mlx5")),
-			 [](const testing::TestParamInfo<Stack> &info) {
-				 return std::string(std::get<0>(info.param)) + "_" +
-					std::get<1>(info.param);
-			 });
+INSTANTIATE_TEST_SUITE_P(Conda, Newest, vs::every_stack(), vs::name_of_stack);

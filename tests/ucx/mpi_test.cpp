@@ -1,9 +1,7 @@
 // Debian's MPI libraries over each transport of UCX.
 #include "tests/ucx/traffic.hpp"
 
-using Stack = std::tuple<const char *, const char *>;
-
-class Healthy : public testing::TestWithParam<Stack>
+class Healthy : public testing::TestWithParam<vs::Stack>
 {
 };
 
@@ -15,14 +13,7 @@ TEST_P(Healthy, RunsAsUntracedAndEveryPostArrives)
 	vs::expect_mpi_traced(mpi, vs::Transport(std::get<1>(GetParam())));
 }
 
-INSTANTIATE_TEST_SUITE_P(Debian, Healthy,
-			 testing::Combine(testing::Values("mpich", "openmpi"),
-					  testing::Values("posix", "cma", "tcp", "rc_verbs",
-							  "rc_mlx5")),
-			 [](const testing::TestParamInfo<Stack> &info) {
-				 return std::string(std::get<0>(info.param)) + "_" +
-					std::get<1>(info.param);
-			 });
+INSTANTIATE_TEST_SUITE_P(Debian, Healthy, vs::every_stack(), vs::name_of_stack);
 
 class OverTcp : public testing::TestWithParam<const char *>
 {

@@ -25,6 +25,20 @@ void expect_posts_to_equal_arrivals(const std::vector<Json> &events, const std::
 // That tests/ucx/jobs/mixture.c runs over it as it does untraced, and is all in the trace.
 void expect_mpi_traced(const Mpi &mpi, const Transport &transport);
 
+// An MPI library and a transport, as the parameter of a test.
+using Stack = std::tuple<const char *, const char *>;
+
+inline auto every_stack()
+{
+	return testing::Combine(testing::Values("mpich", "openmpi"),
+				testing::Values("posix", "cma", "tcp", "rc_verbs", "rc_mlx5"));
+}
+
+inline std::string name_of_stack(const testing::TestParamInfo<Stack> &info)
+{
+	return std::string(std::get<0>(info.param)) + "_" + std::get<1>(info.param);
+}
+
 // With these, Open MPI takes UCX for any transport, and MPICH for ranks of one host.
 extern const std::string MPI_OVER_UCX;
 
