@@ -1,5 +1,7 @@
 #include "interpose/resolve.h"
 
+#include "interpose/exports/names.h"
+
 #include "interpose/libc.h"
 
 #include <errno.h>
@@ -105,7 +107,8 @@ static void *find_anywhere(const char *name, const char *version)
 void *vs_find_next(const char *name, const char *version)
 {
 	int saved_errno = errno;
-	void *found = find_in(RTLD_NEXT, name, version);
+	/* Those who are bound to our hooks use the first copy, though a later one be global. */
+	void *found = vs_name_may_have_copies(name) ? NULL : find_in(RTLD_NEXT, name, version);
 	Dl_info info;
 
 	if (!found)

@@ -22,7 +22,7 @@ static struct vs_tables own;
 static struct dl_phdr_info own_module;
 static uint32_t first, count;
 static ElfW(Versym) hidden_version;
-static atomic_bool started, shows_later_names;
+static atomic_bool started, shows_later_names, has_copies;
 
 /* Places in the loader's list, to which it only appends. */
 static unsigned own_place, modules_at_start, modules_read;
@@ -85,12 +85,13 @@ static bool list_names(void)
 }
 
 /*
- * Python's wheels bring private copies of UCX and libfabric. A hook forwards to one copy only, so
- * with two, each is left to bind by itself.
+ * Python's wheels bring private copies of UCX, libfabric and NCCL. A hook forwards to one copy
+ * only, so with two, each is left to bind by itself.
  */
 static bool may_be_copied(const char *text)
 {
-	return (text[0] == 'u' && text[1] == 'c') || (text[0] == 'f' && text[1] == 'i');
+	return (text[0] == 'u' && text[1] == 'c') || (text[0] == 'f' && text[1] == 'i') ||
+	       (text[0] == 'n' && text[1] == 'c');
 }
 
 /* A module before ours answers for itself, and is nothing that a hook could forward to. */
@@ -132,6 +133,8 @@ static bool publish(void)
 		ElfW(Versym) version = shown ? names[i].shown_as : hidden_version;
 
 		any_later |= names[i].definer == LATER_LIBRARY;
+		if (names[i].definer == TWO_COPIES)
+			has_copies = true;
 		if (own.versions[first + i] == version)
 			continue;
 		if (!unlocked && !unlock_versions(true))
@@ -202,6 +205,11 @@ bool vs_name_has_copies(const char *name)
 	const struct name *found = find_name(name);
 
 	return found && found->definer == TWO_COPIES;
+}
+
+bool vs_name_may_have_copies(const char *name)
+{
+	return has_copies && may_be_copied(name);
 }
 
 bool vs_names_may_be_stale(void)

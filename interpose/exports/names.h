@@ -28,6 +28,8 @@ bool vs_name_varies(const char *name);
 bool vs_names_may_be_stale(void);
 /* Whether it is hidden for good, because a second copy of its library has been loaded. */
 bool vs_name_has_copies(const char *name);
+/* The same for any name of such a library, hooked or not. It may say true in vain. */
+bool vs_name_may_have_copies(const char *name);
 /* The next definition of a name that we export, in any scope; or NULL. */
 void *vs_name_next(const char *name);
 

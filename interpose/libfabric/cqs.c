@@ -19,8 +19,10 @@ static __attribute__((noinline)) void read_entries(struct vs_fi_cq *cq, const ch
 	if (!vs_enter())
 		return;
 	if (VS_UNLIKELY(cq->format == FI_CQ_FORMAT_UNSPEC) && count > 1) {
-		vs_fi_note_partial("a CQ has no known format, so only the first entry of each read "
-				   "is recorded");
+		vs_fi_note_partial(
+			"a CQ has no known format, so the ends of its operations are not "
+			"recorded");
+		cq->is_unreadable = true;
 		count = 1;
 	}
 	for (size_t i = 0; i < count; i++, entries += entry_sizes[cq->format]) {
@@ -156,5 +158,6 @@ void vs_fi_add_cq(struct fid_cq *fid, const struct fi_cq_attr *attr, bool is_lib
 		return;
 	cq->format = attr && (size_t)attr->format < VS_COUNT(entry_sizes) ? attr->format
 									  : FI_CQ_FORMAT_UNSPEC;
+	cq->is_unreadable = false;
 	vs_fi_open(&cq->queue.object);
 }

@@ -9,6 +9,7 @@
 struct vs_fi_cq {
 	struct vs_fi_queue queue;
 	enum fi_cq_format format;
+	_Atomic bool is_unreadable; /* entries have come that could not be told apart */
 };
 
 extern const struct vs_fi_class vs_fi_cq_class;

@@ -4,6 +4,8 @@
 
 /* FI_PEER_TRANSFER, since 1.17: a provider's own post, through the program's endpoint. */
 #define PEER_TRANSFER (1ULL << 36)
+/* A counter that is left unread for so many operations is followed no more. */
+#define MOST_UNCOUNTED 16384
 
 static enum vs_fi_counted counted_as(const struct vs_fi_posting *posting)
 {
@@ -46,7 +48,7 @@ static bool gets_entry(const struct vs_fi_posting *posting)
 {
 	const struct vs_fi_side *side = posting->side;
 
-	return side->cq && !posting->is_inject &&
+	return side->cq && !VS_PEEK(side->cq->is_unreadable) && !posting->is_inject &&
 	       (!side->is_selective || posting->flags & FI_COMPLETION) &&
 	       (!(posting->flags & FI_MULTI_RECV) || side->cq->format >= FI_CQ_FORMAT_MSG);
 }
@@ -56,7 +58,9 @@ static void find_queues(struct vs_fi_posting *posting, struct vs_fi_endpoint *en
 	struct vs_fi_counter *counter = endpoint->counters[counted_as(posting)];
 	struct vs_fi_cq *cq = posting->side->cq;
 
-	if (counter && posting->flags & (FI_MULTI_RECV | FI_PEEK) && counter->is_followed)
+	if (counter && counter->is_followed &&
+	    (posting->flags & (FI_MULTI_RECV | FI_PEEK) ||
+	     __atomic_load_n(&counter->queue.count, __ATOMIC_RELAXED) >= MOST_UNCOUNTED))
 		vs_fi_give_up_counter(counter);
 	posting->counter = counter && counter->is_followed ? counter : NULL;
 	if (gets_entry(posting))

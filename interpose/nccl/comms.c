@@ -17,6 +17,7 @@ struct comm {
 	char name[64];
 	const void *handle; /* NULL unless the hooks know it */
 	void *const *place; /* of the handle, until `maker` has read it */
+	void *kept;	    /* a copy of it, for `place` to point to */
 	uint32_t maker;
 	bool awaits_profiler, has_failed;
 	bool has_twin; /* the hooks know it too, as one of several that were made at once */
@@ -134,6 +135,19 @@ void vs_nccl_expect_handle(uint32_t number, void *const *place)
 		comm->place = place;
 		comm->maker = vs_self.tid;
 	}
+}
+
+void vs_nccl_keep_handles(void)
+{
+	LOCKED;
+	struct comm *comm;
+
+	DL_FOREACH(comms, comm)
+		if (comm->maker == vs_self.tid && comm->place &&
+		    comm->facts.function != VS_NCCL_SPLIT) {
+			comm->kept = *comm->place;
+			comm->place = &comm->kept;
+		}
 }
 
 /* A split that does not block has no handle yet. The profiler interface alone will report on it. */

@@ -14,6 +14,8 @@ uint32_t vs_nccl_add_comm(struct vs_ev_nccl_comm facts);
 uint32_t vs_nccl_add_split(uint32_t parent, int color, uint32_t site);
 /* Where NCCL is to put its handle. That is read by this thread's next vs_nccl_take_handles(). */
 void vs_nccl_expect_handle(uint32_t comm, void *const *place);
+/* NCCL has put them there already. The program need not keep those places until the group ends. */
+void vs_nccl_keep_handles(void);
 /* The call that made this thread's new communicators, or the end of their group, has returned. */
 void vs_nccl_take_handles(enum vs_nccl_result result);
 

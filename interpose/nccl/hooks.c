@@ -112,6 +112,8 @@ static int finish(struct call *call, int returned)
 		vs_note_progress();
 	if (makes_comms(call->function) && !call->is_held)
 		vs_nccl_take_handles(result);
+	else if (makes_comms(call->function) && vs_nccl_gives_handles_at_once)
+		vs_nccl_keep_handles();
 	if (call->function == VS_NCCL_DESTROY || call->function == VS_NCCL_ABORT)
 		vs_nccl_end_comm(call->comm);
 	vs_note_waiting(-1);

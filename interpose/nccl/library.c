@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
+_Atomic bool vs_nccl_gives_handles_at_once;
+
 /* AMD's RCCL has NCCL's names and numbers, and its own changes to both interfaces. */
 static bool is_rccl(const void *code)
 {
@@ -33,6 +35,7 @@ static enum vs_nccl_library examine(void)
 	snprintf(version, sizeof(version), "%d.%d.%d%s", code / per_major, code % per_major / 100,
 		 code % 100, is_rccl(get_version) ? " of RCCL" : "");
 	is_known &= !is_skipped;
+	vs_nccl_gives_handles_at_once = code >= VS_NCCL_VERSION(2, 14);
 	VS_EMIT(nccl_library, .version = version, .is_known = is_known, .is_skipped = is_skipped);
 	return is_known ? VS_NCCL_KNOWN : VS_NCCL_UNKNOWN;
 }

@@ -22,6 +22,8 @@ enum vs_nccl_library { VS_NCCL_NOT_SHARED, VS_NCCL_KNOWN, VS_NCCL_UNKNOWN };
 
 /* For use between vs_enter() and vs_leave(), with no lock held. */
 enum vs_nccl_library vs_nccl_library(void);
+/* Even inside a group, as since 2.14. Set by that function. */
+extern _Atomic bool vs_nccl_gives_handles_at_once;
 /* NCCL's own version of the profiler interface is not one that we know. */
 void vs_nccl_refuse_interface(long interface);
 

@@ -43,6 +43,18 @@ static bool binds_late(const void *code, const char *name)
 	return false;
 }
 
+/* A hook may first be reached under a lock of UCX's, where it must not wait for the loader's. */
+static void resolve_all(void)
+{
+	extern struct vs_symbol first[] __asm__("__start_vs_ucx_symbols")
+		__attribute__((visibility("hidden")));
+	extern struct vs_symbol end[] __asm__("__stop_vs_ucx_symbols")
+		__attribute__((visibility("hidden")));
+
+	for (struct vs_symbol *symbol = first; symbol != end; symbol++)
+		vs_resolve(symbol);
+}
+
 static const char *what_is_unseen(void)
 {
 	if (vs_ucx.hooks_uct)
@@ -65,6 +77,7 @@ void vs_ucx_examine(void)
 
 	if (told_by == (uint32_t)getpid())
 		return;
+	resolve_all();
 	if (get_version)
 		get_version(&major, &minor, &release);
 	hooks_ucp = major == 1 && minor >= VS_OLDEST_UCX_MINOR && !vs_is_skipped("ucx");

@@ -7,9 +7,11 @@
 
 #include <ucp/api/ucp.h>
 
+/* The section lets vs_ucx_examine() look all of them up at once. */
 #define VS_UCX(function) \
 	({ \
-		static struct vs_symbol symbol = { .name = #function }; \
+		static struct vs_symbol symbol __attribute__(( \
+			section("vs_ucx_symbols"), aligned(8))) = { .name = #function }; \
 \
 		(__typeof__(&(function)))vs_resolve(&symbol); \
 	})

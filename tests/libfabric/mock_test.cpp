@@ -77,6 +77,7 @@ TEST_F(MockFabric, IsABlindSpotWithEntriesOfNoKnownSize)
 {
 	record("fi-on-mock other no-format");
 	EXPECT_TRUE(vs::contains(blind_spots, "no known format")) << blind_spots;
+	EXPECT_EQ(vs::outcomes(events, 0)["fi_trecv unseen"], 2);
 }
 
 TEST_F(MockFabric, IsLeftUntouchedInAnUnknownVersion)

@@ -68,6 +68,13 @@ using SoundProgram = testing::TestWithParam<Sound>;
 
 } // namespace
 
+TEST(Counter, ThatIsLeftUnreadHoldsNoOperations)
+{
+	vs::Counts counts = vs::outcomes(vs::expect_sound("tcp", "unread-counter"), 0);
+
+	EXPECT_EQ(counts["fi_write unseen"], 17000);
+}
+
 TEST_P(SoundProgram, HasEachOperationRecordedOnce)
 {
 	VS_SKIP_IF(vs::missing_provider(GetParam().provider));

@@ -60,6 +60,7 @@ static const Case SOUND[] = {
 	{ "TheSameLinkedStatically", "everything", "", STATIC },
 	{ "TheSameStaticOnInterface4", "everything", "MOCK_NCCL_PROFILER=4", STATIC },
 	{ "SeveralGpusInAProcess", "devices", "", SHARED },
+	{ "HandlesThatShareAPlace", "grouped", "", SHARED },
 	{ "ARankThatIsOnlySlow", "slow", "", SHARED },
 	{ "TwoCommunicatorsInOneOrder", "uncrossed", "", SHARED },
 	{ "MessagesThatMatch", "messages", "VERBSCOPE_NCCL_KERNELS=1", SHARED },

@@ -107,6 +107,16 @@ TEST_F(Build, LoadedBesideAnotherIsNotConfusedWithIt)
 	EXPECT_TRUE(vs::contains(blind_spots(), "a second copy")) << blind_spots();
 }
 
+TEST_F(Build, KeepsItsCallsWhenALaterCopyIsGlobal)
+{
+	vs::Result result = dir.record("t", "env UCX_TLS=self ucp-plug-ins " +
+						    vs::built("programs/libucp-plug-in.so") + " " +
+						    vs::built("programs/libucp-decoy.so"));
+
+	EXPECT_EQ(result.status, 0) << result;
+	EXPECT_EQ(vs::named(dir.replay("t"), "ucp_post").size(), 2);
+}
+
 TEST_F(Build, ThatIsSkippedIsUntouched)
 {
 	std::string job = "env UCX_TLS=posix " + vs::ucp_pair("ucp-sound", "callbacks");

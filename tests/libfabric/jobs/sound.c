@@ -197,6 +197,17 @@ static void counters(void)
 	close_window();
 }
 
+static void unread_counter(void)
+{
+	enum { WRITES = 17000 };
+
+	open_window();
+	for (int i = 0; rank == 0 && i < WRITES; i++)
+		POST(fi_write(tx, out, 8, NULL, THERE, NULL));
+	CHECK(rank || !fi_cntr_wait(tx_counter, WRITES, -1));
+	close_window();
+}
+
 /* Each buffer holds four messages. */
 static void multi_receive(void)
 {
@@ -319,6 +330,7 @@ const struct scenario scenarios[] = {
 	{ "no-contexts", no_contexts, { 0 } },
 	{ "one-sided", one_sided, { .caps = FI_RMA | FI_ATOMIC } },
 	{ "counters", counters, { .caps = FI_RMA, .counts = true } },
+	{ "unread-counter", unread_counter, { .caps = FI_RMA, .counts = true } },
 	{ "multi-receive", multi_receive, { .caps = FI_MULTI_RECV } },
 	{ "peeks", peeks, { 0 } },
 	{ "threads", threads, { 0 } },

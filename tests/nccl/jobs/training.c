@@ -125,6 +125,29 @@ static void use_all_devices(void)
 		must(ncclCommDestroy(comms[i]));
 }
 
+/* NCCL gives each handle at once, so its place need not last until the end of the group. */
+static void join_in_a_group(void)
+{
+	ncclUniqueId id = { "" };
+	ncclComm_t comms[3], latest;
+
+	snprintf(id.internal, sizeof(id.internal), "own.%d", rank);
+	must(ncclGroupStart());
+	for (int i = 0; i < 3; i++) {
+		must(ncclCommInitRank(&latest, 3, id, i));
+		comms[i] = latest;
+	}
+	must(ncclGroupEnd());
+	for (int count = 1; count <= 2; count++) {
+		must(ncclGroupStart());
+		for (int i = 0; i < 3; i++)
+			must(ncclAllReduce(FLOATS(count), ncclSum, comms[i], NULL));
+		must(ncclGroupEnd());
+	}
+	for (int i = 0; i < 3; i++)
+		must(ncclCommDestroy(comms[i]));
+}
+
 static void cross_communicators(bool is_culprit)
 {
 	ncclComm_t other = join("other", size);
@@ -198,6 +221,8 @@ int main(int argc, char **argv)
 		use_everything();
 	if (is("devices"))
 		use_all_devices();
+	if (is("grouped"))
+		join_in_a_group();
 	if (rank == 1 && is("graph"))
 		capture();
 	if (is("crossed") || is("uncrossed"))
