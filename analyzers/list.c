@@ -10,7 +10,8 @@
 		      X(missed) X(overruns) X(peers) X(ports) X(receives) X(refused) X(stale) \
 		      X(fatal) X(verbs_errors) \
 	/* cm */      X(connects) X(crossover) \
-	/* messaging */ X(failed_operations) X(undelivered) X(unmatched_operations) X(wrong_queue) \
+	/* messaging */ X(failed_operations) X(finalizing) X(undelivered) X(unmatched_operations) \
+		      X(wrong_queue) \
 	/* nccl */    X(nccl_absences) X(nccl_errors) X(nccl_mismatch) X(nccl_traffic)
 /* clang-format on */
 

@@ -99,8 +99,11 @@ TEST_P(RcMlx5, ReportsFaultsAsOnAnAdapter)
 	vs::SizesJob job(mpich);
 
 	for (const auto &[fault, effect] : faults) {
-		vs::Result result = job.run(devx + IMPATIENT, "--fault " + fault, 2, "./sizes 0");
+		// Hydra may drop what a rank printed just before it aborted.
+		vs::Result result = job.run(devx + IMPATIENT, "--fault " + fault, 2,
+					    "sh -c 'exec ./sizes 0 >>said 2>&1'");
 
+		result.out += job.dir.must("cat said && rm said").out;
 		EXPECT_TRUE(printed(result, effect)) << fault;
 		EXPECT_FALSE(result.timed_out) << fault;
 		// UCX asks the QP for its peer.

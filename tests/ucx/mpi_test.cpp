@@ -70,6 +70,22 @@ TEST_P(OverTcp, NamesACutLink)
 
 INSTANTIATE_TEST_SUITE_P(Debian, OverTcp, testing::Values("mpich", "openmpi"), vs::stack_name);
 
+// It hangs untraced too.
+TEST(Mpich, ThatStopsPollingAsItFinalizesIsNamed)
+{
+	vs::Mpi mpi("mpich");
+	vs::Scratch dir;
+
+	VS_SKIP_IF(mpi.missing);
+	dir.must(mpi.cc + " -g " + vs::source("tests/ucx/jobs/late_to_finalize.c") + " -o job");
+	dir.record("t", "env " + vs::Transport("tcp").settings + " " + mpi.run(2, "./job"),
+		   "--timeout 60 --stall-timeout 3");
+
+	vs::Json finding = vs::expect_cause(dir, "t", "no-progress 1");
+
+	EXPECT_TRUE(vs::contains(finding["summary"].str(), "rank 0 waits in ucp_ep_close_nbx"));
+}
+
 TEST(OwnSharedMemory, IsNamedAsABlindSpot)
 {
 	vs::Mpi mpi("openmpi");
