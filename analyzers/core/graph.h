@@ -86,6 +86,7 @@ struct vs_node {
 	enum vs_confidence confidence;
 	bool is_tentative; /* something left undone or refused, which another fault may explain */
 	bool is_unfelt; /* no error came of it, so it counts only for waits without another cause */
+	bool gives_way; /* a time-out: any fault that leads to it outranks it */
 	bool is_warning;
 	bool voids_job;	      /* nothing else that the job did means anything */
 	const char *identity; /* the same for one mistake on many ranks; NULL to go by the line */

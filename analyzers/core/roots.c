@@ -41,7 +41,7 @@ static void find_components(struct search *search)
 
 		VS_PUSH(own->nodes.all, node);
 		own->reaches_symptom |= node->is_symptom;
-		if (node->kind && !own->best)
+		if (node->kind && (!own->best || (own->best->gives_way && node->type == VS_FAULT)))
 			own->best = node;
 	}
 }

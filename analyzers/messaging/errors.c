@@ -105,6 +105,7 @@ static void add_error(struct vs_graph *graph, const struct vs_rank *rank,
 	node->confidence = VS_UNEXPLAINED;
 	node->listed_as = "transport-error";
 	node->is_failure = true;
+	node->gives_way = error->failure == VS_FAILED_TIMED_OUT;
 	node->reacts = VS_TO_JOB;
 	vs_cite(node, &error->at, error->call,
 		vs_join(node->pool, error->text, ", with ", peer ? peer->process->name : NULL));

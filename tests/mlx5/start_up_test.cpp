@@ -16,7 +16,7 @@ std::string ended(Verbs &job)
 }
 
 // Rank 1 waits for rank 0's message, whose library asks five times for a connection.
-std::string verdict_on_requests(bool do_arrive, bool is_polled)
+std::string verdict_on_requests(bool do_arrive, bool is_polled, bool times_out = false)
 {
 	Verbs job(2, "IBV_QPT_UD", "", Verbs::UNDER_MPI);
 
@@ -29,7 +29,10 @@ std::string verdict_on_requests(bool do_arrive, bool is_polled)
 		if (is_polled)
 			job.on(1, "cq_polling cq=2 empty_polls=100000");
 	}
-	return ended(job);
+	if (!times_out)
+		return ended(job);
+	job.on(0, "ucp_error failure=timed-out code=-80 text=timeout").after(0.04);
+	return job.exits(0, 1).says();
 }
 
 TEST(StartUp, DatagramsAreLostOnlyIfTheirReceiverPollsInVain)
@@ -37,6 +40,12 @@ TEST(StartUp, DatagramsAreLostOnlyIfTheirReceiverPollsInVain)
 	EXPECT_EQ(verdict_on_requests(false, true), "hung: fabric 0,1");
 	EXPECT_FALSE(contains(verdict_on_requests(true, true), "fabric"));
 	EXPECT_FALSE(contains(verdict_on_requests(false, false), "fabric"));
+}
+
+TEST(StartUp, TheLibrarysTimeOutHidesNoCause)
+{
+	EXPECT_EQ(verdict_on_requests(false, true, true), "hung: fabric 0,1");
+	EXPECT_EQ(verdict_on_requests(false, false, true), "hung: unexplained");
 }
 
 // While the ranks wait for 5 s, rank 1's library is refused memory `tries` times.
