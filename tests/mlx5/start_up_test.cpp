@@ -45,6 +45,7 @@ TEST(StartUp, DatagramsAreLostOnlyIfTheirReceiverPollsInVain)
 TEST(StartUp, TheLibrarysTimeOutHidesNoCause)
 {
 	EXPECT_EQ(verdict_on_requests(false, true, true), "hung: fabric 0,1");
+	EXPECT_EQ(verdict_on_requests(true, true, true), "hung: delivered-but-ignored 1");
 	EXPECT_EQ(verdict_on_requests(false, false, true), "hung: unexplained");
 }
 
