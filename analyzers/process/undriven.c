@@ -80,8 +80,8 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 		VS_EACH(process, need->from->ranks.all) {
 			const struct vs_rank *rank = vs_rank_of(*process);
 
-			if (rank != waiter && rank->stuck && !rank->free_thread &&
-			    !drives(rank, need))
+			if (rank != waiter && rank->stuck && rank->waits.all.at &&
+			    !rank->free_thread && !drives(rank, need))
 				report(graph, waiter, need, rank);
 		}
 	}

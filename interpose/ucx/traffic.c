@@ -108,6 +108,9 @@ VS_INLINE void begin(struct post *post, uct_ep_h ep, uct_completion_t *completio
 			       .outer = posting_to,
 			       .completion = completion,
 			       .event = event };
+	/* The hook was reached through its table. */
+	if (!post->iface)
+		__builtin_unreachable();
 	posting_to = ep;
 	if (!completion || post->outer == ep || !vs_enter())
 		return;

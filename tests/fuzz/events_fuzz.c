@@ -198,8 +198,8 @@ static void play(const struct script *script, bool is_live)
 	check_json(vs_event_json(job, &script->events.at[script->events.len - 1]));
 	vs_job_finish(job, is_live ? job->now : -1);
 	VS_EACH_RANK(process, job) {
-		vs_print_state(process, job->now);
-		check_json(vs_state_json(process, job->now));
+		vs_print_state(process, job->now, ~0U);
+		check_json(vs_state_json(process, job->now, ~0U));
 	}
 	verdict = vs_diagnosis_end(diagnosis);
 	check_verdict(verdict);

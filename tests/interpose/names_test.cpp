@@ -12,7 +12,8 @@ class Names : public testing::Test
 			     " preload.so; ln -s " + vs::built("programs/mock/libibverbs.so.1") +
 			     " .\n"
 			     "{ printf '#define NAMES(X)'; nm -D --defined-only preload.so |"
-			     " awk '$2 == \"T\" && $3 ~ /^(P?MP?I|ibv_|rdma_|ompi_|uc[pt]_|fi_|mlx5dv_|p?nccl)/"
+			     " awk '$2 == \"T\" && $3 ~ /^(P?MP?I|ibv_|rdma_|ompi_|"
+			     "uc[pt]_|fi_|mlx5dv_|p?nccl)/"
 			     " {sub(/@.*/, \"\", $3); printf \" X(%s)\", $3}'; echo; } >names.h");
 		for (const char *name : { "MPI_Bcast_c", "PMPI_Isendrecv", "PMIx_Abort",
 					  "rdma_connect", "ibv_reg_mr_ex", "ibv_reg_buf_mr",

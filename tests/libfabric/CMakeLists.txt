@@ -1,5 +1,7 @@
 vs_add_test_program(fi-sound SOURCES jobs/sound.c jobs/pair.c LIBRARIES fabric Threads::Threads)
 vs_add_test_program(fi-faulty SOURCES jobs/faulty.c jobs/pair.c LIBRARIES fabric)
+# A tail call would take the faulty line out of the stack.
+target_compile_options(fi-faulty PRIVATE -fno-optimize-sibling-calls)
 
 # The mock has the real library's soname, so it lies in a folder of its own.
 vs_add_test_program(mock-fabric SHARED SOURCES mock.c)

@@ -43,18 +43,19 @@ void vs_read_send(struct vs_qp *qp, const struct vs_ev_mlx5_wqe *wqe, const stru
 		return;
 	reading->is_awaited = wqe->awaited;
 	/* The call that found it need not be the one that posted it. */
-	reading->send = (struct vs_wqe){ .at = { at->process, at->time, at->seq },
-					 .found = at->time,
-					 .is_found = true,
-					 .number = wqe->index + 1U,
-					 .wr_id = wqe->index,
-					 .bytes = wqe->bytes,
-					 .opcode = wqe->opcode,
-					 .flags = wqe->flags,
-					 .sges = wqe->length > 0,
-					 .signaled = wqe->flags & IBV_SEND_SIGNALED,
-					 .local = { wqe->addr, wqe->length, wqe->lkey },
-					 .remote = { wqe->remote_addr, wqe->bytes, wqe->rkey } };
+	reading->send =
+		(struct vs_wqe){ .at = { .process = at->process, .time = at->time, .seq = at->seq },
+				 .found = at->time,
+				 .is_found = true,
+				 .number = wqe->index + 1U,
+				 .wr_id = wqe->index,
+				 .bytes = wqe->bytes,
+				 .opcode = wqe->opcode,
+				 .flags = wqe->flags,
+				 .sges = wqe->length > 0,
+				 .signaled = wqe->flags & IBV_SEND_SIGNALED,
+				 .local = { wqe->addr, wqe->length, wqe->lkey },
+				 .remote = { wqe->remote_addr, wqe->bytes, wqe->rkey } };
 }
 
 /* No later than its failure, less the time for which it was tried again. */

@@ -262,8 +262,7 @@ static bool cover(struct vs_coverage *coverage, const struct vs_job *job)
 	static const char *const texts[BLINDNESSES] = {
 		"only NCCL's calls are seen, as it has another profiler plug-in, or none",
 		"calls on an NCCL communicator whose making was not seen are not compared",
-		"calls on an NCCL communicator with a CUDA graph or a failed group are not "
-		"compared",
+		"calls on an NCCL communicator with a CUDA graph or failed group are not compared",
 		"an NCCL communicator has members that are not in the trace",
 	};
 	struct vs_processes blind[BLINDNESSES] = { 0 };
