@@ -1,8 +1,10 @@
 /* What the preload reads of PMI-1. The input is one write of a rank to its launcher. */
 #include "interpose/agent.h"
 #include "interpose/libc.h"
+#include "interpose/mlx5/readings.h"
 #include "interpose/mpi/call.h"
 #include "interpose/process.h"
+#include "interpose/ucx/library.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>
@@ -28,6 +30,8 @@ static int events;
 #define vs_enter_if_attached() true
 #define vs_leave()
 #define vs_agent_last_look() (void)0
+#define vs_mlx5_before_failure() (void)0
+#define vs_ucx_capture() (void)0
 #define vs_has_a_device false
 #define vs_mpi_fatal_error(how, code) 0
 #define vs_stack(caller) 0
