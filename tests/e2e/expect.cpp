@@ -28,7 +28,7 @@ Json expect_cause(const Scratch &dir, const std::string &trace, const std::strin
 	std::string said = finding["kind"].str();
 	const char *separator = " ";
 
-	if (contains(cause, "/"))
+	if (contains(cause, "/") && !finding["reason"].is_null())
 		said += "/" + finding["reason"].str();
 	for (long long rank : finding["ranks"].nums())
 		said += std::exchange(separator, ",") + std::to_string(rank);
