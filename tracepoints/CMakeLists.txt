@@ -13,6 +13,8 @@ list_calls(MPI MPI "")
 list_calls(MPI_MESSAGE MPI ", (MESSAGE|PROBE)")
 list_calls(MPI_COLLECTIVE MPI ", COLLECTIVE")
 list_calls(MPI_WAIT MPI ", (WAIT|TEST|CANCEL|REQUEST_FREE),")
+list_calls(MPI_WINDOW MPI ", (ACCESS|EPOCH|ATTACH),")
+list_calls(MPI_FILE MPI ", IO,")
 list_calls(MPI_MAKER MPI "(, INIT,|\"[^\"]*N[^\"]*\")")
 file(CONFIGURE OUTPUT call_lists.h CONTENT "${lists}")
 

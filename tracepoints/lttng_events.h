@@ -25,6 +25,8 @@ VS_TABLE(mpi_function, VS_MPI_LIST)
 VS_TABLE(mpi_message, VS_MPI_MESSAGE_LIST)
 VS_TABLE(mpi_collective, VS_MPI_COLLECTIVE_LIST)
 VS_TABLE(mpi_wait, VS_MPI_WAIT_LIST)
+VS_TABLE(mpi_window, VS_MPI_WINDOW_LIST)
+VS_TABLE(mpi_file, VS_MPI_FILE_LIST)
 VS_TABLE(mpi_maker, VS_MPI_MAKER_LIST)
 VS_TABLE(cm_function, VS_CM_LIST)
 

@@ -21,8 +21,10 @@ bool vs_mpi_blocks(const struct vs_mpi_info *info)
 	case VS_KIND_CANCEL:
 	case VS_KIND_REQUEST_FREE:
 	case VS_KIND_ABORT:
+	case VS_KIND_ATTACH:
 		return false;
 	case VS_KIND_COLLECTIVE_INIT:
+	case VS_KIND_ACCESS: /* a library may take the lock only now */
 		return true;
 	default:
 		return !vs_mpi_polls(info) && !vs_mpi_takes(info, 'q');

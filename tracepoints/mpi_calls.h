@@ -24,6 +24,10 @@ enum vs_mpi_kind {
 	VS_KIND_COLLECTIVE,
 	VS_KIND_COLLECTIVE_INIT,
 	VS_KIND_COMM_FREE,
+	VS_KIND_ACCESS, /* to a window */
+	VS_KIND_EPOCH,	/* opens, flushes or closes one, and is not collective */
+	VS_KIND_ATTACH,
+	VS_KIND_FILE, /* not collective */
 	VS_KIND_OPAQUE,
 };
 
@@ -46,7 +50,7 @@ enum vs_mpi_variety {
 	VS_IS_ALLTOALL,
 	VS_IS_REDUCE,
 	VS_IS_NEIGHBOR,
-	/* calls that are not modelled */
+	/* the rest, by their subject */
 	VS_IS_GROUP,
 	VS_IS_SPAWN,
 	VS_IS_SESSION,
@@ -77,6 +81,24 @@ static inline bool vs_mpi_takes(const struct vs_mpi_info *info, char letter)
 static inline bool vs_mpi_polls(const struct vs_mpi_info *info)
 {
 	return info->kind == VS_KIND_TEST || vs_mpi_takes(info, 'f');
+}
+
+/* What has members and numbered collectives. All three are called `comm`, and share their ids. */
+enum vs_comm_type { VS_COMMUNICATOR, VS_WINDOW, VS_FILE };
+
+/* That of its argument N or F. */
+static inline enum vs_comm_type vs_mpi_subject(const struct vs_mpi_info *info)
+{
+	return info->variety == VS_IS_RMA  ? VS_WINDOW
+	       : info->variety == VS_IS_IO ? VS_FILE
+					   : VS_COMMUNICATOR;
+}
+
+/* That of its argument m. */
+static inline enum vs_comm_type vs_mpi_acts_on(const struct vs_mpi_info *info)
+{
+	return vs_mpi_subject(info) && !vs_mpi_takes(info, 'N') ? vs_mpi_subject(info)
+								: VS_COMMUNICATOR;
 }
 
 /* A call that may wait for another rank. */

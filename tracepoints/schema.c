@@ -30,6 +30,8 @@ const char *vs_cm_function_name(unsigned value)
 #define vs_mpi_message_name vs_mpi_function_name
 #define vs_mpi_collective_name vs_mpi_function_name
 #define vs_mpi_wait_name vs_mpi_function_name
+#define vs_mpi_window_name vs_mpi_function_name
+#define vs_mpi_file_name vs_mpi_function_name
 #define vs_mpi_maker_name vs_mpi_function_name
 
 #define NUMBER(type) .size = sizeof(type), .is_signed = (type)-1 < (type)1

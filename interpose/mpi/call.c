@@ -35,6 +35,10 @@ static const struct vs_steps *const steps_of_kind[] = {
 	[VS_KIND_COLLECTIVE] = &vs_collective_steps,
 	[VS_KIND_COLLECTIVE_INIT] = &vs_collective_steps,
 	[VS_KIND_COMM_FREE] = &vs_opaque_steps,
+	[VS_KIND_ACCESS] = &vs_access_steps,
+	[VS_KIND_EPOCH] = &vs_epoch_steps,
+	[VS_KIND_ATTACH] = &vs_attach_steps,
+	[VS_KIND_FILE] = &vs_file_steps,
 	[VS_KIND_OPAQUE] = &vs_opaque_steps,
 };
 
@@ -60,10 +64,15 @@ static void get_ready(void)
 	pthread_mutex_unlock(&vs_mpi_lock);
 }
 
-static const struct vs_steps *choose_steps(enum vs_mpi_kind kind)
+static const struct vs_steps *choose_steps(const struct vs_mpi_info *info)
 {
+	enum vs_mpi_kind kind = info->kind;
+
 	if (vs_abi.name == VS_ABI_UNKNOWN && kind != VS_KIND_INIT && kind != VS_KIND_ABORT)
 		return &vs_plain_steps;
+	if (kind == VS_KIND_COLLECTIVE && vs_mpi_subject(info) != VS_COMMUNICATOR)
+		return vs_mpi_subject(info) == VS_WINDOW ? &vs_window_steps
+							 : &vs_file_collective_steps;
 	return steps_of_kind[kind];
 }
 
@@ -169,7 +178,7 @@ static inline void describe(struct vs_call *call)
 
 	call->empty_test = NULL;
 	call->info = signature->info;
-	call->steps = choose_steps(call->info->kind);
+	call->steps = choose_steps(call->info);
 	call->positions = signature->positions;
 	call->polls = signature->polls;
 	call->waiting = signature->waiting;

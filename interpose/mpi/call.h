@@ -91,7 +91,8 @@ struct vs_steps {
 
 extern const struct vs_steps vs_plain_steps, vs_init_steps, vs_finalize_steps, vs_abort_steps,
 	vs_opaque_steps, vs_message_steps, vs_message_init_steps, vs_probe_steps, vs_start_steps,
-	vs_wait_steps, vs_cancel_steps, vs_request_free_steps, vs_collective_steps;
+	vs_wait_steps, vs_cancel_steps, vs_request_free_steps, vs_collective_steps, vs_window_steps,
+	vs_access_steps, vs_epoch_steps, vs_attach_steps, vs_file_steps, vs_file_collective_steps;
 
 /* `frame` is the hook's VS_FRAME, which tells a call within a call from one after a longjmp. */
 int vs_mpi_call(struct vs_mpi_hook *hook, uintptr_t *words, const void *caller, const void *frame);
@@ -144,11 +145,28 @@ static inline int64_t vs_count(const struct vs_call *call, char letter)
 #define VS_CALL_FIELDS(call) .function = (call)->hook->function, .site = (call)->site
 void vs_call_emit_enter(struct vs_call *call);
 
-/* The communicator argument, which lasts as long as the call. */
+/* The handle that the argument N or F points to. A file's is a pointer in every ABI. */
+static inline uintptr_t vs_comm_handle_at(const struct vs_call *call, const void *place)
+{
+	return vs_mpi_subject(call->info) == VS_FILE ? *(const uintptr_t *)place
+						     : vs_handle_at(place, 0);
+}
+
+static inline uintptr_t vs_comm_handle(const struct vs_call *call)
+{
+	const void *to_free = vs_pointer(call, 'F');
+
+	if (VS_UNLIKELY(!vs_has(call, 'm')))
+		return to_free ? vs_comm_handle_at(call, to_free) : vs_abi.comm_null;
+	return vs_mpi_acts_on(call->info) == VS_FILE ? vs_word(call, 'm')
+						     : vs_handle(vs_word(call, 'm'));
+}
+
+/* The communicator, window or file that it acts on or frees, which lasts as long as the call. */
 static inline struct vs_comm *vs_call_comm(struct vs_call *call)
 {
 	if (!call->work.comm)
-		call->work.comm = vs_comm_borrow(&call->comms, vs_handle(vs_word(call, 'm')),
+		call->work.comm = vs_comm_borrow(&call->comms, vs_comm_handle(call),
 						 call->hook->function, call->site);
 	return call->work.comm;
 }
@@ -197,7 +215,8 @@ static inline uint32_t vs_new_op(struct vs_call *call)
 #define VS_ENVELOPE_FIELDS(work, side) \
 	.function = (work)->function, .site = (work)->site, .comm = (work)->comm->id, \
 	.peer = (work)->side.peer, .tag = (work)->side.tag, .count = (work)->side.count, \
-	.type_size = (work)->side.type_size
+	.type_size = (work)->side.type.size, .type = (work)->side.type.id, \
+	.buffer = (work)->side.buffer
 
 static inline struct vs_ev_mpi_send vs_send_event(const struct vs_work *work)
 {
@@ -215,6 +234,10 @@ static inline struct vs_ev_mpi_recv vs_recv_event(const struct vs_work *work)
 void vs_work_start(struct vs_call *call, struct vs_work *work);
 /* `status` may be NULL. */
 void vs_work_received(const struct vs_work *work, const void *status, struct vs_ev_mpi_done *done);
+
+/* epochs.c: for a checkpoint, with the requests locked; and in the child of a fork. */
+void vs_restate_locks(void);
+void vs_locks_disown(void);
 
 /* waits.c: whether a test that succeeded had any active request. */
 bool vs_test_had_work(struct vs_call *call);

@@ -38,13 +38,14 @@ static void read_by_peer(const struct vs_call *call, const struct side *side, in
 	if (!counts || !sizes->by_peer || peers > MAX_PEERS)
 		return;
 	if (vs_has(call, side->type))
-		type_size = vs_type_size(vs_handle(vs_word(call, side->type)));
+		type_size = vs_use_type(vs_handle(vs_word(call, side->type))).size;
 	for (int i = 0; i < peers; i++) {
 		int64_t count =
 			call->hook->large ? ((const int64_t *)counts)[i] : ((const int *)counts)[i];
 
 		if (types)
-			type_size = count > 0 ? vs_type_size(vs_handle_at(types, (size_t)i)) : 0;
+			type_size =
+				count > 0 ? vs_use_type(vs_handle_at(types, (size_t)i)).size : 0;
 		sizes->by_peer[sizes->peers++] = bytes_of(count, type_size, bad_count);
 	}
 }
@@ -52,12 +53,14 @@ static void read_by_peer(const struct vs_call *call, const struct side *side, in
 static void read_side(const struct vs_call *call, const struct side *side, int peers,
 		      struct sizes *sizes, int64_t *bad_count)
 {
-	if (vs_has(call, side->buffer) && vs_word(call, side->buffer) == vs_abi.in_place)
+	/* A reduction has one count, which holds in place too. */
+	if (vs_has(call, side->buffer) && vs_word(call, side->buffer) == vs_abi.in_place &&
+	    call->info->variety != VS_IS_REDUCE)
 		return;
 	if (vs_has(call, side->count))
 		sizes->bytes =
 			bytes_of(vs_count(call, side->count),
-				 vs_type_size(vs_handle(vs_word(call, side->type))), bad_count);
+				 vs_use_type(vs_handle(vs_word(call, side->type))).size, bad_count);
 	else
 		read_by_peer(call, side, peers, sizes, bad_count);
 }
@@ -115,7 +118,15 @@ static void open_collective(struct vs_call *call)
 		event->coll_seq = call->coll_seq = vs_shared_add(&comm->collectives, 1);
 	if (vs_has(call, 'o'))
 		event->op = vs_abi_op(vs_handle(vs_word(call, 'o')));
-	read_sizes(call, event);
+	if (vs_mpi_subject(call->info) == VS_COMMUNICATOR) {
+		read_sizes(call, event);
+	} else {
+		/* Of all their arguments, only a file's new size must be the same on every rank. */
+		bool has_size = call->info->variety == VS_IS_IO && vs_has(call, 'z');
+
+		event->send_bytes = has_size ? (int64_t)vs_word(call, 'z') : VS_NO_SIZE;
+		event->recv_bytes = VS_NO_SIZE;
+	}
 	vs_self.call = vs_emit_mpi_collective(vs_self.tid, VS_OPENS_CALL, event);
 	work->collective = event;
 	work->op = event->op_id;
@@ -130,6 +141,8 @@ static void finish_collective(struct vs_call *call, enum vs_mpi_error error)
 	if (error)
 		return;
 	vs_call_add_comm(call);
+	if (vs_has(call, 'F'))
+		vs_comm_freed(call->work.comm);
 	/* The making of a persistent collective is over. Its starts are not followed. */
 	if (is_persistent) {
 		call->work.collective = NULL;

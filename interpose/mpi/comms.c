@@ -90,7 +90,7 @@ struct vs_comm *vs_comm_look_up(struct vs_comm **cached, uintptr_t handle,
 	struct vs_comm *comm;
 	bool alone;
 
-	if (handle == vs_abi.comm_null)
+	if (vs_is_null_comm(handle))
 		return &null_comm;
 	alone = vs_lock_requests();
 	VS_HASH_FIND(comms, &handle, comm);
@@ -148,7 +148,7 @@ static void copy_members(struct vs_members *to, const struct vs_members *from)
 
 void vs_comm_created(uintptr_t handle, const struct vs_comm *model, struct vs_ev_mpi_comm *event)
 {
-	struct vs_comm *comm = handle == vs_abi.comm_null ? NULL : new_comm(handle);
+	struct vs_comm *comm = vs_is_null_comm(handle) ? NULL : new_comm(handle);
 	bool alone;
 
 	if (!comm)

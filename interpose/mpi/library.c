@@ -1,7 +1,6 @@
-/* Questions to the library. They go to PMPI_ names, so that other tools do not count them. */
 #include "interpose/mpi/library.h"
 
-#include "interpose/resolve.h"
+#include "interpose/mpi/ask.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,32 +9,20 @@
 #define MAX_VERSION_RECORDED 120
 #define MAX_RUNS 4096
 
-typedef int (*question)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
-
 enum status_field { SOURCE, TAG, ERROR };
 
 static _Atomic int openings, world_openings;
-
-static inline int ask(struct vs_symbol *symbol, const uintptr_t *words)
-{
-	question real = (question)vs_resolve(symbol);
-
-	return real ? real(words[0], words[1], words[2], words[3], words[4]) : -1;
-}
-
-/* True if the call succeeded. Pointers are passed with AT(). */
-#define ASK(function, ...) \
-	({ \
-		static struct vs_symbol symbol = { .name = "PMPI_" #function }; \
-		!ask(&symbol, (const uintptr_t[5]){ __VA_ARGS__ }); \
-	})
-#define AT(pointer) ((uintptr_t)(pointer))
 
 void vs_library_opened(bool world, int change)
 {
 	openings += change;
 	if (world)
 		world_openings += change;
+}
+
+bool vs_library_is_open(void)
+{
+	return openings > 0;
 }
 
 static char *get_version(void)
@@ -71,35 +58,6 @@ void vs_library_describe(struct vs_ev_mpi_init *event, char **version)
 	    AT(&found));
 	if (found && tag_ub)
 		event->tag_ub = *tag_ub;
-}
-
-/* Asking about anything else would raise the error in our call, not in the program's. */
-static bool looks_like_type(uintptr_t type)
-{
-	enum { MPICH_KIND_SHIFT = 26, MPICH_KIND_MASK = 0xf, MPICH_STORAGE_SHIFT = 30 };
-	enum { STANDARD_TYPES = 0x100, FIRST_POINTER = 0x1000 };
-
-	if (type == vs_abi.type_null)
-		return false;
-	if (vs_abi.name == VS_ABI_MPICH)
-		return type >> MPICH_STORAGE_SHIFT &&
-		       (type >> MPICH_KIND_SHIFT & MPICH_KIND_MASK) ==
-			       vs_abi.type_null >> MPICH_KIND_SHIFT;
-	if (vs_abi.name == VS_ABI_STANDARD && type - vs_abi.type_null < STANDARD_TYPES)
-		return true;
-	return type >= FIRST_POINTER;
-}
-
-int64_t vs_type_size(uintptr_t type)
-{
-	int64_t large = -1;
-	int size = -1;
-
-	if (openings <= 0 || !looks_like_type(type) || !ASK(Type_size, type, AT(&size)))
-		return -1;
-	if (size != VS_MPI_UNDEFINED)
-		return size;
-	return ASK(Type_size_x, type, AT(&large)) ? large : -1;
 }
 
 static int status_field(const void *status, enum status_field field)

@@ -18,6 +18,8 @@ struct vs_abi {
 	int any_source, any_tag, proc_null, root;
 	int tag_ub_key, thread_multiple;
 	uintptr_t comm_null, comm_world, comm_self, request_null, type_null, type_byte;
+	uintptr_t window_null, file_null, group_null;
+	int lock_exclusive, mode_no_check;
 	uintptr_t status_ignore, in_place;
 	uintptr_t ops[VS_MPI_OPS]; /* from VS_OP_NULL on */
 };
@@ -52,6 +54,13 @@ static inline uintptr_t vs_handle_at(const void *array, size_t index)
 						      : ((const uintptr_t *)array)[index];
 }
 
+/* Of a communicator, a window or a file. */
+static inline bool vs_is_null_comm(uintptr_t handle)
+{
+	return handle == vs_abi.comm_null || handle == vs_abi.window_null ||
+	       handle == vs_abi.file_null;
+}
+
 int vs_abi_rank(int rank);
 int vs_abi_tag(int tag);
 bool vs_abi_is_thread_multiple(int level);
@@ -61,10 +70,9 @@ enum vs_mpi_error vs_status_error(const void *status);
 
 /* Counts successful initialisations, less finalisations. Outside them the library is not asked. */
 void vs_library_opened(bool world, int change);
+bool vs_library_is_open(void);
 void vs_library_describe(struct vs_ev_mpi_init *event, char **version);
 
-/* -1 for a type that is null or plainly invalid. */
-int64_t vs_type_size(uintptr_t type);
 void vs_status_read(const void *status, struct vs_status *read);
 bool vs_status_cancelled(const void *status);
 /* Of a communicator that the library has just made. Returns our rank in it. */

@@ -21,7 +21,7 @@ static bool duplicates(const struct vs_call *call)
 	enum vs_mpi_function function = call->hook->function;
 
 	/* The result of a non-blocking duplication must not be touched yet. */
-	return vs_has(call, 'q') ||
+	return vs_has(call, 'q') || vs_mpi_subject(call->info) != VS_COMMUNICATOR ||
 	       (call->work.comm && call->work.comm->rank >= 0 &&
 		(function == VS_MPI_Comm_dup || function == VS_MPI_Comm_dup_with_info));
 }
@@ -37,7 +37,7 @@ void vs_call_add_comm(struct vs_call *call)
 		event.parent = vs_call_comm(call)->id;
 	if (event.parent && event.parent_seq && vs_call_comm(call)->lineage)
 		event.lineage = vs_mix(vs_mix(0, vs_call_comm(call)->lineage), event.parent_seq);
-	vs_comm_created(vs_handle_at(vs_pointer(call, 'N'), 0),
+	vs_comm_created(vs_comm_handle_at(call, vs_pointer(call, 'N')),
 			duplicates(call) ? call->work.comm : NULL, &event);
 }
 
@@ -87,12 +87,9 @@ static void open_abort(struct vs_call *call)
 
 static void open_opaque(struct vs_call *call)
 {
-	const void *to_free = vs_pointer(call, 'F');
-
 	vs_call_emit_enter(call);
-	if (to_free)
-		call->work.comm = vs_comm_borrow(&call->comms, vs_handle_at(to_free, 0),
-						 call->hook->function, call->site);
+	if (vs_pointer(call, 'F'))
+		vs_call_comm(call);
 }
 
 static void finish_opaque(struct vs_call *call, enum vs_mpi_error error)

@@ -92,11 +92,12 @@ void vs_work_received(const struct vs_work *work, const void *status, struct vs_
 	vs_emit_mpi_done(vs_self.tid, vs_self.call, done);
 }
 
-static inline void read_size(const struct vs_call *call, char count, char type,
+static inline void read_size(const struct vs_call *call, char buffer, char count, char type,
 			     struct vs_envelope *envelope)
 {
 	envelope->count = vs_count(call, count);
-	envelope->type_size = vs_type_size(vs_handle(vs_word(call, type)));
+	envelope->type = vs_use_type(vs_handle(vs_word(call, type)));
+	envelope->buffer = vs_word(call, buffer);
 }
 
 /* A send has no wildcards, so a rank or tag that equals one is a mistake and is kept as given. */
@@ -107,7 +108,7 @@ static inline void read_send(struct vs_call *call)
 
 	send->peer = peer == vs_abi.proc_null ? VS_PROC_NULL : peer;
 	send->tag = vs_int(call, 'g');
-	read_size(call, 'c', 't', send);
+	read_size(call, 'b', 'c', 't', send);
 }
 
 static inline void read_recv(struct vs_call *call)
@@ -118,11 +119,11 @@ static inline void read_recv(struct vs_call *call)
 	recv->peer = peer == vs_abi.root ? peer : vs_abi_rank(peer);
 	recv->tag = vs_abi_tag(vs_int(call, 'G'));
 	if (vs_has(call, 'C'))
-		read_size(call, 'C', 'T', recv);
+		read_size(call, 'B', 'C', 'T', recv);
 	else if (vs_has(call, 'c')) /* MPI_Sendrecv_replace */
-		read_size(call, 'c', 't', recv);
+		read_size(call, 'b', 'c', 't', recv);
 	else
-		recv->count = recv->type_size = 0;
+		*recv = (struct vs_envelope){ .peer = recv->peer, .tag = recv->tag };
 }
 
 static inline void read_envelopes(struct vs_call *call)
@@ -153,7 +154,7 @@ static void read_matched(struct vs_call *call)
 			vs_comm_borrow(&call->comms, vs_abi.comm_null, work->function, call->site);
 		work->recv = (struct vs_envelope){ .peer = VS_PROC_NULL, .tag = VS_ANY };
 	}
-	read_size(call, 'C', 'T', &work->recv);
+	read_size(call, 'B', 'C', 'T', &work->recv);
 }
 
 static void want_status(struct vs_call *call)

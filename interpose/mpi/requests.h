@@ -9,19 +9,22 @@
 
 #include "interpose/checkpoints.h"
 #include "interpose/mpi/comms.h"
+#include "interpose/mpi/types.h"
 
 enum vs_handle_space { VS_REQUESTS, VS_MESSAGES, VS_HANDLE_SPACES };
 
 /* One side of a point-to-point call, in the schema's encoding. */
 struct vs_envelope {
 	int peer, tag;
-	int64_t count, type_size;
+	int64_t count;
+	struct vs_type_use type;
+	uintptr_t buffer;
 };
 
 /* What a call has set going. An operation's id is 0 if there is none. */
 struct vs_work {
 	enum vs_mpi_function function;
-	uint32_t op; /* a send or a collective */
+	uint32_t op; /* a send, a collective or an access to a window */
 	uint32_t recv_op;
 	uint32_t message;     /* the matched probe, which has counted the message */
 	struct vs_comm *comm; /* or NULL */

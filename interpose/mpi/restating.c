@@ -28,7 +28,7 @@ static void restate_work(const struct vs_work *work, uint32_t call)
 
 		collective.head = head;
 		vs_restate(&work->origin, VS_EV_mpi_collective, &collective.head);
-	} else if (work->op) {
+	} else if (work->op && work->variety != VS_IS_RMA) {
 		struct vs_ev_mpi_send send = vs_send_event(work);
 
 		send.head = head;
@@ -55,7 +55,7 @@ static void restate_call(const struct vs_call *call, uint32_t seq)
 			vs_wait_list_restate(call->list, &wait, &call->opening);
 		else
 			vs_restate(&call->opening, VS_EV_mpi_wait, &wait.head);
-	} else if (work->collective || work->op || work->recv_op) {
+	} else if (work->collective || (work->op && work->variety != VS_IS_RMA) || work->recv_op) {
 		restate_work(work, seq);
 	} else {
 		vs_restate(&call->opening, VS_EV_mpi_enter,
@@ -97,6 +97,7 @@ void vs_mpi_checkpoint(void)
 	if (events_written >= VS_EVENTS_PER_RESTATED * (count + vs_polls_seen())) {
 		for (; request; request = request->newer)
 			restate_work(&request->work, 0);
+		vs_restate_locks();
 		restate_calls(alone);
 		vs_checkpoints++;
 		events_written = 0;

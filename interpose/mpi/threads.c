@@ -95,7 +95,7 @@ static uint64_t hash_poll(const struct vs_call *call)
 		hash = vs_mix(hash, vs_handle(vs_word(call, 'm')));
 		hash = vs_mix(vs_mix(hash, (uint32_t)vs_word(call, 'S')),
 			      (uint32_t)vs_word(call, 'G'));
-	} else if (call->info->kind == VS_KIND_OPAQUE) {
+	} else if (call->info->kind == VS_KIND_OPAQUE || call->info->kind == VS_KIND_EPOCH) {
 		hash = vs_mix(hash, vs_handle(call->words[0]));
 	}
 	return hash;
@@ -174,6 +174,7 @@ void vs_mpi_disown(void)
 	vs_sharing_disown();
 	vs_requests_disown();
 	vs_comms_disown();
+	vs_locks_disown();
 	DL_FOREACH(vs_threads, call) {
 		call->hook = call->empty_test = NULL;
 		call->tid = (uint32_t)vs_page->pid; /* only the thread that forked is left */

@@ -169,6 +169,8 @@ static struct subject subject_of(const struct vs_entry *entry)
 		return subject_of_cm_call(&as->cm_call);
 	case VS_EV_mpi_comm:
 		return (struct subject){ BEGINS, as->mpi_comm.comm, COMMUNICATOR };
+	case VS_EV_mpi_window:
+		return (struct subject){ CHANGES, as->mpi_window.comm, COMMUNICATOR };
 	case VS_EV_mpi_comm_free:
 		return (struct subject){ ENDS, as->mpi_comm_free.comm, COMMUNICATOR };
 	case VS_EV_nccl_comm:

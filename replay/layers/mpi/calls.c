@@ -285,7 +285,8 @@ void vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 				  as->mpi_polling.empty_polls);
 		break;
 	default:
-		vs_protocol_apply(event, at);
+		if (!vs_types_apply(event, at))
+			vs_protocol_apply(event, at);
 	}
 	if (at->process->job->order)
 		vs_mpi_order_event(at->process->job, event);

@@ -1,4 +1,3 @@
-/* Collectives as a whole: the n-th call of every member on one communicator. */
 #include "base/log.h"
 #include "replay/layers/mpi/mpi.h"
 
@@ -87,6 +86,10 @@ static void return_to(struct vs_job *job, struct vs_op *op, uint32_t seq)
 	collective->parts[op->self].left = false;
 	collective->left--;
 	op->collective = vs_collective_get(collective);
+}
+
+void vs_read_collective_data(struct vs_op *op, const struct vs_ev_mpi_collective *entry)
+{
 }
 
 void vs_enter_collective(struct vs_op *op, const struct vs_ev_mpi_collective *entry)

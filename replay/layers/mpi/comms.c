@@ -44,6 +44,7 @@ void vs_comm_put(struct vs_comm *comm)
 	if (!comm || --comm->refs)
 		return;
 	vs_map_clear(&comm->flows, free);
+	vs_window_free(comm->window);
 	free(comm->members);
 	free(comm->entered);
 	free(comm);
@@ -191,6 +192,7 @@ static struct vs_comm *new_comm(const struct group *all, int first_group,
 	*comm = (struct vs_comm){
 		.refs = 1,
 		.id = ++vs_mpi_job(at->process->job)->comms_made,
+		.type = vs_mpi_subject(vs_mpi_info(made->function)),
 		.world = vs_mpi(at->process)->world,
 		.size = (int)all->ranks.len,
 		.first_group = first_group,

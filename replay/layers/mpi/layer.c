@@ -51,6 +51,7 @@ static void clear_process(struct vs_process *process)
 	vs_map_clear(&mpi->ops, put_op);
 	vs_map_clear(&mpi->handles, vs_handle_free);
 	vs_map_clear(&mpi->ordinals, free);
+	vs_types_clear(process);
 	vs_protocol_clear(process);
 	free(mpi->library);
 }

@@ -7,101 +7,8 @@
 #define VS_REPLAY_LAYERS_MPI_MPI_H
 
 #include "replay/layers/list.h"
-#include "tracepoints/mpi_calls.h"
-
-#define VS_NO_MEMBER (-1)
-
-struct vs_world {
-	int size;
-	struct vs_process *first, **ranks;
-	struct vs_map forming; /* communicators that not all members have made yet */
-};
-
-/*
- * One communicator, for all its members. They are numbered as MPI ranks them; an
- * intercommunicator's second group follows its first.
- */
-struct vs_comm {
-	unsigned refs;
-	uint64_t id;
-	struct vs_world *world;
-	int size, first_group, joined;
-	int32_t *members;    /* their ranks in the world */
-	uint32_t *entered;   /* each one's latest `coll_seq` */
-	const char *builtin; /* its name, if it has one */
-	struct vs_mark made;
-	struct vs_map flows;
-};
-
-/*
- * The messages from one member to another, by `channel_seq`. After a gap at either end, the sends
- * that the model holds may not be those in flight, until all that were sent have been received.
- */
-struct vs_flow {
-	uint32_t sent, received;
-	uint32_t unseen; /* the latest send that the model does not hold */
-	bool out_of_step;
-};
-
-/* A process's handle of a communicator. `comm` is NULL where the members are not known. */
-struct vs_handle {
-	struct vs_comm *comm;
-	int self;
-	int peers_from, peer_count;
-	struct vs_mark made;
-};
-
-enum vs_op_kind { VS_SEND, VS_RECEIVE, VS_PROBE, VS_COLLECTIVE };
-
-struct vs_op {
-	unsigned refs;
-	enum vs_op_kind kind;
-	uint32_t id;	   /* by which later events name it */
-	bool is_restated;  /* then only its time tells when it was posted */
-	bool outlasts_gap; /* for vs_mpi_note_gap() */
-	struct vs_mark at;
-	struct vs_comm *comm; /* NULL if the model cannot follow the operation */
-	int self;
-	const char *invalid; /* the name of an argument that MPI forbids, or NULL */
-	int64_t invalid_value;
-	bool done, cancelling, cancelled;
-	int error;
-
-	/* Messages. `peer` is a member, VS_ANY, VS_PROC_NULL or VS_NO_MEMBER. */
-	int peer, tag;
-	int64_t bytes; /* or VS_NO_SIZE */
-	enum vs_send_mode mode;
-	uint32_t turn;		  /* its rank's latest collective on the communicator by then */
-	uint32_t channel_seq;	  /* a receive's once it is done; or 0 */
-	bool took_unseen;	  /* a receive whose send may lie in a gap */
-	bool any_source, any_tag; /* as posted: completion fills in `peer` and `tag` */
-	struct vs_mark partner;	  /* the other end, once they are matched */
-	int64_t partner_bytes;
-	struct vs_op *prev, *next;
-	struct vs_op **queue; /* that it waits in for its partner */
-
-	struct vs_collective *collective;
-};
-
-/* One member's share of a collective. */
-struct vs_part {
-	struct vs_mark at;
-	bool left, invalid;
-	int root;
-	enum vs_mpi_op op;
-	int64_t send_bytes, recv_bytes;
-	int64_t *send_sizes, *recv_sizes; /* one for each member, or NULL */
-};
-
-struct vs_collective {
-	unsigned refs;
-	struct vs_comm *comm;
-	uint32_t seq;
-	int arrived, left;
-	int unseen; /* members that passed it in a gap of their trace */
-	bool announced;
-	struct vs_part parts[];
-};
+#include "replay/layers/mpi/collectives.h"
+#include "replay/layers/mpi/windows.h"
 
 struct vs_call {
 	struct vs_mark at;
@@ -125,6 +32,15 @@ struct vs_mpi_observer {
 	void (*matched)(void *data, const struct vs_op *send, const struct vs_op *receive);
 	/* All members have entered it; or else the trace has ended. */
 	void (*collective)(void *data, struct vs_collective *collective);
+	void (*access_started)(void *data, struct vs_rma *access);
+	/* Its buffers at the origin may be used again; or nothing more will be heard of it. */
+	void (*access_released)(void *data, struct vs_rma *access);
+	/* It is complete at its target; or else the trace has ended. Not for one that was refused.
+	 */
+	void (*access_ended)(void *data, struct vs_rma *access);
+	/* A read or write of a file begins. `memory` is borrowed. */
+	void (*io_started)(void *data, const struct vs_mark *at, const struct vs_data *memory,
+			   bool is_read);
 	/* `error` is an enum vs_mpi_error. */
 	void (*call_returned)(void *data, const struct vs_thread *thread, int error);
 };
@@ -138,6 +54,7 @@ struct vs_mpi_process {
 	struct vs_map handles;
 	struct vs_map ordinals; /* how often it made each group's communicator without a parent */
 	struct vs_map ops;	/* started and not done, by `id` */
+	struct vs_map types;	/* see types.h */
 	struct vs_map links;	/* see protocol.h */
 };
 
@@ -182,26 +99,10 @@ struct vs_op *vs_op_needed(const struct vs_need *need);
 /* Its `data` must last until the job is finished. */
 void vs_observe_mpi(struct vs_job *job, struct vs_mpi_observer observer);
 
-/* NULL where the member left no trace. */
-struct vs_process *vs_member(const struct vs_comm *comm, int member);
-/* VS_NO_MEMBER if it is none. */
-int vs_member_of(const struct vs_comm *comm, const struct vs_process *process);
-/* Whether `member` can send to `self`. */
-bool vs_is_peer(const struct vs_comm *comm, int self, int member);
-/* The member that `self` knows as `rank`, or VS_NO_MEMBER. */
-int vs_source_of(const struct vs_comm *comm, int self, int rank);
 /* NULL if nothing is known of it. */
 const struct vs_flow *vs_find_flow(const struct vs_comm *comm, int from, int to);
 /* Whether a ring has taken what would tell which message or collective meets this operation. */
 bool vs_is_out_of_sight(const struct vs_op *op, int member);
-bool vs_has_entered(const struct vs_collective *collective, int member);
-
-struct vs_comm *vs_comm_get(struct vs_comm *comm);
-void vs_comm_put(struct vs_comm *comm);
-struct vs_op *vs_op_get(struct vs_op *op);
-void vs_op_put(struct vs_op *op);
-struct vs_collective *vs_collective_get(struct vs_collective *collective);
-void vs_collective_put(struct vs_collective *collective);
 
 /* Calls `visit` with every send and receive that has no partner. For after vs_job_finish(). */
 void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struct vs_op *op),
@@ -216,15 +117,6 @@ uint32_t vs_op_id(const struct vs_event *event);
 #define VS_NOTIFY(job, what, ...) \
 	VS_EACH(observer, vs_mpi_job(job)->observers) \
 	observer->what ? observer->what(observer->data, __VA_ARGS__) : (void)0
-
-void vs_join_world(const struct vs_ev_mpi_init *init, const struct vs_mark *at);
-void vs_make_comm(const struct vs_ev_mpi_comm *made, const struct vs_mark *at);
-void vs_handle_free(void *handle);
-void vs_world_free(struct vs_world *world);
-
-void vs_enter_collective(struct vs_op *op, const struct vs_ev_mpi_collective *entry);
-void vs_leave_collective(struct vs_op *op);
-void vs_finish_collectives(struct vs_job *job);
 
 /* These two return whether all that was sent has now been received, after a gap. */
 bool vs_count_send(struct vs_op *send);

@@ -2,33 +2,9 @@
 
 #include "tracepoints/schema.h"
 
-const char *vs_member_name(struct vs_pool *pool, const struct vs_comm *comm, int member)
-{
-	if (member == VS_ANY)
-		return "any rank";
-	if (member == VS_PROC_NULL)
-		return "MPI_PROC_NULL";
-	if (!comm || member < 0 || member >= comm->size)
-		return "an unknown rank";
-	return vs_text(pool, "rank %d", comm->members[member]);
-}
-
 const char *vs_tag_name(struct vs_pool *pool, int tag)
 {
 	return tag == VS_ANY ? "any tag" : vs_text(pool, "tag %d", tag);
-}
-
-const char *vs_comm_name(struct vs_pool *pool, const struct vs_comm *comm)
-{
-	const char *line;
-
-	if (!comm)
-		return "an unknown communicator";
-	if (comm->builtin)
-		return comm->builtin;
-	line = vs_site_of(&comm->made).line;
-	return vs_text(pool, "the communicator from %s",
-		       vs_join(pool, vs_call_name(pool, &comm->made), " at ", line));
 }
 
 static const char *bytes_text(struct vs_pool *pool, int64_t bytes)
@@ -84,6 +60,8 @@ const char *vs_op_details(struct vs_pool *pool, const struct vs_op *op)
 	if (op->kind == VS_COLLECTIVE)
 		return op->collective ? vs_part_details(pool, op->collective, op->self)
 				      : vs_text(pool, "on %s", vs_comm_name(pool, op->comm));
+	if (op->kind == VS_ONE_SIDED)
+		return vs_rma_details(pool, op->access);
 	if (size && op->kind == VS_RECEIVE)
 		size = vs_text(pool, "up to %s", size);
 	return vs_text(pool, "%s, %s, on %s", vs_join(pool, size, " ", peer_text(pool, op)),
@@ -92,7 +70,7 @@ const char *vs_op_details(struct vs_pool *pool, const struct vs_op *op)
 
 const char *vs_op_phrase(struct vs_pool *pool, const struct vs_op *op)
 {
-	if (op->kind == VS_COLLECTIVE)
+	if (op->kind == VS_COLLECTIVE || op->kind == VS_ONE_SIDED)
 		return vs_call_name(pool, &op->at);
 	return vs_text(pool, "%s %s with %s", op->kind == VS_SEND ? "its send" : "a message",
 		       peer_text(pool, op), vs_tag_name(pool, op->tag));

@@ -8,6 +8,7 @@
 /* "rank 3", "any rank". */
 const char *vs_member_name(struct vs_pool *pool, const struct vs_comm *comm, int member);
 const char *vs_tag_name(struct vs_pool *pool, int tag);
+const char *vs_comm_noun(enum vs_comm_type type);
 const char *vs_comm_name(struct vs_pool *pool, const struct vs_comm *comm);
 
 /* "512 bytes to rank 1, tag 7, on MPI_COMM_WORLD". */
@@ -17,5 +18,7 @@ const char *vs_op_phrase(struct vs_pool *pool, const struct vs_op *op);
 /* "#2 on MPI_COMM_WORLD, root 0, 4 bytes, MPI_SUM". */
 const char *vs_part_details(struct vs_pool *pool, const struct vs_collective *collective,
 			    int member);
+/* "8 MPI_INT to byte 16 of rank 1, on the window from ...". `access` may be NULL. */
+const char *vs_rma_details(struct vs_pool *pool, const struct vs_rma *access);
 
 #endif

@@ -15,6 +15,9 @@ void vs_op_put(struct vs_op *op)
 		return;
 	VS_ASSERT(!op->queue);
 	vs_collective_put(op->collective);
+	vs_rma_put(op->access);
+	vs_data_put(&op->sent);
+	vs_data_put(&op->received);
 	vs_comm_put(op->comm);
 	free(op);
 }
@@ -125,6 +128,7 @@ struct vs_op *vs_start_send(const struct vs_ev_mpi_send *send, const struct vs_m
 							  send->tag, send->count, send->type_size },
 				       at);
 
+	op->sent = vs_data_of(at->process, send->type, send->buffer, send->count);
 	op->mode = send->mode;
 	op->channel_seq = send->channel_seq;
 	vs_mpi_job(at->process->job)->messages++;
@@ -143,6 +147,7 @@ struct vs_op *vs_start_receive(const struct vs_ev_mpi_recv *receive, const struc
 					       receive->tag, receive->count, receive->type_size },
 			    at);
 
+	op->received = vs_data_of(at->process, receive->type, receive->buffer, receive->count);
 	vs_mpi_job(at->process->job)->probe = 0;
 	if (probes) {
 		op->bytes = VS_NO_SIZE;
@@ -175,6 +180,7 @@ struct vs_op *vs_start_collective(const struct vs_ev_mpi_collective *entry,
 	bool names_a_root = vs_mpi_takes(vs_mpi_info(entry->function), 'r') &&
 			    !(is_inter && (entry->root == VS_ROOT || entry->root == VS_PROC_NULL));
 
+	vs_read_collective_data(op, entry);
 	forbid(op, entry->bad_count < 0, "count", entry->bad_count);
 	forbid(op, !entry->comm, "communicator", 0);
 	forbid(op, handle && names_a_root && member_named(handle, entry->root) < 0, "root",
@@ -185,6 +191,16 @@ struct vs_op *vs_start_collective(const struct vs_ev_mpi_collective *entry,
 		entry->comm && !handle && is_described(at->process, entry->comm);
 	if (op->comm)
 		vs_enter_collective(op, entry);
+	return op;
+}
+
+struct vs_op *vs_start_one_sided(uint32_t id, struct vs_rma *access, const struct vs_mark *at)
+{
+	const struct vs_handle *handle;
+	struct vs_op *op = new_op(VS_ONE_SIDED, id, 0, at, &handle);
+
+	op->access = vs_rma_get(access);
+	op->bytes = VS_NO_SIZE;
 	return op;
 }
 
@@ -243,6 +259,8 @@ void vs_complete_op(struct vs_op *op, const struct vs_ev_mpi_done *done, const s
 			sender->heard = in->time;
 	}
 	vs_leave_collective(op);
+	if (op->access)
+		vs_rma_request_done(op->access, in);
 	process->progress = process->job->progress = in->time;
 	VS_NOTIFY(process->job, op_done, op, in);
 	if (process->job->order)

@@ -9,6 +9,8 @@ struct vs_op *vs_start_send(const struct vs_ev_mpi_send *send, const struct vs_m
 struct vs_op *vs_start_receive(const struct vs_ev_mpi_recv *receive, const struct vs_mark *at);
 struct vs_op *vs_start_collective(const struct vs_ev_mpi_collective *entry,
 				  const struct vs_mark *at);
+/* For the request of a one-sided call. `access` is NULL if the model cannot follow that. */
+struct vs_op *vs_start_one_sided(uint32_t id, struct vs_rma *access, const struct vs_mark *at);
 
 /* `done` is NULL where the call's return is all that says so. */
 void vs_complete_op(struct vs_op *op, const struct vs_ev_mpi_done *done, const struct vs_mark *in);

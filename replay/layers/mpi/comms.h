@@ -1,0 +1,69 @@
+/* Worlds, and the communicators, windows and files of their processes. */
+#ifndef VS_REPLAY_LAYERS_MPI_COMMS_H
+#define VS_REPLAY_LAYERS_MPI_COMMS_H
+
+#include "replay/model/job.h"
+#include "tracepoints/mpi_calls.h"
+
+#define VS_NO_MEMBER (-1)
+
+struct vs_world {
+	int size;
+	struct vs_process *first, **ranks;
+	struct vs_map forming; /* communicators that not all members have made yet */
+};
+
+/*
+ * One communicator, window or file, for all its members. They are numbered as MPI ranks them; an
+ * intercommunicator's second group follows its first.
+ */
+struct vs_comm {
+	unsigned refs;
+	uint64_t id;
+	enum vs_comm_type type;
+	struct vs_world *world;
+	int size, first_group, joined;
+	int32_t *members;    /* their ranks in the world */
+	uint32_t *entered;   /* each one's latest `coll_seq` */
+	const char *builtin; /* its name, if it has one */
+	struct vs_mark made;
+	struct vs_map flows;
+	struct vs_rma_window *window; /* or NULL */
+};
+
+/*
+ * The messages from one member to another, by `channel_seq`. After a gap at either end, the sends
+ * that the model holds may not be those in flight, until all that were sent have been received.
+ */
+struct vs_flow {
+	uint32_t sent, received;
+	uint32_t unseen; /* the latest send that the model does not hold */
+	bool out_of_step;
+};
+
+/* A process's handle of a communicator. `comm` is NULL where the members are not known. */
+struct vs_handle {
+	struct vs_comm *comm;
+	int self;
+	int peers_from, peer_count;
+	struct vs_mark made;
+};
+
+/* NULL where the member left no trace. */
+struct vs_process *vs_member(const struct vs_comm *comm, int member);
+/* VS_NO_MEMBER if it is none. */
+int vs_member_of(const struct vs_comm *comm, const struct vs_process *process);
+/* Whether `member` can send to `self`. */
+bool vs_is_peer(const struct vs_comm *comm, int self, int member);
+/* The member that `self` knows as `rank`, or VS_NO_MEMBER. */
+int vs_source_of(const struct vs_comm *comm, int self, int rank);
+struct vs_comm *vs_comm_get(struct vs_comm *comm);
+void vs_comm_put(struct vs_comm *comm);
+
+/* For the rest of the layer. */
+void vs_join_world(const struct vs_ev_mpi_init *init, const struct vs_mark *at);
+void vs_make_comm(const struct vs_ev_mpi_comm *made, const struct vs_mark *at);
+void vs_handle_free(void *handle);
+void vs_world_free(struct vs_world *world);
+
+#endif
