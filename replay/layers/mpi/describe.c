@@ -1,4 +1,5 @@
 /* The events of MPI in words. */
+#include "replay/layers/mpi/files.h"
 #include "replay/layers/mpi/layer.h"
 #include "replay/layers/mpi/names.h"
 #include "replay/layers/mpi/protocol.h"
@@ -29,6 +30,7 @@ struct vs_description vs_mpi_describe(struct vs_pool *pool, const struct vs_job 
 				      const struct vs_event *event)
 {
 	const char *call = vs_mpi_function_name(job->joined.at.function);
+	const struct vs_process *process = job->joined.at.process;
 	const union vs_payload *as = &event->as;
 
 	switch (event->id) {
@@ -41,6 +43,17 @@ struct vs_description vs_mpi_describe(struct vs_pool *pool, const struct vs_job 
 						vs_joined_op(job)
 							? vs_op_details(pool, vs_joined_op(job))
 							: vs_list_fields(pool, event, "") };
+	case VS_EV_mpi_access:
+		return (struct vs_description){
+			call, vs_joined_access(job, event)
+				      ? vs_rma_details(pool, vs_joined_access(job, event))
+				      : vs_list_fields(pool, event, "")
+		};
+	case VS_EV_mpi_epoch:
+		return (struct vs_description){ call,
+						vs_epoch_details(pool, process, &as->mpi_epoch) };
+	case VS_EV_mpi_io:
+		return (struct vs_description){ call, vs_io_details(pool, process, &as->mpi_io) };
 	case VS_EV_mpi_wait:
 		return (struct vs_description){ call, vs_counted(pool,
 								 (int64_t)as->mpi_wait.ops_len +

@@ -5,6 +5,7 @@
 #include "replay/model/processes.h"
 #include "tracepoints/schema.h"
 
+/* Older releases recorded only the entry into these calls, and so do we under an unknown ABI. */
 static const char *const unmodelled[VS_IS_NONE + 1] = {
 	[VS_IS_GROUP] = "make or disconnect communicators without a parent",
 	[VS_IS_SPAWN] = "spawn or connect to other jobs",
@@ -56,6 +57,18 @@ static void clear_process(struct vs_process *process)
 	free(mpi->library);
 }
 
+static void clear_thread(struct vs_thread *thread)
+{
+	vs_forget_window_calls(thread);
+	vs_mpi_forget_calls(thread);
+}
+
+static void note_gap(struct vs_process *process)
+{
+	vs_windows_note_gap(process);
+	vs_mpi_note_gap(process);
+}
+
 static size_t count_objects(const struct vs_process *process)
 {
 	return vs_map_count(&vs_mpi(process)->handles);
@@ -75,7 +88,7 @@ static void notice(struct vs_process *process, const struct vs_event *event)
 
 static bool is_report(enum vs_event_id id)
 {
-	return id == VS_EV_mpi_polling;
+	return id == VS_EV_mpi_polling || id == VS_EV_mpi_lock_held;
 }
 
 static bool is_news(const struct vs_process *process, const struct vs_event *event)
@@ -90,9 +103,22 @@ static bool is_news(const struct vs_process *process, const struct vs_event *eve
 
 static void finish(struct vs_job *job)
 {
+	VS_EACH(process, job->processes)
+		vs_finish_windows(*process);
 	vs_finish_matching(job);
 	vs_finish_collectives(job);
 	vs_mpi_job(job)->observers.len = 0;
+}
+
+static void find_needs(struct vs_needs *needs, const struct vs_wait *wait)
+{
+	vs_mpi_find_needs(needs, wait);
+	vs_window_needs(needs, wait);
+}
+
+static const char *awaited_text(struct vs_pool *pool, const struct vs_wait *wait)
+{
+	return vs_window_awaited_text(pool, wait) ?: vs_mpi_awaited_text(pool, wait);
 }
 
 static const char *need_text(struct vs_pool *pool, const struct vs_need *need)
@@ -164,8 +190,8 @@ static bool cover(struct vs_coverage *coverage, const struct vs_job *job)
 		VS_BLIND_SPOT(coverage, VS_CALLS_UNCHECKED,
 			      "%s on communicators whose members are not all in the trace",
 			      vs_counted(pool, (int64_t)mpi->unfollowed, "operation"));
-	return mpi->messages || mpi->collective_calls || mpi->unmodelled[VS_IS_RMA] ||
-	       mpi->unmodelled[VS_IS_IO];
+	return mpi->messages || mpi->collective_calls || mpi->window_calls || mpi->file_calls ||
+	       mpi->unmodelled[VS_IS_RMA] || mpi->unmodelled[VS_IS_IO];
 }
 
 const struct vs_layer vs_mpi_layer = {
@@ -179,19 +205,19 @@ const struct vs_layer vs_mpi_layer = {
 	.thread_size = sizeof(struct vs_mpi_thread),
 	.clear_job = clear_job,
 	.clear_process = clear_process,
-	.clear_thread = vs_mpi_forget_calls,
+	.clear_thread = clear_thread,
 	.count_objects = count_objects,
 	.apply = vs_mpi_apply,
 	.notice = notice,
 	.is_report = is_report,
 	.is_news = is_news,
-	.note_gap = vs_mpi_note_gap,
+	.note_gap = note_gap,
 	.finish = finish,
 	.awaited_sender = vs_mpi_awaited_sender,
 	.describe = vs_mpi_describe,
 	.waits = vs_mpi_find_waits,
-	.needs = vs_mpi_find_needs,
-	.awaited_text = vs_mpi_awaited_text,
+	.needs = find_needs,
+	.awaited_text = awaited_text,
 	.need_text = need_text,
 	.state = list_ops,
 	.state_key = "operations",

@@ -22,6 +22,7 @@ struct vs_mpi_thread {
 	struct vs_call polled; /* all that the present run of empty polls looks for */
 	struct vs_polling polling;
 	struct vs_waited_lists *lists; /* or NULL */
+	struct vs_window_calls windows;
 };
 
 /* What the model tells those who watch it being built. Any of them may be NULL. */
@@ -63,7 +64,7 @@ struct vs_mpi_job {
 	uint64_t comms_made;
 	struct vs_map mailboxes;
 	struct vs_map collectives; /* that some member has not left */
-	uint64_t messages, collective_calls;
+	uint64_t messages, collective_calls, window_calls, file_calls;
 	uint64_t unmodelled[VS_IS_NONE + 1]; /* calls, by variety */
 	uint64_t unfollowed;		     /* operations on unknown communicators */
 	VS_ARRAY(struct vs_mpi_observer) observers;
@@ -84,6 +85,14 @@ static inline struct vs_mpi_process *vs_mpi(const struct vs_process *process)
 static inline struct vs_mpi_thread *vs_mpi_thread(const struct vs_thread *thread)
 {
 	return thread->layers[VS_LAYER_mpi];
+}
+
+/* NULL if the process has none of that id, or its members are not known. */
+static inline struct vs_comm *vs_comm_numbered(const struct vs_process *process, uint32_t id)
+{
+	const struct vs_handle *handle = vs_map_get(&vs_mpi(process)->handles, VS_KEY(id));
+
+	return handle ? handle->comm : NULL;
 }
 
 /* The operation that the latest event belonged to, or NULL. */

@@ -20,5 +20,10 @@ const char *vs_part_details(struct vs_pool *pool, const struct vs_collective *co
 			    int member);
 /* "8 MPI_INT to byte 16 of rank 1, on the window from ...". `access` may be NULL. */
 const char *vs_rma_details(struct vs_pool *pool, const struct vs_rma *access);
+/* "exclusive lock on rank 0". `target` may be VS_ANY. */
+const char *vs_lock_text(struct vs_pool *pool, const struct vs_comm *window, int target,
+			 bool exclusive);
+const char *vs_epoch_details(struct vs_pool *pool, const struct vs_process *process,
+			     const struct vs_ev_mpi_epoch *epoch);
 
 #endif

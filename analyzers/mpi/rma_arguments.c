@@ -1,0 +1,168 @@
+/* What one access gets wrong by itself: rma-access/out-of-range, and a type-mismatch of its two
+ * ends. */
+#include "analyzers/mpi/calls.h"
+
+#include <inttypes.h>
+
+#define MAX_UNPLACED 1024
+
+enum flaw { OUT_OF_RANGE, OTHER_TYPE };
+
+struct notes {
+	struct vs_map by_line[2]; /* the first access with each flaw */
+	/* That ended before their targets were seen to have made the window. */
+	VS_ARRAY(struct vs_rma *) unplaced;
+};
+
+static const struct vs_window_member *target_of(const struct vs_rma *access)
+{
+	return &access->comm->window->members[access->target];
+}
+
+static bool is_out_of_range(const struct vs_rma *access)
+{
+	const struct vs_window_member *target = target_of(access);
+	struct vs_bounds bounds;
+	struct vs_data place;
+
+	if (!vs_rma_place(access, &place) || !vs_data_bounds(&place, &bounds))
+		return false;
+	if (!target->unit)
+		return access->is_unattached && !vs_has_gaps(target->made.process) &&
+		       !vs_mpi(target->made.process)->callback.process;
+	return bounds.from < 0 || bounds.to > target->size;
+}
+
+/* The side at the origin whose type is not the target's, or NULL. */
+static const struct vs_data *odd_side(const struct vs_rma *access)
+{
+	if (vs_signatures_differ(&access->sent, &access->remote))
+		return &access->sent;
+	return vs_signatures_differ(&access->remote, &access->received) ? &access->received : NULL;
+}
+
+static void note(struct notes *notes, enum flaw flaw, struct vs_rma *access)
+{
+	struct vs_key key = VS_KEY(access->at.process->number, access->at.site);
+
+	if (!vs_map_get(&notes->by_line[flaw], key))
+		vs_map_put(&notes->by_line[flaw], key, vs_rma_get(access));
+}
+
+static void access_ended(void *data, struct vs_rma *access)
+{
+	struct notes *notes = data;
+
+	if (!target_of(access)->made.process && notes->unplaced.len < MAX_UNPLACED)
+		VS_PUSH(notes->unplaced, vs_rma_get(access));
+	if (is_out_of_range(access))
+		note(notes, OUT_OF_RANGE, access);
+	else if (odd_side(access))
+		note(notes, OTHER_TYPE, access);
+}
+
+/* What a stray access hits is anyone's guess: the target's heap, or the library's own state. */
+static void link_damage(struct vs_node *fault, const struct vs_rma *access)
+{
+	const char *reason = "the access reached memory that is not the window's";
+	const struct vs_process *target = vs_member(access->comm, access->target);
+	const struct vs_process *both[] = { access->at.process, target };
+
+	if (access->is_refused) {
+		vs_link(fault, vs_death_node(both[0]), VS_GUESS, "the library refused the access");
+		return;
+	}
+	for (size_t i = 0; i < VS_COUNT(both); i++) {
+		const struct vs_rank *rank = vs_rank_of(both[i]);
+
+		if (!rank)
+			continue;
+		vs_link(fault, vs_death_node(both[i]),
+			vs_fatal_signal(both[i]) || rank->waits.all.len ? VS_FACT : VS_GUESS,
+			reason);
+		if (!access->ended.process && rank->stuck)
+			vs_link(fault, rank->node, i ? VS_GUESS : VS_FACT,
+				"the access never completed");
+	}
+}
+
+static void report_range(struct vs_graph *graph, const struct vs_rma *access)
+{
+	struct vs_node *fault = vs_add_fault(graph, VS_RMA_OUT_OF_RANGE, access->at.time);
+	const struct vs_window_member *target = target_of(access);
+	const char *who = access->at.process->name, *call = vs_function_name(&access->at);
+	const char *whose = target->made.process->name;
+	struct vs_bounds bounds = { 0 };
+	struct vs_data place;
+
+	if (vs_rma_place(access, &place))
+		vs_data_bounds(&place, &bounds);
+	vs_blame(fault, access->at.process);
+	vs_cite_call(fault, &access->at, vs_rma_details(fault->pool, access));
+	link_damage(fault, access);
+	if (!target->unit) {
+		VS_SAY(fault,
+		       "%s called %s for 0x%" PRIx64 " to 0x%" PRIx64
+		       ", which %s has not attached to the window",
+		       who, call, bounds.from, bounds.to - 1, whose);
+		fault->advice =
+			"in a dynamic window the displacement is the target's address, from "
+			"MPI_Get_address; attach the memory before it is used, and detach it after";
+		return;
+	}
+	vs_cite_call(fault, &target->made,
+		     vs_text(fault->pool, "exposes %s, in units of %" PRId64,
+			     VS_COUNTED(fault, target->size, "byte"), target->unit));
+	VS_SAY(fault,
+	       "%s called %s for bytes %" PRId64 " to %" PRId64
+	       " of the window of %s, which has %s",
+	       who, call, bounds.from, bounds.to - 1, whose,
+	       VS_COUNTED(fault, target->size, "byte"));
+	fault->advice = "check the count and the displacement, which is in the target's units; a "
+			"window's size is in bytes, and may differ from rank to rank";
+}
+
+static void report_type(struct vs_graph *graph, const struct vs_rma *access)
+{
+	struct vs_node *fault = vs_add_fault(graph, VS_TYPE_MISMATCH, access->at.time);
+
+	vs_blame(fault, access->at.process);
+	vs_cite_call(fault, &access->at, vs_rma_details(fault->pool, access));
+	VS_SAY(fault, "%s called %s with %s at the origin, but %s at the target",
+	       access->at.process->name, vs_function_name(&access->at),
+	       vs_data_text(fault->pool, odd_side(access)),
+	       vs_data_text(fault->pool, &access->remote));
+	fault->advice = "MPI does not convert between types; name the same ones on both sides";
+	vs_link(fault, vs_death_node(access->at.process), VS_GUESS, "the library may refuse that");
+}
+
+static void conclude(void *data, const struct vs_state *state, struct vs_graph *graph)
+{
+	struct notes *notes = data;
+
+	VS_EACH(access, notes->unplaced)
+		if (is_out_of_range(*access))
+			note(notes, OUT_OF_RANGE, *access);
+	VS_EACH_VALUE(struct vs_rma, access, notes->by_line[OUT_OF_RANGE])
+		report_range(graph, access);
+	VS_EACH_VALUE(struct vs_rma, access, notes->by_line[OTHER_TYPE])
+		report_type(graph, access);
+}
+
+static void put_access(void *access)
+{
+	vs_rma_put(access);
+}
+
+static void release(void *data)
+{
+	struct notes *notes = data;
+
+	vs_map_clear(&notes->by_line[OUT_OF_RANGE], put_access);
+	vs_map_clear(&notes->by_line[OTHER_TYPE], put_access);
+	VS_EACH(access, notes->unplaced)
+		vs_rma_put(*access);
+	free(notes->unplaced.at);
+}
+
+VS_MPI_ANALYZER(rma_arguments, .access_ended = access_ended);
