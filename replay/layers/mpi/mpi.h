@@ -23,6 +23,7 @@ struct vs_mpi_thread {
 	struct vs_polling polling;
 	struct vs_waited_lists *lists; /* or NULL */
 	struct vs_window_calls windows;
+	struct vs_arguments *arguments; /* of its latest call that failed or crashed; or NULL */
 };
 
 /* What the model tells those who watch it being built. Any of them may be NULL. */
