@@ -1,4 +1,5 @@
 /* Follows each thread through its MPI calls. */
+#include "replay/layers/mpi/files.h"
 #include "replay/layers/mpi/layer.h"
 #include "replay/layers/mpi/ops.h"
 #include "replay/layers/mpi/protocol.h"
@@ -80,10 +81,24 @@ static void enter(struct vs_thread *thread, struct vs_mark *at, const struct vs_
 		runtime->init = *at;
 	if (info->kind == VS_KIND_FINALIZE)
 		runtime->finalize = *at;
-	if (info->kind == VS_KIND_OPAQUE) {
-		vs_mpi_job(at->process->job)->unmodelled[info->variety]++;
-		vs_mpi_thread(thread)->call.hidden = true;
-	}
+}
+
+/* A call that has an event of its own kind may still come bare: from an older release, or restated.
+ */
+static void enter_bare(struct vs_thread *thread, struct vs_mark *at,
+		       const struct vs_ev_mpi_enter *event)
+{
+	const struct vs_mpi_info *info = vs_mpi_info(event->function);
+
+	enter(thread, at, &event->head, event->function);
+	if (event->head.call != event->head.seq ||
+	    (info->kind != VS_KIND_OPAQUE && info->kind != VS_KIND_COLLECTIVE &&
+	     info->kind != VS_KIND_ACCESS && info->kind != VS_KIND_EPOCH &&
+	     info->kind != VS_KIND_FILE))
+		return;
+	vs_mpi_job(at->process->job)->unmodelled[info->variety] +=
+		!at->process->job->joined.is_restated;
+	vs_mpi_thread(thread)->call.hidden = true;
 }
 
 static void add_op(struct vs_thread *thread, struct vs_op *op)
@@ -106,6 +121,16 @@ static void start(struct vs_thread *thread, const struct vs_head *head, struct v
 	VS_NOTIFY(op->at.process->job, op_started, op);
 	if (head->call)
 		add_op(thread, op);
+}
+
+/* The operation of a request outlives the call, which may itself wait for a lock. */
+static void start_access(struct vs_thread *thread, const struct vs_event *event,
+			 const struct vs_mark *at)
+{
+	struct vs_op *op = vs_windows_apply(thread, event, at);
+
+	if (op)
+		start(thread, &event->as.head, op);
 }
 
 static void wait_for(struct vs_thread *thread, const struct vs_ev_mpi_wait *wait,
@@ -203,7 +228,7 @@ static void end_own_ops(struct vs_thread *thread, int error, const struct vs_mar
 
 		if (starts && error && !sent_anyway)
 			vs_abandon_op(*op);
-		else if (starts && vs_mpi_blocks(info))
+		else if (starts && vs_mpi_blocks(info) && (*op)->kind != VS_ONE_SIDED)
 			vs_complete_op(*op, NULL, at);
 	}
 }
@@ -222,6 +247,8 @@ static void leave(struct vs_thread *thread, const struct vs_ev_mpi_exit *exit,
 		add_to_polling(thread, at);
 	} else {
 		end_polling(thread);
+		if (vs_mpi_info(at->function)->variety == VS_IS_RMA)
+			vs_window_call_returns(thread, exit->error, at);
 		end_own_ops(thread, exit->error, at);
 		VS_NOTIFY(process->job, call_returned, thread, exit->error);
 		thread->captured.process = NULL;
@@ -254,7 +281,7 @@ void vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 		vs_mpi(at->process)->callback = *at;
 		break;
 	case VS_EV_mpi_enter:
-		enter(thread, at, &as->head, as->mpi_enter.function);
+		enter_bare(thread, at, &as->mpi_enter);
 		break;
 	case VS_EV_mpi_send:
 		enter(thread, at, &as->head, as->mpi_send.function);
@@ -268,6 +295,25 @@ void vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 		at->turn = as->mpi_collective.coll_seq;
 		enter(thread, at, &as->head, as->mpi_collective.function);
 		start(thread, &as->head, vs_start_collective(&as->mpi_collective, at));
+		break;
+	case VS_EV_mpi_access:
+		enter(thread, at, &as->head, as->mpi_access.function);
+		start_access(thread, event, at);
+		break;
+	case VS_EV_mpi_epoch:
+		enter(thread, at, &as->head, as->mpi_epoch.function);
+		vs_windows_apply(thread, event, at);
+		break;
+	case VS_EV_mpi_window:
+	case VS_EV_mpi_attach:
+	case VS_EV_mpi_lock_held:
+		vs_windows_apply(thread, event, at);
+		break;
+	case VS_EV_mpi_io:
+		enter(thread, at, &as->head, as->mpi_io.function);
+		/* It waits for the file system. */
+		vs_mpi_thread(thread)->call.hidden |= as->head.call == as->head.seq;
+		vs_start_io(&as->mpi_io, at);
 		break;
 	case VS_EV_mpi_wait:
 		enter(thread, at, &as->head, as->mpi_wait.function);

@@ -171,7 +171,8 @@ void vs_mpi_find_needs(struct vs_needs *needs, const struct vs_wait *wait)
 		bool is_followed = op->comm && !op->invalid && op->peer != VS_PROC_NULL;
 		struct vs_need need = blank;
 
-		if (op->done)
+		/* window_waits.c has the needs of an access. */
+		if (op->done || op->access)
 			continue;
 		need.object = op;
 		need.at = op->at;
