@@ -87,6 +87,7 @@ void vs_read_launch(struct vs_launch *launch)
 
 	*launch = (struct vs_launch){ .rank = -1, .ranks = -1, .pmi_fd = number_in("PMI_FD") };
 	read_numbers(launch);
+	launch->is_spawned = getenv("OMPI_PARENT_PORT") || number_in("PMI_SPAWNED") > 0;
 	launch->local_ranks = launch->rank < 0 ? -1 : count_local_ranks();
 	if (name)
 		snprintf(launch->job, sizeof(launch->job), "%s", name);

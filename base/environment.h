@@ -50,6 +50,7 @@ struct vs_launch {
 	int local_ranks; /* on this host; likewise */
 	char job[128];	 /* its name for the job, or "" */
 	int pmi_fd;	 /* the socket of PMI's wire protocol, or -1 */
+	bool is_spawned; /* by MPI_Comm_spawn, so its numbers are those of a further world */
 	int launcher;	 /* the process at the other end of that socket, or 0 */
 };
 

@@ -87,7 +87,7 @@ static void emit_process_start(const struct vs_launch *launch, bool uses_mpi)
 		.started = stat.started, .rank = launch->rank, .ranks = launch->ranks,
 		.job = launch->job, .launcher = (uint32_t)launch->launcher, .program = program,
 		.forked = forked, .uses_mpi = uses_mpi, .memlock = memlock.rlim_cur,
-		.image = vs_image());
+		.image = vs_image(), .spawned = launch->is_spawned);
 }
 
 static enum vs_state start_tracing(const struct vs_launch *launch, bool uses_mpi)

@@ -87,6 +87,7 @@ static struct vs_page *create_page(pid_t pid, const struct vs_launch *launch)
 	page->pid = pid;
 	page->rank = launch->rank;
 	page->ranks = launch->ranks;
+	page->spawned = launch->is_spawned;
 	page->status = -1;
 	if (rename(draft, path))
 		unlink(draft);

@@ -55,7 +55,10 @@ struct vs_page {
 	_Atomic uint32_t writers;  /* how many of `threads` have been used */
 	_Atomic uint32_t answered; /* the latest `request` that it served */
 	_Atomic int32_t held;	   /* the thread that waits in the handler of SIGTERM, or 0 */
-	uint8_t held_state;	   /* what /proc would have said of it before */
+	/* Over all processes it sums to 0, unless some meet others that are not recorded. */
+	_Atomic uint32_t unmet;
+	_Atomic uint8_t spawned; /* `rank` and `ranks` are those of a further world */
+	uint8_t held_state;	 /* what /proc would have said of it before */
 
 	/* Written by the recorder. */
 	_Atomic uint32_t request; /* raised to ask for the rank's state; a futex */
