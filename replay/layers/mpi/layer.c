@@ -27,12 +27,18 @@ static void put_collective(void *collective)
 	vs_collective_put(collective);
 }
 
+static void put_op(void *op)
+{
+	vs_op_put(op);
+}
+
 static void clear_job(struct vs_job *job)
 {
 	struct vs_mpi_job *mpi = vs_mpi_job(job);
 
 	vs_op_put(mpi->joined);
 	vs_map_clear(&mpi->mailboxes, vs_mailbox_free);
+	vs_map_clear(&mpi->partitioned, put_op);
 	vs_map_clear(&mpi->collectives, put_collective);
 	VS_EACH(world, mpi->worlds)
 		vs_world_free(*world);
@@ -40,16 +46,13 @@ static void clear_job(struct vs_job *job)
 	free(mpi->observers.at);
 }
 
-static void put_op(void *op)
-{
-	vs_op_put(op);
-}
-
 static void clear_process(struct vs_process *process)
 {
 	struct vs_mpi_process *mpi = vs_mpi(process);
 
 	vs_map_clear(&mpi->ops, put_op);
+	vs_map_clear(&mpi->inactive, put_op);
+	vs_map_clear(&mpi->buffered, put_op);
 	vs_map_clear(&mpi->handles, vs_handle_free);
 	vs_map_clear(&mpi->ordinals, free);
 	vs_types_clear(process);

@@ -57,6 +57,8 @@ struct vs_mpi_process {
 	struct vs_map ordinals; /* how often it made each group's communicator without a parent */
 	struct vs_map ops;	/* started and not done, by `id` */
 	struct vs_map types;	/* see types.h */
+	struct vs_map inactive; /* see inactive.h */
+	struct vs_map buffered; /* see flushes.h */
 	struct vs_map links;	/* see protocol.h */
 };
 
@@ -65,6 +67,7 @@ struct vs_mpi_job {
 	uint64_t comms_made;
 	struct vs_map mailboxes;
 	struct vs_map collectives; /* that some member has not left */
+	struct vs_map partitioned; /* see partitions.h */
 	uint64_t messages, collective_calls, window_calls, file_calls;
 	uint64_t unmodelled[VS_IS_NONE + 1]; /* calls, by variety */
 	uint64_t unfollowed;		     /* operations on unknown communicators */
