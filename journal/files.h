@@ -28,7 +28,7 @@
 /* The last is no thread's: the drainer keeps a process's older events in it. */
 enum vs_ring_kind { VS_TRAFFIC_RING, VS_SETUP_RING, VS_RETAINED_RING };
 #define VS_THREAD_RINGS 2
-#define VS_OBJECT_FAMILIES 5
+#define VS_OBJECT_FAMILIES 6
 
 /* The recorder's. Ranks map it read-only. */
 struct vs_journal_settings {

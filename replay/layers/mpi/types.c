@@ -1,45 +1,91 @@
-#include "replay/layers/mpi/types.h"
+#include "replay/layers/mpi/datatype.h"
+#include "replay/layers/mpi/mpi.h"
+
+static void put_type(void *value)
+{
+	struct vs_datatype *type = value;
+
+	if (!type || --type->refs)
+		return;
+	free(type->runs.at);
+	free(type->pieces.at);
+	free(type);
+}
 
 struct vs_data vs_data_of(const struct vs_process *process, uint32_t type, uint64_t address,
 			  int64_t count)
 {
-	return (struct vs_data){ 0 };
+	struct vs_data data = { .address = address, .count = count };
+
+	if (type && count > 0)
+		data.type = vs_map_get(&vs_mpi(process)->types, VS_KEY(type));
+	return data.type ? vs_data_get(&data) : (struct vs_data){ 0 };
 }
+
 struct vs_data vs_data_get(const struct vs_data *data)
 {
+	if (data->type)
+		data->type->refs++;
 	return *data;
 }
+
 void vs_data_put(struct vs_data *data)
 {
+	put_type(data->type);
+	*data = (struct vs_data){ 0 };
 }
-bool vs_data_bounds(const struct vs_data *data, struct vs_bounds *bounds)
-{
-	return false;
-}
-bool vs_data_overlap(const struct vs_data *a, const struct vs_data *b, int64_t *at)
-{
-	return false;
-}
-bool vs_signatures_differ(const struct vs_data *a, const struct vs_data *b)
-{
-	return false;
-}
-const char *vs_basic_type(const struct vs_data *data)
-{
-	return NULL;
-}
+
 int64_t vs_data_bytes(const struct vs_data *data)
 {
-	return VS_NO_SIZE;
+	int64_t bytes;
+
+	if (!data->type || __builtin_mul_overflow(data->count, data->type->size, &bytes))
+		return VS_NO_SIZE;
+	return bytes;
 }
-const char *vs_data_text(struct vs_pool *pool, const struct vs_data *data)
+
+int64_t vs_type_size(const struct vs_datatype *type)
 {
-	return NULL;
+	return type->size;
 }
+
+int64_t vs_type_extent(const struct vs_datatype *type)
+{
+	return type->extent;
+}
+
+static void add_type(struct vs_map *types, const struct vs_ev_mpi_type *event)
+{
+	struct vs_datatype *type;
+
+	if (event->size < 0 || !vs_is_near(event->size) || !vs_is_near(event->extent) ||
+	    vs_map_get(types, VS_KEY(event->type)))
+		return;
+	type = VS_NEW(struct vs_datatype);
+	*type = (struct vs_datatype){ .refs = 1,
+				      .id = event->type,
+				      .basic = event->basic,
+				      .size = event->size,
+				      .extent = event->extent };
+	vs_read_signature(type, event);
+	vs_read_layout(type, event);
+	vs_map_put(types, VS_KEY(event->type), type);
+}
+
 bool vs_types_apply(const struct vs_event *event, const struct vs_mark *at)
 {
-	return false;
+	struct vs_map *types = &vs_mpi(at->process)->types;
+
+	if (event->id == VS_EV_mpi_type)
+		add_type(types, &event->as.mpi_type);
+	else if (event->id == VS_EV_mpi_type_free)
+		put_type(vs_map_take(types, VS_KEY(event->as.mpi_type_free.type)));
+	else
+		return false;
+	return true;
 }
+
 void vs_types_clear(struct vs_process *process)
 {
+	vs_map_clear(&vs_mpi(process)->types, put_type);
 }

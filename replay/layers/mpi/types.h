@@ -3,6 +3,7 @@
 #define VS_REPLAY_LAYERS_MPI_TYPES_H
 
 #include "replay/model/job.h"
+#include "tracepoints/mpi_types.h"
 
 /* `count` elements at `address`. It is all zero if there are none, or the type is not known. */
 struct vs_data {
@@ -28,6 +29,31 @@ bool vs_data_bounds(const struct vs_data *data, struct vs_bounds *bounds);
  */
 bool vs_data_overlap(const struct vs_data *a, const struct vs_data *b, int64_t *at);
 
+/* `count` elements of one predefined type, side by side, at `offset` from the data's address. */
+struct vs_element {
+	const char *name; /* NULL if it is not known */
+	enum vs_type_class type_class;
+	int64_t size, offset, count;
+};
+
+/*
+ * The first stretch of each field of the type, or of each block that is not a regular repetition,
+ * by address. Returns how many it gave: none if the layout is not known.
+ */
+size_t vs_data_elements(const struct vs_data *data, struct vs_element *elements, size_t most);
+
+int64_t vs_type_size(const struct vs_datatype *type);
+int64_t vs_type_extent(const struct vs_datatype *type);
+
+/* The first byte of a message at which two signatures differ, and what each has there. */
+struct vs_difference {
+	int64_t at;
+	const char *one, *other;
+};
+
+/* Whether they are known to differ in a message of `bytes`. Any pointer may be NULL. */
+bool vs_types_differ(const struct vs_datatype *a, const struct vs_datatype *b, int64_t bytes,
+		     struct vs_difference *difference);
 /* Whether the type signatures are known to differ, as far as the shorter one goes. */
 bool vs_signatures_differ(const struct vs_data *a, const struct vs_data *b);
 /* The predefined type that it is wholly made of, such as "MPI_INT"; or NULL. */
