@@ -45,6 +45,21 @@ struct vs_thread_origin {
 	uint64_t routine;
 };
 
+/* The first so many of `threads` also note their MPI call. */
+#define VS_NOTED_THREADS 64
+#define VS_NOTED_WORDS 13
+#define VS_NOTED_CONSTANTS 96
+
+/* The MPI call that a thread is in, which the recorder reads if the rank crashes. */
+struct __attribute__((aligned(64))) vs_call_note {
+	uint16_t function;
+	uint8_t is_large; /* the _c form */
+	uint8_t raised;	  /* an enum vs_mpi_error, while the error handler runs */
+	uint64_t caller;  /* 0 between calls */
+	uint64_t frame;
+	uint64_t words[VS_NOTED_WORDS];
+};
+
 struct vs_page {
 	/* Written by the rank. */
 	int32_t pid, group;
@@ -71,6 +86,8 @@ struct vs_page {
 	uint8_t signal_state;
 	_Atomic int32_t status; /* its wait status, or -1 */
 
+	uint64_t constants[VS_NOTED_CONSTANTS]; /* what MPI's names stand for in this rank */
+	struct vs_call_note calls[VS_NOTED_THREADS];
 	struct vs_thread_origin origins[VS_MAX_ORIGINS];
 	struct vs_thread_status threads[VS_MAX_WRITERS];
 };
@@ -86,6 +103,7 @@ static inline uint32_t vs_count_writers(const struct vs_page *page)
 static inline void vs_clear_threads(struct vs_page *page)
 {
 	memset(page->threads, 0, vs_count_writers(page) * sizeof(*page->threads));
+	memset(page->calls, 0, sizeof(page->calls));
 	page->writers = page->unplaced = 0;
 }
 
