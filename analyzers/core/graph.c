@@ -102,10 +102,12 @@ void vs_cite_call(struct vs_node *node, const struct vs_mark *call, const char *
 
 void vs_cite_need(struct vs_node *node, const struct vs_need *need)
 {
-	const char *text =
-		vs_text(node->pool, "%s; never %s", need->wait->layer->need_text(node->pool, need),
-			need->at.seq == need->wait->at.seq ? "returned" : "finished");
+	const char *text;
 
+	if (!need->object)
+		return;
+	text = vs_text(node->pool, "%s; never %s", need->wait->layer->need_text(node->pool, need),
+		       need->at.seq == need->wait->at.seq ? "returned" : "finished");
 	if (need->call)
 		vs_cite(node, &need->at, need->call, text);
 	else

@@ -134,7 +134,7 @@ void vs_doubt(struct vs_node *node, bool reason);
 void vs_cite(struct vs_node *node, const struct vs_mark *at, const char *event, const char *text);
 #define VS_CITE(node, at, event, ...) vs_cite(node, at, event, vs_text((node)->pool, __VA_ARGS__))
 void vs_cite_call(struct vs_node *node, const struct vs_mark *call, const char *text);
-void vs_cite_need(struct vs_node *node, const struct vs_need *need); /* that has an `object` */
+void vs_cite_need(struct vs_node *node, const struct vs_need *need); /* if it has an `object` */
 void vs_cite_wait(struct vs_node *node, const struct vs_wait *wait, int64_t until);
 void vs_cite_all(struct vs_node *node, const struct vs_node *other);
 bool vs_cites(const struct vs_node *node, const struct vs_mark *at);

@@ -15,6 +15,15 @@ static void cite_holdup(struct vs_node *node, const struct vs_holdup *holdup)
 		vs_cite_call(node, &holdup->at, vs_text(node->pool, "its group has %s", whom));
 }
 
+static const char *advice_for(const struct vs_holdup *holdup)
+{
+	if (holdup->reason == VS_LOCK_HELD)
+		return "release a lock on every path, and before waiting for another rank; take "
+		       "several in the same order on all ranks";
+	return "a rank in the group of a post must start an epoch for the poster, and the reverse; "
+	       "post before you start";
+}
+
 static void report(struct vs_graph *graph, const struct vs_rank *rank, const struct vs_wait *wait,
 		   const struct vs_holdup *holdup)
 {
@@ -38,9 +47,7 @@ static void report(struct vs_graph *graph, const struct vs_rank *rank, const str
 	VS_SAY(fault, "%s waits in %s on %s, but %s finalized without %s", rank->process->name,
 	       wait->name, vs_comm_name(fault->pool, holdup->comm), other->name,
 	       omissions[holdup->reason]);
-	fault->advice = holdup->reason == VS_LOCK_HELD ? "unlock on every path that has locked"
-						       : "a rank in the group of a post must start "
-							 "an epoch for the poster, and the reverse";
+	fault->advice = advice_for(holdup);
 	vs_doubt(fault, holdup->is_rival || wait->polls);
 	vs_link(fault, rank->node, VS_ACCOUNT, "nothing else can end that wait");
 	vs_link(fault, vs_finalize_node(other), VS_ACCOUNT, "that call came too early");
@@ -63,9 +70,13 @@ static void cite_within(struct vs_node *cycle, const struct vs_wait *wait)
 {
 	VS_FREED struct vs_holdups holdups = vs_find_holdups(wait);
 
-	VS_EACH(holdup, holdups.all)
-		if (vs_processes_has(&cycle->ranks, vs_member(holdup->comm, holdup->member)))
-			cite_holdup(cycle, holdup);
+	VS_EACH(holdup, holdups.all) {
+		if (holdup->reason == VS_NOT_SERVED ||
+		    !vs_processes_has(&cycle->ranks, vs_member(holdup->comm, holdup->member)))
+			continue;
+		cite_holdup(cycle, holdup);
+		cycle->advice = advice_for(holdup);
+	}
 }
 
 static void annotate(struct vs_node *finding)

@@ -45,8 +45,7 @@ static void report(struct vs_graph *graph, const struct vs_rank *waiter, const s
 		vs_cite(fault, &need->counterpart, need->counterpart_call, "its part, still open");
 	else
 		vs_cite_call(fault, &need->counterpart, "its part, still open");
-	if (need->object)
-		vs_cite_need(fault, need);
+	vs_cite_need(fault, need);
 	VS_SAY(fault, "%s waits %s and does not drive %s; until it does, %s is held in %s",
 	       rank->process->name,
 	       vs_placed(pool, vs_text(pool, "in %s", vs_wait_name(pool, wait)), &at),
