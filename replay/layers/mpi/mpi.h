@@ -43,6 +43,8 @@ struct vs_mpi_observer {
 	/* A read or write of a file begins. `memory` is borrowed. */
 	void (*io_started)(void *data, const struct vs_mark *at, const struct vs_data *memory,
 			   bool is_read);
+	/* It has entered a collective while another thread is in one of the same `comm`. */
+	void (*threads_met)(void *data, const struct vs_thread *thread, uint32_t other_tid);
 	/* `error` is an enum vs_mpi_error. */
 	void (*call_returned)(void *data, const struct vs_thread *thread, int error);
 };
