@@ -22,7 +22,7 @@
 #define LONG_LIFE_NS VS_SECOND
 #define MOST_ENDED 1024
 
-enum family { VERBS, COMMUNICATOR, PEER, MESSAGING, NCCL, FAMILIES };
+enum family { VERBS, COMMUNICATOR, PEER, MESSAGING, NCCL, DATATYPE, FAMILIES };
 _Static_assert(FAMILIES <= VS_OBJECT_FAMILIES, "a ring's header must have room for each");
 enum role { UNRELATED, BEGINS, CHANGES, ENDS };
 
@@ -173,6 +173,10 @@ static struct subject subject_of(const struct vs_entry *entry)
 		return (struct subject){ CHANGES, as->mpi_window.comm, COMMUNICATOR };
 	case VS_EV_mpi_comm_free:
 		return (struct subject){ ENDS, as->mpi_comm_free.comm, COMMUNICATOR };
+	case VS_EV_mpi_type:
+		return (struct subject){ BEGINS, as->mpi_type.type, DATATYPE };
+	case VS_EV_mpi_type_free:
+		return (struct subject){ ENDS, as->mpi_type_free.type, DATATYPE };
 	case VS_EV_nccl_comm:
 		return (struct subject){ BEGINS, as->nccl_comm.comm, NCCL };
 	case VS_EV_nccl_comm_end:
