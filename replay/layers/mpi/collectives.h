@@ -4,6 +4,12 @@
 
 #include "replay/layers/mpi/op.h"
 
+/* The types of one side of a share. It holds them; one that is not known is NULL. */
+struct vs_part_types {
+	struct vs_datatype *all;
+	struct vs_datatype **each; /* of a w-form, one for each member; or NULL */
+};
+
 /* One member's share of a collective. */
 struct vs_part {
 	struct vs_mark at;
@@ -12,6 +18,8 @@ struct vs_part {
 	enum vs_mpi_op op;
 	int64_t send_bytes, recv_bytes;
 	int64_t *send_sizes, *recv_sizes; /* one for each member, or NULL */
+	struct vs_part_types send_types, recv_types;
+	int64_t bad_displacement; /* the most negative one, or 0. MPI allows it */
 };
 
 struct vs_collective {

@@ -1,10 +1,17 @@
 #include "replay/layers/mpi/datatype.h"
 #include "replay/layers/mpi/mpi.h"
 
-static void put_type(void *value)
+struct vs_datatype *vs_type_of(const struct vs_process *process, uint32_t id)
 {
-	struct vs_datatype *type = value;
+	struct vs_datatype *type = id ? vs_map_get(&vs_mpi(process)->types, VS_KEY(id)) : NULL;
 
+	if (type)
+		type->refs++;
+	return type;
+}
+
+void vs_type_put(struct vs_datatype *type)
+{
 	if (!type || --type->refs)
 		return;
 	free(type->runs.at);
@@ -12,14 +19,17 @@ static void put_type(void *value)
 	free(type);
 }
 
+static void put_type(void *type)
+{
+	vs_type_put(type);
+}
+
 struct vs_data vs_data_of(const struct vs_process *process, uint32_t type, uint64_t address,
 			  int64_t count)
 {
-	struct vs_data data = { .address = address, .count = count };
+	struct vs_data data = { count > 0 ? vs_type_of(process, type) : NULL, address, count };
 
-	if (type && count > 0)
-		data.type = vs_map_get(&vs_mpi(process)->types, VS_KEY(type));
-	return data.type ? vs_data_get(&data) : (struct vs_data){ 0 };
+	return data.type ? data : (struct vs_data){ 0 };
 }
 
 struct vs_data vs_data_get(const struct vs_data *data)
@@ -31,7 +41,7 @@ struct vs_data vs_data_get(const struct vs_data *data)
 
 void vs_data_put(struct vs_data *data)
 {
-	put_type(data->type);
+	vs_type_put(data->type);
 	*data = (struct vs_data){ 0 };
 }
 
@@ -79,7 +89,7 @@ bool vs_types_apply(const struct vs_event *event, const struct vs_mark *at)
 	if (event->id == VS_EV_mpi_type)
 		add_type(types, &event->as.mpi_type);
 	else if (event->id == VS_EV_mpi_type_free)
-		put_type(vs_map_take(types, VS_KEY(event->as.mpi_type_free.type)));
+		vs_type_put(vs_map_take(types, VS_KEY(event->as.mpi_type_free.type)));
 	else
 		return false;
 	return true;

@@ -12,6 +12,10 @@ struct vs_data {
 	int64_t count;
 };
 
+/* Gets the process's type of that id; NULL if it has none. */
+struct vs_datatype *vs_type_of(const struct vs_process *process, uint32_t id);
+void vs_type_put(struct vs_datatype *type);
+
 /* Gets the process's type of that id, or of another's data. */
 struct vs_data vs_data_of(const struct vs_process *process, uint32_t type, uint64_t address,
 			  int64_t count);
