@@ -22,6 +22,7 @@ bool vs_mpi_blocks(const struct vs_mpi_info *info)
 	case VS_KIND_REQUEST_FREE:
 	case VS_KIND_ABORT:
 	case VS_KIND_ATTACH:
+	case VS_KIND_LOCAL:
 		return false;
 	case VS_KIND_COLLECTIVE_INIT:
 	case VS_KIND_ACCESS: /* a library may take the lock only now */

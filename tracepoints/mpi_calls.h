@@ -29,6 +29,7 @@ enum vs_mpi_kind {
 	VS_KIND_ATTACH,
 	VS_KIND_FILE, /* not collective */
 	VS_KIND_OPAQUE,
+	VS_KIND_LOCAL, /* recorded only if it fails or crashes */
 };
 
 enum vs_mpi_variety {
@@ -59,6 +60,7 @@ enum vs_mpi_variety {
 	VS_IS_PARTITIONED,
 	VS_IS_RMA,
 	VS_IS_IO,
+	VS_IS_ANYTIME, /* allowed before MPI_Init and after MPI_Finalize */
 	VS_IS_NONE,
 };
 

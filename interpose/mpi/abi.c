@@ -1,14 +1,16 @@
 /* Tells the three ABIs apart, and translates their constants. */
 #include "interpose/mpi/library.h"
 
-#include "interpose/process.h"
-#include "interpose/resolve.h"
+#include "interpose/mpi/notes.h"
+#include "tracepoints/mpi_arguments.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
 #define MPICH_CLASS_MASK 0x7f
+/* In a code from MPI_Add_error_class or MPI_Add_error_code. */
+#define MPICH_PROGRAMS_OWN 0x40000000
 /* In the draft of the standard ABI that MPICH 4.3 follows. MPI 5.0 gives 7 to no level. */
 #define DRAFT_THREAD_MULTIPLE 7
 
@@ -143,6 +145,23 @@ void vs_abi_detect(void)
 	pthread_mutex_unlock(&vs_mpi_lock);
 }
 
+static uint64_t handle_named(uint32_t in_mpich, uint32_t in_standard, const char *in_open_mpi)
+{
+	if (vs_abi.name != VS_ABI_OPEN_MPI)
+		return vs_abi.name == VS_ABI_MPICH ? in_mpich : in_standard;
+	return open_mpi_object("mpi_", in_open_mpi) ?: VS_LACKS_CONSTANT;
+}
+
+void vs_abi_list_constants(uint64_t *table)
+{
+	if (vs_abi.name == VS_ABI_UNKNOWN)
+		return;
+#define VS_IN_ABI(name, letter, member) table[VS_CONSTANT_##name] = (uint64_t)vs_abi.member;
+#define VS_HANDLE(name, letter, ...) table[VS_CONSTANT_##name] = handle_named(__VA_ARGS__);
+#include "tracepoints/mpi_constants.def"
+	table[VS_NO_CONSTANT] = vs_handle(UINTPTR_MAX);
+}
+
 int vs_abi_rank(int rank)
 {
 	if (rank == vs_abi.any_source)
@@ -171,33 +190,85 @@ enum vs_mpi_op vs_abi_op(uintptr_t op)
 	return VS_OP_USER;
 }
 
-static enum vs_mpi_error mpich_error(int code)
-{
-	static const uint8_t from_root_on[] = { VS_ERR_ROOT,	 VS_ERR_GROUP,	   VS_ERR_OP,
-						VS_ERR_TOPOLOGY, VS_ERR_DIMS,	   VS_ERR_ARG,
-						VS_ERR_UNKNOWN,	 VS_ERR_TRUNCATE,  VS_ERR_OTHER,
-						VS_ERR_INTERN,	 VS_ERR_IN_STATUS, VS_ERR_PENDING,
-						VS_ERR_REQUEST };
-	unsigned class = (unsigned)code & MPICH_CLASS_MASK;
-
-	if (class && class <= VS_ERR_RANK)
-		return class;
-	class -= VS_ERR_RANK + 1;
-	return class < VS_COUNT(from_root_on) ? from_root_on[class] : VS_ERR_OTHER;
-}
+/* Our own numbers are those of the standard ABI. */
+static const struct {
+	uint8_t mpich, open_mpi;
+} classes[] = {
+	[VS_ERR_BUFFER] = { 1, 1 },
+	[VS_ERR_COUNT] = { 2, 2 },
+	[VS_ERR_TYPE] = { 3, 3 },
+	[VS_ERR_TAG] = { 4, 4 },
+	[VS_ERR_COMM] = { 5, 5 },
+	[VS_ERR_RANK] = { 6, 6 },
+	[VS_ERR_REQUEST] = { 19, 7 },
+	[VS_ERR_ROOT] = { 7, 8 },
+	[VS_ERR_GROUP] = { 8, 9 },
+	[VS_ERR_OP] = { 9, 10 },
+	[VS_ERR_TOPOLOGY] = { 10, 11 },
+	[VS_ERR_DIMS] = { 11, 12 },
+	[VS_ERR_ARG] = { 12, 13 },
+	[VS_ERR_UNKNOWN] = { 13, 14 },
+	[VS_ERR_TRUNCATE] = { 14, 15 },
+	[VS_ERR_OTHER] = { 15, 16 },
+	[VS_ERR_INTERN] = { 16, 17 },
+	[VS_ERR_PENDING] = { 18, 19 },
+	[VS_ERR_IN_STATUS] = { 17, 18 },
+	[VS_ERR_ACCESS] = { 20, 20 },
+	[VS_ERR_AMODE] = { 21, 21 },
+	[VS_ERR_ASSERT] = { 53, 22 },
+	[VS_ERR_BAD_FILE] = { 22, 23 },
+	[VS_ERR_BASE] = { 46, 24 },
+	[VS_ERR_CONVERSION] = { 23, 25 },
+	[VS_ERR_DISP] = { 52, 26 },
+	[VS_ERR_DUP_DATAREP] = { 24, 27 },
+	[VS_ERR_FILE_EXISTS] = { 25, 28 },
+	[VS_ERR_FILE_IN_USE] = { 26, 29 },
+	[VS_ERR_FILE] = { 27, 30 },
+	[VS_ERR_INFO_KEY] = { 29, 31 },
+	[VS_ERR_INFO_NOKEY] = { 31, 32 },
+	[VS_ERR_INFO_VALUE] = { 30, 33 },
+	[VS_ERR_INFO] = { 28, 34 },
+	[VS_ERR_IO] = { 32, 35 },
+	[VS_ERR_KEYVAL] = { 48, 36 },
+	[VS_ERR_LOCKTYPE] = { 47, 37 },
+	[VS_ERR_NAME] = { 33, 38 },
+	[VS_ERR_NO_MEM] = { 34, 39 },
+	[VS_ERR_NOT_SAME] = { 35, 40 },
+	[VS_ERR_NO_SPACE] = { 36, 41 },
+	[VS_ERR_NO_SUCH_FILE] = { 37, 42 },
+	[VS_ERR_PORT] = { 38, 43 },
+	[VS_ERR_QUOTA] = { 39, 44 },
+	[VS_ERR_READ_ONLY] = { 40, 45 },
+	[VS_ERR_RMA_ATTACH] = { 56, 69 },
+	[VS_ERR_RMA_CONFLICT] = { 49, 46 },
+	[VS_ERR_RMA_RANGE] = { 55, 68 },
+	[VS_ERR_RMA_SHARED] = { 57, 71 },
+	[VS_ERR_RMA_SYNC] = { 50, 47 },
+	[VS_ERR_SERVICE] = { 41, 48 },
+	[VS_ERR_SIZE] = { 51, 49 },
+	[VS_ERR_SPAWN] = { 42, 50 },
+	[VS_ERR_UNSUPPORTED_DATAREP] = { 43, 51 },
+	[VS_ERR_UNSUPPORTED_OPERATION] = { 44, 52 },
+	[VS_ERR_WIN] = { 45, 53 },
+	[VS_ERR_RMA_FLAVOR] = { 58, 70 },
+	[VS_ERR_PROC_ABORTED] = { 76, 74 },
+	[VS_ERR_VALUE_TOO_LARGE] = { 77, 79 },
+	[VS_ERR_SESSION] = { 75, 78 },
+};
 
 enum vs_mpi_error vs_abi_error(int code)
 {
 	if (!code)
 		return VS_MPI_SUCCESS;
-	if (vs_abi.name == VS_ABI_MPICH)
-		return mpich_error(code);
-	/* MPICH keeps the class in the low bits under the standard ABI too. */
-	if (vs_abi.name == VS_ABI_STANDARD && code > MPICH_CLASS_MASK)
-		code &= MPICH_CLASS_MASK;
-	if (vs_abi.name == VS_ABI_UNKNOWN || code <= 0 || code >= VS_END_OF_mpi_error)
+	if (vs_abi.name == VS_ABI_UNKNOWN)
 		return VS_ERR_OTHER;
-	if (vs_abi.name == VS_ABI_OPEN_MPI && code >= VS_ERR_PENDING)
-		return code == VS_ERR_PENDING ? VS_ERR_IN_STATUS : VS_ERR_PENDING;
-	return code;
+	/* MPICH keeps the class in the low bits under the standard ABI too. */
+	if (vs_abi.name != VS_ABI_OPEN_MPI)
+		code = code & MPICH_PROGRAMS_OWN ? -1 : code & MPICH_CLASS_MASK;
+	if (vs_abi.name == VS_ABI_STANDARD)
+		return code > 0 && code < VS_END_OF_mpi_error ? code : VS_ERR_OTHER;
+	for (unsigned i = 1; i < VS_COUNT(classes); i++)
+		if (code == (vs_abi.name == VS_ABI_MPICH ? classes[i].mpich : classes[i].open_mpi))
+			return i;
+	return VS_ERR_OTHER;
 }

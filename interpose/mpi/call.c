@@ -1,11 +1,10 @@
 #include "interpose/mpi/call.h"
 
+#include "interpose/mpi/local.h"
+#include "interpose/mpi/turns.h"
 #include "interpose/sites.h"
 
 #include <limits.h>
-
-/* MPI_ERR_OTHER or MPI_ERR_INTERN, by ABI: for a call whose library has been unloaded. */
-#define NO_SUCH_CALL 16
 
 typedef int (*mpi_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
 			    uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
@@ -62,6 +61,13 @@ static void get_ready(void)
 	}
 	ready = true;
 	pthread_mutex_unlock(&vs_mpi_lock);
+	vs_abi_list_constants(vs_page->constants);
+}
+
+void vs_mpi_get_ready(void)
+{
+	if (!ready)
+		get_ready();
 }
 
 static const struct vs_steps *choose_steps(const struct vs_mpi_info *info)
@@ -104,6 +110,12 @@ static inline void end_polls(struct vs_call *call)
 	vs_await_readers();
 }
 
+void vs_end_polls(struct vs_call *call)
+{
+	call->empty_test = NULL;
+	end_polls(call);
+}
+
 static inline void open_call(struct vs_call *call)
 {
 	vs_self.announce = NULL;
@@ -141,6 +153,8 @@ static inline void close_call(struct vs_call *call)
 		vs_requests_put(call->buffers[VS_HELD].data, call->held_count);
 	call->held_count = 0;
 	call->hook = NULL;
+	vs_own_note()->caller = 0;
+	vs_end_turn();
 	vs_self.announce = NULL;
 	vs_self.call = 0;
 }
@@ -162,12 +176,14 @@ static void abandon(struct vs_call *call)
 static void record_nested(const struct vs_call *outer, const struct vs_mpi_hook *hook,
 			  const uintptr_t *words, const void *caller)
 {
-	if (hook->function == VS_MPI_Abort && outer->hook->function != VS_MPI_Abort)
+	if (hook->function == VS_MPI_Abort && outer->hook->function != VS_MPI_Abort) {
+		vs_emit_arguments(outer->hook->function, outer->hook->large, outer->words);
 		VS_EMIT(process_exit, .how = VS_ENDING_ABORT_JOB, .code = (int)words[1],
 			.mpi_error = outer->raised, .site = vs_stack(caller));
-	else if (!hook->profiling && hook->function != VS_MPI_Comm_free &&
-		 !vs_caller_is_mpi(caller))
+	} else if (!hook->profiling && hook->function != VS_MPI_Comm_free &&
+		   !vs_caller_is_mpi(caller)) {
 		VS_EMIT(mpi_callback, .function = hook->function, .site = vs_site(caller));
+	}
 }
 
 static inline void describe(struct vs_call *call)
@@ -200,6 +216,7 @@ static inline struct vs_call *begin(const struct vs_mpi_hook *hook, const uintpt
 				    const void *caller, const void *frame)
 {
 	struct vs_call *call = vs_thread_call() ?: vs_thread_make_call();
+	struct vs_call_note *note = vs_own_note();
 
 	if (!call)
 		return NULL;
@@ -209,6 +226,9 @@ static inline struct vs_call *begin(const struct vs_mpi_hook *hook, const uintpt
 	}
 	if (call->hook)
 		abandon(call);
+	if (VS_UNLIKELY(note->caller && note->raised))
+		vs_local_call_raised(note);
+	vs_note_call(note, hook, words, VS_MPI_WORDS, caller, frame);
 	call->hook = hook;
 	call->caller = caller;
 	call->frame = frame;
@@ -225,6 +245,8 @@ static inline struct vs_call *begin(const struct vs_mpi_hook *hook, const uintpt
 	} else {
 		end_polls(call);
 		open_for_checkpoints(call);
+		if (call->coll_seq && call->info->kind == VS_KIND_COLLECTIVE)
+			vs_take_turn(call->work.comm->id);
 	}
 	vs_note_waiting(call->waiting);
 	return call;
@@ -266,6 +288,8 @@ static inline void end(struct vs_call *call, enum vs_mpi_error error)
 		if (vs_self.announce)
 			open_call(call);
 	}
+	if (VS_UNLIKELY(error))
+		vs_emit_arguments(call->hook->function, call->hook->large, call->words);
 	if (call->steps->finish)
 		call->steps->finish(call, error);
 	if (!call->has_exited)
@@ -333,7 +357,7 @@ int vs_mpi_call(struct vs_mpi_hook *hook, uintptr_t *words, const void *caller, 
 	struct vs_call *call;
 
 	if (!real)
-		return NO_SUCH_CALL;
+		return VS_NO_SUCH_CALL;
 	if (!vs_enter())
 		return forward(real, words);
 	call = begin(hook, words, caller, frame);

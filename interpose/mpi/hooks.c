@@ -1,8 +1,9 @@
 /*
- * MPI_X and PMPI_X for every row of mpi_calls.def, as Fortran bindings call either. All but the
- * tests have one signature: on the supported ABIs, words that the caller did not pass are read and
+ * MPI_X and PMPI_X for every row of mpi_calls.def, as Fortran bindings call either. A few
+ * signatures serve them all: on the supported ABIs, words that the caller did not pass are read and
  * passed on without harm.
  */
+#include "interpose/mpi/local.h"
 #include "interpose/mpi/repeats.h"
 
 #if !defined(__x86_64__) && !defined(__aarch64__)
@@ -56,9 +57,21 @@ VS_INLINE int test(struct vs_mpi_hook *hook, const char *letters, uintptr_t *w, 
 		return test(&hook, letters, words, VS_CALLER, VS_FRAME); \
 	}
 
-/* TEST_HOOK for the kind TEST, and GENERAL_HOOK for any other. */
+#define LOCAL_HOOK(symbol, letters, row, ...) \
+	VS_EXPORT int symbol(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, \
+			     uintptr_t f, uintptr_t g, uintptr_t h, uintptr_t i, uintptr_t j) \
+	{ \
+		DESCRIBE(symbol, row, __VA_ARGS__); \
+		uintptr_t words[VS_LOCAL_WORDS] = { a, b, c, d, e, f, g, h, i, j }; \
+\
+		return (vs_has_local_steps(VS_MPI_##row) ? vs_local_steps : vs_local_call)( \
+			&hook, words, VS_CALLER, VS_FRAME); \
+	}
+
+/* GENERAL_HOOK, unless the kind has its own. */
 #define HOOK(kind, ...) SECOND_OF(FOR_##kind, GENERAL_HOOK, )(__VA_ARGS__)
 #define FOR_TEST , TEST_HOOK
+#define FOR_LOCAL , LOCAL_HOOK
 #define SECOND_OF(...) SECOND(__VA_ARGS__)
 #define SECOND(first, second, ...) second
 

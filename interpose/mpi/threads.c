@@ -1,5 +1,5 @@
 /* What each thread keeps between its MPI calls: buffers, and its run of empty polls. */
-#include "interpose/mpi/call.h"
+#include "interpose/mpi/turns.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -19,6 +19,8 @@ struct vs_seen_polls {
 
 struct vs_call *vs_threads;
 VS_THREAD_LOCAL struct vs_call *vs_own_call;
+struct vs_turn vs_turns[VS_TURNS];
+VS_THREAD_LOCAL struct vs_turn *vs_own_turn;
 
 static pthread_key_t cleanup_key;
 static bool has_cleanup_key;
@@ -171,9 +173,11 @@ void vs_mpi_disown(void)
 {
 	struct vs_call *call;
 
+	memset(vs_turns, 0, sizeof(vs_turns));
 	vs_sharing_disown();
 	vs_requests_disown();
 	vs_comms_disown();
+	vs_types_disown();
 	vs_locks_disown();
 	DL_FOREACH(vs_threads, call) {
 		call->hook = call->empty_test = NULL;
