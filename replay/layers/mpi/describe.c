@@ -1,4 +1,5 @@
 /* The events of MPI in words. */
+#include "replay/layers/mpi/arguments.h"
 #include "replay/layers/mpi/files.h"
 #include "replay/layers/mpi/layer.h"
 #include "replay/layers/mpi/names.h"
@@ -70,6 +71,9 @@ struct vs_description vs_mpi_describe(struct vs_pool *pool, const struct vs_job 
 			"return", vs_text(pool, "from %s%s", call,
 					  as->mpi_exit.empty ? ", which found nothing" : "")
 		};
+	case VS_EV_mpi_arguments:
+	case VS_EV_mpi_last_call:
+		return vs_describe_arguments(pool, event);
 	case VS_EV_mpi_polling:
 		return (struct vs_description){ "still polling",
 						vs_list_fields(pool, event, " since_ns ") };

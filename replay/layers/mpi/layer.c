@@ -1,5 +1,6 @@
 #include "replay/layers/mpi/layer.h"
 
+#include "replay/layers/mpi/arguments.h"
 #include "replay/layers/mpi/names.h"
 #include "replay/layers/mpi/protocol.h"
 #include "replay/model/processes.h"
@@ -83,6 +84,8 @@ static void notice(struct vs_process *process, const struct vs_event *event)
 
 	if (event->id == VS_EV_process_start && event->as.process_start.uses_mpi)
 		process->runtime.layer = &vs_mpi_layer;
+	if (event->id == VS_EV_mpi_last_call)
+		vs_keep_last_call(process, event);
 	if (event->id != VS_EV_process_exit)
 		return;
 	end->error = end->words.mpi_error ? vs_mpi_error_name(end->words.mpi_error) : NULL;
