@@ -11,6 +11,7 @@
 #define FIRST_CAPTURE 0x80000000U
 #define MAX_INLINED 16
 #define MAX_CALLERS 6
+#define KEPT_FRAMES 4
 
 struct module {
 	uint64_t bias, start, end;
@@ -30,6 +31,7 @@ struct vs_code {
 	VS_ARRAY(struct module) modules;
 	struct vs_map stacks;
 	uint32_t captures;
+	struct vs_stack_frame frames[KEPT_FRAMES]; /* latest first */
 };
 
 struct user_line {
@@ -92,7 +94,24 @@ static void add_stack(struct vs_code *code, uint32_t id, const uint64_t *frames,
 
 void vs_code_add_stack(struct vs_code *code, const struct vs_ev_stack *stack)
 {
-	add_stack(code, stack->id, stack->frames, stack->frames_len);
+	if (!stack->buffer) {
+		add_stack(code, stack->id, stack->frames, stack->frames_len);
+	} else if (stack->frames_len) {
+		memmove(code->frames + 1, code->frames,
+			sizeof(code->frames) - sizeof(*code->frames));
+		code->frames[0] =
+			(struct vs_stack_frame){ stack->head.tid,  stack->head.seq, stack->buffer,
+						 stack->frames[0], stack->sp,	    stack->fp,
+						 stack->cfa };
+	}
+}
+
+const struct vs_stack_frame *vs_code_frame_of(const struct vs_code *code, uint64_t buffer)
+{
+	for (size_t i = 0; i < KEPT_FRAMES && code->frames[i].buffer; i++)
+		if (code->frames[i].buffer == buffer)
+			return &code->frames[i];
+	return NULL;
 }
 
 uint32_t vs_code_add_capture(struct vs_code *code, const uint64_t *frames, size_t count)
@@ -112,6 +131,41 @@ static const struct module *module_at(const struct vs_code *code, const struct s
 		if (address >= code->modules.at[i].start && address < code->modules.at[i].end)
 			found = &code->modules.at[i];
 	return found;
+}
+
+static bool locate_in(const struct module *module, uint64_t address, struct vs_in_file *place)
+{
+	if (!module || module->is_runtime)
+		return false;
+	*place = (struct vs_in_file){ module->path, module->build_id, address - module->bias };
+	return true;
+}
+
+bool vs_code_locate(const struct vs_code *code, uint64_t address, struct vs_in_file *place)
+{
+	for (size_t i = code->modules.len; i--;)
+		if (address >= code->modules.at[i].start && address < code->modules.at[i].end)
+			return locate_in(&code->modules.at[i], address, place);
+	return false;
+}
+
+bool vs_code_locate_caller(const struct vs_code *code, uint32_t id, struct vs_in_file *place)
+{
+	const struct stack *stack = vs_map_get(&code->stacks, VS_KEY(id));
+
+	for (size_t i = 0; stack && i < stack->count; i++)
+		if (locate_in(module_at(code, stack, stack->frames[i]), stack->frames[i], place))
+			return true;
+	return false;
+}
+
+bool vs_code_is_in_runtime(const struct vs_code *code, uint32_t id)
+{
+	const struct stack *stack = vs_map_get(&code->stacks, VS_KEY(id));
+	const struct module *module =
+		stack && stack->count ? module_at(code, stack, stack->frames[0]) : NULL;
+
+	return module && module->is_runtime;
 }
 
 /* A binding or a profiling tool's wrapper: mpi_bcast_, MPI_Bcast, mpi_bcast_f08ts_. */

@@ -18,9 +18,31 @@ void vs_code_add_module(struct vs_code *code, const struct vs_ev_module *module)
 void vs_code_add_stack(struct vs_code *code, const struct vs_ev_stack *stack);
 /* Returns a site that stands for a captured stack, or 0 if it is empty. */
 uint32_t vs_code_add_capture(struct vs_code *code, const uint64_t *frames, size_t count);
+/* Whether a communication library made the call at this site, and not the program. */
+bool vs_code_is_in_runtime(const struct vs_code *code, uint32_t id);
 /* Asks `symbols` all that any stack's site would, for as long as `goes_on` agrees. */
 void vs_code_look_up_all(const struct vs_code *code, struct vs_symbols *symbols,
 			 bool (*goes_on)(void *data), void *data);
+
+/* An address as its file counts it. The strings belong to the vs_code. */
+struct vs_in_file {
+	const char *path, *build_id;
+	uint64_t address;
+};
+
+/* False unless it lies in the program, or in one of the program's own libraries. */
+bool vs_code_locate(const struct vs_code *code, uint64_t address, struct vs_in_file *place);
+/* The same for the innermost such call of a site. */
+bool vs_code_locate_caller(const struct vs_code *code, uint32_t id, struct vs_in_file *place);
+
+/* The frame that held a buffer, as the event `seq` of thread `tid` told. */
+struct vs_stack_frame {
+	uint32_t tid, seq;
+	uint64_t buffer, call, sp, fp, cfa;
+};
+
+/* NULL unless it is one of the last few that were told of. */
+const struct vs_stack_frame *vs_code_frame_of(const struct vs_code *code, uint64_t buffer);
 
 /* The strings belong to the job. */
 struct vs_site {

@@ -194,8 +194,10 @@ static void note_completed(struct vs_queue *queue)
 	queue->peak = 0;
 }
 
-static void finish_send(struct vs_qp *qp, const struct vs_wqe *wqe)
+static void finish_send(struct vs_qp *qp, const struct vs_wqe *wqe, int64_t time)
 {
+	if (wqe && vs_fetches(wqe))
+		vs_note_filled(qp, &qp->sends, wqe, wqe->bytes, time);
 	if (qp->connection) {
 		qp->connection->confirmed++;
 		if (wqe && qp->type == IBV_QPT_RC)
@@ -223,6 +225,8 @@ static void finish_receive(struct vs_qp *qp, struct vs_wqe *wqe,
 		vs_use_key(&(struct vs_access){ at->process, NULL, VS_LOCAL, wqe->local, 0,
 						send->time },
 			   at, "completion");
+	if (wqe && completion->opcode == IBV_WC_RECV && completion->byte_len != VS_NOT_REPORTED)
+		vs_note_filled(qp, queue, wqe, completion->byte_len, at->time);
 	queue->is_partial &= !wqe;
 	/* The QPs of an SRQ take its receives in order, but complete them in any. */
 	if (wqe && qp->srq)
@@ -263,7 +267,7 @@ void vs_complete_wqe(const struct vs_ev_completion *completion, const struct vs_
 	if (completion->status)
 		fail(qp, sent, wqe, completion, at);
 	else if (sent)
-		finish_send(qp, wqe);
+		finish_send(qp, wqe, at->time);
 	else
 		finish_receive(qp, wqe, completion, at);
 }

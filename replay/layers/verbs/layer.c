@@ -23,6 +23,7 @@ static void clear_process(struct vs_process *process)
 	vs_map_clear(&verbs->refusals, free);
 	vs_map_clear(&verbs->devices, vs_device_free);
 	vs_memory_clear(&verbs->memory);
+	vs_buffers_clear(&verbs->buffers);
 }
 
 static size_t count_objects(const struct vs_process *process)

@@ -164,6 +164,8 @@ void vs_post_send(const struct vs_thread *thread, const struct vs_ev_post_send *
 	if (wqe.signaled)
 		vs_expect_entry(qp->send_cq, at);
 	note_style(qp, &wqe);
+	if (vs_fetches(&wqe))
+		vs_check_fetch(qp, &wqe);
 	enqueue(&qp->sends, &wqe);
 }
 

@@ -2,7 +2,7 @@
 #ifndef VS_REPLAY_LAYERS_VERBS_QUEUES_H
 #define VS_REPLAY_LAYERS_VERBS_QUEUES_H
 
-#include "replay/layers/verbs/regions.h"
+#include "replay/layers/verbs/buffers.h"
 
 /* What a UD receive holds before the message. */
 #define VS_GRH_BYTES 40
@@ -40,6 +40,7 @@ struct vs_queue {
 	struct vs_wqe latest; /* post, even if it was refused */
 	size_t peak;	      /* the most that were open at once since it was last empty */
 	size_t drained;	      /* the highest such peak from which it did become empty */
+	struct vs_habits habits;
 };
 
 struct vs_srq {

@@ -39,6 +39,7 @@ struct vs_verbs_process {
 	struct vs_map objects; /* all that live */
 	struct vs_map qps_by_qpn, refusals;
 	struct vs_memory memory;
+	struct vs_buffers buffers;
 	uint64_t posts, completions, flushes, last_wqe_events;
 	bool has_sent_directly;	       /* a ring has shown sends that `posts` does not count */
 	struct vs_trouble first_error; /* an error completion or a fatal asynchronous event */
