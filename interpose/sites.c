@@ -15,6 +15,13 @@
 #define MAX_PROBES 64
 #define SHORTCUT_PROBES 32
 
+/* Its number in DWARF. */
+#ifdef __aarch64__
+#define FRAME_POINTER 29
+#else
+#define FRAME_POINTER 6
+#endif
+
 /* What a hash stands for. */
 enum { STACK = 1, MODULE, CALLER };
 enum { CALLER_IS_USER = 1, CALLER_IS_MPI };
@@ -25,6 +32,13 @@ struct walk {
 	uint64_t frames[MAX_FRAMES];
 	const uintptr_t
 		*places[VS_SHORT_FRAMES]; /* where the first return addresses lie, if known */
+};
+
+/* The frame that a buffer lies in. It has been found once it has a `cfa`. */
+struct holder {
+	uintptr_t caller, buffer;
+	unsigned frames;
+	uint64_t call, sp, fp, cfa;
 };
 
 struct vs_shortcut vs_shortcuts[VS_SHORTCUTS];
@@ -190,6 +204,43 @@ uint32_t vs_site_at(const void *caller, const void *frame)
 uint32_t vs_short_stack(const void *caller)
 {
 	return vs_site_at(caller, __builtin_frame_address(0));
+}
+
+/* The unwinder gives a frame's stack pointer, which is also the CFA of the frame before. */
+static _Unwind_Reason_Code look_for_buffer(struct _Unwind_Context *context, void *data)
+{
+	struct holder *holder = data;
+	int interrupted = 0;
+	uintptr_t address = _Unwind_GetIPInfo(context, &interrupted), sp = _Unwind_GetCFA(context);
+
+	if (++holder->frames > MAX_SKIPPED_FRAMES || interrupted)
+		return _URC_END_OF_STACK;
+	if (holder->caller && address != holder->caller)
+		return _URC_NO_REASON;
+	if (!holder->caller && sp > holder->buffer) {
+		holder->cfa = sp;
+		return _URC_END_OF_STACK;
+	}
+	if (!address)
+		return _URC_END_OF_STACK;
+	holder->caller = 0;
+	holder->call = address - 1;
+	holder->sp = sp;
+	holder->fp = _Unwind_GetGR(context, FRAME_POINTER);
+	return _URC_NO_REASON;
+}
+
+void vs_emit_frame_of(const void *caller, uintptr_t buffer)
+{
+	struct holder holder = { .caller = (uintptr_t)caller, .buffer = buffer };
+
+	_Unwind_Backtrace(look_for_buffer, &holder);
+	if (!holder.cfa)
+		return;
+	describe_module_of(holder.call);
+	vs_emit_as(vs_self.tid, vs_self.call,
+		   VS_EVENT(stack, .frames = &holder.call, .frames_len = 1, .buffer = buffer,
+			    .sp = holder.sp, .fp = holder.fp, .cfa = holder.cfa));
 }
 
 static bool starts_with(const char *text, const char *prefix)

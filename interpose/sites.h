@@ -72,6 +72,10 @@ static inline uint32_t vs_known_site(const void *caller, const void *frame, unsi
 	return shortcut->site;
 }
 
+/* Emits the frame that holds this address, if it lies in that of `caller` or of one of its callers.
+ */
+void vs_emit_frame_of(const void *caller, uintptr_t buffer);
+
 /* Whether `caller` lies in an MPI library, one of its language bindings or a PMPI tool. */
 bool vs_caller_is_mpi(const void *caller);
 

@@ -1,7 +1,6 @@
 #include "replay/symbols/symbols.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -120,8 +119,20 @@ static struct file *file_for(struct vs_symbols *symbols, const char *path, const
 	return file;
 }
 
+static Dwfl_Module *module_of(struct file *file, const char *path, const char *build_id)
+{
+	if (!file->module && !file->problem)
+		file->problem = open_file(file, path, build_id);
+	return file->module;
+}
+
+Dwfl_Module *vs_symbols_module(struct vs_symbols *symbols, const char *path, const char *build_id)
+{
+	return module_of(file_for(symbols, path, build_id), path, build_id);
+}
+
 /* dwfl_module_addrdie() needs .debug_aranges, which clang does not write. */
-static Dwarf_Die *unit_at(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bias)
+Dwarf_Die *vs_unit_at(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bias)
 {
 	Dwarf_Die *unit = NULL;
 
@@ -176,7 +187,7 @@ static size_t add_inlined(Dwarf_Die *unit, Dwarf_Addr address, struct vs_frame *
 static size_t add_lines(Dwfl_Module *module, uint64_t address, struct vs_frame *frames, size_t room)
 {
 	Dwarf_Addr bias;
-	Dwarf_Die *unit = unit_at(module, address, &bias);
+	Dwarf_Die *unit = vs_unit_at(module, address, &bias);
 	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
 
 	if (!line || dwarf_lineno(line, &frames[0].line))
@@ -206,9 +217,7 @@ static size_t answer(struct vs_symbols *symbols, const struct question *asked,
 	count = vs_lines_get(symbols->saved, file->name, asked->address, frames, room);
 	if (count && (asked->wants_lines ? frames[0].file : frames[0].function))
 		return count;
-	if (!file->module && !file->problem)
-		file->problem = open_file(file, asked->path, asked->build_id);
-	if (!file->module)
+	if (!module_of(file, asked->path, asked->build_id))
 		return count;
 	frames[0] =
 		(struct vs_frame){ .function = dwfl_module_addrname(file->module, asked->address) };

@@ -5,6 +5,8 @@
 #include "replay/symbols/lines.h"
 #include "replay/symbols/sites.h"
 
+#include <elfutils/libdwfl.h>
+
 /*
  * One address gives several frames where calls were inlined, innermost first. At least one. The
  * strings last as long as the vs_symbols.
@@ -15,6 +17,10 @@ size_t vs_symbols_look_up(struct vs_symbols *symbols, const char *path, const ch
 const char *vs_symbols_function(struct vs_symbols *symbols, const char *path, const char *build_id,
 				uint64_t address);
 struct vs_pool *vs_symbols_pool(struct vs_symbols *symbols);
+/* The file itself, or NULL if it is of no use. It lasts as long as the vs_symbols. */
+Dwfl_Module *vs_symbols_module(struct vs_symbols *symbols, const char *path, const char *build_id);
+/* The compilation unit with the code at that address, or NULL. */
+Dwarf_Die *vs_unit_at(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bias);
 
 /* Writes all that programs' files have told so far, if anything. 0 or a negative errno. */
 int vs_symbols_store(const struct vs_symbols *symbols, const char *path);
