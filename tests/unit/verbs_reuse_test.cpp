@@ -12,7 +12,8 @@ class Ring : public Verbs
       public:
 	Ring() : Verbs(2)
 	{
-		pair().fill(99, 0);
+		pair();
+		fill(99, 0);
 	}
 
 	Ring &offer(int id, int offset, int site = 1)
