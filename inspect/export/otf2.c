@@ -45,7 +45,7 @@ static void add_at(struct vs_otf2 *otf2, struct vs_lane *lane, int64_t time,
 		lane->own ?: vs_otf2_location(otf2, lane->process, lane->tid);
 
 	lane->own = location;
-	record.time = time;
+	record.time = location->latest = time;
 	otf2->end = MAX(otf2->end, time);
 	vs_spool_write(&otf2->spool, &location->records, &record, sizeof(record));
 }
@@ -192,6 +192,8 @@ static void show_event(void *data, struct vs_lane *lane, const struct vs_event *
 		vs_otf2_follow_mpi(otf2, lane, event);
 	else if (!is_edge && !lane->process->is_recorder)
 		add_point(otf2, lane, event);
+	otf2->lane = lane;
+	vs_follow_holds(&otf2->holds, otf2->job, event);
 	vs_pool_clear(&otf2->pool);
 }
 
@@ -202,6 +204,7 @@ static void show_gap(void *data, struct vs_lane *lane, int64_t since, uint64_t e
 	if (lane->process->is_recorder)
 		return;
 	vs_otf2_free_requests(vs_map_take(&otf2->requests, VS_KEY(lane->process->number)));
+	otf2->completions.len = 0;
 	add_at(otf2, lane, since, (struct vs_otf2_record){ .kind = VS_R_GAP_BEGIN });
 	vs_otf2_add(otf2, lane, (struct vs_otf2_record){ .kind = VS_R_GAP_END });
 }
@@ -226,6 +229,7 @@ const char *vs_write_otf2(struct vs_reading *reading, struct vs_window window, c
 	const char *problem = NULL;
 
 	vs_otf2_string(&otf2, "");
+	vs_otf2_watch_windows(&otf2);
 	vs_walk(reading, window,
 		&(struct vs_viewer){ .data = &otf2,
 				     .enter = enter,
@@ -240,7 +244,8 @@ const char *vs_write_otf2(struct vs_reading *reading, struct vs_window window, c
 	vs_map_clear(&otf2.strings, free);
 	vs_map_clear(&otf2.regions, free);
 	vs_map_clear(&otf2.requests, vs_otf2_free_requests);
-	vs_spooled_clear(&otf2.comms);
+	vs_otf2_forget_comms(&otf2);
+	vs_otf2_forget_windows(&otf2);
 	vs_pool_clear(&otf2.pool);
 	free(otf2.ordered.at);
 	return otf2.spool.error ? strerror(otf2.spool.error) : problem;

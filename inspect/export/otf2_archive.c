@@ -61,10 +61,84 @@ static void write_region(OTF2_EvtWriter *writer, OTF2_AttributeList *list,
 		OTF2_EvtWriter_Leave(writer, list, (uint64_t)r->time, r->region);
 }
 
+#define WRITE(name, ...) OTF2_EvtWriter_##name(writer, NULL, (uint64_t)r->time, ##__VA_ARGS__)
+
+static void write_file_record(OTF2_EvtWriter *writer, const struct vs_otf2_record *r)
+{
+	switch (r->kind) {
+	case VS_R_FILE_OPENED:
+		WRITE(IoCreateHandle, r->comm, OTF2_IO_ACCESS_MODE_READ_WRITE,
+		      OTF2_IO_CREATION_FLAG_NONE, OTF2_IO_STATUS_FLAG_NONE);
+		break;
+	case VS_R_FILE_CLOSED:
+		WRITE(IoDestroyHandle, r->comm);
+		break;
+	case VS_R_IO:
+		WRITE(IoOperationBegin, r->comm, r->operation, r->tag, r->bytes, r->request);
+		break;
+	case VS_R_IO_ISSUED:
+		WRITE(IoOperationIssued, r->comm, r->request);
+		break;
+	case VS_R_IO_DONE:
+		WRITE(IoOperationComplete, r->comm, r->bytes, r->request);
+		break;
+	default:
+		break;
+	}
+}
+
+static void write_window_record(OTF2_EvtWriter *writer, const struct vs_otf2_record *r)
+{
+	switch (r->kind) {
+	case VS_R_WINDOW_MADE:
+		WRITE(RmaWinCreate, r->comm);
+		break;
+	case VS_R_WINDOW_FREED:
+		WRITE(RmaWinDestroy, r->comm);
+		break;
+	case VS_R_RMA_COLLECTIVE:
+		WRITE(RmaCollectiveBegin);
+		break;
+	case VS_R_RMA_COLLECTIVE_DONE:
+		WRITE(RmaCollectiveEnd, r->operation,
+		      OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY, r->comm,
+		      OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
+		break;
+	case VS_R_PUT:
+		WRITE(RmaPut, r->comm, r->peer, r->bytes, r->request);
+		break;
+	case VS_R_GET:
+		WRITE(RmaGet, r->comm, r->peer, r->received, r->request);
+		break;
+	case VS_R_ATOMIC:
+		WRITE(RmaAtomic, r->comm, r->peer, r->operation, r->bytes, r->received, r->request);
+		break;
+	case VS_R_RMA_DONE:
+		WRITE(RmaOpCompleteNonBlocking, r->comm, r->request);
+		break;
+	case VS_R_RMA_DONE_THERE:
+		WRITE(RmaOpCompleteRemote, r->comm, r->request);
+		break;
+	case VS_R_LOCK:
+		WRITE(RmaRequestLock, r->comm, r->peer, 0, r->operation);
+		break;
+	case VS_R_LOCKED:
+		WRITE(RmaAcquireLock, r->comm, r->peer, 0, r->operation);
+		break;
+	case VS_R_UNLOCKED:
+		WRITE(RmaReleaseLock, r->comm, r->peer, 0);
+		break;
+	case VS_R_GROUP_SYNC:
+		WRITE(RmaGroupSync, r->operation, r->comm, VS_OTF2_FIRST_GROUP + r->tag);
+		break;
+	default:
+		write_file_record(writer, r);
+	}
+}
+
 static void write_record(OTF2_EvtWriter *writer, OTF2_AttributeList *list,
 			 const struct vs_otf2_record *r)
 {
-#define WRITE(name, ...) OTF2_EvtWriter_##name(writer, NULL, (uint64_t)r->time, ##__VA_ARGS__)
 	switch ((enum vs_record_kind)r->kind) {
 	case VS_R_ENTER:
 	case VS_R_LEAVE:
@@ -111,8 +185,9 @@ static void write_record(OTF2_EvtWriter *writer, OTF2_AttributeList *list,
 		WRITE(NonBlockingCollectiveComplete, r->operation, r->comm, r->peer, r->bytes,
 		      r->received, r->request);
 		break;
+	default:
+		write_window_record(writer, r);
 	}
-#undef WRITE
 }
 
 static bool goes_on(const struct vs_otf2 *otf2, const char *const *problem)

@@ -4,6 +4,7 @@
 
 #define MACHINE 0
 #define ALL_RANKS 0
+#define MPI_IO 0
 
 struct definer {
 	struct vs_otf2 *otf2;
@@ -125,7 +126,7 @@ static OTF2_GroupRef group_of(struct definer *d, const uint64_t *members, int32_
 		sizeof(*group));
 
 	if (!*group) {
-		*group = (uint32_t)vs_map_count(&d->groups);
+		*group = (uint32_t)(vs_map_count(&d->otf2->groups) + vs_map_count(&d->groups));
 		DEFINE(d, Group, *group, 0, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI,
 		       OTF2_GROUP_FLAG_NONE, (uint32_t)count, members);
 	}
@@ -152,6 +153,19 @@ static void define_comm(struct definer *d, OTF2_CommRef ref, const struct vs_otf
 		       OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
 }
 
+static void define_epoch_group(struct definer *d, const struct vs_otf2_group *group)
+{
+	VS_FREED uint64_t *members = vs_alloc(group->size + 1, sizeof(*members));
+
+	for (uint32_t i = 0; i < group->size; i++) {
+		const struct vs_mpi_process *member = vs_mpi(group->members[i]);
+
+		members[i] = first_location(d->otf2->job, member->world) + (uint64_t)member->rank;
+	}
+	DEFINE(d, Group, VS_OTF2_FIRST_GROUP + group->index, 0, OTF2_GROUP_TYPE_COMM_GROUP,
+	       OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, group->size, members);
+}
+
 static void define_comms(struct definer *d)
 {
 	struct vs_otf2 *otf2 = d->otf2;
@@ -164,11 +178,46 @@ static void define_comms(struct definer *d)
 	if (ranks)
 		DEFINE(d, Group, ALL_RANKS, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI,
 		       OTF2_GROUP_FLAG_NONE, ranks, members);
+	VS_EACH_VALUE(struct vs_otf2_group, group, otf2->groups)
+		define_epoch_group(d, group);
 	vs_spool_rewind(&otf2->spool, &otf2->comms);
 	for (OTF2_CommRef ref = 0; vs_spool_read(&otf2->spool, &otf2->comms, &comm, sizeof(comm));
 	     ref++)
 		define_comm(d, ref, &comm, members);
 	free(members);
+}
+
+/* Neither a file's name nor its mode is recorded, so each opening is a file of its own. */
+static void define_file(struct definer *d, OTF2_IoHandleRef ref, const struct vs_otf2_object *file)
+{
+	if (!ref)
+		DEFINE(d, IoParadigm, MPI_IO, string(d, "MPI-IO"), string(d, "MPI I/O"),
+		       OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL,
+		       NULL);
+	DEFINE(d, IoRegularFile, ref, file->name, MACHINE);
+	DEFINE(d, IoHandle, ref, file->name, ref, MPI_IO,
+	       file->is_older ? OTF2_IO_HANDLE_FLAG_PRE_CREATED : OTF2_IO_HANDLE_FLAG_NONE,
+	       file->comm, OTF2_UNDEFINED_IO_HANDLE);
+	if (file->is_older)
+		DEFINE(d, IoPreCreatedHandleState, ref, OTF2_IO_ACCESS_MODE_READ_WRITE,
+		       OTF2_IO_STATUS_FLAG_NONE);
+}
+
+static void define_objects(struct definer *d)
+{
+	struct vs_otf2 *otf2 = d->otf2;
+	struct vs_otf2_object object;
+	uint32_t windows = 0, files = 0;
+
+	vs_spool_rewind(&otf2->spool, &otf2->objects);
+	while (vs_spool_read(&otf2->spool, &otf2->objects, &object, sizeof(object))) {
+		if (object.type == VS_FILE)
+			define_file(d, files++, &object);
+		else
+			DEFINE(d, RmaWin, windows++, object.name, object.comm,
+			       object.is_older ? OTF2_RMA_WIN_FLAG_NONE
+					       : OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
+	}
 }
 
 void vs_otf2_write_definitions(struct vs_otf2 *otf2, OTF2_GlobalDefWriter *writer)
@@ -180,6 +229,7 @@ void vs_otf2_write_definitions(struct vs_otf2 *otf2, OTF2_GlobalDefWriter *write
 	define_words(&d);
 	define_locations(&d);
 	define_comms(&d);
+	define_objects(&d);
 	vs_map_clear(&d.hosts, free);
 	vs_map_clear(&d.processes, free);
 	vs_map_clear(&d.groups, free);

@@ -1,6 +1,5 @@
-/* MPI's communicators, messages and collectives in OTF2's terms. */
+/* MPI's messages and collectives in OTF2's terms. */
 #include "inspect/export/otf2.h"
-#include "replay/layers/mpi/names.h"
 #include "tracepoints/schema.h"
 
 #include <string.h>
@@ -40,28 +39,6 @@ OTF2_RegionRole vs_otf2_role(unsigned function)
 	}
 }
 
-/* The model numbers communicators from 1, as their first members make them. */
-void vs_otf2_note_comm(void *data, const struct vs_event *event)
-{
-	struct vs_otf2 *otf2 = data;
-	const struct vs_handle *handle;
-	const struct vs_comm *comm;
-	struct vs_otf2_comm head;
-
-	if (vs_mpi_job(otf2->job)->comms_made == otf2->comm_count)
-		return;
-	handle = vs_map_get(&vs_mpi(otf2->job->joined.at.process)->handles,
-			    VS_KEY(event->as.mpi_comm.comm));
-	comm = handle->comm;
-	head = (struct vs_otf2_comm){ vs_otf2_string(otf2, vs_comm_name(&otf2->pool, comm)),
-				      comm->size, comm->first_group, comm->world };
-	vs_spool_write(&otf2->spool, &otf2->comms, &head, sizeof(head));
-	vs_spool_write(&otf2->spool, &otf2->comms, comm->members,
-		       (size_t)comm->size * sizeof(*comm->members));
-	otf2->comm_count++;
-	vs_pool_clear(&otf2->pool);
-}
-
 void vs_otf2_free_requests(void *requests)
 {
 	if (requests)
@@ -69,7 +46,7 @@ void vs_otf2_free_requests(void *requests)
 	free(requests);
 }
 
-static struct vs_map *requests_of(struct vs_otf2 *otf2, const struct vs_lane *lane)
+struct vs_map *vs_otf2_requests(struct vs_otf2 *otf2, const struct vs_lane *lane)
 {
 	return vs_map_ensure(&otf2->requests, VS_KEY(lane->process->number), sizeof(struct vs_map));
 }
@@ -77,17 +54,16 @@ static struct vs_map *requests_of(struct vs_otf2 *otf2, const struct vs_lane *la
 /* A blocking collective goes by its call's `seq`, which may also be some operation's id. */
 static struct vs_key key_of(uint32_t id, enum vs_record_kind end)
 {
-	return VS_KEY(id, end == VS_R_COLLECTIVE_DONE);
+	return VS_KEY(id, end == VS_R_COLLECTIVE_DONE || end == VS_R_RMA_COLLECTIVE_DONE);
 }
 
-/* Adds `record` as a `start`, and keeps it to be added again as an `end`. */
-static void open_request(struct vs_otf2 *otf2, struct vs_lane *lane, struct vs_otf2_record record,
-			 enum vs_record_kind start, enum vs_record_kind end)
+void vs_otf2_open_request(struct vs_otf2 *otf2, struct vs_lane *lane, struct vs_otf2_record record,
+			  enum vs_record_kind start, enum vs_record_kind end)
 {
 	record.kind = start;
 	vs_otf2_add(otf2, lane, record);
 	record.kind = end;
-	free(vs_map_put(requests_of(otf2, lane), key_of(record.request, end),
+	free(vs_map_put(vs_otf2_requests(otf2, lane), key_of(record.request, end),
 			vs_copy(&record, 1, sizeof(record))));
 }
 
@@ -95,7 +71,7 @@ static void open_request(struct vs_otf2 *otf2, struct vs_lane *lane, struct vs_o
 static void close_request(struct vs_otf2 *otf2, struct vs_lane *lane, uint32_t id,
 			  enum vs_record_kind end)
 {
-	struct vs_map *requests = requests_of(otf2, lane);
+	struct vs_map *requests = vs_otf2_requests(otf2, lane);
 	const struct vs_otf2_record *record = vs_map_get(requests, key_of(id, end));
 
 	if (!record || record->kind != end)
@@ -109,23 +85,22 @@ static bool has_request(const struct vs_op *op)
 	return vs_mpi_takes(vs_mpi_info(op->at.function), 'q');
 }
 
-static struct vs_otf2_record record_of(const struct vs_op *op)
+static struct vs_otf2_record record_of(const struct vs_otf2 *otf2, const struct vs_op *op)
 {
-	return (struct vs_otf2_record){ .comm = (OTF2_CommRef)(op->comm->id - 1),
-					.request = op->id };
+	return (struct vs_otf2_record){ .comm = vs_otf2_ref(otf2, op->comm), .request = op->id };
 }
 
 static void start_send(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_op *op,
 		       const struct vs_ev_mpi_send *send)
 {
-	struct vs_otf2_record record = record_of(op);
+	struct vs_otf2_record record = record_of(otf2, op);
 
 	record.kind = VS_R_SEND;
 	record.peer = (uint32_t)send->peer;
 	record.tag = (uint32_t)op->tag;
 	record.bytes = (uint64_t)MAX(op->bytes, 0);
 	if (has_request(op))
-		open_request(otf2, lane, record, VS_R_ISEND, VS_R_ISEND_DONE);
+		vs_otf2_open_request(otf2, lane, record, VS_R_ISEND, VS_R_ISEND_DONE);
 	else
 		vs_otf2_add(otf2, lane, record);
 }
@@ -134,7 +109,7 @@ static void start_send(struct vs_otf2 *otf2, struct vs_lane *lane, const struct 
 static void end_receive(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_op *op,
 			const struct vs_ev_mpi_done *done, bool was_requested)
 {
-	struct vs_otf2_record record = record_of(op);
+	struct vs_otf2_record record = record_of(otf2, op);
 
 	if (vs_source_of(op->comm, op->self, done->source) == VS_NO_MEMBER || op->took_unseen ||
 	    (op->partner.process && op->partner.time < otf2->window.from))
@@ -149,9 +124,9 @@ static void end_receive(struct vs_otf2 *otf2, struct vs_lane *lane, const struct
 static void end_operation(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_op *op,
 			  const struct vs_ev_mpi_done *done)
 {
-	struct vs_otf2_record *end = vs_map_take(requests_of(otf2, lane), VS_KEY(op->id));
+	struct vs_otf2_record *end = vs_map_take(vs_otf2_requests(otf2, lane), VS_KEY(op->id));
 
-	if (end && done->cancelled)
+	if (end && done->cancelled && end->kind != VS_R_IO_DONE)
 		end->kind = VS_R_CANCELLED;
 	if (op->kind == VS_RECEIVE && !done->cancelled)
 		end_receive(otf2, lane, op, done, end);
@@ -190,7 +165,9 @@ static uint8_t operation_of(const struct vs_mpi_info *info)
 	for (size_t i = 0; i < VS_COUNT(rows); i++)
 		if (strcasestr(info->name, rows[i].part))
 			return rows[i].operation;
-	return vs_mpi_takes(info, 'N') ? OTF2_COLLECTIVE_OP_CREATE_HANDLE : NO_OPERATION;
+	return vs_mpi_takes(info, 'N') && vs_mpi_subject(info) != VS_WINDOW
+		       ? OTF2_COLLECTIVE_OP_CREATE_HANDLE
+		       : NO_OPERATION;
 }
 
 static uint64_t total(int64_t each, int times, const int64_t *sizes, size_t count)
@@ -240,10 +217,11 @@ static void start_collective(struct vs_otf2 *otf2, struct vs_lane *lane, const s
 			     const struct vs_ev_mpi_collective *entry)
 {
 	const struct vs_mpi_info *info = vs_mpi_info(entry->function);
-	struct vs_otf2_record record = record_of(op);
+	struct vs_otf2_record record = record_of(otf2, op);
 
 	record.operation = operation_of(info);
-	if (record.operation == NO_OPERATION || info->kind != VS_KIND_COLLECTIVE)
+	if (record.operation == NO_OPERATION || op->comm->type != VS_COMMUNICATOR ||
+	    info->kind != VS_KIND_COLLECTIVE)
 		return;
 	record.peer = entry->root == VS_ROOT	    ? OTF2_COLLECTIVE_ROOT_SELF
 		      : entry->root == VS_PROC_NULL ? OTF2_COLLECTIVE_ROOT_THIS_GROUP
@@ -251,16 +229,17 @@ static void start_collective(struct vs_otf2 *otf2, struct vs_lane *lane, const s
 						    : (uint32_t)entry->root;
 	set_sizes(&record, op, entry);
 	if (has_request(op))
-		open_request(otf2, lane, record, VS_R_ICOLLECTIVE, VS_R_ICOLLECTIVE_DONE);
+		vs_otf2_open_request(otf2, lane, record, VS_R_ICOLLECTIVE, VS_R_ICOLLECTIVE_DONE);
 	else if (lane->call.at.process && lane->call.at.seq == op->at.seq) {
 		record.request = op->at.seq;
-		open_request(otf2, lane, record, VS_R_COLLECTIVE, VS_R_COLLECTIVE_DONE);
+		vs_otf2_open_request(otf2, lane, record, VS_R_COLLECTIVE, VS_R_COLLECTIVE_DONE);
 	}
 }
 
 void vs_otf2_end_call(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_stay *call)
 {
 	close_request(otf2, lane, call->at.seq, VS_R_COLLECTIVE_DONE);
+	close_request(otf2, lane, call->at.seq, VS_R_RMA_COLLECTIVE_DONE);
 }
 
 /* OTF2 takes a send whose request is freed for complete. */
@@ -269,8 +248,35 @@ static void free_requests(struct vs_otf2 *otf2, struct vs_lane *lane,
 {
 	for (size_t i = 0; i < wait->ops_len; i++) {
 		close_request(otf2, lane, wait->ops[i], VS_R_ISEND_DONE);
-		free(vs_map_take(requests_of(otf2, lane), VS_KEY(wait->ops[i])));
+		free(vs_map_take(vs_otf2_requests(otf2, lane), VS_KEY(wait->ops[i])));
 	}
+}
+
+void vs_otf2_add_at_return(struct vs_otf2 *otf2, struct vs_lane *lane, struct vs_otf2_record record)
+{
+	struct vs_location *location = vs_otf2_location(otf2, lane->process, lane->tid);
+
+	location->at_return = record;
+	location->returning = lane->call.at.process ? lane->call.at.seq : 0;
+}
+
+/* A read or write that has failed is over too. */
+static void add_return(struct vs_otf2 *otf2, struct vs_lane *lane,
+		       const struct vs_ev_mpi_exit *exit)
+{
+	struct vs_location *location = lane->own;
+	struct vs_otf2_record *record = location ? &location->at_return : NULL;
+
+	if (!location || !location->returning || location->returning != lane->call.at.seq)
+		return;
+	location->returning = 0;
+	if (exit->error && (record->kind == VS_R_IO_ISSUED || record->kind == VS_R_IO_DONE)) {
+		record->kind = VS_R_IO_DONE;
+		record->bytes = OTF2_UNDEFINED_UINT64;
+	} else if (exit->error || exit->empty) {
+		return;
+	}
+	vs_otf2_add(otf2, lane, *record);
 }
 
 void vs_otf2_follow_mpi(struct vs_otf2 *otf2, struct vs_lane *lane, const struct vs_event *event)
@@ -283,12 +289,16 @@ void vs_otf2_follow_mpi(struct vs_otf2 *otf2, struct vs_lane *lane, const struct
 			otf2, as->mpi_exit.error ? vs_mpi_error_name(as->mpi_exit.error) : NULL);
 	if (event->id == VS_EV_mpi_wait && as->mpi_wait.function == VS_MPI_Request_free)
 		free_requests(otf2, lane, &as->mpi_wait);
+	vs_otf2_follow_windows(otf2, lane, event);
+	vs_otf2_follow_files(otf2, lane, event);
+	if (event->id == VS_EV_mpi_exit)
+		add_return(otf2, lane, &as->mpi_exit);
 	if (!op || !op->comm || op->invalid || op->peer == VS_PROC_NULL)
 		return;
 	if (event->id == VS_EV_mpi_send)
 		start_send(otf2, lane, op, &as->mpi_send);
 	else if (event->id == VS_EV_mpi_recv && op->kind == VS_RECEIVE && has_request(op))
-		open_request(otf2, lane, record_of(op), VS_R_IRECV, VS_R_IRECV_DONE);
+		vs_otf2_open_request(otf2, lane, record_of(otf2, op), VS_R_IRECV, VS_R_IRECV_DONE);
 	else if (event->id == VS_EV_mpi_collective)
 		start_collective(otf2, lane, op, &as->mpi_collective);
 	else if (event->id == VS_EV_mpi_done)

@@ -2,6 +2,8 @@
 #include "inspect/export/flows.h"
 #include "inspect/export/formats.h"
 #include "inspect/timeline/events.h"
+#include "inspect/timeline/locks.h"
+#include "replay/layers/mpi/files.h"
 #include "replay/layers/mpi/names.h"
 #include "replay/layers/nccl/nccl.h"
 #include "replay/layers/verbs/names.h"
@@ -19,8 +21,11 @@ struct perfetto {
 	struct vs_window window;
 	struct vs_tracks tracks;
 	struct vs_flows flows;
+	struct vs_holds holds;
 	struct vs_pool pool;
-	const char *result; /* of the MPI call that is about to be left */
+	const struct vs_event *event; /* that is being shown, or NULL */
+	int64_t end;		      /* of what is shown */
+	const char *result;	      /* of the MPI call that is about to be left */
 };
 
 static struct vs_place place_of(struct perfetto *p, struct vs_lane *lane)
@@ -52,11 +57,25 @@ static const char *stay_details(struct vs_pool *pool, const struct vs_thread *th
 		       : vs_counted(pool, (int64_t)nccl->ops.len, "operation");
 }
 
+/* Calls on windows and files that are not collective have their details only in their event. */
+static const char *own_details(struct perfetto *p, const struct vs_stay *stay)
+{
+	const struct vs_mark *at = &p->job->joined.at;
+
+	return p->event && at->process == stay->at.process && at->seq == stay->at.seq &&
+			       (p->event->id == VS_EV_mpi_access ||
+				p->event->id == VS_EV_mpi_epoch || p->event->id == VS_EV_mpi_io)
+		       ? vs_describe(&p->pool, p->job, p->event).text
+		       : NULL;
+}
+
 static void enter(void *data, struct vs_lane *lane, const struct vs_stay *stay)
 {
 	struct perfetto *p = data;
 	struct vs_site site = vs_site_of(&stay->at);
-	const char *details = stay_details(&p->pool, vs_thread_of(lane->process, lane->tid), stay);
+	const char *details =
+		own_details(p, stay)
+			?: stay_details(&p->pool, vs_thread_of(lane->process, lane->tid), stay);
 
 	vs_begin_slice(
 		&p->tracks, place_of(p, lane),
@@ -99,6 +118,8 @@ static void add_point(struct perfetto *p, struct vs_place at, const struct vs_ev
 		what.call = vs_text(&p->pool, "%s: %s", what.call, vs_library_error(event));
 	else if (event->id == VS_EV_mpi_send || event->id == VS_EV_mpi_recv)
 		what.call = event->id == VS_EV_mpi_send ? "send" : "receive";
+	else if (event->id == VS_EV_mpi_io)
+		what.call = vs_is_read(&event->as.mpi_io) ? "read" : "write";
 	vs_add_slice(&p->tracks, at, 0,
 		     (struct vs_label){
 			     category_of(p->job, event->id), what.call,
@@ -157,6 +178,7 @@ static void show_waits(void *data, int64_t time)
 	struct perfetto *p = data;
 	struct vs_waits waits = { 0 };
 
+	p->end = MAX(p->end, time);
 	VS_EACH_RANK(process, p->job) {
 		if (process->ending.time <= time || process->intact_since == VS_NEVER)
 			continue;
@@ -177,6 +199,36 @@ static void show_waits(void *data, int64_t time)
 	free(waits.all.at);
 }
 
+static void show_lock(void *data, const struct vs_hold *hold, int64_t time, bool is_released)
+{
+	struct perfetto *p = data;
+	int64_t since = MAX(hold->since, p->window.from);
+
+	if (time < since)
+		return;
+	vs_add_slice(
+		&p->tracks,
+		(struct vs_place){ vs_lock_track(&p->tracks, hold->at.process, hold->slot), since },
+		time - since,
+		(struct vs_label){
+			"lock", vs_lock_text(&p->pool, hold->window, hold->target, hold->exclusive),
+			VS_ARGUMENTS(
+				{ "details", vs_comm_name(&p->pool, hold->window) },
+				{ "site", vs_site_of(&hold->at).line },
+				{ "result", is_released ? NULL : "not seen to be released" }) });
+	vs_pool_clear(&p->pool);
+}
+
+static void note_event(void *data, const struct vs_event *event)
+{
+	struct perfetto *p = data;
+
+	/* One from before the window is gone by the time that its call is entered. */
+	p->event = event->time >= p->window.from ? event : NULL;
+	p->end = MAX(p->end, event->time);
+	vs_follow_holds(&p->holds, p->job, event);
+}
+
 static bool has_failed(void *data)
 {
 	return ((const struct perfetto *)data)->tracks.error;
@@ -188,6 +240,7 @@ const char *vs_write_perfetto(struct vs_reading *reading, struct vs_window windo
 	struct perfetto p = { .job = reading->job, .window = window };
 	int error;
 
+	p.holds = (struct vs_holds){ .data = &p, .ended = show_lock };
 	vs_open_tracks(&p.tracks, fd, compress);
 	vs_open_flows(&p.flows, p.job, &p.tracks, window.from);
 	vs_walk(reading, window,
@@ -197,7 +250,10 @@ const char *vs_write_perfetto(struct vs_reading *reading, struct vs_window windo
 				     .event = show_event,
 				     .gap = show_gap,
 				     .has_failed = has_failed,
+				     .applied = note_event,
 				     .judged = show_waits });
+	vs_end_holds(&p.holds, MIN(p.end, window.to));
+	vs_holds_clear(&p.holds);
 	vs_close_flows(&p.flows);
 	error = vs_close_tracks(&p.tracks);
 	return error ? strerror(error) : NULL;

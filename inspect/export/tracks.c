@@ -13,7 +13,7 @@
 #define FIRST_MADE_UP_ID 5000000
 
 /* In the order in which a process has them. */
-enum kind { THREAD, WAIT, LIBRARY, INTERFACE, QP };
+enum kind { THREAD, WAIT, LOCK, LIBRARY, INTERFACE, QP };
 
 static void put_bytes(struct vs_tracks *tracks, const char *bytes, size_t count)
 {
@@ -188,6 +188,15 @@ struct vs_track *vs_wait_track(struct vs_tracks *tracks, const struct vs_process
 	return track_of(tracks, process, WAIT, index);
 }
 
+struct vs_track *vs_lock_track(struct vs_tracks *tracks, const struct vs_process *process,
+			       size_t slot)
+{
+	struct vs_track *track = track_of(tracks, process, LOCK, slot);
+
+	track->has_locks = true;
+	return track;
+}
+
 static const char *track_name(struct vs_pool *pool, const struct vs_track *track)
 {
 	const char *who = track->process->name;
@@ -199,6 +208,8 @@ static const char *track_name(struct vs_pool *pool, const struct vs_track *track
 	if (track->interface)
 		return vs_text(pool, "UCX over %s, %s", track->interface->transport,
 			       track->interface->device);
+	if (track->has_locks)
+		return "locks";
 	if (!track->qp && !track->thread)
 		return "waiting at the end";
 	if (!track->qp)
@@ -216,6 +227,8 @@ static int64_t sort_index(const struct vs_track *track)
 {
 	if (track->qp)
 		return QP + 1 + (int64_t)track->qp->qpn;
+	if (track->has_locks)
+		return LOCK + 1;
 	if (track->layer || track->interface)
 		return track->layer ? LIBRARY + 1 : INTERFACE + 1;
 	return (track->tid != track->pid) + !track->thread;

@@ -16,6 +16,7 @@ struct vs_track {
 	const struct vs_layer *layer;		  /* or NULL */
 	const struct vs_uct_interface *interface; /* or NULL */
 	uint32_t thread;			  /* or 0 */
+	bool has_locks;
 	uint64_t pid, tid;
 };
 
@@ -46,6 +47,8 @@ struct vs_track *vs_library_track(struct vs_tracks *tracks, const struct vs_proc
 				  const struct vs_layer *layer);
 struct vs_track *vs_interface_track(struct vs_tracks *tracks,
 				    const struct vs_uct_interface *interface);
+struct vs_track *vs_lock_track(struct vs_tracks *tracks, const struct vs_process *process,
+			       size_t slot);
 /* For the process's `index`th wait at the end. */
 struct vs_track *vs_wait_track(struct vs_tracks *tracks, const struct vs_process *process,
 			       size_t index);

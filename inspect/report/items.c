@@ -1,6 +1,7 @@
 /* A single event, as the timeline draws it. */
 #include "inspect/report/track.h"
 #include "inspect/timeline/events.h"
+#include "replay/layers/mpi/names.h"
 #include "replay/layers/nccl/nccl.h"
 #include "replay/layers/verbs/names.h"
 #include "replay/model/describe.h"
@@ -14,7 +15,7 @@
 #define TEXT_BYTES (6 << 20)
 #define UNTIL_AT 1
 
-enum kind { CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, FAILURE };
+enum kind { CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, FAILURE, LOCK };
 
 static int number_of(struct vs_items *items, struct vs_pool *pool, const char *text)
 {
@@ -142,6 +143,21 @@ static void add_one_sided_arrow(const struct vs_items *items, json_t *item,
 		add_arrow(items, item, there, post->at.time, here, false);
 }
 
+/* The target takes no part, so the arrow lies where the origin's call begins. */
+static void add_access_arrow(const struct vs_items *items, json_t *item,
+			     const struct vs_rma *access)
+{
+	const struct vs_process *origin = access->at.process;
+	const struct vs_process *target = vs_member(access->comm, access->target);
+
+	if (target == origin)
+		return;
+	if (vs_only_fetches(access))
+		add_arrow(items, item, target, access->at.time, origin, true);
+	else
+		add_arrow(items, item, origin, access->at.time, target, true);
+}
+
 /* The post of what it completes, unless that is a receive or it has failed; or NULL. */
 static const struct vs_mark *completed_post(const struct vs_job *job, const struct vs_event *event)
 {
@@ -169,7 +185,9 @@ static void add_arrow_to(const struct vs_items *items, json_t *item, const struc
 	/* The arrow leads to the receive that follows. */
 	if (vs_joined_op(job) && vs_joined_op(job)->kind == VS_PROBE)
 		return;
-	if (send && send->process)
+	if (vs_joined_access(job, event))
+		add_access_arrow(items, item, vs_joined_access(job, event));
+	else if (send && send->process)
 		add_arrow(items, item, send->process, send->time, job->joined.at.process,
 			  layer == &vs_mpi_layer);
 	else if (completed_post(job, event) && vs_joined_post(job, event))
@@ -207,6 +225,21 @@ json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call, const c
 				 number_of(items, &pool, name ?: vs_call_name(&pool, call)),
 				 number_of(items, &pool, NULL),
 				 number_of(items, &pool, vs_site_of(call).line), 0);
+
+	vs_pool_clear(&pool);
+	return item;
+}
+
+json_t *vs_lock_json(struct vs_items *items, const struct vs_hold *hold, int64_t until,
+		     bool is_released)
+{
+	struct vs_pool pool = { 0 };
+	const char *name = vs_lock_text(&pool, hold->window, hold->target, hold->exclusive);
+	const char *text = vs_text(&pool, "on %s%s", vs_comm_name(&pool, hold->window),
+				   is_released ? "" : ", not seen to be released");
+	json_t *item = json_pack("[IIiiiii]", hold->since, until, LOCK,
+				 number_of(items, &pool, name), number_of(items, &pool, text),
+				 number_of(items, &pool, vs_site_of(&hold->at).line), 0);
 
 	vs_pool_clear(&pool);
 	return item;

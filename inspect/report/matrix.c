@@ -6,7 +6,7 @@
 #define MAX_SIDE 128
 
 struct cell {
-	struct vs_volume mpi, verbs, library;
+	struct vs_volume mpi, verbs, library, one_sided;
 };
 
 json_t *vs_matrix_json(const struct vs_plan *plan, const struct vs_figures *figures)
@@ -26,14 +26,17 @@ json_t *vs_matrix_json(const struct vs_plan *plan, const struct vs_figures *figu
 		vs_add_volume(&cell->mpi, pair->mpi.count, pair->mpi.bytes);
 		vs_add_volume(&cell->verbs, pair->verbs.count, pair->verbs.bytes);
 		vs_add_volume(&cell->library, pair->library.count, pair->library.bytes);
+		vs_add_volume(&cell->one_sided, pair->one_sided.count, pair->one_sided.bytes);
 	}
 	for (int i = 0; i < side * side; i++)
-		if (cells[i].mpi.count || cells[i].verbs.count || cells[i].library.count)
+		if (cells[i].mpi.count || cells[i].verbs.count || cells[i].library.count ||
+		    cells[i].one_sided.count)
 			json_array_append_new(
 				used,
-				json_pack("[iIIIIII]", i, cells[i].mpi.count, cells[i].mpi.bytes,
+				json_pack("[iIIIIIIII]", i, cells[i].mpi.count, cells[i].mpi.bytes,
 					  cells[i].verbs.count, cells[i].verbs.bytes,
-					  cells[i].library.count, cells[i].library.bytes));
+					  cells[i].library.count, cells[i].library.bytes,
+					  cells[i].one_sided.count, cells[i].one_sided.bytes));
 	free(cells);
 	return json_pack("{s:i, s:i, s:o}", "side", side, "block", block, "cells", used);
 }

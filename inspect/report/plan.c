@@ -17,6 +17,7 @@ bool vs_is_shown(const struct vs_event *event)
 	case VS_EV_restated:
 	case VS_EV_gid:
 	case VS_EV_mpi_polling:
+	case VS_EV_mpi_lock_held:
 	case VS_EV_cq_polling:
 	case VS_EV_ucp_polling:
 	case VS_EV_fi_polling:

@@ -176,9 +176,21 @@ static void on_depth(void *data, const struct vs_queue_tally *queue, int64_t tim
 	}
 }
 
+/* A lock is kept if an event was while it was held. */
+static void add_lock(void *data, const struct vs_hold *hold, int64_t time, bool is_released)
+{
+	struct timeline *timeline = data;
+	struct track *track = track_of(timeline, hold->at.process);
+
+	if (track && track->latest_kept >= hold->since)
+		json_array_append_new(track->items,
+				      vs_lock_json(&timeline->items, hold, time, is_released));
+}
+
 static void read_events(struct timeline *timeline, struct vs_reading *reading)
 {
 	struct vs_tally *tally = vs_tally_new(reading->job);
+	struct vs_holds holds = { .data = timeline, .ended = add_lock };
 
 	tally->on_depth = on_depth;
 	tally->data = timeline;
@@ -197,7 +209,10 @@ static void read_events(struct timeline *timeline, struct vs_reading *reading)
 		}
 		if (track && vs_is_shown(event) && track->seen < track->lane->events)
 			add_event(timeline, track, event);
+		vs_follow_holds(&holds, reading->job, event);
 	}
+	vs_end_holds(&holds, timeline->plan->end);
+	vs_holds_clear(&holds);
 	vs_job_finish(reading->job, -1);
 	vs_tally_finish(tally);
 	vs_tally_free(tally);

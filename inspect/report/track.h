@@ -55,6 +55,8 @@ json_t *vs_item_json(struct vs_items *items, const struct vs_job *job,
 /* For a call whose opening event was not kept. `name` is NULL for one of MPI. */
 json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call, const char *name);
 void vs_end_call_item(json_t *item, int64_t time);
+json_t *vs_lock_json(struct vs_items *items, const struct vs_hold *hold, int64_t until,
+		     bool is_released);
 /* Of MPI, or of NCCL. */
 bool vs_opens_a_call(const struct vs_event *event);
 bool vs_opens_a_nccl_call(const struct vs_event *event);

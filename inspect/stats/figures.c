@@ -122,6 +122,9 @@ static void add_notes(struct vs_figures *figures)
 	if (figures->tally->unaddressed)
 		note(figures, "the matrix lacks %s whose receiver was not seen to start MPI",
 		     vs_counted(pool, figures->tally->unaddressed, "message"));
+	if (figures->tally->unplaced_accesses)
+		note(figures, "the matrix lacks %s whose target left no trace",
+		     vs_counted(pool, figures->tally->unplaced_accesses, "one-sided operation"));
 	if (figures->tally->unplaced_operations)
 		note(figures, "the matrix lacks %s of UCX or libfabric whose peer is not known",
 		     vs_counted(pool, figures->tally->unplaced_operations, "operation"));
@@ -138,6 +141,7 @@ struct vs_figures *vs_figures_new(struct vs_tally *tally)
 	vs_count_unfinished(tally, figures->state);
 	find_parties(figures);
 	vs_list_mpi_tables(figures);
+	vs_list_window_tables(figures);
 	vs_list_nccl_table(figures);
 	vs_list_messaging_tables(figures);
 	vs_list_verbs_tables(figures);
@@ -151,6 +155,7 @@ void vs_figures_free(struct vs_figures *figures)
 	for (size_t i = 0; i < VS_TABLES; i++)
 		free(figures->tables[i].items.at);
 	vs_map_clear(&figures->places, free);
+	vs_map_clear(&figures->lines, free);
 	vs_map_clear(&figures->nccl_rows, free);
 	vs_state_free(figures->state);
 	vs_tally_free(figures->tally);

@@ -34,6 +34,9 @@ enum vs_table_id {
 	VS_TABLE_WAITING,
 	VS_TABLE_CALLS,
 	VS_TABLE_COMMUNICATORS,
+	VS_TABLE_WINDOWS,
+	VS_TABLE_EPOCHS,
+	VS_TABLE_FILES,
 	VS_TABLE_NCCL,
 	VS_TABLE_LIBRARIES,
 	VS_TABLE_TRANSPORTS,
@@ -61,6 +64,7 @@ struct vs_figures {
 	struct vs_state *state;
 	VS_ARRAY(struct vs_party) parties; /* by rank */
 	struct vs_map places;		   /* of communicators */
+	struct vs_map lines;		   /* that made windows or files */
 	struct vs_map nccl_rows;
 	struct vs_table tables[VS_TABLES];
 	const struct vs_party
@@ -84,6 +88,7 @@ void vs_write_figures_json(FILE *file, struct vs_figures *figures);
 /* The steps of vs_figures_new(). */
 void vs_count_unfinished(struct vs_tally *tally, const struct vs_state *state);
 void vs_list_mpi_tables(struct vs_figures *figures);
+void vs_list_window_tables(struct vs_figures *figures);
 void vs_list_nccl_table(struct vs_figures *figures);
 void vs_list_messaging_tables(struct vs_figures *figures);
 void vs_list_verbs_tables(struct vs_figures *figures);

@@ -142,8 +142,9 @@ static json_t *pair_row(struct vs_figures *figures, const void *item)
 {
 	const struct vs_pair_tally *pair = item;
 
-	return json_pack("[ooIIIIII]", vs_json_rank(pair->from), vs_json_rank(pair->to),
-			 pair->mpi.count, pair->mpi.bytes, pair->verbs.count, pair->verbs.bytes,
+	return json_pack("[ooIIIIIIII]", vs_json_rank(pair->from), vs_json_rank(pair->to),
+			 pair->mpi.count, pair->mpi.bytes, pair->one_sided.count,
+			 pair->one_sided.bytes, pair->verbs.count, pair->verbs.bytes,
 			 pair->library.count, pair->library.bytes);
 }
 
@@ -153,6 +154,8 @@ static const struct vs_table_form matrix = {
 				    { "to", "to", VS_AS_NUMBER },
 				    { "messages", "MPI messages", VS_AS_NUMBER },
 				    { "bytes", "bytes", VS_AS_BYTES },
+				    { "accesses", "one-sided", VS_AS_NUMBER },
+				    { "access_bytes", "bytes", VS_AS_BYTES },
 				    { "work_requests", "work requests", VS_AS_NUMBER },
 				    { "verbs_bytes", "bytes", VS_AS_BYTES },
 				    { "operations", "UCX, libfabric", VS_AS_NUMBER },
@@ -165,6 +168,7 @@ static int64_t weight_of(const struct vs_pair_tally *pair)
 {
 	int64_t bytes = pair->mpi.bytes;
 
+	vs_add(&bytes, pair->one_sided.bytes);
 	vs_add(&bytes, pair->verbs.bytes);
 	vs_add(&bytes, pair->library.bytes);
 	return bytes;

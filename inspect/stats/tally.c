@@ -28,6 +28,7 @@ struct vs_tally *vs_tally_new(struct vs_job *job)
 	struct vs_tally *tally = VS_NEW(struct vs_tally);
 
 	tally->job = job;
+	tally->holds = (struct vs_holds){ .data = tally, .ended = vs_tally_hold };
 	job->ignore_aftermath = true;
 	vs_observe_mpi(job, vs_watch_delays(tally));
 	return tally;
@@ -39,7 +40,7 @@ void vs_tally_free(struct vs_tally *tally)
 		&tally->comms,	     &tally->queues,	     &tally->pairs,    &tally->libraries,
 		&tally->operations,  &tally->transports,     &tally->routes,   &tally->connections,
 		&tally->early_sends, &tally->early_messages, &tally->channels, &tally->poll_runs,
-		&tally->nccl_calls
+		&tally->nccl_calls,  &tally->sites
 	};
 
 	VS_EACH(each, tally->processes) {
@@ -51,6 +52,8 @@ void vs_tally_free(struct vs_tally *tally)
 		free(tally->latencies[i]);
 	for (size_t i = 0; i < VS_COUNT(maps); i++)
 		vs_map_clear(maps[i], free);
+	vs_map_forget(&tally->timed);
+	vs_holds_clear(&tally->holds);
 	free(tally->processes.at);
 	free(tally->arrivals);
 	free(tally);
@@ -90,20 +93,27 @@ void vs_tally_call(struct vs_tally *tally, const struct vs_mark *call, int64_t e
 	function->unfinished += !returned;
 	function->longest = MAX(function->longest, end - call->time);
 	vs_add(&function->ns, end - call->time);
+	if (vs_map_count(&tally->timed))
+		vs_tally_timed_call(tally, call, end - call->time);
 }
 
 /* By place and not one by one, as a program may make and free communicators without end. */
-static struct vs_comm_tally *comm_of(struct vs_tally *tally, const struct vs_comm *comm)
+struct vs_key vs_origin_key(const struct vs_comm *comm)
 {
 	const struct vs_mark *made = &comm->made;
-	struct vs_key key = comm->builtin || !made->process
-				    ? VS_KEY(0, (uintptr_t)comm->builtin)
-				    : VS_KEY(made->process->number + 1, made->function, made->site,
-					     made->call_site);
-	struct vs_comm_tally *place = vs_map_ensure(&tally->comms, key, sizeof(*place));
+
+	return comm->builtin || !made->process ? VS_KEY(0, (uintptr_t)comm->builtin)
+					       : VS_KEY(made->process->number + 1, made->function,
+							made->site, made->call_site);
+}
+
+static struct vs_comm_tally *comm_of(struct vs_tally *tally, const struct vs_comm *comm)
+{
+	struct vs_comm_tally *place =
+		vs_map_ensure(&tally->comms, vs_origin_key(comm), sizeof(*place));
 
 	place->builtin = comm->builtin;
-	place->made = *made;
+	place->made = comm->made;
 	return place;
 }
 
@@ -149,10 +159,12 @@ static void count_receive(struct vs_tally *tally, struct vs_process_tally *own,
 static void count_collective(struct vs_tally *tally, struct vs_process_tally *own,
 			     const struct vs_op *op)
 {
+	vs_note_arrival(tally, op);
+	if (vs_mpi_acts_on(vs_mpi_info(op->at.function)) != VS_COMMUNICATOR)
+		return;
 	own->collectives++;
 	if (op->comm)
 		comm_of(tally, op->comm)->collectives++;
-	vs_note_arrival(tally, op);
 }
 
 bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
@@ -166,6 +178,7 @@ bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
 	if (process->is_recorder || event->time > job->ended_from_outside)
 		return false;
 	vs_tally_verbs(tally, event);
+	vs_tally_windows(tally, event);
 	if (event->first_seq)
 		return true;
 	if (event->id == VS_EV_mpi_exit && job->joined.at.in_call)
@@ -195,6 +208,7 @@ void vs_tally_finish(struct vs_tally *tally)
 		else
 			vs_add(&tally->unaddressed, held->volume.count);
 	}
+	vs_end_holds(&tally->holds, tally->job->now);
 	vs_finish_verbs_tally(tally);
 	vs_finish_messaging_tally(tally);
 }

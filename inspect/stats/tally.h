@@ -6,6 +6,7 @@
 #define VS_INSPECT_STATS_TALLY_H
 
 #include "inspect/stats/histogram.h"
+#include "inspect/timeline/locks.h"
 #include "replay/layers/messaging/messaging.h"
 #include "replay/layers/mpi/mpi.h"
 #include "replay/layers/verbs/verbs.h"
@@ -29,6 +30,22 @@ struct vs_comm_tally {
 	int64_t collectives;
 };
 
+struct vs_io_tally {
+	int64_t calls;
+	struct vs_volume reads, writes;
+	int64_t read_ns, write_ns, other_ns;
+};
+
+/* Likewise for windows, or for files. Times are added up over their members. */
+struct vs_site_tally {
+	enum vs_comm_type type;
+	struct vs_mark at;
+	int64_t made;
+	struct vs_volume puts, gets, atomics;
+	int64_t fences, fence_ns, locks, lock_ns, held_ns, flush_ns, group_ns;
+	struct vs_io_tally collective, independent;
+};
+
 enum vs_queue_kind { VS_SEND_QUEUE, VS_RECEIVE_QUEUE, VS_SHARED_QUEUE, VS_COMPLETION_QUEUE };
 
 struct vs_queue_tally {
@@ -41,7 +58,7 @@ struct vs_queue_tally {
 
 struct vs_pair_tally {
 	const struct vs_process *from, *to;
-	struct vs_volume mpi, verbs;
+	struct vs_volume mpi, one_sided, verbs;
 	struct vs_volume library; /* operations of UCP and libfabric */
 };
 
@@ -117,6 +134,12 @@ struct vs_tally {
 	int64_t unplaced;    /* work requests of connections whose other end is not known */
 	int64_t unaddressed; /* messages to ranks that were never seen to join their world */
 
+	struct vs_map sites;
+	struct vs_map timed; /* by process and call: the sum in `sites` that its time goes to */
+	struct vs_holds holds;
+	uint64_t latest_made; /* the id of a window or file */
+	int64_t unplaced_accesses;
+
 	struct vs_map libraries, operations;
 	struct vs_map transports, routes; /* once it is finished; the second has them by peer */
 	int64_t unplaced_operations;
@@ -147,6 +170,12 @@ void vs_add(int64_t *sum, int64_t amount);
 void vs_add_volume(struct vs_volume *volume, int64_t count, int64_t bytes);
 struct vs_pair_tally *vs_pair_of(struct vs_tally *tally, const struct vs_process *from,
 				 const struct vs_process *to);
+
+/* The same for all that one process made at one place. */
+struct vs_key vs_origin_key(const struct vs_comm *comm);
+void vs_tally_windows(struct vs_tally *tally, const struct vs_event *event);
+void vs_tally_timed_call(struct vs_tally *tally, const struct vs_mark *call, int64_t ns);
+void vs_tally_hold(void *tally, const struct vs_hold *hold, int64_t time, bool is_released);
 
 void vs_tally_verbs(struct vs_tally *tally, const struct vs_event *event);
 void vs_finish_verbs_tally(struct vs_tally *tally);

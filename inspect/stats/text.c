@@ -168,6 +168,8 @@ void vs_print_figures(struct vs_figures *figures, size_t most)
 		if (i == VS_TABLE_MATRIX && figures->parties.len <= MAX_GRID_RANKS) {
 			print_grid(figures, "Rank to rank, in MPI messages",
 				   offsetof(struct vs_pair_tally, mpi));
+			print_grid(figures, "Rank to rank, through windows",
+				   offsetof(struct vs_pair_tally, one_sided));
 			print_grid(figures, "Rank to rank, through UCX and libfabric",
 				   offsetof(struct vs_pair_tally, library));
 			print_grid(figures, "Rank to rank, through verbs",

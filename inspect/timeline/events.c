@@ -97,6 +97,54 @@ static const struct vs_process *verbs_peer(const struct vs_qp *qp)
 	return there ? there->qp->created.process : NULL;
 }
 
+const struct vs_window_call *vs_window_call_of(const struct vs_job *job,
+					       const struct vs_event *event)
+{
+	const struct vs_mark *at = &job->joined.at;
+	const struct vs_window_call *call;
+	const struct vs_thread *thread;
+
+	if (!at->in_call || vs_mpi_info(at->function)->variety != VS_IS_RMA)
+		return NULL;
+	thread = vs_map_get(&at->process->threads, VS_KEY(event->as.head.tid));
+	call = thread ? &vs_mpi_thread(thread)->windows.latest : NULL;
+	if (!call || !call->comm)
+		return NULL;
+	if (event->id == VS_EV_mpi_exit)
+		return call->seq == thread->last_call.seq ? call : NULL;
+	return event->id == VS_EV_mpi_access || event->id == VS_EV_mpi_epoch ? call : NULL;
+}
+
+bool vs_only_fetches(const struct vs_rma *access)
+{
+	return access->effect == VS_RMA_READS || access->effect == VS_RMA_FETCHES;
+}
+
+/* A post or a start has one only if that is its whole group. */
+static const struct vs_process *window_peer(const struct vs_job *job, const struct vs_event *event)
+{
+	const struct vs_window_call *call = vs_window_call_of(job, event);
+	const struct vs_window_member *own = call ? &call->comm->window->members[call->self] : NULL;
+	const struct vs_group_epoch *epoch;
+
+	if (!call)
+		return NULL;
+	switch (job->joined.at.function) {
+	case VS_MPI_Win_post:
+	case VS_MPI_Win_wait:
+	case VS_MPI_Win_test:
+		epoch = &own->exposure;
+		break;
+	case VS_MPI_Win_start:
+	case VS_MPI_Win_complete:
+		epoch = &own->access;
+		break;
+	default:
+		return vs_member(call->comm, call->target);
+	}
+	return epoch->peers.len == 1 ? vs_member(call->comm, epoch->peers.at[0]) : NULL;
+}
+
 const struct vs_process *vs_peer_of(const struct vs_job *job, const struct vs_event *event)
 {
 	const struct vs_layer *layer = job->events_of[event->id].layer;
@@ -112,6 +160,10 @@ const struct vs_process *vs_peer_of(const struct vs_job *job, const struct vs_ev
 		return nccl_peer(job, event);
 	if (layer != &vs_mpi_layer)
 		return verbs_peer(vs_joined_qp(job));
+	if (event->id == VS_EV_mpi_access || event->id == VS_EV_mpi_epoch)
+		return window_peer(job, event);
+	if (op && op->access)
+		return vs_member(op->access->comm, op->access->target);
 	return op && op->comm &&
 			       (op->kind == VS_SEND || op->kind == VS_RECEIVE ||
 				op->kind == VS_PROBE)

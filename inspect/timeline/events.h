@@ -2,6 +2,7 @@
 #ifndef VS_INSPECT_TIMELINE_EVENTS_H
 #define VS_INSPECT_TIMELINE_EVENTS_H
 
+#include "replay/layers/mpi/windows.h"
 #include "replay/layers/ucx/transports.h"
 
 #define VS_NO_LAYER "process"
@@ -12,6 +13,11 @@ const char *vs_layer_name(const struct vs_job *job, enum vs_event_id id);
 bool vs_is_bookkeeping(const struct vs_job *job, const struct vs_event *event);
 /* The process at its other end, as far as the model knows by now; or NULL. */
 const struct vs_process *vs_peer_of(const struct vs_job *job, const struct vs_event *event);
+/* The access or call of an epoch that it opens or returns from, if the model follows that. */
+const struct vs_window_call *vs_window_call_of(const struct vs_job *job,
+					       const struct vs_event *event);
+/* Its data flows from its target to its origin. */
+bool vs_only_fetches(const struct vs_rma *access);
 /* Of UCT's posts, arrivals, completions, refusals and errors; else NULL. */
 const struct vs_uct_interface *vs_interface_of(const struct vs_job *job,
 					       const struct vs_event *event);

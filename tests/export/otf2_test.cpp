@@ -1,6 +1,7 @@
 // The archives that `export --format otf2` writes, as otf2-print reads them.
 #include "tests/export/traces.hpp"
 #include "tests/stats/layer_jobs.hpp"
+#include "tests/stats/window_job.hpp"
 
 #include <sstream>
 
@@ -189,4 +190,48 @@ TEST_F(Otf2, HasNcclsCallsAsRegions)
 			  .out,
 		  "6\n");
 	EXPECT_THAT(records("ENTER.*ncclAllReduce"), SizeIs(6));
+}
+
+TEST_F(Otf2, HasWindowsLocksAndFiles)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	ASSERT_EQ(vs::record_windows(dir).status, 0);
+	convert("t");
+	dir.must(R"(sed -Ei 's/"the (window|file) from [^"]*"/\1/; s/, Matching[^,]*$//
+		s/Bytes Request:/Bytes/' all)");
+	EXPECT_THAT(records("COMM "), SizeIs(1 + 3));
+	EXPECT_THAT(records("RMA_WIN "), ElementsAre(HasSubstr("window, MPI_COMM_WORLD")));
+	EXPECT_THAT(records("IO_HANDLE "), ElementsAre(HasSubstr("MPI_COMM_WORLD")));
+	EXPECT_THAT(records("RMA_(PUT|GET|ATOMIC) "),
+		    UnorderedElementsAre(
+			    "RMA_PUT 0 window, 1 (rank 1), 16", "RMA_GET 1 window, 2 (rank 2), 8",
+			    "RMA_ATOMIC 1 window, 0 (rank 0), ACCUMULATE, 12, 0",
+			    "RMA_ATOMIC 2 window, 0 (rank 0), ACCUMULATE, 12, 0",
+			    "RMA_ATOMIC 2 window, 0 (rank 0), FETCH_AND_ACCUMULATE, 4, 4",
+			    "RMA_PUT 1 window, 2 (rank 2), 20"));
+	EXPECT_THAT(records("RMA_OP_COMPLETE_NON_BLOCKING"), SizeIs(6));
+	EXPECT_THAT(records("RMA_OP_COMPLETE_REMOTE"), SizeIs(5));
+	EXPECT_THAT(records("RMA_[A-Z]+_LOCK +2 "),
+		    ElementsAre("RMA_REQUEST_LOCK 2 window, 0 (rank 0), 0, EXCLUSIVE",
+				"RMA_ACQUIRE_LOCK 2 window, 0 (rank 0), 0, EXCLUSIVE",
+				"RMA_RELEASE_LOCK 2 window, 0 (rank 0), 0"));
+	EXPECT_THAT(records("RMA_GROUP_SYNC"), SizeIs(3 * 2));
+	EXPECT_THAT(records("RMA_COLLECTIVE_BEGIN"), SizeIs(3 * 4));
+	EXPECT_THAT(records("RMA_(WIN_[A-Z]+|COLLECTIVE_END) +0 "),
+		    ElementsAre("RMA_WIN_CREATE 0 window", HasSubstr("CREATE_HANDLE"),
+				HasSubstr("BARRIER"), HasSubstr("BARRIER"),
+				"RMA_WIN_DESTROY 0 window", HasSubstr("DESTROY_HANDLE")));
+	EXPECT_THAT(records("IO_(OPERATION_BEGIN|[A-Z]+_HANDLE) +0 "),
+		    ElementsAre(StartsWith("IO_CREATE_HANDLE"),
+				EndsWith("WRITE, Operation {COLLECTIVE}, Bytes 32"),
+				EndsWith("READ, Operation {NON_BLOCKING, COLLECTIVE}, Bytes 8"),
+				EndsWith("WRITE, Operation {NON_BLOCKING, COLLECTIVE}, Bytes 4"),
+				EndsWith("READ, Operation NONE, Bytes 12"),
+				"IO_DESTROY_HANDLE 0 file"));
+	EXPECT_THAT(records("IO_OPERATION_COMPLETE"), SizeIs(3 * 3 + 1));
+
+	// From within the file's life, and with the window gone.
+	convert("--from $(verbscope replay t | awk '/MPI_File_read_at / { print $1; exit }') t");
+	EXPECT_THAT(records("IO_PRE_CREATED"), SizeIs(1));
+	EXPECT_THAT(records("(RMA_[A-Z]+_|IO_CREATE)"), IsEmpty());
 }

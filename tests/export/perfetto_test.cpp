@@ -1,6 +1,7 @@
 // The Trace Events that `export --format perfetto` writes, read as a viewer reads them.
 #include "tests/export/traces.hpp"
 #include "tests/stats/layer_jobs.hpp"
+#include "tests/stats/window_job.hpp"
 
 #include <cmath>
 #include <map>
@@ -360,4 +361,27 @@ TEST(Perfetto, ShowsNcclsCallsAsSlices)
 	EXPECT_THAT(timeline.named("ncclCommInitRank"), SizeIs(3));
 	EXPECT_THAT(timeline.named("NCCL step done"), Not(IsEmpty()));
 	EXPECT_THAT(timeline.named("NCCL restates"), IsEmpty());
+}
+
+TEST(Perfetto, ShowsAccessesLocksAndFiles)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	vs::Scratch dir;
+
+	ASSERT_EQ(vs::record_windows(dir).status, 0);
+
+	Timeline timeline(dir, "t");
+	std::vector<Slice> locks = timeline.named("exclusive lock on rank 0");
+	Slice fetch = timeline.named("MPI_Fetch_and_op").at(0);
+
+	EXPECT_THAT(timeline.named("MPI_Put").at(0).args["details"],
+		    HasSubstr(" of rank 1, on the window from MPI_Win_create"));
+	EXPECT_THAT(timeline.named("MPI_File_read_at").at(0).args["details"],
+		    StartsWith("reads 12 bytes at offset 0"));
+	EXPECT_THAT(timeline.named("MPI_File_write_at_all"), SizeIs(3));
+	EXPECT_THAT(timeline.named("write"), SizeIs(3 * 2));
+	EXPECT_THAT(timeline.named("shared lock on all ranks"), SizeIs(1));
+	ASSERT_THAT(locks, SizeIs(1));
+	EXPECT_EQ(locks[0].track, "locks");
+	EXPECT_TRUE(locks[0].begin <= fetch.begin && fetch.end <= locks[0].end);
 }

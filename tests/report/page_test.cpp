@@ -3,6 +3,7 @@
 #include "tests/cluster/expect.hpp"
 #include "tests/stats/layer_jobs.hpp"
 #include "tests/stats/odd_names.hpp"
+#include "tests/stats/window_job.hpp"
 
 using Steps = std::vector<std::string>;
 
@@ -301,4 +302,29 @@ TEST_F(Page, DoesNotShowQpsWithUnseenPostsAsIdle)
 	EXPECT_FALSE(says(answers[0], "posted in all"));
 	EXPECT_TRUE(says(answers[1], "with unseen posts"));
 	EXPECT_TRUE(says(answers[2], "error CQE"));
+}
+
+TEST_F(Page, ShowsAccessesAndLocks)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	vs::record_windows(dir, true);
+
+	auto answers = browse(
+		{ "ask lanes.flatMap(eventsOf).filter(event => event.kind === CALL && event.arrow)"
+		  ".map(({ name, arrow }) => `${name} ${arrow.from}>${arrow.to}`).join()",
+		  "ask lanes.flatMap(eventsOf).filter(event => event.kind === LOCK)"
+		  ".map(event => event.name).join()",
+		  "ask view.choose(lanes[1], eventsOf(lanes[1]).findLastIndex(e => e.kind === "
+		  "LOCK))",
+		  "size 1280 720", text_of("#selection"), text_of("#matrix"),
+		  text_of("#figures summary") });
+
+	EXPECT_EQ(answers[0].str(),
+		  "MPI_Put 0>1,MPI_Get 2>1,MPI_Accumulate 1>0,MPI_Rput 1>2,"
+		  "MPI_Put 1>2,MPI_Get 2>1,MPI_Accumulate 2>0,MPI_Fetch_and_op 2>0");
+	EXPECT_EQ(answers[1].str(),
+		  "shared lock on all ranks,exclusive lock on rank 2,exclusive lock on rank 0");
+	EXPECT_TRUE(says(answers[3], "not seen to be released; held for "));
+	EXPECT_TRUE(says(answers[4], "Puts, gets and atomics on windows"));
+	EXPECT_TRUE(says(answers[5], "Windows|Epochs"));
 }

@@ -2,6 +2,7 @@
 #include "tests/cluster/expect.hpp"
 #include "tests/stats/figures.hpp"
 #include "tests/stats/odd_names.hpp"
+#include "tests/stats/window_job.hpp"
 
 static vs::Json stats(const vs::Scratch &dir, const std::string &trace)
 {
@@ -84,4 +85,34 @@ TEST(Stats, SaysWhatIsWrongWithItsCall)
 		EXPECT_TRUE(vs::printed(result, complaint));
 	}
 	EXPECT_TRUE(vs::printed(dir.must("verbscope stats --help"), "verbscope stats trace"));
+}
+
+TEST(Stats, CountsWindowsAndFiles)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	vs::Scratch dir;
+
+	ASSERT_EQ(vs::record_windows(dir).status, 0);
+
+	vs::Json figures = stats(dir, "t");
+	vs::Result text = dir.must("verbscope stats t");
+
+	EXPECT_EQ(vs::columns(figures["windows"], { "puts", "put_bytes", "gets", "get_bytes",
+						    "atomics", "atomic_bytes" }),
+		  "2 36 1 8 3 28");
+	EXPECT_EQ(vs::columns(figures["epochs"], { "fences", "locks" }), "6 2");
+	EXPECT_EQ(vs::row_of(figures["files"], "calls", "collective")["read_bytes"].num(), 24);
+	EXPECT_EQ(vs::row_of(figures["files"], "calls", "collective")["write_bytes"].num(), 108);
+	EXPECT_EQ(vs::row_of(figures["files"], "calls", "independent")["read_bytes"].num(), 12);
+	EXPECT_TRUE(vs::printed(text, "  MPI_Win_create at windows.c:"));
+	EXPECT_TRUE(vs::printed(text, "Rank to rank, through windows\n"
+				      "  from \\ to  rank 0  rank 1  rank 2\n"
+				      "  rank 0          -    16 B       -\n"
+				      "  rank 1       12 B       -    20 B\n"
+				      "  rank 2       16 B     8 B       -\n"));
+	EXPECT_EQ(dir.must("verbscope replay --rank 2 --peer 0 --layer mpi t | awk '{ print $5 }' "
+			   "| xargs")
+			  .out,
+		  "MPI_Win_start MPI_Accumulate MPI_Win_complete MPI_Win_lock MPI_Fetch_and_op "
+		  "MPI_Win_unlock\n");
 }

@@ -4,7 +4,7 @@ const data = JSON.parse($("#data").textContent);
 const { verdict, lanes, groups, timeline } = data;
 
 // In the order of items.c. OPEN is a wait that had not ended.
-const [CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, FAILURE, OPEN] = Array(8).keys();
+const [CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, FAILURE, LOCK, OPEN] = Array(9).keys();
 
 lanes.forEach((lane, index) => Object.assign(lane, timeline.tracks[index], { index, flags: [] }));
 for (const group of groups) {
@@ -19,13 +19,13 @@ evidence.forEach((piece, index) => {
   lanes[piece.lane]?.flags.push(piece);
 });
 
-// `other` is when a call returned, or when a completed send was posted; else -1.
+// `other` is when a call returned or a lock was released, or when a completed send was posted; else -1.
 function eventOf([time, other, kind, name, text, site, qp, arrow]) {
-  const { texts } = timeline;
+  const { texts } = timeline, lasts = kind === CALL || kind === LOCK;
   return {
     time, kind, qp, name: texts[name], text: texts[text], site: texts[site],
-    until: kind === CALL && other >= 0 ? other : null,
-    posted: kind !== CALL && other >= 0 ? other : null,
+    until: lasts && other >= 0 ? other : null,
+    posted: !lasts && other >= 0 ? other : null,
     arrow: arrow && { from: arrow[0], time: arrow[1], to: arrow[2], isMpi: arrow[3] },
   };
 }

@@ -43,7 +43,7 @@ function setTheme(theme) {
   $("#theme").textContent = theme === "dark" ? "Light" : "Dark";
   const style = getComputedStyle(document.documentElement);
   for (const name of ["card", "stripe", "line", "ink", "faint", "accent", "chosen", "bad",
-                      "bad-ground", "message", "collective", "wait", "other", "summary"]) {
+                      "bad-ground", "warn", "message", "collective", "wait", "other", "summary"]) {
     colours[name] = style.getPropertyValue(`--${name}`).trim();
   }
   redraws.forEach(redraw => redraw());

@@ -4,7 +4,8 @@ const NEIGHBOURS = 4;
 
 function eventText(event) {
   const lasted = event.until !== null && duration(event.until - event.time);
-  const end = lasted && (event.kind === OPEN ? `still there after ${lasted}` : `took ${lasted}`);
+  const verb = { [OPEN]: "still there after", [LOCK]: "held for" }[event.kind] ?? "took";
+  const end = lasted && `${verb} ${lasted}`;
   return [event.text, end].filter(Boolean).join("; ");
 }
 

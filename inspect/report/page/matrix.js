@@ -3,8 +3,9 @@
 const LARGEST_TABLE = 12;
 const MARGIN = 46;
 
-// A cell is [place, messages, their bytes], and the same of work requests and of operations.
+// A cell is [place, messages, their bytes], and the same of work requests, operations and accesses.
 const LAYERS = [{ name: "MPI messages", noun: "message", at: 1 },
+                { name: "Puts, gets and atomics on windows", noun: "operation", at: 7 },
                 { name: "UCX and libfabric, with collectives", noun: "operation", at: 5 },
                 { name: "Verbs, with collectives and protocol", noun: "work request", at: 3 }];
 

@@ -12,7 +12,7 @@ const THIN = { height: 15, flags: 7, calls: 2, bar: 11, verbs: 7 };
 function colourOf(name) {
   if (/#|^nccl(All|Broadcast|Reduce|Gather|Scatter)/.test(name)) return colours.collective;
   if (/wait|test|probe/i.test(name)) return colours.wait;
-  return /send|recv/i.test(name) ? colours.message : colours.other;
+  return /send|recv|^MPI_R?(put|get|accumulate|fetch|compare)(_a|$)/i.test(name) ? colours.message : colours.other;
 }
 
 function hatch(pen, colour, x, y, width, height, pitch) {
@@ -112,15 +112,31 @@ function paintCall({ pen, scale, row }, event, top) {
   write(pen, colours.ink, text, left + 6, y + row.bar / 2 + 0.5, width - 10);
 }
 
+// A bracket over the calls that are made under it. The names of locks that overlap take turns.
+function paintLock({ pen, scale, row }, event, top, named) {
+  const left = scale.cut(event.time), width = Math.max(scale.cut(event.until) - left, 1.5);
+  const y = top + row.calls - (row === TALL ? 4 : 2);
+  box(pen, colours.warn, left, y, width, 2);
+  for (const x of [left, left + width - 1]) box(pen, colours.warn, x, y, 1, 5);
+  if (row !== TALL || left < named || width < 60) return named;
+  write(pen, colours.warn, event.name, left + 4, top + row.flags - 2, width - 8);
+  return left + Math.min(pen.measureText(event.name).width + 8, width);
+}
+
 // Of the events of one kind that fall on one pixel, the first stands for all.
 function paintEvents(canvas, lane, top, arrows) {
   const { pen, scale, row } = canvas;
   const reached = Array(OPEN + 1).fill(-Infinity), marks = [];
+  let named = -Infinity;
   for (const event of eventsOf(lane)) {
     const start = Math.min(event.posted ?? Infinity, event.arrow?.time ?? Infinity, event.time);
     if (start > view.to || (event.until ?? event.time) < view.from) continue;
     // One with both ends out of view would be a line from nowhere to nowhere.
     if (event.arrow && (event.time <= view.to || event.arrow.time >= view.from)) arrows.push(event);
+    if (event.kind === LOCK) {
+      named = paintLock(canvas, event, top, named);
+      continue;
+    }
     const isCall = event.kind === CALL || event.kind === OPEN;
     const x = scale.x(event.until ?? event.time);
     if (Math.abs(x - reached[event.kind]) < (isCall ? 1 : 3) && event.kind !== OPEN) continue;
@@ -197,7 +213,7 @@ function paintArrow({ pen, scale, row, topOf, height }, event) {
 function paintChoice({ pen, scale, row, topOf }) {
   const event = view.event;
   if (!event) return;
-  const isCall = event.kind === CALL || event.kind === OPEN;
+  const isCall = [CALL, LOCK, OPEN].includes(event.kind);
   const left = scale.cut(event.time), top = topOf(view.lane);
   if (event.time > view.to || (event.until ?? event.time) < view.from) return;
   pen.strokeStyle = colours.accent;
