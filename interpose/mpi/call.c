@@ -1,6 +1,7 @@
 #include "interpose/mpi/call.h"
 
 #include "interpose/mpi/local.h"
+#include "interpose/mpi/stack_buffers.h"
 #include "interpose/mpi/turns.h"
 #include "interpose/sites.h"
 
@@ -120,6 +121,7 @@ static inline void open_call(struct vs_call *call)
 {
 	vs_self.announce = NULL;
 	call->site = find_site(call);
+	vs_place_buffers(call);
 	call->steps->open(call);
 }
 
