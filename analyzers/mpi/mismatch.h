@@ -4,7 +4,14 @@
 
 #include "replay/layers/mpi/names.h"
 
-enum vs_dispute { VS_AGREED, VS_OVER_OPERATION, VS_OVER_ROOT, VS_OVER_REDUCTION, VS_OVER_SIZE };
+enum vs_dispute {
+	VS_AGREED,
+	VS_OVER_OPERATION,
+	VS_OVER_ROOT,
+	VS_OVER_REDUCTION,
+	VS_OVER_SIZE,
+	VS_OVER_DATATYPE
+};
 
 struct vs_mismatch {
 	enum vs_dispute over;
@@ -13,11 +20,13 @@ struct vs_mismatch {
 	int64_t one_bytes, other_bytes;
 	bool by_pair; /* the sizes are of what `one` sends to `other`, and `other` expects */
 	bool close;   /* the members that are absent could have turned the vote */
+	int64_t *
+		opinions; /* unless `by_pair`: equal for members that agree; the caller's to free */
+	struct vs_difference difference; /* of a pair's datatypes */
 };
 
 /* Cheap, for every collective of a run. */
 enum vs_dispute vs_dispute_in(const struct vs_collective *collective);
-int64_t vs_opinion(const struct vs_part *part, enum vs_dispute over);
 /* For one that has a dispute. */
 struct vs_mismatch vs_find_mismatch(const struct vs_collective *collective);
 

@@ -55,6 +55,16 @@ void vs_read_signature(struct vs_datatype *type, const struct vs_ev_mpi_type *ev
 	type->likeness = likeness_of(type);
 }
 
+bool vs_type_is_typed(const struct vs_datatype *type)
+{
+	return type && type->runs.len && representation(type->runs.at);
+}
+
+bool vs_types_are_alike(const struct vs_datatype *a, const struct vs_datatype *b)
+{
+	return a && b ? a->likeness == b->likeness : a == b;
+}
+
 /* A place in a signature: `left` bytes before the end of a run. */
 struct cursor {
 	const struct vs_datatype *type;

@@ -49,6 +49,11 @@ size_t vs_data_elements(const struct vs_data *data, struct vs_element *elements,
 int64_t vs_type_size(const struct vs_datatype *type);
 int64_t vs_type_extent(const struct vs_datatype *type);
 
+/* Whether its signature begins with something that can differ. False for NULL. */
+bool vs_type_is_typed(const struct vs_datatype *type);
+/* Whether one can stand for the other in any comparison. NULL is like NULL alone. */
+bool vs_types_are_alike(const struct vs_datatype *a, const struct vs_datatype *b);
+
 /* The first byte of a message at which two signatures differ, and what each has there. */
 struct vs_difference {
 	int64_t at;
