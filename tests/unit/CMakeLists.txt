@@ -6,7 +6,7 @@ vs_sanitize(vs_unit)
 vs_add_test(unit_analysis quick LIBRARIES vs_unit
             SOURCES connections_test.cpp endings_test.cpp
                     properties_test.cpp verbs_test.cpp cm_test.cpp clocks_test.cpp
-                    verdicts_test.cpp)
+                    verbs_reuse_test.cpp verdicts_test.cpp)
 file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*_test.cpp)
 vs_add_test(unit_mpi quick LIBRARIES vs_unit SOURCES ${mpi_tests})
 vs_add_test(unit_gates quick LIBRARIES vs_unit SOURCES failures.cpp gates_test.cpp)
