@@ -226,6 +226,14 @@ void vs_end_accesses(struct vs_window_member *member, int target, const struct v
 	for_target(member, target, in, end_all);
 }
 
+void vs_give_up_accesses(struct vs_window_member *member)
+{
+	VS_EACH_VALUE(struct pending, pending, member->pending) {
+		VS_EACH(access, pending->all)
+			end(*access, NULL);
+	}
+}
+
 void vs_drop_accesses(struct vs_window_member *member)
 {
 	vs_map_clear(&member->pending, free_pending);
@@ -235,6 +243,16 @@ void vs_drop_accesses(struct vs_window_member *member)
 bool vs_has_pending(const struct vs_window_member *member, int target)
 {
 	return vs_map_get(&member->pending, VS_KEY(target));
+}
+
+void vs_each_pending(const struct vs_window_member *member,
+		     void (*visit)(void *data, const struct vs_rma *access), void *data)
+{
+	VS_EACH_VALUE(struct pending, pending, member->pending) {
+		VS_EACH(access, pending->all)
+			if (!(*access)->ended.process && !(*access)->is_refused)
+				visit(data, *access);
+	}
 }
 
 static enum vs_rma_effect effect_of(const struct vs_ev_mpi_access *event)

@@ -3,6 +3,7 @@
 #include "replay/layers/mpi/arguments.h"
 #include "replay/layers/mpi/names.h"
 #include "replay/layers/mpi/protocol.h"
+#include "replay/layers/mpi/window_state.h"
 #include "replay/model/processes.h"
 #include "tracepoints/schema.h"
 
@@ -150,6 +151,7 @@ static void list_ops(struct vs_open_items *items, const struct vs_process *proce
 					  "text", vs_printable(pool, text), "site",
 					  site ? vs_printable(pool, site) : NULL) });
 	}
+	vs_list_windows(items, process);
 }
 
 static void cover_worlds(struct vs_coverage *coverage, const struct vs_job *job)

@@ -321,18 +321,18 @@ void vs_finish_windows(struct vs_process *process)
 {
 	VS_EACH_VALUE(struct vs_handle, handle, vs_mpi(process)->handles)
 		if (handle->comm && handle->comm->window)
-			vs_end_accesses(&handle->comm->window->members[handle->self], VS_ANY, NULL);
+			vs_give_up_accesses(&handle->comm->window->members[handle->self]);
 }
 
 /* Any epoch may have ended in the gap. A checkpoint tells of the locks that are still held. */
 void vs_windows_note_gap(struct vs_process *process)
 {
-	vs_finish_windows(process);
 	VS_EACH_VALUE(struct vs_handle, handle, vs_mpi(process)->handles) {
 		struct vs_rma_window *window = handle->comm ? handle->comm->window : NULL;
 
 		if (!window)
 			continue;
+		vs_end_accesses(&window->members[handle->self], VS_ANY, NULL);
 		window->members[handle->self].fence = 0;
 		close_group_epoch(&window->members[handle->self].exposure);
 		close_group_epoch(&window->members[handle->self].access);

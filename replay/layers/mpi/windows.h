@@ -128,8 +128,12 @@ struct vs_rma *vs_start_access(const struct vs_window_call *call,
 void vs_refuse_access(struct vs_rma *access);
 void vs_release_accesses(struct vs_window_member *member, int target, const struct vs_mark *in);
 void vs_end_accesses(struct vs_window_member *member, int target, const struct vs_mark *in);
+/* Observers hear that they have ended, but they stay pending. */
+void vs_give_up_accesses(struct vs_window_member *member);
 void vs_drop_accesses(struct vs_window_member *member);
 bool vs_has_pending(const struct vs_window_member *member, int target);
+void vs_each_pending(const struct vs_window_member *member,
+		     void (*visit)(void *data, const struct vs_rma *access), void *data);
 void vs_attach(struct vs_window_member *member, const struct vs_ev_mpi_attach *event);
 
 /* The member's lock on the target, or on all; or NULL. */
