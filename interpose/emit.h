@@ -21,7 +21,7 @@ uint32_t vs_emit_flagged(uint32_t tid, uint32_t call, enum vs_event_id id, struc
 #define VS_EMIT(name, ...) vs_emit(VS_EVENT(name, __VA_ARGS__))
 
 /* No short form is larger. */
-#define VS_LARGEST_BRIEF 80
+#define VS_LARGEST_BRIEF 88
 
 /* Whether this thread can write a short form now, with no call to any function. */
 VS_INLINE bool vs_is_ready(void)
