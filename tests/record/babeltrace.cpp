@@ -60,7 +60,9 @@ std::vector<Printed> Printout::all(const std::string &name) const
 	std::vector<Printed> found;
 
 	std::copy_if(events.begin(), events.end(), std::back_inserter(found),
-		     [&](const Printed &event) { return event.name == name; });
+		     [&](const Printed &event) {
+			     return event.name == name || event.name == name + "_1";
+		     });
 	return found;
 }
 

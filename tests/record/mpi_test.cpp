@@ -15,7 +15,7 @@ static void compile(const vs::Scratch &dir, const vs::Mpi &mpi, const std::strin
 
 // Prints, for each thread, the last send that has its mpi_exit too.
 static const char *const LAST_FINISHED = R"(awk '
-	{ match($0, / tid = [0-9]+/); tid = substr($0, RSTART, RLENGTH) }
+	{ match($0, / (tid|thread) = -?[0-9]+/); tid = substr($0, RSTART, RLENGTH) }
 	/verbscope:mpi_send/ { open[tid] = $0 }
 	/verbscope:mpi_exit/ && tid in open { last[tid] = open[tid] }
 	END { for (tid in last) print last[tid] }')";

@@ -94,8 +94,11 @@ static void emit(long count)
 	static long sent;
 
 	while (page->tracing == VS_TRACING_ON && count--)
-		vs_write_event(&writer, VS_EV_mpi_send,
-			       &(&(struct vs_ev_mpi_send){ .count = ++sent })->head, 0);
+		vs_write_event(
+			&writer, VS_EV_mpi_send,
+			&(&(struct vs_ev_mpi_send){ .count = ++sent, .mode = VS_SEND_SYNCHRONOUS })
+				 ->head,
+			0);
 }
 
 static void fail(long count)
