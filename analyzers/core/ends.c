@@ -46,7 +46,8 @@ static bool ended_well(const struct vs_process *process)
 	if (vs_fatal_signal(process) && !end->signal && end->time <= process->job->now)
 		return false;
 	if (process->runtime.init.process)
-		return !failed && (process->runtime.finalized || may_have_finalized(process));
+		return !failed && (process->runtime.finalized || process->runtime.may_exit ||
+				   may_have_finalized(process));
 	return !failed && !(process->is_silent && process->runtime.layer && !process->untraced &&
 			    job_has_runtime(process->job));
 }

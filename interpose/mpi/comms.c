@@ -2,12 +2,9 @@
 
 #include <stdlib.h>
 
-/* 1 and 2 are kept for MPI_COMM_WORLD and MPI_COMM_SELF. */
-enum { WORLD = 1, SELF };
-
 static struct vs_comm *comms;
 static struct vs_comm null_comm = { .rank = -1, .references = 1 };
-static _Atomic uint32_t last_id = SELF;
+static _Atomic uint32_t last_id = VS_SELF_ID;
 
 static void free_channels(struct vs_channel *channel)
 {
@@ -52,10 +49,10 @@ static struct vs_comm *new_comm(uintptr_t handle)
 	comm->rank = -1;
 	comm->references = 1;
 	if (handle == vs_abi.comm_world || handle == vs_abi.comm_self)
-		comm->id = handle == vs_abi.comm_world ? WORLD : SELF;
+		comm->id = handle == vs_abi.comm_world ? VS_WORLD_ID : VS_SELF_ID;
 	else
 		comm->id = ++last_id;
-	comm->lineage = comm->id <= SELF ? comm->id : 0;
+	comm->lineage = comm->id <= VS_SELF_ID ? comm->id : 0;
 	return comm;
 }
 
@@ -69,6 +66,8 @@ static void describe(struct vs_comm *comm, struct vs_ev_mpi_comm *event)
 	event->remote = comm->remote.runs;
 	event->remote_len = comm->remote.length;
 	event->foreign = comm->rank < 0 || comm->local.foreign || comm->remote.foreign;
+	event->in_parent = comm->local.in_parent && (!comm->remote.size || comm->remote.in_parent);
+	event->remote_size = comm->remote.size;
 	vs_emit_as(vs_self.tid, vs_self.call, VS_EV_mpi_comm, &event->head);
 }
 
@@ -143,27 +142,68 @@ static void copy_members(struct vs_members *to, const struct vs_members *from)
 	} else if (size) {
 		to->length = 0;
 		to->foreign = true;
+		to->in_parent = false;
 	}
 }
 
-void vs_comm_created(uintptr_t handle, const struct vs_comm *model, struct vs_ev_mpi_comm *event)
+static void add(struct vs_comm *comm, struct vs_ev_mpi_comm *event)
 {
-	struct vs_comm *comm = vs_is_null_comm(handle) ? NULL : new_comm(handle);
 	bool alone;
 
-	if (!comm)
-		return;
-	if (model) {
-		comm->rank = model->rank;
-		copy_members(&comm->local, &model->local);
-		copy_members(&comm->remote, &model->remote);
-	} else {
-		comm->rank = vs_comm_members(handle, &comm->local, &comm->remote);
-	}
 	describe(comm, event);
 	alone = vs_lock_requests();
 	list(comm);
 	vs_unlock_requests(alone);
+}
+
+void vs_comm_created(uintptr_t handle, const struct vs_comm *parent, struct vs_ev_mpi_comm *event)
+{
+	struct vs_comm *comm = vs_is_null_comm(handle) ? NULL : new_comm(handle);
+
+	if (!comm)
+		return;
+	comm->rank = vs_comm_members(handle, parent, &comm->local, &comm->remote);
+	add(comm, event);
+}
+
+void vs_comm_created_as(uintptr_t handle, const struct vs_comm *model, struct vs_ev_mpi_comm *event)
+{
+	struct vs_comm *comm = vs_is_null_comm(handle) ? NULL : new_comm(handle);
+
+	if (!comm)
+		return;
+	comm->rank = model->rank;
+	copy_members(&comm->local, &model->local);
+	copy_members(&comm->remote, &model->remote);
+	add(comm, event);
+}
+
+void vs_comm_duplicated(uintptr_t handle, const struct vs_comm *parent,
+			struct vs_ev_mpi_comm *event)
+{
+	int32_t local[] = { 0, parent->local.size, 1 };
+	int32_t remote[] = { parent->local.size, parent->remote.size, 1 };
+	const struct vs_comm same_ranks = {
+		.rank = parent->rank,
+		.local = { local, VS_COUNT(local), local[1], true, true },
+		.remote = { remote, remote[1] ? VS_COUNT(remote) : 0, remote[1], true, true },
+	};
+
+	vs_comm_created_as(handle,
+			   parent->local.foreign || parent->remote.foreign ? &same_ranks : parent,
+			   event);
+}
+
+uint32_t vs_comm_id(uintptr_t handle)
+{
+	bool alone = vs_lock_requests();
+	struct vs_comm *comm;
+	uint32_t id;
+
+	VS_HASH_FIND(comms, &handle, comm);
+	id = comm ? comm->id : 0;
+	vs_unlock_requests(alone);
+	return id;
 }
 
 void vs_comm_freed(struct vs_comm *comm)

@@ -9,6 +9,8 @@
 #define VS_CACHED_COMMS 64
 #define VS_CHANNEL_BRANCHES 8
 
+enum { VS_WORLD_ID = 1, VS_SELF_ID };
+
 enum vs_direction { VS_SENT, VS_RECEIVED };
 
 /*
@@ -70,11 +72,15 @@ static inline void vs_comm_put_locked(struct vs_comm *comm)
 		vs_comm_free(comm);
 }
 
-/*
- * Completes and emits `event`. With `model`, it has the same members and
- * the library is not asked.
- */
-void vs_comm_created(uintptr_t handle, const struct vs_comm *model, struct vs_ev_mpi_comm *event);
+/* 0 if it is not known. */
+uint32_t vs_comm_id(uintptr_t handle);
+
+/* These complete and emit `event`. `parent` may be NULL. Only the first asks the library. */
+void vs_comm_created(uintptr_t handle, const struct vs_comm *parent, struct vs_ev_mpi_comm *event);
+void vs_comm_created_as(uintptr_t handle, const struct vs_comm *model,
+			struct vs_ev_mpi_comm *event);
+void vs_comm_duplicated(uintptr_t handle, const struct vs_comm *parent,
+			struct vs_ev_mpi_comm *event);
 void vs_comm_freed(struct vs_comm *comm);
 /* In the child of a fork, whose trace has none of them. */
 void vs_comms_disown(void);

@@ -1,6 +1,8 @@
 #include "interpose/mpi/library.h"
 
 #include "interpose/mpi/ask.h"
+#include "interpose/mpi/sessions.h"
+#include "interpose/mpi/types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +20,8 @@ void vs_library_opened(bool world, int change)
 	openings += change;
 	if (world)
 		world_openings += change;
+	if (openings <= 0)
+		vs_types_disown();
 }
 
 bool vs_library_is_open(void)
@@ -42,6 +46,14 @@ static char *get_version(void)
 	return version;
 }
 
+static void describe_world(uintptr_t group, void *data)
+{
+	struct vs_ev_mpi_init *event = data;
+
+	ASK(Group_rank, group, AT(&event->rank));
+	ASK(Group_size, group, AT(&event->ranks));
+}
+
 void vs_library_describe(struct vs_ev_mpi_init *event, char **version)
 {
 	int level = 0, found = 0, *tag_ub = NULL;
@@ -50,6 +62,12 @@ void vs_library_describe(struct vs_ev_mpi_init *event, char **version)
 	event->abi = vs_abi.name;
 	if (vs_abi.name == VS_ABI_UNKNOWN)
 		return;
+	if (event->by_session) {
+		vs_with_session_world(describe_world, event);
+		/* Each session has a level of its own. */
+		event->thread_multiple = true;
+		return;
+	}
 	ASK(Comm_rank, vs_abi.comm_world, AT(&event->rank));
 	ASK(Comm_size, vs_abi.comm_world, AT(&event->ranks));
 	ASK(Query_thread, AT(&level));
@@ -130,53 +148,132 @@ static void fold_into_runs(const int *ranks, struct vs_members *members)
 	members->foreign |= at < members->size;
 }
 
-static void translate(uintptr_t group, struct vs_members *members)
-{
-	int *ranks = calloc(2 * (size_t)members->size, sizeof(*ranks)), *in_world;
-	uintptr_t world = 0;
+/* The ranks of a group, and what each is in other groups: -1 until it has been found in one. */
+struct translation {
+	uintptr_t group;
+	int size, found, offset;
+	int *ranks, *answers, *results;
+};
 
-	if (!ranks || !ASK(Comm_group, vs_abi.comm_world, AT(&world))) {
-		free(ranks);
+static void look_in(uintptr_t other, void *data)
+{
+	struct translation *t = data;
+
+	if (!ASK(Group_translate_ranks, t->group, (uintptr_t)t->size, AT(t->ranks), other,
+		 AT(t->answers)))
 		return;
+	for (int i = 0; i < t->size; i++) {
+		if (t->answers[i] < 0 || t->results[i] >= 0)
+			continue;
+		t->results[i] = t->offset + t->answers[i];
+		t->found++;
 	}
-	in_world = ranks + members->size;
-	for (int i = 0; i < members->size; i++)
-		ranks[i] = i;
-	if (ASK(Group_translate_ranks, group, (uintptr_t)members->size, AT(ranks),
-		vs_handle_at(&world, 0), AT(in_world))) {
-		members->foreign = false;
-		for (int i = 0; i < members->size; i++) {
-			if (in_world[i] == VS_MPI_UNDEFINED) {
-				in_world[i] = -1;
-				members->foreign = true;
-			}
-		}
-		fold_into_runs(in_world, members);
-	}
-	ASK(Group_free, AT(&world));
-	free(ranks);
 }
 
-/* Frees the group whose handle is at `group`. A program that uses only sessions has no world. */
-static void list_members(uintptr_t *group, struct vs_members *members)
-{
-	members->foreign = true;
-	if (ASK(Group_size, vs_handle_at(group, 0), AT(&members->size)) && members->size > 0 &&
-	    world_openings > 0)
-		translate(vs_handle_at(group, 0), members);
-	ASK(Group_free, AT(group));
-}
-
-int vs_comm_members(uintptr_t comm, struct vs_members *local, struct vs_members *remote)
+static void look_in_comm(uintptr_t comm, bool is_remote, struct translation *t)
 {
 	uintptr_t group = 0;
-	int rank = -1, inter = 0;
+
+	if (is_remote ? !ASK(Comm_remote_group, comm, AT(&group))
+		      : !ASK(Comm_group, comm, AT(&group)))
+		return;
+	look_in(vs_handle_at(&group, 0), t);
+	ASK(Group_free, AT(&group));
+}
+
+/* Into ranks of `parent`, or with NULL of the world. */
+static void translate(struct translation *t, const struct vs_comm *parent)
+{
+	for (int i = 0; i < t->size; i++) {
+		t->ranks[i] = i;
+		t->results[i] = -1;
+	}
+	if (parent)
+		look_in_comm(parent->key, false, t);
+	else if (world_openings > 0)
+		look_in_comm(vs_abi.comm_world, false, t);
+	else
+		vs_with_session_world(look_in, t);
+	if (!parent || !parent->remote.size)
+		return;
+	t->offset = parent->local.size;
+	look_in_comm(parent->key, true, t);
+}
+
+static void list_members(uintptr_t group, const struct vs_comm *parent, struct vs_members *members)
+{
+	struct translation t = { .group = group };
+
+	free(members->runs);
+	*members = (struct vs_members){ .foreign = true };
+	if (!ASK(Group_size, group, AT(&t.size)) || t.size <= 0)
+		return;
+	members->size = t.size;
+	t.ranks = calloc(3 * (size_t)t.size, sizeof(*t.ranks));
+	if (!t.ranks)
+		return;
+	t.answers = t.ranks + t.size;
+	t.results = t.answers + t.size;
+	translate(&t, parent);
+	members->foreign = t.found < t.size;
+	fold_into_runs(t.results, members);
+	members->in_parent = parent && !members->foreign;
+	members->foreign |= parent != NULL;
+	free(t.ranks);
+}
+
+/* Nothing but its parent can tell who the members of another world are. */
+static bool can_tell_strangers(const struct vs_comm *parent)
+{
+	return parent && parent->rank >= 0 && (parent->local.foreign || parent->remote.foreign);
+}
+
+bool vs_looks_like_group(uintptr_t group)
+{
+	enum { MPICH_KIND = 0x3c000000, MPICH_STORAGE_SHIFT = 30 };
+
+	if (vs_abi.name == VS_ABI_MPICH)
+		return group >> MPICH_STORAGE_SHIFT && (group & MPICH_KIND) == vs_abi.group_null;
+	return group && group != vs_abi.group_null;
+}
+
+int vs_group_members(uintptr_t group, const struct vs_comm *parent, struct vs_members *members)
+{
+	int rank = -1;
+
+	if (!ASK(Group_rank, group, AT(&rank)) || rank < 0)
+		return -1;
+	list_members(group, NULL, members);
+	if (members->foreign && can_tell_strangers(parent))
+		list_members(group, parent, members);
+	return rank;
+}
+
+static void list_groups(uintptr_t comm, const struct vs_comm *parent, struct vs_members *local,
+			struct vs_members *remote)
+{
+	uintptr_t group = 0;
+	int inter = 0;
+
+	if (ASK(Comm_group, comm, AT(&group))) {
+		list_members(vs_handle_at(&group, 0), parent, local);
+		ASK(Group_free, AT(&group));
+	}
+	ASK(Comm_test_inter, comm, AT(&inter));
+	if (inter && ASK(Comm_remote_group, comm, AT(&group))) {
+		list_members(vs_handle_at(&group, 0), parent, remote);
+		ASK(Group_free, AT(&group));
+	}
+}
+
+int vs_comm_members(uintptr_t comm, const struct vs_comm *parent, struct vs_members *local,
+		    struct vs_members *remote)
+{
+	int rank = -1;
 
 	ASK(Comm_rank, comm, AT(&rank));
-	if (ASK(Comm_group, comm, AT(&group)))
-		list_members(&group, local);
-	ASK(Comm_test_inter, comm, AT(&inter));
-	if (inter && ASK(Comm_remote_group, comm, AT(&group)))
-		list_members(&group, remote);
+	list_groups(comm, NULL, local, remote);
+	if ((local->foreign || remote->foreign) && can_tell_strangers(parent))
+		list_groups(comm, parent, local, remote);
 	return rank;
 }

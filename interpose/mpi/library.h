@@ -36,7 +36,10 @@ struct vs_members {
 	uint16_t length;
 	int size;
 	bool foreign;
+	bool in_parent; /* as in the event */
 };
+
+struct vs_comm;
 
 extern struct vs_abi vs_abi;
 
@@ -71,11 +74,17 @@ enum vs_mpi_error vs_status_error(const void *status);
 /* Counts successful initialisations, less finalisations. Outside them the library is not asked. */
 void vs_library_opened(bool world, int change);
 bool vs_library_is_open(void);
+/* Of the world that MPI_Init has opened, or with `by_session` of a session's. */
 void vs_library_describe(struct vs_ev_mpi_init *event, char **version);
 
 void vs_status_read(const void *status, struct vs_status *read);
 bool vs_status_cancelled(const void *status);
-/* Of a communicator that the library has just made. Returns our rank in it. */
-int vs_comm_members(uintptr_t comm, struct vs_members *local, struct vs_members *remote);
+/* Asking about anything else would raise the error in our call, not in the program's. */
+bool vs_looks_like_group(uintptr_t group);
+/* These two return our rank in it, or -1. `parent` may be NULL. */
+int vs_group_members(uintptr_t group, const struct vs_comm *parent, struct vs_members *members);
+/* Of a communicator that the library has just made. */
+int vs_comm_members(uintptr_t comm, const struct vs_comm *parent, struct vs_members *local,
+		    struct vs_members *remote);
 
 #endif

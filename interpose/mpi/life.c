@@ -1,5 +1,6 @@
 /* The start and end of MPI and of communicators, and the calls that are not modelled. */
-#include "interpose/mpi/call.h"
+#include "interpose/mpi/meetings.h"
+#include "interpose/mpi/sessions.h"
 
 #include <stdlib.h>
 
@@ -30,6 +31,7 @@ void vs_call_add_comm(struct vs_call *call)
 {
 	struct vs_ev_mpi_comm event = { VS_CALL_FIELDS(call), .parent_seq = call->coll_seq,
 					.tag = vs_int(call, 'g') };
+	uintptr_t handle;
 
 	if (!vs_pointer(call, 'N'))
 		return;
@@ -37,8 +39,11 @@ void vs_call_add_comm(struct vs_call *call)
 		event.parent = vs_call_comm(call)->id;
 	if (event.parent && event.parent_seq && vs_call_comm(call)->lineage)
 		event.lineage = vs_mix(vs_mix(0, vs_call_comm(call)->lineage), event.parent_seq);
-	vs_comm_created(vs_comm_handle_at(call, vs_pointer(call, 'N')),
-			duplicates(call) ? call->work.comm : NULL, &event);
+	handle = vs_comm_handle_at(call, vs_pointer(call, 'N'));
+	if (call->work.comm && duplicates(call))
+		vs_comm_duplicated(handle, call->work.comm, &event);
+	else
+		vs_comm_created(handle, call->work.comm, &event);
 }
 
 static void add_predefined(const struct vs_call *call, uintptr_t handle, int first, int size,
@@ -49,27 +54,56 @@ static void add_predefined(const struct vs_call *call, uintptr_t handle, int fir
 		.rank = rank, .local = { .runs = run, .length = VS_COUNT(run), .size = size }
 	};
 
-	vs_comm_created(handle, &model,
-			&(struct vs_ev_mpi_comm){ .function = VS_MPI_Init, .site = call->site });
+	vs_comm_created_as(handle, &model,
+			   &(struct vs_ev_mpi_comm){ .function = VS_MPI_Init, .site = call->site });
+}
+
+static void become_rank(struct vs_ev_mpi_init *event)
+{
+	char *version;
+
+	event->rank = vs_page->rank;
+	event->ranks = vs_page->ranks;
+	vs_library_describe(event, &version);
+	vs_page->rank = event->rank;
+	vs_page->ranks = event->ranks;
+	vs_emit(VS_EV_mpi_init, &event->head);
+	free(version);
+}
+
+static void open_life(struct vs_call *call)
+{
+	vs_call_emit_enter(call);
+	vs_expect_parent();
+	vs_sessions_enter(call);
 }
 
 static void finish_init(struct vs_call *call, enum vs_mpi_error error)
 {
-	struct vs_ev_mpi_init event = { .rank = vs_page->rank, .ranks = vs_page->ranks };
-	char *version;
+	struct vs_ev_mpi_init event = { 0 };
 
 	if (error)
 		return;
 	vs_library_opened(true, 1);
-	vs_library_describe(&event, &version);
-	vs_page->rank = event.rank;
-	vs_page->ranks = event.ranks;
-	vs_emit(VS_EV_mpi_init, &event.head);
-	free(version);
+	become_rank(&event);
 	if (vs_abi.name == VS_ABI_UNKNOWN)
 		return;
 	add_predefined(call, vs_abi.comm_world, 0, event.ranks, event.rank);
 	add_predefined(call, vs_abi.comm_self, event.rank, 1, 0);
+	vs_meet_parent(call);
+}
+
+static void finish_session(struct vs_call *call, enum vs_mpi_error error)
+{
+	static atomic_flag is_described = ATOMIC_FLAG_INIT;
+	bool opens = call->hook->function == VS_MPI_Session_init;
+
+	vs_sessions_leave(call, error);
+	if (error)
+		return;
+	vs_library_opened(false, opens ? 1 : -1);
+	if (opens && !atomic_flag_test_and_set(&is_described))
+		become_rank(&(struct vs_ev_mpi_init){ .by_session = true });
 }
 
 static void finish_finalize(struct vs_call *call, enum vs_mpi_error error)
@@ -88,16 +122,18 @@ static void open_abort(struct vs_call *call)
 static void open_opaque(struct vs_call *call)
 {
 	vs_call_emit_enter(call);
+	if (call->info->variety == VS_IS_SESSION)
+		vs_sessions_enter(call);
 	if (vs_pointer(call, 'F'))
 		vs_call_comm(call);
 }
 
 static void finish_opaque(struct vs_call *call, enum vs_mpi_error error)
 {
+	if (call->info->variety == VS_IS_SESSION)
+		finish_session(call, error);
 	if (error)
 		return;
-	if (call->info->variety == VS_IS_SESSION)
-		vs_library_opened(false, call->hook->function == VS_MPI_Session_init ? 1 : -1);
 	if (vs_pointer(call, 'F'))
 		vs_comm_freed(call->work.comm);
 	vs_call_add_comm(call);
@@ -105,7 +141,7 @@ static void finish_opaque(struct vs_call *call, enum vs_mpi_error error)
 }
 
 const struct vs_steps vs_plain_steps = { .open = vs_call_emit_enter };
-const struct vs_steps vs_init_steps = { .open = vs_call_emit_enter, .finish = finish_init };
-const struct vs_steps vs_finalize_steps = { .open = vs_call_emit_enter, .finish = finish_finalize };
+const struct vs_steps vs_init_steps = { .open = open_life, .finish = finish_init };
+const struct vs_steps vs_finalize_steps = { .open = open_life, .finish = finish_finalize };
 const struct vs_steps vs_abort_steps = { .open = open_abort };
 const struct vs_steps vs_opaque_steps = { .open = open_opaque, .finish = finish_opaque };

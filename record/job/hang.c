@@ -248,7 +248,7 @@ static enum vs_suspicion judge_stall(const struct vs_watchdog *watchdog)
 {
 	uint64_t blocked = time_blocked(watchdog);
 	json_t *job = survey_job(watchdog);
-	bool may_go_on = vs_any_can_release(job);
+	bool may_go_on = vs_any_can_release(job) || vs_has_outsiders(job);
 
 	json_decref(job);
 	if (may_go_on)

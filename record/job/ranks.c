@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "record/job/last_calls.h"
 #include "record/lttng/tracing.h"
 #include "record/support.h"
 
@@ -69,10 +70,12 @@ void vs_open_ranks(struct vs_ranks *ranks, const char *pages)
 		fcntl(dirfd(ranks->pages), F_NOTIFY, DN_CREATE | DN_RENAME | DN_MULTISHOT);
 }
 
+/* The numbers of a spawned process would be taken for those of the first world. */
 static void read_page(struct vs_rank *rank)
 {
-	rank->rank = rank->page->rank;
-	rank->ranks = rank->page->ranks;
+	rank->rank = rank->page->spawned ? -1 : rank->page->rank;
+	rank->ranks = rank->page->spawned ? -1 : rank->page->ranks;
+	rank->unmet = rank->page->unmet;
 	rank->untraced = rank->page->tracing == VS_TRACING_FAILED;
 	rank->error = rank->page->error;
 }
@@ -120,6 +123,7 @@ static void report_end(struct vs_ranks *ranks, struct vs_rank *rank)
 		.signal_from = (uint32_t)page->signal_from, .signal_ns = page->signal_ns,
 		.signal_state = page->signal_state, .oom_kill = claim_oom_kill(ranks, rank, status),
 		.untraced = rank->untraced, .events = vs_count_events(page));
+	vs_report_last_calls(page, rank->pid, status);
 	remove_name(ranks, rank, "", rank->pid);
 	remove_name(ranks, rank, VS_PAGE_GROUP_PREFIX, page->group);
 	munmap(page, sizeof(*page));
@@ -178,7 +182,8 @@ static void add_rank(struct vs_ranks *ranks, pid_t pid, struct vs_page *page, in
 	watch_process(ranks, rank);
 	DL_APPEND(ranks->all, rank);
 	HASH_ADD_INT(ranks->current, pid, rank);
-	VS_EMIT(process_seen, .pid = (uint32_t)pid, .rank = rank->rank, .ranks = rank->ranks);
+	VS_EMIT(process_seen, .pid = (uint32_t)pid, .rank = page->rank, .ranks = page->ranks,
+		.spawned = page->spawned);
 }
 
 static void look_at_page(struct vs_ranks *ranks, const char *name, pid_t pid)

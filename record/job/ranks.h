@@ -17,6 +17,7 @@ struct vs_rank {
 	int rank, ranks;	    /* the page's, or -1; kept when the page has gone */
 	bool untraced;		    /* likewise */
 	int error;		    /* likewise */
+	uint32_t unmet;		    /* likewise */
 	uint64_t seen_ns, ended_ns; /* `ended_ns` is 0 while it lives */
 	struct vs_page *page;	    /* NULL once its end is in the trace */
 	int pidfd;		    /* or -1 */

@@ -6,10 +6,12 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <utlist.h>
 
 #define WAITING "waiting"
 #define NEAR_ENDS "near_ends"
 #define FAR_ENDS "far_ends"
+#define UNMET "unmet"
 #define RUNS_PRINTED 4
 
 /* Both the keys of a survey and the words for the user. */
@@ -52,6 +54,28 @@ static void look_for_latecomer(json_t *survey, const struct vs_ranks *ranks, pid
 		note(survey, activities[VS_RUNS], -busy);
 }
 
+static void note_unmet(json_t *survey, const struct vs_ranks *ranks)
+{
+	const struct vs_rank *rank;
+	uint32_t sum = 0;
+
+	DL_FOREACH(ranks->all, rank)
+		sum += rank->page ? rank->page->unmet : rank->unmet;
+	if (sum)
+		note(survey, UNMET, sum);
+}
+
+bool vs_has_outsiders(const json_t *job)
+{
+	const json_t *each;
+	uint32_t sum = 0;
+	size_t i;
+
+	json_array_foreach(json_object_get(job, UNMET), i, each)
+		sum += (uint32_t)json_integer_value(each);
+	return sum != 0;
+}
+
 static void fill_in(json_t *survey, struct vs_look *look, struct vs_rank_look *all, size_t count)
 {
 	bool all_blocked = !vs_any_can_release(survey);
@@ -88,6 +112,7 @@ json_t *vs_take_survey(struct vs_ranks *ranks, pid_t command, uint64_t polled_si
 			if (!rank->ended_ns)
 				all[count++].rank = rank;
 		look_for_latecomer(survey, ranks, command);
+		note_unmet(survey, ranks);
 		fill_in(survey, &look, all, count);
 	}
 	utarray_done(&look.spinners);
@@ -215,6 +240,8 @@ char *vs_describe_survey(const json_t *survey)
 		fprintf(out, " (%s)", activities[activity]);
 		joint = " or ";
 	}
+	if (vs_has_outsiders(survey))
+		fprintf(out, "%sa process that is not recorded, or is yet to start", joint);
 	fclose(out);
 	return text;
 }

@@ -1,7 +1,8 @@
 /*
  * What the ranks of a host are doing while none gets on. A survey is a JSON object, so that
  * heartbeats can carry it. It has an array of ranks for "waiting" and for each activity, and
- * "near_ends" and "far_ends" for side channels. A process with no rank is given as minus its pid.
+ * "near_ends" and "far_ends" for side channels, and "unmet" for the sum of the pages' own. A
+ * process with no rank, or that was spawned, is given as minus its pid.
  */
 #ifndef VS_RECORD_JOB_SURVEY_H
 #define VS_RECORD_JOB_SURVEY_H
@@ -20,6 +21,8 @@ void vs_add_survey(json_t *job, const json_t *host);
 /* Once all are added: a rank that reads from a stranger is in I/O, and waits for no rank. */
 void vs_match_side_channels(json_t *job);
 
+/* Whether ranks have spawned or connected to processes that no recorder sees, or wait to. */
+bool vs_has_outsiders(const json_t *job);
 /* Whether it has a rank that could release another. */
 bool vs_any_can_release(const json_t *survey);
 

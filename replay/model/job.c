@@ -4,6 +4,7 @@
 #include "replay/model/hosts.h"
 #include "replay/model/layer.h"
 #include "replay/model/processes.h"
+#include "replay/model/spawns.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -49,6 +50,7 @@ void vs_job_free(struct vs_job *job)
 	VS_EACH(host, job->hosts)
 		vs_host_free(*host);
 	free(job->hosts.at);
+	vs_forget_spawns(job);
 	vs_map_clear(&job->hosts_heard_of, free);
 	vs_symbols_free(job->symbols);
 	vs_map_clear(&job->by_pid, NULL);
@@ -335,6 +337,16 @@ void vs_job_apply(struct vs_job *job, const struct vs_event *event)
 		check_limits(process);
 }
 
+/* A rank that lives on after it has finalized such a runtime has not left for good. */
+static void allow_for_restart(struct vs_process *process)
+{
+	const struct vs_end *end = &process->ending;
+	int64_t left = end->said.process ? end->said.time : end->time;
+
+	if (process->runtime.can_restart && process->runtime.finalized && left > process->job->now)
+		process->runtime.finalize.process = NULL;
+}
+
 void vs_job_finish(struct vs_job *job, int64_t live_until)
 {
 	job->live = live_until >= 0 && job->ended_from_outside == VS_NEVER;
@@ -344,5 +356,7 @@ void vs_job_finish(struct vs_job *job, int64_t live_until)
 		job->now = live_until;
 	VS_LOG("model", "%" PRIu64 " events of %zu processes, judged at %" PRId64 " ns",
 	       job->events, job->processes.len, job->now);
+	VS_EACH(process, job->processes)
+		allow_for_restart(*process);
 	VS_TELL_LAYERS(finish, job);
 }

@@ -90,7 +90,9 @@ struct vs_runtime {
 	const struct vs_layer *layer; /* or NULL */
 	struct vs_mark init, finalize;
 	bool finalized;
-	bool threaded; /* several threads may be in it at once */
+	bool can_restart; /* it may be initialized again */
+	bool may_exit;	  /* though it is not finalized, what is left open is a mere leak */
+	bool threaded;	  /* several threads may be in it at once */
 };
 
 struct vs_process {
@@ -105,6 +107,8 @@ struct vs_process {
 	int rank;      /* -1 if it has none; helpers have their rank's */
 	char name[24]; /* "rank 3", "pid 77" or "recorder" */
 	int launch_rank, launch_size;
+	bool is_spawned; /* by another process of the job */
+	int first_rank;	 /* the `rank` of its launch's rank 0 */
 	char *host, *program, *job_name;
 	uint32_t pid, parent, launcher;
 	uint64_t started, memlock;
@@ -143,6 +147,9 @@ struct vs_job {
 	struct vs_map hosts_heard_of; /* their names */
 	struct vs_order *order;	      /* is told of causes and effects across hosts; or NULL */
 	struct vs_joined joined;
+
+	int next_rank; /* above all numbers that are taken */
+	VS_ARRAY(struct vs_spawn *) spawns;
 
 	const char *refusal; /* a limit that the trace goes past, or NULL */
 	uint64_t events, lost, wrapped;
@@ -183,6 +190,11 @@ void vs_job_finish(struct vs_job *job, int64_t live_until);
 static inline bool vs_is_before(const struct vs_mark *mark, int64_t time)
 {
 	return mark->process && mark->time < time;
+}
+
+static inline bool vs_is_same_call(const struct vs_mark *mark, const struct vs_mark *call)
+{
+	return mark->process && mark->seq == call->seq;
 }
 
 /* Whether some of its events are not in the trace, by loss or on purpose. */

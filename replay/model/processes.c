@@ -3,6 +3,7 @@
 #include "replay/model/hosts.h"
 #include "replay/model/layer.h"
 #include "replay/model/order.h"
+#include "replay/model/spawns.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -25,7 +26,8 @@ struct vs_process *vs_process_by_pid(const struct vs_process *near, uint32_t pid
 
 bool vs_same_launch(const struct vs_process *a, const struct vs_process *b)
 {
-	if (strcmp(a->job_name, b->job_name) != 0 || a->launch_size != b->launch_size)
+	if (strcmp(a->job_name, b->job_name) != 0 || a->launch_size != b->launch_size ||
+	    a->first_rank != b->first_rank)
 		return false;
 	return a->launcher == b->launcher || strcmp(a->host, b->host) != 0;
 }
@@ -73,6 +75,7 @@ static struct vs_process *add_process(struct vs_job *job, const struct vs_ev_pro
 		.forked = start->forked,
 		.launch_rank = start->rank,
 		.launch_size = start->ranks,
+		.is_spawned = start->spawned,
 		.host = vs_strdup(start->host),
 		.program = vs_strdup(start->program),
 		.job_name = vs_strdup(start->job),
@@ -137,6 +140,7 @@ void vs_job_begin(struct vs_job *job)
 			VS_PUSH(order, *process);
 	}
 	VS_SORT(order, by_start);
+	vs_number_launches(job, order.at, order.len);
 	VS_EACH(each, order) {
 		struct vs_process *process = *each;
 		bool after_exec = before && is_same_process(before, process);
@@ -166,9 +170,11 @@ void vs_job_begin(struct vs_job *job)
 static void add_silent(struct vs_process *recorder, const struct vs_event *event)
 {
 	const struct vs_ev_process_seen *seen = &event->as.process_seen;
-	struct vs_ev_process_start start = {
-		.host = recorder->host, .pid = seen->pid, .rank = seen->rank, .ranks = seen->ranks
-	};
+	struct vs_ev_process_start start = { .host = recorder->host,
+					     .pid = seen->pid,
+					     .rank = seen->rank,
+					     .ranks = seen->ranks,
+					     .spawned = seen->spawned };
 	struct vs_job *job = recorder->job;
 	struct vs_process *silent;
 
@@ -180,6 +186,7 @@ static void add_silent(struct vs_process *recorder, const struct vs_event *event
 	vs_map_put(&job->by_pid, pid_key(silent->host, silent->pid), silent);
 	if (silent->rank < 0)
 		return;
+	vs_number_if_spawned(silent);
 	VS_EACH_RANK(other, job) {
 		if (other->rank == silent->rank && !other->is_silent)
 			return;
@@ -315,6 +322,11 @@ void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event 
 		subject = vs_process_by_pid(recorder, event->as.process_end.pid);
 		if (subject)
 			end_process(subject, event);
+		break;
+	case VS_EV_mpi_last_call:
+		subject = vs_process_by_pid(recorder, event->as.mpi_last_call.pid);
+		if (subject)
+			VS_TELL_LAYERS(notice, subject, event);
 		break;
 	default:
 		break;

@@ -1,12 +1,26 @@
-/* Worlds and communicators: which handles of different processes name the same one. */
+/* Communicators: which handles of different processes name the same one. */
+#include "replay/layers/mpi/meetings.h"
 #include "replay/layers/mpi/mpi.h"
 
-#include "replay/model/processes.h"
+#include <string.h>
+
+static const struct vs_world *world_if_any(const struct vs_comm *comm, int member)
+{
+	return member >= 0 && member < comm->size ? vs_world_of(comm, member) : NULL;
+}
+
+int vs_rank_of_member(const struct vs_comm *comm, int member)
+{
+	const struct vs_world *world = world_if_any(comm, member);
+
+	return world ? world->first_rank + comm->members[member] : VS_NO_MEMBER;
+}
 
 struct vs_process *vs_member(const struct vs_comm *comm, int member)
 {
-	return member >= 0 && member < comm->size ? comm->world->ranks[comm->members[member]]
-						  : NULL;
+	const struct vs_world *world = world_if_any(comm, member);
+
+	return world ? world->ranks[comm->members[member]] : NULL;
 }
 
 int vs_member_of(const struct vs_comm *comm, const struct vs_process *process)
@@ -45,6 +59,7 @@ void vs_comm_put(struct vs_comm *comm)
 		return;
 	vs_map_clear(&comm->flows, free);
 	vs_window_free(comm->window);
+	free(comm->worlds);
 	free(comm->members);
 	free(comm->entered);
 	free(comm);
@@ -57,78 +72,39 @@ void vs_handle_free(void *handle)
 	free(handle);
 }
 
-static void put_comm(void *comm)
-{
-	vs_comm_put(comm);
-}
-
-void vs_world_free(struct vs_world *world)
-{
-	vs_map_clear(&world->forming, put_comm);
-	free(world->ranks);
-	free(world);
-}
-
-static struct vs_world *world_for(struct vs_process *process, const struct vs_ev_mpi_init *init)
-{
-	struct vs_mpi_job *mpi = vs_mpi_job(process->job);
-	struct vs_world *world;
-
-	for (size_t i = mpi->worlds.len; i-- > 0;) {
-		world = mpi->worlds.at[i];
-		if (world->size == init->ranks && !world->ranks[init->rank] &&
-		    vs_same_launch(world->first, process))
-			return world;
-	}
-	world = VS_NEW(struct vs_world);
-	world->size = init->ranks;
-	world->first = process;
-	world->ranks = vs_alloc((size_t)init->ranks, sizeof(struct vs_process *));
-	VS_PUSH(mpi->worlds, world);
-	return world;
-}
-
-void vs_join_world(const struct vs_ev_mpi_init *init, const struct vs_mark *at)
-{
-	struct vs_process *process = at->process;
-	struct vs_mpi_process *mpi = vs_mpi(process);
-
-	if (init->ranks > VS_MAX_RANKS)
-		process->job->refusal = "MPI_COMM_WORLD has more than the limit of 1,048,576 ranks";
-	if (mpi->world || init->rank < 0 || init->rank >= init->ranks || init->ranks > VS_MAX_RANKS)
-		return;
-	mpi->world = world_for(process, init);
-	mpi->world->ranks[init->rank] = process;
-	mpi->rank = init->rank;
-	mpi->tag_ub = init->tag_ub;
-	process->runtime.layer = &vs_mpi_layer;
-	process->runtime.threaded = init->thread_multiple;
-	mpi->library = vs_strdup(init->library);
-	mpi->initialized = *at;
-	/* The call itself is traffic, which a ring gives up. */
-	if (!process->runtime.init.process)
-		process->runtime.init = *at;
-	process->is_rank = true;
-	/* Where every process thinks itself alone, only the launcher's numbers tell them apart. */
-	if (init->ranks > 1 || process->rank < 0)
-		vs_set_rank(process, init->rank);
-}
-
 struct group {
 	VS_ARRAY(int32_t) ranks;
 };
 
-/* False if a member lies outside the world. */
-static bool add_runs(struct group *group, const int32_t *runs, size_t length, int world_size)
+/* Runs are ranks of the world, or else the parent's, which are turned into its members. */
+struct terms {
+	int size;
+	int own; /* the caller, as it is in the result */
+	const struct vs_handle *parent;
+};
+
+static int32_t in_terms(const struct terms *terms, int64_t rank)
+{
+	const struct vs_handle *parent = terms->parent;
+	int first_group = parent ? parent->comm->first_group : 0;
+
+	if (parent && parent->self >= first_group)
+		rank = (rank + first_group) % terms->size;
+	return (int32_t)rank;
+}
+
+/* False if a member lies outside the terms. */
+static bool add_runs(struct group *group, const int32_t *runs, size_t length,
+		     const struct terms *terms)
 {
 	for (size_t i = 0; i + 2 < length; i += 3) {
 		for (int64_t k = 0; k < runs[i + 1]; k++) {
 			int64_t rank = runs[i] + k * runs[i + 2];
 
-			if (rank < 0 || rank >= world_size ||
-			    group->ranks.len >= (size_t)world_size)
+			if (rank < 0 || rank >= terms->size ||
+			    group->ranks.len >= (size_t)terms->size)
 				return false;
-			VS_PUSH(group->ranks, (int32_t)rank);
+			VS_PUSH(group->ranks, in_terms(terms, rank));
 		}
 	}
 	return true;
@@ -136,26 +112,27 @@ static bool add_runs(struct group *group, const int32_t *runs, size_t length, in
 
 /* Lists the members so that both sides of an intercommunicator get the same list. */
 static bool list_members(struct vs_handle *handle, struct group *all, int *first_group,
-			 const struct vs_ev_mpi_comm *made, const struct vs_mpi_process *mpi)
+			 const struct vs_ev_mpi_comm *made, const struct terms *terms)
 {
 	bool inter = made->remote_len > 0;
-	bool remote_first = inter && made->members_len && made->remote[0] < made->members[0];
-	int size = mpi->world->size, own;
+	bool remote_first = inter && made->members_len &&
+			    in_terms(terms, made->remote[0]) < in_terms(terms, made->members[0]);
+	int own;
 
-	if (remote_first && !add_runs(all, made->remote, made->remote_len, size))
+	if (remote_first && !add_runs(all, made->remote, made->remote_len, terms))
 		return false;
 	own = (int)all->ranks.len;
-	if (!add_runs(all, made->members, made->members_len, size))
+	if (!add_runs(all, made->members, made->members_len, terms))
 		return false;
 	*first_group = remote_first ? own : (int)all->ranks.len;
-	if (inter && !remote_first && !add_runs(all, made->remote, made->remote_len, size))
+	if (inter && !remote_first && !add_runs(all, made->remote, made->remote_len, terms))
 		return false;
 	if (made->rank < 0 || (size_t)made->rank + (size_t)own >= all->ranks.len)
 		return false;
 	handle->self = own + made->rank;
 	handle->peers_from = inter && !remote_first ? *first_group : 0;
 	handle->peer_count = (remote_first ? own : (int)all->ranks.len) - handle->peers_from;
-	return all->ranks.at[handle->self] == mpi->rank;
+	return all->ranks.at[handle->self] == terms->own;
 }
 
 /*
@@ -163,17 +140,18 @@ static bool list_members(struct vs_handle *handle, struct group *all, int *first
  * many came before.
  */
 static struct vs_key identity(struct vs_mpi_process *mpi, const struct vs_ev_mpi_comm *made,
-			      const struct group *all, int first_group)
+			      const struct vs_comm *parent, const struct group *all,
+			      int first_group)
 {
-	const struct vs_handle *parent = vs_map_get(&mpi->handles, VS_KEY(made->parent));
-	struct vs_key key = VS_KEY(parent && parent->comm ? parent->comm->id : 0,
-				   vs_digest(all->ranks.at, all->ranks.len * sizeof(int32_t)),
-				   (uint64_t)first_group << 32);
+	struct vs_key key =
+		VS_KEY(parent ? parent->id : 0,
+		       vs_digest(all->ranks.at, all->ranks.len * sizeof(int32_t)) + made->in_parent,
+		       (uint64_t)first_group << 32);
 	uint64_t *ordinal;
 
 	if (made->lineage)
 		return VS_KEY(made->lineage, key.part[1], key.part[2]);
-	if (made->parent_seq && key.part[0]) {
+	if (made->parent_seq && parent) {
 		key.part[3] = made->parent_seq;
 		return key;
 	}
@@ -183,8 +161,8 @@ static struct vs_key identity(struct vs_mpi_process *mpi, const struct vs_ev_mpi
 	return key;
 }
 
-static struct vs_comm *new_comm(const struct group *all, int first_group,
-				const struct vs_ev_mpi_comm *made, const struct vs_mark *at)
+struct vs_comm *vs_new_comm(int size, int first_group, const struct vs_ev_mpi_comm *made,
+			    const struct vs_mark *at)
 {
 	static const char *const builtin[] = { NULL, "MPI_COMM_WORLD", "MPI_COMM_SELF" };
 	struct vs_comm *comm = VS_NEW(struct vs_comm);
@@ -194,39 +172,86 @@ static struct vs_comm *new_comm(const struct group *all, int first_group,
 		.id = ++vs_mpi_job(at->process->job)->comms_made,
 		.type = vs_mpi_subject(vs_mpi_info(made->function)),
 		.world = vs_mpi(at->process)->world,
-		.size = (int)all->ranks.len,
+		.worlds = made->foreign ? vs_alloc((size_t)size, sizeof(struct vs_world *)) : NULL,
+		.is_group = made->is_group,
+		.size = size,
 		.first_group = first_group,
-		.members = vs_copy(all->ranks.at, all->ranks.len, sizeof(int32_t)),
-		.entered = vs_alloc(all->ranks.len, sizeof(uint32_t)),
+		.members = vs_alloc((size_t)size, sizeof(int32_t)),
+		.entered = vs_alloc((size_t)size, sizeof(uint32_t)),
 		.builtin = made->comm < VS_COUNT(builtin) ? builtin[made->comm] : NULL,
 		.made = *at,
 	};
 	return comm;
 }
 
-void vs_make_comm(const struct vs_ev_mpi_comm *made, const struct vs_mark *at)
+void vs_take_member(struct vs_comm *to, int place, const struct vs_comm *from, int member)
 {
-	struct vs_mpi_process *mpi = vs_mpi(at->process);
-	struct vs_handle *handle = VS_NEW(struct vs_handle);
-	struct group all = { 0 };
+	to->worlds[place] = vs_world_of(from, member);
+	to->members[place] = from->members[member];
+}
+
+/* The parent may have come to know more of its members since the first of them made this one. */
+static void fill_in(struct vs_comm *comm, const struct group *all, const struct vs_handle *parent)
+{
+	if (!parent && !comm->joined)
+		memcpy(comm->members, all->ranks.at, all->ranks.len * sizeof(int32_t));
+	for (int member = 0; parent && member < comm->size; member++)
+		vs_take_member(comm, member, parent->comm, all->ranks.at[member]);
+}
+
+static void join_comm(struct vs_handle *handle, const struct vs_ev_mpi_comm *made,
+		      const struct vs_handle *parent, const struct terms *terms)
+{
+	struct vs_mpi_process *mpi = vs_mpi(handle->made.process);
+	struct vs_map *forming = &(terms->parent ? parent->comm->world : mpi->world)->forming;
+	VS_FREED struct group all = { 0 };
+	struct vs_comm *comm;
+	struct vs_key key;
 	int first_group = 0;
 
-	handle->made = *at;
-	/* Those that came before it cannot be counted once a ring has taken some. */
-	if (mpi->world && !made->foreign &&
-	    (made->lineage || made->head.setup_seq || !at->process->wrapped) &&
-	    list_members(handle, &all, &first_group, made, mpi)) {
-		struct vs_key key = identity(mpi, made, &all, first_group);
-		struct vs_comm *comm = vs_map_get(&mpi->world->forming, key);
-
-		if (!comm) {
-			comm = new_comm(&all, first_group, made, at);
-			vs_map_put(&mpi->world->forming, key, comm);
-		}
-		handle->comm = vs_comm_get(comm);
-		if (++comm->joined == comm->size)
-			vs_comm_put(vs_map_take(&mpi->world->forming, key));
+	if (!list_members(handle, &all, &first_group, made, terms))
+		return;
+	key = identity(mpi, made, parent ? parent->comm : NULL, &all, first_group);
+	comm = vs_map_get(forming, key);
+	if (!comm) {
+		comm = vs_new_comm((int)all.ranks.len, first_group, made, &handle->made);
+		vs_map_put(forming, key, comm);
 	}
-	free(all.ranks.at);
-	vs_handle_free(vs_map_put(&mpi->handles, VS_KEY(made->comm), handle));
+	if (comm->size != (int)all.ranks.len || !comm->worlds != !terms->parent)
+		return;
+	fill_in(comm, &all, terms->parent);
+	handle->comm = vs_comm_get(comm);
+	if (++comm->joined == comm->size)
+		vs_comm_put(vs_map_take(forming, key));
+}
+
+static void find_comm(struct vs_handle *handle, const struct vs_ev_mpi_comm *made,
+		      const struct vs_mark *at)
+{
+	const struct vs_mpi_process *mpi = vs_mpi(at->process);
+	const struct vs_handle *parent = vs_map_get(&mpi->handles, VS_KEY(made->parent));
+	/* Those that came before it cannot be counted once a ring has taken some. */
+	bool can_count = made->head.setup_seq || !at->process->wrapped;
+
+	if (vs_is_meeting(made))
+		vs_leave_meeting(handle, made, at);
+	/* Each side of a meeting has a parent of its own. */
+	if (vs_is_meeting(made) || (parent && !parent->comm))
+		parent = NULL;
+	if (!made->foreign && (made->lineage || can_count))
+		join_comm(handle, made, parent,
+			  &(struct terms){ mpi->world->size, mpi->rank, NULL });
+	else if (made->foreign && made->in_parent && parent && (made->parent_seq || can_count))
+		join_comm(handle, made, parent,
+			  &(struct terms){ parent->comm->size, parent->self, parent });
+}
+
+void vs_make_comm(const struct vs_ev_mpi_comm *made, const struct vs_mark *at)
+{
+	struct vs_handle *handle = VS_NEW(struct vs_handle);
+
+	handle->made = *at;
+	if (vs_mpi(at->process)->world)
+		find_comm(handle, made, at);
+	vs_handle_free(vs_map_put(&vs_mpi(at->process)->handles, VS_KEY(made->comm), handle));
 }

@@ -1,17 +1,11 @@
-/* Worlds, and the communicators, windows and files of their processes. */
+/* Communicators, windows and files. */
 #ifndef VS_REPLAY_LAYERS_MPI_COMMS_H
 #define VS_REPLAY_LAYERS_MPI_COMMS_H
 
-#include "replay/model/job.h"
+#include "replay/layers/mpi/worlds.h"
 #include "tracepoints/mpi_calls.h"
 
 #define VS_NO_MEMBER (-1)
-
-struct vs_world {
-	int size;
-	struct vs_process *first, **ranks;
-	struct vs_map forming; /* communicators that not all members have made yet */
-};
 
 /*
  * One communicator, window or file, for all its members. They are numbered as MPI ranks them; an
@@ -21,12 +15,16 @@ struct vs_comm {
 	unsigned refs;
 	uint64_t id;
 	enum vs_comm_type type;
-	struct vs_world *world;
+	struct vs_world *world;	  /* of the member that made it first */
+	struct vs_world **worlds; /* for vs_world_of(), if it spans several */
+	bool is_group;		  /* as in its event */
 	int size, first_group, joined;
-	int32_t *members;    /* their ranks in the world */
+	int32_t *members;    /* their ranks in their worlds */
 	uint32_t *entered;   /* each one's latest `coll_seq` */
 	const char *builtin; /* its name, if it has one */
 	struct vs_mark made;
+	uint32_t tangled; /* the first collective that two threads of a member were in at once; or 0
+			   */
 	struct vs_map flows;
 	struct vs_rma_window *window; /* or NULL */
 };
@@ -49,6 +47,14 @@ struct vs_handle {
 	struct vs_mark made;
 };
 
+/* NULL where the other side of a meeting is not known. */
+static inline struct vs_world *vs_world_of(const struct vs_comm *comm, int member)
+{
+	return comm->worlds ? comm->worlds[member] : comm->world;
+}
+
+/* Its number in the job, or VS_NO_MEMBER if that is not known. */
+int vs_rank_of_member(const struct vs_comm *comm, int member);
 /* NULL where the member left no trace. */
 struct vs_process *vs_member(const struct vs_comm *comm, int member);
 /* VS_NO_MEMBER if it is none. */
@@ -61,9 +67,12 @@ struct vs_comm *vs_comm_get(struct vs_comm *comm);
 void vs_comm_put(struct vs_comm *comm);
 
 /* For the rest of the layer. */
-void vs_join_world(const struct vs_ev_mpi_init *init, const struct vs_mark *at);
+/* Its members are yet to be filled in. */
+struct vs_comm *vs_new_comm(int size, int first_group, const struct vs_ev_mpi_comm *made,
+			    const struct vs_mark *at);
+/* Into one that spans worlds. */
+void vs_take_member(struct vs_comm *to, int place, const struct vs_comm *from, int member);
 void vs_make_comm(const struct vs_ev_mpi_comm *made, const struct vs_mark *at);
 void vs_handle_free(void *handle);
-void vs_world_free(struct vs_world *world);
 
 #endif

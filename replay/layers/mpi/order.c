@@ -95,7 +95,7 @@ void vs_mpi_order_event(const struct vs_job *job, const struct vs_event *event)
 {
 	if (event->id == VS_EV_mpi_send)
 		note_message(vs_joined_op(job), vs_joined_op(job)->at.time);
-	else if (event->id == VS_EV_mpi_init)
+	else if (event->id == VS_EV_mpi_init && !event->as.mpi_init.by_session)
 		note_init(job->joined.at.process);
 }
 
