@@ -36,16 +36,6 @@ static bool is_unchecked(const struct vs_call *call)
 	return vs_int(call, 'X') & vs_abi.mode_no_check;
 }
 
-/* Asking about anything else would raise the error in our call, not in the program's. */
-static bool looks_like_group(uintptr_t group)
-{
-	enum { MPICH_KIND = 0x3c000000, MPICH_STORAGE_SHIFT = 30 };
-
-	if (vs_abi.name == VS_ABI_MPICH)
-		return group >> MPICH_STORAGE_SHIFT && (group & MPICH_KIND) == vs_abi.group_null;
-	return group && group != vs_abi.group_null;
-}
-
 /* Gives the event the group's ranks in the window. False if they cannot be told. */
 static bool list_peers(struct vs_call *call, struct vs_ev_mpi_epoch *event)
 {
@@ -56,7 +46,7 @@ static bool list_peers(struct vs_call *call, struct vs_ev_mpi_epoch *event)
 	int size, *turns, *peers;
 	bool is_known;
 
-	if (window->rank < 0 || !vs_library_is_open() || !looks_like_group(group) ||
+	if (window->rank < 0 || !vs_library_is_open() || !vs_looks_like_group(group) ||
 	    !ASK(Group_size, group, AT(&size)) || size > MAX_PEERS)
 		return false;
 	if (!size)
