@@ -97,6 +97,8 @@ struct vs_otf2_comm {
 	OTF2_StringRef name;
 	int32_t size, first_group;
 	const struct vs_world *world;
+	/* If it spans worlds, its members may be known only later. Its reader puts it. */
+	struct vs_comm *spanning;
 };
 
 /* A window or a file. */

@@ -33,10 +33,10 @@ uint32_t vs_otf2_ref(const struct vs_otf2 *otf2, const struct vs_comm *comm)
 	return numbered ? numbered->ref : OTF2_UNDEFINED_UINT32;
 }
 
-static OTF2_CommRef add_comm(struct vs_otf2 *otf2, const struct vs_comm *comm, const char *name)
+static OTF2_CommRef add_comm(struct vs_otf2 *otf2, struct vs_comm *comm, const char *name)
 {
 	struct vs_otf2_comm head = { vs_otf2_string(otf2, name), comm->size, comm->first_group,
-				     comm->world };
+				     comm->world, comm->worlds ? vs_comm_get(comm) : NULL };
 
 	vs_spool_write(&otf2->spool, &otf2->comms, &head, sizeof(head));
 	vs_spool_write(&otf2->spool, &otf2->comms, comm->members,
@@ -45,8 +45,7 @@ static OTF2_CommRef add_comm(struct vs_otf2 *otf2, const struct vs_comm *comm, c
 }
 
 /* OTF2 gives it its members by a communicator. One is made up if the trace lacks that. */
-static uint32_t add_object(struct vs_otf2 *otf2, const struct vs_comm *comm,
-			   const struct vs_event *event)
+static uint32_t add_object(struct vs_otf2 *otf2, struct vs_comm *comm, const struct vs_event *event)
 {
 	const struct vs_comm *parent =
 		vs_comm_numbered(otf2->job->joined.at.process, event->as.mpi_comm.parent);

@@ -133,17 +133,26 @@ static OTF2_GroupRef group_of(struct definer *d, const uint64_t *members, int32_
 	return *group;
 }
 
-/* `members` has room for all ranks. */
-static void define_comm(struct definer *d, OTF2_CommRef ref, const struct vs_otf2_comm *comm,
-			uint64_t *members)
+static uint64_t location_of(const struct vs_job *job, const struct vs_comm *comm, int member)
 {
+	const struct vs_world *world = vs_world_of(comm, member);
+
+	return world ? first_location(job, world) + (uint64_t)comm->members[member]
+		     : OTF2_UNDEFINED_UINT64;
+}
+
+static void define_comm(struct definer *d, OTF2_CommRef ref, const struct vs_otf2_comm *comm)
+{
+	VS_FREED uint64_t *members = vs_alloc((size_t)comm->size + 1, sizeof(*members));
 	uint32_t first = first_location(d->otf2->job, comm->world);
 	OTF2_GroupRef group;
 
 	for (int32_t i = 0, rank = 0; i < comm->size; i++) {
 		vs_spool_read(&d->otf2->spool, &d->otf2->comms, &rank, sizeof(rank));
-		members[i] = first + (uint64_t)rank;
+		members[i] = comm->spanning ? location_of(d->otf2->job, comm->spanning, i)
+					    : first + (uint64_t)rank;
 	}
+	vs_comm_put(comm->spanning);
 	group = group_of(d, members, comm->first_group);
 	if (comm->first_group == comm->size)
 		DEFINE(d, Comm, ref, comm->name, group, OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
@@ -183,7 +192,7 @@ static void define_comms(struct definer *d)
 	vs_spool_rewind(&otf2->spool, &otf2->comms);
 	for (OTF2_CommRef ref = 0; vs_spool_read(&otf2->spool, &otf2->comms, &comm, sizeof(comm));
 	     ref++)
-		define_comm(d, ref, &comm, members);
+		define_comm(d, ref, &comm);
 	free(members);
 }
 

@@ -8,6 +8,7 @@ struct early_messages {
 	const struct vs_process *from;
 	const struct vs_world *world;
 	int to;
+	struct vs_comm *comm; /* if not even the world is known yet; `to` is then its member */
 	struct vs_volume volume;
 };
 
@@ -119,13 +120,16 @@ static struct vs_comm_tally *comm_of(struct vs_tally *tally, const struct vs_com
 
 static void hold_message(struct vs_tally *tally, const struct vs_op *op)
 {
-	const struct vs_world *world = op->comm->world;
-	int to = op->comm->members[op->peer];
-	struct early_messages *held =
-		vs_map_ensure(&tally->early_messages,
-			      VS_KEY(op->at.process->number, (uintptr_t)world, to), sizeof(*held));
+	const struct vs_world *world = vs_world_of(op->comm, op->peer);
+	int to = world ? op->comm->members[op->peer] : op->peer;
+	struct early_messages *held = vs_map_ensure(
+		&tally->early_messages,
+		VS_KEY(op->at.process->number, (uintptr_t)world, to, world ? 0 : op->comm->id),
+		sizeof(*held));
 
-	*held = (struct early_messages){ op->at.process, world, to, held->volume };
+	*held = (struct early_messages){ op->at.process, world, to, held->comm, held->volume };
+	if (!world && !held->comm)
+		held->comm = vs_comm_get(op->comm);
 	vs_add_volume(&held->volume, 1, op->bytes);
 }
 
@@ -200,8 +204,10 @@ bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
 void vs_tally_finish(struct vs_tally *tally)
 {
 	VS_EACH_VALUE(struct early_messages, held, tally->early_messages) {
-		const struct vs_process *to = held->world->ranks[held->to];
+		const struct vs_process *to = held->world ? held->world->ranks[held->to]
+							  : vs_member(held->comm, held->to);
 
+		vs_comm_put(held->comm);
 		if (to)
 			vs_add_volume(&vs_pair_of(tally, held->from, to)->mpi, held->volume.count,
 				      held->volume.bytes);
