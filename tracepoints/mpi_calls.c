@@ -23,6 +23,7 @@ bool vs_mpi_blocks(const struct vs_mpi_info *info)
 	case VS_KIND_ABORT:
 	case VS_KIND_ATTACH:
 	case VS_KIND_LOCAL:
+	case VS_KIND_CONVERTER:
 		return false;
 	case VS_KIND_COLLECTIVE_INIT:
 	case VS_KIND_ACCESS: /* a library may take the lock only now */

@@ -30,6 +30,7 @@ enum vs_mpi_kind {
 	VS_KIND_FILE, /* not collective */
 	VS_KIND_OPAQUE,
 	VS_KIND_LOCAL, /* recorded only if it fails or crashes */
+	VS_KIND_CONVERTER,
 };
 
 enum vs_mpi_variety {

@@ -61,7 +61,7 @@ static void link_member(struct vs_node *fault, const struct vs_collective *bad,
 {
 	const char *went_on = "the rank went on with what that collective gave it";
 	struct vs_node *death = vs_death_node(rank->process);
-	bool keeps_step = fault->kind == VS_OTHER_REDUCTION;
+	bool keeps_step = fault->kind == VS_OTHER_REDUCTION || fault->kind == VS_OTHER_DATATYPE;
 
 	VS_EACH(need, rank->needs) {
 		const struct vs_op *op = vs_op_needed(need);
@@ -84,6 +84,9 @@ void vs_link_bad_collective(struct vs_node *fault, const struct vs_collective *c
 {
 	const struct vs_comm *comm = collective->comm;
 
+	if (comm->tangled && (int32_t)(collective->seq - comm->tangled) >= 0)
+		vs_link(vs_node_for(fault->graph, &comm->tangled), fault, VS_FACT,
+			"threads had put the collectives out of order");
 	for (int member = 0; member < comm->size; member++)
 		if (vs_rank_of(vs_member(comm, member)))
 			link_member(fault, collective, vs_rank_of(vs_member(comm, member)),

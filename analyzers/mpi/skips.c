@@ -3,6 +3,7 @@
  * collective-mismatch/skipped, or unmatched-message/absent. A rank that finalized is for others.
  */
 #include "analyzers/mpi/calls.h"
+#include "replay/layers/mpi/inactive.h"
 
 #include <sys/param.h>
 
@@ -149,6 +150,7 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank, const st
 
 			if (!op || need->at.process == rank->process || !vs_is_hopeless(need) ||
 			    !vs_processes_has(&need->from->ranks, rank->process) ||
+			    op->partitions || vs_find_unstarted(rank->process, op) ||
 			    !would_meet(cited[1], vs_member_of(op->comm, rank->process), op))
 				continue;
 			node = node ?: report(graph, rank, cited, op);

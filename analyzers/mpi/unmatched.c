@@ -4,6 +4,7 @@
  */
 #include "analyzers/mpi/calls.h"
 #include "analyzers/mpi/history.h"
+#include "replay/layers/mpi/partitions.h"
 
 #include <sys/param.h>
 
@@ -33,6 +34,8 @@ static enum miss miss_between(const struct vs_op *send, const struct vs_op *rece
 	bool from_it = receive->peer == VS_ANY || vs_peer_of(receive) == send->at.process;
 	bool same_tag = receive->tag == VS_ANY || receive->tag == send->tag;
 
+	if (vs_is_partitioned(send) != vs_is_partitioned(receive))
+		return ABSENT;
 	if (send->comm != receive->comm)
 		return to_it && from_it && same_tag ? COMMUNICATOR : ABSENT;
 	if (to_it && from_it)
@@ -226,8 +229,8 @@ static void explain_need(struct notes *notes, const struct vs_need *need,
 	struct vs_node *finding;
 	struct pair pair;
 
-	if (!op || op->kind == VS_COLLECTIVE || !vs_is_hopeless(need) ||
-	    !(is_all_finalized(need) || vs_is_in_cycle(need)) ||
+	if (!op || op->kind == VS_COLLECTIVE || op->partner.process || vs_unready_send(op) ||
+	    !vs_is_hopeless(need) || !(is_all_finalized(need) || vs_is_in_cycle(need)) ||
 	    vs_map_get(&notes->paired, VS_KEY((uintptr_t)op)))
 		return;
 	pair = nearest(notes, op, within);
@@ -238,7 +241,7 @@ static void explain_need(struct notes *notes, const struct vs_need *need,
 	if (pair.miss == ABSENT && !is_all_finalized(need))
 		return;
 	finding = report(notes, pair, op->at.time);
-	vs_doubt(finding, vs_may_be_matched(op));
+	vs_doubt(finding, vs_may_be_matched(op) || (op->partitions && need->is_unsure));
 	if (pair.miss != ABSENT)
 		vs_link(finding, vs_finalize_node(vs_peer_of(op)), VS_GUESS,
 			"it took its part to be done");
@@ -311,6 +314,14 @@ static void op_started(void *data, struct vs_op *op)
 				     vs_op_get(op)));
 }
 
+static void add_partitioned(struct notes *notes, const struct vs_mpi_job *mpi)
+{
+	VS_EACH_VALUE(struct vs_op, op, mpi->partitioned)
+		if (!mpi->unmodelled[VS_IS_PARTITIONED] && !vs_partitions_are_hidden(op) &&
+		    (op->kind == VS_SEND || !op->done))
+			VS_PUSH(notes->unmatched.all, op);
+}
+
 static void conclude(void *data, const struct vs_state *state, struct vs_graph *graph)
 {
 	struct notes *notes = data;
@@ -318,6 +329,7 @@ static void conclude(void *data, const struct vs_state *state, struct vs_graph *
 
 	notes->graph = graph;
 	notes->unmatched = vs_unmatched_ops(state->job);
+	add_partitioned(notes, vs_mpi_job(state->job));
 	VS_EACH(cycle, state->cycles)
 		if (is_closed(*cycle))
 			vs_map_put(&closed, VS_KEY((uintptr_t)*cycle), *cycle);

@@ -112,7 +112,7 @@ static bool robs_a_receive(struct vs_graph *graph, const struct vs_rank *rank,
 						    ? vs_map_get(&line->senders, VS_KEY(op->peer))
 						    : NULL;
 
-		if (taken && vs_is_hopeless(need) && op->comm == send->comm &&
+		if (taken && vs_is_hopeless(need) && op->comm == send->comm && !op->partitions &&
 		    (op->tag == VS_ANY || op->tag == taken->latest->tag) &&
 		    could_have_taken(taken, send)) {
 			report(graph, taken, send, need);

@@ -1,6 +1,8 @@
 #include "interpose/mpi/call.h"
 
 #include "interpose/mpi/local.h"
+#include "interpose/mpi/meetings.h"
+#include "interpose/mpi/persistent.h"
 #include "interpose/mpi/stack_buffers.h"
 #include "interpose/mpi/turns.h"
 #include "interpose/sites.h"
@@ -33,7 +35,7 @@ static const struct vs_steps *const steps_of_kind[] = {
 	[VS_KIND_CANCEL] = &vs_cancel_steps,
 	[VS_KIND_REQUEST_FREE] = &vs_request_free_steps,
 	[VS_KIND_COLLECTIVE] = &vs_collective_steps,
-	[VS_KIND_COLLECTIVE_INIT] = &vs_collective_steps,
+	[VS_KIND_COLLECTIVE_INIT] = &vs_collective_init_steps,
 	[VS_KIND_COMM_FREE] = &vs_opaque_steps,
 	[VS_KIND_ACCESS] = &vs_access_steps,
 	[VS_KIND_EPOCH] = &vs_epoch_steps,
@@ -57,8 +59,7 @@ static void get_ready(void)
 					 info->kind == VS_KIND_FINALIZE ||
 					 info->kind == VS_KIND_ABORT || vs_mpi_takes(info, 'N');
 		signature->polls = vs_mpi_polls(info);
-		signature->waiting =
-			info->variety == VS_IS_SPAWN ? VS_WAITS_FOR_OUTSIDER : vs_mpi_blocks(info);
+		signature->waiting = vs_mpi_blocks(info);
 	}
 	ready = true;
 	pthread_mutex_unlock(&vs_mpi_lock);
@@ -80,7 +81,12 @@ static const struct vs_steps *choose_steps(const struct vs_mpi_info *info)
 	if (kind == VS_KIND_COLLECTIVE && vs_mpi_subject(info) != VS_COMMUNICATOR)
 		return vs_mpi_subject(info) == VS_WINDOW ? &vs_window_steps
 							 : &vs_file_collective_steps;
-	return steps_of_kind[kind];
+	if ((info->variety == VS_IS_GROUP || info->variety == VS_IS_SPAWN) &&
+	    vs_mpi_takes(info, 'N'))
+		return vs_mpi_takes(info, 'R') ? &vs_group_steps : &vs_meeting_steps;
+	if (info->variety == VS_IS_PARTITIONED && kind != VS_KIND_TEST)
+		return kind == VS_KIND_OPAQUE ? &vs_ready_steps : &vs_partitioned_init_steps;
+	return info->variety == VS_IS_BUFFER ? &vs_flush_steps : steps_of_kind[kind];
 }
 
 static uint32_t look_up_site(const struct vs_call *call, struct vs_cached_site *cached)
@@ -120,7 +126,7 @@ void vs_end_polls(struct vs_call *call)
 static inline void open_call(struct vs_call *call)
 {
 	vs_self.announce = NULL;
-	call->site = find_site(call);
+	call->site = call->work.site = find_site(call);
 	vs_place_buffers(call);
 	call->steps->open(call);
 }
@@ -254,11 +260,11 @@ static inline struct vs_call *begin(const struct vs_mpi_hook *hook, const uintpt
 	return call;
 }
 
-static bool found_nothing(const struct vs_call *call)
+static bool found_nothing(struct vs_call *call)
 {
 	const int *answer = vs_pointer(call, vs_has(call, 'f') ? 'f' : 'k');
 
-	return answer && !*answer;
+	return answer && (!*answer || (vs_has(call, 'i') && vs_test_repeats_itself(call)));
 }
 
 static void end_empty_poll(struct vs_call *call)

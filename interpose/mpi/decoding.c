@@ -151,7 +151,8 @@ static void spread(struct vs_shape *inner, struct axis axis)
 			    (struct vs_placement){ times(axis.first, inner->extent),
 						   { axis.length, inner->extent },
 						   { whole, times(axis.period, inner->extent) } });
-	vs_shape_add_layout(&outer, inner, block(inner, times(rest, inner->extent), axis.size - rest));
+	vs_shape_add_layout(&outer, inner,
+			    block(inner, times(rest, inner->extent), axis.size - rest));
 	vs_shape_clear(inner);
 	*inner = outer;
 }
@@ -167,7 +168,8 @@ static bool place_array(struct vs_shape *shape, struct vs_shape *part,
 	count = recipe->numbers[head - 1];
 	if (recipe->number_count != head + lists * count + 1)
 		return false;
-	is_fortran = recipe->numbers[recipe->number_count - 1] == vs_array_constants().fortran_order;
+	is_fortran =
+		recipe->numbers[recipe->number_count - 1] == vs_array_constants().fortran_order;
 	for (int64_t i = 0; i < count; i++)
 		spread(part, (is_darray ? darray_axis : subarray_axis)(
 				     recipe->numbers, is_fortran ? i : count - 1 - i));

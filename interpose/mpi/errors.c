@@ -114,3 +114,30 @@ LISTEN(MPIR_Err_return_comm, c)
 LISTEN(MPIR_Err_return_win, c)
 LISTEN(MPIR_Err_return_session, c)
 LISTEN(ompi_errhandler_invoke, d)
+
+static void note_converter(const char *name, const void *caller)
+{
+	struct vs_call_note *note = vs_own_note();
+
+	for (unsigned function = 0; !note->caller && function < VS_MPI_FUNCTIONS; function++)
+		if (vs_mpi_info(function)->kind == VS_KIND_CONVERTER &&
+		    !strcmp(vs_mpi_info(function)->name, name))
+			*note = (struct vs_call_note){ .function = (uint16_t)function,
+						       .caller = (uintptr_t)caller };
+}
+
+/* Before MPI_Init and after MPI_Finalize, Open MPI calls this with only the function's name. */
+VS_EXPORT void ompi_mpi_errors_are_fatal_comm_handler(void *comm, int *code, const char *name,
+						      void *more)
+{
+	static struct vs_symbol symbol = { .name = "ompi_mpi_errors_are_fatal_comm_handler" };
+	void (*real)(void *, int *, ...) = vs_resolve(&symbol);
+
+	if (!comm && !code && name && vs_enter()) {
+		if (!open_call())
+			note_converter(name, VS_CALLER);
+		vs_leave();
+	}
+	if (real)
+		real(comm, code, name, more);
+}

@@ -1,5 +1,5 @@
 /* Calls on files. A file's name is not recorded. */
-#include "interpose/mpi/call.h"
+#include "interpose/mpi/persistent.h"
 
 static bool moves_data(const struct vs_call *call)
 {
@@ -31,6 +31,8 @@ static void open_alone(struct vs_call *call)
 {
 	vs_self.call = emit_io(call, VS_OPENS_CALL);
 	call->opening = vs_origin_of(vs_self.call);
+	if (vs_has(call, 'q'))
+		vs_start_local(call, 0);
 }
 
 static void finish_alone(struct vs_call *call, enum vs_mpi_error error)

@@ -72,10 +72,19 @@ VS_INLINE int test(struct vs_mpi_hook *hook, const char *letters, uintptr_t *w, 
 #define HOOK(kind, ...) SECOND_OF(FOR_##kind, GENERAL_HOOK, )(__VA_ARGS__)
 #define FOR_TEST , TEST_HOOK
 #define FOR_LOCAL , LOCAL_HOOK
+#define FOR_CONVERTER , NO_HOOK
+#define NO_HOOK(...)
 #define SECOND_OF(...) SECOND(__VA_ARGS__)
 #define SECOND(first, second, ...) second
 
+/* Open MPI 4 has the persistent collectives as an extension. */
+#define EXTENSION(kind, ...) SECOND_OF(EXTENDS_##kind, NO_HOOK, )(__VA_ARGS__)
+#define EXTENDS_COLLECTIVE_INIT , GENERAL_HOOK
+#define NO_HOOK(...)
+
 #define VS_MPI(name, kind, variety, letters) \
+	EXTENSION(kind, MPIX_##name, letters, name, false, false) \
+	EXTENSION(kind, PMPIX_##name, letters, name, false, true) \
 	HOOK(kind, MPI_##name, letters, name, false, false) \
 	HOOK(kind, PMPI_##name, letters, name, false, true)
 #define VS_MPI_C(name, kind, variety, letters) \

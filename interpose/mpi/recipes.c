@@ -10,17 +10,18 @@ static enum vs_combiner translate(int combiner)
 {
 	/* MPICH counts from 1 and Open MPI from 0. Both keep the three _INTEGER forms of MPI-1. */
 	static const uint8_t native[] = {
-		VS_BY_NAME,	VS_BY_DUP,	      VS_BY_CONTIGUOUS,	 VS_BY_VECTOR,
-		VS_BY_HVECTOR,	VS_BY_HVECTOR,	      VS_BY_INDEXED,	 VS_BY_HINDEXED,
-		VS_BY_HINDEXED, VS_BY_INDEXED_BLOCK,  VS_BY_STRUCT,	 VS_BY_STRUCT,
-		VS_BY_SUBARRAY, VS_BY_DARRAY,	      VS_BY_KIND,	 VS_BY_KIND,
-		VS_BY_KIND,	VS_BY_DUP, VS_BY_HINDEXED_BLOCK, VS_BY_VALUE_INDEX,
+		VS_BY_NAME,	VS_BY_DUP,	     VS_BY_CONTIGUOUS,	   VS_BY_VECTOR,
+		VS_BY_HVECTOR,	VS_BY_HVECTOR,	     VS_BY_INDEXED,	   VS_BY_HINDEXED,
+		VS_BY_HINDEXED, VS_BY_INDEXED_BLOCK, VS_BY_STRUCT,	   VS_BY_STRUCT,
+		VS_BY_SUBARRAY, VS_BY_DARRAY,	     VS_BY_KIND,	   VS_BY_KIND,
+		VS_BY_KIND,	VS_BY_DUP,	     VS_BY_HINDEXED_BLOCK, VS_BY_VALUE_INDEX,
 	};
 	static const uint8_t standard[] = {
-		VS_BY_NAME,    VS_BY_DUP,      VS_BY_CONTIGUOUS,    VS_BY_VECTOR,	  VS_BY_HVECTOR,
-		VS_BY_INDEXED, VS_BY_HINDEXED, VS_BY_INDEXED_BLOCK, VS_BY_HINDEXED_BLOCK, VS_BY_STRUCT,
-		VS_BY_SUBARRAY, VS_BY_DARRAY,  VS_BY_KIND,	    VS_BY_KIND,		  VS_BY_KIND,
-		VS_BY_DUP,     VS_BY_VALUE_INDEX,
+		VS_BY_NAME,	      VS_BY_DUP,     VS_BY_CONTIGUOUS, VS_BY_VECTOR,
+		VS_BY_HVECTOR,	      VS_BY_INDEXED, VS_BY_HINDEXED,   VS_BY_INDEXED_BLOCK,
+		VS_BY_HINDEXED_BLOCK, VS_BY_STRUCT,  VS_BY_SUBARRAY,   VS_BY_DARRAY,
+		VS_BY_KIND,	      VS_BY_KIND,    VS_BY_KIND,       VS_BY_DUP,
+		VS_BY_VALUE_INDEX,
 	};
 	unsigned at = (unsigned)combiner;
 
@@ -64,7 +65,9 @@ struct vs_recipe vs_recipe_of(uintptr_t type)
 	} else {
 		is_told = ASK(Type_get_envelope, type, AT(&ints), AT(&addresses), AT(&types),
 			      AT(&combiner));
-		recipe = (struct vs_recipe){ .ints = ints, .addresses = addresses, .type_count = types };
+		recipe = (struct vs_recipe){ .ints = ints,
+					     .addresses = addresses,
+					     .type_count = types };
 	}
 	recipe.combiner = is_told ? translate(combiner) : VS_BY_UNKNOWN;
 	recipe.number_count = recipe.ints + recipe.addresses + recipe.large_counts;

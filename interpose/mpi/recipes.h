@@ -25,7 +25,8 @@ enum vs_combiner {
 struct vs_recipe {
 	enum vs_combiner combiner;
 	int64_t ints, addresses, large_counts, type_count;
-	/* Once it is read: the numbers among the constructor's arguments, in order; and its types. */
+	/* Once it is read: the numbers among the constructor's arguments, in order; and its types.
+	 */
 	int64_t *numbers, number_count;
 	void *types;
 };

@@ -45,12 +45,13 @@ VS_INLINE bool vs_same_handles(const struct vs_call *call, const char *handles)
 VS_INLINE bool vs_asks_the_same(const struct vs_call *call, const char *letters,
 				const uintptr_t *words)
 {
-	int requests = vs_position(letters, 'Q');
+	int requests = vs_position(letters, 'Q'), statuses = vs_position(letters, 's');
 
 	return vs_same_word(call, letters, words, 'n') && vs_same_word(call, letters, words, 'Q') &&
 	       vs_same_word(call, letters, words, 'h') && vs_same_word(call, letters, words, 'i') &&
 	       vs_same_word(call, letters, words, 'f') && vs_same_word(call, letters, words, 'k') &&
-	       VS_LIKELY(words[vs_position(letters, 's')] == call->given_statuses) &&
+	       vs_same_word(call, letters, words, 'p') &&
+	       (statuses < 0 || VS_LIKELY(words[statuses] == call->given_statuses)) &&
 	       (requests < 0 || vs_same_handles(call, (const void *)words[requests]));
 }
 
@@ -73,7 +74,8 @@ VS_INLINE struct vs_call *vs_begin_repeat(const struct vs_mpi_hook *hook, const 
 	call->caller = caller;
 	call->frame = frame;
 	call->serial++;
-	words[statuses] = call->words[statuses];
+	if (statuses >= 0)
+		words[statuses] = call->words[statuses];
 	vs_self.announce = vs_announce_poll;
 	return call;
 }

@@ -1,5 +1,7 @@
 #include "interpose/mpi/requests.h"
 
+#include "tracepoints/copying.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -184,21 +186,11 @@ static inline void deactivate(struct vs_request *request)
 /* The call's own event points into buffers that the next call uses. NULL without memory. */
 static struct vs_ev_mpi_collective *copy_collective(const struct vs_ev_mpi_collective *event)
 {
-	size_t sent = event->send_sizes_len, received = event->recv_sizes_len;
 	struct vs_ev_mpi_collective *copy =
-		malloc(sizeof(*copy) + (sent + received) * sizeof(int64_t));
-	int64_t *sizes;
+		malloc(sizeof(*copy) + vs_event_extent(VS_EV_mpi_collective, event));
 
-	if (!copy)
-		return NULL;
-	sizes = (int64_t *)(copy + 1);
-	*copy = *event;
-	copy->send_sizes = sizes;
-	copy->recv_sizes = sizes + sent;
-	if (sent)
-		memcpy(sizes, event->send_sizes, sent * sizeof(*sizes));
-	if (received)
-		memcpy(sizes + sent, event->recv_sizes, received * sizeof(*sizes));
+	if (copy)
+		vs_copy_event(copy, (char *)(copy + 1), VS_EV_mpi_collective, event);
 	return copy;
 }
 
@@ -208,6 +200,8 @@ static inline void free_request(struct vs_request *request)
 	vs_comm_put_locked(request->work.comm);
 	if (request->work.collective)
 		free((void *)request->work.collective);
+	if (request->partitions)
+		free(request->partitions);
 	release(&table.spare_requests, request);
 }
 
@@ -226,6 +220,9 @@ void vs_request_add(enum vs_handle_space space, const void *place, const struct 
 	request->active = request->cancelling = request->guessed = false;
 	request->older = NULL;
 	request->watcher = NULL;
+	request->partitions = NULL;
+	if (persistent)
+		request->history = (struct vs_request_history){ .made_at = work->site };
 	request->holders = request->watchers_note = 0;
 	if (work->comm)
 		work->comm->references++;
@@ -287,6 +284,15 @@ static struct vs_request *kept_at(struct vs_request *first, const void *place)
 	return NULL;
 }
 
+/* If two calls, or two places of one, took the same request, another would never end. */
+static struct vs_request *first_unheld(struct vs_request *request)
+{
+	for (int n = 0; request && n < MAX_SEARCH; n++, request = request->next)
+		if (!request->holders)
+			return request;
+	return NULL;
+}
+
 static struct vs_request *choose_among_several(struct vs_handle *handle, const void *place)
 {
 	struct vs_request *request = NULL, **among;
@@ -295,7 +301,8 @@ static struct vs_request *choose_among_several(struct vs_handle *handle, const v
 		request = kept_at(handle->requests, place) ?: kept_at(handle->watched, place);
 	if (!request) {
 		handle->muddled = true;
-		request = handle->requests ?: handle->watched;
+		request = first_unheld(handle->requests) ?: first_unheld(handle->watched);
+		request = request ?: handle->requests ?: handle->watched;
 	}
 	among = request->watcher ? &handle->watched : &handle->requests;
 	take_out(among, request);

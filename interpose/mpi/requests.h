@@ -50,9 +50,19 @@ struct vs_watcher {
 	size_t stale_count;
 };
 
+/* Of a persistent request. */
+struct vs_request_history {
+	uint32_t made_at, ended_at; /* sites */
+	uint32_t starts;
+	uint32_t noted; /* 1 + the checkpoints by its `mpi_inactive` since the latest start; or 0 */
+	bool awaits_wait; /* only a test that frees nothing has seen its end */
+};
+
 struct vs_request {
 	struct vs_work work; /* holds a reference to its communicator, and owns its collective */
 	bool persistent, active, cancelling, guessed;
+	struct vs_partitions *partitions; /* its own, or NULL */
+	struct vs_request_history history;
 	struct vs_request *older, *newer; /* among the open ones */
 	struct vs_watcher *watcher;	  /* or NULL */
 	uint32_t slot;

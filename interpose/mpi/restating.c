@@ -1,6 +1,6 @@
 #include "interpose/mpi/restating.h"
 
-#include "interpose/mpi/call.h"
+#include "interpose/mpi/persistent.h"
 
 _Atomic uint32_t vs_checkpoints;
 
@@ -19,6 +19,12 @@ static uint32_t events_since_asked(void)
 	return count;
 }
 
+/* Accesses to windows and local operations have an `op` too, and are not restated. */
+static bool has_send(const struct vs_work *work)
+{
+	return work->op && vs_mpi_takes(vs_mpi_info(work->function), 'g');
+}
+
 static void restate_work(const struct vs_work *work, uint32_t call)
 {
 	const struct vs_head head = { .tid = work->tid, .call = call };
@@ -28,7 +34,7 @@ static void restate_work(const struct vs_work *work, uint32_t call)
 
 		collective.head = head;
 		vs_restate(&work->origin, VS_EV_mpi_collective, &collective.head);
-	} else if (work->op && work->variety != VS_IS_RMA) {
+	} else if (has_send(work)) {
 		struct vs_ev_mpi_send send = vs_send_event(work);
 
 		send.head = head;
@@ -55,7 +61,7 @@ static void restate_call(const struct vs_call *call, uint32_t seq)
 			vs_wait_list_restate(call->list, &wait, &call->opening);
 		else
 			vs_restate(&call->opening, VS_EV_mpi_wait, &wait.head);
-	} else if (work->collective || (work->op && work->variety != VS_IS_RMA) || work->recv_op) {
+	} else if (work->collective || has_send(work) || work->recv_op) {
 		restate_work(work, seq);
 	} else {
 		vs_restate(&call->opening, VS_EV_mpi_enter,
@@ -95,8 +101,11 @@ void vs_mpi_checkpoint(void)
 	request = vs_open_requests(&count);
 	events_written += events_since_asked();
 	if (events_written >= VS_EVENTS_PER_RESTATED * (count + vs_polls_seen())) {
-		for (; request; request = request->newer)
+		for (; request; request = request->newer) {
 			restate_work(&request->work, 0);
+			if (request->partitions)
+				vs_emit_partitions(request);
+		}
 		vs_restate_locks();
 		restate_calls(alone);
 		vs_checkpoints++;

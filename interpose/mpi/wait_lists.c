@@ -183,8 +183,11 @@ static size_t fill_stale_slots(struct vs_wait_list *list)
 			continue;
 		request =
 			vs_watch(watcher, index, handle, list->array + index * vs_abi.handle_size);
-		if (request && !request->active)
+		if (request && !request->active) {
+			list->has_inactive |= request->persistent;
+			list->has_unstarted |= request->persistent && !request->history.starts;
 			continue;
+		}
 		slot->is_unknown = !request || (!request->work.op && !request->work.recv_op);
 		list->unknown += slot->is_unknown;
 		if (slot->is_unknown)

@@ -19,6 +19,7 @@ struct vs_wait_list {
 	size_t count, room;
 	uint64_t digest; /* of the handles, in any order */
 	uint64_t last_use;
+	bool has_inactive, has_unstarted; /* it has met such requests; for its user to clear */
 
 	/* What the trace has of it. */
 	uint32_t named, unknown;

@@ -1,5 +1,5 @@
 /* The calls that take requests: starts, waits, tests, MPI_Cancel and MPI_Request_free. */
-#include "interpose/mpi/call.h"
+#include "interpose/mpi/persistent.h"
 
 #include <stdlib.h>
 
@@ -96,14 +96,40 @@ static bool is_active(struct vs_call *call, size_t index)
 	return active;
 }
 
+static bool frees_nothing(const struct vs_call *call)
+{
+	enum vs_mpi_function function = call->hook->function;
+
+	return function == VS_MPI_Request_get_status || function == VS_MPI_Request_get_status_all ||
+	       function == VS_MPI_Request_get_status_any ||
+	       function == VS_MPI_Request_get_status_some;
+}
+
+bool vs_test_repeats_itself(struct vs_call *call)
+{
+	const int *count = vs_pointer(call, 'k'), *indices = vs_pointer(call, 'i');
+
+	if (!frees_nothing(call) || !indices || (count ? *count : *indices) < 0)
+		return false;
+	for (int i = 0; i < (count ? *count : 1) && (size_t)i < call->handle_count; i++)
+		if (is_active(call, (size_t)indices[i]))
+			return false;
+	return true;
+}
+
 static bool had_work(struct vs_call *call)
 {
 	const int *count = vs_pointer(call, 'k'), *indices = vs_pointer(call, 'i');
 
+	if (call->info->variety == VS_IS_PARTITIONED && get_request(call, 0))
+		return vs_note_arrived(call, get_request(call, 0));
 	if (call->list && indices)
 		return (count ? *count : *indices) != VS_MPI_UNDEFINED;
 	for (size_t i = 0; i < call->handle_count; i++)
 		if (is_active(call, i))
+			return true;
+	for (size_t i = 0; !call->list && i < call->handle_count; i++)
+		if (held_requests(call)[i] && vs_may_lack_start(call, held_requests(call)[i]))
 			return true;
 	return false;
 }
@@ -117,16 +143,40 @@ bool vs_test_had_work(struct vs_call *call)
 	return false;
 }
 
+static void emit_inactive(struct vs_call *call)
+{
+	for (size_t i = 0; i < call->handle_count; i++) {
+		struct vs_request *request = get_request(call, i);
+
+		if (request && vs_may_lack_start(call, request))
+			vs_emit_inactive(call, request);
+		put_request(call, request);
+	}
+}
+
+static void open_long_wait(struct vs_call *call)
+{
+	struct vs_wait_list *list = call->list;
+	bool waits_for_all = call->info->kind == VS_KIND_WAIT && call->info->variety == VS_IS_ALL;
+
+	call->wait.list = (uint8_t)(list - call->lists->each + 1);
+	vs_wait_list_emit(list, &call->wait, &call->opening);
+	if (waits_for_all ? list->has_inactive : list->has_unstarted)
+		emit_inactive(call);
+	list->has_inactive &= !waits_for_all;
+	list->has_unstarted = false;
+}
+
 static void open_wait(struct vs_call *call)
 {
 	struct vs_ev_mpi_wait *event = &call->wait;
+	bool has_inactive = false;
 	uint16_t named = 0;
 
 	*event = (struct vs_ev_mpi_wait){ VS_CALL_FIELDS(call), .ops = call->waited_for };
 	call->has_wait = true;
 	if (call->list) {
-		event->list = (uint8_t)(call->list - call->lists->each + 1);
-		vs_wait_list_emit(call->list, event, &call->opening);
+		open_long_wait(call);
 		return;
 	}
 	/* Without memory, none could be looked at. */
@@ -135,8 +185,10 @@ static void open_wait(struct vs_call *call)
 	for (size_t i = 0; i < call->handle_count; i++) {
 		const struct vs_request *request = held_requests(call)[i];
 
-		if (request ? !request->active : is_null(call, i))
+		if (request ? !request->active : is_null(call, i)) {
+			has_inactive |= request != NULL;
 			continue;
+		}
 		if (request && request->work.op)
 			call->waited_for[named++] = request->work.op;
 		if (request && request->work.recv_op)
@@ -146,6 +198,18 @@ static void open_wait(struct vs_call *call)
 	event->ops_len = named;
 	vs_self.call = vs_emit_mpi_wait(vs_self.tid, VS_OPENS_CALL, event);
 	call->opening = vs_origin_of(vs_self.call);
+	if (has_inactive)
+		emit_inactive(call);
+}
+
+static void emit_all_arrived(const struct vs_work *work, struct vs_ev_mpi_done *done)
+{
+	done->op = work->recv_op;
+	done->source = work->recv.peer;
+	done->tag = work->recv.tag;
+	if (__builtin_mul_overflow(work->recv.count, work->recv.type.size, &done->bytes))
+		done->bytes = VS_NO_SIZE;
+	vs_emit_mpi_done(vs_self.tid, vs_self.call, done);
 }
 
 static void emit_done(const struct vs_request *request, const void *status, enum vs_mpi_error error,
@@ -165,7 +229,9 @@ static void emit_done(const struct vs_request *request, const void *status, enum
 		vs_emit_mpi_done(vs_self.tid, vs_self.call, &done);
 	}
 	done.error = error;
-	if (request->work.recv_op)
+	if (request->work.recv_op && request->partitions)
+		emit_all_arrived(&request->work, &done);
+	else if (request->work.recv_op)
 		vs_work_received(&request->work, status, &done);
 }
 
@@ -173,6 +239,16 @@ static bool was_freed(const struct vs_call *call, size_t index)
 {
 	return vs_has(call, 'Q') &&
 	       vs_handle_at(vs_pointer(call, 'Q'), index) == vs_abi.request_null;
+}
+
+static void note_end(const struct vs_call *call, struct vs_request *request)
+{
+	struct vs_request_history *history = &request->history;
+
+	if (!request->active && !history->awaits_wait)
+		return;
+	history->awaits_wait = frees_nothing(call);
+	history->ended_at = call->site;
 }
 
 /* `position` is that of the request's status. `error` is the whole call's. */
@@ -189,6 +265,8 @@ static void complete(struct vs_call *call, size_t index, size_t position, enum v
 		return;
 	was_active = request->active;
 	cancelling = request->cancelling;
+	if (request->persistent)
+		note_end(call, request);
 	/* First, so that no checkpoint restates it after its end. */
 	vs_request_ended(request, was_freed(call, index));
 	if (was_active)
@@ -228,8 +306,13 @@ static void open_cancel(struct vs_call *call)
 
 static void finish_request_free(struct vs_call *call, enum vs_mpi_error error)
 {
-	if (!error && call->handle_count && held_requests(call)[0])
-		vs_request_ended(held_requests(call)[0], true);
+	struct vs_request *request = !error && call->handle_count ? held_requests(call)[0] : NULL;
+
+	if (!request)
+		return;
+	vs_request_ended(request, true);
+	if (request->persistent)
+		vs_persistent_freed(request);
 }
 
 static void open_start(struct vs_call *call)
@@ -238,11 +321,8 @@ static void open_start(struct vs_call *call)
 	for (size_t i = 0; i < call->handle_count; i++) {
 		struct vs_request *request = held_requests(call)[i];
 
-		if (!request || !request->persistent || request->active)
-			continue;
-		if (vs_mpi_info(request->work.function)->kind == VS_KIND_MESSAGE_INIT)
-			vs_work_start(call, &request->work);
-		vs_request_started(request);
+		if (request && request->persistent && !request->active)
+			vs_start_persistent(call, request);
 	}
 }
 

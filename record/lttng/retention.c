@@ -172,6 +172,8 @@ static struct subject subject_of(const struct vs_entry *entry)
 		return (struct subject){ BEGINS, as->mpi_comm.comm, COMMUNICATOR };
 	case VS_EV_mpi_window:
 		return (struct subject){ CHANGES, as->mpi_window.comm, COMMUNICATOR };
+	case VS_EV_mpi_meeting:
+		return (struct subject){ CHANGES, as->mpi_meeting.comm, COMMUNICATOR };
 	case VS_EV_mpi_comm_free:
 		return (struct subject){ ENDS, as->mpi_comm_free.comm, COMMUNICATOR };
 	case VS_EV_mpi_type:

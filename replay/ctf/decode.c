@@ -1,6 +1,7 @@
 #include "replay/ctf/decode.h"
 
 #include "tracepoints/copying.h"
+#include "tracepoints/forms.h"
 #include "tracepoints/schema.h"
 
 #include <string.h>
@@ -143,7 +144,7 @@ static struct vs_plan *make_plan(const bt_event_class *class)
 	form = name_plan(plan, name + prefix);
 	plan->size = vs_event_size(plan->id);
 	plan->is_brief = form && !form->counter;
-	plan->ends_call = form && form->id == VS_EV_mpi_done;
+	plan->ends_call = form == &forms[VS_FORM_mpi_done_exit - VS_EVENT_IDS];
 	plan_fields(plan, origin, payload, form);
 	plan_fields(plan, plan->id < VS_EVENT_IDS ? vs_event_fields(plan->id) : only_head, payload,
 		    form);

@@ -7,6 +7,7 @@
 #include "format/documents.h"
 #include "format/heartbeat.h"
 #include "tests/bench/forge.h"
+#include "tracepoints/mpi_types.h"
 #include "tracepoints/schema.h"
 
 #include <err.h>
@@ -23,6 +24,7 @@
 
 enum { CONTEXT = 1, PD, CQ, REGION, TO_LEFT, TO_RIGHT };
 enum { WORLD = 1, KEY = 0x100, BUFFER = 0x10000, BYTES = 64, DEPTH = 8, FIRST_PID = 1000 };
+enum { CHARS = 1, DOUBLES };
 enum { EVENTS_PER_LAP = 8, LAPS_PER_REDUCTION = 16, LAP_NS = 20000, STEP_NS = 2000 };
 
 #define PACKET_SIZE (256 << 10)
@@ -106,6 +108,15 @@ static void post_receive(uint32_t number)
 	     ONE_SGE(BUFFER + number % DEPTH * BYTES));
 }
 
+static void describe_type(uint32_t type, enum vs_basic basic, int64_t size)
+{
+	const int64_t piece[VS_PIECE_WORDS] = { basic, size, 1 };
+
+	EMIT(mpi_type, .type = type, .basic = basic, .size = size, .extent = size,
+	     .true_extent = size, .signature = piece, .signature_len = VS_RUN_WORDS,
+	     .layout = piece, .layout_len = VS_PIECE_WORDS);
+}
+
 static void begin(int rank)
 {
 	self = &processes[rank];
@@ -132,6 +143,8 @@ static void begin(int rank)
 	EMIT(mpi_init, .rank = rank, .ranks = ranks, .tag_ub = INT16_MAX, .library = "forged");
 	EMIT(mpi_comm, .comm = WORLD, .rank = rank, .members = (int32_t[]){ 0, ranks, 1 },
 	     .members_len = 3);
+	describe_type(CHARS, VS_BASIC_CHAR, 1);
+	describe_type(DOUBLES, VS_BASIC_DOUBLE, 8);
 	close_call();
 }
 
@@ -148,9 +161,10 @@ static void exchange(uint32_t lap, int rank)
 	step(lap, 0);
 	open_call();
 	EMIT(mpi_send, .function = VS_MPI_Sendrecv, .comm = WORLD, .peer = right, .count = BYTES,
-	     .type_size = 1, .channel_seq = lap, .op_id = ++self->ops);
+	     .type_size = 1, .type = CHARS, .buffer = BUFFER, .channel_seq = lap,
+	     .op_id = ++self->ops);
 	EMIT(mpi_recv, .function = VS_MPI_Sendrecv, .comm = WORLD, .peer = left, .count = BYTES,
-	     .type_size = 1, .op_id = ++self->ops);
+	     .type_size = 1, .type = CHARS, .buffer = BUFFER + BYTES, .op_id = ++self->ops);
 	step(lap, 1);
 	EMIT(post_send, .qp = TO_RIGHT, .wqe = lap, .wr_id = DEPTH, .opcode = IBV_WR_SEND,
 	     .flags = IBV_SEND_SIGNALED, ONE_SGE(BUFFER + DEPTH * BYTES));
@@ -170,7 +184,8 @@ static void enter_reduction(uint32_t number)
 	open_call();
 	EMIT(mpi_collective, .function = VS_MPI_Allreduce, .comm = WORLD, .coll_seq = number,
 	     .root = VS_NO_RANK, .op = VS_OP_SUM, .send_bytes = 8, .recv_bytes = 8,
-	     .op_id = ++self->ops);
+	     .send_type = DOUBLES, .recv_type = DOUBLES, .send_buffer = BUFFER,
+	     .recv_buffer = BUFFER + BYTES, .send_count = 1, .recv_count = 1, .op_id = ++self->ops);
 }
 
 static void finish(int rank)

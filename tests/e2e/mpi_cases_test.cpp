@@ -1,5 +1,7 @@
-// The cases of tests/cases/mpi, shared between Debian's MPI libraries, and of tests/cases/mixed.
+// The cases of tests/cases/mpi, shared between Debian's MPI libraries; and of mixed and hdf5.
 #include "tests/e2e/expect.hpp"
+
+#include <unistd.h>
 
 using MpiCases = testing::TestWithParam<const char *>;
 
@@ -16,4 +18,13 @@ TEST(MixedCases, GetTheirVerdicts)
 {
 	VS_SKIP_IF(vs::Mpi("mpich").missing);
 	vs::expect_cases_pass("mixed", "mixed/*.c");
+}
+
+TEST(Hdf5Cases, GetTheirVerdicts)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	VS_SKIP_IF(access("/usr/include/hdf5/mpich/hdf5.h", R_OK)
+			   ? "libhdf5-mpich-dev is not installed"
+			   : "");
+	vs::expect_cases_pass("mpich", "hdf5/*.c");
 }

@@ -34,7 +34,7 @@ add_dependencies(vs_recorded verbs-job process-job process-plug-in unmap-job unm
 vs_add_test(interpose_test quick SOURCES loading_test.cpp plain_test.cpp verbs_test.cpp
             LIBRARIES vs_recorded)
 vs_add_test(interpose_full_test full SPINS
-            SOURCES mpi_test.cpp names_test.cpp process_test.cpp unmap_test.cpp
+            SOURCES mpi_test.cpp names_test.cpp process_test.cpp types_test.cpp unmap_test.cpp
             LIBRARIES vs_recorded)
 vs_add_test(interpose_requests_test full SOURCES requests_test.cpp LIBRARIES vs_recorded)
 vs_add_test(interpose_sanitized_test full SOURCES sanitized_test.cpp LIBRARIES vs_recorded)
@@ -43,5 +43,5 @@ foreach(preload verbscope-preload-asan verbscope-preload-tsan)
     add_dependencies(interpose_sanitized_test ${preload})
   endif()
 endforeach()
-vs_add_test(interpose_conda_test optional SOURCES mpi_test.cpp LIBRARIES vs_recorded)
+vs_add_test(interpose_conda_test optional SOURCES mpi_test.cpp types_test.cpp LIBRARIES vs_recorded)
 target_compile_definitions(interpose_conda_test PRIVATE VS_CONDA_STACKS)

@@ -7,12 +7,12 @@
 
 enum { OTHER_TAG = 50 };
 
-static bool errs(const struct mpi_step *step)
+bool errs(const struct mpi_step *step)
 {
 	return team_rank == step->from;
 }
 
-static int third_rank(const struct mpi_step *step)
+int third_rank(const struct mpi_step *step)
 {
 	int rank = 0;
 
@@ -58,7 +58,7 @@ static bool negative_count(const struct mpi_step *step, int tag)
 	return send_instead(step, -step->count, step->to, tag, team_comm);
 }
 
-static bool skip(const struct mpi_step *step, int tag)
+bool skip(const struct mpi_step *step, int tag)
 {
 	return errs(step);
 }
@@ -104,6 +104,43 @@ static bool wrong_reduction(const struct mpi_step *step, int tag)
 	if (errs(step))
 		MPI_Allreduce(buffer[0], buffer[1], 8, MPI_INT, MPI_MAX, team_comm);
 	return errs(step);
+}
+
+static bool other_datatype(const struct mpi_step *step, int tag)
+{
+	if (errs(step))
+		MPI_Allreduce(buffer[0], buffer[1], SMALL, MPI_FLOAT, MPI_SUM, team_comm);
+	return errs(step);
+}
+
+/* They take as many bytes as the ints that are expected. */
+static bool send_floats(const struct mpi_step *step, int tag)
+{
+	MPI_Datatype floats;
+
+	if (!errs(step))
+		return false;
+	MPI_Type_vector(step->count / 2, 2, 3, MPI_FLOAT, &floats);
+	MPI_Type_commit(&floats);
+	MPI_Send(buffer[0], 1, floats, step->to, tag, team_comm);
+	return true;
+}
+
+static bool share_a_buffer(const struct mpi_step *step, int tag)
+{
+	MPI_Request requests[2];
+	MPI_Status statuses[2];
+
+	for (int i = 0; i < 2; i++) {
+		if (errs(step))
+			MPI_Irecv(buffer[1], SHAPED(i ? step->sent : step->received, SMALL),
+				  step->to, OTHER_TAG, team_comm, &requests[i]);
+		if (team_rank == step->to)
+			MPI_Send(buffer[0], SMALL, MPI_INT, step->from, OTHER_TAG, team_comm);
+	}
+	if (errs(step))
+		MPI_Waitall(2, requests, statuses);
+	return false;
 }
 
 static bool finalize_early(const struct mpi_step *step, int tag)
@@ -156,6 +193,9 @@ const struct mpi_fault mpi_faults[] = {
 	{ "collective-mismatch/root", BCAST, FROM, ENDS_THE_JOB, wrong_root },
 	{ "collective-mismatch/operation", BARRIER, FROM, ENDS_THE_JOB, other_collective },
 	{ "collective-mismatch/reduction", ALLREDUCE, FROM, GOES_UNNOTICED, wrong_reduction },
+	{ "collective-mismatch/datatype", ALLREDUCE, FROM, GOES_UNNOTICED, other_datatype },
+	{ "type-mismatch", PAIR, FROM | TO, GOES_UNNOTICED, send_floats },
+	{ "buffer-reused", PAIR, FROM, GOES_UNNOTICED, share_a_buffer },
 	{ "message-truncated", PAIR, FROM | TO, ENDS_THE_JOB, too_long },
 	{ "mpi-error/argument", PAIR, FROM, ENDS_THE_JOB, negative_count },
 	{ "rank-died/signal", PAIR, FROM, ENDS_THE_JOB, crash },

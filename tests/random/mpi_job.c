@@ -5,6 +5,9 @@
  *
  * The ranks form one or two teams, and some bystanders. A team uses MPI, or verbs of its own. Odd
  * seeds get a fault in the first team, and perhaps one in the second and an error that is survived.
+ *
+ * With mpi_windows.c it also uses a window and a file, and has their faults. It is then one team of
+ * MPI, as the libraries that have those spin while they wait.
  */
 #include "tests/random/dice.h"
 #include "tests/random/faults.h"
@@ -36,10 +39,20 @@ static void plan_verbs_team(struct team *team, bool is_faulty)
 	team->ranks = team->verbs.ranks;
 }
 
+static int count_faults(void)
+{
+	return HAS_WINDOWS ? mpi_windows.fault_count : mpi_fault_count;
+}
+
+static const struct mpi_fault *fault_numbered(unsigned long number)
+{
+	return &(HAS_WINDOWS ? mpi_windows.faults : mpi_faults)[number % (unsigned)count_faults()];
+}
+
 static const struct mpi_fault *pick_fault(bool must_hang, bool must_show)
 {
 	for (;;) {
-		const struct mpi_fault *fault = &mpi_faults[below(mpi_fault_count)];
+		const struct mpi_fault *fault = fault_numbered((unsigned)below(count_faults()));
 
 		if (fault->effect == HANGS ||
 		    (!must_hang && (!must_show || fault->effect == ENDS_THE_JOB)))
@@ -60,13 +73,12 @@ static void make_job(unsigned seed, const char *chosen)
 	const struct mpi_fault *fault;
 
 	seed_dice(seed);
-	team_count = 1 + below(2);
+	team_count = HAS_WINDOWS ? 1 : 1 + below(2);
 	has_two = is_faulty && team_count > 1 && below(3);
 	ending = below(ENDINGS);
-	fault = chosen ? &mpi_faults[strtoul(chosen, NULL, 10) % (unsigned)mpi_fault_count]
-		       : pick_fault(false, has_two);
+	fault = chosen ? fault_numbered(strtoul(chosen, NULL, 10)) : pick_fault(false, has_two);
 	has_two &= fault->effect != GOES_UNNOTICED;
-	if (!chosen && !below(3))
+	if (!chosen && !HAS_WINDOWS && !below(3))
 		plan_verbs_team(&teams[0], is_faulty);
 	else
 		plan_mpi_team(&teams[0].mpi, is_faulty ? fault : NULL);
@@ -83,7 +95,7 @@ static void make_job(unsigned seed, const char *chosen)
 		team->ranks = team->ranks ?: team->mpi.ranks;
 		ranks += team->ranks;
 	}
-	ranks += below(3);
+	ranks += below(HAS_WINDOWS ? 2 : 3);
 }
 
 static void print_plan(void)
@@ -133,7 +145,7 @@ int main(int argc, char **argv)
 	bool only_plans = argc > 1 && !strcmp(argv[1], "--plan");
 
 	if (argc == 2 && !strcmp(argv[1], "--faults")) {
-		for (int i = 0; i < mpi_fault_count; i++)
+		for (int i = 0; i < count_faults(); i++)
 			printf("%d\n", i);
 		return 0;
 	}

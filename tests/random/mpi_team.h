@@ -4,12 +4,33 @@
 
 #include <mpi.h>
 #include <stdbool.h>
+#include <stddef.h>
 
-enum { MPI_STEPS = 6 };
+enum { MPI_STEPS = 6, SMALL = 8, SHAPES = 5 };
+
+/* The count and type for so many ints. Every type but the first holds two of them. */
+#define SHAPED(shape, ints) (ints) / ((shape) ? 2 : 1), shapes[shape]
 
 struct mpi_step {
-	enum { PAIR, HALO, RING, GATHER, BCAST, BARRIER, ALLREDUCE } op;
+	enum {
+		PAIR,
+		HALO,
+		WOVEN,
+		RING,
+		GATHER,
+		BCAST,
+		BARRIER,
+		ALLREDUCE,
+		FENCED,
+		LOCKED,
+		SHARED,
+		POSTED,
+		WRITE_ALL,
+		READ_AT,
+		MPI_OPS
+	} op;
 	int from, to, count; /* `from` is also the root */
+	int sent, received;  /* shapes */
 };
 
 struct mpi_team {
@@ -35,9 +56,26 @@ struct mpi_fault {
 extern const struct mpi_fault mpi_faults[];
 extern const int mpi_fault_count;
 
+struct mpi_windows {
+	void (*open)(void);
+	void (*play)(const struct mpi_step *step);
+	void (*close)(void);
+	const struct mpi_fault *faults;
+	int fault_count;
+};
+
+/* Only a job that is linked with mpi_windows.c has it. */
+extern const struct mpi_windows mpi_windows __attribute__((weak));
+#define HAS_WINDOWS (&mpi_windows != NULL)
+
 /* For the faults. */
 extern MPI_Comm team_comm, spare_comm;
 extern int team_rank, team_size, exit_status, buffer[2][1 << 16];
+extern MPI_Datatype shapes[SHAPES];
+
+bool errs(const struct mpi_step *step);
+int third_rank(const struct mpi_step *step);
+bool skip(const struct mpi_step *step, int tag);
 
 /* `fault` may be NULL. */
 void plan_mpi_team(struct mpi_team *team, const struct mpi_fault *fault);

@@ -1,6 +1,6 @@
-// Random jobs on the software device. The environment can ask for more:
+// Random jobs on the software device, and with windows on MPICH. The environment can ask for more:
 //
-//	VERBSCOPE_SEEDS=1000	how many seeds; each makes a verbs job, and one of MPI or of both
+//	VERBSCOPE_SEEDS=1000	how many seeds; each makes one job of each program
 //	VERBSCOPE_FIRST_SEED=1	the first of them
 //	VERBSCOPE_TRACES=DIR	keeps the traces there, and judges those that it has without
 // recording
@@ -22,6 +22,8 @@ namespace
 // Ranks sleep while they wait, so several jobs share the cores well.
 constexpr int AT_ONCE = 6;
 const std::string VERBS = "random-job", MPI = "random-mpi-job", SURVIVED = "survived ";
+// That of MPI with windows and files, on MPICH.
+const std::string WINDOWS = "./random-window-job";
 
 struct Trial {
 	std::string name;
@@ -113,22 +115,37 @@ class RandomJobs : public testing::Test
 		std::string arguments = " " + std::to_string(seed) + " " + fault;
 		std::vector<std::string> plan =
 			split(dir.must(program + " --plan" + arguments).out, "\n");
-		Trial trial = { traces + "/" + program + "-" + std::to_string(seed),
+		Trial trial = { traces + "/" + program.substr(program.find('r')) + "-" +
+					std::to_string(seed),
 				split(std::regex_replace(plan.at(1),
 							 std::regex(SURVIVED + "|healthy"), ""),
 				      " \\+ "),
 				vs::contains(plan.at(1), SURVIVED) };
 		std::string launcher =
 			program == MPI ? "verbscope-mpirun -n" : vs::source("tests/cases/launch");
+		std::string command =
+			program == WINDOWS
+				? " -- " + mpich.run(std::stoi(plan.at(0)), program + arguments)
+				: " --soft -- " + launcher + " " + plan.at(0) + " " + program +
+					  arguments;
 
 		if (plan.at(1) == "healthy")
 			trial.faults.clear();
 		trials.push_back(trial);
 		if (!std::filesystem::exists(trial.name))
 			script += "CASE_DIR=$(mktemp -d -p .) verbscope record -o " + trial.name +
-				  " --soft " + plan.at(2) + " -- " + launcher + " " + plan.at(0) +
-				  " " + program + arguments + " >" + trial.name +
+				  " " + plan.at(2) + command + " >" + trial.name +
 				  ".log 2>&1; true\n";
+	}
+
+	void build_window_job()
+	{
+		dir.must("cd " + vs::source("") + " && " + mpich.cc +
+			 " -g -D_GNU_SOURCE -I. $(ls tests/random/*.c | grep -Ev "
+			 "'/(job|conditions).c')"
+			 " -libverbs -o " +
+			 dir.path(WINDOWS));
+		at_once = 1;
 	}
 
 	static vs::Json diagnose(const Trial &trial, unsigned loss_seed, unsigned order_seed)
@@ -198,9 +215,9 @@ class RandomJobs : public testing::Test
 	void record_and_judge()
 	{
 		dir.write("jobs", script);
-		dir.must("ulimit -c 0; xargs -r -d '\\n' -n 1 -P " + std::to_string(AT_ONCE) +
+		dir.must("ulimit -c 0; xargs -r -d '\\n' -n 1 -P " + std::to_string(at_once) +
 				 " sh -c <jobs",
-			 vs::LIMIT_S + 2 * (int)trials.size());
+			 vs::LIMIT_S + 12 * (int)trials.size() / at_once);
 		for (const Trial &trial : trials)
 			judge(trial,
 			      (unsigned)std::hash<std::string>()(trial.name.substr(traces.size())) |
@@ -214,7 +231,9 @@ class RandomJobs : public testing::Test
 		       proven_with_loss, cited.named, cited.of, surviving.named, surviving.of);
 	}
 
+	vs::Mpi mpich{ "mpich" };
 	vs::Scratch dir;
+	int at_once = AT_ONCE;
 	std::string traces = getenv("VERBSCOPE_TRACES") ?: dir.path("."), script;
 	std::vector<Trial> trials;
 	Share whole, with_loss, cited, surviving;
@@ -241,6 +260,31 @@ TEST_F(RandomJobs, AreJudgedRightly)
 	for (unsigned seed = first; seed < first + count; seed++)
 		for (const std::string &program : { VERBS, MPI })
 			add(program, seed);
+	record_and_judge();
+	EXPECT_LE(wrong * 100, faulty);
+	EXPECT_GE(surviving.named * 100, surviving.of * 99);
+}
+
+TEST_F(RandomJobs, EachFaultOfWindowsAndFilesIsNamed)
+{
+	VS_SKIP_IF(mpich.missing);
+	unsigned seed = setting("VERBSCOPE_FIRST_SEED", 1);
+
+	build_window_job();
+	for (const std::string &fault : split(dir.must(WINDOWS + " --faults").out, "\n"))
+		add(WINDOWS, seed++, fault);
+	record_and_judge();
+	EXPECT_EQ(wrong, 0);
+}
+
+TEST_F(RandomJobs, WithWindowsAreJudgedRightly)
+{
+	VS_SKIP_IF(mpich.missing);
+	unsigned first = setting("VERBSCOPE_FIRST_SEED", 1), count = setting("VERBSCOPE_SEEDS", 8);
+
+	build_window_job();
+	for (unsigned seed = first; seed < first + count; seed++)
+		add(WINDOWS, seed);
 	record_and_judge();
 	EXPECT_LE(wrong * 100, faulty);
 	EXPECT_GE(surviving.named * 100, surviving.of * 99);

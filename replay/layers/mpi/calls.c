@@ -1,7 +1,10 @@
 /* Follows each thread through its MPI calls. */
+#include "replay/layers/mpi/arguments.h"
 #include "replay/layers/mpi/files.h"
+#include "replay/layers/mpi/inactive.h"
 #include "replay/layers/mpi/layer.h"
 #include "replay/layers/mpi/ops.h"
+#include "replay/layers/mpi/partitions.h"
 #include "replay/layers/mpi/protocol.h"
 #include "replay/layers/mpi/wait_lists.h"
 
@@ -28,6 +31,7 @@ void vs_mpi_forget_calls(struct vs_thread *thread)
 	vs_forget_wait_lists(thread);
 	free(vs_mpi_thread(thread)->call.ops.at);
 	free(vs_mpi_thread(thread)->polled.ops.at);
+	free(vs_mpi_thread(thread)->arguments);
 	*vs_mpi_thread(thread) = (struct vs_mpi_thread){ 0 };
 }
 
@@ -50,6 +54,8 @@ void vs_mpi_note_gap(struct vs_process *process)
 {
 	mark_ops(process, true);
 	vs_empty_mailboxes(process);
+	vs_partitions_note_gap(process);
+	vs_forget_inactive(process);
 	VS_EACH_VALUE(struct vs_op, op, vs_mpi(process)->ops) {
 		if (op->outlasts_gap)
 			continue;
@@ -94,7 +100,7 @@ static void enter_bare(struct vs_thread *thread, struct vs_mark *at,
 	if (event->head.call != event->head.seq ||
 	    (info->kind != VS_KIND_OPAQUE && info->kind != VS_KIND_COLLECTIVE &&
 	     info->kind != VS_KIND_ACCESS && info->kind != VS_KIND_EPOCH &&
-	     info->kind != VS_KIND_FILE))
+	     info->kind != VS_KIND_FILE && info->variety != VS_IS_PARTITIONED))
 		return;
 	vs_mpi_job(at->process->job)->unmodelled[info->variety] +=
 		!at->process->job->joined.is_restated;
@@ -118,6 +124,8 @@ static void join(struct vs_job *job, struct vs_op *op)
 static void start(struct vs_thread *thread, const struct vs_head *head, struct vs_op *op)
 {
 	join(op->at.process->job, op);
+	if (vs_mpi(op->at.process)->inactive.count)
+		vs_note_started(op);
 	VS_NOTIFY(op->at.process->job, op_started, op);
 	if (head->call)
 		add_op(thread, op);
@@ -131,6 +139,41 @@ static void start_access(struct vs_thread *thread, const struct vs_event *event,
 
 	if (op)
 		start(thread, &event->as.head, op);
+}
+
+/* The call opened bare, and has turned out to be one that the model follows. */
+static void reveal(struct vs_thread *thread, const struct vs_head *head,
+		   enum vs_mpi_variety variety)
+{
+	struct vs_call *call = &vs_mpi_thread(thread)->call;
+	uint64_t *unmodelled;
+
+	if (!call->at.process || !call->hidden || call->at.seq != head->call ||
+	    vs_mpi_info(call->at.function)->variety != variety ||
+	    vs_mpi_info(call->at.function)->kind == VS_KIND_TEST)
+		return;
+	unmodelled = &vs_mpi_job(call->at.process->job)->unmodelled[variety];
+	*unmodelled -= *unmodelled > 0;
+	call->hidden = false;
+}
+
+static void apply_request_event(struct vs_thread *thread, const struct vs_event *event,
+				const struct vs_mark *at)
+{
+	const struct vs_mark *call = &vs_mpi_thread(thread)->call.at;
+	const union vs_payload *as = &event->as;
+
+	if (event->id == VS_EV_mpi_partitions) {
+		reveal(thread, &as->head, VS_IS_PARTITIONED);
+		vs_note_partitions(&as->mpi_partitions, at);
+	} else if (!call->process || call->seq != as->head.call) {
+		return;
+	} else if (event->id == VS_EV_mpi_local) {
+		reveal(thread, &as->head, VS_IS_BUFFER);
+		start(thread, &as->head, vs_start_local(&as->mpi_local, call));
+	} else {
+		vs_pass_over(&as->mpi_inactive, at, call);
+	}
 }
 
 static void wait_for(struct vs_thread *thread, const struct vs_ev_mpi_wait *wait,
@@ -255,7 +298,7 @@ static void leave(struct vs_thread *thread, const struct vs_ev_mpi_exit *exit,
 		if (vs_mpi_thread(thread)->call.hidden)
 			process->progress = process->job->progress = at->time;
 	}
-	process->runtime.finalized |= vs_mpi_info(at->function)->kind == VS_KIND_FINALIZE;
+	process->runtime.finalized |= vs_is_same_call(&process->runtime.finalize, thread->call);
 	vs_end_call(thread, at->time, exit->error);
 	clear_call(&vs_mpi_thread(thread)->call);
 }
@@ -315,6 +358,11 @@ void vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 		vs_mpi_thread(thread)->call.hidden |= as->head.call == as->head.seq;
 		vs_start_io(&as->mpi_io, at);
 		break;
+	case VS_EV_mpi_inactive:
+	case VS_EV_mpi_partitions:
+	case VS_EV_mpi_local:
+		apply_request_event(thread, event, at);
+		break;
 	case VS_EV_mpi_wait:
 		enter(thread, at, &as->head, as->mpi_wait.function);
 		wait_for(thread, &as->mpi_wait, at->process);
@@ -326,12 +374,18 @@ void vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 	case VS_EV_mpi_exit:
 		leave(thread, &as->mpi_exit, at);
 		break;
+	case VS_EV_mpi_arguments:
+		vs_keep_arguments(thread, &as->mpi_arguments);
+		break;
+	case VS_EV_mpi_threads_met:
+		VS_NOTIFY(at->process->job, threads_met, thread, as->mpi_threads_met.other);
+		break;
 	case VS_EV_mpi_polling:
 		vs_polling_report(&vs_mpi_thread(thread)->polling, at->process->job,
 				  as->mpi_polling.empty_polls);
 		break;
 	default:
-		if (!vs_types_apply(event, at))
+		if (!vs_types_apply(event, at) && !vs_worlds_apply(thread, event, at))
 			vs_protocol_apply(event, at);
 	}
 	if (at->process->job->order)

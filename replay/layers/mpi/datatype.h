@@ -51,7 +51,8 @@ static inline bool vs_is_near(int64_t value)
 /* False if the words make no sense. */
 static inline bool vs_read_run(const int64_t *words, struct vs_type_run *run)
 {
-	*run = (struct vs_type_run){ words[VS_WORD_BASIC], words[VS_WORD_SIZE], words[VS_WORD_COUNT] };
+	*run = (struct vs_type_run){ words[VS_WORD_BASIC], words[VS_WORD_SIZE],
+				     words[VS_WORD_COUNT] };
 	return run->size > 0 && run->count > 0 && run->count <= VS_FARTHEST / run->size;
 }
 

@@ -95,7 +95,7 @@ static void notice(struct vs_process *process, const struct vs_event *event)
 
 static bool is_report(enum vs_event_id id)
 {
-	return id == VS_EV_mpi_polling || id == VS_EV_mpi_lock_held;
+	return id == VS_EV_mpi_polling || id == VS_EV_mpi_lock_held || id == VS_EV_mpi_partitions;
 }
 
 static bool is_news(const struct vs_process *process, const struct vs_event *event)

@@ -29,12 +29,14 @@ static size_t read_piece(const int64_t *words, size_t length, struct vs_type_pie
 	piece->bounds.from = words[VS_WORD_OFFSET];
 	piece->bounds.to = piece->bounds.from + piece->run.size * piece->run.count;
 	for (int i = 0; i < depth; i++) {
-		int64_t count = words[VS_PIECE_WORDS + 2 * i], stride = words[VS_PIECE_WORDS + 2 * i + 1];
+		int64_t count = words[VS_PIECE_WORDS + 2 * i],
+			stride = words[VS_PIECE_WORDS + 2 * i + 1];
 
 		if (!stretch(&piece->bounds, count, stride))
 			return 0;
 		if (count > 1 && stride)
-			piece->levels[piece->depth++] = (struct vs_type_level){ count, llabs(stride) };
+			piece->levels[piece->depth++] =
+				(struct vs_type_level){ count, llabs(stride) };
 	}
 	return VS_PIECE_WORDS + 2 * (size_t)depth;
 }
@@ -220,7 +222,8 @@ static bool sides_meet(struct side a, struct side b, int64_t *at)
 		while (b.piece < b.end && b.piece->reach + b.shift.to <= from)
 			b.piece++;
 		for (struct side each = b;
-		     each.piece < b.end && each.piece->bounds.from + b.shift.from < to; each.piece++) {
+		     each.piece < b.end && each.piece->bounds.from + b.shift.from < to;
+		     each.piece++) {
 			if (search.steps++ >= MAX_STEPS)
 				return false;
 			if (each.piece->bounds.to + b.shift.to > from &&

@@ -70,6 +70,22 @@ static bool posted_before(const struct vs_op *a, const struct vs_op *b)
 	return a->at.time != b->at.time ? a->at.time < b->at.time : (int32_t)(a->id - b->id) < 0;
 }
 
+static bool is_buffered(const struct vs_op *op)
+{
+	return op->mode == VS_SEND_BUFFERED && op->kind == VS_SEND;
+}
+
+static void add_buffered(struct vs_op *send)
+{
+	vs_op_put(vs_map_put(&vs_mpi(send->at.process)->buffered, VS_KEY((uintptr_t)send),
+			     vs_op_get(send)));
+}
+
+static void drop_buffered(struct vs_op *send)
+{
+	vs_op_put(vs_map_take(&vs_mpi(send->at.process)->buffered, VS_KEY((uintptr_t)send)));
+}
+
 /* Keeps the queue in order of posting. Nearly always that means its end. */
 static void enqueue(struct vs_op **queue, struct vs_op *op)
 {
@@ -87,6 +103,8 @@ static void dequeue(struct vs_op *op)
 	VS_ASSERT(op->queue && op->refs);
 	DL_DELETE(*op->queue, op);
 	op->queue = NULL;
+	if (is_buffered(op))
+		drop_buffered(op);
 	vs_op_put(op);
 }
 
@@ -175,6 +193,7 @@ static bool replaces_itself(struct channel *channel, struct vs_op *send)
 		DL_REPLACE_ELEM(channel->sends, old, send);
 		send->queue = old->queue;
 		old->queue = NULL;
+		drop_buffered(old);
 		vs_op_get(send);
 		vs_op_put(old);
 		return true;
@@ -186,6 +205,8 @@ void vs_post_message(struct vs_op *op)
 {
 	struct mailbox *box = mailbox_of(op);
 
+	if (is_buffered(op))
+		add_buffered(op);
 	if (op->kind == VS_SEND && op->is_restated && replaces_itself(channel_of(box, op), op))
 		return;
 	if (is_wildcard(op))
@@ -382,6 +403,17 @@ static struct vs_op *send_for(const struct mailbox *box, const struct vs_op *rec
 	return spare ?: earliest_send(box, receive);
 }
 
+/* A buffered send may stay in its buffer until the receive is done. */
+static void join_at_end(struct vs_op *send, struct vs_op *receive)
+{
+	bool stays = is_buffered(send) && !receive->done;
+
+	join(vs_op_get(send), receive);
+	if (stays)
+		add_buffered(send);
+	vs_op_put(send);
+}
+
 static void finish_mailbox(struct mailbox *box)
 {
 	VS_ARRAY(struct vs_op *) receives = { 0 };
@@ -393,6 +425,8 @@ static void finish_mailbox(struct mailbox *box)
 		for (struct vs_op *op = channel->receives; op; op = op->next)
 			VS_PUSH(receives, op);
 	}
+	VS_EACH(receive, receives)
+		(*receive)->is_guess = box->wildcards != NULL;
 	VS_SORT(receives, by_claim);
 	VS_EACH(each, receives) {
 		struct vs_op *receive = *each, *send = send_for(box, receive);
@@ -403,7 +437,7 @@ static void finish_mailbox(struct mailbox *box)
 		if (send && receive->done && receive->peer != VS_ANY)
 			receive->tag = send->tag;
 		if (send)
-			join(send, receive);
+			join_at_end(send, receive);
 		else if (receive->done)
 			dequeue(receive);
 	}

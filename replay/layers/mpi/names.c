@@ -1,5 +1,6 @@
 #include "replay/layers/mpi/names.h"
 
+#include "replay/layers/mpi/partitions.h"
 #include "tracepoints/schema.h"
 
 const char *vs_tag_name(struct vs_pool *pool, int tag)
@@ -28,8 +29,8 @@ static const char *root_text(struct vs_pool *pool, const struct vs_comm *comm, i
 	if (root == VS_ROOT || root == VS_PROC_NULL)
 		return root == VS_ROOT ? "root MPI_ROOT" : "root MPI_PROC_NULL";
 	if (root >= 0 && root < comm->size && comm->first_group == comm->size &&
-	    comm->members[root] != root)
-		return vs_text(pool, "root %d (rank %d)", root, comm->members[root]);
+	    vs_rank_of_member(comm, root) != root)
+		return vs_text(pool, "root %d (%s)", root, vs_member_name(pool, comm, root));
 	return vs_text(pool, "root %d", root);
 }
 
@@ -53,6 +54,15 @@ const char *vs_part_details(struct vs_pool *pool, const struct vs_collective *co
 	return vs_join(pool, text, ", ", part->op ? vs_mpi_op_name(part->op) : NULL);
 }
 
+static const char *partitions_text(struct vs_pool *pool, const struct vs_op *op)
+{
+	const char *text = vs_counted(pool, op->partitions->count, "partition");
+
+	if (op->kind != VS_SEND || !op->partitions->unready)
+		return text;
+	return vs_text(pool, "%s (%u not ready)", text, op->partitions->unready);
+}
+
 const char *vs_op_details(struct vs_pool *pool, const struct vs_op *op)
 {
 	const char *size = bytes_text(pool, op->bytes);
@@ -62,7 +72,12 @@ const char *vs_op_details(struct vs_pool *pool, const struct vs_op *op)
 				      : vs_text(pool, "on %s", vs_comm_name(pool, op->comm));
 	if (op->kind == VS_ONE_SIDED)
 		return vs_rma_details(pool, op->access);
-	if (size && op->kind == VS_RECEIVE)
+	if (op->kind == VS_LOCAL_OP)
+		return vs_mpi_info(op->at.function)->variety == VS_IS_IO ? "on a file"
+									 : "of buffered sends";
+	if (op->partitions)
+		size = vs_join(pool, size, " in ", partitions_text(pool, op));
+	else if (size && op->kind == VS_RECEIVE)
 		size = vs_text(pool, "up to %s", size);
 	return vs_text(pool, "%s, %s, on %s", vs_join(pool, size, " ", peer_text(pool, op)),
 		       vs_tag_name(pool, op->tag), vs_comm_name(pool, op->comm));
@@ -70,7 +85,7 @@ const char *vs_op_details(struct vs_pool *pool, const struct vs_op *op)
 
 const char *vs_op_phrase(struct vs_pool *pool, const struct vs_op *op)
 {
-	if (op->kind == VS_COLLECTIVE || op->kind == VS_ONE_SIDED)
+	if (op->kind == VS_COLLECTIVE || op->kind == VS_ONE_SIDED || op->kind == VS_LOCAL_OP)
 		return vs_call_name(pool, &op->at);
 	return vs_text(pool, "%s %s with %s", op->kind == VS_SEND ? "its send" : "a message",
 		       peer_text(pool, op), vs_tag_name(pool, op->tag));

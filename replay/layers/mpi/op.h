@@ -6,7 +6,8 @@
 #include "replay/layers/mpi/comms.h"
 #include "replay/layers/mpi/types.h"
 
-enum vs_op_kind { VS_SEND, VS_RECEIVE, VS_PROBE, VS_COLLECTIVE, VS_ONE_SIDED };
+/* A local one has no `comm`. It is on a file, or flushes buffered sends. */
+enum vs_op_kind { VS_SEND, VS_RECEIVE, VS_PROBE, VS_COLLECTIVE, VS_ONE_SIDED, VS_LOCAL_OP };
 
 struct vs_op {
 	unsigned refs;
@@ -20,6 +21,7 @@ struct vs_op {
 	const char *invalid; /* the name of an argument that MPI forbids, or NULL */
 	int64_t invalid_value;
 	bool done, cancelling, cancelled;
+	bool is_guessed; /* it may be another with the same handle that is done */
 	int error;
 	/* The memory that it reads, and that it writes; for a message, one of them. */
 	struct vs_data sent, received;
@@ -34,11 +36,15 @@ struct vs_op {
 	bool any_source, any_tag; /* as posted: completion fills in `peer` and `tag` */
 	struct vs_mark partner;	  /* the other end, once they are matched */
 	int64_t partner_bytes;
+	bool is_guess; /* a receive whose partner a wildcard may have taken */
 	struct vs_op *prev, *next;
 	struct vs_op **queue; /* that it waits in for its partner */
 
 	struct vs_collective *collective;
 	struct vs_rma *access; /* of the request of a one-sided call, which has no `comm` */
+	struct vs_partitions *partitions; /* or NULL */
+	struct vs_inactivity *inactivity; /* of one that was not started; else NULL */
+	uint64_t flushed;		  /* the id of a flush's communicator, or 0 for all */
 };
 
 struct vs_op *vs_op_get(struct vs_op *op);

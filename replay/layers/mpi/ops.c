@@ -1,7 +1,9 @@
 #include "replay/layers/mpi/ops.h"
 
 #include "base/log.h"
+#include "replay/layers/mpi/inactive.h"
 #include "replay/layers/mpi/layer.h"
+#include "replay/layers/mpi/partitions.h"
 
 struct vs_op *vs_op_get(struct vs_op *op)
 {
@@ -19,6 +21,12 @@ void vs_op_put(struct vs_op *op)
 	vs_data_put(&op->sent);
 	vs_data_put(&op->received);
 	vs_comm_put(op->comm);
+	if (op->partitions) {
+		vs_op_put(op->partitions->send);
+		free(op->partitions);
+	}
+	if (op->inactivity)
+		free(op->inactivity);
 	free(op);
 }
 
@@ -118,7 +126,7 @@ static struct vs_op *new_message(enum vs_op_kind kind, struct envelope given,
 
 static bool can_match(const struct vs_op *op)
 {
-	return op->comm && !op->invalid && op->peer != VS_PROC_NULL;
+	return op->comm && !op->invalid && op->peer != VS_PROC_NULL && !vs_is_partitioned(op);
 }
 
 struct vs_op *vs_start_send(const struct vs_ev_mpi_send *send, const struct vs_mark *at)
@@ -191,6 +199,13 @@ struct vs_op *vs_start_collective(const struct vs_ev_mpi_collective *entry,
 		entry->comm && !handle && is_described(at->process, entry->comm);
 	if (op->comm)
 		vs_enter_collective(op, entry);
+	/* Only its starts touch the buffers of a persistent collective. */
+	if (entry->head.call == entry->head.seq &&
+	    vs_mpi_info(entry->function)->kind == VS_KIND_COLLECTIVE_INIT) {
+		vs_data_put(&op->sent);
+		vs_data_put(&op->received);
+		op->sent = op->received = (struct vs_data){ 0 };
+	}
 	return op;
 }
 
@@ -202,6 +217,45 @@ struct vs_op *vs_start_one_sided(uint32_t id, struct vs_rma *access, const struc
 	op->access = vs_rma_get(access);
 	op->bytes = VS_NO_SIZE;
 	return op;
+}
+
+struct vs_op *vs_start_local(const struct vs_ev_mpi_local *local, const struct vs_mark *call)
+{
+	const struct vs_handle *handle;
+	struct vs_op *op = new_op(VS_LOCAL_OP, local->op_id, 0, call, &handle);
+
+	handle = vs_map_get(&vs_mpi(call->process)->handles, VS_KEY(local->comm));
+	if (local->comm)
+		op->flushed = handle && handle->comm ? handle->comm->id : UINT64_MAX;
+	op->bytes = VS_NO_SIZE;
+	return op;
+}
+
+void vs_pass_over(const struct vs_ev_mpi_inactive *inactive, const struct vs_mark *at,
+		  const struct vs_mark *wait)
+{
+	const struct vs_mpi_info *info = vs_mpi_info(inactive->function);
+	const struct vs_handle *handle =
+		vs_map_get(&vs_mpi(at->process)->handles, VS_KEY(inactive->comm));
+	struct vs_op *op;
+
+	if (!handle || !handle->comm)
+		return;
+	op = VS_NEW(struct vs_op);
+	*op = (struct vs_op){ .refs = 1,
+			      .kind = info->kind == VS_KIND_COLLECTIVE_INIT ? VS_COLLECTIVE
+				      : vs_mpi_takes(info, 'd')		    ? VS_SEND
+									    : VS_RECEIVE,
+			      .at = *at,
+			      .comm = vs_comm_get(handle->comm),
+			      .self = handle->self,
+			      .peer = member_named(handle, inactive->peer),
+			      .tag = inactive->tag,
+			      .bytes = inactive->bytes,
+			      .inactivity = VS_NEW(struct vs_inactivity) };
+	op->at.function = inactive->function;
+	*op->inactivity = (struct vs_inactivity){ *wait, inactive->starts, inactive->is_usual };
+	vs_note_inactive(op);
 }
 
 void vs_disown_op(struct vs_op *op)
@@ -217,6 +271,7 @@ void vs_abandon_op(struct vs_op *op)
 	if (op->done)
 		return;
 	vs_withdraw_message(op);
+	vs_withdraw_partitioned(op);
 	vs_leave_collective(op);
 	op->done = op->cancelled = true;
 	vs_disown_op(op);
@@ -244,7 +299,9 @@ void vs_complete_op(struct vs_op *op, const struct vs_ev_mpi_done *done, const s
 	if (takes_message && can_match(op))
 		vs_post_message(op);
 	op->done = true;
+	op->is_guessed = done && done->guessed;
 	op->error = done ? done->error : VS_MPI_SUCCESS;
+	op->is_guessed = done && done->guessed;
 	if (done && op->kind != VS_SEND && op->queue) {
 		struct vs_process *sender;
 

@@ -1,6 +1,8 @@
 /* What a thread waits in, and the ranks that it waits on. */
+#include "replay/layers/mpi/flushes.h"
 #include "replay/layers/mpi/layer.h"
 #include "replay/layers/mpi/names.h"
+#include "replay/layers/mpi/partitions.h"
 #include "replay/layers/mpi/wait_lists.h"
 #include "replay/model/processes.h"
 
@@ -26,7 +28,8 @@ static void add_wait(struct vs_waits *waits, const struct vs_thread *thread, int
 	if (vs_polling_at(&own->polling, time) && (!own->call.at.process || vs_mpi_polls(info))) {
 		call = vs_whole_polling(thread);
 		wait.polls = true;
-		wait.any = call->at.function != VS_MPI_Testall;
+		wait.any = call->at.function != VS_MPI_Testall &&
+			   call->at.function != VS_MPI_Request_get_status_all;
 	} else if (own->call.at.process) {
 		call = vs_whole_call(thread);
 		wait.any = info->variety == VS_IS_ANY || info->variety == VS_IS_SOME;
@@ -63,14 +66,18 @@ const char *vs_mpi_awaited_text(struct vs_pool *pool, const struct vs_wait *wait
 	int open = 0, named = 0;
 
 	VS_EACH(each, call->ops) {
-		const struct vs_op *op = *each;
+		const struct vs_op *op = *each,
+				   *send = vs_is_flush(op) ? vs_send_to_flush(op) : NULL;
 
+		if (op->kind == VS_LOCAL_OP && !send && op->at.seq == wait->at.seq)
+			return NULL;
 		if (op->kind == VS_COLLECTIVE && op->at.seq == wait->at.seq)
 			return vs_text(pool, " on %s", vs_comm_name(pool, op->comm));
 		open += !op->done;
 		if (op->done || (only_unmatched && op->partner.process) || named == MAX_OPS_NAMED)
 			continue;
-		ops = vs_join(pool, ops, wait->any ? " or " : " and ", vs_op_phrase(pool, op));
+		ops = vs_join(pool, ops, wait->any ? " or " : " and ",
+			      vs_op_phrase(pool, send ?: op));
 		named++;
 	}
 	if (open > named)
@@ -156,14 +163,16 @@ static const struct vs_suppliers *latecomers(struct vs_needs *needs,
 void vs_mpi_find_needs(struct vs_needs *needs, const struct vs_wait *wait)
 {
 	const struct vs_mpi_info *info = vs_mpi_info(wait->at.function);
+	const struct vs_runtime *runtime = &wait->at.process->runtime;
+	bool finalizes = vs_is_same_call(&runtime->finalize, &wait->at);
 	struct vs_need blank = { .wait = wait,
 				 .from = vs_only_supplier(needs, NULL),
 				 .loose = true };
 
-	if (info->kind == VS_KIND_INIT || info->kind == VS_KIND_FINALIZE) {
+	if (finalizes || info->kind == VS_KIND_INIT || vs_is_same_call(&runtime->init, &wait->at)) {
 		struct vs_need need = blank;
 
-		need.from = latecomers(needs, wait->at.process, info->kind == VS_KIND_FINALIZE);
+		need.from = latecomers(needs, wait->at.process, finalizes);
 		VS_PUSH(needs->all, need);
 	}
 	VS_EACH(each, vs_call_of(wait)->ops) {
@@ -176,7 +185,11 @@ void vs_mpi_find_needs(struct vs_needs *needs, const struct vs_wait *wait)
 			continue;
 		need.object = op;
 		need.at = op->at;
-		if (is_followed && op->kind != VS_COLLECTIVE)
+		if (vs_is_flush(op))
+			vs_need_flush(needs, &need, op);
+		else if (is_followed && vs_is_partitioned(op))
+			vs_need_partitions(needs, &need, op);
+		else if (is_followed && op->kind != VS_COLLECTIVE)
 			need_message(needs, &need, op);
 		else if (is_followed && op->collective)
 			need_collective(needs, &need, op);

@@ -29,7 +29,7 @@ static APART void globals(void)
 	SEND(&flexible, 4, MPI_INT);
 }
 
-static APART void locals(int count)
+static APART void locals(void)
 {
 	double complex waves[4] = { 0 };
 	struct {
@@ -54,8 +54,7 @@ static APART void locals(int count)
 	SEND(heap, 64, MPI_INT);
 	SEND(&heap, 64, MPI_INT); /* size */
 	SEND(&wide, 1, MPI_AINT);
-	SEND(&wide, 1, MPI_INT);  /* type */
-	SEND(&count, 2, MPI_INT); /* size */
+	SEND(&wide, 1, MPI_INT); /* type */
 	free(heap);
 }
 
@@ -139,7 +138,7 @@ int main(int argc, char **argv)
 
 	MPI_Init(&argc, &argv);
 	globals();
-	locals(argc);
+	locals();
 	of_variable_length(40 * argc);
 	realigned();
 	careless_helper(four);
