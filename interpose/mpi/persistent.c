@@ -19,7 +19,7 @@ static struct vs_comm *make_own_comm(struct vs_call *call)
 
 	if (parent->lineage)
 		event.lineage = vs_mix(vs_mix(0, parent->lineage), event.parent_seq);
-	vs_comm_created(handle, parent, &event);
+	vs_comm_duplicated(handle, parent, &event);
 	return vs_comm_borrow(&call->comms, handle, call->hook->function, call->site);
 }
 

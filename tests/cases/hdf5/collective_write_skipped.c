@@ -1,6 +1,7 @@
 // A rank with nothing to write leaves out the collective write.
 // ranks: 3
 // expect: collective-mismatch 2
+// on: mpich
 // libs: -lhdf5_mpich
 #include "table.h"
 

@@ -1,6 +1,7 @@
 // Only rank 0 creates a dataset, though that is collective.
 // ranks: 3
 // expect: collective-mismatch 0
+// on: mpich
 // libs: -lhdf5_mpich
 #include "table.h"
 

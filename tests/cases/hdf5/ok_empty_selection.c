@@ -1,6 +1,7 @@
 // A rank with nothing to write takes part with an empty selection.
 // ranks: 3
 // expect: healthy
+// on: mpich
 // libs: -lhdf5_mpich
 #include "table.h"
 

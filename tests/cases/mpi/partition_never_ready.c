@@ -1,0 +1,26 @@
+// The sender takes the end of MPI_Pready_range to be exclusive, and stops one short.
+// ranks: 2
+// on: mpich
+// expect: request-misuse/never-ready 0
+#include <mpi.h>
+
+int main(int argc, char **argv)
+{
+	MPI_Comm all = MPI_COMM_WORLD;
+	MPI_Request request;
+	int rank, rows[4][8] = { 0 };
+
+	MPI_Init(&argc, &argv);
+	MPI_Comm_rank(all, &rank);
+	if (rank == 0)
+		MPI_Psend_init(rows, 4, 8, MPI_INT, 1, 5, all, MPI_INFO_NULL, &request);
+	else
+		MPI_Precv_init(rows, 4, 8, MPI_INT, 0, 5, all, MPI_INFO_NULL, &request);
+	MPI_Start(&request);
+	if (rank == 0)
+		MPI_Pready_range(0, 2, request); // CAUSE
+	MPI_Wait(&request, MPI_STATUS_IGNORE);
+	MPI_Request_free(&request);
+	MPI_Finalize();
+	return 0;
+}
