@@ -42,7 +42,7 @@ struct vs_basic_info {
 static inline const struct vs_basic_info *vs_basic_info(int64_t basic)
 {
 	static const struct vs_basic_info all[] = {
-		{ 0 },
+		{ NULL, VS_CLASS_UNTYPED, VS_NO_BASIC, VS_NO_BASIC },
 #define VS_BASIC(name, class) { "MPI_" #name, VS_CLASS_##class, VS_NO_BASIC, VS_NO_BASIC },
 #define VS_PAIR(name, first, second) \
 	{ "MPI_" #name, VS_CLASS_UNTYPED, VS_BASIC_##first, VS_BASIC_##second },

@@ -1,10 +1,13 @@
 #include "analyzers/mpi/bad_arguments.h"
 
+#include "analyzers/mpi/calls.h"
+
 #include <inttypes.h>
 
 struct buffers {
 	const struct vs_data *sent, *received;
 	struct vs_op *op;
+	const struct vs_op *receive; /* whose message may be shorter; or NULL */
 };
 
 static bool find_buffers(const struct vs_call *call, struct buffers *found)
@@ -16,14 +19,15 @@ static bool find_buffers(const struct vs_call *call, struct buffers *found)
 	first = call->ops.at[0];
 	last = call->ops.at[call->ops.len - 1];
 	if (first == last) {
-		*found = (struct buffers){ &first->sent, &first->received, first };
+		*found = (struct buffers){ &first->sent, &first->received, first, NULL };
 		return first->kind == VS_COLLECTIVE && first->at.seq == call->at.seq &&
 		       first->sent.type && first->received.type;
 	}
 	if (call->at.function != VS_MPI_Sendrecv && call->at.function != VS_MPI_Isendrecv)
 		return false;
-	*found = first->kind == VS_SEND ? (struct buffers){ &first->sent, &last->received, NULL }
-					: (struct buffers){ &last->sent, &first->received, NULL };
+	*found = first->kind == VS_SEND
+			 ? (struct buffers){ &first->sent, &last->received, NULL, last }
+			 : (struct buffers){ &last->sent, &first->received, NULL, first };
 	return first->peer != VS_PROC_NULL && last->peer != VS_PROC_NULL;
 }
 
@@ -56,9 +60,13 @@ static bool may_be_own_slot(const struct buffers *buffers)
 static struct vs_bad_argument find_overlap(const struct vs_call *call)
 {
 	struct buffers buffers;
+	struct vs_data filled;
 	int64_t at;
 
-	if (!find_buffers(call, &buffers) || !vs_data_overlap(buffers.sent, buffers.received, &at))
+	if (!find_buffers(call, &buffers))
+		return (struct vs_bad_argument){ 0 };
+	filled = buffers.receive ? vs_filled_part(buffers.receive) : *buffers.received;
+	if (!vs_data_overlap(buffers.sent, &filled, &at))
 		return (struct vs_bad_argument){ 0 };
 	return (struct vs_bad_argument){ VS_OVERLAP, at, !may_be_own_slot(&buffers), buffers.op };
 }

@@ -92,3 +92,21 @@ void vs_link_bad_collective(struct vs_node *fault, const struct vs_collective *c
 			link_member(fault, collective, vs_rank_of(vs_member(comm, member)),
 				    comm->entered[member] == collective->seq);
 }
+
+bool vs_has_called_back_since(const struct vs_mark *at)
+{
+	const struct vs_mark *latest = &vs_mpi(at->process)->callback;
+
+	return latest->process && latest->time >= at->time;
+}
+
+struct vs_data vs_filled_part(const struct vs_op *receive)
+{
+	struct vs_data data = receive->received;
+
+	if (receive->partner.process && receive->partner_bytes >= 0 && data.type &&
+	    vs_type_size(data.type) > 0 &&
+	    receive->partner_bytes / vs_type_size(data.type) < data.count)
+		data.count = receive->partner_bytes / vs_type_size(data.type);
+	return data.count ? data : (struct vs_data){ 0 };
+}

@@ -37,4 +37,9 @@ void vs_link_failed_call(struct vs_node *fault, const struct vs_process *process
 /* The members of a collective did not make it properly, and are out of step from then on. */
 void vs_link_bad_collective(struct vs_node *fault, const struct vs_collective *collective);
 
+/* The calls of a callback are not recorded, and may have completed what began at `at`. */
+bool vs_has_called_back_since(const struct vs_mark *at);
+/* Borrows the elements that a receive's message filled; or all of them, if that is not known. */
+struct vs_data vs_filled_part(const struct vs_op *receive);
+
 #endif

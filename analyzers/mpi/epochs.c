@@ -10,7 +10,8 @@ static void cite_holdup(struct vs_node *node, const struct vs_holdup *holdup)
 
 	if (holdup->reason == VS_LOCK_HELD)
 		vs_cite_call(node, &holdup->at,
-			     vs_text(node->pool, "locks %s; never unlocked", whom));
+			     vs_text(node->pool, "locks %s in %s; never unlocked", whom,
+				     vs_comm_name(node->pool, holdup->comm)));
 	else if (holdup->reason != VS_NOT_SERVED)
 		vs_cite_call(node, &holdup->at, vs_text(node->pool, "its group has %s", whom));
 }

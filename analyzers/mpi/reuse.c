@@ -6,7 +6,6 @@
 #include "analyzers/mpi/pending.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 #define DISJOINT_BITS 12
 #define MAX_PAIRS 4096
@@ -110,7 +109,7 @@ static bool is_atomic(const struct use *use)
 /* As benchmarks do with a window of messages, and locks with results that they do not need. */
 static bool discard_their_data(const struct use *a, const struct use *b, bool is_one_line)
 {
-	return fill_one_buffer(a, b) &&
+	return fill_one_buffer(a, b) && vs_mpi_info(a->at.function)->variety != VS_IS_IO &&
 	       ((is_one_line && peer_of(a) == peer_of(b)) || (is_atomic(a) && is_atomic(b)));
 }
 
@@ -136,14 +135,9 @@ static bool has_unknown_length(const struct use *use)
 	return is_receive(use) && (!use->op->partner.process || use->op->partner_bytes < 0);
 }
 
-/* Of a receive, only the elements that its message filled. It is borrowed. */
 static struct vs_data touched(const struct use *use)
 {
-	struct vs_data data = use->data;
-
-	if (is_receive(use) && !has_unknown_length(use) && vs_type_size(data.type) > 0)
-		data.count = MIN(data.count, use->op->partner_bytes / vs_type_size(data.type));
-	return data.count ? data : (struct vs_data){ 0 };
+	return is_receive(use) ? vs_filled_part(use->op) : use->data;
 }
 
 /* The receive was posted ahead for the answer to that send: ping-pong in one buffer. */
@@ -204,7 +198,7 @@ static void compare(struct notes *notes, const struct use *earlier, const struct
 		return;
 	if (!vs_data_overlap(&earlier->data, &later->data, &address))
 		*disjoint = hash;
-	else if (!is_void(earlier))
+	else if (!is_void(earlier) && !vs_has_called_back_since(&earlier->at))
 		note_pair(notes, earlier, later);
 }
 
@@ -300,9 +294,12 @@ static void access_released(void *notes, struct vs_rma *access)
 }
 
 static void io_started(void *notes, const struct vs_mark *at, const struct vs_data *memory,
-		       bool is_read)
+		       bool is_read, struct vs_op *request)
 {
-	if (has_pending(notes, at->process))
+	if (request)
+		start(notes, at, &request->sent, &request->received,
+		      (struct vs_busy_buffer){ .op = request }, true);
+	else if (has_pending(notes, at->process))
 		check(notes, at, memory, &(struct vs_busy_buffer){ .is_written = is_read });
 }
 
@@ -311,7 +308,7 @@ static void cite(struct vs_node *finding, const struct use *use, const char *rem
 	const char *memory = vs_text(finding->pool, "%s 0x%" PRIx64 "%s",
 				     use->is_written ? "into" : "from", use->data.address, remark);
 
-	if (use->op)
+	if (use->op && use->op->kind != VS_LOCAL_OP)
 		vs_cite_op(finding, use->op, memory);
 	else
 		VS_CITE(finding, &use->at, vs_function_name(&use->at), "%s %s",

@@ -90,12 +90,22 @@ static void compare(struct notes *notes, const struct placed *a, const struct pl
 
 	if (!can_conflict(found.first->effect, found.second->effect) || is_repeat(a, b) ||
 	    !are_concurrent(found.first, found.second) ||
+	    vs_has_called_back_since(&found.first->at) ||
 	    vs_map_count(&notes->by_lines) >= MAX_CONFLICTS || vs_map_get(&notes->by_lines, key) ||
 	    !vs_data_overlap(&a->place, &b->place, &found.at))
 		return;
 	vs_rma_get(found.first);
 	vs_rma_get(found.second);
 	vs_map_put(&notes->by_lines, key, vs_copy(&found, 1, sizeof(found)));
+}
+
+/* The target may have room for more than the origin gives. */
+static void keep_what_is_written(struct placed *placed)
+{
+	int64_t given = vs_data_bytes(&placed->access->sent);
+
+	if (given >= 0 && given < vs_data_bytes(&placed->place))
+		placed->place.count = given / vs_type_size(placed->place.type);
 }
 
 static void check_batch(struct notes *notes)
@@ -105,8 +115,10 @@ static void check_batch(struct notes *notes)
 	VS_EACH(access, notes->ended) {
 		struct placed placed = { .access = *access };
 
-		if (vs_rma_place(*access, &placed.place) &&
-		    vs_data_bounds(&placed.place, &placed.bounds))
+		if (!vs_rma_place(*access, &placed.place))
+			continue;
+		keep_what_is_written(&placed);
+		if (vs_data_bounds(&placed.place, &placed.bounds))
 			VS_PUSH(batch, placed);
 	}
 	VS_SORT(batch, by_place);

@@ -94,7 +94,7 @@ static bool calls_from_threads(const struct vs_process *process)
 
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
 		count += thread->call != NULL;
-	return count > 1;
+	return count > 1 && process->runtime.threaded;
 }
 
 static void cite(struct vs_node *finding, const struct vs_op *op, const struct vs_data *data)

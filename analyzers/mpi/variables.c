@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
 #define CHECKED_BITS 12
@@ -28,7 +29,7 @@ struct misfit {
 	struct vs_variable variable;
 	int64_t needed; /* bytes from its address on */
 	bool is_written;
-	bool is_harmless; /* a receive whose messages have all fitted */
+	bool is_harmless; /* a receive whose messages have all fitted, or a read of a file */
 	struct vs_mark send;
 	int64_t sent;
 };
@@ -75,8 +76,7 @@ static bool has_other_type(const struct vs_data *data, const struct vs_variable 
 	bool covers_it = vs_data_bytes(data) == (int64_t)variable->size;
 	struct vs_element element;
 
-	if (!declared->number || !read_element(data, &element) || element.size == 1 ||
-	    variable->temporary_size)
+	if (!declared->number || !read_element(data, &element) || element.size == 1)
 		return false;
 	switch (element.type_class) {
 	case VS_CLASS_SIGNED:
@@ -122,8 +122,11 @@ static bool may_join_variables(struct notes *notes, const struct buffer *buffer,
 
 	if (!vs_data_bounds(&first, &one))
 		return true;
+	/* Its extent may be the step from one to the next. */
 	if (lies_in(variable, one.to - 1))
-		return false;
+		return vs_data_elements(&first, elements, 1) && bytes > elements[0].size &&
+		       (uint64_t)vs_type_extent(first.type) >= variable->size &&
+		       ends_a_variable(notes, buffer, all.to);
 	if (vs_data_elements(&first, elements, 2) != 1 ||
 	    __builtin_mul_overflow(elements[0].size, elements[0].count, &stretch) || stretch <= 0)
 		return true;
@@ -178,6 +181,11 @@ static void note_message(struct notes *notes, const struct vs_op *receive,
 	misfit->sent = bytes;
 }
 
+static bool reads_a_file(const struct vs_mark *at, bool is_written)
+{
+	return is_written && vs_mpi_info(at->function)->variety == VS_IS_IO;
+}
+
 static void note_misfit(struct notes *notes, const struct buffer *buffer, enum fit fit,
 			const struct vs_variable *variable, struct vs_bounds bounds)
 {
@@ -193,7 +201,9 @@ static void note_misfit(struct notes *notes, const struct buffer *buffer, enum f
 				   *variable,
 				   (int64_t)((uint64_t)bounds.to - buffer->data->address),
 				   buffer->is_written,
-				   .is_harmless = buffer->receive && fit == TOO_SMALL };
+				   .is_harmless = fit == TOO_SMALL &&
+						  (buffer->receive ||
+						   reads_a_file(buffer->at, buffer->is_written)) };
 }
 
 /*
@@ -272,20 +282,26 @@ static void access_started(void *notes, struct vs_rma *access)
 }
 
 static void io_started(void *notes, const struct vs_mark *at, const struct vs_data *memory,
-		       bool is_read)
+		       bool is_read, struct vs_op *request)
 {
 	check(notes, at, memory, is_read, NULL);
+}
+
+static bool has_crashed(const struct vs_process *process)
+{
+	int status = process->ending.status;
+
+	return status >= 0 && WIFSIGNALED(status) &&
+	       (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGBUS ||
+		WTERMSIG(status) == SIGABRT);
 }
 
 /* Only a signal can come of it. */
 static void link_crash(struct vs_node *finding, const struct misfit *misfit)
 {
 	const struct vs_process *process = misfit->at.process;
-	int status = process->ending.status;
 
-	if (status < 0 || !WIFSIGNALED(status) ||
-	    (WTERMSIG(status) != SIGSEGV && WTERMSIG(status) != SIGBUS &&
-	     WTERMSIG(status) != SIGABRT))
+	if (!has_crashed(process))
 		return;
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
 		if (vs_present_call(thread) && thread->call->site == misfit->at.site)
@@ -305,7 +321,10 @@ static void report_size(struct vs_node *finding, const struct misfit *misfit, co
 		    VS_COUNTED(finding, misfit->needed, "byte"), name, variable->size - offset,
 		    offset ? " from that address on" : "");
 	if (misfit->is_harmless)
-		VS_SAY_MORE(finding, "; no message was seen to overrun it");
+		VS_SAY_MORE(finding, "; %s",
+			    reads_a_file(&misfit->at, misfit->is_written)
+				    ? "that is safe only while the file is short"
+				    : "no message was seen to overrun it");
 	vs_cite_call(finding, &misfit->send,
 		     vs_join(finding->pool, VS_COUNTED(finding, misfit->sent, "byte"), " to ",
 			     misfit->at.process->name));
@@ -315,15 +334,19 @@ static void report_size(struct vs_node *finding, const struct misfit *misfit, co
 		link_crash(finding, misfit);
 }
 
-/* The bits arrive as they were; or the variable may be an arena. */
+/* The bits arrive as they were; or the variable may be a work array, and the count not its own. */
 static bool may_be_a_pun(const struct misfit *misfit)
 {
+	const struct vs_variable *variable = &misfit->variable;
+	int64_t length = (int64_t)variable->size / MAX(variable->elements.size, 1);
 	struct vs_element element;
 
-	return misfit->data.address != misfit->variable.address ||
-	       (read_element(&misfit->data, &element) &&
-		element.size == misfit->variable.elements.size &&
-		!vs_mpi_takes(vs_mpi_info(misfit->at.function), 'o'));
+	if (misfit->data.address != variable->address)
+		return true;
+	return read_element(&misfit->data, &element) &&
+	       !vs_mpi_takes(vs_mpi_info(misfit->at.function), 'o') &&
+	       (element.size == variable->elements.size ||
+		vs_data_bytes(&misfit->data) != length * element.size);
 }
 
 static void report(struct vs_graph *graph, const struct misfit *misfit)
@@ -355,8 +378,12 @@ static void report(struct vs_graph *graph, const struct misfit *misfit)
 
 static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	VS_EACH_VALUE(struct misfit, misfit, ((struct notes *)notes)->misfits)
+	VS_EACH_VALUE(struct misfit, misfit, ((struct notes *)notes)->misfits) {
+		if (reads_a_file(&misfit->at, misfit->is_written) &&
+		    has_crashed(misfit->at.process))
+			misfit->is_harmless = false;
 		report(graph, misfit);
+	}
 }
 
 static void free_misfit(void *misfit)

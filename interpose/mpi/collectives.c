@@ -41,19 +41,12 @@ static void open_collective(struct vs_call *call)
 
 static void finish_collective(struct vs_call *call, enum vs_mpi_error error)
 {
-	bool is_persistent = call->info->kind == VS_KIND_COLLECTIVE_INIT;
-
 	if (error)
 		return;
 	vs_call_add_comm(call);
 	if (vs_has(call, 'F'))
 		vs_comm_freed(call->work.comm);
-	/* The making of a persistent collective is over. Its starts are not followed. */
-	if (is_persistent) {
-		call->work.collective = NULL;
-		call->work.op = 0;
-	}
-	vs_call_add_request(call, is_persistent);
+	vs_call_add_request(call, false);
 }
 
 const struct vs_steps vs_collective_steps = { NULL, open_collective, finish_collective };

@@ -137,7 +137,7 @@ static void finish_opaque(struct vs_call *call, enum vs_mpi_error error)
 	if (vs_pointer(call, 'F'))
 		vs_comm_freed(call->work.comm);
 	vs_call_add_comm(call);
-	vs_call_add_request(call, call->info->variety == VS_IS_PARTITIONED);
+	vs_call_add_request(call, false);
 }
 
 const struct vs_steps vs_plain_steps = { .open = vs_call_emit_enter };

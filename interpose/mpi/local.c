@@ -130,5 +130,8 @@ int vs_local_steps(struct vs_mpi_hook *hook, const uintptr_t *words, const void 
 		vs_type_committed((const void *)words[0]);
 	if (!result && hook->function == VS_MPI_Type_dup)
 		vs_type_committed((const void *)words[1]);
+	if (!result && hook->function == VS_MPI_Type_get_contents)
+		vs_type_contents_given(vs_handle(words[0]),
+				       (const void *)words[hook->large ? 8 : 6]);
 	return result;
 }

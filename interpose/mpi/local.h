@@ -18,7 +18,7 @@ int vs_local_call(struct vs_mpi_hook *hook, const uintptr_t *words, const void *
 VS_INLINE bool vs_has_local_steps(enum vs_mpi_function function)
 {
 	return function == VS_MPI_Type_free || function == VS_MPI_Type_commit ||
-	       function == VS_MPI_Type_dup;
+	       function == VS_MPI_Type_dup || function == VS_MPI_Type_get_contents;
 }
 
 /* vs_local_call() for those. */

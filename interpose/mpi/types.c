@@ -41,9 +41,19 @@ static _Atomic int keyval;
 /* A library may survive a call with one of these, but not our questions about it. */
 static _Atomic uintptr_t freed_handles[FREED_SLOTS];
 
+/* By the same slots: references from MPI_Type_get_contents, whose freeing ends no type. */
+static _Atomic unsigned extra_references[FREED_SLOTS];
+/* One thread at a time, as a library may not survive two that replace one attribute. */
+static atomic_bool is_learning;
+
 static _Atomic uintptr_t *freed_slot(uintptr_t handle)
 {
 	return &freed_handles[vs_scatter(handle) % FREED_SLOTS];
+}
+
+static _Atomic unsigned *references_of(uintptr_t handle)
+{
+	return &extra_references[vs_scatter(handle) % FREED_SLOTS];
 }
 
 /* Asking about anything else would raise the error in our call, not in the program's. */
@@ -77,19 +87,13 @@ static int note_gone(uintptr_t handle, int key, void *value, void *state)
 	return 0;
 }
 
-/* Two threads may both set it. The loser's is then deleted, and its type counts as gone. */
 static bool set_attribute(struct type *type)
 {
-	int key = keyval, former = 0;
+	int key = keyval;
 
-	if (!key) {
-		if (!ASK(Type_create_keyval, AT(copy_nothing), AT(note_gone), AT(&key), 0))
-			return false;
-		if (!atomic_compare_exchange_strong(&keyval, &former, key)) {
-			ASK(Type_free_keyval, AT(&key));
-			key = former;
-		}
-	}
+	if (!key && !ASK(Type_create_keyval, AT(copy_nothing), AT(note_gone), AT(&key), 0))
+		return false;
+	keyval = key;
 	return type->has_attribute = ASK(Type_set_attr, type->key, (uintptr_t)key, AT(type));
 }
 
@@ -223,22 +227,39 @@ static struct vs_type_use learn(uintptr_t handle)
 	return use;
 }
 
+static bool is_known(uintptr_t handle, struct vs_type_use *use)
+{
+	bool alone = vs_lock_requests();
+	const struct type *type = find(handle);
+
+	if (type)
+		*use = type->description->use;
+	vs_unlock_requests(alone);
+	return type;
+}
+
+/* A thread never waits for its turn: that one call then goes without a description. */
+static struct vs_type_use learn_in_turn(uintptr_t handle)
+{
+	struct vs_type_use use;
+
+	if (atomic_exchange(&is_learning, true))
+		return (struct vs_type_use){ .size = vs_ask_type_size(handle) };
+	if (!is_known(handle, &use))
+		use = learn(handle);
+	is_learning = false;
+	return use;
+}
+
 struct vs_type_use vs_look_up_type(uintptr_t handle, struct vs_cached_type *cached)
 {
 	struct vs_type_use use = { .size = -1 };
 	uint64_t era = vs_type_era;
-	const struct type *type;
-	bool alone;
 
 	if (!vs_library_is_open() || !looks_like_type(handle))
 		return use;
-	alone = vs_lock_requests();
-	type = find(handle);
-	if (type)
-		use = type->description->use;
-	vs_unlock_requests(alone);
-	if (!type)
-		use = learn(handle);
+	if (!is_known(handle, &use))
+		use = learn_in_turn(handle);
 	if (use.id)
 		*cached = (struct vs_cached_type){ handle, era, use };
 	return use;
@@ -269,7 +290,25 @@ void vs_type_freeing(const void *place)
 		ASK(Type_delete_attr, handle, (uintptr_t)keyval);
 		has_attribute(handle);
 	}
-	VS_POKE(*freed_slot(handle), handle);
+	if (*references_of(handle))
+		--*references_of(handle);
+	else
+		VS_POKE(*freed_slot(handle), handle);
+	vs_leave();
+}
+
+void vs_type_contents_given(uintptr_t type, const void *parts)
+{
+	if (!parts || !vs_library_is_open() || vs_abi.name == VS_ABI_OPEN_MPI || !vs_enter())
+		return;
+	for (size_t i = (size_t)vs_recipe_of(type).type_count; i--;) {
+		uintptr_t part = vs_handle_at(parts, i);
+
+		if (vs_is_predefined(vs_recipe_of(part).combiner))
+			continue;
+		++*references_of(part);
+		atomic_compare_exchange_strong(freed_slot(part), &part, 0);
+	}
 	vs_leave();
 }
 
@@ -287,5 +326,6 @@ void vs_types_disown(void)
 	descriptions = idle = NULL;
 	idle_count = 0;
 	keyval = 0;
+	is_learning = false;
 	vs_type_era++;
 }

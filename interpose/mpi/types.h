@@ -46,6 +46,8 @@ static inline struct vs_type_use vs_use_type(uintptr_t handle)
  */
 void vs_type_freeing(const void *place);
 void vs_type_committed(const void *place);
+/* Likewise after MPI_Type_get_contents. MPICH gives the handles of the parts, and not copies. */
+void vs_type_contents_given(uintptr_t type, const void *parts);
 
 /* When the library has closed, and in the child of a fork. */
 void vs_types_disown(void);

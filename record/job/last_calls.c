@@ -28,8 +28,8 @@ void vs_report_last_calls(const struct vs_page *page, pid_t pid, int status)
 			continue;
 		vs_mpi_read_arguments(&arguments, note.function, note.is_large, note.words,
 				      page->constants);
-		VS_EMIT(mpi_last_call, .pid = (uint32_t)pid,
-			.thread = (uint32_t)page->threads[i].tid, .function = note.function,
-			.caller = note.caller, VS_ARGUMENT_FIELDS(arguments));
+		VS_EMIT(last_call, .pid = (uint32_t)pid, .thread = (uint32_t)page->threads[i].tid,
+			.function = note.function, .caller = note.caller,
+			VS_ARGUMENT_FIELDS(arguments));
 	}
 }

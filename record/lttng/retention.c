@@ -78,7 +78,7 @@ bool vs_may_churn(enum vs_event_id id)
 	case VS_EV_process_exit:
 	case VS_EV_setup_lost:
 	case VS_EV_mpi_init:
-	case VS_EV_mpi_last_call:
+	case VS_EV_last_call:
 	case VS_EV_ucp_library:
 	case VS_EV_fi_library:
 		return false;

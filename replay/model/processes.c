@@ -323,8 +323,8 @@ void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event 
 		if (subject)
 			end_process(subject, event);
 		break;
-	case VS_EV_mpi_last_call:
-		subject = vs_process_by_pid(recorder, event->as.mpi_last_call.pid);
+	case VS_EV_last_call:
+		subject = vs_process_by_pid(recorder, event->as.last_call.pid);
 		if (subject)
 			VS_TELL_LAYERS(notice, subject, event);
 		break;

@@ -307,8 +307,8 @@ static uint64_t address_of(const struct local *local, const struct vs_stack_fram
 }
 
 /*
- * Fortran copies a section of an array to a temporary, which DWARF does not show. When it
- * optimizes, it may put that in the slot of a variable that is not in use yet.
+ * DWARF shows no temporary, such as Fortran's copy of a section or a compound literal. A compiler
+ * that optimizes may put one in the slot of a variable that is not in use yet.
  */
 static bool hides_temporaries(Dwarf_Die *unit)
 {
@@ -316,11 +316,19 @@ static bool hides_temporaries(Dwarf_Die *unit)
 	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
 	const char *level = NULL;
 
-	if (!producer || (!strcasestr(producer, "fortran") && !strcasestr(producer, "flang")))
-		return false;
+	if (!producer)
+		return true;
 	for (const char *at = producer; (at = strstr(at, " -O")); at++)
 		level = at + strlen(" -O");
 	return level ? *level != '0' : !strstr(producer, " -g");
+}
+
+static bool is_c(Dwarf_Die *unit)
+{
+	int language = dwarf_srclang(unit);
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11;
 }
 
 /* Up to the next variable, or to the end of the frame. */
@@ -359,10 +367,12 @@ static size_t find_locals(struct vs_variables *variables, const struct vs_buffer
 			continue;
 		if (count == room)
 			return 0;
-		if (own && own->unit == call->unit)
-			variable.elements = local->declaration.elements;
 		if (variable.address == query->address && hides_temporaries(call->unit))
 			variable.temporary_size = slot_size(call, query->frame);
+		/* C has few temporaries. */
+		if (own && own->unit == call->unit &&
+		    (!variable.temporary_size || is_c(call->unit)))
+			variable.elements = local->declaration.elements;
 		found[count++] = variable;
 	}
 	return count;

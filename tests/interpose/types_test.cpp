@@ -125,6 +125,7 @@ TEST_P(Types, AreFollowedThroughTheirLives)
 				"MPI_SHORT 8", "MPI_SHORT 8", "MPI_REAL8 16", "MPI_COMPLEX8 16",
 				"MPI_INTEGER2 2", "MPI_DOUBLE 40000, no layout",
 				"unknown 8800000, no layout" }));
+	EXPECT_EQ(sent_with(14), "MPI_INT 20");
 	EXPECT_EQ(job.printed(), Numbers{ 0 }) << "the program's callbacks ran";
 	for (const vs::Json &send : job.all("mpi_send")) {
 		ASSERT_EQ(types.at(send["type"].num())["size"].num(), send["type_size"].num());

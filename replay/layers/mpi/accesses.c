@@ -83,6 +83,9 @@ void vs_attach(struct vs_window_member *member, const struct vs_ev_mpi_attach *e
 		if (region)
 			tdelete(region, &member->regions, by_address);
 		free(region);
+	} else if (!event->size) {
+		/* Its detaching could not be told from that of a region around it. */
+		member->has_tangled_regions |= given.from != 0;
 	} else if (event->size > 0 && !__builtin_add_overflow(given.from, event->size, &given.to)) {
 		region = vs_copy(&given, 1, sizeof(given));
 		place = tsearch(region, &member->regions, by_address);
@@ -200,6 +203,10 @@ static void release_all(struct vs_window_member *member, struct pending *pending
 {
 	for (; pending->released < pending->all.len; pending->released++)
 		complete_locally(pending->all.at[pending->released], in);
+	VS_EACH(access, pending->all)
+		if (!(*access)->is_ended)
+			return;
+	end_all(member, pending, in);
 }
 
 static void for_target(struct vs_window_member *member, int target, const struct vs_mark *in,

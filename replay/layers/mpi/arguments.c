@@ -61,7 +61,7 @@ static struct vs_arguments read_event(const struct vs_ev_mpi_arguments *event)
 	return read;
 }
 
-static struct vs_ev_mpi_arguments as_if_said(const struct vs_ev_mpi_last_call *last)
+static struct vs_ev_mpi_arguments as_if_said(const struct vs_ev_last_call *last)
 {
 	return (struct vs_ev_mpi_arguments){ .function = last->function,
 					     .values = last->values,
@@ -84,7 +84,7 @@ void vs_keep_arguments(struct vs_thread *thread, const struct vs_ev_mpi_argument
 static void open_unrecorded(struct vs_process *process, struct vs_thread *thread,
 			    const struct vs_event *event)
 {
-	const struct vs_ev_mpi_last_call *last = &event->as.mpi_last_call;
+	const struct vs_ev_last_call *last = &event->as.last_call;
 	uint64_t frame = last->caller - 1;
 	uint32_t site = vs_code_add_capture(process->code, &frame, 1);
 
@@ -104,7 +104,7 @@ static void open_unrecorded(struct vs_process *process, struct vs_thread *thread
 
 void vs_keep_last_call(struct vs_process *process, const struct vs_event *event)
 {
-	const struct vs_ev_mpi_last_call *last = &event->as.mpi_last_call;
+	const struct vs_ev_last_call *last = &event->as.last_call;
 	struct vs_ev_mpi_arguments said = as_if_said(last);
 	const struct vs_mpi_info *info = vs_mpi_info(last->function);
 	struct vs_thread *thread;
@@ -122,9 +122,9 @@ void vs_keep_last_call(struct vs_process *process, const struct vs_event *event)
 
 struct vs_description vs_describe_arguments(struct vs_pool *pool, const struct vs_event *event)
 {
-	bool is_last = event->id == VS_EV_mpi_last_call;
+	bool is_last = event->id == VS_EV_last_call;
 	struct vs_ev_mpi_arguments said =
-		is_last ? as_if_said(&event->as.mpi_last_call) : event->as.mpi_arguments;
+		is_last ? as_if_said(&event->as.last_call) : event->as.mpi_arguments;
 	struct vs_arguments arguments = read_event(&said);
 	const char *text = vs_text(pool, "%s(%s)", vs_mpi_info(said.function)->name,
 				   vs_arguments_text(pool, &arguments) ?: "");
@@ -132,5 +132,5 @@ struct vs_description vs_describe_arguments(struct vs_pool *pool, const struct v
 	if (!is_last)
 		return (struct vs_description){ "arguments", text };
 	return (struct vs_description){ "last call", vs_text(pool, "pid %u was in %s",
-							     event->as.mpi_last_call.pid, text) };
+							     event->as.last_call.pid, text) };
 }

@@ -157,6 +157,20 @@ static void reveal(struct vs_thread *thread, const struct vs_head *head,
 	call->hidden = false;
 }
 
+/* The request of a collective call comes before this event, and that of another call after it. */
+static void start_io(struct vs_thread *thread, const struct vs_ev_mpi_io *io,
+		     const struct vs_mark *at)
+{
+	struct vs_mpi_thread *own = vs_mpi_thread(thread);
+
+	if (!vs_mpi_takes(vs_mpi_info(io->function), 'q'))
+		vs_start_io(io, at, NULL);
+	else if (io->head.call == io->head.seq)
+		own->io = *io;
+	else
+		vs_start_io(io, at, own->call.ops.len ? own->call.ops.at[0] : NULL);
+}
+
 static void apply_request_event(struct vs_thread *thread, const struct vs_event *event,
 				const struct vs_mark *at)
 {
@@ -169,8 +183,14 @@ static void apply_request_event(struct vs_thread *thread, const struct vs_event 
 	} else if (!call->process || call->seq != as->head.call) {
 		return;
 	} else if (event->id == VS_EV_mpi_local) {
+		const struct vs_ev_mpi_io *io = &vs_mpi_thread(thread)->io;
+		struct vs_op *op;
+
 		reveal(thread, &as->head, VS_IS_BUFFER);
-		start(thread, &as->head, vs_start_local(&as->mpi_local, call));
+		op = vs_start_local(&as->mpi_local, call);
+		start(thread, &as->head, op);
+		if (io->head.seq == call->seq && io->function == call->function)
+			vs_start_io(io, call, op);
 	} else {
 		vs_pass_over(&as->mpi_inactive, at, call);
 	}
@@ -356,7 +376,7 @@ void vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 		enter(thread, at, &as->head, as->mpi_io.function);
 		/* It waits for the file system. */
 		vs_mpi_thread(thread)->call.hidden |= as->head.call == as->head.seq;
-		vs_start_io(&as->mpi_io, at);
+		start_io(thread, &as->mpi_io, at);
 		break;
 	case VS_EV_mpi_inactive:
 	case VS_EV_mpi_partitions:

@@ -72,7 +72,7 @@ struct vs_description vs_mpi_describe(struct vs_pool *pool, const struct vs_job 
 					  as->mpi_exit.empty ? ", which found nothing" : "")
 		};
 	case VS_EV_mpi_arguments:
-	case VS_EV_mpi_last_call:
+	case VS_EV_last_call:
 		return vs_describe_arguments(pool, event);
 	case VS_EV_mpi_polling:
 		return (struct vs_description){ "still polling",

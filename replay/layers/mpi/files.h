@@ -9,7 +9,8 @@ static inline bool vs_is_read(const struct vs_ev_mpi_io *io)
 	return vs_mpi_takes(vs_mpi_info(io->function), 'B');
 }
 
-void vs_start_io(const struct vs_ev_mpi_io *io, const struct vs_mark *at);
+/* `request` is that of a nonblocking call, or NULL. */
+void vs_start_io(const struct vs_ev_mpi_io *io, const struct vs_mark *at, struct vs_op *request);
 /* "writes 512 bytes at offset 8, on the file from ...". */
 const char *vs_io_details(struct vs_pool *pool, const struct vs_process *process,
 			  const struct vs_ev_mpi_io *io);

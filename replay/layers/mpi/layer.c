@@ -85,7 +85,7 @@ static void notice(struct vs_process *process, const struct vs_event *event)
 
 	if (event->id == VS_EV_process_start && event->as.process_start.uses_mpi)
 		process->runtime.layer = &vs_mpi_layer;
-	if (event->id == VS_EV_mpi_last_call)
+	if (event->id == VS_EV_last_call)
 		vs_keep_last_call(process, event);
 	if (event->id != VS_EV_process_exit)
 		return;

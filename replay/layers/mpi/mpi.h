@@ -23,6 +23,7 @@ struct vs_mpi_thread {
 	struct vs_polling polling;
 	struct vs_waited_lists *lists; /* or NULL */
 	struct vs_window_calls windows;
+	struct vs_ev_mpi_io io;		/* until the request of that call is known */
 	struct vs_arguments *arguments; /* of its latest call that failed or crashed; or NULL */
 };
 
@@ -37,12 +38,11 @@ struct vs_mpi_observer {
 	void (*access_started)(void *data, struct vs_rma *access);
 	/* Its buffers at the origin may be used again; or nothing more will be heard of it. */
 	void (*access_released)(void *data, struct vs_rma *access);
-	/* It is complete at its target; or else the trace has ended. Not for one that was refused.
-	 */
+	/* It is complete at its target; or it was refused, or the trace has ended. */
 	void (*access_ended)(void *data, struct vs_rma *access);
-	/* A read or write of a file begins. `memory` is borrowed. */
+	/* A read or write of a file begins. `memory` is borrowed; `request` may be NULL. */
 	void (*io_started)(void *data, const struct vs_mark *at, const struct vs_data *memory,
-			   bool is_read);
+			   bool is_read, struct vs_op *request);
 	/* It has entered a collective while another thread is in one of the same `comm`. */
 	void (*threads_met)(void *data, const struct vs_thread *thread, uint32_t other_tid);
 	/* `error` is an enum vs_mpi_error. */

@@ -39,6 +39,8 @@ const char *vs_part_details(struct vs_pool *pool, const struct vs_collective *co
 {
 	const struct vs_part *part = &collective->parts[member];
 	enum vs_mpi_variety variety = vs_mpi_info(part->at.function)->variety;
+	bool has_direction =
+		variety != VS_IS_BCAST && variety != VS_IS_REDUCE && variety != VS_IS_IO;
 	const char *sends =
 		part->send_sizes ? "a size for each rank" : bytes_text(pool, part->send_bytes);
 	const char *takes =
@@ -47,9 +49,7 @@ const char *vs_part_details(struct vs_pool *pool, const struct vs_collective *co
 		vs_text(pool, "#%u on %s", collective->seq, vs_comm_name(pool, collective->comm));
 
 	text = vs_join(pool, text, ", ", root_text(pool, collective->comm, part->root));
-	text = vs_join(pool, text,
-		       variety == VS_IS_BCAST || variety == VS_IS_REDUCE ? ", " : ", sends ",
-		       sends);
+	text = vs_join(pool, text, has_direction ? ", sends " : ", ", sends);
 	text = vs_join(pool, text, ", receives ", takes);
 	return vs_join(pool, text, ", ", part->op ? vs_mpi_op_name(part->op) : NULL);
 }

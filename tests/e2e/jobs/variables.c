@@ -132,6 +132,34 @@ static APART void derived(void)
 	SEND(row, 1, long_row);	      /* size */
 }
 
+static MPI_Datatype stepping(const void *first, const void *second)
+{
+	MPI_Datatype four, type;
+
+	MPI_Type_contiguous(4, MPI_DOUBLE, &four);
+	MPI_Type_create_resized(four, 0, (MPI_Aint)second - (MPI_Aint)first, &type);
+	MPI_Type_commit(&type);
+	return type;
+}
+
+static APART void resized(void)
+{
+	static double x[4], y[4];
+
+	SEND(x, 2, stepping(x, y));
+	SEND(y, 2, stepping(y, x));
+}
+
+static APART void temporary(void)
+{
+	int rank;
+
+	{
+		SEND(((int[8]){ 1 }), 8, MPI_INT);
+	}
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+}
+
 int main(int argc, char **argv)
 {
 	int four[4] = { 0 };
@@ -144,5 +172,7 @@ int main(int argc, char **argv)
 	careless_helper(four);
 	scopes();
 	derived();
+	resized();
+	temporary();
 	return MPI_Finalize();
 }

@@ -90,6 +90,17 @@ static void look_into_a_part_with_an_attribute(void)
 	printf("%d\n", callbacks);
 }
 
+static void free_a_part_that_was_given_out(void)
+{
+	MPI_Datatype part = several(5, MPI_INT), type = several(2, part), given;
+	MPI_Aint address;
+	int count;
+
+	MPI_Type_get_contents(type, 1, 0, 1, &count, &address, &given);
+	MPI_Type_free(&given);
+	use(part, 14);
+}
+
 static void use_kinds(void)
 {
 	MPI_Datatype type;
@@ -132,6 +143,7 @@ int main(int argc, char **argv)
 	free_unseen();
 	free_in_callback();
 	look_into_a_part_with_an_attribute();
+	free_a_part_that_was_given_out();
 	use_kinds();
 	use_scattered(5000, 10);
 	use_scattered(1100000, 11);

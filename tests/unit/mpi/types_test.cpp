@@ -165,6 +165,16 @@ TEST(TypeMismatch, IsNotClaimedOfThreads)
 	EXPECT_EQ(job.finish().says(), "healthy");
 }
 
+TEST(TypeMismatch, IsClaimedOfThreadsThatTakeTurns)
+{
+	Job job(2);
+
+	describe(job, 2).call(0, send(1, 0, of(2, INT)));
+	job.on_thread(0, 1).call(0, send(1, 0, of(1, DOUBLE))).on_thread(0, 0);
+	job.call(1, recv(0, 0, of(2, INT))).call(1, recv(0, 0, of(2, INT)));
+	EXPECT_EQ(job.finish().says(), "failed: type-mismatch 0,1");
+}
+
 TEST(TypeMismatch, IsNotClaimedBehindAWildcardThatNeverSaidWhatItTook)
 {
 	Job job(2);

@@ -102,6 +102,63 @@ TEST(Ranges, EndAtTheLastByte)
 	EXPECT_EQ(between_fences({ { 2, access("MPI_Get", 0, -1) } }),
 		  "failed: rma-access/out-of-range 2");
 	EXPECT_EQ(between_fences({ { 1, access("MPI_Put", 0, 99, 0) } }), "healthy");
+	for (long long wild : { 1LL << 57, 1LL << 62, -(1LL << 62) })
+		EXPECT_EQ(between_fences({ { 1, access("MPI_Put", 0, wild) } }),
+			  "failed: rma-access/out-of-range 1");
+}
+
+TEST(Ends, MayTakeMoreThanIsGivenButNotLess)
+{
+	auto with = [](const char *function, const char *origin) {
+		return between_fences({ { 1, access(function, 0, 0, 4, origin) } });
+	};
+
+	EXPECT_EQ(with("MPI_Put", "send_count=5"), "failed: message-truncated 1");
+	EXPECT_EQ(with("MPI_Put", "send_count=3"), "healthy");
+	EXPECT_EQ(with("MPI_Get", "recv_count=3"), "failed: message-truncated 1");
+	EXPECT_EQ(with("MPI_Get", "recv_count=5"), "healthy");
+}
+
+TEST(Conflicts, NeedBytesThatAreWritten)
+{
+	const vs::Call put = access("MPI_Put", 0, 0, 4, "send_count=2");
+
+	EXPECT_EQ(between_fences({ { 1, put }, { 2, access("MPI_Put", 0, 2) } }), "healthy");
+	EXPECT_EQ(between_fences({ { 1, put }, { 2, access("MPI_Put", 0, 1) } }),
+		  "failed: rma-access/conflict 1,2");
+}
+
+TEST(Conflicts, MayHaveBeenFlushedInACallback)
+{
+	for (bool calls_back : { false, true }) {
+		WindowJob job(2);
+
+		job.call(0, epoch("lock", 1)).call(0, access("MPI_Put", 1, 0));
+		if (calls_back)
+			job.event(0, "mpi_callback function=MPI_Win_flush");
+		job.call(0, access("MPI_Get", 1, 0)).call(0, epoch("unlock", 1));
+		EXPECT_EQ(job.finish().says(),
+			  calls_back ? "healthy" : "failed: rma-access/conflict 0");
+	}
+}
+
+TEST(Accesses, MustEndBeforeTheirWindow)
+{
+	WindowJob job(2);
+
+	job.fence().call(1, access("MPI_Put", 0, 0));
+	job.all(on_window("MPI_Win_free"));
+	EXPECT_EQ(job.finish().says(), "failed: mpi-error/epoch 1");
+}
+
+TEST(Ranges, OutlastAnEmptyRegionInsideThem)
+{
+	WindowJob job(2, 0);
+
+	for (const char *region : { "base=1000 size=8", "base=1004 size=0", "base=1004 size=-1" })
+		job.event(1, format("mpi_attach comm=%d %s", WINDOW, region));
+	job.fence().call(0, access("MPI_Put", 1, 1000));
+	EXPECT_EQ(job.fence().finish().says(), "healthy");
 }
 
 TEST(Ranges, BlameTheOriginForTheTargetsCrash)

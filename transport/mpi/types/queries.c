@@ -89,6 +89,31 @@ int vs_mpi_type_get_contents(struct vs_type *type, int int_room, int address_roo
 	return MPI_SUCCESS;
 }
 
+/* No constructor here takes large counts. */
+int vs_mpi_type_get_envelope_c(struct vs_type *type, MPI_Count *ints, MPI_Count *addresses,
+			       MPI_Count *large_counts, MPI_Count *types, int *combiner)
+{
+	*ints = type->recipe.int_count;
+	*addresses = type->recipe.address_count;
+	*large_counts = 0;
+	*types = type->recipe.type_count;
+	*combiner = type->recipe.combiner;
+	return MPI_SUCCESS;
+}
+
+static int as_room(MPI_Count room)
+{
+	return room < 0 ? -1 : room > INT_MAX ? INT_MAX : (int)room;
+}
+
+int vs_mpi_type_get_contents_c(struct vs_type *type, MPI_Count int_room, MPI_Count address_room,
+			       MPI_Count large_room, MPI_Count type_room, int *ints,
+			       MPI_Aint *addresses, MPI_Count *large_counts, MPI_Datatype *types)
+{
+	return vs_mpi_type_get_contents(type, as_room(int_room), as_room(address_room),
+					as_room(type_room), ints, addresses, types);
+}
+
 int vs_mpi_type_set_name(struct vs_type *type, const char *name)
 {
 	return vs_give_text(type->name, sizeof(type->name), name, NULL);
