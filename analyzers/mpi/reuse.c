@@ -109,7 +109,7 @@ static bool is_atomic(const struct use *use)
 /* As benchmarks do with a window of messages, and locks with results that they do not need. */
 static bool discard_their_data(const struct use *a, const struct use *b, bool is_one_line)
 {
-	return fill_one_buffer(a, b) && vs_mpi_info(a->at.function)->variety != VS_IS_IO &&
+	return fill_one_buffer(a, b) &&
 	       ((is_one_line && peer_of(a) == peer_of(b)) || (is_atomic(a) && is_atomic(b)));
 }
 
@@ -148,6 +148,15 @@ static bool is_reply(const struct use *receive, const struct use *send)
 	       receive->op->partner.time > send->at.time;
 }
 
+/* The peer had taken that message whole before it answered, as in ScaLAPACK's reductions. */
+static bool is_certain_reply(const struct use *receive, const struct use *send)
+{
+	const struct vs_mark *taken = is_reply(receive, send) ? &send->op->partner : NULL;
+
+	return taken && taken->process && taken->function == VS_MPI_Recv &&
+	       !taken->process->runtime.threaded && taken->time < receive->op->partner.time;
+}
+
 static enum judgement judge(struct pair *pair)
 {
 	const struct use *a = &pair->earlier, *b = &pair->later;
@@ -157,7 +166,7 @@ static enum judgement judge(struct pair *pair)
 		return HARMLESS;
 	if (!is_over(a) || !is_over(b))
 		return UNDECIDED;
-	if (!vs_data_overlap(&first, &second, &pair->address))
+	if (!vs_data_overlap(&first, &second, &pair->address) || is_certain_reply(a, b))
 		return HARMLESS;
 	if (has_unknown_length(a) || has_unknown_length(b) || is_reply(a, b))
 		return DOUBTFUL;

@@ -117,21 +117,25 @@ TEST(Reuse, ASendWhoseEndIsAGuessMayHaveBeenOver)
 	EXPECT_EQ(beside_a_send(recv(2, 0, ints(0, 11)), "guessed=1"), "healthy");
 }
 
-std::string send_after_receive(bool is_answered)
+std::string send_after_receive(bool is_answered, bool is_taken_first = false)
 {
 	Typed job;
 	int request = job.start(0, recv(1, 0, ints(0, 10)));
 
 	if (!is_answered)
 		job.call(1, send(0, 0, "type_size=4"));
-	job.call(0, send(1, 0, ints(0, 11))).call(1, recv(0, 0, "type_size=4"));
-	if (is_answered)
+	job.call(0, send(1, 0, ints(0, 11)));
+	if (is_answered && !is_taken_first)
+		job.call(1, send(0, 0, "type_size=4"));
+	job.call(1, recv(0, 0, "type_size=4"));
+	if (is_taken_first)
 		job.call(1, send(0, 0, "type_size=4"));
 	return job.end(request, 1).finish().says();
 }
 
-TEST(Reuse, PingPongInOneBufferIsOnlyAWarning)
+TEST(Reuse, PingPongInOneBufferIsAtMostAWarning)
 {
+	EXPECT_EQ(send_after_receive(true, true), "healthy");
 	EXPECT_EQ(send_after_receive(true), "healthy: buffer-reused 0");
 	EXPECT_EQ(send_after_receive(false), REUSED);
 }
