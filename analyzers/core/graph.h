@@ -88,6 +88,7 @@ struct vs_node {
 	bool is_unfelt; /* no error came of it, so it counts only for waits without another cause */
 	bool gives_way; /* a time-out: any fault that leads to it outranks it */
 	bool is_warning;
+	bool is_secondary;    /* if harmless, it is no finding beside another that cites its line */
 	bool voids_job;	      /* nothing else that the job did means anything */
 	const char *identity; /* the same for one mistake on many ranks; NULL to go by the line */
 	const char *ruled_out, *advice, *blind_spot;

@@ -62,17 +62,36 @@ static void spread(struct search *search, size_t number, bool downwards)
 	}
 }
 
+/* Whether `kept` cites the call that `other` cites first. */
+static bool cites_line_of(const struct vs_node *kept, const struct vs_node *other)
+{
+	VS_EACH(item, kept->evidence)
+		if (vs_same_text(item->event, other->evidence.at[0].event) &&
+		    vs_same_text(vs_site_of(&item->at).line,
+				 vs_site_of(&other->evidence.at[0].at).line))
+			return true;
+	return false;
+}
+
 static bool is_same_mistake(const struct vs_node *kept, const struct vs_node *other)
 {
 	if (kept->kind != other->kind || !other->evidence.len)
 		return false;
 	if (kept->identity || other->identity)
 		return vs_same_text(kept->identity, other->identity);
-	VS_EACH(item, kept->evidence)
-		if (vs_same_text(item->event, other->evidence.at[0].event) &&
-		    vs_same_text(vs_site_of(&item->at).line,
-				 vs_site_of(&other->evidence.at[0].at).line))
+	return cites_line_of(kept, other);
+}
+
+static bool is_named_otherwise(const struct search *search, const struct vs_node *node)
+{
+	if (!node->is_secondary || node->stops_job || !node->evidence.len)
+		return false;
+	for (size_t i = 0; i < search->roots.all.len && i < MAX_COMPARED; i++) {
+		const struct vs_node *root = search->roots.all.at[i].node;
+
+		if (!root->is_secondary && cites_line_of(root, node))
 			return true;
+	}
 	return false;
 }
 
@@ -99,6 +118,8 @@ static void add_root(struct search *search, const struct component *component)
 	struct vs_root own = { .node = component->best }, *root = NULL;
 	struct vs_node *node = component->best;
 
+	if (is_named_otherwise(search, node))
+		return;
 	for (size_t i = 0; !root && i < search->roots.all.len && i < MAX_COMPARED; i++)
 		if (is_same_mistake(search->roots.all.at[i].node, node))
 			root = &search->roots.all.at[i];
@@ -130,7 +151,7 @@ static void add_root(struct search *search, const struct component *component)
 /* What stops the job, with faults that were felt before those that were not; then the rest. */
 static int class_of(const struct vs_node *node)
 {
-	return node->is_warning ? 3 : !node->stops_job ? 2 : node->is_unfelt;
+	return node->is_warning ? 4 : !node->stops_job ? 2 + node->is_secondary : node->is_unfelt;
 }
 
 static int by_class(const void *a, const void *b)

@@ -210,9 +210,13 @@ static void report_skipped(struct vs_graph *graph, const struct vs_collective *c
 	VS_FREED struct camp came = callers(collective, NULL);
 	size_t absent = gone->all.len, others = (size_t)collective->comm->size - absent;
 	size_t undecided = others - came.ranks.all.len;
-	struct vs_node *finding = vs_add_fault(graph, VS_NOT_CALLED, VS_NEVER);
-	struct vs_pool *pool = finding->pool;
+	struct vs_node *finding;
+	struct vs_pool *pool;
 
+	if (!came.first)
+		return;
+	finding = vs_add_fault(graph, VS_NOT_CALLED, VS_NEVER);
+	pool = finding->pool;
 	finding->is_tentative = true;
 	blame_side(finding, gone, absent <= others);
 	blame_side(finding, &came.ranks, others <= absent);
@@ -260,6 +264,6 @@ void vs_find_skipped(struct vs_graph *graph, const struct vs_collective *collect
 		    knows_turn(collective, member) && !vs_mpi(process)->callback.process)
 			vs_processes_add(&gone, process);
 	}
-	if (gone.all.len && collective->arrived)
+	if (gone.all.len)
 		report_skipped(graph, collective, &gone);
 }

@@ -48,7 +48,8 @@ static bool is_out_of_range(const struct vs_rma *access)
 	if (!vs_rma_place(access, &place) || !vs_data_bounds(&place, &bounds))
 		return is_wild(access);
 	if (!target->unit)
-		return access->is_unattached && !vs_has_gaps(target->made.process) &&
+		return access->is_unattached && target->made.process &&
+		       !vs_has_gaps(target->made.process) &&
 		       !vs_mpi(target->made.process)->callback.process;
 	return bounds.from < 0 || bounds.to > target->size;
 }

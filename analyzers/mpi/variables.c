@@ -141,6 +141,13 @@ static bool may_join_variables(struct notes *notes, const struct buffer *buffer,
 		       variable->address + variable->size - (uint64_t)one.from;
 }
 
+/* Where temporaries are few, a small excess is far more likely a count that is off. */
+static bool may_be_temporary(const struct vs_variable *variable, uint64_t size)
+{
+	return size <= variable->temporary_size &&
+	       (!variable->has_few_temporaries || size > 2 * variable->size);
+}
+
 static enum fit fit_of(struct notes *notes, const struct buffer *buffer,
 		       const struct vs_variable *variable, struct vs_bounds bounds)
 {
@@ -148,7 +155,7 @@ static enum fit fit_of(struct notes *notes, const struct buffer *buffer,
 		return FITS;
 	if (lies_in(variable, bounds.to - 1))
 		return has_other_type(buffer->data, variable) ? OTHER_TYPE : FITS;
-	if ((uint64_t)bounds.to - variable->address <= variable->temporary_size ||
+	if (may_be_temporary(variable, (uint64_t)bounds.to - variable->address) ||
 	    may_join_variables(notes, buffer, variable, bounds))
 		return FITS;
 	return TOO_SMALL;
@@ -330,6 +337,7 @@ static void report_size(struct vs_node *finding, const struct misfit *misfit, co
 			     misfit->at.process->name));
 	finding->advice = "count elements, not bytes; compare the count and the datatype with the "
 			  "variable's declaration, and pass a pointer's value, not its address";
+	vs_doubt(finding, (uint64_t)misfit->needed <= variable->temporary_size);
 	if (!misfit->is_harmless)
 		link_crash(finding, misfit);
 }
@@ -361,6 +369,7 @@ static void report(struct vs_graph *graph, const struct misfit *misfit)
 		finding->pool, "the %s variable '%s'", variable->is_on_stack ? "local" : "static",
 		vs_printable(finding->pool, vs_demangled(finding->pool, variable->name)));
 
+	finding->is_secondary = true;
 	vs_blame(finding, misfit->at.process);
 	VS_CITE(finding, &misfit->at, function, "%s %s %s", data,
 		misfit->is_written ? "into" : "from", name);

@@ -369,9 +369,9 @@ static size_t find_locals(struct vs_variables *variables, const struct vs_buffer
 			return 0;
 		if (variable.address == query->address && hides_temporaries(call->unit))
 			variable.temporary_size = slot_size(call, query->frame);
-		/* C has few temporaries. */
+		variable.has_few_temporaries = is_c(call->unit);
 		if (own && own->unit == call->unit &&
-		    (!variable.temporary_size || is_c(call->unit)))
+		    (!variable.temporary_size || variable.has_few_temporaries))
 			variable.elements = local->declaration.elements;
 		found[count++] = variable;
 	}

@@ -24,6 +24,7 @@ struct vs_variable {
 	bool is_in_scope; /* else it only shares a stack slot with one that is */
 	/* An unnamed temporary may have its slot, and so many bytes of it; or 0. */
 	uint64_t temporary_size;
+	bool has_few_temporaries; /* as in C */
 };
 
 /* A buffer of the call at `site`. */

@@ -37,8 +37,10 @@ TEST(Library, NeedsOnlyTheCLibrary)
 TEST(Library, ExportsOnlyItsHooks)
 {
 	EXPECT_EQ(words(exports_of(PRELOAD) +
-			" | grep -Ev '^((P?MPI|ibv|rdma|uc[pt]|fi|mlx5dv)_|nccl[A-Z])'"),
+			" | grep -Ev '^((P?MPIX?|ibv|rdma|uc[pt]|fi|mlx5dv)_|nccl[A-Z])'"),
 		  (Strings{ "MPIR_Err_return_comm",
+			    "MPIR_Err_return_session",
+			    "MPIR_Err_return_win",
 			    "PMIx_Abort",
 			    "_Exit",
 			    "_ITM_deregisterTMCloneTable@VERBSCOPE_HIDDEN",

@@ -123,7 +123,7 @@ TEST_P(Requests, EachWaitIsOfJustWhatIsActive)
 	build("changing_arrays");
 	record(1, "./changing_arrays 1", "");
 	ASSERT_EQ(job.result.status, 0) << job.result;
-	for (const Raw &event : raw("mpi_recv|mpi_wait")) {
+	for (const Raw &event : raw("mpi_recv_1|mpi_wait")) {
 		long long sum = 0;
 
 		if (vs::contains(event.line, "mpi_recv")) {
@@ -183,14 +183,14 @@ TEST_P(Requests, ThreadsShareNoNumbers)
 
 	build("threads");
 	record(1, "./threads 4 50 requests", "");
-	std::set<long long> ids = distinct("mpi_send|mpi_recv", "op_id");
+	std::set<long long> ids = distinct("mpi_(send|recv)(_1)?", "op_id");
 
 	EXPECT_EQ(ids.size(), 2 * messages);
 	EXPECT_EQ(ids.count(0), 0);
-	EXPECT_EQ(distinct("mpi_send", "channel_seq").size(), messages);
+	EXPECT_EQ(distinct("mpi_send(_1)?", "channel_seq").size(), messages);
 	EXPECT_EQ(distinct("mpi_wait", "unknown"), std::set<long long>{ 0 });
 	// Those of MPI_Sendrecv end with their call.
-	EXPECT_EQ(distinct("mpi_done", "op").size(), 2 * (messages - threads * laps));
+	EXPECT_EQ(distinct("mpi_done(_1)?", "op").size(), 2 * (messages - threads * laps));
 	EXPECT_EQ(job.dir.diagnose("t")["outcome"].str(), "healthy");
 }
 

@@ -50,22 +50,34 @@ class Types : public testing::TestWithParam<const char *>
 	void SetUp() override
 	{
 		VS_SKIP_IF(mpi.missing);
+		if (is_bundled) {
+			mpi.cc = "verbscope-mpicc -DNO_LARGE_COUNTS";
+			mpi.launcher = "verbscope-mpirun";
+		}
 	}
 
 	void record(const std::string &name, const std::string &arguments)
 	{
 		job.dir.must(mpi.cc + " " + vs::source("tests/interpose/mpi/" + name + ".c") +
-			     (GetParam() == std::string("bundled") ? " -DNO_LARGE_COUNTS" : "") +
 			     " -o job -ldl");
-		job.record(mpi.run(1, "./job " + arguments));
-		for (const vs::Json &type : job.all("mpi_type"))
+		job.record(mpi.run(1, "./job " + arguments), is_bundled ? "--soft" : "");
+		for (const vs::Json &type : fields_of("mpi_type"))
 			types.emplace(type["type"].num(), type);
+	}
+
+	std::vector<vs::Json> fields_of(const std::string &event) const
+	{
+		std::vector<vs::Json> all = job.all(event);
+
+		for (vs::Json &each : all)
+			each = each["fields"];
+		return all;
 	}
 
 	// "MPI_INT 8": the first element of the type that was sent with this tag, and its size.
 	std::string sent_with(int tag)
 	{
-		for (const vs::Json &send : job.all("mpi_send")) {
+		for (const vs::Json &send : fields_of("mpi_send")) {
 			if (send["tag"].num() != tag)
 				continue;
 			const vs::Json &type = types.at(send["type"].num());
@@ -78,7 +90,8 @@ class Types : public testing::TestWithParam<const char *>
 		return "none";
 	}
 
-	vs::Mpi mpi{ GetParam() };
+	const bool is_bundled = GetParam() == std::string("bundled");
+	vs::Mpi mpi{ is_bundled ? "mpich" : GetParam() };
 	vs::Recorded job;
 	std::map<long long, vs::Json> types;
 };
@@ -90,7 +103,7 @@ TEST_P(Types, CoverWhatMpiPackTakes)
 	size_t at = 0, with_layout = 0;
 
 	ASSERT_EQ(job.all("mpi_send").size(), 600);
-	for (const vs::Json &send : job.all("mpi_send")) {
+	for (const vs::Json &send : fields_of("mpi_send")) {
 		const vs::Json &type = types.at(send["type"].num());
 		Numbers offsets, widths, layout = type["layout"].nums();
 
@@ -127,7 +140,7 @@ TEST_P(Types, AreFollowedThroughTheirLives)
 				"unknown 8800000, no layout" }));
 	EXPECT_EQ(sent_with(14), "MPI_INT 20");
 	EXPECT_EQ(job.printed(), Numbers{ 0 }) << "the program's callbacks ran";
-	for (const vs::Json &send : job.all("mpi_send")) {
+	for (const vs::Json &send : fields_of("mpi_send")) {
 		ASSERT_EQ(types.at(send["type"].num())["size"].num(), send["type_size"].num());
 		if (send["tag"].num() == 12)
 			repeated.insert(send["type"].num());

@@ -185,7 +185,7 @@ TEST_F(Page, ShowsASoundJobWholeInLightAndDark)
 		EXPECT_GT(answers[3].nums()[i], 200);
 	}
 	EXPECT_TRUE(answers[4].num());
-	EXPECT_GT(answers[5].num(), 50);
+	EXPECT_GT(answers[5].num(), 50 + 4); // messages, and each rank's put and get
 	EXPECT_TRUE(says(answers[6], " messages"));
 	EXPECT_GT(answers[7].num(), 0);
 	EXPECT_GT(answers[9].num(), answers[8].num());
@@ -254,7 +254,8 @@ TEST_F(Page, DrawsEachMessageOfMpiOverUcxOnce)
 	EXPECT_TRUE(says(answers[1], "MPI_Allreduce"));
 	EXPECT_FALSE(says(answers[1], "send"));
 	EXPECT_EQ(answers[2].num(), 4); // each rank's put and get
-	EXPECT_TRUE(says(answers[3], "MPI messages|UCX and libfabric"));
+	EXPECT_TRUE(says(answers[3],
+			 "MPI messages|Puts, gets and atomics on windows|UCX and libfabric"));
 	EXPECT_TRUE(says(answers[4], "Transports, by peer"));
 }
 
@@ -310,12 +311,12 @@ TEST_F(Page, ShowsAccessesAndLocks)
 	vs::record_windows(dir, true);
 
 	auto answers = browse(
-		{ "ask lanes.flatMap(eventsOf).filter(event => event.kind === CALL && event.arrow)"
-		  ".map(({ name, arrow }) => `${name} ${arrow.from}>${arrow.to}`).join()",
-		  "ask lanes.flatMap(eventsOf).filter(event => event.kind === LOCK)"
-		  ".map(event => event.name).join()",
-		  "ask view.choose(lanes[1], eventsOf(lanes[1]).findLastIndex(e => e.kind === "
-		  "LOCK))",
+		{ ALL_EVENTS +
+			  ".filter(event => event.kind === CALL && event.arrow)"
+			  ".map(({ name, arrow }) => `${name} ${arrow.from}>${arrow.to}`).join()",
+		  ALL_EVENTS +
+			  ".filter(event => event.kind === LOCK).map(event => event.name).join()",
+		  "ask view.choose(lanes[1], eventsOf(lanes[1]).findLastIndex(e=>e.kind===LOCK))",
 		  "size 1280 720", text_of("#selection"), text_of("#matrix"),
 		  text_of("#figures summary") });
 

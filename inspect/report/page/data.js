@@ -19,7 +19,7 @@ evidence.forEach((piece, index) => {
   lanes[piece.lane]?.flags.push(piece);
 });
 
-// `other` is when a call returned or a lock was released, or when a completed send was posted; else -1.
+// `other` is when a call returned, a lock was released or a completed send was posted; else -1.
 function eventOf([time, other, kind, name, text, site, qp, arrow]) {
   const { texts } = timeline, lasts = kind === CALL || kind === LOCK;
   return {

@@ -12,7 +12,8 @@ const THIN = { height: 15, flags: 7, calls: 2, bar: 11, verbs: 7 };
 function colourOf(name) {
   if (/#|^nccl(All|Broadcast|Reduce|Gather|Scatter)/.test(name)) return colours.collective;
   if (/wait|test|probe/i.test(name)) return colours.wait;
-  return /send|recv|^MPI_R?(put|get|accumulate|fetch|compare)(_a|$)/i.test(name) ? colours.message : colours.other;
+  const moves = /send|recv|^MPI_R?(put|get|accumulate|fetch|compare)(_a|$)/i.test(name);
+  return moves ? colours.message : colours.other;
 }
 
 function hatch(pen, colour, x, y, width, height, pitch) {

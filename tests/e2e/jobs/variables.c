@@ -24,8 +24,8 @@ static APART void globals(void)
 	SEND(row, sizeof(row), MPI_CHAR);
 	SEND(row, sizeof(row) + 1, MPI_BYTE); /* size */
 	SEND(row, 4, MPI_C_DOUBLE_COMPLEX);
-	SEND(row, 8, MPI_FLOAT);  /* type */
-	SEND(own, 2, MPI_DOUBLE); /* type */
+	SEND(row, 8, MPI_FLOAT); /* type */
+	SEND(own, 4, MPI_SHORT); /* type */
 	SEND(&flexible, 4, MPI_INT);
 }
 

@@ -189,7 +189,7 @@ static void print_bytes(const struct made *made)
 int main(int argc, char **argv)
 {
 	MPI_Init(&argc, &argv);
-	for (int left = atoi(argv[1]); left;) {
+	for (long left = strtol(argv[1], NULL, 10); left;) {
 		struct made made = make(between(1, 3));
 		MPI_Aint from, span;
 
