@@ -96,6 +96,11 @@ static int peer_of(const struct use *use)
 	return use->access ? use->access->target : VS_NO_MEMBER;
 }
 
+static int tag_of(const struct use *use)
+{
+	return use->op && !use->op->any_tag ? use->op->tag : VS_ANY;
+}
+
 static bool fill_one_buffer(const struct use *a, const struct use *b)
 {
 	return a->is_written && b->is_written && a->data.address == b->data.address;
@@ -110,7 +115,8 @@ static bool is_atomic(const struct use *use)
 static bool discard_their_data(const struct use *a, const struct use *b, bool is_one_line)
 {
 	return fill_one_buffer(a, b) &&
-	       ((is_one_line && peer_of(a) == peer_of(b)) || (is_atomic(a) && is_atomic(b)));
+	       ((is_one_line && peer_of(a) == peer_of(b) && tag_of(a) == tag_of(b)) ||
+		(is_atomic(a) && is_atomic(b)));
 }
 
 static bool is_void(const struct use *use)

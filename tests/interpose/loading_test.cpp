@@ -55,6 +55,7 @@ TEST(Library, ExportsOnlyItsHooks)
 			    "kill",
 			    "killpg",
 			    "ompi_errhandler_invoke",
+			    "ompi_mpi_errors_are_fatal_comm_handler",
 			    "pthread_create",
 			    "raise",
 			    "sigaction",

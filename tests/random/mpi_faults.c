@@ -133,7 +133,7 @@ static bool share_a_buffer(const struct mpi_step *step, int tag)
 
 	for (int i = 0; i < 2; i++) {
 		if (errs(step))
-			MPI_Irecv(buffer[1], SHAPED(i ? step->sent : step->received, SMALL),
+			MPI_Irecv(buffer[1] + i, SHAPED(i ? step->sent : step->received, SMALL),
 				  step->to, OTHER_TAG, team_comm, &requests[i]);
 		if (team_rank == step->to)
 			MPI_Send(buffer[0], SMALL, MPI_INT, step->from, OTHER_TAG, team_comm);

@@ -185,7 +185,7 @@ TEST_F(Page, ShowsASoundJobWholeInLightAndDark)
 		EXPECT_GT(answers[3].nums()[i], 200);
 	}
 	EXPECT_TRUE(answers[4].num());
-	EXPECT_GT(answers[5].num(), 50 + 4); // messages, and each rank's put and get
+	EXPECT_GT(answers[5].num(), 50);
 	EXPECT_TRUE(says(answers[6], " messages"));
 	EXPECT_GT(answers[7].num(), 0);
 	EXPECT_GT(answers[9].num(), answers[8].num());
@@ -250,7 +250,7 @@ TEST_F(Page, DrawsEachMessageOfMpiOverUcxOnce)
 		  ALL_EVENTS + ".filter(event => event.kind === COMPLETION && event.arrow).length",
 		  text_of("#matrix h3"), text_of("#figures summary") });
 
-	EXPECT_EQ(answers[0].num(), 50);
+	EXPECT_EQ(answers[0].num(), 50 + 4); // messages, and each rank's put and get
 	EXPECT_TRUE(says(answers[1], "MPI_Allreduce"));
 	EXPECT_FALSE(says(answers[1], "send"));
 	EXPECT_EQ(answers[2].num(), 4); // each rank's put and get

@@ -117,6 +117,15 @@ TEST(Reuse, ASendWhoseEndIsAGuessMayHaveBeenOver)
 	EXPECT_EQ(beside_a_send(recv(2, 0, ints(0, 11)), "guessed=1"), "healthy");
 }
 
+TEST(Reuse, ALoopOverTagsIsNoBenchmark)
+{
+	Typed job;
+	int a = job.start(0, recv(1, 0, ints(0, 10))), b = job.start(0, recv(1, 1, ints(0, 10)));
+
+	job.deliver(a, 1).call(1, send(0, 1, "count=4 type_size=4"));
+	EXPECT_EQ(job.end(b, 1, "tag=1").finish().says(), REUSED);
+}
+
 std::string send_after_receive(bool is_answered, bool is_taken_first = false)
 {
 	Typed job;
