@@ -12,6 +12,7 @@
 	"check the cables, switches and error counters between these ports, and on RoCE the " \
 	"routes and flow control"
 #define MIN_LOST_DATAGRAMS 3
+#define MAX_STRETCH 4 /* by which a device may exceed a time-out */
 
 static bool polls_in_vain(const struct vs_cq *cq, const struct vs_connection *end)
 {
@@ -51,6 +52,17 @@ static bool never_arrived(struct vs_check *check)
 	return false;
 }
 
+/* The rank saw its receives flushed, and gave up before it polled the send's own CQ. */
+static bool ran_out_unseen(const struct vs_check *check)
+{
+	const struct vs_connection *here = check->here;
+	int64_t least = vs_retry_span(here);
+	int64_t waited = here->broke.time - check->send->at.time;
+
+	return least && !here->is_fatal && here->qp->send_cq != here->qp->recv_cq &&
+	       waited >= least && waited <= MAX_STRETCH * least;
+}
+
 static bool is_lost_below(struct vs_check *check)
 {
 	const struct vs_connection *here = check->here, *there = check->there;
@@ -63,7 +75,8 @@ static bool is_lost_below(struct vs_check *check)
 	if (here->failed.at.process)
 		return here->failed.status == IBV_WC_REM_ACCESS_ERR;
 	if (check->transfer->symptom == VS_BROKEN)
-		return vs_hides_error(here) && vs_was_open(there, check->send->at.time);
+		return (vs_hides_error(here) || ran_out_unseen(check)) &&
+		       vs_was_open(there, check->send->at.time);
 	if (never_arrived(check))
 		return true;
 	/* A peer whose receives are not seen may lack them, unless it is there to post more. */

@@ -308,6 +308,23 @@ TEST(Starvation, IsNotAReceiverThatIsStillAtWorkInALiveJob)
 	EXPECT_EQ(job.says(), "running");
 }
 
+TEST(Fabric, IsNamedWhenReceivesAreFlushedAsTheRetriesRunOut)
+{
+	for (double seconds : { 0.1, 0.6, 5.0 }) {
+		Verbs job(2);
+
+		job.on(0, "cq_create cq=7 context=1 cqe=16");
+		job.on(0, "qp_create qp=8 context=1 pd=3 qpn=0x30 type=IBV_QPT_RC send_cq=7 "
+			  "recv_cq=2 max_send_wr=8 max_recv_wr=2");
+		job.on(0, format("qp_modify qp=8 mask=%d state=IBV_QPS_INIT port=1",
+				 IBV_QP_STATE | IBV_QP_PORT));
+		job.connect(0, 1, "qp=8 timeout=14 retry_cnt=7").connect(1, 0, "dest_qp_num=0x30");
+		job.receive(0, "queue=8 wqe=1").post(0, "qp=8").after(seconds);
+		job.fail(0, "WR_FLUSH_ERR qpn=0x30 wr_id=99").exits(0, 1).exits(1, 1);
+		EXPECT_EQ(contains(job.says(), "fabric 0,1"), seconds == 0.6) << job.says();
+	}
+}
+
 TEST(Fabric, IsNamedWhenTheSenderSleepsOnAnArmedCq)
 {
 	EXPECT_EQ(Verbs(2).pair().post(0, "flags=2").hang(2).says(), "hung: fabric 0,1");
