@@ -368,7 +368,7 @@ static void report_probes(struct notes *notes, struct vs_graph *graph,
 			vs_map_get(&by_collective, VS_KEY((uintptr_t)collective_of(probes[i])));
 
 		if (finding && finding->kind == probes[i]->kind)
-			vs_add_fellow_failure(finding, probes[i]);
+			vs_cite_failure(finding, probes[i]);
 	}
 }
 

@@ -86,7 +86,7 @@ static const char *call_text(struct vs_pool *pool, const struct vs_failure *fail
 	return arguments ? vs_text(pool, "%s(%s)", name, arguments) : name;
 }
 
-static void cite(struct vs_node *finding, const struct vs_failure *failure)
+void vs_cite_failure(struct vs_node *finding, const struct vs_failure *failure)
 {
 	bool returned = failure->returned != VS_NEVER;
 	const char *result = returned ? "the library let it pass" : "never returned";
@@ -200,12 +200,7 @@ struct vs_node *vs_add_failure(struct vs_graph *graph, const struct vs_failure *
 	struct vs_node *finding = vs_add_fault(
 		graph, failure->kind, op && op->invalid ? op->at.time : failure->call.time);
 
-	cite(finding, failure);
+	vs_cite_failure(finding, failure);
 	describe(finding, failure);
 	return finding;
-}
-
-void vs_add_fellow_failure(struct vs_node *finding, const struct vs_failure *failure)
-{
-	cite(finding, failure);
 }

@@ -32,6 +32,6 @@ bool vs_find_leak(struct vs_failure *failure);
 /* With its summary, evidence and advice, but no edge. */
 struct vs_node *vs_add_failure(struct vs_graph *graph, const struct vs_failure *failure);
 /* Adds another rank whose share of the same collective failed. */
-void vs_add_fellow_failure(struct vs_node *finding, const struct vs_failure *failure);
+void vs_cite_failure(struct vs_node *finding, const struct vs_failure *failure);
 
 #endif

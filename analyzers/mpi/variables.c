@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/wait.h>
 
 #define CHECKED_BITS 12
 #define MAX_SHARERS 16
@@ -296,11 +295,9 @@ static void io_started(void *notes, const struct vs_mark *at, const struct vs_da
 
 static bool has_crashed(const struct vs_process *process)
 {
-	int status = process->ending.status;
+	int signal = vs_fatal_signal(process);
 
-	return status >= 0 && WIFSIGNALED(status) &&
-	       (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGBUS ||
-		WTERMSIG(status) == SIGABRT);
+	return signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT;
 }
 
 /* Only a signal can come of it. */

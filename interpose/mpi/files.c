@@ -35,12 +35,6 @@ static void open_alone(struct vs_call *call)
 		vs_start_local(call, 0);
 }
 
-static void finish_alone(struct vs_call *call, enum vs_mpi_error error)
-{
-	if (!error)
-		vs_call_add_request(call, false);
-}
-
 static void open_collective(struct vs_call *call)
 {
 	vs_collective_steps.open(call);
@@ -53,5 +47,5 @@ static void finish_collective(struct vs_call *call, enum vs_mpi_error error)
 	vs_collective_steps.finish(call, error);
 }
 
-const struct vs_steps vs_file_steps = { NULL, open_alone, finish_alone };
+const struct vs_steps vs_file_steps = { NULL, open_alone, vs_finish_local };
 const struct vs_steps vs_file_collective_steps = { NULL, open_collective, finish_collective };

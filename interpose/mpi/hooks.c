@@ -80,7 +80,6 @@ VS_INLINE int test(struct vs_mpi_hook *hook, const char *letters, uintptr_t *w, 
 /* Open MPI 4 has the persistent collectives as an extension. */
 #define EXTENSION(kind, ...) SECOND_OF(EXTENDS_##kind, NO_HOOK, )(__VA_ARGS__)
 #define EXTENDS_COLLECTIVE_INIT , GENERAL_HOOK
-#define NO_HOOK(...)
 
 #define VS_MPI(name, kind, variety, letters) \
 	EXTENSION(kind, MPIX_##name, letters, name, false, false) \

@@ -16,10 +16,10 @@ static void open_flush(struct vs_call *call)
 	vs_start_local(call, vs_has(call, 'm') ? vs_call_comm(call)->id : 0);
 }
 
-static void finish_flush(struct vs_call *call, enum vs_mpi_error error)
+void vs_finish_local(struct vs_call *call, enum vs_mpi_error error)
 {
 	if (!error)
 		vs_call_add_request(call, false);
 }
 
-const struct vs_steps vs_flush_steps = { NULL, open_flush, finish_flush };
+const struct vs_steps vs_flush_steps = { NULL, open_flush, vs_finish_local };

@@ -22,6 +22,7 @@ bool vs_note_arrived(const struct vs_call *call, struct vs_request *request);
 
 /* local_ops.c: gives the call an operation that no other rank has a share in. */
 void vs_start_local(struct vs_call *call, uint32_t comm);
+void vs_finish_local(struct vs_call *call, enum vs_mpi_error error);
 
 /* waits.c: whether a test that frees nothing has reported only what it had before. */
 bool vs_test_repeats_itself(struct vs_call *call);

@@ -20,7 +20,7 @@ const char *vs_arguments_text(struct vs_pool *pool, const struct vs_arguments *a
 
 /* For the rest of the layer. */
 void vs_keep_arguments(struct vs_thread *thread, const struct vs_ev_mpi_arguments *event);
-/* Of an `last_call`, which opens the call unless the thread is known to be in one. */
+/* Of a `last_call`, which opens the call unless the thread is known to be in one. */
 void vs_keep_last_call(struct vs_process *process, const struct vs_event *event);
 /* Of those two events. */
 struct vs_description vs_describe_arguments(struct vs_pool *pool, const struct vs_event *event);

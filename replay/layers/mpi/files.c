@@ -9,15 +9,14 @@ void vs_start_io(const struct vs_ev_mpi_io *io, const struct vs_mark *at, struct
 	struct vs_data memory = vs_data_of(at->process, io->type, io->buffer, io->count);
 
 	vs_mpi_job(at->process->job)->file_calls++;
-	if (io->bytes > 0) {
-		struct vs_data *kept = !request		? NULL
-				       : vs_is_read(io) ? &request->received
-							: &request->sent;
+	if (request && io->bytes > 0) {
+		struct vs_data *kept = vs_is_read(io) ? &request->received : &request->sent;
 
-		if (kept && !kept->type)
+		if (!kept->type)
 			*kept = vs_data_get(&memory);
-		VS_NOTIFY(at->process->job, io_started, at, &memory, vs_is_read(io), request);
 	}
+	if (io->bytes > 0)
+		VS_NOTIFY(at->process->job, io_started, at, &memory, vs_is_read(io), request);
 	vs_data_put(&memory);
 }
 

@@ -299,7 +299,6 @@ void vs_complete_op(struct vs_op *op, const struct vs_ev_mpi_done *done, const s
 	if (takes_message && can_match(op))
 		vs_post_message(op);
 	op->done = true;
-	op->is_guessed = done && done->guessed;
 	op->error = done ? done->error : VS_MPI_SUCCESS;
 	op->is_guessed = done && done->guessed;
 	if (done && op->kind != VS_SEND && op->queue) {
