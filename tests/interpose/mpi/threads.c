@@ -1,6 +1,8 @@
 /*
  * threads COUNT LAPS WAY, on one rank: so many threads send messages to themselves, with `blocking`
- * calls or with `requests` too. Prints how many mutexes the preload took after their first laps.
+ * calls or with `requests` too. Prints how many mutexes the preload took once each thread had
+ * met its datatype and communicators. That takes two laps: a thread does not wait while another
+ * describes a type, and looks it up again later.
  *
  * threads 2 LAPS listens, on two ranks: one thread of each waits in vain for the other rank from
  * the start, while the main thread makes its laps and then waits for that thread.
@@ -23,6 +25,7 @@ static __thread bool is_counting;
 static atomic_int locks, last_tag;
 static int rank, laps;
 static bool uses_requests;
+static pthread_barrier_t first_laps;
 
 int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
@@ -64,7 +67,9 @@ static void *make_laps(void *unused)
 			MPI_Barrier(MPI_COMM_SELF);
 		if (uses_requests)
 			lap_with_requests(tag);
-		is_counting = true;
+		if (!lap)
+			pthread_barrier_wait(&first_laps);
+		is_counting = lap > 0;
 	}
 	is_counting = false;
 	return NULL;
@@ -86,6 +91,7 @@ int main(int argc, char **argv)
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	laps = (int)strtol(argv[2], NULL, 10);
 	uses_requests = !strcmp(argv[3], "requests");
+	pthread_barrier_init(&first_laps, NULL, listens ? 1 : (unsigned)count);
 	for (int i = 1; i < count; i++)
 		pthread_create(&threads[i], NULL, listens ? listen_in_vain : make_laps, NULL);
 	make_laps(NULL);
