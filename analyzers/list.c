@@ -3,14 +3,14 @@
 /* clang-format off */
 #define ANALYZERS(X) \
 	/* core */    X(deadlock) \
-	/* process */ X(deaths) X(hosts) X(stalls) X(undriven) \
+	/* process */ X(deaths) X(hosts) X(stalls) X(undriven) X(exceptions) X(locks) X(sampled) \
 	/* mpi */     X(buffered) X(collectives) X(launch) X(mpi_errors) X(one_sided) X(protocol) \
 		      X(skips) X(truncation) X(unmatched) X(wildcards) X(variables) \
 		      X(epochs) X(rma_arguments) X(rma_conflicts) X(type_mismatch) \
-		      X(mpi_reuse) X(threads) X(unstarted) X(uncompleted) X(partitions) \
+		      X(mpi_reuse) X(threads) X(unstarted) X(uncompleted) X(partitions) X(places) \
 	/* verbs */   X(access) X(acks) X(datagrams) X(fabric) X(ignored) X(lengths) X(misconnected) \
 		      X(missed) X(overruns) X(peers) X(ports) X(receives) X(refused) X(stale) \
-		      X(fatal) X(verbs_errors) X(verbs_reuse) \
+		      X(fatal) X(verbs_errors) X(verbs_reuse) X(kernel) \
 	/* cm */      X(connects) X(crossover) \
 	/* messaging */ X(failed_operations) X(finalizing) X(undelivered) X(unmatched_operations) \
 		      X(wrong_queue) \

@@ -20,6 +20,10 @@
 /* Set by the user: where buffers and sockets go. */
 #define VS_ENV_SCRATCH "VERBSCOPE_SCRATCH"
 
+/* Set by the user: after how long without progress `record` speaks up; or "off", for no verdicts.
+ */
+#define VS_ENV_VERDICT "VERBSCOPE_VERDICT"
+
 /* Set by the user: the topics on which the commands that read traces say what they do. */
 #define VS_ENV_LOG "VERBSCOPE_LOG"
 
@@ -47,6 +51,7 @@ bool vs_is_skipped(const char *layer);
 /* What the launcher told this process. */
 struct vs_launch {
 	int rank, ranks; /* -1 if it did not say */
+	int source;	 /* of those: 1 is the innermost kind of launcher, and 0 is none */
 	int local_ranks; /* on this host; likewise */
 	char job[128];	 /* its name for the job, or "" */
 	int pmi_fd;	 /* the socket of PMI's wire protocol, or -1 */
@@ -55,5 +60,7 @@ struct vs_launch {
 };
 
 void vs_read_launch(struct vs_launch *launch);
+/* From another process's environment, and so without a `launcher`. */
+void vs_read_launch_of(struct vs_launch *launch, char *const *settings);
 
 #endif

@@ -31,20 +31,31 @@ static int scale(long double number, uint64_t unit, uint64_t *value)
 	return 0;
 }
 
-/* H:MM:SS, as schedulers write a limit. They disagree on what 1:30 is, so that is refused. */
-static int parse_clock(long double hours, const char *rest, uint64_t *ns)
+/* As Slurm has them: M:S and H:M:S, and after days and a dash H, H:M or H:M:S. */
+static int parse_clock(const char *text, uint64_t *ns)
 {
-	long double seconds = hours;
+	const char *dash = strchr(text, '-');
+	long double days = 0, seconds;
+	int fields = 1;
 
-	for (int i = 0; i < 2; i++, rest += 3) {
-		if (*rest != ':' || strspn(rest + 1, DIGITS) != 2 || rest[1] > '5')
+	if (dash &&
+	    (read_number(text, &days) != dash || strspn(text, DIGITS) != (size_t)(dash - text)))
+		return -EINVAL;
+	text = dash ? dash + 1 : text;
+	if (!read_number(text, &seconds) || (dash && seconds >= 24))
+		return -EINVAL;
+	for (text += strspn(text, DIGITS); *text && fields < 3; text += 3, fields++) {
+		if (*text != ':' || strspn(text + 1, DIGITS) != 2 || text[1] > '5')
 			return -EINVAL;
-		seconds = seconds * 60 + (rest[1] - '0') * 10 + (rest[2] - '0');
+		seconds = seconds * 60 + (text[1] - '0') * 10 + (text[2] - '0');
 	}
-	return *rest ? -EINVAL : scale(seconds, VS_SECOND, ns);
+	for (; dash && fields < 3; fields++)
+		seconds *= 60;
+	return *text ? -EINVAL : scale(days * 86400 + seconds, VS_SECOND, ns);
 }
 
-int vs_parse_duration(const char *text, uint64_t *ns)
+/* 0 for none. */
+static uint64_t unit_named(const char *name, size_t length)
 {
 	static const struct {
 		const char *names[6];
@@ -58,16 +69,35 @@ int vs_parse_duration(const char *text, uint64_t *ns)
 		{ { "h", "hr", "hrs", "hour", "hours" }, 3600 * VS_SECOND },
 		{ { "d", "day", "days" }, 86400 * VS_SECOND },
 	};
-	long double number;
-	const char *unit = read_number(text, &number);
 
-	if (unit && text[strspn(text, DIGITS)] == ':')
-		return parse_clock(number, unit, ns);
-	for (size_t i = 0; unit && i < VS_COUNT(units); i++)
+	for (size_t i = 0; i < VS_COUNT(units); i++)
 		for (size_t k = 0; k < VS_COUNT(units[i].names) && units[i].names[k]; k++)
-			if (!strcasecmp(unit, units[i].names[k]))
-				return scale(number, units[i].ns, ns);
-	return -EINVAL;
+			if (strlen(units[i].names[k]) == length &&
+			    !strncasecmp(name, units[i].names[k], length))
+				return units[i].ns;
+	return 0;
+}
+
+/* In 1h30m each number has a unit, and a smaller one than the last. */
+int vs_parse_duration(const char *text, uint64_t *ns)
+{
+	uint64_t last = UINT64_MAX;
+	long double number, sum = 0;
+
+	if (strpbrk(text, ":-"))
+		return parse_clock(text, ns);
+	do {
+		const char *name = read_number(text, &number);
+		size_t length = name ? strcspn(name, DIGITS ". ") : 0;
+		uint64_t unit = name ? unit_named(name, length) : 0;
+
+		if (!unit || unit >= last || (!length && (last != UINT64_MAX || *name)))
+			return -EINVAL;
+		sum += number * unit;
+		last = unit;
+		text = name + length + (name[length] == ' ' && name[length + 1]);
+	} while (*text);
+	return scale(sum, 1, ns);
 }
 
 int vs_parse_size(const char *text, uint64_t *bytes)

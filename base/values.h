@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* Seconds, a number with a unit from ns to days, or H:MM:SS: 6, 0.5, 500ms, 2 min. Zero too. */
+/* Seconds, numbers with units from days to ns, or Slurm's forms: 6, 500ms, 1h30m, 10:00. Zero too.
+ */
 int vs_parse_duration(const char *text, uint64_t *ns);
 
 /* Bytes, or a number with K, M, G or T in either case, all powers of 1024: 64M, 64MiB, 1.5gb. */

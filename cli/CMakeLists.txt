@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 if(VERBSCOPE_ANALYSIS_ONLY)
-  list(FILTER sources EXCLUDE REGEX "/(demo|doctor|lines|record|snapshot|soft|soft_fabric)\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/(attach|demo|doctor|lines|record|snapshot|soft|soft_fabric)\\.c$")
   set_source_files_properties(main.c PROPERTIES COMPILE_DEFINITIONS VS_ANALYSIS_ONLY)
 endif()
 

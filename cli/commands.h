@@ -6,6 +6,9 @@
 
 int vs_record_command(int argc, char **argv);
 int vs_snapshot_command(int argc, char **argv);
+int vs_attach_command(int argc, char **argv);
+int vs_stacks_command(int argc, char **argv);
+int vs_pack_command(int argc, char **argv);
 int vs_diagnose_command(int argc, char **argv);
 int vs_replay_command(int argc, char **argv);
 int vs_stats_command(int argc, char **argv);
@@ -14,5 +17,8 @@ int vs_export_command(int argc, char **argv);
 int vs_doctor_command(int argc, char **argv);
 int vs_demo_command(int argc, char **argv);
 int vs_soft_command(int argc, char **argv);
+
+/* `diagnose` with VS_FOR_LOG. `on_hang` may be NULL. */
+int vs_log_command(char *trace, const char *on_hang);
 
 #endif

@@ -116,6 +116,8 @@ static int run(const struct demo *demo, char *trace)
 	if (!vs_find_prefix(prefix))
 		return vs_trouble(VS_NO_PREFIX ": %m");
 	vs_path(self, prefix, "bin/verbscope");
+	/* The next step prints it. */
+	setenv(VS_ENV_VERDICT, "off", 1);
 	vs_path(program, vs_path(folder, prefix, VS_PRIVATE_DIR "/demos"), demo->name);
 	printf("%s: %s.\n", demo->name, demo->story);
 	if ((demo->connect ? run_on_bundled_mpi(demo, prefix, program, trace)

@@ -14,10 +14,11 @@
 #include <unistd.h>
 
 static const char usage[] =
-	"usage: verbscope export --format perfetto|otf2 -o OUT [OPTION]... TRACE...\n"
+	"usage: verbscope export [--format perfetto|otf2] -o OUT [OPTION]... TRACE...\n"
 	"\n"
 	"Convert a trace for other viewers. OUT appears only once it is whole, and nothing is\n"
 	"overwritten. Several folders must be those of one job's hosts.\n"
+	"An OUT that ends in .json, .json.gz or otf2 needs no --format.\n"
 	"\n"
 	"  --format perfetto   a JSON file for ui.perfetto.dev, compressed if OUT ends in .gz\n"
 	"  --format otf2       a folder for Vampir, ViTE and otf2-print; open OUT/" VS_OTF2_ARCHIVE
@@ -26,7 +27,7 @@ static const char usage[] =
 	"  --from T            only from this time since the trace began: 1.5, 250ms or 2m\n"
 	"  --to T              only up to this time\n"
 	"\n"
-	"  verbscope export --format perfetto -o job.json.gz trace\n"
+	"  verbscope export -o job.json.gz trace\n"
 	"  verbscope export --format otf2 --from 1.5s --to 2m -o job-otf2 trace\n";
 
 struct options {
@@ -37,10 +38,19 @@ struct options {
 	char **argv;
 };
 
+static const char *format_named_by(const char *output)
+{
+	if (!fnmatch("@(-|*.json|*.json.gz)", output, FNM_EXTMATCH | FNM_CASEFOLD))
+		return "perfetto";
+	return fnmatch("*otf2*(/)", output, FNM_EXTMATCH | FNM_CASEFOLD) ? NULL : "otf2";
+}
+
 static int check(struct options *options)
 {
+	options->format = options->format ?: format_named_by(options->output);
 	if (!options->format)
-		return vs_trouble("export needs --format perfetto or --format otf2");
+		return vs_trouble("export needs --format perfetto or --format otf2, or an -o that "
+				  "ends in .json, .json.gz or otf2");
 	options->is_otf2 = !strcasecmp(options->format, "otf2");
 	if (!options->is_otf2 && strcasecmp(options->format, "perfetto") != 0)
 		return vs_trouble("--format takes perfetto or otf2, not '%s'", options->format);

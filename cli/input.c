@@ -9,6 +9,11 @@
 
 bool vs_open_arguments(struct vs_reading *reading, int argc, char **argv)
 {
+	return vs_open_recent(reading, argc, argv, 0);
+}
+
+bool vs_open_recent(struct vs_reading *reading, int argc, char **argv, uint64_t bytes)
+{
 	struct vs_pool pool = { 0 };
 	struct vs_trace *trace;
 	struct rlimit files;
@@ -24,7 +29,7 @@ bool vs_open_arguments(struct vs_reading *reading, int argc, char **argv)
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
 	vs_begin_reading();
-	trace = vs_trace_open(argv + optind, (size_t)(argc - optind), vs_recover_part, &pool,
+	trace = vs_trace_open(argv + optind, (size_t)(argc - optind), vs_recover_part, bytes, &pool,
 			      &problem);
 	if (trace) {
 		vs_trace_on_progress(trace, vs_show_progress);

@@ -16,15 +16,19 @@ static const struct command {
 	int (*run)(int argc, char **argv); /* NULL if this build lacks it */
 	bool wraps_job;			   /* which inherits our signals as they are */
 } commands[] = {
+	{ "attach", "explain a job that hangs now, and was not recorded",
+	  ON_HOSTS(vs_attach_command), false },
 	{ "record", "run a job traced", ON_HOSTS(vs_record_command), true },
 	{ "snapshot", "capture a running job's state, and let it run on",
 	  ON_HOSTS(vs_snapshot_command), false },
 	{ "diagnose", "name the root cause in a trace", vs_diagnose_command, false },
 	{ "replay", "print each rank's timeline, or its state at one moment", vs_replay_command,
 	  false },
+	{ "stacks", "print the captured threads' stacks, merged", vs_stacks_command, false },
 	{ "stats", "count a trace's traffic, latencies and queue depths", vs_stats_command, false },
 	{ "report", "draw a trace as one self-contained HTML page", vs_report_command, false },
 	{ "export", "convert a trace for Perfetto or OTF2 viewers", vs_export_command, false },
+	{ "pack", "write a trace as one file, for a ticket", vs_pack_command, false },
 	{ "doctor", "check this host: devices, limits, LTTng and MPI", ON_HOSTS(vs_doctor_command),
 	  false },
 	{ "soft", "run a job on the software RDMA device, untraced", ON_HOSTS(vs_soft_command),
@@ -46,6 +50,7 @@ static int help(void)
 		"\n"
 #ifndef VS_ANALYSIS_ONLY
 		"  verbscope demo bcast-one-sided\n"
+		"  verbscope attach 12345\n"
 		"  verbscope record -o trace --hang-timeout 30 -- mpirun -n 4 ./app\n"
 #endif
 		"  verbscope diagnose trace\n"

@@ -24,6 +24,8 @@ static const char usage[] =
 	"                        say who waits for whom, and let the job run\n"
 	"      --stall-timeout S\n"
 	"                        end the job in that case too\n"
+	"      --on-hang CMD     once the job is found to hang, run CMD by the shell,\n"
+	"                        with the verdict's JSON on its standard input\n"
 	"      --grace S         time from SIGTERM to SIGKILL when ending the job\n"
 	"                        (3s; 25s when record itself got SIGTERM)\n"
 	"      --ring SIZE       keep only each rank's latest SIZE of traffic; or with\n"
@@ -35,7 +37,10 @@ static const char usage[] =
 	"      --soft            give the job a software RDMA device\n" VS_SOFT_HELP
 	"  -h, --help            show this\n"
 	"\n"
-	"S is in seconds or has a unit: 6, 0.5, 500ms, 2m, 1h. SIZE is like 512K or 64M.\n"
+	"S is like 6, 0.5, 500ms or 1h30m, or as Slurm has it: 10:00, 1-00:00:00.\n"
+	"SIZE is like 512K or 64M.\n"
+	"\n"
+	"If the job fails, or has hung for 60 s, the verdict goes to standard error.\n"
 	"\n"
 	"  verbscope record -o t --hang-timeout 30 -- mpirun -n 4 ./app\n"
 	"  srun verbscope record -o t -- ./app\n"
@@ -43,11 +48,14 @@ static const char usage[] =
 	"Exits with COMMAND's status; 124 if it ended the job; 125 if it could not trace;\n"
 	"126 if COMMAND could not be run; 127 if it was not found.\n";
 
+#define PATIENCE_NS (60 * VS_SECOND)
+
 enum {
 	TIMEOUT = 256,
 	HANG_TIMEOUT,
 	STALL_TIMEOUT,
 	KEEP_ARGUMENTS,
+	ON_HANG,
 	GRACE,
 	RING,
 	LOSSLESS,
@@ -65,6 +73,7 @@ static const struct option long_options[] = {
 	{ "hang-timeout", required_argument, NULL, HANG_TIMEOUT },
 	{ "stall-timeout", required_argument, NULL, STALL_TIMEOUT },
 	{ "keep-arguments", no_argument, NULL, KEEP_ARGUMENTS },
+	{ "on-hang", required_argument, NULL, ON_HANG },
 	{ "grace", required_argument, NULL, GRACE },
 	{ "ring", required_argument, NULL, RING },
 	{ "lossless", no_argument, NULL, LOSSLESS },
@@ -148,6 +157,11 @@ static bool read_option(struct vs_record_options *options, struct vs_soft_option
 	case KEEP_ARGUMENTS:
 		options->keep_arguments = true;
 		return true;
+	case ON_HANG:
+		options->on_hang = optarg;
+		if (!*optarg || *optarg == '-')
+			vs_say("--on-hang needs a command, not '%s'", optarg);
+		return *optarg && *optarg != '-';
 	case GRACE:
 		options->has_grace = true;
 		return read_time("--grace", optarg, true, &options->grace_ns);
@@ -194,6 +208,22 @@ static bool is_complete(const struct vs_record_options *options)
 	return !missing;
 }
 
+static bool read_patience(struct vs_record_options *options)
+{
+	const char *text = getenv(VS_ENV_VERDICT);
+
+	options->patience_ns = PATIENCE_NS;
+	if (!text || !*text)
+		return true;
+	if (strcasecmp(text, "off") != 0)
+		return read_time(VS_ENV_VERDICT ", unless it is off,", text, false,
+				 &options->patience_ns);
+	options->patience_ns = 0;
+	if (options->on_hang)
+		vs_say("--on-hang needs a verdict, and " VS_ENV_VERDICT " is off");
+	return !options->on_hang;
+}
+
 static bool start_device(const struct vs_soft_options *soft)
 {
 	if (soft->wanted)
@@ -226,6 +256,7 @@ int vs_record_command(int argc, char **argv)
 			return VS_RECORD_FAILED;
 	}
 	options.command = argv + optind;
-	return is_complete(&options) && start_device(&soft) ? vs_record(&options)
-							    : VS_RECORD_FAILED;
+	return is_complete(&options) && read_patience(&options) && start_device(&soft)
+		       ? vs_record(&options)
+		       : VS_RECORD_FAILED;
 }

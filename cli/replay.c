@@ -32,6 +32,7 @@ static const char usage[] =
 	"  --qp N        only events of the QP with this number: 18 or 0x12\n"
 	"  --from T      only from this time since the trace began: 1.5, 250ms or 2m\n"
 	"  --to T        only up to this time\n"
+	"  --tail N      only each rank's last N events, up to where the job was ended\n"
 	"  --at T        show every rank's state at this time, or at 'end'\n"
 	"  --json        print one JSON document\n"
 	"\n"
@@ -52,7 +53,8 @@ struct options {
 	ranges ranks, peers;
 	unsigned layers; /* a bit for each, by its number; 0 for all */
 	bool names_events, events[VS_EVENT_IDS + 1];
-	long qpn;
+	long qpn, tail;
+	struct vs_map left; /* for --tail: how many events of each process are yet to come */
 	int64_t from, to, at;
 	bool json;
 	size_t printed;
@@ -95,6 +97,15 @@ static int read_qpn(struct options *options, const char *text)
 	return end && !*end
 		       ? 0
 		       : vs_trouble("--qp takes a QP number such as 18 or 0x12, not '%s'", text);
+}
+
+static int read_tail(struct options *options, const char *text)
+{
+	const char *end = read_number(text, 10, INT_MAX, &options->tail);
+
+	return end && !*end && options->tail
+		       ? 0
+		       : vs_trouble("--tail takes a number of events from 1 on, not '%s'", text);
 }
 
 static int add_layer(struct options *options, const char *name)
@@ -143,6 +154,7 @@ static int read_options(struct options *options, int argc, char **argv)
 		{ "from", required_argument, NULL, 'f' },
 		{ "to", required_argument, NULL, 't' },
 		{ "at", required_argument, NULL, 'a' },
+		{ "tail", required_argument, NULL, 'n' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "peer", required_argument, NULL, 'p' },
 		{ "layer", required_argument, NULL, 'l' },
@@ -169,6 +181,8 @@ static int read_options(struct options *options, int argc, char **argv)
 			status = vs_read_time("--to", optarg, &options->to);
 		else if (option == 'a')
 			status = vs_read_time("--at", optarg, &options->at);
+		else if (option == 'n')
+			status = read_tail(options, optarg);
 		else if (option == 'j')
 			options->json = true;
 		else if (option == 'h')
@@ -182,6 +196,8 @@ static int read_options(struct options *options, int argc, char **argv)
 		return vs_trouble("--at shows one moment, so it does not go with --from or --to");
 	if (!status && options->at >= 0 && (options->peers.len || options->names_events))
 		return vs_trouble("--at shows no events, so it does not go with --peer or --event");
+	if (!status && options->at >= 0 && options->tail)
+		return vs_trouble("--at shows no events, so it does not go with --tail");
 	return status;
 }
 
@@ -230,6 +246,44 @@ static bool wants_event(const struct options *options, const struct vs_job *job,
 	       (options->qpn < 0 || (qp && qp->qpn == options->qpn));
 }
 
+/* NULL for what would crowd out a rank's own last steps: reports on it, and its clean-up. */
+static long *count_for_tail(struct options *options, const struct vs_job *job,
+			    const struct vs_event *event)
+{
+	const struct vs_process *process = job->joined.at.process;
+
+	if (!options->names_events &&
+	    (process->is_recorder || job->events_of[event->id].is_report ||
+	     event->time > job->ended_from_outside))
+		return NULL;
+	return vs_map_ensure(&options->left, VS_KEY(process->number), sizeof(long));
+}
+
+/* A pass of its own, as it takes far longer to describe an event than to read it. */
+static int count_events(struct options *options, int argc, char **argv)
+{
+	const struct vs_event *event;
+	struct vs_reading reading;
+
+	if (!vs_open_arguments(&reading, argc, argv))
+		return VS_EXIT_TROUBLE;
+	while ((event = vs_read_event(&reading)) && event->time <= options->to) {
+		vs_job_apply(reading.job, event);
+		if (wants_event(options, reading.job, event) &&
+		    count_for_tail(options, reading.job, event))
+			++*count_for_tail(options, reading.job, event);
+	}
+	return vs_close_arguments(&reading, VS_EXIT_OK);
+}
+
+static bool is_in_tail(struct options *options, const struct vs_job *job,
+		       const struct vs_event *event)
+{
+	long *left = count_for_tail(options, job, event);
+
+	return left && --*left >= 0 && *left < options->tail;
+}
+
 /* The document is written an element at a time, as a trace can be larger than memory. */
 static void print_element(struct options *options, json_t *element)
 {
@@ -248,7 +302,8 @@ static void print_events(struct options *options, struct vs_reading *reading)
 		fputs("{\"schema\":1,\"events\":[", stdout);
 	while (!ferror(stdout) && (event = vs_read_event(reading)) && event->time <= options->to) {
 		vs_job_apply(job, event);
-		if (!wants_event(options, job, event))
+		if (!wants_event(options, job, event) ||
+		    (options->tail && !is_in_tail(options, job, event)))
 			continue;
 		if (options->json)
 			print_element(options, vs_event_json(job, event));
@@ -319,10 +374,13 @@ int vs_replay_command(int argc, char **argv)
 	int status = read_options(&options, argc, argv);
 	struct vs_reading reading;
 
+	if (!status && options.tail)
+		status = count_events(&options, argc, argv);
 	if (!status)
 		status = vs_open_arguments(&reading, argc, argv) ? replay(&options, &reading)
 								 : VS_EXIT_TROUBLE;
 	free(options.ranks.at);
 	free(options.peers.at);
+	vs_map_clear(&options.left, free);
 	return vs_flush_output(status < 0 ? VS_EXIT_OK : status);
 }

@@ -21,7 +21,7 @@ function(vs_add_sanitized_preload runtime)
   file(CREATE_LINK ${library} ${folder}/runtime.so SYMBOLIC)
 
   add_library(${target} MODULE)
-  foreach(part verbscope-preload vs_journal vs_tracepoints vs_base)
+  foreach(part verbscope-preload vs_journal vs_python vs_tracepoints vs_base)
     get_target_property(sources ${part} SOURCES)
     get_target_property(directory ${part} SOURCE_DIR)
     list(TRANSFORM sources PREPEND ${directory}/)

@@ -1,14 +1,15 @@
 # The Debian packages that verbscope needs, and how ./bootstrap and .ci/run install them.
 # shellcheck shell=bash disable=SC2034 # the lists are used by those scripts
 
-BUILD_PACKAGES=(cmake gcc gfortran libc6-dev ninja-build pkgconf libbabeltrace2-dev libdw-dev
+BUILD_PACKAGES=(cmake gcc gfortran libc6-dev ninja-build pkgconf libarchive-dev libbabeltrace2-dev
+  libdw-dev libnl-3-dev
   libibverbs-dev libjansson-dev liblttng-ctl-dev liblttng-ust-dev libopen-trace-format2-dev libpmix-dev
   libfabric-dev librdmacm-dev libucx-dev lttng-tools python3 uthash-dev zlib1g-dev)
 DEMO_PACKAGES=(mpich)
 TEST_PACKAGES=(babeltrace2 binutils g++ iproute2 libgmock-dev libgtest-dev libmpich-dev libopenmpi-dev
   netpipe-mpich2 openmpi-bin procps chromium chromium-driver python3-selenium fonts-dejavu-core
   otf2-tools bash-completion dpkg-dev file git man-db environment-modules libfabric-bin libgloo-dev ucx-utils
-  libhdf5-mpich-dev)
+  libhdf5-mpich-dev libpetsc-real3.18-dev python3-mpi4py)
 GUEST_PACKAGES=(busybox-static cpio ibverbs-providers ibverbs-utils iproute2 kmod perftest
   qemu-system-x86 rdmacm-utils)
 LINT_PACKAGES=(clang-format clang-tidy eslint flake8 git mypy shellcheck)

@@ -125,6 +125,24 @@ json_t *vs_json_text(const char *text)
 	return value;
 }
 
+void vs_print_json(json_t *document)
+{
+	vs_end_progress();
+	json_dumpf(document, stdout, JSON_INDENT(2));
+	putchar('\n');
+	json_decref(document);
+}
+
+json_t *vs_add_site(json_t *object, struct vs_site site)
+{
+	json_object_set_new(object, "site", vs_json_text(site.source));
+	if (site.through)
+		json_object_set_new(object, "through", vs_json_text(site.through));
+	if (site.function)
+		json_object_set_new(object, "function", vs_json_text(site.function));
+	return object;
+}
+
 json_t *vs_json_rank(const struct vs_process *process)
 {
 	return process->rank < 0 ? json_null() : json_integer(process->rank);

@@ -28,7 +28,11 @@ enum vs_colour { VS_RED = 31, VS_GREEN = 32, VS_YELLOW = 33, VS_DEFAULT_COLOUR =
 void vs_print_title(enum vs_colour colour, const char *title);
 /* JSON's null for NULL. Bytes that are not printable UTF-8 become \xNN. */
 json_t *vs_json_text(const char *text);
+/* Adds `site`, and whichever of `through` and `function` it has. Returns the object. */
+json_t *vs_add_site(json_t *object, struct vs_site site);
 json_t *vs_json_rank(const struct vs_process *process);
+/* Takes over the document. */
+void vs_print_json(json_t *document);
 /* Returns `status`, or trouble if standard output could not be written. */
 int vs_flush_output(int status);
 /* Returns the status to exit with. */

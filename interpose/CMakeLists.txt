@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 add_library(verbscope-preload MODULE ${sources})
-target_link_libraries(verbscope-preload PRIVATE vs_journal Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(verbscope-preload PRIVATE vs_journal vs_python Threads::Threads ${CMAKE_DL_LIBS})
 # It needs the C library alone: the system's libgcc_s would displace a newer one that the job brings.
 target_link_options(verbscope-preload PRIVATE -static-libgcc LINKER:-z,defs,-z,now,-z,nodelete)
 # These run before the C library can be called, so their loops must not be turned into calls.

@@ -26,7 +26,7 @@ static void record_ending(enum vs_ending how, int code, const void *caller)
 	if (code)
 		vs_mlx5_before_failure();
 	VS_EMIT(process_exit, .how = how, .code = code, .mpi_error = vs_mpi_fatal_error(how, code),
-		.site = caller ? vs_stack(caller) : 0);
+		.site = caller ? vs_last_stack(caller) : 0);
 	if (code && vs_has_a_device)
 		vs_agent_last_look();
 	if (how == VS_ENDING_EXIT)

@@ -16,7 +16,7 @@
 
 struct vs_poll_run {
 	_Atomic uint64_t polls; /* 0 when there is no run */
-	_Atomic uint64_t reported_polls;
+	_Atomic uint64_t reported_polls, ticked_polls;
 	_Atomic uint64_t since_ns, latest_ns, due_ns;
 	_Atomic uint32_t tick;
 };
@@ -48,7 +48,13 @@ static inline bool vs_poll_run_extend(struct vs_poll_run *run, bool is_waiting)
 		VS_POKE(run->since_ns, vs_now());
 		VS_POKE(run->due_ns, VS_PEEK(run->since_ns) + VS_POLL_REPORT_NS);
 		VS_POKE(run->reported_polls, 0);
+	} else if (is_waiting && now > VS_PEEK(run->latest_ns)) {
+		vs_self.status->poll_ns =
+			(uint32_t)MIN((now - VS_PEEK(run->latest_ns)) /
+					      MAX(polls - VS_PEEK(run->ticked_polls), 1),
+				      UINT32_MAX);
 	}
+	VS_POKE(run->ticked_polls, polls);
 	VS_POKE(run->polls, polls + 1);
 	VS_POKE(run->latest_ns, now);
 	if (is_waiting)

@@ -6,6 +6,7 @@
 #include "interpose/direct.h"
 #include "interpose/endings.h"
 #include "interpose/mpi/call.h"
+#include "interpose/python.h"
 #include "interpose/resolve.h"
 #include "interpose/sigterm.h"
 #include "interpose/sites.h"
@@ -130,6 +131,8 @@ static void attach(void)
 	vs_read_launch(&launch);
 	is_heard = vs_pages_folder() || vs_load_lttng();
 	uses_mpi = is_heard && vs_mpi_is_loaded();
+	if (is_heard)
+		vs_find_python();
 	pthread_mutex_lock(&vs_objects_lock);
 	if (vs_state == VS_DETACHED)
 		vs_state = is_heard ? start_tracing(&launch, uses_mpi) : VS_OFF;

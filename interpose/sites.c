@@ -1,16 +1,17 @@
 #include "interpose/sites.h"
 
+#include "interpose/chains.h"
 #include "interpose/hash.h"
 #include "interpose/modules.h"
 #include "interpose/process.h"
+#include "interpose/python.h"
 #include "interpose/resolve.h"
+#include "interpose/walk.h"
 
 #include <dlfcn.h>
 #include <string.h>
 #include <unwind.h>
 
-#define MAX_FRAMES 64
-#define MAX_SKIPPED_FRAMES 128
 #define SLOTS 32768
 #define MAX_PROBES 64
 #define SHORTCUT_PROBES 32
@@ -23,16 +24,8 @@
 #endif
 
 /* What a hash stands for. */
-enum { STACK = 1, MODULE, CALLER };
+enum { STACK = 1, MODULE, CALLER, PYTHON_CALL };
 enum { CALLER_IS_USER = 1, CALLER_IS_MPI };
-
-struct walk {
-	uintptr_t caller;
-	unsigned skipped, count, limit;
-	uint64_t frames[MAX_FRAMES];
-	const uintptr_t
-		*places[VS_SHORT_FRAMES]; /* where the first return addresses lie, if known */
-};
 
 /* The frame that a buffer lies in. It has been found once it has a `cfa`. */
 struct holder {
@@ -85,9 +78,33 @@ static void describe_module_of(uint64_t address)
 		slot->value = 1;
 }
 
-static uint32_t intern(const uint64_t *frames, unsigned count)
+static uint32_t emit_stack(const uint64_t *frames, unsigned count, const char *python)
 {
-	uint64_t hash = STACK;
+	uint32_t id;
+
+	for (unsigned i = 0; i < count; i++)
+		describe_module_of(frames[i]);
+	id = ++last_stack;
+	vs_emit_as(vs_self.tid, vs_self.call,
+		   VS_EVENT(stack, .id = id, .frames = frames, .frames_len = (uint16_t)count,
+			    .python = python));
+	return id;
+}
+
+/* Apart, so that only Python's stacks need the room. */
+__attribute__((noinline)) static uint32_t emit_with_python(const uint64_t *frames, unsigned count,
+							   bool may_be_broken)
+{
+	char python[VS_PYTHON_TEXT_SIZE] = "";
+
+	vs_add_own_python_stack(&(struct vs_python_text){ python, sizeof(python), 0 },
+				may_be_broken);
+	return emit_stack(frames, count, python);
+}
+
+uint32_t vs_intern_stack(const uint64_t *frames, unsigned count, bool with_python)
+{
+	uint64_t python = with_python ? vs_own_python_hash() : 0, hash = vs_mix(STACK, python);
 	struct slot *slot;
 	uint32_t id;
 
@@ -96,11 +113,7 @@ static uint32_t intern(const uint64_t *frames, unsigned count)
 	slot = slot_of(hash);
 	if (!slot || slot->value)
 		return slot ? slot->value : 0;
-	for (unsigned i = 0; i < count; i++)
-		describe_module_of(frames[i]);
-	id = ++last_stack;
-	vs_emit_as(vs_self.tid, vs_self.call,
-		   VS_EVENT(stack, .id = id, .frames = frames, .frames_len = (uint16_t)count));
+	id = python ? emit_with_python(frames, count, false) : emit_stack(frames, count, "");
 	slot->value = id;
 	return id;
 }
@@ -109,52 +122,56 @@ uint32_t vs_site(const void *caller)
 {
 	uint64_t frame = (uintptr_t)caller - 1;
 
-	return caller ? intern(&frame, 1) : 0;
+	return caller ? vs_intern_stack(&frame, 1, false) : 0;
 }
 
-/* On x86-64, a call leaves it just below the caller's frame. */
-static const uintptr_t *place_of_return(struct _Unwind_Context *context, uintptr_t address)
+static uint32_t unwind(struct vs_walk *walk, const void *caller, unsigned limit, bool with_python)
 {
-	const uintptr_t *place = (const uintptr_t *)_Unwind_GetCFA(context) - 1;
-
-	return *place == address ? place : NULL;
-}
-
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
-{
-	struct walk *walk = data;
-	int interrupted = 0;
-	uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
-
-	if (walk->caller && address != walk->caller)
-		return ++walk->skipped < MAX_SKIPPED_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
-	walk->caller = 0;
-	if (!address || vs_is_own((const void *)address))
-		return _URC_NO_REASON;
-	if (walk->count < VS_SHORT_FRAMES)
-		walk->places[walk->count] = interrupted ? NULL : place_of_return(context, address);
-	walk->frames[walk->count++] = interrupted ? address : address - 1;
-	return walk->count < walk->limit ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
-
-static uint32_t unwind(struct walk *walk, const void *caller, unsigned limit)
-{
-	walk->caller = (uintptr_t)caller;
-	walk->skipped = walk->count = 0;
 	walk->limit = limit;
-	_Unwind_Backtrace(add_frame, walk);
-	return walk->count ? intern(walk->frames, walk->count) : vs_site(caller);
+	walk->is_far_enough = NULL;
+	vs_walk_stack(walk, caller);
+	return walk->count ? vs_intern_stack(walk->frames, walk->count, with_python)
+			   : vs_site(caller);
 }
 
 uint32_t vs_stack(const void *caller)
 {
-	struct walk walk;
+	struct vs_walk walk;
 
-	return unwind(&walk, caller, MAX_FRAMES);
+	return unwind(&walk, caller, VS_MAX_FRAMES, vs_has_python);
+}
+
+uint32_t vs_last_stack(const void *caller)
+{
+	struct vs_walk walk = { .limit = VS_MAX_FRAMES };
+
+	if (!vs_has_python)
+		return vs_stack(caller);
+	vs_walk_stack(&walk, caller);
+	return emit_with_python(walk.frames, walk.count, true);
+}
+
+uint32_t vs_python_site(const char *frames)
+{
+	return emit_stack(NULL, 0, frames);
+}
+
+uint32_t vs_site_through(const void *caller, const void *frame)
+{
+	uint32_t native = vs_chain_site(caller, frame);
+	uint64_t python = vs_has_python ? vs_own_python_hash() : 0;
+	struct slot *slot;
+
+	if (!python)
+		return native;
+	slot = slot_of(vs_mix(vs_mix(PYTHON_CALL, native ?: (uintptr_t)caller), python));
+	if (slot && !slot->value)
+		slot->value = vs_stack(caller);
+	return slot ? slot->value : native;
 }
 
 static void keep_shortcut(struct vs_shortcut *shortcut, const void *caller, const void *frame,
-			  const struct walk *walk, uint32_t site)
+			  const struct vs_walk *walk, uint32_t site)
 {
 	struct vs_return *outer = shortcut->returns;
 
@@ -175,11 +192,11 @@ static void keep_shortcut(struct vs_shortcut *shortcut, const void *caller, cons
 __attribute__((noinline)) static uint32_t find_site(struct vs_shortcut *shortcut,
 						    const void *caller, const void *frame)
 {
-	struct walk walk;
+	struct vs_walk walk;
 	uint32_t site;
 
 	walk.count = 0;
-	site = frame ? unwind(&walk, caller, VS_SHORT_FRAMES) : vs_site(caller);
+	site = frame ? unwind(&walk, caller, VS_SHORT_FRAMES, false) : vs_site(caller);
 	if (site && !shortcut->is_taken)
 		keep_shortcut(shortcut, caller, frame, &walk, site);
 	return site;
@@ -189,6 +206,9 @@ uint32_t vs_site_at(const void *caller, const void *frame)
 {
 	struct vs_shortcut *shortcut = NULL;
 
+	/* One stack of the interpreter serves many lines, so it must get no shortcut. */
+	if (frame && vs_has_python)
+		return vs_site_through(caller, frame) ?: vs_site(caller);
 	for (unsigned probe = 0; probe < SHORTCUT_PROBES; probe++) {
 		uint32_t site = vs_known_site(caller, frame, probe);
 
@@ -213,7 +233,7 @@ static _Unwind_Reason_Code look_for_buffer(struct _Unwind_Context *context, void
 	int interrupted = 0;
 	uintptr_t address = _Unwind_GetIPInfo(context, &interrupted), sp = _Unwind_GetCFA(context);
 
-	if (++holder->frames > MAX_SKIPPED_FRAMES || interrupted)
+	if (++holder->frames > VS_MAX_SKIPPED_FRAMES || interrupted)
 		return _URC_END_OF_STACK;
 	if (holder->caller && address != holder->caller)
 		return _URC_NO_REASON;
@@ -286,6 +306,7 @@ void vs_sites_start(void)
 		memset(slots, 0, sizeof(slots));
 		memset(vs_shortcuts, 0, sizeof(vs_shortcuts));
 	}
+	vs_chains_start();
 	/* Our private copy of the unwinder must have run before an exception crosses a hook. */
 	_Unwind_Backtrace(stop_at_once, NULL);
 }

@@ -23,10 +23,16 @@ void vs_sites_start(void);
 uint32_t vs_site(const void *caller);
 /* With its callers, at the cost of unwinding. */
 uint32_t vs_stack(const void *caller);
+/* The same for a process that ends, perhaps in a signal handler. */
+uint32_t vs_last_stack(const void *caller);
 /* With just enough callers to get past language bindings, tools and helpers. Cheap if repeated. */
 uint32_t vs_short_stack(const void *caller);
 /* The same for a hook's `frame`. With NULL it is vs_site(). */
 uint32_t vs_site_at(const void *caller, const void *frame);
+/* With all callers up to the program, or to its Python lines. Cheap if repeated, or else 0. */
+uint32_t vs_site_through(const void *caller, const void *frame);
+/* A new one, of Python's frames alone. */
+uint32_t vs_python_site(const char *frames);
 
 /*
  * A short stack that was unwound before. When the stack is as deep again, and the same return

@@ -23,7 +23,7 @@ enum vs_hold { VS_HOLD_UNDECIDED, VS_HOLD, VS_LET_GO };
 /* So many threads of a process can be recorded at once. */
 #define VS_MAX_WRITERS 1024
 
-/* Added to `waiting` in a call that waits for something outside the job: a client, or a GPU. */
+/* Added to `waiting` in a call that waits for something outside the job, such as a GPU. */
 #define VS_WAITS_FOR_OUTSIDER 0x10000
 
 /* One thread's own cache line. When the thread ends, a later one takes it over as it is. */
@@ -33,6 +33,7 @@ struct __attribute__((aligned(64))) vs_thread_status {
 	volatile uint32_t progress;  /* changes whenever it completes communication */
 	volatile int32_t waiting;    /* above 0 while it is blocked in communication */
 	volatile uint64_t polled_ns; /* its latest empty poll */
+	volatile uint32_t poll_ns;   /* the time from one poll to the next, of late */
 	volatile uint8_t listening;  /* it is blocked on events that may rightly never come */
 };
 

@@ -5,9 +5,14 @@ target_link_libraries(vs_scratch PUBLIC vs_format vs_journal)
 add_library(vs_record STATIC host.c losses.c output.c record.c lttng/tracing.c
             cluster/election.c cluster/member.c cluster/members.c cluster/peers.c cluster/snapshot.c
             job/capture.c job/command.c job/counters.c job/descendants.c job/environment.c job/hang.c
-            job/job.c job/last_calls.c job/parent.c job/ranks.c job/stacks.c job/watch.c job/witness.c
-            job/mappings.c job/side_channels.c job/spinners.c job/survey.c job/tasks.c job/threads.c)
-target_link_libraries(vs_record PUBLIC vs_scratch PRIVATE PkgConfig::LIBDW Threads::Threads)
+            job/job.c job/last_calls.c job/parent.c job/ranks.c job/watch.c job/witness.c
+            job/mappings.c job/side_channels.c job/spinners.c job/survey.c job/tasks.c job/threads.c
+            job/launched.c job/unrecorded.c job/verdicts.c
+            stacks/arguments.c stacks/calls.c stacks/expressions.c stacks/refusals.c stacks/report.c
+            stacks/samples.c stacks/series.c stacks/stops.c stacks/target.c stacks/unwind.c
+            attach/attach.c attach/devices.c attach/slurm.c)
+target_link_libraries(vs_record PUBLIC vs_scratch PRIVATE vs_python PkgConfig::LIBDW PkgConfig::NETLINK
+                      PkgConfig::ZLIB Threads::Threads)
 vs_sanitize(vs_record)
 
 add_executable(verbscope-collector lttng/bound.c lttng/collector.c lttng/drainers.c lttng/streams.c)

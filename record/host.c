@@ -14,6 +14,8 @@
 #define REFUSING_NS (500 * VS_MS)
 /* For the other hosts to finish their parts, once the launcher has returned. */
 #define FINISHING_NS (30 * VS_SECOND)
+/* Long enough to find a lost host silent. */
+#define LAST_WORD_NS (5 * VS_SECOND)
 
 static bool start(struct vs_watch *watch)
 {
@@ -22,7 +24,8 @@ static bool start(struct vs_watch *watch)
 		*watch->recording.scratch && !vs_start_recording(&watch->recording, watch->options);
 
 	vs_open_ranks(&watch->ranks,
-		      traced ? vs_path(pages, watch->recording.scratch, VS_SCRATCH_PAGES) : NULL);
+		      traced ? vs_path(pages, watch->recording.scratch, VS_SCRATCH_PAGES) : NULL,
+		      watch->recording.output.identity.run);
 	if (traced) {
 		vs_note_counters();
 		vs_open_cluster(&watch->cluster, &watch->recording);
@@ -30,8 +33,20 @@ static bool start(struct vs_watch *watch)
 	return traced;
 }
 
+/* Inside a launcher, a host's recorder knows only of its own ranks. */
+static bool has_failed(const struct vs_watch *watch)
+{
+	return watch->options->patience_ns &&
+	       (watch->ending || watch->ranks.has_failure || watch->parent.job.status > 0);
+}
+
 static void finish(struct vs_watch *watch)
 {
+	vs_await_verdict(&watch->verdicts);
+	if (has_failed(watch))
+		vs_ask_for_tail();
+	if (has_failed(watch) && watch->recording.detached)
+		vs_give_order(watch->cluster.trace, VS_ORDER_HAS_FAILED);
 	VS_EMIT(record_end, .status = watch->parent.job.status);
 	vs_finish_recording(&watch->recording);
 	vs_report_losses(watch->recording.state, &watch->ranks, watch->options->lossless);
@@ -43,15 +58,50 @@ static bool never(const struct vs_heartbeat *heartbeat, void *data)
 	return false;
 }
 
-/* Ranks on other hosts brought recorders of their own, which have no stderr. */
-static void hear_out_others(const struct vs_watch *watch)
+/* Ranks on other hosts brought recorders of their own, which have no stderr. Returns whether there
+ * were any ranks. */
+static bool hear_out_others(const struct vs_watch *watch)
 {
 	struct vs_peers peers = { .trace = watch->cluster.trace,
 				  .own_part = watch->cluster.heartbeat.part };
+	bool has_ranks;
 
 	vs_await_peers(&peers, FINISHING_NS, never, NULL, NULL);
 	vs_report_other_hosts(&peers, &watch->ranks);
+	has_ranks = peers.all || watch->ranks.all;
 	vs_forget_peers(&peers);
+	return has_ranks;
+}
+
+static void give_verdict(struct vs_watch *watch)
+{
+	vs_start_verdict(&watch->verdicts, watch->options, watch->recording.output.trace);
+	vs_await_verdict(&watch->verdicts);
+}
+
+static bool is_finished(const struct vs_heartbeat *heartbeat, void *data)
+{
+	return heartbeat->finished;
+}
+
+/* Of a job that has failed. A host whose ranks go on for longer speaks when those end. */
+static bool has_last_word(struct vs_watch *watch)
+{
+	const char *trace = watch->cluster.trace;
+	struct vs_peers peers = { .trace = trace, .own_part = watch->cluster.heartbeat.part };
+	bool is_last = true;
+	int64_t place;
+
+	if (!watch->options->command || !vs_find_order(trace, VS_ORDER_HAS_FAILED))
+		return false;
+	watch->cluster.heartbeat.finished = true;
+	vs_beat(&watch->cluster, NULL);
+	vs_await_peers(&peers, LAST_WORD_NS, is_finished, NULL, NULL);
+	for (const struct vs_peer *peer = peers.all; peer; peer = peer->hh.next)
+		is_last &= peer->heartbeat.finished || vs_is_silent(peer);
+	vs_forget_peers(&peers);
+	place = is_last ? vs_give_order(trace, VS_ORDER_LAST_VERDICT) : -1;
+	return place == vs_find_order(trace, VS_ORDER_LAST_VERDICT);
 }
 
 int vs_record_around(const struct vs_record_options *options, const struct vs_output *output)
@@ -59,7 +109,7 @@ int vs_record_around(const struct vs_record_options *options, const struct vs_ou
 	static struct vs_watch watch;
 	struct vs_recording *recording = &watch.recording;
 	struct vs_parent *parent = &watch.parent;
-	bool traced = false, ended;
+	bool traced = false, ended, has_ranks;
 	int failure;
 
 	watch = (struct vs_watch){ .options = options, .members.epoll = -1 };
@@ -87,8 +137,10 @@ int vs_record_around(const struct vs_record_options *options, const struct vs_ou
 	}
 	if (traced) {
 		finish(&watch);
-		hear_out_others(&watch);
+		has_ranks = hear_out_others(&watch);
 		vs_close_cluster(&watch.cluster, NULL);
+		if (has_ranks && has_failed(&watch))
+			give_verdict(&watch);
 	}
 	vs_close_ranks(&watch.ranks);
 	return ended ? VS_RECORD_ENDED_JOB : vs_exit_status(parent->job.status);
@@ -116,6 +168,8 @@ static void serve(void *data)
 	}
 	finish(watch);
 	vs_report_no_rank(&watch->ranks, recording->output.host);
+	if (has_last_word(watch))
+		give_verdict(watch);
 	vs_close_cluster(&watch->cluster, vs_last_words(&watch->members));
 }
 

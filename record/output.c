@@ -122,7 +122,7 @@ static int claim_run(struct vs_output *output, const char *path)
 
 int vs_refuse_to_overwrite(const char *path)
 {
-	vs_say("%s already exists, and record never overwrites; remove it or choose another -o",
+	vs_say("%s already exists, and verbscope never overwrites; remove it or choose another -o",
 	       path);
 	return -EEXIST;
 }

@@ -18,6 +18,13 @@ enum {
 /* Two packets of the smallest size. */
 #define VS_MIN_RING (UINT64_C(128) * 1024)
 
+/*
+ * `verbscope diagnose VS_FOR_LOG TRACE [COMMAND]` prints a verdict for the job's log, if there is
+ * a finding. It exits with VS_RAN_ON_HANG if the job hangs and it has run the command.
+ */
+#define VS_FOR_LOG "--for-log"
+#define VS_RAN_ON_HANG 3
+
 /* Gets the folder of a recorder's part once that is complete, and may add to it. */
 typedef void vs_part_fn(const char *part);
 
@@ -25,8 +32,10 @@ struct vs_record_options {
 	const char *output;
 	char **command;
 	uint64_t timeout_ns, hang_timeout_ns, stall_timeout_ns; /* 0 for none */
-	uint64_t grace_ns; /* from SIGTERM to SIGKILL, if `has_grace` */
-	uint64_t ring;	   /* bytes of traffic to keep for each rank; 0 for the usual bound */
+	uint64_t patience_ns; /* with a stall, before the user is told; 0 for no verdicts at all */
+	const char *on_hang;  /* a command for the shell, or NULL */
+	uint64_t grace_ns;    /* from SIGTERM to SIGKILL, if `has_grace` */
+	uint64_t ring;	      /* bytes of traffic to keep for each rank; 0 for the usual bound */
 	bool has_grace, lossless, best_effort, keep_arguments;
 	vs_part_fn *after_part;
 };

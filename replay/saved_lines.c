@@ -42,6 +42,12 @@ static void look_up(struct carrier *carrier, struct vs_code *code)
 	vs_code_free(code);
 }
 
+static void add_module(struct carrier *carrier, const struct vs_ev_module *module, uint32_t pid)
+{
+	vs_code_add_module(code_of(carrier, pid), module);
+	vs_symbols_note_user(carrier->symbols, module->path, module->build_id, pid);
+}
+
 static void gather(struct carrier *carrier, const struct vs_event *event)
 {
 	const struct vs_ev_thread_state *thread = &event->as.thread_state;
@@ -51,13 +57,11 @@ static void gather(struct carrier *carrier, const struct vs_event *event)
 	if (event->id == VS_EV_process_start)
 		look_up(carrier, vs_map_take(&carrier->codes, VS_KEY(pid)));
 	else if (event->id == VS_EV_module)
-		vs_code_add_module(code_of(carrier, event->as.module.pid ?: pid),
-				   &event->as.module);
+		add_module(carrier, &event->as.module, event->as.module.pid ?: pid);
 	else if (event->id == VS_EV_stack)
 		vs_code_add_stack(code_of(carrier, pid), &event->as.stack);
 	else if (event->id == VS_EV_thread_state)
-		vs_code_add_capture(code_of(carrier, thread->pid), thread->frames,
-				    thread->frames_len);
+		vs_code_add_capture(code_of(carrier, thread->pid), thread);
 }
 
 static void read_setup(struct carrier *carrier, const char *folder)

@@ -32,3 +32,16 @@ bool vs_mpi_blocks(const struct vs_mpi_info *info)
 		return !vs_mpi_polls(info) && !vs_mpi_takes(info, 'q');
 	}
 }
+
+int vs_mpi_function_named(const char *symbol)
+{
+	symbol += *symbol == 'p' || *symbol == 'P';
+	for (unsigned i = 0; !strncasecmp(symbol, "mpi_", 4) && i < VS_MPI_FUNCTIONS; i++) {
+		const char *name = vs_mpi_info(i)->name, *rest = symbol + strlen(name);
+
+		if (!strncasecmp(symbol, name, strlen(name)) &&
+		    (!rest[strspn(rest, "_")] || !strcmp(rest, "_c") || !strncmp(rest, "_f08", 4)))
+			return (int)i;
+	}
+	return -1;
+}

@@ -75,6 +75,9 @@ struct vs_mpi_info {
 /* A number from a later release, or from a damaged trace, gives a call that is not modelled. */
 const struct vs_mpi_info *vs_mpi_info(unsigned function);
 
+/* The function behind a symbol of any binding, such as PMPI_Bcast or mpi_bcast_f08ts_; or -1. */
+int vs_mpi_function_named(const char *symbol);
+
 static inline bool vs_mpi_takes(const struct vs_mpi_info *info, char letter)
 {
 	return strchr(info->arguments, letter) != NULL;

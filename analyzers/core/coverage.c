@@ -92,6 +92,7 @@ void vs_add_coverage(struct vs_verdict *verdict)
 	verdict->events_wrapped = job->wrapped;
 	add_gaps(verdict->graph.state, &verdict->coverage);
 	add_hosts(job, verdict);
+	vs_add_sampling_coverage(verdict);
 	VS_EACH_LAYER(layer)
 		if (layer->coverage(&verdict->coverage, job))
 			VS_PUSH(verdict->layers, layer);

@@ -89,6 +89,7 @@ static void blame_alike(struct vs_node *node, const struct vs_processes *alike)
 static void add_finding(const struct vs_diagnosis *diagnosis, const struct vs_root *root)
 {
 	struct vs_verdict *verdict = diagnosis->verdict;
+	bool is_partial = verdict->is_damaged || diagnosis->job->attached.hosts;
 	struct vs_node *node = root->node;
 
 	/* An unsafe exchange that got through is noise beside an error. */
@@ -100,8 +101,8 @@ static void add_finding(const struct vs_diagnosis *diagnosis, const struct vs_ro
 		if ((*each)->annotate)
 			(*each)->annotate(node);
 	VS_SORT(node->evidence, by_time);
-	vs_doubt(node, verdict->is_damaged || vs_lacks_recorder(diagnosis->job));
-	if (verdict->is_damaged)
+	vs_doubt(node, is_partial || vs_lacks_recorder(diagnosis->job));
+	if (is_partial)
 		node->ruled_out = NULL;
 	if (node->blind_spot)
 		VS_BLIND_SPOT(&verdict->coverage, VS_EVENTS_MISSING, "%s", node->blind_spot);

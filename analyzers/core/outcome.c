@@ -59,7 +59,9 @@ void vs_find_outcome(struct vs_verdict *verdict)
 		alive |= rank->status == VS_ALIVE;
 		killed |= rank->status == VS_KILLED;
 	}
-	if (verdict->findings.len && !verdict->findings.at[0]->is_warning)
+	if (job->attached.hosts)
+		vs_find_sampled_outcome(verdict);
+	else if (verdict->findings.len && !verdict->findings.at[0]->is_warning)
 		judge_faulty(verdict, when, alive || killed);
 	else if (verdict->is_damaged)
 		SAY(UNKNOWN, "the trace is damaged, and what is left shows no fault");

@@ -14,6 +14,9 @@ static bool is_hung(const struct vs_state *state)
 	int64_t bar = MAX(job->live ? LIVE_PATIENCE : 2 * state->patience, 2 * job->longest_call);
 	bool hung = false, is_busy = false;
 
+	/* Samples cover little more than a second, in which nothing may have moved. */
+	if (job->attached.hosts)
+		bar = state->patience;
 	VS_EACH(rank, state->ranks) {
 		hung |= rank->stuck && rank->until - MAX(rank->idle_since, job->progress) >= bar;
 		is_busy |= rank->waiter && rank->status != VS_FINISHED && !rank->unseen &&
@@ -78,8 +81,11 @@ struct vs_root vs_add_unexplained_hang(struct vs_graph *graph)
 		VS_SAY_MORE(node, "; %s not communicating",
 			    vs_ranks_do(pool, &outside, "is", "are"));
 	node->ruled_out = what_was_checked(graph->state);
-	node->advice = hidden ? "a rank waits in a call that is not modelled; compare the ranks' "
-				"calls with 'verbscope replay'"
-			      : "see what is in flight with 'verbscope replay --at end'";
+	node->advice =
+		graph->state->job->attached.hosts
+			? "compare those lines; 'verbscope record' shows what the ranks have sent"
+		: hidden ? "a rank waits in a call that is not modelled; compare the ranks' "
+			   "calls with 'verbscope replay'"
+			 : "see what is in flight with 'verbscope replay --at end'";
 	return root;
 }

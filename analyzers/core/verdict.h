@@ -14,6 +14,7 @@ struct vs_verdict {
 	struct vs_coverage coverage;
 	VS_ARRAY(const struct vs_layer *) layers; /* whose traffic was seen */
 	bool is_damaged;
+	bool is_quick; /* `events_wrapped` includes those that were left unread */
 	int ranks;
 	uint64_t events, events_lost, events_wrapped;
 	VS_ARRAY(const struct vs_host *) hosts;
@@ -24,6 +25,9 @@ void vs_verdict_free(struct vs_verdict *verdict);
 void vs_add_coverage(struct vs_verdict *verdict);
 /* After its findings. A headline that it has by then sums up the job better than its ranks do. */
 void vs_find_outcome(struct vs_verdict *verdict);
+/* Their parts for ranks that were only sampled. */
+void vs_add_sampling_coverage(struct vs_verdict *verdict);
+void vs_find_sampled_outcome(struct vs_verdict *verdict);
 /* Whether what it hides could change this verdict. */
 bool vs_matters(const struct vs_verdict *verdict, const struct vs_blind_spot *spot);
 

@@ -1,5 +1,6 @@
 /* rank-stalled: others are stuck on a rank that is outside its runtime, or stopped. */
 #include "analyzers/core/analyzer.h"
+#include "replay/model/samples.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -57,13 +58,23 @@ static void report(struct vs_graph *graph, const struct vs_rank *rank,
 	       vs_join(node->pool, vs_placed(node->pool, doing, &seen), ", ",
 		       is_stopped(state) ? NULL : away),
 	       waiter->name);
-	node->advice = "look at what it does there; if it is only slow, record with a longer limit";
+	node->advice =
+		graph->state->job->attached.hosts
+			? "look at what it does there; if it may be only slow, attach again later"
+			: "look at what it does there; if it is only slow, record with a longer "
+			  "limit";
 	if (is_stopped(state))
 		node->advice = "find who stopped it: a debugger, a terminal or the program itself; "
 			       "SIGCONT resumes it";
 	node->is_unfelt = true;
 	node->confidence = is_stopped(state) ? VS_PROVEN : VS_POSSIBLE;
 	vs_link(node, rank->node, VS_ACCOUNT, "that is where it stays");
+}
+
+/* Of a process whose calls are not recorded. */
+static bool may_be_in_call(const struct vs_process *process)
+{
+	return process->samples && (vs_passing_call(process) || process->samples->refusal.pid);
 }
 
 static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
@@ -80,12 +91,14 @@ static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
 	const char *text;
 
 	if (!rank->waiter || rank->unseen || rank->done || rank->gone != VS_NEVER ||
-	    rank->status == VS_FINISHED ||
+	    rank->status == VS_FINISHED || (!is_stopped(state) && may_be_in_call(process)) ||
 	    (!is_stopped(state) && (away < graph->state->patience || !vs_is_free(rank))))
 		return;
 	text = vs_text(pool, "%s outside %s", vs_duration(pool, away),
 		       process->runtime.layer ? process->runtime.layer->title
 					      : "all recorded calls");
+	if (process->job->attached.hosts)
+		text = "outside communication in every sample";
 	if (is_stopped(state) ||
 	    (state && (away > usual / 2 * 3 || vs_was_ended_for_waiting(process->job)))) {
 		report(graph, rank, thread, text, rank->waiter);

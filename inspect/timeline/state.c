@@ -93,11 +93,10 @@ json_t *vs_state_json(const struct vs_process *process, int64_t time, unsigned l
 {
 	struct vs_pool pool = { 0 };
 	struct activity now = activity_of(&pool, process, time);
-	json_t *state =
-		json_pack("{s:o, s:o, s:s, s:I, s:o, s:o}", "rank", vs_json_rank(process), "host",
-			  vs_json_text(process->host), "state", now.state, "since_ns",
-			  (json_int_t)now.since, "text", vs_json_text(now.text), "site",
-			  vs_json_text(now.at.process ? vs_site_of(&now.at).line : NULL));
+	json_t *state = json_pack("{s:o, s:o, s:s, s:I, s:o, s:o}", "rank", vs_json_rank(process),
+				  "host", vs_json_text(process->host), "state", now.state,
+				  "since_ns", (json_int_t)now.since, "text", vs_json_text(now.text),
+				  "site", vs_json_text(vs_site_of(&now.at).source));
 
 	VS_EACH_LAYER(layer)
 		if (layer->state && layers >> layer->number & 1)

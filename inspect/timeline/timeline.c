@@ -141,7 +141,7 @@ json_t *vs_event_json(const struct vs_job *job, const struct vs_event *event)
 	json_object_set_new(
 		object, "text",
 		vs_json_text(vs_join(&pool, what.call, " ", *what.text ? what.text : NULL)));
-	json_object_set_new(object, "site", vs_json_text(site.line));
+	vs_add_site(object, site);
 	if (site.callers)
 		json_object_set_new(object, "callers", vs_json_text(site.callers));
 	json_object_set_new(object, "mpi_call",

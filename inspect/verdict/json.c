@@ -71,10 +71,12 @@ static json_t *evidence_json(struct vs_pool *pool, const struct vs_evidence *ite
 {
 	struct vs_site site = vs_site_of(&item->at);
 
-	return json_pack("{s:o, s:I, s:o, s:o, s:o, s:o}", "rank", vs_json_rank(item->at.process),
-			 "time_ns", (json_int_t)item->at.time, "event", vs_json_text(item->event),
-			 "text", vs_json_text(vs_evidence_text(pool, item)), "site",
-			 vs_json_text(site.line), "callers", vs_json_text(site.callers));
+	return vs_add_site(json_pack("{s:o, s:I, s:o, s:o, s:o}", "rank",
+				     vs_json_rank(item->at.process), "time_ns",
+				     (json_int_t)item->at.time, "event", vs_json_text(item->event),
+				     "text", vs_json_text(vs_evidence_text(pool, item)), "callers",
+				     vs_json_text(site.callers)),
+			   site);
 }
 
 static json_t *finding_json(struct vs_pool *pool, const struct vs_node *finding)
@@ -124,7 +126,7 @@ static json_t *host_json(const struct vs_verdict *verdict, const struct vs_host 
 json_t *vs_verdict_json(struct vs_verdict *verdict)
 {
 	json_t *findings = json_array(), *hosts = json_array();
-	json_t *layers = json_array(), *blind_spots = json_array();
+	json_t *layers = json_array(), *blind_spots = json_array(), *document;
 
 	VS_EACH(layer, verdict->layers)
 		json_array_append_new(layers, json_string((*layer)->name));
@@ -134,12 +136,16 @@ json_t *vs_verdict_json(struct vs_verdict *verdict)
 		json_array_append_new(hosts, host_json(verdict, *host));
 	VS_EACH(finding, verdict->findings)
 		json_array_append_new(findings, finding_json(&verdict->graph.pool, *finding));
-	return json_pack("{s:i, s:s, s:o, s:o, s:o, s:{s:i, s:I, s:I, s:I, s:o, s:o, s:o}}",
-			 "schema", 1, "outcome", outcomes[verdict->outcome], "headline",
-			 vs_json_text(verdict->headline), "findings", findings, "notes",
-			 texts_json(verdict->graph.notes.at, verdict->graph.notes.len), "coverage",
-			 "ranks", verdict->ranks, "events", (json_int_t)verdict->events,
-			 "events_lost", (json_int_t)verdict->events_lost, "events_before_ring",
-			 (json_int_t)verdict->events_wrapped, "layers", layers, "hosts", hosts,
-			 "blind_spots", blind_spots);
+	document =
+		json_pack("{s:i, s:s, s:o, s:o, s:o, s:{s:i, s:I, s:I, s:I, s:o, s:o, s:o}}",
+			  "schema", 1, "outcome", outcomes[verdict->outcome], "headline",
+			  vs_json_text(verdict->headline), "findings", findings, "notes",
+			  texts_json(verdict->graph.notes.at, verdict->graph.notes.len), "coverage",
+			  "ranks", verdict->ranks, "events", (json_int_t)verdict->events,
+			  "events_lost", (json_int_t)verdict->events_lost, "events_before_ring",
+			  (json_int_t)verdict->events_wrapped, "layers", layers, "hosts", hosts,
+			  "blind_spots", blind_spots);
+	if (verdict->graph.state->job->attached.hosts)
+		json_object_set_new(document, "positions", vs_positions_json(verdict));
+	return document;
 }

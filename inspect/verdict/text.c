@@ -151,15 +151,17 @@ void vs_print_verdict(struct vs_verdict *verdict)
 			      vs_counted(pool,
 					 (int64_t)verdict->findings.len - MAX_FINDINGS_PRINTED,
 					 "more finding"));
+	vs_print_positions(verdict);
 	vs_print_line("%s", "");
 	vs_print_wrapped(
 		0, 2, "Seen: %s%s, %s, %" PRIu64 " lost%s.",
 		vs_counted(pool, verdict->ranks, "rank"),
 		verdict->hosts.len > 1 ? vs_text(pool, " on %zu hosts", verdict->hosts.len) : "",
 		vs_counted(pool, (int64_t)verdict->events, "event"), verdict->events_lost,
-		verdict->events_wrapped ? vs_text(pool, "; %" PRIu64 " older ones were not kept",
-						  verdict->events_wrapped)
-					: "");
+		verdict->events_wrapped
+			? vs_text(pool, "; %" PRIu64 " older ones were not %s",
+				  verdict->events_wrapped, verdict->is_quick ? "read" : "kept")
+			: "");
 	print_clocks(verdict);
 	VS_EACH(spot, verdict->coverage.blind_spots)
 		if (vs_matters(verdict, spot))

@@ -1,5 +1,6 @@
 #include "interpose/mpi/call.h"
 
+#include "interpose/chains.h"
 #include "interpose/mpi/local.h"
 #include "interpose/mpi/meetings.h"
 #include "interpose/mpi/persistent.h"
@@ -91,10 +92,18 @@ static const struct vs_steps *choose_steps(const struct vs_mpi_info *info)
 
 static uint32_t look_up_site(const struct vs_call *call, struct vs_cached_site *cached)
 {
+	bool is_in_program = vs_is_in_program(call->caller);
+	uint32_t site;
+
 	if (signatures[call->hook->function].wants_stack)
 		return vs_stack(call->caller);
+	site = is_in_program ? 0 : vs_site_through(call->caller, call->frame);
+	if (site)
+		return site;
 	if (call->hook->profiling || vs_caller_is_mpi(call->caller))
 		return vs_short_stack(call->caller);
+	if (!is_in_program)
+		return vs_site(call->caller);
 	*cached = (struct vs_cached_site){ call->caller, call->hook, vs_site(call->caller) };
 	return cached->site;
 }

@@ -36,6 +36,21 @@ int64_t vs_give_order(const char *trace, enum vs_order order)
 	return count;
 }
 
+int64_t vs_find_order(const char *trace, enum vs_order order)
+{
+	int fd = open_orders(trace, O_RDONLY);
+	const char *found = NULL;
+	int64_t before = 0;
+	char orders[4096];
+
+	for (ssize_t length; fd >= 0 && (length = read(fd, orders, sizeof(orders))) > 0 &&
+			     !(found = memchr(orders, (int)order, (size_t)length));)
+		before += length;
+	if (fd >= 0)
+		close(fd);
+	return found ? before + (found - orders) + 1 : 0;
+}
+
 static void hear_peer(struct vs_peers *peers, const char *part)
 {
 	struct vs_heartbeat heartbeat;

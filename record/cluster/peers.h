@@ -17,10 +17,17 @@ enum vs_order {
 	VS_ORDER_END_HANG = 'h',
 	VS_ORDER_END_STALL = 'l',
 	VS_ORDER_END_SIGNAL = 'g',
+	VS_ORDER_TELL_HANG = 'v',
+	VS_ORDER_TELL_STALL = 'n',
+	/* These two only leave word for the recorder that finishes last. */
+	VS_ORDER_HAS_FAILED = 'f',
+	VS_ORDER_LAST_VERDICT = 'e',
 };
 
 /* Returns how many orders there now are, or a negative errno. */
 int64_t vs_give_order(const char *trace, enum vs_order order);
+/* How many there were up to the first of this kind, or 0 if there is none. */
+int64_t vs_find_order(const char *trace, enum vs_order order);
 
 /* Another recorder, as last heard. */
 struct vs_peer {

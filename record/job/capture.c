@@ -3,12 +3,13 @@
 #include "base/clock.h"
 #include "base/procfs.h"
 #include "record/job/counters.h"
-#include "record/job/stacks.h"
+#include "record/job/unrecorded.h"
 #include "record/lttng/tracing.h"
+#include "record/stacks/report.h"
+#include "record/stacks/series.h"
 #include "record/support.h"
 
 #include <linux/futex.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,45 +67,45 @@ static bool has_sigterm_pending(const struct vs_rank *rank)
 	return mask && strtoull(mask + strlen(key), NULL, 16) >> (SIGTERM - 1) & 1;
 }
 
-struct look {
-	pid_t pid;
-	struct vs_stack_rules rules;
-};
-
-static void *look_at_threads(void *argument)
+/* With no recorded call to go by, only several samples show who waits. */
+static void sample_unrecorded(const struct vs_ranks *ranks, void (*tick)(void *data), void *data)
 {
-	const struct look *look = argument;
+	pid_t *pids = calloc(HASH_COUNT(ranks->current) + 1, sizeof(*pids));
+	size_t count = 0;
 
-	vs_emit_threads(look->pid, &look->rules);
-	return NULL;
+	for (const struct vs_rank *rank = ranks->current; pids && rank; rank = rank->hh.next)
+		if (!rank->ended_ns)
+			pids[count++] = rank->pid;
+	if (count)
+		vs_emit_series(pids, count, tick, data);
+	free(pids);
 }
 
-void vs_capture(const struct vs_ranks *ranks, enum vs_trigger trigger, bool job_goes_on,
+void vs_capture(struct vs_ranks *ranks, enum vs_trigger trigger, bool job_goes_on,
 		void (*tick)(void *data), void *data)
 {
-	struct look look = { .rules.unnoticed = job_goes_on };
+	struct vs_stack_rules rules = { .unnoticed = job_goes_on };
 	const struct vs_rank *rank;
 	uint64_t delivered;
-	pthread_t tracer;
 
+	vs_find_unrecorded(ranks, false);
 	VS_EMIT(capture, .trigger = trigger);
 	ask_ranks(ranks);
 	vs_emit_counters();
+	if (!vs_has_recorded_rank(ranks)) {
+		sample_unrecorded(ranks, tick, data);
+		return;
+	}
 	delivered = vs_now() + DELIVERY_NS;
-	look.rules.deadline = vs_now() + STACKS_NS;
+	rules.deadline = vs_now() + STACKS_NS;
 	DL_FOREACH(ranks->all, rank) {
 		tick(data);
-		look.pid = rank->pid;
 		if (rank->ended_ns)
 			continue;
 		while (vs_now() < delivered && has_sigterm_pending(rank))
 			vs_sleep(VS_MS);
-		look.rules.page = rank->page;
-		/* A thread that never stops cannot be detached, except by the end of its tracer. */
-		if (!pthread_create(&tracer, NULL, look_at_threads, &look))
-			pthread_join(tracer, NULL);
-		else
-			vs_emit_threads(rank->pid, &(struct vs_stack_rules){ .deadline = 0 });
+		rules.page = rank->is_unrecorded ? NULL : rank->page;
+		vs_emit_threads(rank->pid, &rules);
 	}
 }
 

@@ -7,7 +7,7 @@
 
 /* `job_goes_on` forbids whatever a rank could notice. It takes seconds, so it calls `tick` often.
  */
-void vs_capture(const struct vs_ranks *ranks, enum vs_trigger trigger, bool job_goes_on,
+void vs_capture(struct vs_ranks *ranks, enum vs_trigger trigger, bool job_goes_on,
 		void (*tick)(void *data), void *data);
 
 /* Tells the ranks whether to wait for a capture when SIGTERM comes. */

@@ -61,11 +61,11 @@ static void add_preload(const char *preload)
 
 static void set_join(const struct vs_output *output, const struct vs_record_options *options)
 {
-	char text[PATH_MAX + 96], program[PATH_MAX];
+	char text[PATH_MAX + 128], program[PATH_MAX];
 
-	snprintf(text, sizeof(text), "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d,%s",
+	snprintf(text, sizeof(text), "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d,%" PRIu64 ",%s",
 		 options->hang_timeout_ns, options->stall_timeout_ns, options->ring,
-		 options->lossless, output->trace);
+		 options->lossless, options->patience_ns, output->trace);
 	setenv(VS_ENV_JOIN, text, 1);
 	setenv(VS_ENV_HOST, output->host, 1);
 	if (realpath("/proc/self/exe", program))
@@ -74,7 +74,7 @@ static void set_join(const struct vs_output *output, const struct vs_record_opti
 
 bool vs_read_join(struct vs_record_options *options, const char *text)
 {
-	uint64_t numbers[4];
+	uint64_t numbers[5];
 
 	for (size_t i = 0; i < VS_COUNT(numbers); i++) {
 		char *end;
@@ -88,7 +88,8 @@ bool vs_read_join(struct vs_record_options *options, const char *text)
 					       .hang_timeout_ns = numbers[0],
 					       .stall_timeout_ns = numbers[1],
 					       .ring = numbers[2],
-					       .lossless = numbers[3] };
+					       .lossless = numbers[3],
+					       .patience_ns = numbers[4] };
 	return *text == '/';
 }
 

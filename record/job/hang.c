@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "record/job/survey.h"
+#include "record/job/unrecorded.h"
 
 #include <sys/param.h>
 #include <utlist.h>
@@ -16,10 +17,15 @@
 #define MAX_SURVEY_GAP_NS (2 * VS_SECOND)
 #define SURVEYS_IN_LIMIT 10
 
+/* 0 is no limit. */
+static uint64_t shorter(uint64_t one, uint64_t other)
+{
+	return MIN(one ?: other, other ?: one);
+}
+
 uint64_t vs_first_limit(const struct vs_watchdog *watchdog)
 {
-	return MIN(watchdog->hang_ns ?: watchdog->stall_ns,
-		   watchdog->stall_ns ?: watchdog->hang_ns);
+	return shorter(watchdog->hang_ns, watchdog->stall_ns);
 }
 
 /* A polling rank has waited only up to its latest poll: it may be computing since. */
@@ -77,16 +83,20 @@ static uint64_t longest_wait(const struct vs_watchdog *watchdog, const struct vs
 /* From half the limit on, and whether or not a rank waits here: one may on another host. */
 static void survey_if_due(struct vs_watchdog *watchdog, struct vs_ranks *ranks, uint64_t now)
 {
-	uint64_t poll_gap = MAX(MIN_POLL_GAP_NS, MIN(watchdog->hang_ns / 2, POLL_GAP_NS));
+	uint64_t quiet = now - watchdog->progress_ns;
+	bool may_end = watchdog->hang_ns && quiet >= watchdog->hang_ns / 2;
+	uint64_t limit = may_end ? watchdog->hang_ns : watchdog->patience_ns;
+	uint64_t poll_gap = MAX(MIN_POLL_GAP_NS, MIN(limit / 2, POLL_GAP_NS));
 	uint64_t gap = MAX(MIN_SURVEY_GAP_NS,
-			   MIN(watchdog->hang_ns / SURVEYS_IN_LIMIT, MAX_SURVEY_GAP_NS));
-	bool wanted = watchdog->hang_ns && now - watchdog->progress_ns >= watchdog->hang_ns / 2;
+			   MIN(limit / SURVEYS_IN_LIMIT, may_end ? MAX_SURVEY_GAP_NS : limit));
+	bool wanted = limit && quiet >= limit / 2;
 
 	if (wanted ? now < watchdog->next_survey_ns : !watchdog->survey)
 		return;
 	json_decref(watchdog->survey);
 	watchdog->survey =
-		wanted ? vs_take_survey(ranks, watchdog->command, now - MIN(poll_gap, now)) : NULL;
+		wanted ? vs_take_survey(ranks, watchdog->command, now - MIN(poll_gap, now), may_end)
+		       : NULL;
 	watchdog->surveyed_ns = now;
 	/* With many threads, it keeps to a third of a core. */
 	watchdog->next_survey_ns = vs_now() + MAX(gap, 2 * (vs_now() - now));
@@ -196,11 +206,12 @@ static bool is_heard(const struct vs_peer *peer)
 }
 
 /* For how long all other hosts have been quiet, by what they said since the suspicion arose. */
-static uint64_t hear_others(struct vs_watchdog *watchdog, uint64_t now)
+static uint64_t hear_others(struct vs_watchdog *watchdog, uint64_t limit, uint64_t now)
 {
-	uint64_t limit = vs_first_limit(watchdog), shortest = UINT64_MAX;
+	bool has_spoken = watchdog->reported || watchdog->has_told_hang || watchdog->has_told_stall;
+	uint64_t shortest = UINT64_MAX;
 	/* A stall can last for hours, and each host reads every other's heartbeat. */
-	uint64_t gap = MAX(VS_BEAT_MS * VS_MS, watchdog->reported ? limit / SURVEYS_IN_LIMIT : 0);
+	uint64_t gap = MAX(VS_BEAT_MS * VS_MS, has_spoken ? limit / SURVEYS_IN_LIMIT : 0);
 
 	if (watchdog->peers.all && now - watchdog->heard_ns < gap)
 		return 0;
@@ -244,27 +255,66 @@ char *vs_describe_stall(struct vs_watchdog *watchdog)
 	return text;
 }
 
-static enum vs_suspicion judge_stall(const struct vs_watchdog *watchdog)
+static enum vs_suspicion tell_stall(const struct vs_watchdog *watchdog, uint64_t stalled)
 {
+	return watchdog->patience_ns && stalled >= watchdog->patience_ns && !watchdog->reported &&
+			       !watchdog->has_told_stall
+		       ? VS_KEPT_WAITING
+		       : VS_NO_NEWS;
+}
+
+static enum vs_suspicion judge_stall(const struct vs_watchdog *watchdog, uint64_t stalled)
+{
+	bool is_past_limit = watchdog->hang_ns && stalled >= watchdog->hang_ns;
 	uint64_t blocked = time_blocked(watchdog);
 	json_t *job = survey_job(watchdog);
 	bool may_go_on = vs_any_can_release(job) || vs_has_outsiders(job);
 
 	json_decref(job);
 	if (may_go_on)
-		return watchdog->reported ? VS_NO_NEWS : VS_MAY_GO_ON;
+		return is_past_limit && !watchdog->reported ? VS_MAY_GO_ON
+							    : tell_stall(watchdog, stalled);
 	for (const struct vs_peer *peer = watchdog->peers.all; peer; peer = peer->hh.next)
 		if (is_heard(peer))
 			blocked = MIN(blocked, (uint64_t)MAX(peer->heartbeat.blocked_ns, 0));
-	return blocked >= watchdog->hang_ns ? VS_HANGS : VS_NO_NEWS;
+	if (is_past_limit && blocked >= watchdog->hang_ns)
+		return VS_HANGS;
+	/* A job that is about to be ended gets its verdict then. */
+	return watchdog->patience_ns && MIN(blocked, stalled) >= watchdog->patience_ns &&
+			       !is_past_limit && !watchdog->has_told_hang
+		       ? VS_CANNOT_GO_ON
+		       : VS_NO_NEWS;
+}
+
+/* Not at every turn, as it reads about each process of the host. */
+static bool search_if_due(struct vs_watchdog *watchdog, struct vs_ranks *ranks, uint64_t limit,
+			  bool only_python)
+{
+	if (vs_now() - watchdog->searched_ns < MAX(limit / 2, VS_SECOND))
+		return false;
+	watchdog->searched_ns = vs_now();
+	return vs_find_unrecorded(ranks, only_python);
+}
+
+/* Without a recorded rank, nothing else would show that one waits. */
+static void look_for_unrecorded(struct vs_watchdog *watchdog, struct vs_ranks *ranks,
+				uint64_t limit)
+{
+	if (!vs_first_limit(watchdog))
+		return;
+	if (!vs_has_recorded_rank(ranks) && vs_now() - watchdog->progress_ns >= limit / 4)
+		search_if_due(watchdog, ranks, limit, true);
+	vs_follow_unrecorded(ranks);
 }
 
 enum vs_suspicion vs_check_for_hang(struct vs_watchdog *watchdog, struct vs_ranks *ranks,
 				    struct vs_heartbeat *own)
 {
-	uint64_t now = vs_now(), limit = vs_first_limit(watchdog), stalled, quiet;
+	uint64_t first = vs_first_limit(watchdog), limit = shorter(first, watchdog->patience_ns);
+	uint64_t now, stalled, quiet;
 
-	follow_progress(watchdog, ranks, now);
+	look_for_unrecorded(watchdog, ranks, limit);
+	follow_progress(watchdog, ranks, now = vs_now());
 	survey_if_due(watchdog, ranks, now);
 	/* A survey takes a while, in which a rank may have got on. */
 	if (watchdog->surveyed_ns == now)
@@ -274,21 +324,30 @@ enum vs_suspicion vs_check_for_hang(struct vs_watchdog *watchdog, struct vs_rank
 		vs_forget_peers(&watchdog->peers);
 		return VS_NO_NEWS;
 	}
-	quiet = hear_others(watchdog, now);
-	if (quiet < limit)
+	quiet = hear_others(watchdog, limit, now);
+	stalled = MIN(stalled, quiet);
+	if (stalled < limit)
 		return VS_NO_NEWS;
 	vs_report_progress(watchdog, ranks, own);
-	if (!sees_all_ranks(&watchdog->peers, own))
-		return watchdog->reported == VS_STALLS_HERE ? VS_NO_NEWS : VS_STALLS_HERE;
+	if (!sees_all_ranks(&watchdog->peers, own)) {
+		if (search_if_due(watchdog, ranks, limit, false)) {
+			watchdog->blocked_surveys = 0;
+			watchdog->next_survey_ns = 0;
+			return VS_NO_NEWS;
+		}
+		return first && stalled >= first && watchdog->reported != VS_STALLS_HERE
+			       ? VS_STALLS_HERE
+			       : tell_stall(watchdog, stalled);
+	}
 	/* The missing ranks were only slow to start, and get the whole time. */
 	if (watchdog->reported == VS_STALLS_HERE) {
 		watchdog->progress_ns = now;
 		watchdog->reported = VS_NO_NEWS;
 		return VS_NO_NEWS;
 	}
-	if (watchdog->stall_ns && MIN(stalled, quiet) >= watchdog->stall_ns)
+	if (watchdog->stall_ns && stalled >= watchdog->stall_ns)
 		return VS_STALLS;
-	return judge_stall(watchdog);
+	return judge_stall(watchdog, stalled);
 }
 
 void vs_close_watchdog(struct vs_watchdog *watchdog)

@@ -1,6 +1,7 @@
 /*
- * The watchdog behind --hang-timeout and --stall-timeout. A job stalls when a rank waits and none
- * completes any communication. It hangs if, besides, no thread could release a waiting rank.
+ * The watchdog behind --hang-timeout, --stall-timeout and the verdict in the log. A job stalls when
+ * a rank waits and none completes any communication. It hangs if, besides, no thread could release
+ * a waiting rank.
  */
 #ifndef VS_RECORD_JOB_HANG_H
 #define VS_RECORD_JOB_HANG_H
@@ -9,14 +10,18 @@
 
 enum vs_suspicion {
 	VS_NO_NEWS,
-	VS_HANGS,	/* for --hang-timeout */
-	VS_STALLS,	/* for --stall-timeout */
-	VS_MAY_GO_ON,	/* it has stalled for --hang-timeout; said once for a stall */
-	VS_STALLS_HERE, /* for either limit, but some ranks cannot be seen; likewise */
+	VS_HANGS,	 /* for --hang-timeout */
+	VS_STALLS,	 /* for --stall-timeout */
+	VS_MAY_GO_ON,	 /* it has stalled for --hang-timeout; said once for a stall */
+	VS_STALLS_HERE,	 /* for either limit, but some ranks cannot be seen; likewise */
+	VS_CANNOT_GO_ON, /* it has hung for `patience_ns`; said once for a job */
+	VS_KEPT_WAITING, /* it has stalled for so long; likewise */
 };
 
 struct vs_watchdog {
 	uint64_t hang_ns, stall_ns; /* the limits; 0 for none */
+	uint64_t patience_ns;	    /* after which the user is told, with no limit passed; or 0 */
+	bool has_told_hang, has_told_stall;
 	pid_t command;		    /* the job's first process, or 0 */
 	uint64_t progress_ns;	    /* when a rank of this host last completed communication */
 	enum vs_suspicion reported; /* what this stall has had a snapshot for */
@@ -24,7 +29,7 @@ struct vs_watchdog {
 
 	/* Private. */
 	uint64_t elsewhere_ns; /* when a rank of another host is known to have got on */
-	uint64_t heard_ns;
+	uint64_t heard_ns, searched_ns;
 	json_t *survey;
 	uint64_t surveyed_ns, next_survey_ns;
 	uint64_t free_ns;	  /* when a thread here was last found able to release a rank */

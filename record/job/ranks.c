@@ -60,9 +60,10 @@ static bool claim_oom_kill(struct vs_ranks *ranks, const struct vs_rank *rank, i
 	return true;
 }
 
-void vs_open_ranks(struct vs_ranks *ranks, const char *pages)
+void vs_open_ranks(struct vs_ranks *ranks, const char *pages, const char *run)
 {
 	*ranks = (struct vs_ranks){ .epoll = epoll_create1(EPOLL_CLOEXEC),
+				    .run = run,
 				    .pages = pages ? opendir(pages) : NULL,
 				    .oom_kills = count_oom_kills() };
 	/* Not inotify: a user has few instances of that, and the job may need them. */
@@ -118,6 +119,7 @@ static void report_end(struct vs_ranks *ranks, struct vs_rank *rank)
 	int status = known_status(rank) >= 0 ? known_status(rank) : rank->zombie_status;
 
 	read_page(rank);
+	ranks->has_failure |= status > 0;
 	VS_EMIT(process_end, .pid = (uint32_t)rank->pid, .ended_ns = rank->ended_ns,
 		.status = status, .signal = page->signal,
 		.signal_from = (uint32_t)page->signal_from, .signal_ns = page->signal_ns,
@@ -164,7 +166,16 @@ static void watch_process(const struct vs_ranks *ranks, struct vs_rank *rank)
 		rank->started = stat.started;
 }
 
-static void add_rank(struct vs_ranks *ranks, pid_t pid, struct vs_page *page, ino_t inode)
+/* What was taken for that rank was only the script that started it. */
+static void replace_unrecorded(struct vs_ranks *ranks, const struct vs_rank *rank)
+{
+	for (struct vs_rank *other = ranks->current; other; other = other->hh.next)
+		if (other->is_unrecorded && other->rank == rank->rank)
+			note_end(other);
+}
+
+static void add_rank(struct vs_ranks *ranks, pid_t pid, struct vs_page *page, ino_t inode,
+		     uint64_t since_ns)
 {
 	struct vs_rank *rank = malloc(sizeof(*rank));
 
@@ -175,15 +186,38 @@ static void add_rank(struct vs_ranks *ranks, pid_t pid, struct vs_page *page, in
 	*rank = (struct vs_rank){ .pid = pid,
 				  .seen_ns = vs_now(),
 				  .page = page,
+				  .is_unrecorded = since_ns,
 				  .inode = inode,
 				  .status = -1,
 				  .zombie_status = -1 };
 	read_page(rank);
 	watch_process(ranks, rank);
+	replace_unrecorded(ranks, rank);
 	DL_APPEND(ranks->all, rank);
 	HASH_ADD_INT(ranks->current, pid, rank);
 	VS_EMIT(process_seen, .pid = (uint32_t)pid, .rank = page->rank, .ranks = page->ranks,
-		.spawned = page->spawned);
+		.spawned = page->spawned, .since_ns = since_ns);
+}
+
+bool vs_add_unrecorded(struct vs_ranks *ranks, pid_t pid, const struct vs_launch *launch,
+		       uint64_t since_ns)
+{
+	struct vs_page *page = MAP_FAILED;
+	const struct vs_rank *known;
+
+	HASH_FIND_INT(ranks->current, &pid, known);
+	if (!known)
+		page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (page == MAP_FAILED)
+		return false;
+	page->rank = launch->rank;
+	page->ranks = launch->ranks;
+	page->status = -1;
+	page->writers = 1;
+	page->threads[0].tid = pid;
+	add_rank(ranks, pid, page, 0, since_ns);
+	return true;
 }
 
 static void look_at_page(struct vs_ranks *ranks, const char *name, pid_t pid)
@@ -200,15 +234,16 @@ static void look_at_page(struct vs_ranks *ranks, const char *name, pid_t pid)
 	if (!page)
 		return;
 	if (rank && !rank->ended_ns) {
-		/* The same process, after an exec. */
+		/* The same process, after an exec or at its first call. */
 		munmap(rank->page, sizeof(*page));
 		rank->page = page;
 		rank->inode = inode;
+		rank->is_unrecorded = false;
 		return;
 	}
 	if (rank)
 		report_end(ranks, rank);
-	add_rank(ranks, pid, page, inode);
+	add_rank(ranks, pid, page, inode, 0);
 }
 
 void vs_find_ranks(struct vs_ranks *ranks)

@@ -5,6 +5,7 @@
 #ifndef VS_RECORD_JOB_RANKS_H
 #define VS_RECORD_JOB_RANKS_H
 
+#include "base/environment.h"
 #include "journal/page.h"
 
 #include <dirent.h>
@@ -20,6 +21,7 @@ struct vs_rank {
 	uint32_t unmet;		    /* likewise */
 	uint64_t seen_ns, ended_ns; /* `ended_ns` is 0 while it lives */
 	struct vs_page *page;	    /* NULL once its end is in the trace */
+	bool is_unrecorded;	    /* its page is the recorder's own; see unrecorded.h */
 	int pidfd;		    /* or -1 */
 	struct vs_rank *prev, *next;
 
@@ -27,6 +29,8 @@ struct vs_rank {
 	uint32_t progress;
 	uint64_t waiting_since, waiting_until;
 	uint64_t sleeps, bytes_moved; /* sums over its blocked threads at the last survey, or 0 */
+
+	uint64_t still_since; /* for unrecorded.c */
 
 	/* Private. */
 	ino_t inode;
@@ -40,6 +44,8 @@ struct vs_ranks {
 	struct vs_rank *current; /* those that have a `page`, by pid */
 	int epoll;		 /* readable when a rank has ended */
 	bool killing;		 /* SIGKILL may now come from the recorder */
+	bool has_failure;	 /* one has ended with a status other than 0 */
+	const char *run;
 
 	/* Private. */
 	DIR *pages;
@@ -53,11 +59,15 @@ static inline int vs_label_of(const struct vs_rank *rank)
 }
 
 /* `pages` may be NULL, for a job that runs untraced. New pages raise SIGIO. */
-void vs_open_ranks(struct vs_ranks *ranks, const char *pages);
+void vs_open_ranks(struct vs_ranks *ranks, const char *pages, const char *run);
 void vs_close_ranks(struct vs_ranks *ranks);
 
 /* Looks for new ranks. */
 void vs_find_ranks(struct vs_ranks *ranks);
+
+/* A process without a page, which has run since then. False if it is a rank already. */
+bool vs_add_unrecorded(struct vs_ranks *ranks, pid_t pid, const struct vs_launch *launch,
+		       uint64_t since_ns);
 
 /* Looks for ranks that ended. Each is reported once its status is known, or now if `hurry`. */
 void vs_check_ranks(struct vs_ranks *ranks, bool hurry);

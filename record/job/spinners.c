@@ -14,6 +14,8 @@
 #define WORK_NS (VS_MS / 2)
 /* Threads that fight over a library's lock sleep this often, however busy they look. */
 #define CONTENDED_NS (VS_MS / 50)
+/* One that polls so often has no time for other work. */
+#define TIGHT_POLL_NS 5000
 #define SAMPLES 64
 #define SAMPLE_GAP_NS VS_MS
 /* Other hosts take a recorder for silent if it misses its heartbeats. */
@@ -170,7 +172,7 @@ static void *take_samples(void *data)
 	return NULL;
 }
 
-void vs_judge_spinners(UT_array *spinners)
+void vs_judge_spinners(UT_array *spinners, bool may_stop)
 {
 	pthread_t tracer;
 
@@ -181,9 +183,14 @@ void vs_judge_spinners(UT_array *spinners)
 	vs_sleep(WATCH_NS);
 	EACH_UNSETTLED(spinner, spinners)
 		end_watch(spinner);
-	if (!pthread_create(&tracer, NULL, take_samples, spinners))
+	if (may_stop && !pthread_create(&tracer, NULL, take_samples, spinners)) {
 		pthread_join(tracer, NULL);
-	else
-		EACH_UNSETTLED(spinner, spinners)
-			settle(spinner, VS_UNKNOWN_ACTIVITY);
+		return;
+	}
+	EACH_UNSETTLED(spinner, spinners) {
+		bool is_tight =
+			spinner->polls && spinner->poll_ns && spinner->poll_ns < TIGHT_POLL_NS;
+
+		settle(spinner, may_stop ? VS_UNKNOWN_ACTIVITY : is_tight ? VS_BLOCKED : VS_RUNS);
+	}
 }

@@ -8,6 +8,6 @@
 #include "record/job/threads.h"
 
 /* Raises the activity of the rank of each struct vs_spinner that computes. Takes up to 3 s. */
-void vs_judge_spinners(UT_array *spinners);
+void vs_judge_spinners(UT_array *spinners, bool may_stop);
 
 #endif

@@ -86,7 +86,7 @@ static void fill_in(json_t *survey, struct vs_look *look, struct vs_rank_look *a
 	}
 	/* Only if it decides the matter, as it takes the threads' time. */
 	if (all_blocked)
-		vs_judge_spinners(&look->spinners);
+		vs_judge_spinners(&look->spinners, look->may_stop);
 	for (size_t i = 0; i < count; i++) {
 		if (all[i].waits)
 			note(survey, WAITING, vs_label_of(all[i].rank));
@@ -98,12 +98,13 @@ static void fill_in(json_t *survey, struct vs_look *look, struct vs_rank_look *a
 	}
 }
 
-json_t *vs_take_survey(struct vs_ranks *ranks, pid_t command, uint64_t polled_since)
+json_t *vs_take_survey(struct vs_ranks *ranks, pid_t command, uint64_t polled_since, bool may_stop)
 {
 	static const UT_icd spinner_icd = { .sz = sizeof(struct vs_spinner) };
 	struct vs_rank_look *all = calloc(HASH_COUNT(ranks->current) + 1, sizeof(*all));
 	json_t *survey = all ? json_object() : NULL;
-	struct vs_look look = { ranks, polled_since, .far_ends = list_in(survey, FAR_ENDS) };
+	struct vs_look look = { ranks, polled_since, may_stop,
+				.far_ends = list_in(survey, FAR_ENDS) };
 	size_t count = 0;
 
 	utarray_init(&look.spinners, &spinner_icd);

@@ -11,8 +11,9 @@
 
 #include <jansson.h>
 
-/* `command` is the job's first process, or 0. The caller owns the result. */
-json_t *vs_take_survey(struct vs_ranks *ranks, pid_t command, uint64_t polled_since);
+/* `command` is the job's first process, or 0. Unless it `may_stop` a thread, it touches no rank.
+ * The caller owns the result. */
+json_t *vs_take_survey(struct vs_ranks *ranks, pid_t command, uint64_t polled_since, bool may_stop);
 /* The next survey is not to be compared with the last. */
 void vs_forget_survey(struct vs_ranks *ranks);
 

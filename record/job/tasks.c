@@ -12,8 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define STOP_WAIT_NS (2 * VS_SECOND)
-
 static void read_file(pid_t id, const char *name, char *text, size_t size)
 {
 	char path[64];
@@ -40,7 +38,12 @@ bool vs_read_task(pid_t id, struct vs_task *task)
 		.catches_alarm =
 			strtoull(value_of(text, "\nSigCgt:"), NULL, 16) >> (SIGALRM - 1) & 1,
 		.sleeps = strtoull(value_of(text, "\nvoluntary_ctxt_switches:"), NULL, 10),
+		.user = (uid_t)strtoul(value_of(text, "\nUid:"), NULL, 10),
+		.tracer = (pid_t)strtol(value_of(text, "\nTracerPid:"), NULL, 10),
+		.inner_id = id,
 	};
+	for (char *at = (char *)value_of(text, "\nNSpid:"); *at == '\t';)
+		task->inner_id = (pid_t)strtol(at + 1, &at, 10);
 	return !strchr("ZX", task->state);
 }
 
@@ -56,7 +59,16 @@ bool vs_read_system_call(pid_t id, struct vs_system_call *call)
 	call->pc = strtoull(strrchr(text, ' '), NULL, 16);
 	for (size_t i = 0; call->number >= 0 && i < VS_COUNT(call->arguments); i++)
 		call->arguments[i] = strtoull(at, &at, 16);
+	call->sp = strtoull(at, NULL, 16);
 	return true;
+}
+
+const char *vs_read_kernel_function(pid_t id, char function[VS_KERNEL_FUNCTION_SIZE])
+{
+	read_file(id, "wchan", function, VS_KERNEL_FUNCTION_SIZE);
+	if (*function == '0')
+		*function = '\0';
+	return function;
 }
 
 bool vs_read_run_time(pid_t id, uint64_t *ns)
@@ -88,26 +100,26 @@ bool vs_interrupt_task(pid_t id)
 	return !ptrace(PTRACE_SEIZE, id, NULL, NULL) && !ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
 }
 
-long vs_await_stop(pid_t id, uint64_t deadline)
+long vs_check_stop(pid_t id)
 {
-	do {
-		siginfo_t info = { 0 };
+	siginfo_t info = { 0 };
 
-		/* Only a look: if it has ended, its status is for its parent to take. */
-		if (waitid(P_PID, (id_t)id, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL))
-			break;
-		if (info.si_pid && info.si_code != CLD_TRAPPED)
-			break;
-		if (info.si_pid)
-			return info.si_status >> 8 ? 0 : info.si_status;
-		vs_sleep(VS_MS / 10);
-	} while (vs_now() < deadline);
-	return -1;
+	/* Only a look: if it has ended, its status is for its parent to take. */
+	if (waitid(P_PID, (id_t)id, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) ||
+	    (info.si_pid && info.si_code != CLD_TRAPPED))
+		return VS_NEVER_STOPS;
+	if (!info.si_pid)
+		return VS_NOT_STOPPED_YET;
+	return info.si_status >> 8 ? 0 : info.si_status;
 }
 
-long vs_stop_task(pid_t id)
+long vs_await_stop(pid_t id, uint64_t deadline)
 {
-	return vs_interrupt_task(id) ? vs_await_stop(id, vs_now() + STOP_WAIT_NS) : -1;
+	long signal;
+
+	while ((signal = vs_check_stop(id)) == VS_NOT_STOPPED_YET && vs_now() < deadline)
+		vs_sleep(VS_MS / 10);
+	return signal;
 }
 
 void vs_resume_task(pid_t id, long signal)

@@ -10,11 +10,14 @@ struct vs_task {
 	char state; /* the letter of /proc/PID/stat */
 	bool catches_alarm;
 	uint64_t sleeps; /* how often it has given up its core */
+	uid_t user;
+	pid_t tracer;	/* or 0 */
+	pid_t inner_id; /* as it knows itself, perhaps in a pid namespace of its own */
 };
 
 struct vs_system_call {
 	long number; /* -1 if it is in none */
-	uint64_t arguments[6], pc;
+	uint64_t arguments[6], sp, pc;
 };
 
 /* False if it has gone. */
@@ -24,20 +27,22 @@ bool vs_read_system_call(pid_t id, struct vs_system_call *call);
 /* False if the kernel does not count it. */
 bool vs_read_run_time(pid_t id, uint64_t *ns);
 
+#define VS_KERNEL_FUNCTION_SIZE 64
+/* The one that it sleeps in, or "". This needs no ptrace. Returns `function`. */
+const char *vs_read_kernel_function(pid_t id, char function[VS_KERNEL_FUNCTION_SIZE]);
+
 /* The bytes that it has read and written, or 0. */
 uint64_t vs_read_bytes_moved(pid_t id);
 /* Whether it is a system call that only lets time pass. */
 bool vs_is_sleep(long number);
 
-/* The two steps of vs_stop_task(), for stopping many at once. */
+/* Asks it to stop. Call it in a thread that then ends, as nothing else lets go of one that does
+ * not. */
 bool vs_interrupt_task(pid_t id);
+/* These return the signal that the stopped thread was about to take, 0 if none, or one of these. */
+enum { VS_NEVER_STOPS = -1, VS_NOT_STOPPED_YET = -2 };
+long vs_check_stop(pid_t id);
 long vs_await_stop(pid_t id, uint64_t deadline);
-
-/*
- * Returns the signal that the thread was about to take, 0 if none, or -1 if it did not stop. Call
- * it in a thread that then ends, as nothing else lets go of one that did not.
- */
-long vs_stop_task(pid_t id);
 /* One that was stopped before stays stopped. */
 void vs_resume_task(pid_t id, long signal);
 

@@ -134,7 +134,10 @@ static enum vs_activity judge_sleeper(struct tally *tally, pid_t id, const struc
 
 static enum vs_activity put_off(struct tally *tally, pid_t id, bool polls)
 {
-	struct vs_spinner spinner = { .id = id, .rank = tally->rank, .polls = polls };
+	struct vs_spinner spinner = { .id = id,
+				      .rank = tally->rank,
+				      .polls = polls,
+				      .poll_ns = status_of(tally->rank->rank->page, id)->poll_ns };
 
 	utarray_push_back(&tally->look->spinners, &spinner);
 	return VS_BLOCKED;

@@ -27,6 +27,7 @@ struct vs_spinner {
 	pid_t id;
 	struct vs_rank_look *rank;
 	bool polls; /* else it belongs to an OpenMP team */
+	uint32_t poll_ns;
 
 	/* Private to spinners.c. */
 	uint64_t sleeps, run_ns;
@@ -45,6 +46,7 @@ struct vs_rank_look {
 struct vs_look {
 	const struct vs_ranks *ranks;
 	uint64_t polled_since; /* a thread whose latest empty poll is older has stopped polling */
+	bool may_stop;	       /* spinners, to see where they are */
 	UT_array spinners;     /* gets each struct vs_spinner, which `activity` leaves out */
 	json_t *far_ends;      /* gets the side channels that threads wait on */
 };

@@ -16,6 +16,8 @@
 #define MEETING_NS (18 * VS_SECOND)
 /* Hosts that find the same stall order a snapshot within this time of each other. */
 #define SAME_STALL_NS (2 * VS_SECOND)
+/* For the hosts of a long job to write what a quick verdict needs. */
+#define TAIL_NS (2 * VS_SECOND)
 
 static double seconds(uint64_t ns)
 {
@@ -28,6 +30,8 @@ static void reaped(void *data, pid_t pid, int status)
 
 	if (pid == watch->recording.collector)
 		vs_replace_collector(&watch->recording);
+	if (pid == watch->verdicts.child)
+		vs_note_verdict(&watch->verdicts, status);
 	vs_note_status(&watch->ranks, pid, status);
 }
 
@@ -163,6 +167,44 @@ static void announce_stall(struct vs_watch *watch, enum vs_suspicion suspicion)
 }
 
 /* Only the recorder around a launcher has a stderr; inside one, the first to order speaks. */
+static bool speaks(const struct vs_watch *watch, bool is_first)
+{
+	return watch->options->command && (is_first || !watch->recording.detached);
+}
+
+static void tell_stall(struct vs_watch *watch, bool is_first)
+{
+	char *who = speaks(watch, is_first) && !watch->watchdog.has_told_stall
+			    ? vs_describe_stall(&watch->watchdog)
+			    : NULL;
+
+	if (who)
+		vs_say("no progress for %g s: %s; the job runs on",
+		       seconds(watch->watchdog.patience_ns), who);
+	watch->watchdog.has_told_stall = true;
+	free(who);
+}
+
+static void tell_hang(struct vs_watch *watch, bool is_first)
+{
+	if (watch->watchdog.has_told_hang)
+		return;
+	watch->watchdog.has_told_hang = true;
+	vs_ask_for_tail();
+	if (speaks(watch, is_first) && watch->cluster.trace)
+		watch->verdict_ns = vs_now() + TAIL_NS;
+}
+
+static void give_verdict_if_due(struct vs_watch *watch)
+{
+	if (!watch->verdict_ns || vs_now() < watch->verdict_ns)
+		return;
+	watch->verdict_ns = 0;
+	vs_say("no progress for %g s, and no thread can release the ranks that wait",
+	       seconds(watch->watchdog.patience_ns));
+	vs_start_verdict(&watch->verdicts, watch->options, watch->cluster.trace);
+}
+
 static void snapshot_stall(struct vs_watch *watch, enum vs_suspicion suspicion, bool is_first)
 {
 	const struct vs_watchdog *watchdog = &watch->watchdog;
@@ -171,7 +213,7 @@ static void snapshot_stall(struct vs_watch *watch, enum vs_suspicion suspicion, 
 	capture(watch,
 		watchdog->hang_ns == vs_first_limit(watchdog) ? VS_TRIGGER_HANG : VS_TRIGGER_STALL);
 	watch->snapshot_ns = vs_now();
-	if (watch->options->command && (is_first || !watch->recording.detached))
+	if (speaks(watch, is_first))
 		announce_stall(watch, suspicion);
 }
 
@@ -209,6 +251,10 @@ static bool follow_orders(struct vs_watch *watch, enum vs_trigger *trigger)
 		snapshot_stall(watch, stall, false);
 	else if (strchr(orders, VS_ORDER_SNAPSHOT))
 		capture(watch, VS_TRIGGER_SNAPSHOT);
+	if (strchr(orders, VS_ORDER_TELL_HANG))
+		tell_hang(watch, false);
+	if (strchr(orders, VS_ORDER_TELL_STALL))
+		tell_stall(watch, false);
 	watch->cluster.heartbeat.orders += (json_int_t)strlen(orders);
 	*orders = '\0';
 	beat(watch);
@@ -226,6 +272,11 @@ static bool follow_watchdog(struct vs_watch *watch, enum vs_trigger *trigger)
 			       order_first(watch, suspicion == VS_MAY_GO_ON
 							  ? VS_ORDER_STALL_SNAPSHOT
 							  : VS_ORDER_HANG_SNAPSHOT));
+	if (suspicion == VS_CANNOT_GO_ON)
+		tell_hang(watch, order_first(watch, VS_ORDER_TELL_HANG));
+	if (suspicion == VS_KEPT_WAITING)
+		tell_stall(watch, order_first(watch, VS_ORDER_TELL_STALL));
+	give_verdict_if_due(watch);
 	*trigger = suspicion == VS_HANGS ? VS_TRIGGER_HANG : VS_TRIGGER_STALL;
 	return suspicion == VS_HANGS || suspicion == VS_STALLS;
 }
@@ -321,6 +372,7 @@ bool vs_watch_job(struct vs_watch *watch)
 	watch->watchdog = (struct vs_watchdog){
 		.hang_ns = watch->options->hang_timeout_ns,
 		.stall_ns = watch->options->stall_timeout_ns,
+		.patience_ns = watch->options->patience_ns,
 		.command = watch->parent.job.pid,
 		.progress_ns = vs_now(),
 		.peers = { watch->recording.output.trace, watch->cluster.heartbeat.part },

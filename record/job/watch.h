@@ -5,6 +5,7 @@
 #include "record/cluster/members.h"
 #include "record/job/hang.h"
 #include "record/job/parent.h"
+#include "record/job/verdicts.h"
 
 struct vs_watch {
 	const struct vs_record_options *options;
@@ -15,6 +16,8 @@ struct vs_watch {
 	struct vs_cluster cluster;
 	struct vs_watchdog watchdog;
 	uint64_t snapshot_ns; /* when the latest snapshot for a stall was done */
+	struct vs_verdicts verdicts;
+	uint64_t verdict_ns; /* when one is due, or 0 */
 	bool ending;
 };
 

@@ -86,12 +86,10 @@ static uint64_t lack_of_space(struct vs_bound *bound, uint64_t size)
 	return spare - MIN(spare, left);
 }
 
-/* The tail is counted only once there is need of one. */
 static bool is_past_bound(const struct vs_state *state, uint64_t size)
 {
 	size += SPARE_STEPS * state->step + SPARE_BYTES;
-	return state->bound &&
-	       size + (state->deleted_ns ? state->tail_bytes / 4 * 5 : 0) > state->bound;
+	return state->bound && size + state->tail_bytes / 4 * 5 > state->bound;
 }
 
 /* The last two stay, as the very last may be nearly empty. Returns how many have gone. */

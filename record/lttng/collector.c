@@ -50,7 +50,7 @@ struct collector {
 	struct vs_drainer drainer, tail;
 	uint64_t rounds;
 	unsigned age, idle_ticks, tail_age, failures, tail_failures;
-	uint32_t tails_wanted;
+	uint32_t tails_wanted, whole_tails_wanted;
 	bool is_finishing, has_traced, is_drained, has_complained;
 };
 
@@ -132,9 +132,10 @@ static void mind_drainer(struct collector *collector, bool has_ticked)
 static void start_tail(struct collector *collector)
 {
 	collector->tails_wanted = collector->state->tails_wanted;
+	collector->whole_tails_wanted = collector->state->whole_tails_wanted;
 	collector->tail_age = 0;
 	vs_start_drainer(&collector->tail, collector->scratch, collector->state,
-			 collector->state->deleted_ns);
+			 collector->whole_tails_wanted ? vs_now() : collector->state->deleted_ns);
 }
 
 /* It has all that earlier ones had, as far as that is still needed. */
@@ -230,13 +231,14 @@ static void collect(struct collector *collector)
 		    collector->failures < MAX_FAILURES)
 			start_drainer(collector);
 		if (!collector->is_finishing && !collector->tail.pid &&
-		    collector->tails_wanted != collector->state->tails_wanted)
+		    (collector->tails_wanted != collector->state->tails_wanted ||
+		     collector->whole_tails_wanted != collector->state->whole_tails_wanted))
 			start_tail(collector);
 	}
 	while (collector->tail.pid)
 		pass_time(collector, TICK_MS);
 	collector->tail_failures = 0;
-	if (collector->state->deleted_ns)
+	if (collector->state->deleted_ns || collector->state->whole_tails_wanted)
 		start_tail(collector);
 	while (collector->tail.pid)
 		pass_time(collector, TICK_MS);

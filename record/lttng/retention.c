@@ -68,6 +68,10 @@ bool vs_may_churn(enum vs_event_id id)
 	case VS_EV_process_seen:
 	case VS_EV_capture:
 	case VS_EV_thread_state:
+	case VS_EV_sampled_call:
+	case VS_EV_attached:
+	case VS_EV_ptrace_refused:
+	case VS_EV_kernel_qp:
 	case VS_EV_port_counter:
 	case VS_EV_job_ending:
 	case VS_EV_process_end:

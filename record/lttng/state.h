@@ -31,6 +31,10 @@ struct vs_state {
 	uint64_t
 		step; /* of `fired_bytes`, after which the drainer waits for the collector's look */
 
+	/* The recorder's. It rises when a verdict is to come, which needs each rank's last events.
+	 */
+	_Atomic uint32_t whole_tails_wanted;
+
 	/* The collector's. Traffic from before then is no longer in the trace, for this reason. */
 	_Atomic uint64_t deleted_ns;
 	_Atomic bool is_disk_full;

@@ -21,12 +21,14 @@
 #define MAX_COLLECTORS 4
 /* Until the drainer has counted them. */
 #define LIKELY_RANKS 8
+/* A shorter one is read whole in a few seconds. */
+#define LONG_TRACE (128 * VS_MIB)
 
 static struct vs_journal journal;
 static struct vs_thread_status thread_status;
 static struct vs_writer writer;
 static struct vs_journal_settings *settings;
-static const struct vs_state *shared_state;
+static struct vs_state *shared_state;
 
 bool vs_is_tracing(void)
 {
@@ -43,6 +45,15 @@ void vs_emit(enum vs_event_id id, struct vs_head *event)
 uint64_t vs_drained_until(void)
 {
 	return shared_state ? shared_state->drained_ns : 0;
+}
+
+void vs_ask_for_tail(void)
+{
+	struct vs_state *state = shared_state;
+
+	if (state && state->fired_bytes > LONG_TRACE &&
+	    (!state->ring || state->ring * state->processes > LONG_TRACE))
+		state->whole_tails_wanted++;
 }
 
 void vs_tick_journal(void)

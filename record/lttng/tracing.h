@@ -42,6 +42,8 @@ void vs_replace_collector(struct vs_recording *recording);
 bool vs_is_tracing(void);
 /* Up to when the journal's events have been handed to LTTng, or 0. */
 uint64_t vs_drained_until(void);
+/* Has a long trace get a tail up to now, so that it can be judged from its end alone. */
+void vs_ask_for_tail(void);
 /* Call often. The collector does it too, but may be stopped. */
 void vs_tick_journal(void);
 

@@ -10,6 +10,7 @@
 #include <fts.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -271,7 +272,9 @@ void vs_read_dropped(struct vs_catalog *catalog)
 		const json_t *until = json_object_get(dropped, "until_ns");
 
 		if (json_is_integer(until))
-			part->dropped_until = (int64_t)(json_integer_value(until) & VS_TIME_MASK);
+			part->dropped_until =
+				MAX(part->dropped_until,
+				    (int64_t)(json_integer_value(until) & VS_TIME_MASK));
 		else if (!part->live && !access(path, F_OK))
 			VS_PUSH(catalog->damage, vs_text(catalog->pool, "%s is corrupt", path));
 		json_decref(dropped);

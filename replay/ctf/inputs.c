@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/param.h>
 
 static void note_damage(struct vs_catalog *catalog, const char *folder, const char *what)
 {
@@ -14,10 +15,10 @@ static void note_damage(struct vs_catalog *catalog, const char *folder, const ch
 }
 
 static const char *copy_aside(struct vs_catalog *catalog, const char *folder, bool is_live,
-			      const struct vs_undecodable *undecodable)
+			      const struct vs_undecodable *undecodable, const struct vs_cut *cut)
 {
 	const char *copy = vs_temporary_name(catalog);
-	int error = copy ? vs_ctf_salvage(folder, copy, is_live, undecodable) : -errno;
+	int error = copy ? vs_ctf_salvage(folder, copy, is_live, undecodable, cut) : -errno;
 
 	if (!error)
 		return copy;
@@ -29,7 +30,7 @@ static const char *copy_aside(struct vs_catalog *catalog, const char *folder, bo
 
 /* A stream breaks off at a packet that cannot be decoded, so each is left out in turn. */
 static const char *without_undecodable(struct vs_catalog *catalog, const char *folder,
-				       const char *readable)
+				       const char *readable, const struct vs_cut *cut)
 {
 	struct vs_undecodable undecodable = { 0 };
 
@@ -44,26 +45,26 @@ static const char *without_undecodable(struct vs_catalog *catalog, const char *f
 			note_damage(catalog, folder, " has packets that cannot be decoded");
 		if (readable != folder)
 			vs_remove_tree(readable);
-		readable = copy_aside(catalog, folder, false, &undecodable);
+		readable = copy_aside(catalog, folder, false, &undecodable, cut);
 	}
 	return readable;
 }
 
 /* The folder to give to babeltrace, or NULL. */
 static const char *make_readable(struct vs_catalog *catalog, struct vs_slot_info *slot,
-				 const struct vs_part_info *part)
+				 const struct vs_part_info *part, const struct vs_cut *cut)
 {
 	struct vs_ctf_state state = { .is_untidy = true };
 	const char *readable = slot->folder;
 
 	if (!part->live)
-		state = vs_ctf_check(catalog->pool, slot->folder, part->heartbeat.ended);
+		state = vs_ctf_check(catalog->pool, slot->folder, part->heartbeat.ended, cut);
 	if (state.flaw)
 		note_damage(catalog, slot->folder, vs_text(catalog->pool, ": %s", state.flaw));
 	slot->is_reported = state.flaw || part->live;
-	if (state.flaw || state.is_untidy)
-		readable = copy_aside(catalog, slot->folder, part->live, NULL);
-	return state.is_unverified ? without_undecodable(catalog, slot->folder, readable)
+	if (state.flaw || state.is_untidy || *cut->file)
+		readable = copy_aside(catalog, slot->folder, part->live, NULL, cut);
+	return state.is_unverified ? without_undecodable(catalog, slot->folder, readable, cut)
 				   : readable;
 }
 
@@ -98,12 +99,35 @@ static enum vs_feed_mode first_mode(const struct vs_part_info *part)
 	return part->format < 2 ? VS_FEED_NOTHING : part->is_session ? VS_FEED_HOST : VS_FEED_SETUP;
 }
 
+static bool is_tail(const struct vs_part_info *part, const char *folder)
+{
+	return !part->is_session && !strncmp(folder + strlen(part->folder), "/" VS_TAIL_PREFIX,
+					     strlen("/" VS_TAIL_PREFIX));
+}
+
+/* What is left unread then counts as dropped. */
+static struct vs_cut cut_folder(struct vs_catalog *catalog, const struct vs_ctf_info *ctf)
+{
+	struct vs_part_info *part = &catalog->parts.at[ctf->part];
+	struct vs_cut cut = { 0 };
+
+	if (catalog->recent_bytes && part->format > 1 && !part->is_session &&
+	    !is_tail(part, ctf->folder))
+		cut = vs_find_cut(ctf->folder, catalog->recent_bytes / catalog->parts.len);
+	if (*cut.file) {
+		catalog->is_cut = true;
+		part->dropped_until = MAX(part->dropped_until, cut.time);
+	}
+	return cut;
+}
+
 static void add_folder(struct vs_inputs *inputs, const struct vs_ctf_info *ctf)
 {
 	struct vs_catalog *catalog = inputs->catalog;
 	const struct vs_part_info *part = &catalog->parts.at[ctf->part];
 	struct vs_slot_info slot = { .folder = ctf->folder };
-	const char *readable = make_readable(catalog, &slot, part), *stripes[VS_STRIPES];
+	const struct vs_cut cut = cut_folder(catalog, ctf);
+	const char *readable = make_readable(catalog, &slot, part, &cut), *stripes[VS_STRIPES];
 	bool is_striped;
 
 	if (!readable)
@@ -111,7 +135,11 @@ static void add_folder(struct vs_inputs *inputs, const struct vs_ctf_info *ctf)
 	is_striped = wants_stripes(inputs, part) && vs_make_stripes(catalog, readable, stripes);
 	inputs->has_stripes |= is_striped;
 	for (int i = 0; i < (is_striped ? VS_STRIPES : 1); i++) {
-		input_for(inputs, ctf->part)->slots++;
+		struct vs_input *input = input_for(inputs, ctf->part);
+
+		if (input->reader && is_tail(part, ctf->folder) && !input->reader->first_tail)
+			input->reader->first_tail = inputs->slots.len;
+		input->slots++;
 		VS_PUSH(inputs->slots, slot);
 		VS_PUSH(inputs->folders,
 			(struct vs_feed_folder){ is_striped ? stripes[i] : readable,

@@ -1,6 +1,7 @@
 #include "replay/ctf/manifests.h"
 
 #include "format/documents.h"
+#include "replay/ctf/packed.h"
 #include "replay/ctf/sessions.h"
 #include "tracepoints/events.h"
 
@@ -115,6 +116,16 @@ static const char *add_children(struct vs_catalog *catalog, const char *path)
 				 "%s is not a verbscope trace: it has no " VS_MANIFEST, path);
 }
 
+static const char *add_packed(struct vs_catalog *catalog, const char *file)
+{
+	const char *folder = NULL, *problem = vs_unpack(catalog, file, &folder);
+
+	if (problem)
+		return problem;
+	problem = find_manifest(folder) ? add_children(catalog, folder) : add_root(catalog, folder);
+	return problem ? vs_text(catalog->pool, "in %s: %s", file, problem) : NULL;
+}
+
 const char *vs_add_roots(struct vs_catalog *catalog, const char *path)
 {
 	int error = find_manifest(path);
@@ -125,8 +136,7 @@ const char *vs_add_roots(struct vs_catalog *catalog, const char *path)
 	if (stat(path, &status))
 		error = -errno;
 	else if (!S_ISDIR(status.st_mode))
-		return vs_text(catalog->pool,
-			       "%s is a file; a trace is the folder given to 'record -o'", path);
+		return add_packed(catalog, path);
 	else if (error == -ENOENT)
 		return add_children(catalog, path);
 	return vs_text(catalog->pool, "cannot open the trace %s: %s", path, strerror(-error));

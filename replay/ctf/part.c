@@ -47,6 +47,18 @@ bool vs_part_find_starts(struct vs_part_reader *part, struct vs_feed *feed, size
 	return all_ours;
 }
 
+/* A tail may go on to the job's end, and is needed only for what the other folders lack. */
+static struct vs_event *next_in(const struct vs_part_reader *part, size_t slot)
+{
+	struct vs_event *event;
+
+	do
+		event = vs_feed_next(part->feed, slot);
+	while (event && part->first_tail && slot >= part->first_tail &&
+	       event->time > part->info->dropped_until + SKEW_NS);
+	return event;
+}
+
 void vs_part_start(struct vs_part_reader *part, struct vs_feed *feed, size_t slot, size_t count)
 {
 	VS_EACH_VALUE(struct vs_image, image, part->by_start) {
@@ -65,7 +77,7 @@ void vs_part_start(struct vs_part_reader *part, struct vs_feed *feed, size_t slo
 	part->has_orphans = false;
 	part->heads.len = 0;
 	for (size_t i = slot; i < slot + count; i++)
-		VS_PUSH(part->heads, (struct vs_part_head){ i, vs_feed_next(feed, i) });
+		VS_PUSH(part->heads, (struct vs_part_head){ i, next_in(part, i) });
 }
 
 static struct vs_image *image_of(struct vs_part_reader *part, uint32_t pid)
@@ -134,7 +146,7 @@ struct vs_event *vs_part_next(struct vs_part_reader *part)
 		struct vs_event *event;
 
 		if (part->taken)
-			part->taken->event = vs_feed_next(part->feed, part->taken->slot);
+			part->taken->event = next_in(part, part->taken->slot);
 		part->taken = earliest(part);
 		if (!part->taken)
 			return NULL;

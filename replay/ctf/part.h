@@ -30,6 +30,7 @@ struct vs_part_reader {
 	VS_ARRAY(struct vs_image *) images; /* those of this run */
 	struct vs_map by_start, by_pid;
 	struct vs_image *recent[256]; /* by pid */
+	size_t first_tail;	      /* this slot and all later ones are tails, unless it is 0 */
 	struct vs_feed *feed;
 	VS_ARRAY(struct vs_part_head) heads;
 	struct vs_part_head *taken;

@@ -16,6 +16,7 @@ struct visit {
 	int to_folder; /* or -1, where it is only checked */
 	bool is_live;
 	const struct vs_undecodable *undecodable;
+	const struct vs_cut *cut;
 
 	int error;
 	struct vs_ctf_state state;
@@ -126,14 +127,31 @@ static void try_spare(struct visit *visit, struct vs_checked_file *file, char pa
 	memcpy(path, spare_path, PATH_MAX);
 }
 
+static void skip_to(struct vs_checked_file *file, off_t from)
+{
+	VS_EACH(span, file->good) {
+		off_t skipped = MIN(MAX(from - span->offset, 0), span->length);
+
+		span->offset += skipped;
+		span->length -= skipped;
+		file->good_bytes -= skipped;
+	}
+	file->has_events &= file->good_bytes > 0;
+}
+
 static void visit_file(struct visit *visit, const char *name)
 {
+	off_t from = vs_cut_from(visit->cut, name);
+	struct vs_checked_file file;
 	char path[PATH_MAX];
-	struct vs_checked_file file = check(visit, vs_path(path, visit->folder, name), name);
 	bool is_of_use;
 
+	if (from == VS_WHOLE_FILE)
+		return;
+	file = check(visit, vs_path(path, visit->folder, name), name);
 	if (!file.size || file.good_bytes < MAX(file.size, file.sums.size))
 		try_spare(visit, &file, path, name);
+	skip_to(&file, from);
 	is_of_use = strcmp(name, VS_METADATA) != 0 ? file.has_events : file.good_bytes > 0;
 	visit->state.is_untidy |= !is_of_use && !visit->list;
 	if (is_of_use && visit->to_folder >= 0)
@@ -170,9 +188,10 @@ static void visit_folder(struct visit *visit, const char *path, bool is_summed)
 	closedir(folder);
 }
 
-struct vs_ctf_state vs_ctf_check(struct vs_pool *pool, const char *folder, bool is_summed)
+struct vs_ctf_state vs_ctf_check(struct vs_pool *pool, const char *folder, bool is_summed,
+				 const struct vs_cut *cut)
 {
-	struct visit visit = { .to_folder = -1 };
+	struct visit visit = { .to_folder = -1, .cut = cut };
 
 	visit_folder(&visit, folder, is_summed);
 	if (visit.state.flaw)
@@ -181,12 +200,13 @@ struct vs_ctf_state vs_ctf_check(struct vs_pool *pool, const char *folder, bool 
 }
 
 int vs_ctf_salvage(const char *folder, const char *to, bool is_live,
-		   const struct vs_undecodable *undecodable)
+		   const struct vs_undecodable *undecodable, const struct vs_cut *cut)
 {
 	struct visit visit = {
 		.to_folder = mkdir(to, 0700) ? -1 : open(to, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
 		.is_live = is_live,
 		.undecodable = undecodable,
+		.cut = cut,
 	};
 
 	if (visit.to_folder < 0)

@@ -128,11 +128,13 @@ static const char *load(struct vs_trace *trace, char *const *paths, size_t count
 }
 
 struct vs_trace *vs_trace_open(char *const *paths, size_t count, vs_recover_fn *recover,
-			       struct vs_pool *pool, const char **problem)
+			       uint64_t recent_bytes, struct vs_pool *pool, const char **problem)
 {
 	struct vs_trace *trace = VS_NEW(struct vs_trace);
 
-	trace->catalog = (struct vs_catalog){ .pool = &trace->pool, .recover = recover };
+	trace->catalog = (struct vs_catalog){ .pool = &trace->pool,
+					      .recover = recover,
+					      .recent_bytes = recent_bytes };
 	*problem = load(trace, paths, count);
 	if (!*problem)
 		return trace;

@@ -9,11 +9,11 @@
 struct vs_trace;
 
 /*
- * `recover` is the catalog's, or NULL. On failure returns NULL, and in `*problem` a sentence that
- * belongs to `pool`.
+ * `recover` and `recent_bytes` are the catalog's. On failure returns NULL, and in `*problem` a
+ * sentence that belongs to `pool`.
  */
 struct vs_trace *vs_trace_open(char *const *paths, size_t count, vs_recover_fn *recover,
-			       struct vs_pool *pool, const char **problem);
+			       uint64_t recent_bytes, struct vs_pool *pool, const char **problem);
 void vs_trace_close(struct vs_trace *trace);
 
 const struct vs_catalog *vs_trace_catalog(const struct vs_trace *trace);

@@ -107,8 +107,9 @@ struct vs_description vs_describe(struct vs_pool *pool, const struct vs_job *job
 		(layer ? layer->describe : describe_life)(pool, job, event);
 
 	if (!description.call)
-		description = (struct vs_description){ vs_event_name(event->id),
-						       vs_list_fields(pool, event, " frames ") };
+		description =
+			(struct vs_description){ vs_event_name(event->id),
+						 vs_list_fields(pool, event, " frames python ") };
 	description.text = description.text ?: "";
 	return description;
 }

@@ -4,6 +4,7 @@
 #include "replay/model/hosts.h"
 #include "replay/model/layer.h"
 #include "replay/model/processes.h"
+#include "replay/model/samples.h"
 #include "replay/model/spawns.h"
 
 #include <inttypes.h>
@@ -152,7 +153,7 @@ void vs_polling_report(struct vs_polling *polling, const struct vs_job *job, uin
 void vs_continue_polling(struct vs_polling *polling, const struct vs_mark *at,
 			 const struct vs_event *event, uint64_t since_ns, uint64_t count)
 {
-	int64_t since = (int64_t)(since_ns & VS_TIME_MASK) + event->clock_shift;
+	int64_t since = vs_field_time(event, since_ns);
 
 	if (!polling->at.process) {
 		polling->at = *at;
@@ -200,6 +201,10 @@ static void apply_rank_event(struct vs_process *process, const struct vs_event *
 		vs_code_add_module(process->code, &event->as.module);
 	} else if (event->id == VS_EV_stack) {
 		vs_code_add_stack(process->code, &event->as.stack);
+	} else if (event->id == VS_EV_uncaught_exception) {
+		process->ending.raised = *at;
+		free(process->ending.exception);
+		process->ending.exception = vs_strdup(event->as.uncaught_exception.type);
 	} else if (event->id == VS_EV_process_exit && !process->ending.said.process) {
 		process->ending.said = *at;
 		process->ending.words = event->as.process_exit;
@@ -356,6 +361,7 @@ void vs_job_finish(struct vs_job *job, int64_t live_until)
 		job->now = live_until;
 	VS_LOG("model", "%" PRIu64 " events of %zu processes, judged at %" PRId64 " ns",
 	       job->events, job->processes.len, job->now);
+	vs_add_gone_ranks(job);
 	VS_EACH(process, job->processes)
 		allow_for_restart(*process);
 	VS_TELL_LAYERS(finish, job);

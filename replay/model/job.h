@@ -63,14 +63,19 @@ struct vs_thread {
 	struct vs_mark captured; /* its site is the thread's stack */
 	char state;
 	bool on_futex;
+	enum vs_thread_lock lock; /* that it waits for */
+	uint32_t holder;	  /* the thread that has it, or 0 */
+	char *sleeps_in;	  /* the kernel's function, where it has no stack; or NULL */
 };
 
 /* How a process ended, from three witnesses: itself, whoever signalled it, and the recorder. */
 struct vs_end {
 	struct vs_mark said;
 	struct vs_ev_process_exit words;
-	const char *error; /* over which its runtime ended it, or NULL */
-	bool is_asked_for; /* the program told its runtime to end the job */
+	const char *error;     /* over which its runtime ended it, or NULL */
+	bool is_asked_for;     /* the program told its runtime to end the job */
+	struct vs_mark raised; /* its latest uncaught exception */
+	char *exception;
 
 	int signal;
 	uint32_t signal_from;
@@ -128,6 +133,7 @@ struct vs_process {
 	struct vs_map threads;
 	struct vs_map absences; /* for vs_longest_absence() */
 	struct vs_code *code;
+	struct vs_samples *samples; /* or NULL */
 	void *layers[VS_MAX_LAYERS];
 };
 
@@ -162,6 +168,12 @@ struct vs_job {
 	int trigger_signal;
 	int recorders_running;
 	bool live;
+	/* All zero unless the trace is of `attach`. It has all ranks with `hosts_needed`, if not 0.
+	 */
+	struct {
+		uint32_t hosts, hosts_needed;
+		int ranks, found;
+	} attached;
 	bool ignore_aftermath; /* ranks stay as they were when the job was ended from outside */
 
 	struct vs_map by_pid;
@@ -201,6 +213,18 @@ static inline bool vs_is_same_call(const struct vs_mark *mark, const struct vs_m
 static inline bool vs_has_gaps(const struct vs_process *process)
 {
 	return process->lost || process->wrapped || process->intact_since == VS_NEVER;
+}
+
+static inline bool vs_attach_missed_ranks(const struct vs_job *job)
+{
+	return job->attached.found < job->attached.ranks &&
+	       (!job->attached.hosts_needed || job->attached.hosts < job->attached.hosts_needed);
+}
+
+/* A field in `_ns`, as a time of the trace. */
+static inline int64_t vs_field_time(const struct vs_event *event, uint64_t ns)
+{
+	return (int64_t)(ns & VS_TIME_MASK) + event->clock_shift;
 }
 
 struct vs_thread *vs_thread_of(struct vs_process *process, uint32_t tid);

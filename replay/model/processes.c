@@ -3,6 +3,7 @@
 #include "replay/model/hosts.h"
 #include "replay/model/layer.h"
 #include "replay/model/order.h"
+#include "replay/model/samples.h"
 #include "replay/model/spawns.h"
 
 #include <stdio.h>
@@ -180,7 +181,11 @@ static void add_silent(struct vs_process *recorder, const struct vs_event *event
 
 	if (vs_process_by_pid(recorder, seen->pid))
 		return;
-	silent = add_process(job, &start, event->time);
+	silent = add_process(
+		job, &start,
+		seen->since_ns ? MAX(0, MIN(vs_field_time(event, seen->since_ns), event->time))
+			       : event->time);
+	job->attached.found += job->attached.hosts && seen->rank >= 0;
 	silent->is_silent = true;
 	silent->part = recorder->part;
 	vs_map_put(&job->by_pid, pid_key(silent->host, silent->pid), silent);
@@ -213,6 +218,16 @@ void vs_add_absent_rank(struct vs_job *job, struct vs_host *host, int64_t rank)
 	absent->is_rank = absent->is_silent = absent->is_missing = absent->untraced = true;
 }
 
+struct vs_process *vs_add_ended_rank(struct vs_job *job, int rank)
+{
+	struct vs_process *ended = add_process(
+		job, &(struct vs_ev_process_start){ .host = "", .rank = rank, .ranks = -1 }, 0);
+
+	ended->is_rank = ended->is_silent = true;
+	ended->ending.time = 0;
+	return ended;
+}
+
 void vs_lose_tail(struct vs_process *process, uint32_t events)
 {
 	bool is_dropped =
@@ -226,22 +241,17 @@ void vs_lose_tail(struct vs_process *process, uint32_t events)
 	process->untraced |= process->is_missing;
 }
 
-static int64_t field_time(const struct vs_event *event, uint64_t ns)
-{
-	return (int64_t)(ns & VS_TIME_MASK) + event->clock_shift;
-}
-
 static void end_process(struct vs_process *process, const struct vs_event *event)
 {
 	const struct vs_ev_process_end *end = &event->as.process_end;
 	struct vs_end *ending = &process->ending;
 
-	ending->time = end->ended_ns ? field_time(event, end->ended_ns) : event->time;
+	ending->time = end->ended_ns ? vs_field_time(event, end->ended_ns) : event->time;
 	ending->status = end->status;
 	ending->oom_kill = end->oom_kill;
 	ending->signal = end->signal;
 	ending->signal_from = end->signal_from;
-	ending->signal_time = field_time(event, end->signal_ns);
+	ending->signal_time = vs_field_time(event, end->signal_ns);
 	ending->signal_state = (char)end->signal_state;
 	process->untraced = end->untraced;
 	if ((int32_t)(end->events - process->latest.seq) > 0)
@@ -255,10 +265,16 @@ static void capture_thread(struct vs_process *process, const struct vs_event *ev
 
 	thread->state = (char)state->state;
 	thread->on_futex = state->on_futex;
+	thread->lock = state->lock < VS_END_OF_thread_lock ? state->lock : VS_NO_LOCK;
+	thread->holder = state->holder;
+	free(thread->sleeps_in);
+	thread->sleeps_in =
+		state->sleeps_in && *state->sleeps_in ? vs_strdup(state->sleeps_in) : NULL;
+	vs_forget_sampled_call(process, thread->tid);
 	thread->captured = (struct vs_mark){
 		.process = process,
 		.time = event->time,
-		.site = vs_code_add_capture(process->code, state->frames, state->frames_len),
+		.site = vs_code_add_capture(process->code, state),
 	};
 }
 
@@ -267,7 +283,7 @@ static void end_job(struct vs_job *job, const struct vs_event *event)
 {
 	const struct vs_ev_job_ending *ending = &event->as.job_ending;
 	int64_t time = ending->signal_ns
-			       ? MAX(0, MIN(field_time(event, ending->signal_ns), event->time))
+			       ? MAX(0, MIN(vs_field_time(event, ending->signal_ns), event->time))
 			       : event->time;
 
 	if (job->ended_from_outside == VS_NEVER)
@@ -275,6 +291,19 @@ static void end_job(struct vs_job *job, const struct vs_event *event)
 	if (job->trigger == ending->trigger)
 		job->ended_from_outside = MIN(job->ended_from_outside, time);
 	job->trigger_signal = job->trigger_signal ?: ending->signal;
+}
+
+static void note_attached(struct vs_job *job, const struct vs_ev_attached *attached)
+{
+	job->attached.hosts++;
+	job->attached.hosts_needed = MAX(job->attached.hosts_needed, attached->hosts);
+	job->attached.ranks = MAX(job->attached.ranks, MIN(attached->ranks, VS_MAX_RANKS));
+}
+
+static void add_sample(struct vs_process *recorder, uint32_t pid, const struct vs_event *event)
+{
+	if (vs_process_by_pid(recorder, pid))
+		vs_apply_sample(vs_process_by_pid(recorder, pid), event);
 }
 
 void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event *event)
@@ -318,6 +347,18 @@ void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event 
 		if (subject)
 			capture_thread(subject, event);
 		break;
+	case VS_EV_attached:
+		note_attached(job, &event->as.attached);
+		break;
+	case VS_EV_sampled_call:
+		add_sample(recorder, event->as.sampled_call.pid, event);
+		break;
+	case VS_EV_ptrace_refused:
+		add_sample(recorder, event->as.ptrace_refused.pid, event);
+		break;
+	case VS_EV_kernel_qp:
+		add_sample(recorder, event->as.kernel_qp.pid, event);
+		break;
 	case VS_EV_process_end:
 		subject = vs_process_by_pid(recorder, event->as.process_end.pid);
 		if (subject)
@@ -340,6 +381,7 @@ static void free_thread(void *value)
 	VS_TELL_LAYERS(clear_thread, thread);
 	VS_EACH_LAYER(layer)
 		free(thread->layers[layer->number]);
+	free(thread->sleeps_in);
 	free(thread);
 }
 
@@ -352,6 +394,8 @@ void vs_process_free(struct vs_process *process)
 	}
 	vs_map_clear(&process->absences, free);
 	vs_code_free(process->code);
+	vs_samples_free(process->samples);
+	free(process->ending.exception);
 	free(process->host);
 	free(process->program);
 	free(process->job_name);

@@ -24,6 +24,8 @@ void vs_set_rank(struct vs_process *process, int rank);
 /* For the rest of replay/. */
 /* A rank that only its host's heartbeat tells of, unless the job has one of that number. */
 void vs_add_absent_rank(struct vs_job *job, struct vs_host *host, int64_t rank);
+/* One that had ended before the trace began. */
+struct vs_process *vs_add_ended_rank(struct vs_job *job, int rank);
 /* Its last events are not in the trace; at least so many. */
 void vs_lose_tail(struct vs_process *process, uint32_t events);
 void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event *event);

@@ -2,6 +2,7 @@
 
 #include "replay/model/layer.h"
 #include "replay/model/processes.h"
+#include "replay/model/samples.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -27,6 +28,7 @@ void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int
 {
 	waits->all.len = 0;
 	VS_TELL_LAYERS(waits, waits, process, time);
+	vs_add_sampled_waits(waits, process);
 	VS_EACH(wait, waits->all)
 		wait->is_inner = is_inner(waits, wait);
 	VS_SORT(waits->all, by_time);

@@ -17,7 +17,7 @@ void vs_code_free(struct vs_code *code);
 void vs_code_add_module(struct vs_code *code, const struct vs_ev_module *module);
 void vs_code_add_stack(struct vs_code *code, const struct vs_ev_stack *stack);
 /* Returns a site that stands for a captured stack, or 0 if it is empty. */
-uint32_t vs_code_add_capture(struct vs_code *code, const uint64_t *frames, size_t count);
+uint32_t vs_code_add_capture(struct vs_code *code, const struct vs_ev_thread_state *thread);
 /* Whether a communication library made the call at this site, and not the program. */
 bool vs_code_is_in_runtime(const struct vs_code *code, uint32_t id);
 /* Asks `symbols` all that any stack's site would, for as long as `goes_on` agrees. */
@@ -44,14 +44,31 @@ struct vs_stack_frame {
 /* NULL unless it is one of the last few that were told of. */
 const struct vs_stack_frame *vs_code_frame_of(const struct vs_code *code, uint64_t buffer);
 
-/* The strings belong to the job. */
+/* The strings belong to the job. Any may be NULL. */
 struct vs_site {
-	const char *line; /* "copy.c:41", or "solver+0x1a2b" without debug information; or NULL */
-	const char *callers; /* "main.c:12 < main.c:80", or NULL */
-	const char *inside;  /* the library function that the line called, or NULL */
+	const char *line;     /* for people: "VecNorm, solver.c:41" or "halo.py:7 in exchange" */
+	const char *source;   /* "solver.c:41", or "solver+0x1a2b" without debug information */
+	const char *through;  /* the function of another's library that the line called */
+	const char *function; /* the Python function that it is in */
+	const char *callers;  /* "main.c:12 < main.c:80" */
+	const char *inside;   /* the function of a runtime that the stack ends in */
 };
 
 /* `id` is a `site` field, or what vs_code_add_capture() gave. */
 struct vs_site vs_code_site(const struct vs_code *code, struct vs_symbols *symbols, uint32_t id);
+
+/* The same for the same stack in any process, with no file opened. 0 for none. */
+uint64_t vs_code_digest(const struct vs_code *code, uint32_t id);
+
+struct vs_frame_texts {
+	VS_ARRAY(const char *) all;
+};
+
+/*
+ * A line for each frame of that stack, outermost first. Unless it `is_whole`, it lacks the C
+ * library's start-up and what lies below the entry into a runtime. free() it.
+ */
+struct vs_frame_texts vs_code_frames(struct vs_pool *pool, const struct vs_code *code,
+				     struct vs_symbols *symbols, uint32_t id, bool is_whole);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +15,7 @@ struct file {
 	Dwfl_Module *module; /* NULL until it is opened, and if it is of no use */
 	const char *problem;
 	bool is_reported;
+	uint32_t user; /* a process of this host that has loaded it, or 0 */
 };
 
 struct vs_symbols {
@@ -121,9 +123,26 @@ static struct file *file_for(struct vs_symbols *symbols, const char *path, const
 
 static Dwfl_Module *module_of(struct file *file, const char *path, const char *build_id)
 {
-	if (!file->module && !file->problem)
-		file->problem = open_file(file, path, build_id);
+	char other[PATH_MAX + 32];
+
+	if (file->module || file->problem)
+		return file->module;
+	file->problem = open_file(file, path, build_id);
+	/* It lies in a container; or it is the program, and has been rebuilt while that runs. */
+	for (int way = 0; way < 2 && file->problem && file->user && *build_id; way++) {
+		snprintf(other, sizeof(other), "/proc/%u/%s%s", file->user, way ? "exe" : "root",
+			 way ? "" : path);
+		dwfl_end(file->session);
+		file->session = NULL;
+		file->problem = open_file(file, other, build_id) ? file->problem : NULL;
+	}
 	return file->module;
+}
+
+void vs_symbols_note_user(struct vs_symbols *symbols, const char *path, const char *build_id,
+			  uint32_t pid)
+{
+	file_for(symbols, path, build_id)->user = pid;
 }
 
 Dwfl_Module *vs_symbols_module(struct vs_symbols *symbols, const char *path, const char *build_id)

@@ -22,6 +22,11 @@ Dwfl_Module *vs_symbols_module(struct vs_symbols *symbols, const char *path, con
 /* The compilation unit with the code at that address, or NULL. */
 Dwarf_Die *vs_unit_at(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bias);
 
+/* A process of this host that may still have the file loaded, should its path no longer lead to it.
+ */
+void vs_symbols_note_user(struct vs_symbols *symbols, const char *path, const char *build_id,
+			  uint32_t pid);
+
 /* Writes all that programs' files have told so far, if anything. 0 or a negative errno. */
 int vs_symbols_store(const struct vs_symbols *symbols, const char *path);
 /* Reads such a file, which may be missing or damaged. For use before any look-up. */

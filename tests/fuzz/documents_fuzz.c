@@ -79,7 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 					  json_deep_copy(document)));
 		read_as_heartbeat();
 		/* The manifest lies there as a stream, and is no packet. */
-		VS_HOLDS(vs_ctf_check(&pool, trace, true).flaw);
+		VS_HOLDS(vs_ctf_check(&pool, trace, true, NULL).flaw);
 	}
 	json_decref(document);
 	vs_pool_clear(&pool);

@@ -6,13 +6,21 @@
 #include <inttypes.h>
 #include <regex.h>
 #include <stdio.h>
+#include <string.h>
 
 #define UNTOUCHED UINT64_MAX
 
 /* No sign, no exponent and no other base: an "e" may only be a letter of a unit's name. */
 #define NUMBER "([0-9]+\\.?[0-9]*|\\.[0-9]+)"
-#define TIME_UNIT "[num](s|sec)|\xc2\xb5s|\xce\xbcs|[smhd]|(sec|second|min|minute|hr|hour|day)s?"
-#define DURATION "^(" NUMBER "( ?(" TIME_UNIT "))?|[0-9]+(:[0-5][0-9]){2})$"
+#define PART(unit) "(" NUMBER " ?(" unit ") ?)?"
+#define PARTS \
+	PART("d|days?") \
+	PART("h|(hr|hour)s?") \
+	PART("m|(min|minute)s?") \
+	PART("s|(sec|second)s?") PART("ms|msec") PART("us|usec|\xc2\xb5s|\xce\xbcs") \
+		PART("ns|nsec")
+#define CLOCK "[0-9]+(:[0-5][0-9]){1,2}|[0-9]+-0*(1?[0-9]|2[0-3])(:[0-5][0-9]){0,2}"
+#define DURATION "^(" NUMBER "|" PARTS "|" CLOCK ")$"
 #define SIZE "^" NUMBER "( ?([kmgt]i?b?|b))?$"
 
 static regex_t durations, sizes;
@@ -31,7 +39,8 @@ static void check(int (*parse)(const char *, uint64_t *), const regex_t *grammar
 	int error = parse(text, &value);
 	char exact[32];
 
-	VS_HOLDS((error == -EINVAL) == (regexec(grammar, text, 0, NULL, 0) == REG_NOMATCH));
+	VS_HOLDS((error != -EINVAL) ==
+		 (*text && text[strlen(text) - 1] != ' ' && !regexec(grammar, text, 0, NULL, 0)));
 	if (error) {
 		VS_HOLDS((error == -EINVAL || error == -ERANGE) && value == UNTOUCHED);
 		return;

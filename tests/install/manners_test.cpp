@@ -147,12 +147,13 @@ TEST(Durations, MayBeSpelledOutOrWrittenAsASchedulerDoes)
 	uint64_t ns = 0;
 
 	for (const char *text : { "90 minutes", "90mins", "1.5 Hours", "1.5hr", "5400sec",
-				  "5400 seconds", "1:30:00", "01:30:00", "0.0625 days" }) {
+				  "5400 seconds", "1:30:00", "01:30:00", "0.0625 days", "1h30m",
+				  "1 hour 30 min", "90:00", "0-1:30", "0-01:30:00" }) {
 		EXPECT_EQ(vs_parse_duration(text, &ns), 0) << text;
 		EXPECT_EQ(ns, 5400000000000) << text;
 	}
-	for (const char *text :
-	     { "1:30", "1:60:00", "1:3:00", "1:30:00s", "1.5:30:00", ":30:00", "1:30:00:00" })
+	for (const char *text : { "1h30", "30m1h", "0-24", "1:60:00", "1:3:00", "1:30:00s",
+				  "1.5:30:00", ":30:00", "1:30:00:00" })
 		EXPECT_EQ(vs_parse_duration(text, &ns), -EINVAL) << text;
 }
 

@@ -34,7 +34,7 @@ char *vs_diagnose_under(const char *path, unsigned loss_seed, unsigned order_see
 	struct vs_pool pool = { 0 };
 	const char *problem;
 	struct vs_trace *trace =
-		vs_trace_open((char *[]){ (char *)path }, 1, NULL, &pool, &problem);
+		vs_trace_open((char *[]){ (char *)path }, 1, NULL, 0, &pool, &problem);
 	const struct vs_analyzer **analyzers;
 	struct vs_diagnosis *diagnosis;
 	struct vs_verdict *verdict;

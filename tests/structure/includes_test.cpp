@@ -19,9 +19,10 @@ static const struct Row {
 	{ "format", { "base" } },
 	{ "tracepoints", { "base" } },
 	{ "journal", { "base", "tracepoints" } },
-	{ "interpose", { "base", "tracepoints", "journal" } },
+	{ "python", { "base" } },
+	{ "interpose", { "base", "tracepoints", "journal", "python" } },
 	{ "transport", { "base", "tracepoints" } },
-	{ "record", { "base", "format", "tracepoints", "journal" } },
+	{ "record", { "base", "format", "tracepoints", "journal", "python" } },
 
 	{ "replay/clock", { "base" } },
 	{ "replay/symbols", { "base", "format", "tracepoints" } },

@@ -86,7 +86,8 @@ static void open_unrecorded(struct vs_process *process, struct vs_thread *thread
 {
 	const struct vs_ev_last_call *last = &event->as.last_call;
 	uint64_t frame = last->caller - 1;
-	uint32_t site = vs_code_add_capture(process->code, &frame, 1);
+	uint32_t site = vs_code_add_capture(
+		process->code, &(struct vs_ev_thread_state){ .frames = &frame, .frames_len = 1 });
 
 	vs_mpi_thread(thread)->call.at = (struct vs_mark){
 		.process = process,

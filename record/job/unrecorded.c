@@ -1,0 +1,121 @@
+#include "record/job/unrecorded.h"
+
+#include "base/clock.h"
+#include "record/job/launched.h"
+#include "record/stacks/calls.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+#include <utlist.h>
+
+/* Its stack is read once it has slept so long without waking. */
+#define STILL_NS (500 * VS_MS)
+
+bool vs_has_recorded_rank(const struct vs_ranks *ranks)
+{
+	const struct vs_rank *rank;
+
+	DL_FOREACH(ranks->all, rank)
+		if (!rank->is_unrecorded)
+			return true;
+	return false;
+}
+
+/* Else it is a script that ran a rank, or it belongs to another job of the command. */
+static bool is_missing(const struct vs_ranks *ranks, const struct vs_launch *launch)
+{
+	const struct vs_rank *rank;
+	bool fits = !vs_has_recorded_rank(ranks);
+
+	DL_FOREACH(ranks->all, rank) {
+		if (rank->rank == launch->rank)
+			return false;
+		fits |= !rank->ended_ns && rank->ranks == launch->ranks;
+	}
+	return fits;
+}
+
+/* /proc counts from the boot on, and through the time in which the host was suspended. */
+static uint64_t start_of(const struct vs_launched *process)
+{
+	uint64_t started = process->started * (VS_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+	uint64_t age = vs_read_clock(CLOCK_BOOTTIME) - started;
+
+	return vs_now() - MIN(age, vs_now());
+}
+
+bool vs_find_unrecorded(struct vs_ranks *ranks, bool only_python)
+{
+	char setting[sizeof(VS_ENV_RUN) + 64];
+	bool any = false;
+	UT_array found;
+
+	if (!ranks->pages)
+		return false;
+	snprintf(setting, sizeof(setting), VS_ENV_RUN "=%s", ranks->run);
+	vs_find_launched(&found, &(struct vs_rank_search){ .with = { setting } });
+	vs_find_ranks(ranks);
+	/* One without the preload may well be communicating. */
+	for (struct vs_launched *process = NULL; (process = utarray_next(&found, process));)
+		if (process->launch.rank >= 0 && process->has_preload &&
+		    (!only_python || process->likeness == VS_RUNS_PYTHON) &&
+		    is_missing(ranks, &process->launch))
+			any |= vs_add_unrecorded(ranks, process->pid, &process->launch,
+						 start_of(process));
+	utarray_done(&found);
+	return any;
+}
+
+/* With the deadline 0, no thread is stopped. */
+static bool is_in_call(pid_t pid)
+{
+	struct vs_stack_sample *samples;
+	struct vs_target target;
+	bool is_in = false;
+
+	vs_open_target(&target, pid);
+	for (size_t i = vs_list_threads(&target, &samples); i--;) {
+		struct vs_stack_sample *sample = &samples[i];
+
+		if (sample->id != pid)
+			continue;
+		vs_take_samples(&sample, 1, &(struct vs_stack_rules){ 0 });
+		is_in = *vs_find_call(sample).name;
+		vs_clear_sample(sample);
+	}
+	free(samples);
+	vs_close_target(&target);
+	return is_in;
+}
+
+/* Whenever its main thread has woken, it may have completed communication. */
+static void follow(struct vs_rank *rank)
+{
+	struct vs_thread_status *status = rank->page->threads;
+	struct vs_task task;
+
+	if (!vs_read_task(rank->pid, &task))
+		return;
+	if (task.state != 'S' || status->progress != (uint32_t)task.sleeps) {
+		status->progress = (uint32_t)task.sleeps;
+		status->waiting = 0;
+		rank->still_since = vs_now();
+	} else if (rank->still_since && vs_now() - rank->still_since >= STILL_NS) {
+		status->waiting = is_in_call(rank->pid);
+		rank->still_since = 0;
+	}
+}
+
+void vs_follow_unrecorded(struct vs_ranks *ranks)
+{
+	bool are_alone = !vs_has_recorded_rank(ranks);
+
+	for (struct vs_rank *rank = ranks->current; rank; rank = rank->hh.next) {
+		if (rank->is_unrecorded && !rank->ended_ns && are_alone)
+			follow(rank);
+		else if (rank->is_unrecorded)
+			rank->page->threads[0].waiting = 0;
+	}
+}

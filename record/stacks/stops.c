@@ -1,0 +1,90 @@
+#include "record/stacks/stops.h"
+
+#include "base/units.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+/*
+ * Calls that are not restarted after a stop, as signal(7) lists them;
+ * sockets with a timeout too.
+ */
+static const long fragile_calls[] = {
+#ifdef SYS_epoll_wait
+	SYS_epoll_wait,
+#endif
+#ifdef SYS_epoll_pwait2
+	SYS_epoll_pwait2,
+#endif
+	SYS_epoll_pwait,  SYS_rt_sigtimedwait, SYS_semop,   SYS_semtimedop, SYS_io_getevents,
+	SYS_accept,	  SYS_accept4,	       SYS_connect, SYS_recvfrom,   SYS_recvmsg,
+	SYS_recvmmsg,	  SYS_sendto,	       SYS_sendmsg,
+};
+
+/* A stop also cuts short a write to a pipe or terminal, once part of it has been taken. */
+static bool is_fragile_transfer(pid_t id, const struct vs_system_call *call)
+{
+	char path[64];
+	struct stat file;
+
+	if (call->number == SYS_write || call->number == SYS_writev)
+		return true;
+	if (call->number != SYS_read && call->number != SYS_readv)
+		return false;
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", id, (int)call->arguments[0]);
+	return !stat(path, &file) && S_ISSOCK(file.st_mode);
+}
+
+static bool is_fragile_call(long number)
+{
+	for (size_t i = 0; i < VS_COUNT(fragile_calls); i++)
+		if (number == fragile_calls[i])
+			return true;
+	return false;
+}
+
+bool vs_is_fragile(pid_t id, const struct vs_system_call *call)
+{
+	return is_fragile_call(call->number) || is_fragile_transfer(id, call);
+}
+
+/* libfabric hands that EINTR to the program, which would then fail by our doing, and be blamed. */
+void vs_restart_call(pid_t id)
+{
+#if defined(__x86_64__)
+	enum { RESTART_UNLESS_HANDLED = 514 }; /* the kernel's ERESTARTNOHAND */
+	struct user_regs_struct registers;
+
+	if (ptrace(PTRACE_GETREGS, id, NULL, &registers) || (long)registers.rax != -EINTR ||
+	    !is_fragile_call((long)registers.orig_rax))
+		return;
+	registers.rax = (unsigned long)-RESTART_UNLESS_HANDLED;
+	ptrace(PTRACE_SETREGS, id, NULL, &registers);
+#endif
+}
+
+bool vs_read_registers(pid_t id, struct vs_registers *registers, uint64_t *pc)
+{
+	struct user_regs_struct own;
+
+	if (ptrace(PTRACE_GETREGSET, id, (void *)NT_PRSTATUS, &(struct iovec){ &own, sizeof(own) }))
+		return false;
+#ifdef __aarch64__
+	*registers = (struct vs_registers){ UINT32_MAX, { [VS_STACK_POINTER] = own.sp } };
+	memcpy(registers->values, own.regs, sizeof(own.regs));
+	*pc = own.pc;
+#else
+	*registers = (struct vs_registers){ UINT16_MAX,
+					    { own.rax, own.rdx, own.rcx, own.rbx, own.rsi, own.rdi,
+					      own.rbp, own.rsp, own.r8, own.r9, own.r10, own.r11,
+					      own.r12, own.r13, own.r14, own.r15 } };
+	*pc = own.rip;
+#endif
+	return true;
+}
