@@ -4,60 +4,44 @@
 #include "replay/model/names.h"
 #include "tracepoints/schema.h"
 
-#include <inttypes.h>
-#include <string.h>
 #include <sys/wait.h>
 
-#define MAX_ELEMENTS 12
+static const struct vs_wording wordings[VS_EVENT_IDS] = {
+	[VS_EV_record_start] = { "recording begins", "{command}|on {host}" },
+	[VS_EV_process_seen] = { "process seen", "pid {pid}|{spawned?}spawned" },
+	[VS_EV_capture] = { "capture", "for a {trigger!}" },
+	[VS_EV_port_counter] = { "port counter",
+				 "{name} of {device} port {port} rose by {rise} to {value}" },
+	[VS_EV_job_ending] = { "job is ended", "for a {trigger!}|signal {signal}" },
+	[VS_EV_host_heard] = { "heartbeat", "of {host}" },
+	[VS_EV_record_end] = { "recording ends", "status {status!}" },
+	[VS_EV_process_start] = { "process starts", "{program}|pid {pid}|on {host}|child of pid "
+						    "{parent}|{forked?}forked|{spawned?}spawned|"
+						    "job {job}" },
+	[VS_EV_module] = { "module", "{path} at {start}|build id {build_id}" },
+	[VS_EV_setup_lost] = { "set-up lost", "{bytes:byte} of events" },
+};
 
-static const char *number_text(struct vs_pool *pool, const struct vs_field *field, int64_t value)
+struct vs_description vs_word(struct vs_pool *pool, const struct vs_event *event,
+			      struct vs_wording wording)
 {
-	if (field->label)
-		return field->label((unsigned)value);
-	if (!strcmp(field->name, "error"))
-		return strerrorname_np((int)value) ?: vs_text(pool, "%" PRId64, value);
-	if (field->is_hex)
-		return vs_text(pool, "0x%" PRIx64, (uint64_t)value);
-	return field->is_signed ? vs_text(pool, "%" PRId64, value)
-				: vs_text(pool, "%" PRIu64, (uint64_t)value);
+	return (struct vs_description){ wording.call,
+					wording.call ? vs_phrase(pool, event, wording.pattern)
+						     : NULL };
 }
 
-/* NULL for a field that is zero or empty. */
-static const char *field_text(struct vs_pool *pool, const struct vs_field *field, const char *base)
+static const char *thread_text(struct vs_pool *pool, const struct vs_ev_thread_state *thread)
 {
-	const char *where = base + field->offset, *list = NULL;
-	size_t length;
+	const char *state = thread->state == 'R'   ? "runs"
+			    : thread->state == 'S' ? "sleeps"
+			    : thread->state == 'D' ? "waits in the kernel"
+			    : thread->state == 'Z' ? "has ended"
+			    : thread->state == 'T' || thread->state == 't'
+				    ? "is stopped"
+				    : "is in an unknown state";
 
-	if (field->shape == VS_FIELD_STRING)
-		return **(const char *const *)where ? *(const char *const *)where : NULL;
-	if (field->shape == VS_FIELD_INTEGER)
-		return vs_field_load(field, where) || field->label || !strcmp(field->name, "rank")
-			       ? number_text(pool, field, vs_field_load(field, where))
-			       : NULL;
-	length = *(const uint16_t *)(base + field->length_offset);
-	for (size_t i = 0; i < length && i < MAX_ELEMENTS; i++)
-		list = vs_join(pool, list, " ",
-			       number_text(pool, field,
-					   vs_field_load(field, *(const char *const *)where +
-									i * field->size)));
-	return list ? vs_text(pool, "[%s%s]", list, length > MAX_ELEMENTS ? " ..." : "") : NULL;
-}
-
-const char *vs_list_fields(struct vs_pool *pool, const struct vs_event *event, const char *skip)
-{
-	const char *text = NULL;
-
-	for (const struct vs_field *field = vs_event_fields(event->id); field->name; field++) {
-		const char *word = vs_text(pool, " %s ", field->name), *value;
-
-		if (field->offset < sizeof(struct vs_head) || strstr(skip, word) ||
-		    strstr(" site function verb ", word))
-			continue;
-		value = field_text(pool, field, (const char *)&event->as);
-		if (value)
-			text = vs_join(pool, text, ", ", vs_text(pool, "%s%s", word + 1, value));
-	}
-	return text;
+	return vs_text(pool, "%u of pid %u %s%s", thread->thread, thread->pid, state,
+		       thread->on_futex ? " on a futex" : "");
 }
 
 static const char *process_end(struct vs_pool *pool, const struct vs_ev_process_end *end)
@@ -88,6 +72,8 @@ static struct vs_description describe_life(struct vs_pool *pool, const struct vs
 	if (event->id == VS_EV_process_end)
 		return (struct vs_description){ "process_end",
 						process_end(pool, &as->process_end) };
+	if (event->id == VS_EV_thread_state)
+		return (struct vs_description){ "thread", thread_text(pool, &as->thread_state) };
 	if (event->id == VS_EV_process_exit)
 		return (struct vs_description){
 			vs_ending_name(as->process_exit.how),
@@ -96,7 +82,7 @@ static struct vs_description describe_life(struct vs_pool *pool, const struct vs
 		};
 	if (event->id == VS_EVENT_IDS)
 		return (struct vs_description){ "unknown", "an event of a later release" };
-	return (struct vs_description){ 0 };
+	return vs_word(pool, event, wordings[event->id]);
 }
 
 struct vs_description vs_describe(struct vs_pool *pool, const struct vs_job *job,
@@ -107,9 +93,8 @@ struct vs_description vs_describe(struct vs_pool *pool, const struct vs_job *job
 		(layer ? layer->describe : describe_life)(pool, job, event);
 
 	if (!description.call)
-		description =
-			(struct vs_description){ vs_event_name(event->id),
-						 vs_list_fields(pool, event, " frames python ") };
+		description = (struct vs_description){ vs_event_name(event->id),
+						       vs_phrase(pool, event, "{frames?}|*") };
 	description.text = description.text ?: "";
 	return description;
 }

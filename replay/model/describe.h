@@ -3,6 +3,7 @@
 #define VS_REPLAY_MODEL_DESCRIBE_H
 
 #include "replay/model/job.h"
+#include "replay/model/phrase.h"
 
 struct vs_description {
 	const char *call; /* a function, or a word such as "completion" */
@@ -13,8 +14,14 @@ struct vs_description {
 struct vs_description vs_describe(struct vs_pool *pool, const struct vs_job *job,
 				  const struct vs_event *event);
 
-/* For the layers. All fields but those in `skip`, which has a space on either side of each name. */
-const char *vs_list_fields(struct vs_pool *pool, const struct vs_event *event, const char *skip);
+/* For the layers, in tables by event: its name, and a pattern of phrase.h for its text. */
+struct vs_wording {
+	const char *call, *pattern;
+};
+
+/* With no `call` in the wording, the description has none either. */
+struct vs_description vs_word(struct vs_pool *pool, const struct vs_event *event,
+			      struct vs_wording wording);
 /* Who sent what the latest event received, or NULL. */
 const char *vs_sender_text(struct vs_pool *pool, const struct vs_job *job);
 

@@ -3,6 +3,7 @@
 #define VS_REPLAY_LAYERS_CM_CM_H
 
 #include "replay/layers/verbs/verbs.h"
+#include "replay/model/describe.h"
 
 /* Such as "192.0.2.1:7174" or "[fd00::1]:7174". */
 struct vs_cm_address {
@@ -69,5 +70,9 @@ void vs_apply_cm_call(struct vs_thread *thread, const struct vs_ev_cm_call *call
 		      const struct vs_mark *at);
 void vs_apply_cm_event(struct vs_thread *thread, const struct vs_ev_cm_event *event,
 		       const struct vs_mark *at);
+
+/* For the layer's table. */
+struct vs_description vs_cm_describe(struct vs_pool *pool, const struct vs_job *job,
+				     const struct vs_event *event);
 
 #endif

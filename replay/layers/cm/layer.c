@@ -92,24 +92,6 @@ static void apply(struct vs_thread *thread, const struct vs_event *event, struct
 		apply_event(thread, &event->as.cm_event, at);
 }
 
-static struct vs_description describe(struct vs_pool *pool, const struct vs_job *job,
-				      const struct vs_event *event)
-{
-	const struct vs_ev_cm_call *call = &event->as.cm_call;
-	const struct vs_qp *qp = vs_joined_qp(job);
-
-	if (event->id == VS_EV_cm_call)
-		return (struct vs_description){
-			vs_cm_function_name(call->function),
-			vs_join(pool, call->returned ? NULL : "called", ", ",
-				vs_list_fields(pool, event, " returned "))
-		};
-	return (struct vs_description){
-		"CM event", vs_join(pool, qp ? vs_text(pool, "QP 0x%x", qp->qpn) : NULL, ", ",
-				    vs_list_fields(pool, event, qp ? " qp " : ""))
-	};
-}
-
 static void find_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time)
 {
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
@@ -158,7 +140,7 @@ const struct vs_layer vs_cm_layer = {
 	.clear_process = clear_process,
 	.count_objects = count_objects,
 	.apply = apply,
-	.describe = describe,
+	.describe = vs_cm_describe,
 	.waits = find_waits,
 	.needs = find_needs,
 	.links = list_links,

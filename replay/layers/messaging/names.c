@@ -101,6 +101,19 @@ static const char *done_text(struct vs_pool *pool, const struct vs_job *job,
 	return vs_join(pool, text, ", ", done->outcome ? vs_op_outcome_name(done->outcome) : NULL);
 }
 
+static const char *closed_text(struct vs_pool *pool, const struct vs_messaging_library *library,
+			       const struct vs_messaging_process *own, uint32_t object)
+{
+	struct vs_remote *remote = vs_map_get(&own->remotes, VS_KEY(object));
+
+	if (remote)
+		return vs_text(pool, "peer %u, which is %s", object, vs_remote_name(remote));
+	if (vs_map_get(&own->endpoints, VS_KEY(object)))
+		return vs_text(pool, "%s %u", library->endpoint_noun, object);
+	return vs_map_get(&own->queues, VS_KEY(object)) ? vs_text(pool, "queue %u", object)
+							: "a part of a transport";
+}
+
 struct vs_description vs_messaging_describe(struct vs_pool *pool, const struct vs_job *job,
 					    const struct vs_event *event)
 {
@@ -111,10 +124,29 @@ struct vs_description vs_messaging_describe(struct vs_pool *pool, const struct v
 	struct vs_remote *remote;
 
 	switch (vs_as_ucp_event(event->id)) {
+	case VS_EV_ucp_library:
+		return (struct vs_description){
+			library->layer->title,
+			vs_phrase(pool, event, "version {version}|not recorded: {unseen}")
+		};
+	case VS_EV_ucp_worker:
+		return (struct vs_description){
+			library->endpoint_noun,
+			vs_phrase(
+				pool, event,
+				"number {endpoint}|over {transport}|{address?}with an address|"
+				"{is_library?}the MPI library's|{is_automatic?}needs no polling")
+		};
+	case VS_EV_ucp_closed:
+		return (struct vs_description){ "closed", closed_text(pool, library, own,
+								      as->ucp_closed.object) };
 	case VS_EV_ucp_ep:
 		remote = vs_map_get(&own->remotes, VS_KEY(as->ucp_ep.peer));
 		if (!vs_far_endpoint(remote))
-			break;
+			return (struct vs_description){
+				vs_event_name(event->id),
+				vs_phrase(pool, event, "peer {peer} is not known yet|at {name}")
+			};
 		return (struct vs_description){ vs_event_name(event->id),
 						vs_text(pool, "peer %u is %s", as->ucp_ep.peer,
 							vs_remote_name(remote)) };
@@ -126,12 +158,16 @@ struct vs_description vs_messaging_describe(struct vs_pool *pool, const struct v
 				remote ? vs_remote_name(remote) : NULL)
 		};
 	case VS_EV_ucp_post:
-		return (struct vs_description){ post ? post->call : NULL,
-						post ? vs_post_text(pool, post) : NULL };
+		return (struct vs_description){ library->function_name(as->ucp_post.function),
+						post ? vs_post_text(pool, post)
+						     : "not followed any further" };
 	case VS_EV_ucp_done:
-		return (struct vs_description){ post ? "done" : NULL,
-						post ? done_text(pool, job, post, &as->ucp_done)
-						     : NULL };
+		return (struct vs_description){
+			"done", post ? done_text(pool, job, post, &as->ucp_done)
+				     : vs_phrase(pool, event,
+						 "an operation whose post is not in the trace|"
+						 "{outcome}")
+		};
 	case VS_EV_ucp_polling:
 		return (struct vs_description){
 			"still polling", vs_text(pool, "%s, %" PRIu64 " times",

@@ -51,39 +51,34 @@ static const char *error_text(struct vs_pool *pool, const struct vs_ev_mlx5_erro
 		       syndrome.words, error->of_receive ? "receive" : "WQE", error->index);
 }
 
+static const struct vs_wording wordings[VS_EVENT_IDS] = {
+	[VS_EV_mlx5_direct] = { "direct rings", "room for {entries}" },
+	[VS_EV_mlx5_dct] = { "DCT", "DCT {dct}|number {dctn}" },
+	[VS_EV_mlx5_refusal] = { "firmware", "command {opcode} refused|*" },
+	[VS_EV_mlx5_queue] = { "rings read",
+			       "at {at!}|send doorbell {send_doorbell}|receive doorbell "
+			       "{receive_doorbell}|{sent} sent|{received} received|"
+			       "{flushed} flushed|{unreadable?}unreadable" },
+	[VS_EV_mlx5_wqe] = { VS_SEND_RING, "WQE {index!}|{opcode!}|{bytes:byte}|from {addr}|"
+					   "lkey {lkey}|remote_addr {remote_addr}|rkey {rkey}|"
+					   "{awaited?}awaited" },
+	[VS_EV_mlx5_error] = { "error CQE", "vendor_err {vendor_err}|hardware_err {hardware_err}" },
+	[VS_EV_mlx5_state] = { "qp_state", "is in {state!}|next send PSN {next_send_psn}|"
+					   "next receive PSN {next_receive_psn}" },
+};
+
 struct vs_description vs_mlx5_describe(struct vs_pool *pool, const struct vs_job *job,
 				       const struct vs_event *event)
 {
-	const struct vs_qp *qp = vs_joined_qp(job);
-	const char *call, *text = qp ? vs_text(pool, "QP 0x%x", qp->qpn) : NULL;
-	const char *skip = qp ? " qp object " : "";
+	struct vs_description what = vs_word(pool, event, wordings[event->id]);
+	const char *text = vs_object_name(
+		pool, job->joined.at.process,
+		event->id == VS_EV_mlx5_direct ? event->as.mlx5_direct.object : job->joined.object);
 
-	switch (event->id) {
-	case VS_EV_mlx5_direct:
-		call = "direct rings";
-		break;
-	case VS_EV_mlx5_dct:
-		call = "DCT";
-		break;
-	case VS_EV_mlx5_refusal:
-		call = "firmware";
+	if (event->id == VS_EV_mlx5_refusal)
 		text = status_text(event->as.mlx5_refusal.status);
-		break;
-	case VS_EV_mlx5_queue:
-		call = "rings read";
-		break;
-	case VS_EV_mlx5_wqe:
-		call = VS_SEND_RING;
-		break;
-	case VS_EV_mlx5_error:
-		call = "error CQE";
+	if (event->id == VS_EV_mlx5_error)
 		text = vs_join(pool, text, ", ", error_text(pool, &event->as.mlx5_error));
-		skip = " qp of_receive index syndrome ";
-		break;
-	default:
-		call = "qp_state";
-		break;
-	}
-	return (struct vs_description){ call, vs_join(pool, text, ", ",
-						      vs_list_fields(pool, event, skip)) };
+	what.text = vs_join(pool, text, ", ", what.text);
+	return what;
 }

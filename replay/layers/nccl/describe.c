@@ -190,7 +190,7 @@ struct vs_description vs_nccl_describe(struct vs_pool *pool, const struct vs_job
 				   (double)op.at.time / 1e9));
 	default:
 		if (!vs_nccl_job(job)->joined.id)
-			return SAY(NULL, NULL);
+			return SAY("NCCL step", "whose beginning is not in the trace");
 		return SAY(event->id == VS_EV_nccl_step	       ? "NCCL step"
 			   : event->id == VS_EV_nccl_step_done ? "NCCL step done"
 							       : "NCCL restates",

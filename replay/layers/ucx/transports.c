@@ -277,6 +277,11 @@ struct vs_description vs_uct_describe(struct vs_pool *pool, const struct vs_job 
 	const union vs_payload *as = &event->as;
 
 	switch (event->id) {
+	case VS_EV_uct_iface:
+		return (struct vs_description){
+			"UCT interface",
+			vs_phrase(pool, event, "{transport}|on {device}|of UCP worker {worker}")
+		};
 	case VS_EV_uct_connect:
 		return (struct vs_description){ "uct_connect",
 						route_text(pool, process, as->uct_connect.ep) };
@@ -293,7 +298,11 @@ struct vs_description vs_uct_describe(struct vs_pool *pool, const struct vs_job 
 						arrival_text(pool, job, &as->uct_arrival) };
 	case VS_EV_uct_done:
 		if (!vs_joined_transfer(job, event))
-			return (struct vs_description){ 0 };
+			return (struct vs_description){
+				"done", vs_phrase(pool, event,
+						  "a transfer whose post is not in the trace|"
+						  "failed with status {status}")
+			};
 		return (struct vs_description){
 			"done", done_text(pool, vs_joined_transfer(job, event), as->uct_done.status)
 		};

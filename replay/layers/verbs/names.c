@@ -24,6 +24,25 @@ const char *vs_qp_name(struct vs_pool *pool, const struct vs_qp *qp)
 	return vs_text(pool, "QP 0x%x of %s", qp->qpn, qp->created.process->name);
 }
 
+const char *vs_object_name(struct vs_pool *pool, const struct vs_process *process, uint32_t id)
+{
+	const struct vs_verbs_process *verbs = vs_verbs(process);
+	const struct vs_qp *qp = vs_map_get(&verbs->qps, VS_KEY(id));
+	const struct vs_device *device = vs_map_get(&verbs->devices, VS_KEY(id));
+	const struct vs_object *object = vs_map_get(&verbs->objects, VS_KEY(id));
+	const char *noun = object ? vs_object_noun(object->made_by) : NULL;
+
+	if (qp)
+		return vs_text(pool, "QP 0x%x", qp->qpn);
+	if (device)
+		return device->name;
+	if (vs_map_get(&verbs->cqs, VS_KEY(id)))
+		noun = vs_object_noun(VS_EV_cq_create);
+	if (vs_map_get(&verbs->srqs, VS_KEY(id)))
+		noun = vs_object_noun(VS_EV_srq_create);
+	return noun && id ? vs_text(pool, "%s %u", noun, id) : NULL;
+}
+
 const char *vs_address_text(struct vs_pool *pool, const struct vs_address *address)
 {
 	return vs_join(pool,
