@@ -18,6 +18,7 @@ void vs_graph_clear(struct vs_graph *graph)
 		vs_processes_clear(&node->ranks);
 		free(node->consequences.at);
 		free(node->evidence.at);
+		free(node->omitted.at);
 		free(node->edges.at);
 		free(node->places.at);
 		free(node);
@@ -25,6 +26,7 @@ void vs_graph_clear(struct vs_graph *graph)
 	free(graph->nodes.at);
 	free(graph->notes.at);
 	vs_map_clear(&graph->by_object, NULL);
+	vs_map_clear(&graph->omitted, NULL);
 	vs_pool_clear(&graph->pool);
 }
 
@@ -71,6 +73,17 @@ bool vs_cites(const struct vs_node *node, const struct vs_mark *at)
 	return false;
 }
 
+static void omit(struct vs_node *node, struct vs_evidence item)
+{
+	struct vs_key key =
+		VS_KEY(node->number, item.at.process->number, item.at.seq, (uint64_t)item.at.time);
+
+	if (vs_map_put(&node->graph->omitted, key, node))
+		return;
+	VS_PUSH(node->omitted, item);
+	node->evidence_omitted++;
+}
+
 void vs_cite(struct vs_node *node, const struct vs_mark *at, const char *event, const char *text)
 {
 	if (!at->process || vs_cites(node, at))
@@ -78,12 +91,14 @@ void vs_cite(struct vs_node *node, const struct vs_mark *at, const char *event, 
 	if (node->evidence.len < MAX_EVIDENCE)
 		VS_PUSH(node->evidence, (struct vs_evidence){ *at, event, text });
 	else
-		node->evidence_omitted++;
+		omit(node, (struct vs_evidence){ *at, event, text });
 }
 
 void vs_cite_all(struct vs_node *node, const struct vs_node *other)
 {
 	VS_EACH(item, other->evidence)
+		vs_cite(node, &item->at, item->event, item->text);
+	VS_EACH(item, other->omitted)
 		vs_cite(node, &item->at, item->event, item->text);
 }
 

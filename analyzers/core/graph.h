@@ -72,7 +72,8 @@ struct vs_node {
 	const char *summary;
 	const char *predicate; /* goes after "ranks 0 and 1", if others may share it; or NULL */
 	VS_ARRAY(struct vs_evidence) evidence;
-	size_t evidence_omitted;
+	VS_ARRAY(struct vs_evidence) omitted; /* what was cited once `evidence` was full */
+	size_t evidence_omitted;	      /* its length */
 	VS_ARRAY(struct vs_edge) edges;
 
 	bool is_symptom;	 /* the job is stuck in it, or ended by it */
@@ -105,6 +106,7 @@ struct vs_graph {
 	struct vs_pool pool;
 	VS_ARRAY(struct vs_node *) nodes;
 	struct vs_map by_object;
+	struct vs_map omitted; /* by node and mark, so that none is omitted twice */
 	VS_ARRAY(const char *) notes;
 };
 
