@@ -7,33 +7,52 @@
 #include <sys/param.h>
 
 #define MAX_FINDINGS 20
+/* Past this many pieces of further evidence, a finding has only the first of each other rank. */
+#define MAX_MORE_EVIDENCE 1000
 #define MAX_TABLE_ROWS 64
 #define MAX_WAITS 4
 #define QUEUES_A_LANE 3
 
-static void add_places(const struct vs_plan *plan, struct vs_node *finding, json_t *object)
+static json_t *piece_json(struct vs_plan *plan, struct vs_pool *pool,
+			  const struct vs_evidence *item)
 {
-	json_t *evidence = json_object_get(object, "evidence");
+	const struct vs_process *process = item->at.process;
+	struct vs_site site = vs_site_of(&item->at);
 
-	json_object_set_new(
-		object, "blamed",
-		vs_json_text(finding->ranks.all.len
-				     ? vs_ranks_name(&finding->graph->pool, &finding->ranks)
-				     : NULL));
-	json_object_set_new(object, "evidence_omitted",
-			    json_integer((json_int_t)finding->evidence_omitted));
-	json_object_del(object, "where");
-	for (size_t i = 0; i < finding->evidence.len; i++) {
-		const struct vs_process *process = finding->evidence.at[i].at.process;
-
-		json_object_update_new(json_array_get(evidence, i),
-				       json_pack("{s:i, s:s, s:o}", "lane",
-						 vs_lane_of(plan, process), "who", process->name,
-						 "host", vs_json_text(process->host)));
-	}
+	vs_plan_cited(plan, &item->at);
+	return json_pack("{s:i, s:s, s:o, s:I, s:o, s:o, s:o, s:o}", "lane",
+			 vs_lane_of(plan, process), "who", process->name, "host",
+			 vs_json_text(process->host), "time_ns", item->at.time, "event",
+			 vs_json_text(item->event), "text",
+			 vs_json_text(vs_evidence_text(pool, item)), "site",
+			 vs_json_text(site.line), "callers", vs_json_text(site.callers));
 }
 
-static json_t *verdict_json(const struct vs_plan *plan, struct vs_verdict *verdict)
+static void add_evidence(struct vs_plan *plan, struct vs_node *finding, json_t *object)
+{
+	json_t *evidence = json_object_get(object, "evidence"), *more = json_array();
+
+	for (size_t i = 0; i < finding->evidence.len; i++)
+		json_object_update_new(json_array_get(evidence, i),
+				       piece_json(plan, finding->pool, &finding->evidence.at[i]));
+	VS_EACH(item, finding->omitted) {
+		int lane = vs_lane_of(plan, item->at.process);
+
+		if (json_array_size(more) < MAX_MORE_EVIDENCE ||
+		    (lane != VS_NO_LANE && !plan->lanes.at[lane].is_cited))
+			json_array_append_new(more, piece_json(plan, finding->pool, item));
+	}
+	json_object_update_new(
+		object,
+		json_pack("{s:o, s:I, s:o}", "more_evidence", more, "evidence_omitted",
+			  (json_int_t)(finding->omitted.len - json_array_size(more)), "blamed",
+			  vs_json_text(finding->ranks.all.len
+					       ? vs_ranks_name(finding->pool, &finding->ranks)
+					       : NULL)));
+	json_object_del(object, "where");
+}
+
+static json_t *verdict_json(struct vs_plan *plan, struct vs_verdict *verdict)
 {
 	size_t all = verdict->findings.len;
 	json_t *object;
@@ -41,8 +60,8 @@ static json_t *verdict_json(const struct vs_plan *plan, struct vs_verdict *verdi
 	verdict->findings.len = MIN(all, MAX_FINDINGS);
 	object = vs_verdict_json(verdict);
 	for (size_t i = 0; i < verdict->findings.len; i++)
-		add_places(plan, verdict->findings.at[i],
-			   json_array_get(json_object_get(object, "findings"), i));
+		add_evidence(plan, verdict->findings.at[i],
+			     json_array_get(json_object_get(object, "findings"), i));
 	json_object_set_new(object, "findings_omitted",
 			    json_integer((json_int_t)(all - verdict->findings.len)));
 	verdict->findings.len = all;
@@ -65,6 +84,18 @@ static json_t *waits_json(struct vs_pool *pool, const struct vs_rank *rank)
 	return waits;
 }
 
+/* A rank is judged as of the job's first death, and may go on until the launcher kills it. */
+static int64_t end_of(const struct vs_plan *plan, const struct vs_process *process)
+{
+	const struct vs_rank *rank = vs_rank_of(process);
+	const struct vs_end *end = &process->ending;
+	int64_t time = rank ? rank->until : plan->end;
+
+	if (rank && rank->status == VS_KILLED)
+		time = end->signal ? end->signal_time : end->time;
+	return MIN(MAX(time, process->latest.time), plan->end);
+}
+
 static json_t *lanes_json(const struct vs_plan *plan, const struct vs_figures *figures)
 {
 	json_t *lanes = json_array();
@@ -78,8 +109,8 @@ static json_t *lanes_json(const struct vs_plan *plan, const struct vs_figures *f
 						       process->name, "rank", vs_json_rank(process),
 						       "host", vs_json_text(process->host),
 						       "involved", plan->lanes.at[i].is_involved,
-						       "until", rank ? rank->until : plan->end,
-						       "waits", waits_json(&pool, rank)));
+						       "until", end_of(plan, process), "waits",
+						       waits_json(&pool, rank)));
 		vs_pool_clear(&pool);
 	}
 	return lanes;

@@ -14,8 +14,9 @@
 /* Past this, only the ranks in the evidence get descriptions; past twice this, none does. */
 #define TEXT_BYTES (6 << 20)
 #define UNTIL_AT 1
+#define KIND_AT 2
 
-enum kind { CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, FAILURE, LOCK };
+enum kind { CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, HARMLESS, FAILURE, LOCK };
 
 static int number_of(struct vs_items *items, struct vs_pool *pool, const char *text)
 {
@@ -54,7 +55,7 @@ bool vs_is_traffic(const struct vs_event *event)
 	       (event->id >= VS_EV_ucp_library && event->id <= VS_EV_mlx5_state);
 }
 
-static bool has_failed(const struct vs_event *event)
+bool vs_has_failed(const struct vs_event *event)
 {
 	if (event->id == VS_EVENT_IDS)
 		return false;
@@ -77,7 +78,7 @@ static enum kind kind_of(const struct vs_event *event)
 {
 	if (vs_opens_a_call(event) || vs_opens_a_nccl_call(event))
 		return CALL;
-	if (has_failed(event))
+	if (vs_has_failed(event))
 		return FAILURE;
 	switch (vs_as_ucp_event(event->id)) {
 	case VS_EV_post_send:
@@ -248,4 +249,9 @@ json_t *vs_lock_json(struct vs_items *items, const struct vs_hold *hold, int64_t
 void vs_end_call_item(json_t *item, int64_t time)
 {
 	json_array_set_new(item, UNTIL_AT, json_integer(time));
+}
+
+void vs_excuse_item(json_t *item)
+{
+	json_array_set_new(item, KIND_AT, json_integer(HARMLESS));
 }

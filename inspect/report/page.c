@@ -12,10 +12,12 @@ EMBED(vs_page_html, BYTES_OF("page.html"));
 EMBED(vs_page_css, BYTES_OF("themes.css") BYTES_OF("page.css"));
 /* One script, in which each file may use those before it. */
 #define BASICS BYTES_OF("format.js") BYTES_OF("dom.js") BYTES_OF("data.js") BYTES_OF("view.js")
-#define TIMELINE BYTES_OF("paint.js") BYTES_OF("events.js") BYTES_OF("timeline.js")
+#define MANNERS BYTES_OF("layout.js") BYTES_OF("travel.js")
+#define TIMELINE \
+	BYTES_OF("paint.js") BYTES_OF("events.js") BYTES_OF("timeline.js") BYTES_OF("pointer.js")
 #define FINDINGS BYTES_OF("graph.js") BYTES_OF("verdict.js") BYTES_OF("connection.js")
 #define FIGURES BYTES_OF("queues.js") BYTES_OF("matrix.js") BYTES_OF("figures.js")
-EMBED(vs_page_script, BASICS TIMELINE FINDINGS FIGURES BYTES_OF("main.js"));
+EMBED(vs_page_script, BASICS MANNERS TIMELINE FINDINGS FIGURES BYTES_OF("main.js"));
 
 static void write_text(FILE *file, const json_t *text)
 {

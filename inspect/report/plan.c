@@ -142,8 +142,24 @@ void vs_watch_queue(struct vs_plan *plan, const struct vs_queue_tally *queue)
 	vs_pool_clear(&pool);
 }
 
+void vs_plan_cited(struct vs_plan *plan, const struct vs_mark *at)
+{
+	int lane = vs_lane_of(plan, at->process);
+
+	if (lane == VS_NO_LANE)
+		return;
+	plan->lanes.at[lane].is_cited = true;
+	vs_map_put(&plan->cited, VS_KEY(lane, at->time), plan);
+}
+
+bool vs_is_cited(const struct vs_plan *plan, int lane, int64_t time)
+{
+	return plan->lanes.at[lane].is_cited && vs_map_get(&plan->cited, VS_KEY(lane, time));
+}
+
 void vs_plan_clear(struct vs_plan *plan)
 {
+	vs_map_clear(&plan->cited, NULL);
 	vs_map_clear(&plan->by_identity, NULL);
 	free(plan->counted.at);
 	free(plan->lanes.at);

@@ -15,7 +15,8 @@
 struct vs_lane {
 	uint64_t events;  /* that a timeline can show */
 	uint64_t tail;	  /* how many of the last are kept */
-	bool is_involved; /* the evidence names it */
+	bool is_involved; /* it has a focus */
+	bool is_cited;
 };
 
 /* A piece of evidence, around which the involved lanes keep their events. */
@@ -40,7 +41,8 @@ struct vs_plan {
 	VS_ARRAY(struct vs_lane) lanes; /* one for each of the figures' parties */
 	struct vs_map by_identity;
 	VS_ARRAY(struct vs_focus) foci;
-	uint64_t reach; /* events on either side of a focus */
+	struct vs_map cited; /* by lane and time; these events are kept, with a focus or without */
+	uint64_t reach;	     /* events on either side of a focus */
 	VS_ARRAY(struct vs_watched_queue) queues;
 };
 
@@ -51,6 +53,8 @@ void vs_plan_lanes(struct vs_plan *plan, const struct vs_figures *figures,
 		   const struct vs_verdict *verdict);
 /* It ignores a queue that it watches already, and those past the most that the page draws. */
 void vs_watch_queue(struct vs_plan *plan, const struct vs_queue_tally *queue);
+void vs_plan_cited(struct vs_plan *plan, const struct vs_mark *at);
+bool vs_is_cited(const struct vs_plan *plan, int lane, int64_t time);
 void vs_plan_clear(struct vs_plan *plan);
 /* For a process of either reading, or NULL. */
 int vs_lane_of(const struct vs_plan *plan, const struct vs_process *process);

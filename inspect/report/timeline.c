@@ -3,6 +3,7 @@
 #include "tracepoints/schema.h"
 
 #define MAX_GAPS 16
+#define MAX_REFUSALS 256
 /* In the page's list of functions, NCCL's follow MPI's. */
 #define NCCL_FUNCTIONS (VS_NCCL_GROUP_SIMULATE_END + 1)
 
@@ -23,6 +24,7 @@ struct track {
 	VS_ARRAY(struct vs_period) exact, gaps;
 	struct vs_summary summary;
 	struct allowance *allowances;
+	struct vs_probes probes;
 };
 
 struct open_call {
@@ -37,6 +39,7 @@ struct timeline {
 	struct track *tracks;
 	VS_ARRAY(struct track *) by_process; /* NULL for one without a lane */
 	struct vs_depths *depths;
+	json_t *refusals; /* for each watched queue, when it first refused posts */
 };
 
 static struct track *track_of(struct timeline *timeline, const struct vs_process *process)
@@ -140,11 +143,13 @@ static bool follow_return(struct timeline *timeline, struct track *track,
 static void add_event(struct timeline *timeline, struct track *track, const struct vs_event *event)
 {
 	bool is_nccl = vs_opens_a_nccl_call(event);
+	bool is_cited = vs_is_cited(timeline->plan, (int)(track - timeline->tracks), event->time);
 	json_t *item = NULL;
 
 	track->seen++;
 	track->seq = event->as.head.seq;
-	set_keeping(timeline, track, is_wanted(timeline, track, event->time), event->time);
+	set_keeping(timeline, track, is_wanted(timeline, track, event->time) || is_cited,
+		    event->time);
 	track->latest = event->time;
 	if (vs_is_traffic(event))
 		vs_sum_verb(&track->summary, event->time);
@@ -152,6 +157,7 @@ static void add_event(struct timeline *timeline, struct track *track, const stru
 		item = vs_item_json(&timeline->items, timeline->job, event);
 		json_array_append_new(track->items, item);
 	}
+	vs_follow_probes(&track->probes, event, &timeline->job->joined.at, is_cited ? NULL : item);
 	if (is_nccl || (item && vs_opens_a_call(event)))
 		*(struct open_call *)vs_map_ensure(&track->calls,
 						   VS_KEY(event->as.head.tid, is_nccl),
@@ -171,8 +177,26 @@ static void on_depth(void *data, const struct vs_queue_tally *queue, int64_t tim
 		if (watched->object == queue->object && watched->kind == queue->kind &&
 		    track == &timeline->tracks[watched->lane])
 			vs_add_depth(&timeline->depths[i], plan, time, depth,
-				     track->is_keeping &&
-					     time >= track->exact.at[track->exact.len - 1].from);
+				     watched->refused ||
+					     (track->is_keeping &&
+					      time >= track->exact.at[track->exact.len - 1].from));
+	}
+}
+
+static void add_refusal(struct timeline *timeline, struct track *track,
+			const struct vs_event *event)
+{
+	const struct vs_ev_post_failed *failed = &event->as.post_failed;
+	bool sends = failed->verb != VS_VERB_POST_RECV && failed->verb != VS_VERB_POST_SRQ_RECV;
+
+	for (size_t i = 0; i < timeline->plan->queues.len; i++) {
+		const struct vs_watched_queue *watched = &timeline->plan->queues.at[i];
+		json_t *times = json_array_get(timeline->refusals, i);
+
+		if (watched->object == failed->queue && (watched->kind == VS_SEND_QUEUE) == sends &&
+		    track == &timeline->tracks[watched->lane] &&
+		    json_array_size(times) < MAX_REFUSALS)
+			json_array_append_new(times, json_integer(event->time));
 	}
 }
 
@@ -209,6 +233,8 @@ static void read_events(struct timeline *timeline, struct vs_reading *reading)
 		}
 		if (track && vs_is_shown(event) && track->seen < track->lane->events)
 			add_event(timeline, track, event);
+		if (track && event->id == VS_EV_post_failed)
+			add_refusal(timeline, track, event);
 		vs_follow_holds(&holds, reading->job, event);
 	}
 	vs_end_holds(&holds, timeline->plan->end);
@@ -253,6 +279,7 @@ static json_t *track_json(struct track *track)
 	free(track->gaps.at);
 	free(track->summary.slices);
 	free(track->allowances);
+	free(track->probes.open.at);
 	return object;
 }
 
@@ -262,13 +289,15 @@ json_t *vs_timeline_json(const struct vs_plan *plan, struct vs_reading *reading)
 				     reading->job,
 				     { plan, json_array(), json_object(), 0 },
 				     .tracks = vs_alloc(plan->lanes.len, sizeof(struct track)),
-				     .depths =
-					     vs_alloc(plan->queues.len, sizeof(struct vs_depths)) };
+				     .depths = vs_alloc(plan->queues.len, sizeof(struct vs_depths)),
+				     .refusals = json_array() };
 	json_t *tracks = json_array(), *queues = json_array(), *functions = json_array();
 	int64_t width = 1;
 
 	for (size_t i = 0; i < plan->lanes.len; i++)
 		start_track(&timeline.tracks[i], plan, &plan->lanes.at[i]);
+	for (size_t i = 0; i < plan->queues.len; i++)
+		json_array_append_new(timeline.refusals, json_array());
 	read_events(&timeline, reading);
 	for (size_t i = 0; i < plan->lanes.len; i++) {
 		width = timeline.tracks[i].summary.width;
@@ -278,10 +307,11 @@ json_t *vs_timeline_json(const struct vs_plan *plan, struct vs_reading *reading)
 		const struct vs_watched_queue *queue = &plan->queues.at[i];
 
 		json_array_append_new(queues,
-				      json_pack("{s:s, s:i, s:I, s:I, s:o}", "name", queue->name,
-						"lane", queue->lane, "capacity", queue->capacity,
-						"refused", queue->refused, "points",
-						vs_depths_json(&timeline.depths[i])));
+				      json_pack("{s:s, s:i, s:I, s:I, s:O, s:o}", "name",
+						queue->name, "lane", queue->lane, "capacity",
+						queue->capacity, "refused", queue->refused,
+						"refusals", json_array_get(timeline.refusals, i),
+						"points", vs_depths_json(&timeline.depths[i])));
 		free(timeline.depths[i].all.at);
 	}
 	for (unsigned i = 0; i < VS_MPI_FUNCTIONS; i++)
@@ -289,6 +319,7 @@ json_t *vs_timeline_json(const struct vs_plan *plan, struct vs_reading *reading)
 	for (unsigned i = 0; i < NCCL_FUNCTIONS; i++)
 		json_array_append_new(functions, json_string(vs_nccl_function_name(i)));
 	json_decref(timeline.items.numbers);
+	json_decref(timeline.refusals);
 	free(timeline.by_process.at);
 	free(timeline.tracks);
 	free(timeline.depths);

@@ -52,15 +52,37 @@ struct vs_items {
 /* For the event that the job has just applied. page/data.js names the elements. */
 json_t *vs_item_json(struct vs_items *items, const struct vs_job *job,
 		     const struct vs_event *event);
+/* It failed, and that did no harm. */
+void vs_excuse_item(json_t *item);
 /* For a call whose opening event was not kept. `name` is NULL for one of MPI. */
 json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call, const char *name);
 void vs_end_call_item(json_t *item, int64_t time);
 json_t *vs_lock_json(struct vs_items *items, const struct vs_hold *hold, int64_t until,
 		     bool is_released);
+bool vs_has_failed(const struct vs_event *event);
 /* Of MPI, or of NCCL. */
 bool vs_opens_a_call(const struct vs_event *event);
 bool vs_opens_a_nccl_call(const struct vs_event *event);
 /* It is of a layer that carries the traffic of MPI and NCCL. */
 bool vs_is_traffic(const struct vs_event *event);
+
+/*
+ * Libraries learn what a device can do by trying. A set-up call that failed was such a probe if the
+ * MPI call around it succeeds, or its thread then makes an object of that type after all. The
+ * flushes inside an MPI_Finalize that succeeds are as harmless.
+ */
+struct vs_probe {
+	json_t *item;
+	enum vs_event_id id;
+	uint32_t tid, call;
+};
+
+struct vs_probes {
+	VS_ARRAY(struct vs_probe) open;
+};
+
+/* For each of a lane's events. `item` is NULL if it is not kept, or is evidence. */
+void vs_follow_probes(struct vs_probes *probes, const struct vs_event *event,
+		      const struct vs_mark *at, json_t *item);
 
 #endif

@@ -1,118 +1,11 @@
 // The page, in a browser.
 #include "tests/bench/forged.hpp"
-#include "tests/cluster/expect.hpp"
+#include "tests/report/page.hpp"
 #include "tests/stats/layer_jobs.hpp"
 #include "tests/stats/odd_names.hpp"
 #include "tests/stats/window_job.hpp"
 
-using Steps = std::vector<std::string>;
-
-// The text of the element, if all of it is on the screen.
-static std::string visible(const std::string &selector)
-{
-	return "ask (node => node.getBoundingClientRect().top >= 0 && "
-	       "node.getBoundingClientRect().bottom <= innerHeight && "
-	       "node.getBoundingClientRect().right <= innerWidth ? node.innerText : '')"
-	       "(document.querySelector('" +
-	       selector + "'))";
-}
-
-static std::string text_of(const std::string &selector)
-{
-	return "ask [...document.querySelectorAll('" + selector +
-	       "')].map(node => node.innerText).join('|')";
-}
-
-static std::string count_of(const std::string &selector)
-{
-	return "ask document.querySelectorAll('" + selector + "').length";
-}
-
-static testing::AssertionResult says(const vs::Json &answer, const std::string &part)
-{
-	if (vs::contains(answer.str(), part))
-		return testing::AssertionSuccess();
-	return testing::AssertionFailure() << "no '" << part << "' in " << answer;
-}
-
-class Page : public testing::Test
-{
-      protected:
-	void SetUp() override
-	{
-		VS_SKIP_IF(vs::missing_program("chromedriver"));
-	}
-
-	// Of the trace `t`.
-	std::vector<vs::Json> browse(const Steps &steps)
-	{
-		std::string line = "HOME=$PWD " + vs::source("tests/report/browse") + " page.html";
-
-		dir.must("verbscope report -o page.html t", LIMIT_S);
-		for (const std::string &step : steps)
-			line += " " + vs::quote(step);
-		return vs::Json::parse(dir.must(line, LIMIT_S).out).items();
-	}
-
-	static constexpr int LIMIT_S = 400;
-	vs::Scratch dir;
-};
-
-struct Demo {
-	const char *name, *stuck, *section, *shown, *graph;
-};
-
-class Demos : public Page, public testing::WithParamInterface<Demo>
-{
-};
-
-TEST_P(Demos, TheFirstScreenShowsWhoIsStuckAndWhy)
-{
-	dir.must(std::string("verbscope demo -o t ") + GetParam().name, LIMIT_S);
-
-	vs::Json root = dir.diagnose("t")["findings"].at(0), last = root["evidence"].items().back();
-	auto answers = browse({ visible("#cause"), visible("#stuck"), text_of(GetParam().section),
-				"click .evidence tbody tr:last-child", visible("#selection"),
-				"ask [view.from, view.event.time, view.to].map(Math.round)",
-				text_of(".ends thead th:not(:empty)"), text_of("#graph") });
-	auto times = answers[4].nums();
-
-	EXPECT_TRUE(says(answers[0], root["summary"].str().substr(1)));
-	EXPECT_TRUE(says(answers[0], root["advice"].str().substr(1)));
-	EXPECT_TRUE(says(answers[1], GetParam().stuck));
-	EXPECT_TRUE(says(answers[1], "fix here"));
-	EXPECT_TRUE(says(answers[2], GetParam().shown));
-	EXPECT_TRUE(says(answers[3], "rank " + last["rank"].dump() + " on "));
-	EXPECT_EQ(times[1], last["time_ns"].num());
-	EXPECT_TRUE(times[0] <= times[1] && times[1] <= times[2]);
-	EXPECT_TRUE(says(answers[6], GetParam().graph));
-	// Of the several pairs that crossed, it must be the one that the cause names.
-	if (root["kind"].str() == "connect-crossover") {
-		std::string ends = answers[5].str(), cause = root["summary"].str();
-
-		EXPECT_TRUE(vs::contains(cause, ends.substr(0, ends.find('|')) + " ")) << ends;
-		EXPECT_TRUE(vs::contains(cause, ends.substr(ends.find('|') + 1) + " ")) << ends;
-	}
-}
-
-INSTANTIATE_TEST_SUITE_P(All, Demos,
-			 testing::Values(Demo{ "bcast-one-sided", "in MPI_Bcast #1", ".clash",
-					       "not the other end",
-					       "waiting for data from rank 0" },
-					 Demo{ "connect-crossover", "in MPI_Alltoall #1", ".ends",
-					       "rejected by rank", "waiting for " },
-					 Demo{ "last-wqe-reached", "in MPI_Comm_split", ".ends",
-					       "Port went down", "waiting for " },
-					 Demo{ "recv-queue-overflow", "died", "figcaption",
-					       "refused", "exited with status 1" },
-					 Demo{ "remote-access", "in MPI_Send", ".ends",
-					       "IBV_WC_REM_ACCESS_ERR", "waiting for rank 0" }),
-			 [](const testing::TestParamInfo<Demo> &demo) {
-				 std::string name = demo.param.name;
-
-				 std::replace(name.begin(), name.end(), '-', '_');
-				 return name;
-			 });
+#include <unistd.h>
 
 TEST_F(Page, ShowsNamesAsText)
 {
@@ -240,6 +133,10 @@ TEST_F(Page, DrawsEachMessageOfMpiOverUcxOnce)
 	VS_SKIP_IF(vs::Mpi("mpich").missing);
 	vs::record_mpi_over_ucx(dir);
 
+	Visit visit;
+
+	expect_no_raw_fields(visit);
+	visit.expect_text("ask timeline.texts.join('|')", "MPI_COMM_WORLD, of ranks 0, 1;");
 	// The calls that an arrow below MPI may start in.
 	auto answers = browse(
 		{ ALL_EVENTS + ".filter(event => event.arrow?.isMpi).length",
@@ -248,7 +145,8 @@ TEST_F(Page, DrawsEachMessageOfMpiOverUcxOnce)
 			       "eventsOf(lanes[arrow.from]).findLast(call => call.kind === CALL && "
 			       "call.time <= arrow.time).name).join()",
 		  ALL_EVENTS + ".filter(event => event.kind === COMPLETION && event.arrow).length",
-		  text_of("#matrix h3"), text_of("#figures summary") });
+		  text_of("#matrix h3"), text_of("#figures summary") },
+		visit);
 
 	EXPECT_EQ(answers[0].num(), 50 + 4); // messages, and each rank's put and get
 	EXPECT_TRUE(says(answers[1], "MPI_Allreduce"));
@@ -257,6 +155,23 @@ TEST_F(Page, DrawsEachMessageOfMpiOverUcxOnce)
 	EXPECT_TRUE(says(answers[3],
 			 "MPI messages|Puts, gets and atomics on windows|UCX and libfabric"));
 	EXPECT_TRUE(says(answers[4], "Transports, by peer"));
+}
+
+// On a host with no adapter, the library's search for one fails in MPI_Init.
+TEST_F(Page, DoesNotCrossOutAProbeForADevice)
+{
+	VS_SKIP_IF(vs::Mpi("mpich").missing);
+	vs::Mpi mpi("mpich");
+	Visit visit;
+
+	dir.must(mpi.cc + " -g " + vs::source("tests/ucx/jobs/mixture.c") + " -o mixture");
+	dir.must("verbscope record -o t --lossless -- " + mpi.run(2, "./mixture"));
+	visit.expect_none("a sound job has no cross",
+			  "lanes.flatMap(eventsOf).filter(event => event.kind === FAILURE)");
+	if (access("/dev/infiniband/rdma_cm", F_OK))
+		visit.expect_text(ALL_EVENTS + ".map(eventText).join('|')",
+				  "failed with ENODEV; harmless");
+	browse({}, visit);
 }
 
 TEST_F(Page, ShowsWhomARankWaitsForInUcp)

@@ -22,7 +22,7 @@ function connectionTable({ title, kind, ends }) {
     .filter(row => row.some(({ value }) => value !== null));
   return [
     el("p.faint", `${title} (`, el("code", kind), ")."),
-    el("div.scrolls", table("table.ends", ["", ...ends.map(end => end.name)], [
+    el("div.fits", table("table.ends", ["", ...ends.map(end => end.name)], [
       entries.map(row => el("tr", el("th", { scope: "row" }, row[0].label), row.map(entryCell))),
       ends.some(end => end.qp) &&
         el("tr", el("th", { scope: "row" }, "The QP's last events in this page"),

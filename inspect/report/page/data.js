@@ -4,16 +4,18 @@ const data = JSON.parse($("#data").textContent);
 const { verdict, lanes, groups, timeline } = data;
 
 // In the order of items.c. OPEN is a wait that had not ended.
-const [CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, FAILURE, LOCK, OPEN] = Array(9).keys();
+const [CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, HARMLESS, FAILURE, LOCK, OPEN] = Array(10).keys();
 
-lanes.forEach((lane, index) => Object.assign(lane, timeline.tracks[index], { index, flags: [] }));
+lanes.forEach((lane, index) =>
+  Object.assign(lane, timeline.tracks[index], { index, flags: [], flagsDrawn: [] }));
 for (const group of groups) {
   for (const index of group.lanes) lanes[index].group = group;
 }
 
 const isTroubled = group => group?.state === "stuck" || group?.state === "died";
 
-const evidence = verdict.findings.flatMap(finding => finding.evidence);
+for (const finding of verdict.findings) finding.more_evidence.sort((a, b) => a.time_ns - b.time_ns);
+const evidence = verdict.findings.flatMap(each => [...each.evidence, ...each.more_evidence]);
 evidence.forEach((piece, index) => {
   piece.number = index + 1;
   lanes[piece.lane]?.flags.push(piece);
@@ -42,12 +44,14 @@ function eventsOf(lane) {
   return lane.unpacked;
 }
 
-// Its place in eventsOf(lane), or -1 if the lane has none.
+// Its place in eventsOf(lane), or -1 if the lane has none. A call also stands for its return.
 function nearestEvent(lane, time) {
   const events = eventsOf(lane);
+  const distance = event =>
+    event.kind === CALL && event.until === time ? 0.5 : Math.abs(event.time - time);
   let best = events.length ? 0 : -1;
   events.forEach((event, index) => {
-    if (Math.abs(event.time - time) < Math.abs(events[best].time - time)) best = index;
+    if (distance(event) < distance(events[best])) best = index;
   });
   return best;
 }

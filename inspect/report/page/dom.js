@@ -26,27 +26,35 @@ function svg(tag, attributes, ...children) {
 
 const add = (parent, ...children) => furnish(parent, {}, children);
 const link = (action, ...children) =>
-  el("button.link", { type: "button", click: action }, children);
+  el("button.link", { type: "button", click: moving(action) }, children);
 
-// A title is a text, or the `th` itself.
+// A title is a text, or the `th` itself. Each cell has its column's, for when it is stacked.
 function table(spec, titles, rows) {
   const heads = titles.map(title => title instanceof Node ? title : el("th", title));
-  return el(spec, el("thead", el("tr", heads)), el("tbody", rows));
+  const body = el("tbody", rows);
+  for (const cell of body.querySelectorAll("td")) {
+    cell.dataset.title = heads[cell.cellIndex].textContent;
+  }
+  return el(spec, el("thead", el("tr", heads)), body);
 }
 
 // The theme's colours, by their names in themes.css.
 const colours = {};
 const redraws = [];
 
-function setTheme(theme) {
-  document.documentElement.dataset.theme = theme;
-  $("#theme").textContent = theme === "dark" ? "Light" : "Dark";
+function redraw() {
   const style = getComputedStyle(document.documentElement);
   for (const name of ["card", "stripe", "line", "ink", "faint", "accent", "chosen", "bad",
                       "bad-ground", "warn", "message", "collective", "wait", "other", "summary"]) {
     colours[name] = style.getPropertyValue(`--${name}`).trim();
   }
-  redraws.forEach(redraw => redraw());
+  redraws.forEach(draw => draw());
+}
+
+function setTheme(theme) {
+  document.documentElement.dataset.theme = theme;
+  $("#theme").textContent = theme === "dark" ? "Light" : "Dark";
+  redraw();
 }
 
 function followTheme() {
@@ -56,22 +64,29 @@ function followTheme() {
   dark.addEventListener("change", follow);
   $("#theme").addEventListener("click", () =>
     setTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark"));
-  addEventListener("resize", () => redraws.forEach(redraw => redraw()));
 }
 
 const FONT = "12px system-ui, sans-serif";
 
 // Clears it, and returns a context that draws in CSS pixels.
 function prepare(canvas, width, height) {
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
+  const density = paper.isInUse ? 2 : devicePixelRatio;
+  canvas.width = Math.round(width * density);
+  canvas.height = Math.round(height * density);
   canvas.style.width = `${width}px`;
   canvas.style.height = `${height}px`;
   const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.scale(density, density);
   pen.font = FONT;
   pen.textBaseline = "middle";
   return pen;
+}
+
+// In the pixels that the canvas was drawn in, at whatever size it is shown.
+function pointOn(canvas, { clientX, clientY }) {
+  const { left, top, width, height } = canvas.getBoundingClientRect();
+  return { x: (clientX - left) * parseFloat(canvas.style.width) / width,
+           y: (clientY - top) * parseFloat(canvas.style.height) / height };
 }
 
 function box(pen, colour, x, y, width, height) {

@@ -1,6 +1,7 @@
 // The tables of `verbscope stats`.
 
-const UNITS = { text: text => text, number, bytes, time: duration,
+const volumeText = value => [bytes(value), isRounded(value) && el("div.exact", exactBytes(value))];
+const UNITS = { text: text => text, number, bytes: volumeText, time: duration,
                 qpn: value => `0x${value.toString(16)}` };
 
 function figuresTable({ key, title, columns, rows: values, count }) {
@@ -9,7 +10,7 @@ function figuresTable({ key, title, columns, rows: values, count }) {
     el(spec("td", columns[i]), value === null ? "–" : value && UNITS[columns[i].unit](value));
   return el("details", { open: key === "waiting" && count <= 8 ? "" : null },
     el("summary", title),
-    el("div.scrolls", table("table", columns.map(column => el(spec("th", column), column.title)),
+    el("div.fits", table("table", columns.map(column => el(spec("th", column), column.title)),
                             values.map(row => el("tr", row.map(cell))))),
     count > values.length && el("p.faint",
       `And ${number(count - values.length)} more; verbscope stats --all prints them.`));

@@ -12,6 +12,8 @@ function scaled(value, step, units) {
 }
 
 const bytes = value => scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
+const exactBytes = value => counted(value, "byte");
+const isRounded = value => value >= 1024;
 const duration = ns => scaled(ns, 1000, ["ns", "µs", "ms", "s"]);
 
 // With enough digits to tell apart two times that are `step` from each other.

@@ -95,7 +95,7 @@ function arrowPicture(linked) {
   const nodes = new Map(linked.map(group => [group, nodeOf(group, awaitedText(group))]));
   const picture = svg("svg", { "aria-hidden": "true" });
   redraws.push(() => drawEdges(picture, nodes));
-  return el("div.scrolls", el("div.graph", picture, layersOf(linked).map(layer =>
+  return el("div.fits", el("div.graph", picture, layersOf(linked).map(layer =>
     el("div.layer", layer.map(group => nodes.get(group))))));
 }
 

@@ -1,6 +1,8 @@
 // Fills the page, from the top.
 
 followTheme();
+followLayout();
+followTravel();
 showVerdict();
 showWindow();
 showTimeline();
@@ -11,4 +13,4 @@ showMatrix();
 showFigures();
 $("footer").textContent = `Written by verbscope ${data.version}.`;
 // Only now is it laid out: it may have grown a scroll bar since the canvases were measured.
-redraws.forEach(redraw => redraw());
+redraw();

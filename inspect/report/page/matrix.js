@@ -2,6 +2,7 @@
 
 const LARGEST_TABLE = 12;
 const MARGIN = 46;
+const LABEL = 30;
 
 // A cell is [place, messages, their bytes], and the same of work requests, operations and accesses.
 const LAYERS = [{ name: "MPI messages", noun: "message", at: 1 },
@@ -17,6 +18,9 @@ function volumesOf({ at }) {
   return { volumes, most };
 }
 
+const fullBytes = value =>
+  isRounded(value) ? `${bytes(value)} (${exactBytes(value)})` : exactBytes(value);
+
 function blockName(index) {
   const { block } = data.matrix, members = lanes.slice(index * block, (index + 1) * block);
   return members.length > 1 ? `ranks ${members[0].rank}-${members.at(-1).rank}` : members[0].name;
@@ -25,18 +29,18 @@ function blockName(index) {
 function matrixTable(layer) {
   const { side } = data.matrix, { volumes } = volumesOf(layer), all = [...Array(side).keys()];
   const shade = weight => `color-mix(in srgb, var(--message) ${15 + 85 * weight}%, transparent)`;
-  const cell = volume => !volume ? el("td.number.faint", "–") : el("td.number",
+  const cell = volume => !volume ? el("td.number.faint.none", "–") : el("td.number",
     { style: `background: ${shade(volume.weight)}` },
-    bytes(volume.bytes), el("div", counted(volume.count, layer.noun)));
-  return el("div.scrolls", table("table.grid",
-    ["from ↓ to →", ...all.map(to => el("th.number", blockName(to)))],
+    volumeText(volume.bytes), el("div", counted(volume.count, layer.noun)));
+  return el("div.fits", table("table.grid",
+    ["from", ...all.map(to => el("th.number", `to ${blockName(to)}`))],
     all.map(from => el("tr", el("th.tight", { scope: "row" }, blockName(from)),
                        all.map(to => cell(volumes.get(from * side + to)))))));
 }
 
 function drawMatrix(canvas, volumes, size, cursor) {
   const { side, block } = data.matrix, extent = side * size;
-  const pen = prepare(canvas, MARGIN + extent + 30, AXIS + extent + 2);
+  const pen = prepare(canvas, MARGIN + extent + LABEL, AXIS + extent + 2);
   box(pen, colours.stripe, MARGIN, AXIS, extent, extent);
   volumes.forEach(({ weight }, place) => {
     pen.globalAlpha = 0.3 + 0.7 * weight;
@@ -44,7 +48,7 @@ function drawMatrix(canvas, volumes, size, cursor) {
         size, size);
   });
   pen.globalAlpha = 1;
-  for (let i = 0; i < side; i += Math.ceil(side / 8)) {
+  for (let i = 0; (side - i) * size >= 12; i += Math.ceil(Math.max(side / 8, 36 / size))) {
     const name = `${lanes[i * block].rank ?? ""}`;
     write(pen, colours.faint, name, MARGIN + i * size, AXIS / 2);
     write(pen, colours.faint, name, MARGIN - 6 - pen.measureText(name).width, AXIS + i * size + 6);
@@ -56,20 +60,25 @@ function drawMatrix(canvas, volumes, size, cursor) {
 
 function matrixPicture(layer) {
   const { side, block } = data.matrix, { volumes, most } = volumesOf(layer);
-  const size = Math.floor(512 / side), cursor = { from: 0, to: 0 };
+  const cursor = { from: 0, to: 0 };
+  let size = 1;
   const status = el("p", { role: "status" });
   const moves = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
   const point = (from, to) => {
     Object.assign(cursor, { from: clamp(from, 0, side - 1), to: clamp(to, 0, side - 1) });
     const volume = volumes.get(cursor.from * side + cursor.to);
     status.textContent = `From ${blockName(cursor.from)} to ${blockName(cursor.to)}: ` +
-      (volume ? `${bytes(volume.bytes)} in ${counted(volume.count, layer.noun)}` : "nothing");
+      (volume ? `${fullBytes(volume.bytes)} in ${counted(volume.count, layer.noun)}` : "nothing");
     drawMatrix(canvas, volumes, size, cursor);
+  };
+  const follow = pointer => {
+    const { x, y } = pointOn(canvas, pointer);
+    point(Math.floor((y - AXIS) / size), Math.floor((x - MARGIN) / size));
   };
   const canvas = el("canvas", {
     tabindex: 0, role: "application", "aria-label": "Matrix; the arrow keys move over it",
-    pointermove: ({ offsetX, offsetY }) =>
-      point(Math.floor((offsetY - AXIS) / size), Math.floor((offsetX - MARGIN) / size)),
+    pointermove: follow,
+    pointerdown: follow,
     keydown: key => {
       if (!moves[key.key]) return;
       key.preventDefault();
@@ -77,13 +86,17 @@ function matrixPicture(layer) {
     },
   });
   const [heaviest] = [...volumes].find(([, volume]) => volume.bytes === most);
-  point(Math.floor(heaviest / side), heaviest % side);
-  redraws.push(() => point(cursor.from, cursor.to));
+  Object.assign(cursor, { from: Math.floor(heaviest / side), to: heaviest % side });
+  redraws.push(() => {
+    const room = Math.max(canvas.parentElement.clientWidth - MARGIN - LABEL, 1);
+    size = Math.min(Math.floor(512 / side), room / side);
+    point(cursor.from, cursor.to);
+  });
   return [
-    el("p.faint", `Senders down, receivers across. The strongest shade is ${bytes(most)}. `,
+    el("p.faint", `Senders down, receivers across. The strongest shade is ${fullBytes(most)}. `,
        block > 1 && `Each square adds up ${block} by ${block} ranks. `,
-       "Point at a square, or use the arrow keys."),
-    el("div.scrolls", canvas), status,
+       "Point at a square, tap it, or use the arrow keys."),
+    el("div", canvas), status,
   ];
 }
 

@@ -51,6 +51,7 @@ function paintMark(pen, kind, x, y) {
   }
   if (isSolid) pen.fill();
   if (kind === RECEIVE || kind === SET_UP) pen.stroke();
+  if (kind === HARMLESS) pen.stroke(new Path2D(`M${x - 3} ${y - 3}l6 6m0 -6l-6 6`));
   if (kind === FAILURE) {
     pen.strokeStyle = colours.bad;
     pen.lineWidth = 2.5;
@@ -156,7 +157,7 @@ function paintEvents(canvas, lane, top, arrows) {
 
 function paintEnding({ pen, scale, row }, lane, top) {
   const { ending, state } = lane.group ?? {};
-  if (!ending || lane.until < view.from || lane.until > view.to) return;
+  if (!ending || !view.has(lane.until)) return;
   const x = scale.x(lane.until), colour = state === "died" ? colours.bad : colours.faint;
   box(pen, colour, x - 1, top + 2, 2, row.height - 4);
   const fits = text => x + 8 + pen.measureText(text).width <= scale.width;
@@ -164,9 +165,12 @@ function paintEnding({ pen, scale, row }, lane, top) {
         top + row.calls + row.bar / 2);
 }
 
-// Flags that would cover each other are set side by side.
+// Flags that would cover each other are set side by side. Of too many, the first numbers stay.
 function paintFlags({ pen, scale, row }, lane, top) {
-  const shown = lane.flags.filter(({ time_ns }) => time_ns >= view.from && time_ns <= view.to);
+  const shown = lane.flags.filter(piece => view.has(piece.time_ns))
+    .sort((a, b) => a.number - b.number).slice(0, (scale.width - GUTTER) / FLAG)
+    .sort((a, b) => a.time_ns - b.time_ns);
+  lane.flagsDrawn = shown;
   const y = top + row.flags;
   let next = GUTTER + FLAG / 2;
   pen.font = "bold 10px system-ui, sans-serif";
@@ -184,7 +188,8 @@ function paintFlags({ pen, scale, row }, lane, top) {
     pen.arc(piece.drawnAt, y, FLAG / 2 - 0.5, 0, 2 * Math.PI);
     pen.fillStyle = colours.ink;
     pen.fill();
-    write(pen, colours.card, `${piece.number}`, piece.drawnAt, y + 0.5);
+    pen.fillStyle = colours.card;
+    pen.fillText(`${piece.number}`, piece.drawnAt, y + 0.5, FLAG - 3);
   }
   pen.font = FONT;
   pen.textAlign = "left";

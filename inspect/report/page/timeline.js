@@ -1,19 +1,30 @@
-// The timeline's rows, and what keys, the pointer and the buttons do to it.
+// The timeline's rows, and what keys and buttons do to it.
 
 const frame = $("#lanes");
 const sheet = frame.querySelector("canvas");
-const rows = { order: lanes, shape: TALL };
+const rows = { order: lanes, shape: TALL, scrolledOnScreen: 0 };
+const HEIGHT_ON_PAPER = 860;
 
-const topOf = lane => AXIS + lane.row * rows.shape.height - frame.scrollTop;
+const scrolled = () => paper.isInUse ? rows.scrolledOnScreen : frame.scrollTop;
+const topOf = lane => AXIS + lane.row * rows.shape.height - scrolled();
 
+// Paper does not scroll. It has the rows from the first that was in view.
 function drawTimeline() {
-  const { order, shape } = rows;
-  sheet.parentElement.style.height = `${AXIS + order.length * shape.height}px`;
+  const { order, shape } = rows, all = AXIS + order.length * shape.height;
+  const onPaper = Math.min(all - scrolled(), HEIGHT_ON_PAPER);
+  sheet.parentElement.style.height = `${paper.isInUse ? onPaper : all}px`;
   const width = frame.clientWidth, height = frame.clientHeight;
-  const first = Math.floor(frame.scrollTop / shape.height);
+  const first = Math.floor(scrolled() / shape.height);
   frame.dataset.arrows = paintLanes(
     { pen: prepare(sheet, width, height), scale: scaleFor(width), row: shape, height, topOf },
     order.slice(first, first + Math.ceil(height / shape.height) + 1));
+}
+
+function followPaper() {
+  paper.watchers.push(isInUse => {
+    if (isInUse) rows.scrolledOnScreen = frame.scrollTop;
+    else requestAnimationFrame(() => { frame.scrollTop = rows.scrolledOnScreen; });
+  });
 }
 
 function bringIntoView(lane) {
@@ -24,7 +35,8 @@ function bringIntoView(lane) {
 
 function arrange() {
   const first = $("#involved-first").checked;
-  rows.order = first ? [...lanes].sort((a, b) => b.involved - a.involved) : lanes;
+  const weight = lane => lane.involved + (lane.flags.length > 0);
+  rows.order = first ? [...lanes].sort((a, b) => weight(b) - weight(a)) : lanes;
   rows.order.forEach((lane, row) => { lane.row = row; });
   rows.shape = $("#compact").checked ? THIN : TALL;
   drawTimeline();
@@ -46,20 +58,23 @@ function spanAround(events, index) {
   return lasted > span / 2 ? [time - lasted / 8, lasted * 1.25] : [time - span / 2, span];
 }
 
+// Scrolls the page as little as it takes to see the rows and the words on the chosen event.
+function reveal() {
+  for (const part of [$("#viewer"), $("#selection")]) part.scrollIntoView({ block: "nearest" });
+}
+
 // Evidence from a process without a lane has only its time.
-function goTo(lane, time) {
+const goTo = (lane, time) => travel(() => {
   if (lane) chooseLane(lane, time);
-  const isKept = lane && view.event?.time === time;
+  const isKept = lane && [view.event?.time, view.event?.until].includes(time);
   const span = Math.max(view.span / 4, 3 * Math.abs(((lane && view.event?.time) ?? time) - time));
   view.show(...isKept ? spanAround(eventsOf(lane), view.index) : [time - span / 2, span]);
   $("#timeline").scrollIntoView();
+  reveal();
   frame.focus({ preventScroll: true });
-}
+});
 
-function anchor() {
-  const time = view.event?.time;
-  return time >= view.from && time <= view.to ? time : view.from + view.span / 2;
-}
+const anchor = () => view.has(view.event?.time) ? view.event.time : view.from + view.span / 2;
 
 function stepLane(by) {
   const row = view.lane ? clamp(view.lane.row + by, 0, lanes.length - 1) : 0;
@@ -96,59 +111,19 @@ function onKey(key) {
   if (!KEYS[key.key] || key.ctrlKey || key.metaKey || key.altKey) return;
   key.preventDefault();
   KEYS[key.key](key);
+  reveal();
 }
 
-// The lane under the pointer, and the flag, call or event of it that is meant.
-function pointedAt({ offsetX: x, offsetY: y }) {
-  const { order, shape } = rows, scale = scaleFor(frame.clientWidth);
-  const lane = y >= AXIS && order[Math.floor((y - AXIS + frame.scrollTop) / shape.height)];
-  if (!lane) return {};
-  const time = x < GUTTER ? anchor() : scale.time(x), level = y - topOf(lane);
-  const flag = level < shape.calls && lane.flags.find(piece =>
-    piece.time_ns >= view.from && piece.time_ns <= view.to && Math.abs(piece.drawnAt - x) <= 8);
-  const call = !flag && level <= shape.calls + shape.bar
-    ? eventsOf(lane).findLastIndex(event => event.time <= time && time <= event.until) : -1;
-  return { lane, index: call >= 0 ? call : nearestEvent(lane, flag ? flag.time_ns : time) };
-}
-
-function followPointer() {
-  let grip = null;
-  sheet.addEventListener("pointerdown", pointer => {
-    grip = { x: pointer.clientX, from: view.from, moved: false };
-    sheet.setPointerCapture(pointer.pointerId);
-  });
-  sheet.addEventListener("pointermove", pointer => {
-    if (!grip) {
-      const { lane, index } = pointedAt(pointer);
-      sheet.title = index >= 0 ? eventLine(eventsOf(lane)[index]) : "";
-    } else if (grip.moved || Math.abs(pointer.clientX - grip.x) > 3) {
-      grip.moved = true;
-      const pixels = frame.clientWidth - GUTTER;
-      view.show(grip.from - (pointer.clientX - grip.x) * view.span / pixels, view.span);
-    }
-  });
-  sheet.addEventListener("pointerup", pointer => {
-    const { lane, index } = grip && !grip.moved ? pointedAt(pointer) : {};
-    grip = null;
-    if (lane) view.choose(lane, index);
-  });
-  sheet.addEventListener("pointercancel", () => { grip = null; });
-  sheet.addEventListener("dblclick", pointer =>
-    view.zoom(0.25, scaleFor(frame.clientWidth).time(pointer.offsetX)));
-  sheet.addEventListener("wheel", wheel => {
-    if (!wheel.ctrlKey && !wheel.metaKey) return;
-    wheel.preventDefault();
-    view.zoom(2 ** clamp(wheel.deltaY / 150, -1, 1),
-              scaleFor(frame.clientWidth).time(wheel.offsetX));
-  }, { passive: false });
-}
-
-function findRank({ target }) {
-  const typed = target.value.trim().replace(/^rank\s*/i, "");
+function findRank(submit) {
+  const typed = $("#find").value.trim().replace(/^rank\s*/i, "");
   const lane = /^\d+$/.test(typed) && lanes.find(each => each.rank === Number(typed));
+  submit.preventDefault();
+  if (!typed) return;
   if (lane) chooseLane(lane, view.event?.time ?? data.end);
   if (lane) listEvents();
-  else if (typed) $("#selection").textContent = `The trace has no rank ${typed}.`;
+  else $("#selection").textContent = `The trace has no rank ${typed}.`;
+  press.hasMovedPage = true;
+  reveal();
 }
 
 function sayWhatIsSummed() {
@@ -169,13 +144,15 @@ function showTimeline() {
   arrange();
   view.watch(drawTimeline);
   showEvents();
+  followPaper();
+  $("#find").form.addEventListener("submit", findRank);
   if (!lanes.length) return;
   frame.addEventListener("scroll", drawTimeline);
+  addEventListener("popstate", () => view.lane && bringIntoView(view.lane));
   frame.addEventListener("keydown", onKey);
   followPointer();
   $("#zoom-in").addEventListener("click", KEYS["+"]);
   $("#zoom-out").addEventListener("click", KEYS["-"]);
   $("#involved-first").addEventListener("change", arrange);
   $("#compact").addEventListener("change", arrange);
-  $("#find").addEventListener("change", findRank);
 }

@@ -13,7 +13,7 @@ function callersText({ site, callers }) {
 
 function evidenceRow(piece) {
   const go = () => goTo(lanes[piece.lane], piece.time_ns);
-  return el("tr.goes", { click: go },
+  return el("tr.goes", { click: moving(go) },
     el("td.tight", el("button.link", { type: "button", title: "Show on the timeline" },
                       el("i.flag", `${piece.number}`), seconds(piece.time_ns))),
     el("td.tight", piece.who),
@@ -24,11 +24,24 @@ function evidenceRow(piece) {
        piece.callers ? el("code.faint", callersText(piece)) : null));
 }
 
-function evidenceTable({ evidence: pieces, evidence_omitted: omitted }) {
-  return pieces.length > 0 && el("div.evidence.scrolls",
-    table("table.wide", ["evidence", "rank", "host", "event", "", "line"], pieces.map(evidenceRow)),
-    omitted > 0 && el("p.faint", `And ${number(omitted)} more of the kind.`));
+const evidenceList = pieces => el("div.fits", table("table.wide.lines",
+  ["evidence", "rank", "host", "event", "", "line"], pieces.map(evidenceRow)));
+
+// Its rows may be thousands, so they are made when it is first opened.
+function moreEvidence({ more_evidence: pieces, evidence_omitted: omitted }) {
+  const fill = () => {
+    if (more.children.length > 1) return;
+    add(more, evidenceList(pieces),
+        omitted > 0 && el("p.faint", `This page leaves out another ${number(omitted)}.`));
+    fit();
+  };
+  const more = el("details.more", { toggle: fill },
+                  el("summary", `And ${number(pieces.length + omitted)} more of the kind`));
+  return pieces.length > 0 && more;
 }
+
+const evidenceTable = finding => finding.evidence.length > 0 &&
+  [el("div.evidence", evidenceList(finding.evidence)), moreEvidence(finding)];
 
 const facts = pairs => el("dl", pairs.filter(([, value]) => value)
   .map(([name, value]) => [el("dt", name), el("dd", value)]));

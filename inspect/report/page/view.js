@@ -13,6 +13,7 @@ const view = {
 
   get span() { return this.to - this.from; },
   get event() { return this.lane && eventsOf(this.lane)[this.index]; },
+  has(time) { return time >= this.from && time <= this.to; },
 
   watch(draw) {
     this.watchers.push(draw);
@@ -43,23 +44,23 @@ const view = {
   },
 };
 
-// Between times and the pixels of a canvas that is `width` wide.
-function scaleFor(width) {
-  const perPixel = view.span / Math.max(width - GUTTER, 1);
+// Between the times of a stretch and the pixels of a canvas that is `width` wide.
+function scaleFor(width, { from, to } = view) {
+  const perPixel = (to - from) / Math.max(width - GUTTER, 1);
   return {
-    width,
-    x: time => GUTTER + (time - view.from) / perPixel,
-    cut: time => clamp(GUTTER + (time - view.from) / perPixel, GUTTER - 2, width + 2),
-    time: x => view.from + (x - GUTTER) * perPixel,
+    width, from, to,
+    x: time => GUTTER + (time - from) / perPixel,
+    cut: time => clamp(GUTTER + (time - from) / perPixel, GUTTER - 2, width + 2),
+    time: x => from + (x - GUTTER) * perPixel,
   };
 }
 
 // Labels in a band of `axis` pixels, and lines from there down to `height`.
 function paintAxis(pen, scale, axis, height) {
-  const least = scale.time(GUTTER + 110) - view.from;
+  const least = scale.time(GUTTER + 110) - scale.from;
   const power = 10 ** Math.floor(Math.log10(least));
   const step = [1, 2, 5, 10].find(factor => factor * power >= least) * power;
-  for (let time = Math.ceil(view.from / step) * step; time <= view.to; time += step) {
+  for (let time = Math.ceil(scale.from / step) * step; time <= scale.to; time += step) {
     const x = Math.round(scale.x(time));
     box(pen, colours.line, x, 0, 1, height);
     const text = seconds(time, step), fits = x + 4 + pen.measureText(text).width <= scale.width;
