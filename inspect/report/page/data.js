@@ -4,7 +4,8 @@ const data = JSON.parse($("#data").textContent);
 const { verdict, lanes, groups, timeline } = data;
 
 // In the order of items.c. OPEN is a wait that had not ended.
-const [CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, HARMLESS, FAILURE, LOCK, OPEN] = Array(10).keys();
+const [CALL, STEP, SEND, RECEIVE, COMPLETION, SET_UP, HARMLESS, FAILURE, LOCK, OPEN] =
+  Array(10).keys();
 
 lanes.forEach((lane, index) =>
   Object.assign(lane, timeline.tracks[index], { index, flags: [], flagsDrawn: [] }));
