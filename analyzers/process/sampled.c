@@ -68,7 +68,7 @@ static void report_camps(struct vs_graph *graph, struct camp *camps, size_t coun
 					camp_text(node->pool, camp));
 		node->kind =
 			camp->call->as.kind == VS_SAMPLED_FINALIZE ? VS_NOT_CALLED : node->kind;
-		in_world &= camp->call->as.in_world || camp->call->as.kind == VS_SAMPLED_FINALIZE;
+		in_world &= *camp->call->as.world || camp->call->as.kind == VS_SAMPLED_FINALIZE;
 	}
 	if (!in_world)
 		VS_SAY_MORE(node,

@@ -1,6 +1,7 @@
 /* What the page has from the first reading: the verdict, the lanes and the figures. */
 #include "inspect/output.h"
 #include "inspect/report/report.h"
+#include "inspect/stacks/tree.h"
 #include "inspect/verdict/verdict.h"
 #include "replay/symbols/sites.h"
 
@@ -165,6 +166,17 @@ static void watch_fullest(struct vs_plan *plan, const struct vs_table *queues, b
 	}
 }
 
+static json_t *stacks_json(const struct vs_job *job)
+{
+	struct vs_stack_tree tree;
+	json_t *branches;
+
+	vs_make_stack_tree(&tree, job, false);
+	branches = vs_stack_tree_json(&tree);
+	vs_stack_tree_clear(&tree);
+	return branches;
+}
+
 json_t *vs_findings_json(struct vs_plan *plan, struct vs_figures *figures,
 			 struct vs_verdict *verdict)
 {
@@ -175,10 +187,11 @@ json_t *vs_findings_json(struct vs_plan *plan, struct vs_figures *figures,
 	watch_fullest(plan, &figures->tables[VS_TABLE_QUEUES], true);
 	watch_fullest(plan, &figures->tables[VS_TABLE_QUEUES], false);
 	return json_pack(
-		"{s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o}", "version", VS_VERSION, "program",
+		"{s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "version", VS_VERSION,
+		"program",
 		vs_json_text(figures->parties.len ? figures->parties.at[0].process->program : NULL),
 		"end", plan->end, "verdict", verdict_json(plan, verdict), "lanes",
 		lanes_json(plan, figures), "groups", vs_graph_json(plan, figures->state, verdict),
 		"connections", connections, "matrix", vs_matrix_json(plan, figures), "figures",
-		figures_json(figures));
+		figures_json(figures), "stacks", stacks_json(figures->state->job));
 }

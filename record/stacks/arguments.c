@@ -166,8 +166,8 @@ void vs_recover_arguments(struct vs_ev_sampled_call *event, struct vs_stack_samp
 		event->tag = recover_number(site, &frame, letters, sends ? 'g' : 'G');
 	}
 	event->root = recover_number(site, &frame, letters, 'r');
-	event->in_world =
-		recover(site, &frame, letters, 'm', &comm) && is_world(sample->target, comm);
+	if (recover(site, &frame, letters, 'm', &comm) && is_world(sample->target, comm))
+		event->world = "MPI_COMM_WORLD";
 }
 
 void vs_forget_call_sites(void)

@@ -7,7 +7,7 @@
 
 #include "record/stacks/calls.h"
 
-/* Sets `peer`, `tag`, `root` and `in_world`. */
+/* Sets `peer`, `tag`, `root` and `world`. */
 void vs_recover_arguments(struct vs_ev_sampled_call *event, struct vs_stack_sample *sample,
 			  const struct vs_found_call *call);
 /* Before the targets are closed. */

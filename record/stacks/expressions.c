@@ -50,6 +50,8 @@ static bool apply_to_two(uint8_t atom, uint64_t *left, uint64_t right)
 		*left *= right;
 	else if (atom == DW_OP_and)
 		*left &= right;
+	else if (atom == DW_OP_shl && right < 64)
+		*left <<= right;
 	else if (atom == DW_OP_xor)
 		*left ^= right;
 	else

@@ -34,6 +34,7 @@ struct vs_stack_sample {
 	int refusal;		    /* the errno for which it could not be stopped, or 0 */
 	char *python;		    /* its Python stack, or NULL */
 	uint16_t depth;
+	bool is_cut_short;			/* a frame had no rules to unwind it by */
 	uint64_t frames[VS_MAX_SAMPLED_FRAMES]; /* as in events */
 	struct vs_registers *saved;		/* of each frame */
 

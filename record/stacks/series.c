@@ -37,7 +37,12 @@ static void keep(struct thread *thread)
 	bool polls_on = call.kind == VS_SAMPLED_POLL && thread->call.kind == VS_SAMPLED_POLL &&
 			taken->frames[call.caller] != former.frames[thread->call.caller];
 
-	thread->samples++;
+	/* It may have been in a call, so it says nothing. */
+	if (!*call.name && thread->in_call && (!taken->depth || taken->is_cut_short)) {
+		vs_clear_sample(taken);
+		return;
+	}
+	thread->samples += thread->in_call || *call.name || !taken->is_cut_short;
 	thread->has_changed |=
 		*call.name && thread->in_call && !polls_on && call.digest != thread->call.digest;
 	if (taken->state && (*call.name || !thread->in_call)) {
@@ -52,7 +57,7 @@ static void keep(struct thread *thread)
 /* The others were asleep outside any call, as a library's own threads are for all their lives. */
 static bool is_followed(const struct thread *thread)
 {
-	return !thread->samples || thread->in_call || thread->kept.state == 'R' ||
+	return !thread->kept.state || thread->in_call || thread->kept.state == 'R' ||
 	       thread->kept.id == thread->kept.target->pid;
 }
 

@@ -27,6 +27,10 @@ static bool set_registers(Dwfl_Thread *thread, void *data)
 		if (sample->registers.known >> number & 1)
 			dwfl_thread_state_registers(thread, number, 1,
 						    &sample->registers.values[number]);
+#ifdef __x86_64__
+	/* The rules for the PLT read it as a register. */
+	dwfl_thread_state_registers(thread, VS_REGISTERS, 1, &sample->pc);
+#endif
 	dwfl_thread_state_register_pc(thread, sample->pc);
 	return true;
 }
@@ -70,6 +74,7 @@ void vs_unwind(struct vs_stack_sample *sample)
 {
 	sample->saved = malloc(VS_MAX_SAMPLED_FRAMES * sizeof(*sample->saved));
 	sample->target->unwound = sample;
-	if (sample->saved)
-		dwfl_getthread_frames(sample->target->files, sample->id, add_frame, sample);
+	sample->is_cut_short =
+		!sample->saved ||
+		dwfl_getthread_frames(sample->target->files, sample->id, add_frame, sample) < 0;
 }

@@ -18,6 +18,13 @@ static const struct vs_wording wordings[VS_EVENT_IDS] = {
 	[VS_EV_process_start] = { "process starts", "{program}|pid {pid}|on {host}|child of pid "
 						    "{parent}|{forked?}forked|{spawned?}spawned|"
 						    "job {job}" },
+	[VS_EV_attached] = { "attach begins", "for {ranks:rank}" },
+	[VS_EV_sampled_call] = { "sampled call", "thread {thread} of pid {pid} in {name}|on "
+						 "{world}|{moves?}not throughout" },
+	[VS_EV_ptrace_refused] = { "ptrace refused", "for pid {pid}|{reason!}" },
+	[VS_EV_kernel_qp] = { "QP state", "QP {qpn} of pid {pid} is in {state!}|{device} port "
+					  "{port} is in {port_state!}" },
+	[VS_EV_uncaught_exception] = { "exception", "{type}, not caught" },
 	[VS_EV_module] = { "module", "{path} at {start}|build id {build_id}" },
 	[VS_EV_setup_lost] = { "set-up lost", "{bytes:byte} of events" },
 };
@@ -93,8 +100,9 @@ struct vs_description vs_describe(struct vs_pool *pool, const struct vs_job *job
 		(layer ? layer->describe : describe_life)(pool, job, event);
 
 	if (!description.call)
-		description = (struct vs_description){ vs_event_name(event->id),
-						       vs_phrase(pool, event, "{frames?}|*") };
+		description =
+			(struct vs_description){ vs_event_name(event->id),
+						 vs_phrase(pool, event, "{frames?}|{python?}|*") };
 	description.text = description.text ?: "";
 	return description;
 }

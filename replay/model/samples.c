@@ -27,6 +27,7 @@ static void add_call(struct vs_process *process, const struct vs_event *event)
 		  .site = thread->captured.site }
 	};
 	call->as.name = vs_text(&samples->pool, "%s", said->name ?: "");
+	call->as.world = vs_text(&samples->pool, "%s", said->world ?: "");
 	if (said->moves)
 		process->progress = event->time;
 }
@@ -108,7 +109,7 @@ static const struct vs_process *peer_of(struct vs_needs *needs, const struct vs_
 {
 	const struct vs_processes *ranks = &vs_any_supplier(needs, call->at.process->job)->ranks;
 
-	if (!call->as.in_world || call->as.peer < 0)
+	if (!*call->as.world || call->as.peer < 0)
 		return NULL;
 	VS_EACH(process, ranks->all)
 		if ((*process)->rank == call->as.peer)
@@ -143,11 +144,15 @@ static const struct vs_suppliers *absentees(struct vs_needs *needs,
 	if (!is_new)
 		return from;
 	from->what = vs_text(&needs->pool, "their call of %s", call->as.name);
+	/* Among collectives alone, what matters is which ranks are the odd ones, and not the cycle.
+	 */
+	from->is_unsure = true;
 	VS_EACH_RANK(process, job) {
 		const struct vs_sampled_call *other = lasting_call(process);
 
 		if (!other || strcmp(other->as.name, call->as.name) != 0)
 			vs_add_supplier(from, process);
+		from->is_unsure &= !other || other->as.kind >= VS_SAMPLED_COLLECTIVE;
 	}
 	return from;
 }
@@ -165,7 +170,7 @@ static void find_needs(struct vs_needs *needs, const struct vs_wait *wait)
 			may_match(call, lasting_call(peer)) || may_match(lasting_call(peer), call);
 	} else if (call->as.kind >= VS_SAMPLED_COLLECTIVE) {
 		need.from = absentees(needs, call);
-		need.loose = !call->as.in_world || !need.from->ranks.all.len;
+		need.loose = !*call->as.world || need.from->is_unsure;
 	} else {
 		need.from = vs_any_supplier(needs, wait->at.process->job);
 		need.any = need.loose = true;
@@ -182,14 +187,14 @@ static const char *awaited_text(struct vs_pool *pool, const struct vs_wait *wait
 		text = " from any rank";
 	else if (call->peer >= 0)
 		text = vs_text(pool, " %s rank %d%s", way, call->peer,
-			       call->in_world ? "" : " of its communicator");
+			       *call->world ? "" : " of its communicator");
 	if (call->tag == VS_ANY)
 		text = vs_text(pool, "%s with any tag", text);
 	else if (call->tag >= 0)
 		text = vs_text(pool, "%s with tag %d", text, call->tag);
 	if (call->root >= 0)
 		text = vs_text(pool, "%s with root %d", text, call->root);
-	return call->in_world ? vs_text(pool, "%s on the world's communicator", text) : text;
+	return *call->world ? vs_text(pool, "%s on %s", text, call->world) : text;
 }
 
 static const struct vs_layer sampled_layer = {

@@ -85,6 +85,8 @@ static const char *frame_text(struct vs_pool *pool, struct vs_symbols *symbols,
 {
 	const char *function = vs_function_of(symbols, frame);
 
+	if (function && !strncmp(function, "PMPI_", strlen("PMPI_")))
+		function++;
 	if (frame->source.file)
 		return vs_join(
 			pool, function, "  ",

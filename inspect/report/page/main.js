@@ -7,6 +7,7 @@ showVerdict();
 showWindow();
 showTimeline();
 showGraph();
+showStacks();
 showConnections();
 showQueues();
 showMatrix();
