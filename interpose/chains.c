@@ -14,6 +14,9 @@
 #define MAX_STACKS 8192
 /* Of the program's own, to get past a helper. */
 #define PROGRAM_FRAMES 3
+/* A frame of varying size moves the next place. Each such place has a node of its own. */
+#define MAX_WAYS 16
+#define OTHER_WAY UINTPTR_MAX
 /* As a node's `site`: stacks that begin like this cannot be told apart. */
 #define NO_SITE UINT32_MAX
 
@@ -61,53 +64,67 @@ static bool is_far_enough(const struct vs_walk *walk)
 	return own >= PROGRAM_FRAMES || vs_is_interpreter(walk->frames[walk->count - 1]);
 }
 
-/* Where a frame of varying size has moved the next place, the earlier one would mislead. */
-static bool lead_on(struct node *node, const uintptr_t *place)
+/* The node that leads on to that place, and in `*hash` its hash; or NULL. */
+static struct node *branch_to(uint64_t *hash, const uintptr_t *place)
 {
-	const uintptr_t *known = NULL;
+	for (unsigned way = 1;; way++, *hash = extend(*hash, OTHER_WAY)) {
+		struct node *node = node_of(*hash, true);
+		const uintptr_t *known = NULL;
 
-	if (place && (atomic_compare_exchange_strong(&node->next, &known, place) || known == place))
-		return true;
-	node->site = NO_SITE;
-	return false;
+		if (node && (!place || way == MAX_WAYS))
+			node->site = NO_SITE;
+		if (!node || node->site)
+			return NULL;
+		if (atomic_compare_exchange_strong(&node->next, &known, place) || known == place)
+			return node;
+	}
 }
 
 __attribute__((noinline)) static uint32_t add_chain(const void *caller, uint64_t hash)
 {
 	struct vs_walk walk = { .limit = VS_MAX_FRAMES, .is_far_enough = is_far_enough };
-	struct node *node = node_of(hash, true);
+	struct node *last;
 	uint32_t site;
 
-	if (!node || stacks >= MAX_STACKS)
+	if (stacks >= MAX_STACKS)
 		return 0;
 	stacks++;
 	vs_walk_stack(&walk, caller);
 	site = walk.count ? vs_intern_stack(walk.frames, walk.count, false) : 0;
-	for (unsigned i = 1; node && i < walk.count; i++) {
+	for (unsigned i = 1; i < walk.count; i++) {
+		if (!branch_to(&hash, walk.places[i]))
+			return site;
 		hash = extend(hash, walk.frames[i] + 1);
-		node = lead_on(node, walk.places[i]) ? node_of(hash, true) : NULL;
 	}
-	if (node)
-		node->site = site ?: NO_SITE;
+	last = node_of(hash, true);
+	if (last)
+		last->site = site ?: NO_SITE;
 	return site;
 }
 
 /* Each match shows that the next place is still on this stack. */
-uint32_t vs_chain_site(const void *caller, const void *frame)
+/* NOLINTNEXTLINE(misc-no-recursion): once for each frame of a chain */
+static uint32_t follow(uint64_t hash)
 {
-	uint64_t first = extend(extend(0, (uintptr_t)frame), (uintptr_t)caller), hash = first;
-
-	for (const struct node *node; (node = node_of(hash, false));) {
+	for (const struct node *node; (node = node_of(hash, false));
+	     hash = extend(hash, OTHER_WAY)) {
 		const uintptr_t *next = node->next;
 		uint32_t site = node->site;
 
+		if (!site && next)
+			site = follow(extend(hash, *next));
 		if (site)
-			return site == NO_SITE ? 0 : site;
-		if (!next)
-			break;
-		hash = extend(hash, *next);
+			return site;
 	}
-	return add_chain(caller, first);
+	return 0;
+}
+
+uint32_t vs_chain_site(const void *caller, const void *frame)
+{
+	uint64_t hash = extend(extend(0, (uintptr_t)frame), (uintptr_t)caller);
+	uint32_t site = follow(hash) ?: add_chain(caller, hash);
+
+	return site == NO_SITE ? 0 : site;
 }
 
 void vs_chains_start(void)

@@ -72,6 +72,6 @@ function(vs_add_test_program name)
 endfunction()
 
 foreach(folder harness structure unit interpose record softdev mpi e2e cluster journal harm random bench
-        stats report export doctor install ucx libfabric mlx5 nccl)
+        stats report export doctor install ucx libfabric mlx5 nccl live)
   add_subdirectory(${folder})
 endforeach()

@@ -17,8 +17,10 @@ EMBED(vs_page_css, BYTES_OF("themes.css") BYTES_OF("page.css"));
 	BYTES_OF("paint.js") BYTES_OF("events.js") BYTES_OF("timeline.js") BYTES_OF("pointer.js")
 #define FINDINGS \
 	BYTES_OF("graph.js") \
-	BYTES_OF("verdict.js") BYTES_OF("connection.js") BYTES_OF("stacks." \
-								  "js")
+	BYTES_OF("verdict.js") \
+	BYTES_OF("connection.js") \
+	BYTES_OF("stacks." \
+		 "js")
 #define FIGURES BYTES_OF("queues.js") BYTES_OF("matrix.js") BYTES_OF("figures.js")
 EMBED(vs_page_script, BASICS MANNERS TIMELINE FINDINGS FIGURES BYTES_OF("main.js"));
 

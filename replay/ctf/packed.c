@@ -73,11 +73,10 @@ const char *vs_unpack(struct vs_catalog *catalog, const char *file, const char *
 				  strerror(errno));
 	} else if (!S_ISREG(status.st_mode) || !status.st_size ||
 		   archive_read_open_fd(archive, fd, BLOCK_SIZE)) {
-		problem = vs_text(
-			catalog->pool,
-			"%s is a file, and not one that 'pack' wrote; a trace is the folder "
-			"given to 'record -o'",
-			file);
+		problem = vs_text(catalog->pool,
+				  "%s is a file, but not a whole one that 'pack' wrote; a trace is "
+				  "the folder given to 'record -o'",
+				  file);
 	} else {
 		*folder = vs_temporary_name(catalog);
 		problem = *folder ? extract_all(catalog->pool, archive, *folder) : strerror(errno);

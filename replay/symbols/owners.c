@@ -52,7 +52,7 @@ enum vs_code_owner vs_owner_of_script(const char *path)
 								    : VS_USERS_CODE;
 }
 
-bool vs_is_python_extension(const char *path)
+bool vs_is_python_glue(const char *path)
 {
-	return matches("*.@(cpython-*|abi3).so", basename(path));
+	return matches("@(*.cpython-*.so|*.abi3.so|libffi.so*)", basename(path));
 }

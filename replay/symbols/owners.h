@@ -15,6 +15,7 @@ enum vs_code_owner {
 enum vs_code_owner vs_owner_of_module(const char *path);
 /* One of the first three. */
 enum vs_code_owner vs_owner_of_script(const char *path);
-bool vs_is_python_extension(const char *path);
+/* An extension module, or what ctypes calls through. */
+bool vs_is_python_glue(const char *path);
 
 #endif

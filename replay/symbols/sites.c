@@ -65,7 +65,7 @@ static const char *line_text(struct vs_pool *pool, const struct vs_named_frame *
 static bool is_entry(const struct vs_named_frame *frame)
 {
 	if (frame->module)
-		return !vs_is_python_extension(frame->module->path);
+		return !vs_is_python_glue(frame->module->path);
 	return *frame->source.file != '<' &&
 	       fnmatch("@([_<]*|*wrap*|inner|decorate*)", frame->source.function, FNM_EXTMATCH);
 }
@@ -98,7 +98,8 @@ static const char *list_callers(struct vs_pool *pool, const struct vs_named_fram
 		const struct vs_named_frame *frame = &frames->all.at[i];
 		const char *text;
 
-		if (!merit_of(frame) || (!frame->module && merit_of(frame) == IN_PYTHONS_LIBRARY))
+		if (!merit_of(frame) || merit_of(frame) == IN_PYTHONS_LIBRARY ||
+		    (frame->module && vs_is_python_glue(frame->module->path)))
 			continue;
 		text = line_text(pool, frame);
 		if (strcmp(text, previous) != 0)

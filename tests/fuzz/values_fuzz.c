@@ -18,8 +18,10 @@
 	PART("h|(hr|hour)s?") \
 	PART("m|(min|minute)s?") \
 	PART("s|(sec|second)s?") \
-	PART("ms|msec") PART("us|usec|\xc2\xb5s|\xce\xbcs") PART("ns|" \
-								 "nsec")
+	PART("ms|msec") \
+	PART("us|usec|\xc2\xb5s|\xce\xbcs") \
+	PART("ns|" \
+	     "nsec")
 #define CLOCK "[0-9]+(:[0-5][0-9]){1,2}|[0-9]+-0*(1?[0-9]|2[0-3])(:[0-5][0-9]){0,2}"
 #define DURATION "^(" NUMBER "|" PARTS "|" CLOCK ")$"
 #define SIZE "^" NUMBER "( ?([kmgt]i?b?|b))?$"
