@@ -4,13 +4,13 @@
 #include "inspect/output.h"
 #include "inspect/progress.h"
 #include "inspect/timeline/events.h"
+#include "inspect/timeline/selection.h"
 #include "inspect/timeline/timeline.h"
 #include "replay/layers/verbs/verbs.h"
 #include "replay/model/names.h"
 #include "replay/model/processes.h"
 #include "tracepoints/schema.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <getopt.h>
 #include <limits.h>
@@ -43,14 +43,8 @@ static const char usage[] =
 	"\n"
 	"Exits with 0, or with 2 for a bad call or an unreadable trace.\n";
 
-struct range {
-	long first, last;
-};
-
-typedef VS_ARRAY(struct range) ranges;
-
 struct options {
-	ranges ranks, peers;
+	vs_rank_list ranks, peers;
 	unsigned layers; /* a bit for each, by its number; 0 for all */
 	bool names_events, events[VS_EVENT_IDS + 1];
 	long qpn, tail;
@@ -60,39 +54,11 @@ struct options {
 	size_t printed;
 };
 
-static const char *read_number(const char *text, int base, long most, long *value)
-{
-	char *end;
-
-	text += strspn(text, " ");
-	if (!isdigit((unsigned char)*text))
-		return NULL;
-	*value = strtol(text, &end, base);
-	return *value > most ? NULL : end + strspn(end, " ");
-}
-
-static int read_ranks(ranges *ranks, const char *option, const char *text)
-{
-	for (const char *at = text;; at++) {
-		struct range range = { 0 };
-
-		at = read_number(at, 10, INT_MAX, &range.first);
-		range.last = range.first;
-		if (at && *at == '-')
-			at = read_number(at + 1, 10, INT_MAX, &range.last);
-		if (!at || (*at && *at != ',') || range.last < range.first)
-			return vs_trouble("%s takes a rank or a list such as 0,4-7, not '%s'",
-					  option, text);
-		VS_PUSH(*ranks, range);
-		if (!*at)
-			return 0;
-	}
-}
-
 static int read_qpn(struct options *options, const char *text)
 {
 	/* Not base 0: a number copied with its leading zeros is not octal. */
-	const char *end = read_number(text, strpbrk(text, "xX") ? 16 : 10, MAX_QPN, &options->qpn);
+	const char *end =
+		vs_read_number(text, strpbrk(text, "xX") ? 16 : 10, MAX_QPN, &options->qpn);
 
 	return end && !*end
 		       ? 0
@@ -166,9 +132,9 @@ static int read_options(struct options *options, int argc, char **argv)
 
 	for (int option; !status && (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
 		if (option == 'r')
-			status = read_ranks(&options->ranks, "--rank", optarg);
+			status = vs_read_ranks(&options->ranks, "--rank", optarg);
 		else if (option == 'p')
-			status = read_ranks(&options->peers, "--peer", optarg);
+			status = vs_read_ranks(&options->peers, "--peer", optarg);
 		else if (option == 'l')
 			status = read_list(options, optarg, add_layer);
 		else if (option == 'e')
@@ -201,17 +167,9 @@ static int read_options(struct options *options, int argc, char **argv)
 	return status;
 }
 
-static bool is_among(const ranges *ranks, const struct vs_process *process)
-{
-	VS_EACH(range, *ranks)
-		if (process && process->rank >= range->first && process->rank <= range->last)
-			return true;
-	return false;
-}
-
 static bool wants_rank(const struct options *options, const struct vs_process *process)
 {
-	return !options->ranks.len || is_among(&options->ranks, process);
+	return !options->ranks.len || vs_is_among(&options->ranks, process);
 }
 
 static unsigned layers_of(const struct options *options)
@@ -239,7 +197,7 @@ static bool wants_event(const struct options *options, const struct vs_job *job,
 		return false;
 	if (options->names_events && !options->events[event->id])
 		return false;
-	if (options->peers.len && !is_among(&options->peers, vs_peer_of(job, event)))
+	if (options->peers.len && !vs_is_among(&options->peers, vs_peer_of(job, event)))
 		return false;
 	return event->time >= options->from && wants_rank(options, process) &&
 	       layers_of(options) >> (layer ? layer->number : PROCESS_LAYER) & 1 &&

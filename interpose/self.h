@@ -11,8 +11,9 @@ struct vs_thread {
 	/* Never NULL. Stand-ins serve until the thread first emits. */
 	struct vs_writer *writer;
 	struct vs_thread_status *status;
+	struct vs_totals *totals;
 	uint32_t tick; /* the journal's, when it last looked at the clock in a poll */
-	bool busy;
+	bool busy, shares_totals;
 	int saved_errno; /* errno as it was at vs_enter() */
 	int *errno_at;	 /* this thread's, which the C library would find by a call each time */
 	/* Emits the opening event of an MPI poll, which is held back until something happens. */

@@ -6,12 +6,13 @@
 #include <stdio.h>
 
 static struct vs_thread_status unseen;
+static struct vs_totals uncounted;
 static struct vs_writer stand_in;
 static const _Atomic uint32_t no_tick;
 
 #define NEW_THREAD \
 	{ \
-		.writer = &stand_in, .status = &unseen, .tick = UINT32_MAX \
+		.writer = &stand_in, .status = &unseen, .totals = &uncounted, .tick = UINT32_MAX \
 	}
 VS_THREAD_LOCAL struct vs_thread vs_self = NEW_THREAD;
 const _Atomic uint32_t *vs_tick = &no_tick;
@@ -34,6 +35,7 @@ static void give_back(void *writer)
 	atomic_signal_fence(memory_order_seq_cst);
 	vs_self.writer = &stand_in;
 	vs_self.status = &unseen;
+	vs_self.totals = &uncounted;
 	vs_self.errno_at = NULL;
 	vs_self.call = 0;
 	own->status->waiting = 0;
@@ -65,6 +67,8 @@ static void take(uint32_t number)
 	writer->has_counter = journal.settings && journal.settings->has_counter;
 	writer->status = vs_self.status = &vs_page->threads[number];
 	writer->status->tid = (int32_t)vs_self.tid;
+	vs_self.shares_totals = number >= VS_TOTALS_SETS - 1;
+	vs_self.totals = &vs_page->totals[vs_self.shares_totals ? VS_TOTALS_SETS - 1 : number];
 	while (used <= number &&
 	       !atomic_compare_exchange_weak(&vs_page->writers, &used, number + 1))
 		;

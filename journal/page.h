@@ -6,6 +6,8 @@
 #ifndef VS_JOURNAL_PAGE_H
 #define VS_JOURNAL_PAGE_H
 
+#include "journal/totals.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
@@ -91,6 +93,7 @@ struct vs_page {
 	struct vs_call_note calls[VS_NOTED_THREADS];
 	struct vs_thread_origin origins[VS_MAX_ORIGINS];
 	struct vs_thread_status threads[VS_MAX_WRITERS];
+	struct vs_totals totals[VS_TOTALS_SETS];
 };
 
 /* The job can write anything here. */
@@ -105,6 +108,7 @@ static inline void vs_clear_threads(struct vs_page *page)
 {
 	memset(page->threads, 0, vs_count_writers(page) * sizeof(*page->threads));
 	memset(page->calls, 0, sizeof(page->calls));
+	memset(page->totals, 0, sizeof(page->totals));
 	page->writers = page->unplaced = 0;
 }
 

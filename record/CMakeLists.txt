@@ -7,7 +7,7 @@ add_library(vs_record STATIC host.c losses.c output.c record.c lttng/tracing.c
             job/capture.c job/command.c job/counters.c job/descendants.c job/environment.c job/hang.c
             job/job.c job/last_calls.c job/parent.c job/ranks.c job/watch.c job/witness.c
             job/mappings.c job/side_channels.c job/spinners.c job/survey.c job/tasks.c job/threads.c
-            job/launched.c job/unrecorded.c job/verdicts.c
+            job/launched.c job/totals.c job/unrecorded.c job/verdicts.c
             stacks/arguments.c stacks/calls.c stacks/expressions.c stacks/refusals.c stacks/report.c
             stacks/samples.c stacks/series.c stacks/stops.c stacks/target.c stacks/unwind.c
             attach/attach.c attach/devices.c attach/slurm.c)

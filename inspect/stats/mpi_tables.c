@@ -200,7 +200,7 @@ void vs_list_mpi_tables(struct vs_figures *figures)
 			VS_PUSH(tables[VS_TABLE_WAITING].items, party);
 	}
 	for (size_t i = 0; i < VS_COUNT(tally->calls); i++)
-		if (tally->calls[i].calls)
+		if (tally->calls[i].calls || tally->calls[i].ns)
 			VS_PUSH(tables[VS_TABLE_CALLS].items, &tally->calls[i]);
 	VS_EACH_VALUE(struct vs_pair_tally, pair, tally->pairs)
 		VS_PUSH(tables[VS_TABLE_MATRIX].items, pair);

@@ -29,6 +29,7 @@ struct vs_tally *vs_tally_new(struct vs_job *job)
 	struct vs_tally *tally = VS_NEW(struct vs_tally);
 
 	tally->job = job;
+	tally->selection.to = VS_NEVER;
 	tally->holds = (struct vs_holds){ .data = tally, .ended = vs_tally_hold };
 	job->ignore_aftermath = true;
 	vs_observe_mpi(job, vs_watch_delays(tally));
@@ -41,11 +42,13 @@ void vs_tally_free(struct vs_tally *tally)
 		&tally->comms,	     &tally->queues,	     &tally->pairs,    &tally->libraries,
 		&tally->operations,  &tally->transports,     &tally->routes,   &tally->connections,
 		&tally->early_sends, &tally->early_messages, &tally->channels, &tally->poll_runs,
-		&tally->nccl_calls,  &tally->sites
+		&tally->nccl_calls,  &tally->sites,	     &tally->lines,    &tally->betweens
 	};
 
 	VS_EACH(each, tally->processes) {
 		vs_map_clear(&(*each)->posting, vs_posting_free);
+		vs_map_clear(&(*each)->threads, free);
+		vs_totals_free((*each)->totals);
 		free((*each)->registrations.recent);
 		free(*each);
 	}
@@ -57,6 +60,9 @@ void vs_tally_free(struct vs_tally *tally)
 	vs_holds_clear(&tally->holds);
 	free(tally->processes.at);
 	free(tally->arrivals);
+	VS_EACH(op, tally->ended)
+		vs_op_put(*op);
+	free(tally->ended.at);
 	free(tally);
 }
 
@@ -65,6 +71,21 @@ struct vs_process_tally *vs_tally_of(struct vs_tally *tally, const struct vs_pro
 	while (tally->processes.len <= process->number)
 		VS_PUSH(tally->processes, VS_NEW(struct vs_process_tally));
 	return tally->processes.at[process->number];
+}
+
+bool vs_counts_at(const struct vs_tally *tally, int64_t time)
+{
+	return time >= tally->selection.from && time <= tally->selection.to;
+}
+
+int64_t vs_counted_ns(const struct vs_tally *tally, int64_t from, int64_t to)
+{
+	return MAX(MIN(to, tally->selection.to) - MAX(from, tally->selection.from), 0);
+}
+
+bool vs_is_chosen(const struct vs_tally *tally, const struct vs_process *process)
+{
+	return !tally->selection.ranks.len || vs_is_among(&tally->selection.ranks, process);
 }
 
 struct vs_pair_tally *vs_pair_of(struct vs_tally *tally, const struct vs_process *from,
@@ -76,26 +97,6 @@ struct vs_pair_tally *vs_pair_of(struct vs_tally *tally, const struct vs_process
 	pair->from = from;
 	pair->to = to;
 	return pair;
-}
-
-static struct vs_call_tally *function_of(struct vs_tally *tally, const struct vs_mark *call)
-{
-	return &tally->calls[MIN(call->function, VS_MPI_FUNCTIONS)];
-}
-
-void vs_tally_call(struct vs_tally *tally, const struct vs_mark *call, int64_t end, bool returned)
-{
-	struct vs_process_tally *own = vs_tally_of(tally, call->process);
-	struct vs_call_tally *function = function_of(tally, call);
-
-	own->mpi_calls++;
-	vs_add(&own->mpi_ns, end - call->time);
-	function->calls++;
-	function->unfinished += !returned;
-	function->longest = MAX(function->longest, end - call->time);
-	vs_add(&function->ns, end - call->time);
-	if (vs_map_count(&tally->timed))
-		vs_tally_timed_call(tally, call, end - call->time);
 }
 
 /* By place and not one by one, as a program may make and free communicators without end. */
@@ -140,10 +141,11 @@ static void count_send(struct vs_tally *tally, struct vs_process_tally *own, con
 	if (op->invalid || op->peer == VS_PROC_NULL)
 		return;
 	vs_add_volume(&own->sent, 1, op->bytes);
-	vs_add(&function_of(tally, &op->at)->bytes, op->bytes);
+	vs_add(&vs_line_of(tally, &op->at)->bytes, op->bytes);
 	if (!op->comm)
 		return;
-	vs_add_volume(&comm_of(tally, op->comm)->messages, 1, op->bytes);
+	if (vs_is_chosen(tally, op->at.process))
+		vs_add_volume(&comm_of(tally, op->comm)->messages, 1, op->bytes);
 	to = vs_member(op->comm, op->peer);
 	if (to)
 		vs_add_volume(&vs_pair_of(tally, op->at.process, to)->mpi, 1, op->bytes);
@@ -157,18 +159,42 @@ static void count_receive(struct vs_tally *tally, struct vs_process_tally *own,
 	if (op->kind != VS_RECEIVE || done->cancelled || op->peer == VS_PROC_NULL)
 		return;
 	vs_add_volume(&own->received, 1, done->bytes);
-	vs_add(&function_of(tally, &op->at)->bytes, done->bytes);
+	vs_add(&vs_line_of(tally, &op->at)->bytes, done->bytes);
 }
 
 static void count_collective(struct vs_tally *tally, struct vs_process_tally *own,
 			     const struct vs_op *op)
 {
-	vs_note_arrival(tally, op);
 	if (vs_mpi_acts_on(vs_mpi_info(op->at.function)) != VS_COMMUNICATOR)
 		return;
 	own->collectives++;
-	if (op->comm)
+	if (op->comm && vs_is_chosen(tally, op->at.process))
 		comm_of(tally, op->comm)->collectives++;
+}
+
+static void note_gap(struct vs_tally *tally, struct vs_process_tally *own,
+		     const struct vs_event *event)
+{
+	if (event->wrapped && !tally->kept_from)
+		tally->kept_from = event->time;
+	tally->whole_from = MAX(tally->whole_from, event->time);
+	vs_map_clear(&own->threads, free);
+	own->probe.comm = 0;
+}
+
+static void count_traffic(struct vs_tally *tally, struct vs_process_tally *own,
+			  const struct vs_event *event)
+{
+	const struct vs_op *op = vs_joined_op(tally->job);
+
+	if (op && event->id == VS_EV_mpi_send)
+		count_send(tally, own, op);
+	else if (op && event->id == VS_EV_mpi_done)
+		count_receive(tally, own, op, &event->as.mpi_done);
+	else if (op && event->id == VS_EV_mpi_collective)
+		count_collective(tally, own, op);
+	else if (event->id == VS_EV_nccl_post || event->id == VS_EV_nccl_error)
+		vs_tally_nccl(tally, event);
 }
 
 bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
@@ -178,26 +204,23 @@ bool vs_tally_event(struct vs_tally *tally, const struct vs_event *event)
 	struct vs_process *process = job->joined.at.process;
 	struct vs_process_tally *own = vs_tally_of(tally, process);
 
-	own->events++;
+	own->events += vs_counts_at(tally, event->time);
+	if (process->is_recorder && event->id == VS_EV_process_totals)
+		vs_keep_totals(tally, &event->as.process_totals);
 	if (process->is_recorder || event->time > job->ended_from_outside)
 		return false;
+	if (event->lost || event->wrapped)
+		note_gap(tally, own, event);
 	vs_tally_verbs(tally, event);
 	vs_tally_windows(tally, event);
 	if (event->first_seq)
 		return true;
-	if (event->id == VS_EV_mpi_exit && job->joined.at.in_call)
-		vs_tally_call(tally, &vs_thread_of(process, event->as.head.tid)->last_call,
-			      event->time, true);
-	else if (op && event->id == VS_EV_mpi_send)
-		count_send(tally, own, op);
-	else if (op && event->id == VS_EV_mpi_done)
-		count_receive(tally, own, op, &event->as.mpi_done);
-	else if (op && event->id == VS_EV_mpi_collective)
-		count_collective(tally, own, op);
-	else if (event->id == VS_EV_nccl_post || event->id == VS_EV_nccl_error)
-		vs_tally_nccl(tally, event);
-	else
-		vs_tally_messaging(tally, event);
+	if (op && event->id == VS_EV_mpi_collective)
+		vs_note_arrival(tally, op);
+	vs_tally_calls(tally, event);
+	vs_tally_messaging(tally, event);
+	if (vs_counts_at(tally, event->time))
+		count_traffic(tally, own, event);
 	return true;
 }
 

@@ -7,6 +7,7 @@
 
 #include "inspect/stats/histogram.h"
 #include "inspect/timeline/locks.h"
+#include "inspect/timeline/selection.h"
 #include "replay/layers/messaging/messaging.h"
 #include "replay/layers/mpi/mpi.h"
 #include "replay/layers/verbs/verbs.h"
@@ -18,8 +19,40 @@ struct vs_volume {
 	int64_t count, bytes;
 };
 
+/* `calls` and `bytes` are summed for the figures, from the lines or the totals. */
 struct vs_call_tally {
 	int64_t calls, unfinished, bytes, ns, longest;
+};
+
+/* One process's calls of one function from one place. */
+struct vs_line_tally {
+	struct vs_mark at;
+	int64_t calls, bytes, ns;
+};
+
+/* The time that one process spent outside MPI, after a call at one place and before another. */
+struct vs_between_tally {
+	struct vs_mark after, before; /* `before` has no process if no call followed */
+	int64_t times, ns;
+};
+
+struct vs_thread_tally {
+	struct vs_mark last_call; /* that returned, with no gap since */
+	int64_t returned;
+	int64_t polls_since; /* when its run of empty polls began, or 0 */
+	int64_t away_ns;     /* of that run, as it last reported */
+};
+
+struct vs_function_total {
+	unsigned function;
+	int64_t calls, bytes;
+};
+
+/* What a process has counted itself, over its whole run. */
+struct vs_process_totals {
+	struct vs_volume sent, received, sends;
+	int64_t collectives, receives;
+	VS_ARRAY(struct vs_function_total) functions;
 };
 
 /* The communicators that one process made at one place, or a predefined one. */
@@ -110,6 +143,21 @@ struct vs_delay {
 };
 #define VS_DELAYS_KEPT 8
 
+/* A thread was blocked in a call, or spun in a loop of polls. */
+struct vs_waiting {
+	int64_t from, to;
+	int64_t away_ns;      /* for so long in between it did something else */
+	int64_t polled_until; /* the end of that loop, or 0 for a call */
+};
+
+/* A probe has found a message, whose send is known only once that is received. */
+struct vs_probe_wait {
+	struct vs_waiting waiting;
+	int64_t found;
+	uint64_t comm; /* 0 if there is none */
+	int peer, tag;
+};
+
 struct vs_process_tally {
 	int64_t events, mpi_calls, mpi_ns, collectives;
 	struct vs_volume sent, received; /* MPI's messages */
@@ -120,11 +168,20 @@ struct vs_process_tally {
 
 	int64_t waited_ns, kept_waiting_ns;
 	struct vs_delay delays[VS_DELAYS_KEPT]; /* the latest first */
-	struct vs_map posting;			/* by thread: posts that may yet be refused */
+	struct vs_probe_wait probe;
+	struct vs_map threads;
+	struct vs_process_totals *totals; /* or NULL */
+	struct vs_map posting;		  /* by thread: posts that may yet be refused */
 };
 
 struct vs_tally {
 	struct vs_job *job;
+	struct vs_selection selection; /* everything, unless the caller sets it at once */
+	/* The first event that follows dropped ones, and the last that follows any gap; or 0. */
+	int64_t kept_from, whole_from;
+	int64_t unsure_ns; /* of loops of polls, before what they looked for, that was no spinning
+			    */
+	struct vs_map lines, betweens;
 	VS_ARRAY(struct vs_process_tally *) processes;
 	struct vs_call_tally calls[VS_MPI_FUNCTIONS + 1];
 	struct vs_volume requests[VS_OPCODES];	    /* by enum ibv_wr_opcode */
@@ -142,6 +199,7 @@ struct vs_tally {
 
 	struct vs_map libraries, operations;
 	struct vs_map transports, routes; /* once it is finished; the second has them by peer */
+	struct vs_operation_tally others_operations; /* of ranks that are not chosen; not shown */
 	int64_t unplaced_operations;
 
 	/* If the caller sets it, it is told of each change of a work queue's depth. */
@@ -151,6 +209,7 @@ struct vs_tally {
 
 	struct vs_map connections, early_sends, early_messages, channels, poll_runs, nccl_calls;
 	struct vs_arrival *arrivals;
+	VS_ARRAY(struct vs_op *) ended; /* by the call that returned last; it holds them */
 };
 
 /* Before the job's first event. Like a diagnosis, it ignores what follows an end from outside. */
@@ -166,7 +225,22 @@ struct vs_process_tally *vs_tally_of(struct vs_tally *tally, const struct vs_pro
 void vs_tally_call(struct vs_tally *tally, const struct vs_mark *call, int64_t end, bool returned);
 void vs_add(int64_t *sum, int64_t amount);
 
-/* For the rest of replay/. */
+/* Whether the selection has that moment; and how much it has of a span. */
+bool vs_counts_at(const struct vs_tally *tally, int64_t time);
+int64_t vs_counted_ns(const struct vs_tally *tally, int64_t from, int64_t to);
+/* Tables with a row for each rank count all ranks, and sums over ranks only those chosen. */
+bool vs_is_chosen(const struct vs_tally *tally, const struct vs_process *process);
+
+/* For the rest of this folder. */
+struct vs_thread_tally *vs_thread_tally(struct vs_tally *tally, const struct vs_process *process,
+					uint32_t tid);
+struct vs_line_tally *vs_line_of(struct vs_tally *tally, const struct vs_mark *call);
+/* From the thread's last call `until` the next, if there is one; less what it `spun`. */
+void vs_tally_between(struct vs_tally *tally, const struct vs_thread_tally *thread,
+		      const struct vs_mark *before, int64_t until, int64_t spun);
+void vs_tally_calls(struct vs_tally *tally, const struct vs_event *event);
+void vs_keep_totals(struct vs_tally *tally, const struct vs_ev_process_totals *totals);
+void vs_totals_free(struct vs_process_totals *totals);
 void vs_add_volume(struct vs_volume *volume, int64_t count, int64_t bytes);
 struct vs_pair_tally *vs_pair_of(struct vs_tally *tally, const struct vs_process *from,
 				 const struct vs_process *to);
@@ -187,6 +261,8 @@ void vs_finish_messaging_tally(struct vs_tally *tally);
 void vs_tally_nccl(struct vs_tally *tally, const struct vs_event *event);
 
 struct vs_mpi_observer vs_watch_delays(struct vs_tally *tally);
+/* Blames those for whom the call that has just returned was `waiting`. */
+void vs_tally_delay(struct vs_tally *tally, struct vs_waiting waiting);
 void vs_note_arrival(struct vs_tally *tally, const struct vs_op *op);
 
 #endif

@@ -1,7 +1,7 @@
 /*
- * Who keeps whom waiting: the time from entering a call that blocks until the rank that it needs
- * makes its own. A rank that is late because it was waiting itself passes that much of the blame
- * on.
+ * Who keeps whom waiting: the time from entering a call that blocks, or a loop that only polls,
+ * until the rank that it needs makes its own call. A rank that is late because it was waiting
+ * itself passes that much of the blame on.
  */
 #include "inspect/stats/tally.h"
 
@@ -19,9 +19,10 @@ struct vs_arrival {
 	int member;
 };
 
-/* The call in which a send ended, before the model knew its receive. */
+/* The wait in which a send ended, before the model knew its receive. */
 struct early_send {
-	int64_t from, to;
+	struct vs_waiting waiting;
+	int64_t ended;
 };
 
 static struct vs_arrival *arrival_of(const struct vs_tally *tally, const struct vs_op *op)
@@ -77,15 +78,26 @@ static const struct vs_mark *awaited_member(const struct vs_tally *tally, const 
 	return root == op->self ? last_to_enter(tally, op, size) : NULL;
 }
 
-static void charge(struct vs_tally *tally, const struct vs_process *waiter, int64_t from,
-		   const struct vs_mark *arrival)
+static void charge(struct vs_tally *tally, const struct vs_process *waiter,
+		   struct vs_waiting waiting, const struct vs_mark *arrival)
 {
 	struct vs_process_tally *own = vs_tally_of(tally, waiter);
 	struct vs_process_tally *late = vs_tally_of(tally, arrival->process);
-	struct vs_delay delay = { MAX(from, own->delays[0].to), arrival->time, arrival->process };
-	int64_t rest = delay.to - delay.from, largest = 0;
+	/* When it was away is not known, so all of that is taken to lie before the arrival. */
+	struct vs_delay delay = { MAX(waiting.from + waiting.away_ns, own->delays[0].to),
+				  MIN(arrival->time, waiting.to), arrival->process };
+	int64_t rest, largest = 0;
 
-	if (rest <= 0 || arrival->process == waiter)
+	if (arrival->process == waiter)
+		return;
+	delay.from = MAX(delay.from, tally->selection.from);
+	delay.to = MIN(delay.to, tally->selection.to);
+	rest = MAX(delay.to - delay.from, 0);
+	if (waiting.polled_until)
+		vs_add(&tally->unsure_ns, vs_counted_ns(tally, waiting.from,
+							MIN(arrival->time, waiting.polled_until)) -
+						  rest);
+	if (!rest)
 		return;
 	vs_add(&own->waited_ns, rest);
 	for (const struct vs_delay *its = late->delays; its < late->delays + VS_DELAYS_KEPT;
@@ -113,41 +125,71 @@ static struct vs_key key_of(const struct vs_op *op)
 	return VS_KEY(op->at.process->number, op->at.seq);
 }
 
+static void forget_ended(struct vs_tally *tally)
+{
+	while (tally->ended.len)
+		vs_op_put(tally->ended.at[--tally->ended.len]);
+}
+
+/* The model lets go of them before the tally sees the exit, which tells of the spinning. */
 static void call_returned(void *data, const struct vs_thread *thread, int error)
 {
 	struct vs_tally *tally = data;
-	const struct vs_mark *call = &vs_mpi_thread(thread)->call.at, *last = NULL;
-	int64_t now = tally->job->joined.at.time;
 
-	if (error || !vs_mpi_blocks(vs_mpi_info(call->function)))
-		return;
-	VS_EACH(each, vs_mpi_thread(thread)->call.ops) {
+	forget_ended(tally);
+	VS_EACH(op, vs_mpi_thread(thread)->call.ops)
+		if (!error && (*op)->done)
+			VS_PUSH(tally->ended, vs_op_get(*op));
+}
+
+void vs_tally_delay(struct vs_tally *tally, struct vs_waiting waiting)
+{
+	const struct vs_mark *exit = &tally->job->joined.at, *last = NULL;
+
+	VS_EACH(each, tally->ended) {
 		const struct vs_op *op = *each;
 		const struct vs_mark *arrival =
 			op->collective ? awaited_member(tally, op) : &op->partner;
 
-		if (!op->done || !arrival)
+		if (!arrival || op->at.process != exit->process)
 			continue;
-		if (arrival->process && arrival->time <= now &&
+		if (arrival->process && arrival->time <= exit->time &&
 		    (!last || arrival->time > last->time))
 			last = arrival;
-		if (op->kind == VS_SEND && op->queue && now - call->time > QUICK_NS)
+		if (op->kind == VS_SEND && op->queue && exit->time - waiting.from > QUICK_NS)
 			*(struct early_send *)vs_map_ensure(&tally->early_sends, key_of(op),
 							    sizeof(struct early_send)) =
-				(struct early_send){ call->time, now };
+				(struct early_send){ waiting, exit->time };
+		if (op->kind == VS_PROBE && op->comm && !op->partner.process &&
+		    exit->time - waiting.from > QUICK_NS)
+			vs_tally_of(tally, exit->process)->probe =
+				(struct vs_probe_wait){ waiting, exit->time, op->comm->id, op->peer,
+							op->tag };
 	}
 	if (last)
-		charge(tally, call->process, call->time, last);
+		charge(tally, exit->process, waiting, last);
+}
+
+static bool is_found_by(const struct vs_op *send, const struct vs_probe_wait *probe)
+{
+	return send->comm && send->comm->id == probe->comm &&
+	       (probe->peer == VS_ANY || probe->peer == send->self) &&
+	       (probe->tag == VS_ANY || probe->tag == send->tag) && send->at.time <= probe->found;
 }
 
 static void matched(void *data, const struct vs_op *send, const struct vs_op *receive)
 {
 	struct vs_tally *tally = data;
 	struct early_send *call = vs_map_take(&tally->early_sends, key_of(send));
+	struct vs_probe_wait *probe = &vs_tally_of(tally, receive->at.process)->probe;
 
-	if (call && receive->at.time <= call->to)
-		charge(tally, send->at.process, call->from, &receive->at);
+	if (call && receive->at.time <= call->ended)
+		charge(tally, send->at.process, call->waiting, &receive->at);
 	free(call);
+	if (probe->comm && is_found_by(send, probe)) {
+		charge(tally, receive->at.process, probe->waiting, &send->at);
+		probe->comm = 0;
+	}
 }
 
 struct vs_mpi_observer vs_watch_delays(struct vs_tally *tally)

@@ -74,10 +74,12 @@ static struct channel *uct_channel(struct vs_tally *tally, const struct vs_uct_i
 static struct vs_operation_tally *
 operation_of(struct vs_tally *tally, const struct vs_messaging_library *library, const char *call)
 {
-	struct vs_operation_tally *operation =
-		vs_map_ensure(&tally->operations, VS_KEY(library->layer->number, (uintptr_t)call),
-			      sizeof(*operation));
+	struct vs_operation_tally *operation = &tally->others_operations;
 
+	if (vs_is_chosen(tally, tally->job->joined.at.process))
+		operation = vs_map_ensure(&tally->operations,
+					  VS_KEY(library->layer->number, (uintptr_t)call),
+					  sizeof(*operation));
 	operation->library = library;
 	operation->call = call;
 	return operation;
@@ -183,7 +185,8 @@ static void count_polls(struct vs_tally *tally, struct vs_library_tally *own,
 	int64_t polls = (int64_t)MIN(report->empty_polls, INT64_MAX);
 	int64_t counted = run->since_ns == report->since_ns ? run->polls : 0;
 
-	vs_add(&own->empty_polls, polls - counted);
+	if (vs_counts_at(tally, tally->job->joined.at.time))
+		vs_add(&own->empty_polls, polls - counted);
 	*run = (struct poll_run){ report->since_ns, MAX(polls, counted) };
 }
 
@@ -250,13 +253,16 @@ void vs_tally_messaging(struct vs_tally *tally, const struct vs_event *event)
 {
 	const struct vs_job *job = tally->job;
 	const struct vs_messaging_library *library = vs_library_of(job->events_of[event->id].layer);
-	const struct vs_posted *post = vs_joined_post(job, event);
+	const struct vs_posted *post;
 	enum vs_event_id id = vs_as_ucp_event(event->id);
 	struct vs_library_tally *own;
 
 	if (!library)
 		return;
+	post = vs_joined_post(job, event);
 	own = library_of(tally, job->joined.at.process, library);
+	if (id != VS_EV_ucp_polling && id != VS_EV_ucp_worker && !vs_counts_at(tally, event->time))
+		return;
 	if (id == VS_EV_ucp_post && post)
 		count_post(tally, own, post, 1);
 	else if (id == VS_EV_ucp_done && post)

@@ -82,7 +82,8 @@ static void count_send(struct vs_tally *tally, struct vs_process_tally *own,
 	struct carried *carried;
 
 	vs_add_volume(&own->sends, 1, post->bytes);
-	vs_add_volume(&tally->requests[post->opcode], 1, post->bytes);
+	if (vs_is_chosen(tally, post->queue->process))
+		vs_add_volume(&tally->requests[post->opcode], 1, post->bytes);
 	if (!post->connection)
 		return;
 	carried = vs_map_ensure(&tally->connections, VS_KEY(post->connection->number),
@@ -195,7 +196,8 @@ static void count_completion(struct vs_tally *tally, struct vs_process_tally *ow
 		return;
 	}
 	note_depth(tally, qp, !received, joined->post.process);
-	note_latency(tally, completion);
+	if (vs_is_chosen(tally, joined->at.process))
+		note_latency(tally, completion);
 	if (qp->type == IBV_QPT_UD && joined->send.process)
 		vs_add_volume(&vs_pair_of(tally, joined->send.process, joined->at.process)->verbs,
 			      1,
@@ -244,6 +246,8 @@ void vs_tally_verbs(struct vs_tally *tally, const struct vs_event *event)
 
 	/* These may come between a post and its refusal. */
 	if (event->id == VS_EV_stack || event->id == VS_EV_module || event->id == VS_EV_mw_bind)
+		return;
+	if (!vs_counts_at(tally, event->time))
 		return;
 	posting = vs_map_ensure(&own->posting, VS_KEY(event->as.head.tid), sizeof(*posting));
 	if (event->id == VS_EV_post_failed)

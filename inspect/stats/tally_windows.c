@@ -14,6 +14,11 @@ static struct vs_site_tally *site_of(struct vs_tally *tally, const struct vs_com
 	return site;
 }
 
+static bool counts(const struct vs_tally *tally, const struct vs_event *event)
+{
+	return !event->first_seq && vs_counts_at(tally, event->time);
+}
+
 static void count_access(struct vs_tally *tally, const struct vs_rma *access)
 {
 	struct vs_site_tally *site = site_of(tally, access->comm);
@@ -21,10 +26,11 @@ static void count_access(struct vs_tally *tally, const struct vs_rma *access)
 	const struct vs_process *target = vs_member(access->comm, access->target);
 	struct vs_pair_tally *pair;
 
-	vs_add_volume(access->effect == VS_RMA_WRITES  ? &site->puts
-		      : access->effect == VS_RMA_READS ? &site->gets
-						       : &site->atomics,
-		      1, access->bytes);
+	if (vs_is_chosen(tally, origin))
+		vs_add_volume(access->effect == VS_RMA_WRITES  ? &site->puts
+			      : access->effect == VS_RMA_READS ? &site->gets
+							       : &site->atomics,
+			      1, access->bytes);
 	if (!target) {
 		vs_add(&tally->unplaced_accesses, 1);
 		return;
@@ -97,10 +103,10 @@ static void follow_collective(struct vs_tally *tally, const struct vs_event *eve
 		return;
 	site = site_of(tally, comm);
 	if (comm->type == VS_FILE) {
-		site->collective.calls += !event->first_seq;
+		site->collective.calls += counts(tally, event);
 		time_call(tally, event, io_time(site, function));
 	} else if (function == VS_MPI_Win_fence) {
-		site->fences += !event->first_seq;
+		site->fences += counts(tally, event);
 		time_call(tally, event, &site->fence_ns);
 	}
 }
@@ -115,7 +121,7 @@ static void follow_io(struct vs_tally *tally, const struct vs_event *event,
 		return;
 	io = io_of(site_of(tally, file), call->function);
 	time_call(tally, event, io_time(site_of(tally, file), call->function));
-	if (event->first_seq)
+	if (!counts(tally, event))
 		return;
 	io->calls += vs_mpi_info(call->function)->kind != VS_KIND_COLLECTIVE;
 	if (call->bytes >= 0)
@@ -131,7 +137,7 @@ static void follow_epoch(struct vs_tally *tally, const struct vs_event *event,
 
 	if (!site)
 		return;
-	site->locks += sum == &site->lock_ns && !event->first_seq;
+	site->locks += sum == &site->lock_ns && counts(tally, event);
 	time_call(tally, event, sum);
 }
 
@@ -148,8 +154,13 @@ void vs_tally_windows(struct vs_tally *tally, const struct vs_event *event)
 	const struct vs_process *process = tally->job->joined.at.process;
 	const union vs_payload *as = &event->as;
 
+	if (event->id == VS_EV_mpi_access && counts(tally, event) &&
+	    vs_joined_access(tally->job, event))
+		count_access(tally, vs_joined_access(tally->job, event));
+	if (!vs_is_chosen(tally, process))
+		return;
 	vs_follow_holds(&tally->holds, tally->job, event);
-	if (event->id == VS_EV_mpi_comm)
+	if (event->id == VS_EV_mpi_comm && vs_counts_at(tally, event->time))
 		count_made(tally, vs_comm_numbered(process, as->mpi_comm.comm));
 	else if (event->id == VS_EV_mpi_collective && vs_joined_op(tally->job))
 		follow_collective(tally, event, vs_joined_op(tally->job)->comm);
@@ -157,12 +168,9 @@ void vs_tally_windows(struct vs_tally *tally, const struct vs_event *event)
 		follow_io(tally, event, vs_comm_numbered(process, as->mpi_io.comm));
 	else if (event->id == VS_EV_mpi_epoch)
 		follow_epoch(tally, event, vs_comm_numbered(process, as->mpi_epoch.comm));
-	else if (event->id == VS_EV_mpi_access && !event->first_seq &&
-		 vs_joined_access(tally->job, event))
-		count_access(tally, vs_joined_access(tally->job, event));
 }
 
 void vs_tally_hold(void *tally, const struct vs_hold *hold, int64_t time, bool is_released)
 {
-	vs_add(&site_of(tally, hold->window)->held_ns, time - hold->since);
+	vs_add(&site_of(tally, hold->window)->held_ns, vs_counted_ns(tally, hold->since, time));
 }

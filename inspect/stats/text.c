@@ -4,6 +4,7 @@
 #include "replay/model/processes.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -25,11 +26,12 @@ static const char *scaled(struct vs_pool *pool, int64_t amount, double step,
 {
 	double value = (double)amount;
 
-	if (value < step)
+	if (fabs(value) < step)
 		return vs_text(pool, "%" PRId64 " %s", amount, *units);
-	for (; value >= step - 0.5 && units[1]; units++)
+	for (; fabs(value) >= step - 0.5 && units[1]; units++)
 		value /= step;
-	return vs_text(pool, "%.*f %s", (value < 99.95) + (value < 9.995), value, *units);
+	return vs_text(pool, "%.*f %s", (fabs(value) < 99.95) + (fabs(value) < 9.995), value,
+		       *units);
 }
 
 static const char *amount_text(struct vs_pool *pool, enum vs_unit unit, int64_t amount)
@@ -98,7 +100,7 @@ static struct line line_of(struct vs_pool *pool, const struct vs_column *columns
 	return line;
 }
 
-static void print_table(struct vs_figures *figures, const struct vs_table *table, size_t most)
+void vs_print_table(struct vs_figures *figures, const struct vs_table *table, size_t most)
 {
 	const struct vs_column *columns = table->form->columns;
 	struct vs_pool pool = { 0 };
@@ -106,7 +108,8 @@ static void print_table(struct vs_figures *figures, const struct vs_table *table
 	struct line titles = { 0 };
 
 	for (size_t i = 0; columns[i].key; i++) {
-		titles.cells[i] = columns[i].title;
+		titles.cells[i] = vs_text(&pool, "%s%s", columns[i].title,
+					  table->partial >> i & 1 ? "*" : "");
 		sheet.is_text[i] = columns[i].unit == VS_AS_TEXT;
 	}
 	VS_PUSH(sheet.lines, titles);
@@ -148,7 +151,8 @@ static void print_grid(struct vs_figures *figures, const char *title, size_t vol
 		VS_PUSH(sheet.lines, line);
 	}
 	if (is_used)
-		print_sheet(pool, title, &sheet);
+		print_sheet(pool, vs_text(pool, "%s%s", title, figures->is_partial ? "*" : ""),
+			    &sheet);
 	else
 		free(sheet.lines.at);
 }
@@ -157,15 +161,24 @@ void vs_print_figures(struct vs_figures *figures, size_t most)
 {
 	const struct vs_job *job = figures->tally->job;
 	struct vs_pool *pool = &figures->pool;
+	const char *mark = figures->is_partial ? "*" : "";
 
 	vs_print_line("%s, %s, %s.", vs_counted(pool, vs_count_ranks(job), "rank"),
 		      vs_duration(pool, job->now), vs_counted(pool, (int64_t)job->events, "event"));
+	if (figures->from || figures->to < job->now)
+		vs_print_line("The figures are those from %.6f s to %.6f s.",
+			      (double)figures->from / 1e9, (double)figures->to / 1e9);
 	if (figures->waiting)
-		vs_print_line("%s.", figures->waiting);
+		vs_print_line("%s%s.", figures->waiting, mark);
+	if (figures->where)
+		vs_print_wrapped(0, 2, "%s%s.", figures->where, mark);
 	VS_EACH(note, figures->notes)
 		vs_print_line("Note: %s.", *note);
+	if (figures->is_partial)
+		vs_print_line(VS_PARTIAL_LEGEND);
 	for (size_t i = 0; i < VS_TABLES; i++) {
-		if (i == VS_TABLE_MATRIX && figures->parties.len <= MAX_GRID_RANKS) {
+		if (i == VS_TABLE_MATRIX && figures->parties.len <= MAX_GRID_RANKS &&
+		    !figures->tally->selection.ranks.len) {
 			print_grid(figures, "Rank to rank, in MPI messages",
 				   offsetof(struct vs_pair_tally, mpi));
 			print_grid(figures, "Rank to rank, through windows",
@@ -175,7 +188,7 @@ void vs_print_figures(struct vs_figures *figures, size_t most)
 			print_grid(figures, "Rank to rank, through verbs",
 				   offsetof(struct vs_pair_tally, verbs));
 		} else if (figures->tables[i].items.len) {
-			print_table(figures, &figures->tables[i], most);
+			vs_print_table(figures, &figures->tables[i], most);
 		}
 	}
 }

@@ -3,11 +3,26 @@
 
 #include <sys/param.h>
 
+/* In the run of polls that it is in. */
+static int64_t time_away(struct vs_tally *tally, const struct vs_wait *wait)
+{
+	return wait->polls && wait->thread
+		       ? vs_thread_tally(tally, wait->at.process, wait->thread->tid)->away_ns
+		       : 0;
+}
+
+/* A thread that mostly computes between its polls is not waiting. */
+static bool is_waiting(struct vs_tally *tally, const struct vs_rank *rank,
+		       const struct vs_wait *wait)
+{
+	return wait->at.in_call && time_away(tally, wait) <= (rank->until - wait->at.time) / 2;
+}
+
 /* The first thing that it lacks and that certain ranks have yet to supply; or NULL. */
-static const struct vs_need *need_of(const struct vs_rank *rank)
+static const struct vs_need *need_of(struct vs_tally *tally, const struct vs_rank *rank)
 {
 	VS_EACH(need, rank->needs)
-		if (need->wait->at.in_call && need->from->ranks.all.len &&
+		if (is_waiting(tally, rank, need->wait) && need->from->ranks.all.len &&
 		    (!need->loose || !need->object) &&
 		    (!need->any || (need->from->ranks.all.len <= 2 && vs_count_others(need) == 1)))
 			return need;
@@ -20,29 +35,29 @@ static bool is_awaited(const struct vs_need *need, const struct vs_process *proc
 	return !need->any || process != need->wait->at.process;
 }
 
-static bool is_free(const struct vs_state *state, const struct vs_process *process)
+static bool is_free(struct vs_tally *tally, const struct vs_process *process)
 {
-	return !need_of(vs_rank_of(process));
+	return !need_of(tally, vs_rank_of(process));
 }
 
-static size_t count_free(const struct vs_state *state, const struct vs_need *need)
+static size_t count_free(struct vs_tally *tally, const struct vs_need *need)
 {
 	size_t count = 0;
 
 	VS_EACH(process, need->from->ranks.all)
-		count += is_free(state, *process);
+		count += is_free(tally, *process);
 	return count;
 }
 
 /* Follows the waits to ranks that wait for nobody. NULL if they go round in a circle. */
-static const struct vs_need *last_need(const struct vs_state *state, const struct vs_need *need)
+static const struct vs_need *last_need(struct vs_tally *tally, const struct vs_need *need)
 {
 	const struct vs_need *landmark = need;
 
-	for (size_t steps = 1; !count_free(state, need); steps++) {
+	for (size_t steps = 1; !count_free(tally, need); steps++) {
 		const struct vs_process *const *from = need->from->ranks.all.at;
 
-		need = need_of(vs_rank_of(from[!is_awaited(need, from[0])]));
+		need = need_of(tally, vs_rank_of(from[!is_awaited(need, from[0])]));
 		if (need == landmark)
 			return NULL;
 		if (!(steps & (steps - 1)))
@@ -51,19 +66,32 @@ static const struct vs_need *last_need(const struct vs_state *state, const struc
 	return need;
 }
 
-static void charge(struct vs_tally *tally, const struct vs_state *state, const struct vs_rank *rank,
-		   const struct vs_need *need)
+static void charge(struct vs_tally *tally, const struct vs_rank *rank, const struct vs_need *need)
 {
 	struct vs_process_tally *own = vs_tally_of(tally, rank->process);
-	const struct vs_need *last = last_need(state, need);
-	int64_t ns = rank->until - MAX(need->wait->at.time, own->delays[0].to);
-	size_t sharers = last ? count_free(state, last) : need->any ? 1 : need->from->ranks.all.len;
+	const struct vs_need *last = last_need(tally, need);
+	int64_t ns = vs_counted_ns(
+		tally, MAX(need->wait->at.time + time_away(tally, need->wait), own->delays[0].to),
+		rank->until);
+	size_t sharers = last ? count_free(tally, last) : need->any ? 1 : need->from->ranks.all.len;
 
 	vs_add(&own->waited_ns, ns);
 	VS_EACH(process, (last ?: need)->from->ranks.all)
-		if (last ? is_free(state, *process) : is_awaited(need, *process))
+		if (last ? is_free(tally, *process) : is_awaited(need, *process))
 			vs_add(&vs_tally_of(tally, *process)->kept_waiting_ns,
 			       ns / (int64_t)MAX(sharers, 1));
+}
+
+/* A rank that has left MPI for good without finalizing it, or has not come back yet. */
+static void count_absence(struct vs_tally *tally, const struct vs_rank *rank)
+{
+	const struct vs_thread_tally *latest = NULL;
+
+	VS_EACH_VALUE(struct vs_thread_tally, thread, vs_tally_of(tally, rank->process)->threads)
+		if (thread->last_call.process && (!latest || thread->returned > latest->returned))
+			latest = thread;
+	if (latest && !rank->done && !rank->waits.all.len)
+		vs_tally_between(tally, latest, NULL, rank->until, 0);
 }
 
 void vs_count_unfinished(struct vs_tally *tally, const struct vs_state *state)
@@ -75,7 +103,8 @@ void vs_count_unfinished(struct vs_tally *tally, const struct vs_state *state)
 			if (vs_mpi_thread(thread)->call.at.process)
 				vs_tally_call(tally, &vs_mpi_thread(thread)->call.at, rank->until,
 					      false);
-		if (need_of(rank))
-			charge(tally, state, rank, need_of(rank));
+		count_absence(tally, rank);
+		if (need_of(tally, rank))
+			charge(tally, rank, need_of(tally, rank));
 	}
 }

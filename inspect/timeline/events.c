@@ -18,6 +18,7 @@ bool vs_is_bookkeeping(const struct vs_job *job, const struct vs_event *event)
 	case VS_EV_stack:
 	case VS_EV_module:
 	case VS_EV_host_heard:
+	case VS_EV_process_totals:
 	case VS_EV_restated:
 	case VS_EV_uct_address:
 		return true;

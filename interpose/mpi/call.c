@@ -122,6 +122,7 @@ static inline void end_polls(struct vs_call *call)
 {
 	if (!VS_PEEK(call->run.polls))
 		return;
+	vs_pace_end(&call->pace, &call->run);
 	VS_POKE(call->run.polls, 0);
 	vs_await_readers();
 }
@@ -138,6 +139,7 @@ static inline void open_call(struct vs_call *call)
 	call->site = call->work.site = find_site(call);
 	vs_place_buffers(call);
 	call->steps->open(call);
+	VS_TOTAL(functions[call->hook->function].calls, 1);
 }
 
 /* Before the real call, or during it. From here on the call does not change until it returns. */
@@ -253,6 +255,7 @@ static inline struct vs_call *begin(const struct vs_mpi_hook *hook, const uintpt
 	if (!ready)
 		get_ready();
 	describe(call);
+	vs_pace_enter(&call->pace, &call->run, call->polls);
 	for (int i = 0; i < VS_MPI_WORDS; i++)
 		call->words[i] = words[i];
 	if (call->steps->prepare)
@@ -287,6 +290,18 @@ static void end_empty_poll(struct vs_call *call)
 	if (call->steps == &vs_wait_steps)
 		call->empty_test = call->hook;
 	vs_polls_extend(call);
+	vs_pace_leave(&call->pace, &call->run);
+}
+
+static inline void emit_exit(struct vs_pace *pace, enum vs_mpi_error error)
+{
+	if (VS_LIKELY(!pace->spun_ns)) {
+		VS_EMIT_FAST(mpi_exit, .error = error);
+		return;
+	}
+	VS_EMIT_FAST(mpi_exit, .error = error, .spun = pace->spun_ns,
+		     .spun_until_ns = pace->until_ns);
+	pace->spun_ns = 0;
 }
 
 static inline void end(struct vs_call *call, enum vs_mpi_error error)
@@ -299,8 +314,10 @@ static inline void end(struct vs_call *call, enum vs_mpi_error error)
 		call->empty_test = NULL;
 		/* A loop that keeps testing finished requests and a stuck one is still one run. */
 		if (vs_self.announce && !error && call->steps == &vs_wait_steps &&
-		    !vs_test_had_work(call))
+		    !vs_test_had_work(call)) {
+			call->pace.idle_tests++;
 			return;
+		}
 		end_polls(call);
 		if (vs_self.announce)
 			open_call(call);
@@ -310,7 +327,7 @@ static inline void end(struct vs_call *call, enum vs_mpi_error error)
 	if (call->steps->finish)
 		call->steps->finish(call, error);
 	if (!call->has_exited)
-		VS_EMIT_FAST(mpi_exit, .error = error);
+		emit_exit(&call->pace, error);
 	/* A probe can find the same message for ever. */
 	if (call->steps == &vs_probe_steps)
 		vs_note_poll(vs_coarse_now());

@@ -5,11 +5,13 @@
 #ifndef VS_INTERPOSE_MPI_CALL_H
 #define VS_INTERPOSE_MPI_CALL_H
 
+#include "interpose/mpi/pace.h"
 #include "interpose/mpi/restating.h"
 #include "interpose/mpi/wait_lists.h"
 #include "interpose/polling.h"
 #include "interpose/process.h"
 #include "interpose/resolve.h"
+#include "interpose/totals.h"
 #include "tracepoints/mpi_calls.h"
 
 /* MPI_Rget_accumulate has the most. Each is an integer or a pointer, and so fills one word. */
@@ -69,6 +71,7 @@ struct vs_call {
 	uint32_t tid;
 	_Atomic uint32_t last_op, op_of_former_block;
 	struct vs_poll_run run;
+	struct vs_pace pace;
 	struct vs_seen_polls *seen;
 	struct vs_wait_lists *lists;
 	struct vs_comm_cache comms;

@@ -33,6 +33,7 @@ static void open_collective(struct vs_call *call)
 	if (call->info->variety == VS_IS_IO && vs_has(call, 'z'))
 		event->send_bytes = (int64_t)vs_word(call, 'z');
 	vs_self.call = vs_emit_mpi_collective(vs_self.tid, VS_OPENS_CALL, event);
+	VS_TOTAL(collectives, vs_mpi_acts_on(call->info) == VS_COMMUNICATOR);
 	work->collective = event;
 	work->op = event->op_id;
 	work->tid = vs_self.tid;

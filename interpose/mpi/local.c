@@ -12,6 +12,8 @@ static void open_late(const struct vs_call_note *note, uint32_t site)
 		vs_end_polls(vs_thread_call());
 	vs_self.call = vs_emit_as(vs_self.tid, VS_OPENS_CALL,
 				  VS_EVENT(mpi_enter, .function = note->function, .site = site));
+	if (note->function < VS_MPI_FUNCTIONS)
+		VS_TOTAL(functions[note->function].calls, 1);
 	vs_emit_arguments(note->function, note->is_large, note->words);
 }
 

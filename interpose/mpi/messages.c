@@ -36,6 +36,7 @@ static inline void start_send(struct vs_call *call, struct vs_work *work)
 	event = vs_send_event(work);
 	work->origin =
 		note_start(vs_emit_mpi_send(vs_self.tid, vs_self.call ?: VS_OPENS_CALL, &event));
+	vs_total_send(work->function, event.peer, event.count, event.type_size);
 }
 
 static inline void start_recv(struct vs_call *call, struct vs_work *work)
@@ -84,6 +85,9 @@ static inline void describe_receipt(const struct vs_work *work, const void *stat
 	done->bytes = read.bytes;
 	if (!done->cancelled && !only_looks && !work->message)
 		done->channel_seq = vs_comm_count_message(work->comm, done->source, VS_RECEIVED);
+	if (!done->cancelled && !only_looks && work->function != VS_MPI_Mprobe &&
+	    work->function != VS_MPI_Improbe)
+		vs_total_receive(work->function, work->recv.peer, done->bytes);
 }
 
 void vs_work_received(const struct vs_work *work, const void *status, struct vs_ev_mpi_done *done)
@@ -183,11 +187,11 @@ static void finish_message(struct vs_call *call, enum vs_mpi_error error)
 	if (!vs_has(call, 's')) {
 		if (!error)
 			vs_call_add_request(call, false);
-	} else if (!error) {
+	} else if (!error && !call->pace.spun_ns) {
 		describe_receipt(&call->work, vs_call_status(call, 0), &done);
 		vs_emit_with_exit(&done);
 		call->has_exited = true;
-	} else if (error == VS_ERR_TRUNCATE) {
+	} else if (!error || error == VS_ERR_TRUNCATE) {
 		vs_work_received(&call->work, vs_call_status(call, 0), &done);
 	}
 }

@@ -136,6 +136,7 @@ void vs_start_partitioned(struct vs_call *call, struct vs_request *request)
 		work->variety = VS_IS_STANDARD;
 		event = vs_send_event(work);
 		work->origin = vs_origin_of(vs_emit_mpi_send(vs_self.tid, vs_self.call, &event));
+		vs_total_send(work->function, event.peer, event.count, event.type_size);
 	} else {
 		struct vs_ev_mpi_recv event;
 

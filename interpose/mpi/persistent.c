@@ -42,6 +42,7 @@ static void start_collective(struct vs_call *call, struct vs_request *request)
 	event->op_id = work->op = vs_new_op(call);
 	work->tid = vs_self.tid;
 	work->origin = vs_origin_of(vs_emit_mpi_collective(vs_self.tid, vs_self.call, event));
+	VS_TOTAL(collectives, 1);
 }
 
 void vs_start_persistent(struct vs_call *call, struct vs_request *request)

@@ -66,6 +66,7 @@ VS_INLINE struct vs_call *vs_begin_repeat(const struct vs_mpi_hook *hook, const 
 		return NULL;
 	vs_set_busy(true);
 	if (VS_UNLIKELY(call->empty_test != hook) || VS_UNLIKELY(call->hook) ||
+	    VS_UNLIKELY(VS_PEEK(call->run.polls) >= call->pace.due) ||
 	    !vs_asks_the_same(call, letters, words)) {
 		vs_set_busy(false);
 		return NULL;

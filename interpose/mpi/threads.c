@@ -145,7 +145,8 @@ static void report_run(struct vs_call *call)
 {
 	vs_emit_as(call->tid, 0,
 		   VS_EVENT(mpi_polling, .empty_polls = vs_poll_run_report(&call->run),
-			    .since_ns = VS_PEEK(call->run.since_ns)));
+			    .since_ns = VS_PEEK(call->run.since_ns),
+			    .away = VS_PEEK(call->pace.away_ns)));
 }
 
 void vs_polls_extend(struct vs_call *call)

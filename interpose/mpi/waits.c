@@ -209,6 +209,7 @@ static void emit_all_arrived(const struct vs_work *work, struct vs_ev_mpi_done *
 	done->tag = work->recv.tag;
 	if (__builtin_mul_overflow(work->recv.count, work->recv.type.size, &done->bytes))
 		done->bytes = VS_NO_SIZE;
+	vs_total_receive(work->function, work->recv.peer, done->bytes);
 	vs_emit_mpi_done(vs_self.tid, vs_self.call, done);
 }
 

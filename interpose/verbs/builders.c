@@ -205,7 +205,7 @@ static void wr_start(struct ibv_qp_ex *qp)
 	vs_repatch_builders(record);
 }
 
-static struct vs_posts record_batch(struct ibv_qp_ex *qp, const void *caller)
+static struct vs_posts record_batch(struct ibv_qp_ex *qp, uint64_t *bytes, const void *caller)
 {
 	struct vs_qp *record = vs_object_get(VS_QP, qp, caller);
 	struct vs_builders *all = record->builders;
@@ -218,6 +218,7 @@ static struct vs_posts record_batch(struct ibv_qp_ex *qp, const void *caller)
 
 		request->wr.sg_list = all->sges ? all->sges + request->first_sge : NULL;
 		request->wr.next = is_last ? NULL : &request[1].wr;
+		*bytes += vs_bytes_of_sends(&request->wr, 0, 1);
 		if (!is_last)
 			continue;
 		vs_emit_sends(&qp->qp_base,
@@ -231,16 +232,17 @@ static struct vs_posts record_batch(struct ibv_qp_ex *qp, const void *caller)
 
 static int wr_complete(struct ibv_qp_ex *qp)
 {
+	uint64_t bytes = 0;
 	struct vs_posts posts = { 0 };
 	int result;
 
 	if (vs_enter()) {
-		posts = record_batch(qp, VS_CALLER);
+		posts = record_batch(qp, &bytes, VS_CALLER);
 		vs_leave();
 	}
 	result = builders_of(qp)->real.wr_complete(qp);
 	if (result)
-		vs_posts_refused(VS_VERB_WR_COMPLETE, posts, 0, result, VS_CALLER);
+		vs_posts_refused(VS_VERB_WR_COMPLETE, posts, 0, result, bytes, VS_CALLER);
 	return result;
 }
 

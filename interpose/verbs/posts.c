@@ -109,6 +109,17 @@ static bool carries_data(const struct ibv_send_wr *wr)
 	return wr->opcode != IBV_WR_BIND_MW && wr->opcode != IBV_WR_LOCAL_INV;
 }
 
+uint64_t vs_bytes_of_sends(const struct ibv_send_wr *wr, uint32_t from, uint32_t to)
+{
+	uint64_t bytes = 0;
+
+	for (uint32_t i = 0; wr && i < to; i++, wr = wr->next)
+		if (i >= from && carries_data(wr) && wr->sg_list && wr->num_sge <= VS_MAX_SGES)
+			for (int sge = 0; sge < wr->num_sge; sge++)
+				bytes += wr->sg_list[sge].length;
+	return bytes;
+}
+
 __attribute__((noinline)) static void emit_rare_send(const struct ibv_qp *qp, uint32_t id,
 						     uint32_t wqe, const struct ibv_send_wr *wr,
 						     uint32_t site)
@@ -120,6 +131,7 @@ __attribute__((noinline)) static void emit_rare_send(const struct ibv_qp *qp, ui
 	split(&sges, wr->sg_list, carries_data(wr) ? wr->num_sge : 0);
 	SET_SGES(&event, sges.count, sges.addr, sges.length, sges.lkey);
 	vs_emit(VS_EV_post_send, &event.head);
+	vs_total_post(vs_bytes_of_sends(wr, 0, 1));
 	if (wr->opcode == IBV_WR_BIND_MW)
 		VS_EMIT(mw_bind, .qp = id, .mw = vs_known_id(VS_MW, wr->bind_mw.mw),
 			.mr = vs_known_id(VS_MR, wr->bind_mw.bind_info.mr),
@@ -141,6 +153,7 @@ VS_INLINE void emit_send(const struct ibv_qp *qp, uint32_t id, uint32_t wqe,
 	describe_send(&event, qp, id, wqe, wr, site);
 	LEND_SGE(&event, wr->sg_list);
 	vs_emit_post_send(vs_self.tid, vs_self.call, &event);
+	vs_total_post(wr->sg_list->length);
 }
 
 void vs_emit_sends(const struct ibv_qp *qp, struct vs_posts posts, const struct ibv_send_wr *wr,
@@ -180,7 +193,7 @@ VS_INLINE void emit_receive(uint32_t queue, uint32_t wqe, const struct ibv_recv_
 }
 
 void vs_posts_refused(enum vs_verb verb, struct vs_posts posts, uint32_t accepted, int result,
-		      const void *caller)
+		      uint64_t bytes, const void *caller)
 {
 	if (!posts.queue || !vs_enter())
 		return;
@@ -190,6 +203,12 @@ void vs_posts_refused(enum vs_verb verb, struct vs_posts posts, uint32_t accepte
 	VS_EMIT(post_failed, .verb = verb, .queue = posts.queue, .wqe = posts.first + accepted,
 		.count = posts.count - accepted, .accepted = accepted,
 		.error = vs_code_error(result), .site = vs_stack(caller));
+	if (verb == VS_VERB_POST_RECV || verb == VS_VERB_POST_SRQ_RECV) {
+		VS_TOTAL(receives, (uint64_t)accepted - posts.count);
+	} else {
+		VS_TOTAL(sends, (uint64_t)accepted - posts.count);
+		VS_TOTAL(send_bytes, -bytes);
+	}
 	/* A thread that tries again and again is waiting. */
 	if (!vs_thread_serves_mpi())
 		vs_note_poll(vs_coarse_now());
@@ -238,6 +257,7 @@ __attribute__((noinline)) static struct vs_posts record_receives(enum vs_kind ki
 		posts = vs_number_posts(record, receives_of(kind, record), COUNT_UNTIL(wr, NULL));
 		for (uint32_t i = 0; wr && i < posts.count; i++, wr = wr->next)
 			emit_receive(posts.queue, posts.first + i, wr, site);
+		VS_TOTAL(receives, posts.count);
 	}
 	vs_leave_traffic();
 	return posts;
@@ -268,6 +288,7 @@ VS_INLINE bool record_usual_send(struct vs_posts *posts, struct ibv_qp *qp,
 		event.wqe = vs_take_numbers(&record->sends, 1);
 		*posts = (struct vs_posts){ event.qp, event.wqe, 1 };
 		vs_emit_briefly(VS_EV_post_send, &event);
+		vs_total_post(wr->sg_list->length);
 	}
 	vs_set_busy(false);
 	return is_usual;
@@ -297,6 +318,7 @@ VS_INLINE bool record_usual_receive(struct vs_posts *posts, enum vs_kind kind, v
 		event.wqe = vs_take_numbers(receives_of(kind, record), 1);
 		*posts = (struct vs_posts){ event.queue, event.wqe, 1 };
 		vs_emit_briefly(VS_EV_post_recv, &event);
+		VS_TOTAL(receives, 1);
 	}
 	vs_set_busy(false);
 	return is_usual;
@@ -315,6 +337,14 @@ VS_INLINE struct vs_posts record_any_receives(enum vs_kind kind, void *queue,
 
 #define ACCEPTED(wr, bad_wr) ((bad_wr) ? COUNT_UNTIL(wr, *(bad_wr)) : 0)
 
+static void sends_refused(struct vs_posts posts, const struct ibv_send_wr *wr, uint32_t accepted,
+			  int result, const void *caller)
+{
+	vs_posts_refused(VS_VERB_POST_SEND, posts, accepted, result,
+			 vs_bytes_of_sends(wr, accepted < posts.count ? accepted : 0, posts.count),
+			 caller);
+}
+
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr)
 {
 	struct vs_posts posts;
@@ -324,7 +354,7 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_
 		posts = record_sends(qp, wr, VS_CALLER, VS_FRAME);
 	result = vs_provider_of(qp->context)->context.ops.post_send(qp, wr, bad_wr);
 	if (VS_UNLIKELY(result))
-		vs_posts_refused(VS_VERB_POST_SEND, posts, ACCEPTED(wr, bad_wr), result, VS_CALLER);
+		sends_refused(posts, wr, ACCEPTED(wr, bad_wr), result, VS_CALLER);
 	return result;
 }
 
@@ -334,7 +364,8 @@ static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_
 	int result = vs_provider_of(qp->context)->context.ops.post_recv(qp, wr, bad_wr);
 
 	if (VS_UNLIKELY(result))
-		vs_posts_refused(VS_VERB_POST_RECV, posts, ACCEPTED(wr, bad_wr), result, VS_CALLER);
+		vs_posts_refused(VS_VERB_POST_RECV, posts, ACCEPTED(wr, bad_wr), result, 0,
+				 VS_CALLER);
 	return result;
 }
 
@@ -344,7 +375,7 @@ static int post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr, struct ibv
 	int result = vs_provider_of(srq->context)->context.ops.post_srq_recv(srq, wr, bad_wr);
 
 	if (VS_UNLIKELY(result))
-		vs_posts_refused(VS_VERB_POST_SRQ_RECV, posts, ACCEPTED(wr, bad_wr), result,
+		vs_posts_refused(VS_VERB_POST_SRQ_RECV, posts, ACCEPTED(wr, bad_wr), result, 0,
 				 VS_CALLER);
 	return result;
 }
@@ -362,7 +393,7 @@ static int bind_mw(struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mw_bind *bin
 	int result = VS_WRAPPING(vs_provider_of(mw->context)->context.ops.bind_mw(qp, mw, bind));
 
 	if (result)
-		vs_posts_refused(VS_VERB_BIND_MW, posts, 0, result, VS_CALLER);
+		vs_posts_refused(VS_VERB_BIND_MW, posts, 0, result, 0, VS_CALLER);
 	return result;
 }
 

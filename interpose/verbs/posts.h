@@ -17,8 +17,11 @@ struct vs_posts vs_number_posts(const void *record, _Atomic uint32_t *counter, u
 /* `wr` is their list. */
 void vs_emit_sends(const struct ibv_qp *qp, struct vs_posts posts, const struct ibv_send_wr *wr,
 		   uint32_t site);
-/* Takes back all but the first `accepted`. Enters and leaves by itself. */
+/* Of the requests of a list that are numbered `from` up to `to`. */
+uint64_t vs_bytes_of_sends(const struct ibv_send_wr *wr, uint32_t from, uint32_t to);
+/* Takes back all but the first `accepted`, and their sends' `bytes`. Enters and leaves by itself.
+ */
 void vs_posts_refused(enum vs_verb verb, struct vs_posts posts, uint32_t accepted, int result,
-		      const void *caller);
+		      uint64_t bytes, const void *caller);
 
 #endif

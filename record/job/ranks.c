@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/procfs.h"
 #include "record/job/last_calls.h"
+#include "record/job/totals.h"
 #include "record/lttng/tracing.h"
 #include "record/support.h"
 
@@ -120,6 +121,7 @@ static void report_end(struct vs_ranks *ranks, struct vs_rank *rank)
 
 	read_page(rank);
 	ranks->has_failure |= status > 0;
+	vs_report_totals(page, rank->pid);
 	VS_EMIT(process_end, .pid = (uint32_t)rank->pid, .ended_ns = rank->ended_ns,
 		.status = status, .signal = page->signal,
 		.signal_from = (uint32_t)page->signal_from, .signal_ns = page->signal_ns,

@@ -75,6 +75,7 @@ bool vs_may_churn(enum vs_event_id id)
 	case VS_EV_port_counter:
 	case VS_EV_job_ending:
 	case VS_EV_process_end:
+	case VS_EV_process_totals:
 	case VS_EV_record_end:
 	case VS_EV_process_start:
 	case VS_EV_module:

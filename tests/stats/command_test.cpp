@@ -75,9 +75,15 @@ TEST(Stats, SaysWhatIsWrongWithItsCall)
 {
 	vs::Scratch dir;
 
-	for (const auto &[words, complaint] : { std::pair{ "", "needs a trace" },
-						{ "absent", "absent" },
-						{ "--fast .", "no option --fast" } }) {
+	for (const auto &[words, complaint] :
+	     { std::pair{ "", "needs a trace" },
+	       { "absent", "absent" },
+	       { "--fast .", "no option --fast" },
+	       { "--rank 3-1 .", "--rank takes a rank or a list" },
+	       { "--to soon .", "--to takes a time" },
+	       { "--from 2 --to 1 .", "--from is later than --to" },
+	       { "--compare .", "--compare takes two traces, not 1" },
+	       { "--compare absent .", "absent" } }) {
 		vs::Result result = dir.run(std::string("verbscope stats ") + words);
 
 		EXPECT_EQ(result.status, 2);

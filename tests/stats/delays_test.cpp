@@ -1,17 +1,7 @@
 // Which rank keeps the others waiting.
 #include "tests/stats/scripted.hpp"
 
-// "RANK:SECONDS" for each rank that others waited for, then the one that stands out.
-static std::string blame(vs::Job &job)
-{
-	vs::Json figures = vs::figures_of(job);
-	std::string text;
-
-	for (const vs::Json &row : figures["waiting"].items())
-		if (long long seconds = (row["kept_waiting_ns"].num() + 500000000) / 1000000000)
-			text += vs::format("%lld:%lld ", row["rank"].num(), seconds);
-	return text + "-> " + figures["keeps_others_waiting"].dump();
-}
+using vs::blame;
 
 TEST(Delays, TheLastToEnterACollectiveKeepsAllWaiting)
 {
