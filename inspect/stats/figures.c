@@ -115,8 +115,8 @@ static void add_notes(struct vs_figures *figures)
 	vs_mark_partial(figures);
 	if (figures->tally->unsure_ns > MAX(counted_span(figures) / 20, 0))
 		vs_note(figures,
-			"%s in loops of tests or probes do not count as waiting: the ranks "
-			"computed or slept between them, or an older release recorded them",
+			"%s in loops of tests do not count as waiting: the ranks were not seen to "
+			"spin",
 			vs_duration(pool, figures->tally->unsure_ns));
 	VS_EACH(rank, figures->state->ranks)
 		if (rank->unseen)

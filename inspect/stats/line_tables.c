@@ -136,7 +136,8 @@ static void list_betweens(struct vs_figures *figures, struct vs_table *table)
 	}
 	VS_EACH_VALUE(struct vs_between_row, row, figures->between_rows) {
 		row->others_ns = others > 0 ? (sum_of(&sums, row)->ns - row->ns) / others : 0;
-		VS_PUSH(table->items, row);
+		if (row->ns)
+			VS_PUSH(table->items, row);
 	}
 	vs_map_clear(&sums, free);
 	VS_SORT(table->items, by_time_between);

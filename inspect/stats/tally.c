@@ -47,7 +47,7 @@ void vs_tally_free(struct vs_tally *tally)
 
 	VS_EACH(each, tally->processes) {
 		vs_map_clear(&(*each)->posting, vs_posting_free);
-		vs_map_clear(&(*each)->threads, free);
+		vs_map_clear(&(*each)->threads, vs_thread_tally_free);
 		vs_totals_free((*each)->totals);
 		free((*each)->registrations.recent);
 		free(*each);
@@ -178,7 +178,7 @@ static void note_gap(struct vs_tally *tally, struct vs_process_tally *own,
 	if (event->wrapped && !tally->kept_from)
 		tally->kept_from = event->time;
 	tally->whole_from = MAX(tally->whole_from, event->time);
-	vs_map_clear(&own->threads, free);
+	vs_map_clear(&own->threads, vs_thread_tally_free);
 	own->probe.comm = 0;
 }
 

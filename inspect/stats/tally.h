@@ -41,6 +41,7 @@ struct vs_thread_tally {
 	int64_t returned;
 	int64_t polls_since; /* when its run of empty polls began, or 0 */
 	int64_t away_ns;     /* of that run, as it last reported */
+	struct vs_map pauses;
 };
 
 struct vs_function_total {
@@ -235,9 +236,12 @@ bool vs_is_chosen(const struct vs_tally *tally, const struct vs_process *process
 struct vs_thread_tally *vs_thread_tally(struct vs_tally *tally, const struct vs_process *process,
 					uint32_t tid);
 struct vs_line_tally *vs_line_of(struct vs_tally *tally, const struct vs_mark *call);
-/* From the thread's last call `until` the next, if there is one; less what it `spun`. */
-void vs_tally_between(struct vs_tally *tally, const struct vs_thread_tally *thread,
-		      const struct vs_mark *before, int64_t until, int64_t spun);
+void vs_thread_tally_free(void *thread);
+/* From the thread's last call `until` the next, if there is one. */
+void vs_tally_between(struct vs_tally *tally, struct vs_thread_tally *thread,
+		      const struct vs_mark *before, int64_t until);
+/* Its run of polls is over. So much of the time between them was time in MPI after all. */
+void vs_tally_spin(struct vs_tally *tally, struct vs_thread_tally *thread, int64_t spun);
 void vs_tally_calls(struct vs_tally *tally, const struct vs_event *event);
 void vs_keep_totals(struct vs_tally *tally, const struct vs_ev_process_totals *totals);
 void vs_totals_free(struct vs_process_totals *totals);

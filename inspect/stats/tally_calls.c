@@ -3,6 +3,18 @@
 
 #include <sys/param.h>
 
+/* Time between the recorded polls of a run. How much of it was spinning shows only at its end. */
+struct pause {
+	struct vs_between_tally *between;
+	int64_t ns;
+};
+
+void vs_thread_tally_free(void *thread)
+{
+	vs_map_clear(&((struct vs_thread_tally *)thread)->pauses, free);
+	free(thread);
+}
+
 struct vs_thread_tally *vs_thread_tally(struct vs_tally *tally, const struct vs_process *process,
 					uint32_t tid)
 {
@@ -59,15 +71,16 @@ void vs_tally_call(struct vs_tally *tally, const struct vs_mark *call, int64_t e
 		vs_tally_timed_call(tally, call, ns);
 }
 
-void vs_tally_between(struct vs_tally *tally, const struct vs_thread_tally *thread,
-		      const struct vs_mark *before, int64_t until, int64_t spun)
+/* NULL if none of that time counts. */
+static struct vs_between_tally *between_of(struct vs_tally *tally,
+					   const struct vs_thread_tally *thread,
+					   const struct vs_mark *before, int64_t ns)
 {
 	const struct vs_mark *after = &thread->last_call;
-	int64_t ns = vs_counted_ns(tally, thread->returned, until) - spun;
 	struct vs_between_tally *between;
 
-	if (!after->process || ns <= 0)
-		return;
+	if (!after->process || !ns)
+		return NULL;
 	between = vs_map_ensure(&tally->betweens,
 				VS_KEY(after->process->number, place_of(after),
 				       before ? place_of(before) : 0, !before),
@@ -76,7 +89,37 @@ void vs_tally_between(struct vs_tally *tally, const struct vs_thread_tally *thre
 		between->after = *after;
 		between->before = before ? *before : (struct vs_mark){ 0 };
 	}
-	vs_add(&between->ns, ns);
+	return between;
+}
+
+void vs_tally_between(struct vs_tally *tally, struct vs_thread_tally *thread,
+		      const struct vs_mark *before, int64_t until)
+{
+	int64_t ns = vs_counted_ns(tally, thread->returned, until);
+	struct vs_between_tally *between = between_of(tally, thread, before, ns);
+	struct pause *pause;
+
+	if (between && !thread->polls_since)
+		vs_add(&between->ns, ns);
+	if (!between || !thread->polls_since)
+		return;
+	pause = vs_map_ensure(&thread->pauses, VS_KEY((uintptr_t)between), sizeof(*pause));
+	pause->between = between;
+	vs_add(&pause->ns, ns);
+}
+
+void vs_tally_spin(struct vs_tally *tally, struct vs_thread_tally *thread, int64_t spun)
+{
+	int64_t total = 0;
+
+	VS_EACH_VALUE(struct pause, pause, thread->pauses)
+		vs_add(&total, pause->ns);
+	spun = MIN(spun, total);
+	VS_EACH_VALUE(struct pause, pause, thread->pauses)
+		vs_add(&pause->between->ns,
+		       (int64_t)((__int128)pause->ns * (total - spun) / MAX(total, 1)));
+	vs_map_clear(&thread->pauses, free);
+	add_calls(tally, &thread->last_call, 0, spun);
 }
 
 /* The run of polls that the call has ended. Without one, it is empty and lies at the call. */
@@ -106,12 +149,12 @@ static void count_exit(struct vs_tally *tally, const struct vs_event *event)
 	struct vs_thread_tally *thread = vs_thread_tally(tally, process, event->as.head.tid);
 	bool is_empty = event->as.mpi_exit.empty;
 	struct vs_waiting spin = spin_before(thread, call, event);
-	int64_t spun = vs_counted_ns(tally, spin.from + spin.away_ns, spin.to);
 
 	vs_tally_call(tally, call, event->time, true);
-	if (spun)
-		add_calls(tally, &thread->last_call, 0, spun);
-	vs_tally_between(tally, thread, call, call->time, spun);
+	vs_tally_between(tally, thread, call, call->time);
+	if (!is_empty && thread->polls_since)
+		vs_tally_spin(tally, thread,
+			      vs_counted_ns(tally, spin.from + spin.away_ns, spin.to));
 	/* A wait that follows a loop of tests goes on with it. Other calls want something else. */
 	if (!is_empty && thread->polls_since && (vs_mpi_polls(info) || info->kind == VS_KIND_WAIT))
 		vs_tally_delay(tally, spin);

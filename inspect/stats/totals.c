@@ -137,8 +137,8 @@ static void note_gaps(struct vs_figures *figures)
 		vs_note(figures, "the figures lack %s",
 			vs_counted(pool, (int64_t)job->lost, "lost event"));
 	if (job->wrapped)
-		vs_note(figures, "%s cover only what the trace kept, from %s on; %s came before it",
-			figures->has_totals ? "times and most tables" : "the figures",
+		vs_note(figures, "%s cover only what the trace kept, from %s on; %s came before",
+			figures->has_totals ? "most figures" : "the figures",
 			vs_duration(pool, figures->tally->kept_from),
 			vs_counted(pool, (int64_t)job->wrapped, "event"));
 }

@@ -82,16 +82,34 @@ static void charge(struct vs_tally *tally, const struct vs_rank *rank, const str
 			       ns / (int64_t)MAX(sharers, 1));
 }
 
-/* A rank that has left MPI for good without finalizing it, or has not come back yet. */
+static bool still_polls(const struct vs_rank *rank, const struct vs_thread *thread)
+{
+	VS_EACH(wait, rank->waits.all)
+		if (wait->polls && wait->at.in_call && wait->thread == thread)
+			return true;
+	return false;
+}
+
+/* The time since each thread's last call, if it still polls; or else since the rank's last. */
 static void count_absence(struct vs_tally *tally, const struct vs_rank *rank)
 {
-	const struct vs_thread_tally *latest = NULL;
+	struct vs_thread_tally *latest = NULL;
 
-	VS_EACH_VALUE(struct vs_thread_tally, thread, vs_tally_of(tally, rank->process)->threads)
-		if (thread->last_call.process && (!latest || thread->returned > latest->returned))
-			latest = thread;
+	VS_EACH_VALUE(struct vs_thread, thread, rank->process->threads) {
+		struct vs_thread_tally *own = vs_thread_tally(tally, rank->process, thread->tid);
+		int64_t until = own->returned;
+
+		if (own->polls_since && still_polls(rank, thread))
+			vs_tally_between(tally, own, NULL, until = rank->until);
+		if (own->polls_since)
+			vs_tally_spin(tally, own,
+				      vs_counted_ns(tally, own->polls_since + own->away_ns, until));
+		own->polls_since = 0;
+		if (own->last_call.process && (!latest || own->returned > latest->returned))
+			latest = own;
+	}
 	if (latest && !rank->done && !rank->waits.all.len)
-		vs_tally_between(tally, latest, NULL, rank->until, 0);
+		vs_tally_between(tally, latest, NULL, rank->until);
 }
 
 void vs_count_unfinished(struct vs_tally *tally, const struct vs_state *state)

@@ -40,6 +40,21 @@ TEST(Polling, TimeBetweenOccasionalTestsIsNot)
 	EXPECT_TRUE(vs::contains(vs::figures_of(job)["notes"].dump(), "4.0 s in loops of tests"));
 }
 
+TEST(Polling, ASpinIsNoTimeOutsideMpiThoughSeveralOfItsPollsAreRecorded)
+{
+	vs::Job job(2);
+	int request = job.start(0, vs::recv(1, 0));
+
+	job.wait(0, "MPI_Test", { request }).leave(0, "empty=1").pass(5).call(1, vs::send(0, 0));
+	job.wait(0, "MPI_Test", { request }).leave(0, "empty=1").wait(0, "MPI_Test", { request });
+	end_spin(job.event(0, format("mpi_done op=%d source=1", request)), 0, 4);
+
+	vs::Json figures = vs::figures_of(job.finish());
+
+	EXPECT_EQ(seconds(vs::row_of(figures["between"], "after", "MPI_Test")["total_ns"]), 1);
+	EXPECT_EQ(seconds(figures["ranks"].at(0)["mpi_ns"]), 4);
+}
+
 TEST(Polling, OnlySpinningBeforeTheSendIsBlamed)
 {
 	for (const auto &[spun, expected] :

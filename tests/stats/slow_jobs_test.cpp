@@ -97,7 +97,7 @@ TEST(LongJob, CountsCoverTheWholeRunAndTheRestIsMarked)
 	for (const auto &[total, key] : { std::pair{ "sends", "sends" },
 					  { "send_bytes", "bytes" },
 					  { "receives", "receives" } })
-		EXPECT_EQ(totals[0][total].num() + totals[1][total].num(),
+		EXPECT_EQ(totals[0]["fields"][total].num() + totals[1]["fields"][total].num(),
 			  whole["verbs"].at(0)[key].num() + whole["verbs"].at(1)[key].num())
 			<< key;
 	EXPECT_GE(ring["verbs"].at(0)["sends"].num(), 4 * 3000);
