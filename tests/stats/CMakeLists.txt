@@ -6,5 +6,6 @@ target_link_options(stats_counting PRIVATE LINKER:--wrap=vs_job_apply,--wrap=vs_
 
 vs_add_test_program(odd-host MODULE SOURCES jobs/odd_host.c)
 vs_add_test(stats_command full SOURCES command_test.cpp slow_jobs_test.cpp LIBRARIES vs_e2e)
+add_dependencies(stats_command random-posts verbs-job)
 vs_add_test(stats_layers full SOURCES layers_test.cpp LIBRARIES GTest::gmock)
 add_dependencies(stats_layers verbscope verbscope-preload ucp-sound fi-sound nccl-training)

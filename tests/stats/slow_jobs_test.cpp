@@ -121,3 +121,30 @@ TEST(LongJob, CountsCoverTheWholeRunAndTheRestIsMarked)
 		EXPECT_TRUE(vs::printed(text, complaint));
 	}
 }
+
+TEST(LongJob, TotalsOfListsBuildersAndRefusalsAgreeWithTheTrace)
+{
+	vs::Scratch dir;
+	long long posts = 0;
+
+	dir.must("verbscope record --lossless -o t -- sh -c 'random-posts 1 && "
+		 "verbs-job failures && verbs-job lists && verbs-job builders' >/dev/null");
+
+	std::vector<vs::Json> totals =
+		vs::named(dir.replay("t", "--event process_totals"), "process_totals");
+	vs::Json figures = stats(dir, "t");
+
+	for (const auto &[total, key] : { std::pair{ "sends", "sends" },
+					  { "send_bytes", "bytes" },
+					  { "receives", "receives" } }) {
+		long long counted = 0, traced = 0;
+
+		for (const vs::Json &event : totals)
+			counted += event["fields"][total].num();
+		for (const vs::Json &row : figures["verbs"].items())
+			traced += row[key].num();
+		EXPECT_EQ(counted, traced) << key;
+		posts += traced;
+	}
+	EXPECT_GT(posts, 0);
+}
