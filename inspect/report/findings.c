@@ -123,8 +123,10 @@ static json_t *table_json(struct vs_figures *figures, const struct vs_table *tab
 	json_t *columns = json_array(), *rows = json_array();
 
 	for (const struct vs_column *column = table->form->columns; column->key; column++)
-		json_array_append_new(columns, json_pack("{s:s, s:s}", "title", column->title,
-							 "unit", units[column->unit]));
+		json_array_append_new(
+			columns, json_pack("{s:s, s:s, s:b}", "title", column->title, "unit",
+					   units[column->unit], "partial",
+					   table->partial >> (column - table->form->columns) & 1));
 	for (size_t i = 0; i < MIN(table->items.len, MAX_TABLE_ROWS); i++)
 		json_array_append_new(rows, vs_table_row(figures, table, i));
 	return json_pack("{s:s, s:s, s:o, s:o, s:I}", "key", table->form->key, "title",
@@ -141,8 +143,8 @@ static json_t *figures_json(struct vs_figures *figures)
 			json_array_append_new(tables, table_json(figures, &figures->tables[i]));
 	VS_EACH(note, figures->notes)
 		json_array_append_new(notes, vs_json_text(*note));
-	return json_pack("{s:o, s:o, s:o}", "waiting", vs_json_text(figures->waiting), "notes",
-			 notes, "tables", tables);
+	return json_pack("{s:o, s:o, s:o, s:o}", "waiting", vs_json_text(figures->waiting), "where",
+			 vs_json_text(figures->where), "notes", notes, "tables", tables);
 }
 
 static size_t count_watched(const struct vs_plan *plan, int lane)
