@@ -67,7 +67,7 @@ static int read_qpn(struct options *options, const char *text)
 
 static int read_tail(struct options *options, const char *text)
 {
-	const char *end = read_number(text, 10, INT_MAX, &options->tail);
+	const char *end = vs_read_number(text, 10, INT_MAX, &options->tail);
 
 	return end && !*end && options->tail
 		       ? 0

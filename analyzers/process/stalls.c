@@ -32,6 +32,13 @@ static const struct vs_thread *busiest_thread(const struct vs_rank *rank,
 	return main_thread;
 }
 
+/* A sample seldom shows whom a call waits for. */
+static bool names_supplier(const struct vs_rank *waiter)
+{
+	return !waiter->needs.len || !vs_sampled_call_of(waiter->needs.at->wait) ||
+	       !waiter->needs.at->any;
+}
+
 static void report(struct vs_graph *graph, const struct vs_rank *rank,
 		   const struct vs_thread *thread, const char *away,
 		   const struct vs_process *waiter)
@@ -54,10 +61,14 @@ static void report(struct vs_graph *graph, const struct vs_rank *rank,
 		vs_cite_wait(node, rank->waits.all.at, rank->until);
 	else if (thread)
 		vs_cite_call(node, &thread->last_call, "its last call");
-	VS_SAY(node, "%s is %s, and %s waits for it", rank->process->name,
+	/* Such a wait may not say whom it is for, and then no fact leads to it. */
+	VS_EACH(wait, vs_rank_of(waiter)->waits.all)
+		if (vs_sampled_call_of(wait))
+			vs_cite_wait(node, wait, vs_rank_of(waiter)->until);
+	VS_SAY(node, "%s is %s, and %s waits%s", rank->process->name,
 	       vs_join(node->pool, vs_placed(node->pool, doing, &seen), ", ",
 		       is_stopped(state) ? NULL : away),
-	       waiter->name);
+	       waiter->name, names_supplier(vs_rank_of(waiter)) ? " for it" : "");
 	node->advice =
 		graph->state->job->attached.hosts
 			? "look at what it does there; if it may be only slow, attach again later"

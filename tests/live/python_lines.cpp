@@ -25,7 +25,7 @@ void vs::expect_python_lines(const std::string &python)
 	EXPECT_EQ(raised["site"].str(), line_of("lines.py", "RAISE"));
 	EXPECT_EQ(raised["function"].str(), "fail");
 	EXPECT_EQ(raised["callers"].str(), line_of("lines.py", "CALLER"));
-	EXPECT_EQ(dir.run("grep -rq private t").status, 1)
+	EXPECT_EQ(dir.run("grep -rq s3cret t").status, 1)
 		<< "the exception's message is in the trace";
 
 	std::string stacks = dir.must(started(job + " asleep", 1) +

@@ -36,7 +36,7 @@ def nap() -> None:
 
 
 def fail() -> None:
-    raise KeyError("private")  # RAISE
+    raise KeyError("s3cret")  # RAISE
 
 
 for each in range(8):
