@@ -94,7 +94,7 @@ void vs_find_sampled_outcome(struct vs_verdict *verdict)
 			vs_processes_add(&stuck, rank->process);
 		if (vs_passing_call(rank->process))
 			vs_processes_add(&moving, rank->process);
-		is_hidden |= refusal_of(rank->process) != NULL;
+		is_hidden |= vs_lacks_stack(rank->process);
 	}
 	if (verdict->findings.len && verdict->findings.at[0]->kind == VS_NO_CAUSE &&
 	    are_all_at_one_line(state))

@@ -85,7 +85,7 @@ static void report(struct vs_graph *graph, const struct vs_rank *rank,
 /* Of a process whose calls are not recorded. */
 static bool may_be_in_call(const struct vs_process *process)
 {
-	return process->samples && (vs_passing_call(process) || process->samples->refusal.pid);
+	return vs_passing_call(process) || vs_lacks_stack(process);
 }
 
 static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)

@@ -96,7 +96,7 @@ static bool write_part(UT_array *ranks, const struct vs_attach_options *options)
 	vs_open_cluster(&cluster, &recording);
 	emit_ranks(ranks, pids, options->hosts);
 	VS_EMIT(capture, .trigger = VS_TRIGGER_ATTACH);
-	vs_emit_series(pids, utarray_len(ranks), NULL, NULL);
+	vs_emit_series(pids, utarray_len(ranks), UINT64_MAX, NULL, NULL);
 	vs_emit_kernel_qps(pids, utarray_len(ranks));
 	VS_EMIT(record_end, .status = -1);
 	vs_finish_recording(&recording);
@@ -107,8 +107,8 @@ static bool write_part(UT_array *ranks, const struct vs_attach_options *options)
 }
 
 /*
- * In a session of its own, no Ctrl-Z can suspend it while a rank is stopped. The scheduler then
- * also gives it a share of its own, on a host where all ranks spin.
+ * In a session of its own, no Ctrl-Z can suspend it while a rank is stopped. Nor does it then share
+ * its part of the processor with the job, where the kernel schedules by session.
  */
 static bool write_part_apart(UT_array *ranks, const struct vs_attach_options *options)
 {

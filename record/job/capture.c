@@ -77,7 +77,7 @@ static void sample_unrecorded(const struct vs_ranks *ranks, void (*tick)(void *d
 		if (!rank->ended_ns)
 			pids[count++] = rank->pid;
 	if (count)
-		vs_emit_series(pids, count, tick, data);
+		vs_emit_series(pids, count, vs_now() + STACKS_NS, tick, data);
 	free(pids);
 }
 

@@ -13,7 +13,6 @@
 #define SPAN_NS (1150 * VS_MS)
 #define GAP_NS (190 * VS_MS)
 #define LEAST_ROUNDS 3
-#define LONGEST_NS (15 * VS_SECOND)
 
 struct thread {
 	struct vs_stack_sample *taken; /* in this round */
@@ -132,10 +131,11 @@ static void close_process(struct process *process)
 	vs_close_target(&process->target);
 }
 
-void vs_emit_series(const pid_t *pids, size_t count, void (*tick)(void *data), void *data)
+void vs_emit_series(const pid_t *pids, size_t count, uint64_t deadline, void (*tick)(void *data),
+		    void *data)
 {
 	struct process *processes = calloc(count + 1, sizeof(*processes));
-	struct vs_stack_rules rules = { .deadline = vs_now() + LONGEST_NS, .unnoticed = true };
+	struct vs_stack_rules rules = { .deadline = deadline, .unnoticed = true };
 	struct vs_stack_sample **batch;
 	uint64_t since_ns;
 	size_t threads = 0;
@@ -153,7 +153,7 @@ void vs_emit_series(const pid_t *pids, size_t count, void (*tick)(void *data), v
 		if (tick)
 			tick(data);
 		if ((rounds >= LEAST_ROUNDS && began - since_ns >= SPAN_NS) ||
-		    vs_now() + GAP_NS >= rules.deadline)
+		    vs_now() + GAP_NS >= deadline)
 			break;
 		vs_sleep(GAP_NS);
 	}

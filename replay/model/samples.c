@@ -105,6 +105,15 @@ const struct vs_sampled_call *vs_passing_call(const struct vs_process *process)
 	return NULL;
 }
 
+bool vs_lacks_stack(const struct vs_process *process)
+{
+	const struct vs_thread *first = vs_map_get(&process->threads, VS_KEY(process->pid));
+
+	if (process->samples && process->samples->refusal.pid)
+		return true;
+	return process->job->attached.hosts && process->pid && !(first && first->captured.site);
+}
+
 static const struct vs_process *peer_of(struct vs_needs *needs, const struct vs_sampled_call *call)
 {
 	const struct vs_processes *ranks = &vs_any_supplier(needs, call->at.process->job)->ranks;

@@ -40,6 +40,9 @@ const struct vs_sampled_call *vs_sampled_call_of(const struct vs_wait *wait);
 /* A call that a thread of it was found in, but did not stay in; or NULL. */
 const struct vs_sampled_call *vs_passing_call(const struct vs_process *process);
 
+/* Whether it was to be sampled, and its main thread's stack could not be read. */
+bool vs_lacks_stack(const struct vs_process *process);
+
 /* "running", "sleeping in nanosleep". */
 const char *vs_captured_state(struct vs_pool *pool, const struct vs_thread *thread);
 

@@ -99,6 +99,36 @@ def ucx() -> dict[str, float]:
             "NetPIPE over UCX, events missing": coverage()[1]}
 
 
+def python() -> dict[str, float]:
+    job = f"{MPIRUN} -n 2 /usr/bin/python3 {SOURCE}/tests/bench/ping_pong.py"
+    plain, ns = figures_of(job), figures_of(f"{record()} {job}")
+    return {**{f"mpi4py, {name} (ns)": plain[name] for name in plain},
+            **{f"mpi4py, {name}, added (ns)": ns[name] - plain[name] for name in plain},
+            **{f"mpi4py, {name}, recorded / plain": ns[name] / plain[name] for name in plain},
+            "mpi4py, events missing": coverage()[1]}
+
+
+def attach() -> dict[str, float]:
+    def attached(ranks: int) -> tuple[float, float]:
+        shutil.rmtree("trace", ignore_errors=True)
+        Path("stop").unlink(missing_ok=True)
+        command = f"{MPIRUN} --oversubscribe -n {ranks} ./pauses".split()
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as job:
+            assert job.stdout and job.stdout.readline()
+            began = time.monotonic()
+            subprocess.run(["verbscope", "attach", "-o", "trace", str(job.pid)],
+                           stdout=subprocess.DEVNULL)
+            seconds = time.monotonic() - began
+            Path("stop").touch()
+            return seconds, float(job.stdout.readline())
+
+    output_of("mpicc.openmpi", "-O2", "-g", "-o", "pauses", f"{SOURCE}/tests/bench/pauses.c")
+    few, pause = attached(1)
+    many, crowded_pause = attached(128)
+    return {"attach to 1 rank (s)": few, "its longest pause (ms)": pause,
+            "attach to 128 ranks (s)": many, "the longest pause of one (ms)": crowded_pause}
+
+
 def plain_and_recorded(program: str) -> tuple[float, float]:
     job = f"{MPIRUN} -n 2 {program}"
     return seconds_of(job), seconds_of(f"{record()} {job}")
