@@ -156,18 +156,19 @@ uint32_t vs_python_site(const char *frames)
 	return emit_stack(NULL, 0, frames);
 }
 
+/* One instruction of Python that reaches one call at one depth is taken to go one way. */
 uint32_t vs_site_through(const void *caller, const void *frame)
 {
-	uint32_t native = vs_chain_site(caller, frame);
 	uint64_t python = vs_has_python ? vs_own_python_hash() : 0;
-	struct slot *slot;
+	struct slot *slot = NULL;
 
-	if (!python)
-		return native;
-	slot = slot_of(vs_mix(vs_mix(PYTHON_CALL, native ?: (uintptr_t)caller), python));
-	if (slot && !slot->value)
+	if (python)
+		slot = slot_of(vs_mix(python + (uintptr_t)frame, (uintptr_t)caller ^ PYTHON_CALL));
+	if (!slot)
+		return vs_chain_site(caller, frame);
+	if (!slot->value)
 		slot->value = vs_stack(caller);
-	return slot ? slot->value : native;
+	return slot->value;
 }
 
 static void keep_shortcut(struct vs_shortcut *shortcut, const void *caller, const void *frame,
