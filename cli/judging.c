@@ -42,8 +42,23 @@ static bool lacks_something(const struct vs_verdict *verdict)
 		if (rank->unseen && !rank->process->untraced)
 			return true;
 	if (verdict->findings.len && !verdict->findings.at[0]->is_warning)
-		return verdict->findings.at[0]->kind == VS_NO_CAUSE;
+		return verdict->findings.at[0]->kind == VS_NO_CAUSE ||
+		       state->first_death != VS_NEVER;
 	return state->is_troubled || state->has_errors;
+}
+
+static void mark_as_quick(struct vs_verdict *verdict)
+{
+	verdict->is_quick = true;
+	VS_BLIND_SPOT(&verdict->coverage, VS_EVENTS_MISSING,
+		      "only the latest traffic was read, and a fault that the job outlived may lie "
+		      "before; 'verbscope diagnose' reads all");
+	VS_EACH(finding, verdict->findings) {
+		vs_doubt(*finding, true);
+		(*finding)->ruled_out = NULL;
+	}
+	if (verdict->outcome == VS_HEALTHY)
+		verdict->headline = "the job finished, and its latest traffic shows no error";
 }
 
 struct vs_verdict *vs_judge_quickly(struct vs_reading *reading, int argc, char **argv,
@@ -61,10 +76,7 @@ struct vs_verdict *vs_judge_quickly(struct vs_reading *reading, int argc, char *
 			return verdict;
 		if (reading->job->refusal || !lacks_something(verdict) ||
 		    vs_now() - start + (began - start) + GROWTH * took > most_ns) {
-			verdict->is_quick = true;
-			VS_BLIND_SPOT(&verdict->coverage, VS_EVENTS_MISSING,
-				      "only the latest traffic was read, and a fault that the job "
-				      "outlived may lie before; 'verbscope diagnose' reads all");
+			mark_as_quick(verdict);
 			return verdict;
 		}
 		vs_verdict_free(verdict);

@@ -18,11 +18,20 @@
 /* The programs may lie on a file server that has stopped answering. */
 #define PATIENCE_SECONDS 40
 
+static void stop_waiting(int number)
+{
+	static const char text[] = "verbscope: the command of --on-hang is left running\n";
+
+	_exit(write(STDERR_FILENO, text, sizeof(text) - 1) < 0);
+}
+
 static void run_on_hang(const char *command, const json_t *document)
 {
 	FILE *input = popen(command, "we"); /* NOLINT(cert-env33-c): it is the user's own */
 	int status = -1;
 
+	signal(SIGALRM, stop_waiting);
+	alarm(PATIENCE_SECONDS);
 	if (input) {
 		signal(SIGPIPE, SIG_IGN);
 		json_dumpf(document, input, JSON_INDENT(2));
@@ -62,9 +71,8 @@ int vs_log_command(char *trace, const char *on_hang)
 	vs_close_arguments(&reading, VS_EXIT_OK);
 	fflush(stdout);
 	alarm(0);
-	if (!document)
-		return VS_EXIT_OK;
-	run_on_hang(on_hang, document);
+	if (document && vs_claim_on_hang(trace))
+		run_on_hang(on_hang, document);
 	json_decref(document);
-	return VS_RAN_ON_HANG;
+	return VS_EXIT_OK;
 }

@@ -23,6 +23,8 @@
 #define VS_HOSTS "hosts"
 #define VS_ORDERS ".orders"
 #define VS_DROPPED "dropped.json"
+/* The source lines of its sites. */
+#define VS_LINES "lines.json"
 #define VS_EVENTS_PREFIX "events-"
 #define VS_TAIL_PREFIX "tail-"
 #define VS_METADATA "metadata"

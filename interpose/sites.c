@@ -15,6 +15,9 @@
 #define SLOTS 32768
 #define MAX_PROBES 64
 #define SHORTCUT_PROBES 32
+/* Each takes up to three slots, and 3 KB of the trace. */
+#define MAX_PYTHON_SITES 6144
+#define DEPENDS_ON_CHAIN UINT32_MAX
 
 /* Its number in DWARF. */
 #ifdef __aarch64__
@@ -41,22 +44,29 @@ static struct slot {
 	_Atomic uint64_t hash;
 	_Atomic uint32_t value;
 } slots[SLOTS];
-static _Atomic uint32_t last_stack;
+static _Atomic uint32_t last_stack, python_sites;
 
-/* The slot of `hash`, whose value is 0 if it is new. NULL when the table is full. */
-static struct slot *slot_of(uint64_t hash)
+static struct slot *find_slot(uint64_t hash, bool may_add)
 {
 	hash |= 1ULL << 63;
 	for (unsigned probe = 0; probe < MAX_PROBES; probe++) {
 		struct slot *slot = &slots[(hash + probe) % SLOTS];
 		uint64_t found = slot->hash;
 
+		if (!found && !may_add)
+			return NULL;
 		if (!found && atomic_compare_exchange_strong(&slot->hash, &found, hash))
 			return slot;
 		if (found == hash)
 			return slot;
 	}
 	return NULL;
+}
+
+/* The slot of `hash`, whose value is 0 if it is new. NULL when the table is full. */
+static struct slot *slot_of(uint64_t hash)
+{
+	return find_slot(hash, true);
 }
 
 static void describe_module_of(uint64_t address)
@@ -156,18 +166,36 @@ uint32_t vs_python_site(const char *frames)
 	return emit_stack(NULL, 0, frames);
 }
 
-/* One instruction of Python that reaches one call at one depth is taken to go one way. */
+static bool lies_in_mpi4py(const void *caller)
+{
+	struct vs_module module;
+
+	return vs_find_module((uintptr_t)caller, &module) && strstr(module.name, "/mpi4py/MPI.");
+}
+
+/* The rest of the table is kept for the stacks of failures. */
+static struct slot *python_slot(uint64_t hash)
+{
+	return find_slot(hash, python_sites < MAX_PYTHON_SITES);
+}
+
+/* mpi4py has no line of the user's, but compiled code may reach one call from several. */
 uint32_t vs_site_through(const void *caller, const void *frame)
 {
 	uint64_t python = vs_has_python ? vs_own_python_hash() : 0;
-	struct slot *slot = NULL;
+	uint64_t hash = vs_mix(python + (uintptr_t)frame, (uintptr_t)caller ^ PYTHON_CALL);
+	struct slot *slot = python ? python_slot(hash) : NULL;
 
-	if (python)
-		slot = slot_of(vs_mix(python + (uintptr_t)frame, (uintptr_t)caller ^ PYTHON_CALL));
+	if (slot && !slot->value && !lies_in_mpi4py(caller))
+		slot->value = DEPENDS_ON_CHAIN;
+	if (slot && slot->value == DEPENDS_ON_CHAIN)
+		slot = python_slot(vs_mix(hash, vs_chain_site(caller, frame)));
 	if (!slot)
 		return vs_chain_site(caller, frame);
-	if (!slot->value)
+	if (!slot->value) {
+		python_sites++;
 		slot->value = vs_stack(caller);
+	}
 	return slot->value;
 }
 
@@ -306,6 +334,7 @@ void vs_sites_start(void)
 	if (last_stack) {
 		memset(slots, 0, sizeof(slots));
 		memset(vs_shortcuts, 0, sizeof(vs_shortcuts));
+		python_sites = 0;
 	}
 	vs_chains_start();
 	/* Our private copy of the unwinder must have run before an exception crosses a hook. */

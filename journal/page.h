@@ -28,6 +28,9 @@ enum vs_hold { VS_HOLD_UNDECIDED, VS_HOLD, VS_LET_GO };
 /* Added to `waiting` in a call that waits for something outside the job, such as a GPU. */
 #define VS_WAITS_FOR_OUTSIDER 0x10000
 
+/* Whether a thread does little but poll. Only MPI's polls are timed. */
+enum vs_poll_pace { VS_PACE_UNKNOWN, VS_PACE_SPINS, VS_PACE_WORKS };
+
 /* One thread's own cache line. When the thread ends, a later one takes it over as it is. */
 struct __attribute__((aligned(64))) vs_thread_status {
 	_Atomic int32_t tid;	     /* 0 while it is free */
@@ -36,6 +39,7 @@ struct __attribute__((aligned(64))) vs_thread_status {
 	volatile int32_t waiting;    /* above 0 while it is blocked in communication */
 	volatile uint64_t polled_ns; /* its latest empty poll */
 	volatile uint32_t poll_ns;   /* the time from one poll to the next, of late */
+	volatile uint8_t pace;	     /* an enum vs_poll_pace, of its latest run of polls */
 	volatile uint8_t listening;  /* it is blocked on events that may rightly never come */
 };
 

@@ -14,7 +14,12 @@ from typing import Optional
 
 OPTION = re.compile(r" {2,6}(-\S+(?: \S+)*)(?:  +(.*))?$")
 NAMED = re.compile(r"  (\S+(?: \S+)?)  +([^#\s].*)$")
-LOG = "The topics on which commands that read traces write a debug log: model, graph or all."
+VARIABLES = {
+    "VERBSCOPE_LOG": "The topics on which commands that read traces write a debug log: model, "
+                     "graph or all.",
+    "VERBSCOPE_VERDICT": "The silence after which record prints a verdict in the job's log, "
+                         "such as 10m; or off, for no verdict at all.",
+}
 
 
 @dataclass
@@ -103,7 +108,8 @@ def render(name: str, job: str, page: Help, version: str, others: list[str]) -> 
         "DESCRIPTION": paragraphs(page.description) + table(page.names),
         "OPTIONS": table(page.options),
         "NOTES": paragraphs(page.remarks),
-        "ENVIRONMENT": table([Row("VERBSCOPE_LOG", [LOG])]) if name == "verbscope" else [],
+        "ENVIRONMENT": table([Row(term, [text]) for term, text in VARIABLES.items()])
+        if name == "verbscope" else [],
         "EXAMPLES": verbatim(page.examples),
         "EXIT STATUS": paragraphs(page.status),
         "SEE ALSO": [",\n".join(rf"\fB{escape(other)}\fR(1)" for other in others), ".PP",

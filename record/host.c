@@ -42,7 +42,6 @@ static bool has_failed(const struct vs_watch *watch)
 
 static void finish(struct vs_watch *watch)
 {
-	vs_await_verdict(&watch->verdicts);
 	if (has_failed(watch))
 		vs_ask_for_tail();
 	if (has_failed(watch) && watch->recording.detached)
@@ -51,6 +50,7 @@ static void finish(struct vs_watch *watch)
 	vs_finish_recording(&watch->recording);
 	vs_report_losses(watch->recording.state, &watch->ranks, watch->options->lossless);
 	watch->options->after_part(watch->recording.output.part);
+	vs_await_verdict(&watch->verdicts);
 }
 
 static bool never(const struct vs_heartbeat *heartbeat, void *data)

@@ -20,10 +20,11 @@ enum {
 
 /*
  * `verbscope diagnose VS_FOR_LOG TRACE [COMMAND]` prints a verdict for the job's log, if there is
- * a finding. It exits with VS_RAN_ON_HANG if the job hangs and it has run the command.
+ * a finding. If the job hangs, it runs the command.
  */
 #define VS_FOR_LOG "--for-log"
-#define VS_RAN_ON_HANG 3
+/* True only for the first of a job's hosts and verdicts that would run that command. */
+bool vs_claim_on_hang(const char *trace);
 
 /* Gets the folder of a recorder's part once that is complete, and may add to it. */
 typedef void vs_part_fn(const char *part);

@@ -6,7 +6,6 @@
 
 #include <time.h>
 
-#define LINES "lines.json"
 #define EVENTS_PER_LOOK_AT_CLOCK 4096
 
 struct carrier {
@@ -102,7 +101,7 @@ int vs_save_lines(const char *part, int64_t cpu_ns)
 	VS_EACH_VALUE(struct vs_code, code, carrier.codes)
 		look_up(&carrier, code);
 	vs_map_clear(&carrier.codes, NULL);
-	error = vs_symbols_store(carrier.symbols, vs_path(path, part, LINES));
+	error = vs_symbols_store(carrier.symbols, vs_path(path, part, VS_LINES));
 	vs_symbols_free(carrier.symbols);
 	vs_catalog_clear(&catalog);
 	vs_pool_clear(&pool);
@@ -115,5 +114,5 @@ void vs_use_saved_lines(const struct vs_reading *reading)
 	char path[PATH_MAX];
 
 	VS_EACH(part, vs_trace_catalog(reading->trace)->parts)
-		vs_symbols_load(reading->job->symbols, vs_path(path, part->folder, LINES));
+		vs_symbols_load(reading->job->symbols, vs_path(path, part->folder, VS_LINES));
 }

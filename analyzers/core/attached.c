@@ -100,6 +100,12 @@ void vs_find_sampled_outcome(struct vs_verdict *verdict)
 	    are_all_at_one_line(state))
 		SAY(UNKNOWN, "every sample found all ranks in one call, which may be a hang or a "
 			     "loop that does little else");
+	else if (verdict->findings.len && stuck.all.len && moving.all.len &&
+		 (verdict->findings.at[0]->kind == VS_STALLED_RUNNING ||
+		  verdict->findings.at[0]->kind == VS_STALLED_SLEEPING))
+		SAY(UNKNOWN, "%s in one call while %s on, so the job may be only slow",
+		    vs_ranks_do(pool, &stuck, "stayed", "each stayed"),
+		    vs_ranks_do(pool, &moving, "got", "got"));
 	else if (verdict->findings.len && stuck.all.len)
 		SAY(HUNG, "%s in one call through all samples, and the job runs on",
 		    vs_ranks_do(pool, &stuck, "stayed", "each stayed"));

@@ -9,9 +9,11 @@ static bool has_ended_it(const struct vs_rank *rank)
 
 	if (!raised->process || raised->time > rank->until || rank->status == VS_FINISHED)
 		return false;
-	return rank->status == VS_DIED || rank->done
-		       ? !vs_has_survived(process, raised->time) || process->runtime.finalized
-		       : process->progress < raised->time;
+	if (process->runtime.finalize.process)
+		return process->runtime.finalize.time - raised->time <
+		       process->job->state->patience;
+	return rank->status == VS_DIED ? !vs_has_survived(process, raised->time)
+				       : process->progress < raised->time;
 }
 
 static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
@@ -36,8 +38,8 @@ static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
 	vs_link(node, rank->finalize, VS_FACT, "the interpreter finalizes as it exits");
 	vs_link(node, rank->end, VS_FACT, "the interpreter exits after it");
 	vs_link(node, rank->node, VS_FACT, "its program has stopped");
-	if (rank->waits.all.len && rank->waits.all.at[0].at.time < end->raised.time)
-		node->confidence = VS_LIKELY;
+	vs_doubt(node, rank->status != VS_DIED && !rank->done);
+	vs_doubt(node, rank->waits.all.len && rank->waits.all.at[0].at.time < end->raised.time);
 }
 
 const struct vs_analyzer vs_exceptions_analyzer = { .each_rank = each_rank };

@@ -32,7 +32,7 @@ static const char *lock_text(struct vs_pool *pool, const struct vs_rank *rank,
 		rank && rank->stuck && thread->lock ? wait_of_holder(rank, thread) : NULL;
 	struct vs_mark at;
 
-	if (!wait)
+	if (!wait || thread->captured.time < wait->at.time)
 		return NULL;
 	at = vs_wait_mark(wait);
 	return vs_placed(pool,

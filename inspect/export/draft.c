@@ -84,6 +84,9 @@ static int publish(const struct vs_draft *draft)
 	return error;
 }
 
+/* Not SIGKILL, so that the writer can remove its copy of the trace. */
+#define STOP_WRITING SIGALRM
+
 static void hold_signals(sigset_t *held, sigset_t *before)
 {
 	static const int fatal[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
@@ -109,7 +112,8 @@ static int supervise(const struct vs_draft *draft, pid_t child, const sigset_t *
 
 		if (signal > 0 && signal != SIGCHLD) {
 			fatal = signal;
-			kill(child, SIGKILL);
+			kill(child, STOP_WRITING);
+			kill(child, SIGCONT);
 		}
 	}
 	if (fatal) {
@@ -135,6 +139,9 @@ int vs_write_whole(struct vs_draft *draft,
 		child = fork();
 		if (!child) {
 			prctl(PR_SET_PDEATHSIG, SIGKILL);
+			signal(STOP_WRITING, SIG_DFL);
+			sigdelset(&held, STOP_WRITING);
+			sigprocmask(SIG_SETMASK, &held, NULL);
 			/* A write beyond `ulimit -f` then fails as one to a full disk does. */
 			signal(SIGXFSZ, SIG_IGN);
 			exit(write_draft(draft, data));

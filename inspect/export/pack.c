@@ -2,9 +2,10 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,38 +47,67 @@ static void add_file(struct pack *pack, const char *path, const struct stat *fil
 }
 
 /* A part that a reader has recovered is a folder of links. */
-static void add_tree(struct pack *pack, const char *path, const char *name)
+static void add_if_there(struct pack *pack, const char *path, const char *name)
 {
-	FTS *walk = fts_open((char *[]){ (char *)path, NULL }, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+	struct stat file;
 
-	for (FTSENT *entry; walk && !pack->problem && (entry = fts_read(walk));) {
-		if (entry->fts_info == FTS_DNR)
-			fail_on(pack, entry->fts_path, entry->fts_errno);
-		else if (entry->fts_info == FTS_F)
-			add_file(pack, entry->fts_path, entry->fts_statp,
-				 vs_text(pack->pool, "%s%s", name, entry->fts_path + strlen(path)));
+	if (!stat(path, &file) && S_ISREG(file.st_mode))
+		add_file(pack, path, &file, name);
+}
+
+/* With their copies and checksums. */
+static int is_of_ctf(const struct dirent *entry)
+{
+	return !fnmatch("@(.sums|?(.|.sums-)@(" VS_METADATA "|@(" VS_SETUP_CHANNEL
+			"|" VS_TRAFFIC_CHANNEL ")_+([0-9_])))",
+			entry->d_name, FNM_EXTMATCH);
+}
+
+static void add_ctf(struct pack *pack, const char *folder, const char *name)
+{
+	char path[PATH_MAX], inside[PATH_MAX];
+	struct dirent **files = NULL;
+	int count = scandir(folder, &files, is_of_ctf, versionsort);
+
+	if (count < 0)
+		fail_on(pack, folder, errno);
+	for (int i = 0; i < count; i++) {
+		if (!pack->problem)
+			add_if_there(pack, vs_path(path, folder, files[i]->d_name),
+				     vs_path(inside, name, files[i]->d_name));
+		free(files[i]);
 	}
-	if (walk)
-		fts_close(walk);
+	free(files);
 }
 
 /* Only what readers use, so that nothing else that lies in the folder leaves the site. */
 static void add_root(struct pack *pack, const struct vs_catalog *catalog, size_t number)
 {
+	static const char *const documents[] = { VS_DROPPED, VS_LINES };
 	const char *root = catalog->roots.at[number].path;
 	const char *top =
 		catalog->roots.len > 1 ? vs_text(pack->pool, "trace-%zu", number + 1) : "trace";
 	char path[PATH_MAX], name[PATH_MAX];
 
-	add_tree(pack, vs_path(path, root, VS_MANIFEST), vs_path(name, top, VS_MANIFEST));
+	add_if_there(pack, vs_path(path, root, VS_MANIFEST), vs_path(name, top, VS_MANIFEST));
 	VS_EACH(part, catalog->parts) {
 		const char *own = part->heartbeat.part;
 
 		if (part->trace != root)
 			continue;
-		add_tree(pack, vs_heartbeat_path(path, root, own),
-			 vs_heartbeat_path(name, top, own));
-		add_tree(pack, part->folder, vs_path(name, top, own));
+		add_if_there(pack, vs_heartbeat_path(path, root, own),
+			     vs_heartbeat_path(name, top, own));
+		for (size_t i = 0; i < VS_COUNT(documents); i++)
+			add_if_there(pack, vs_path(path, part->folder, documents[i]),
+				     vs_text(pack->pool, "%s/%s/%s", top, own, documents[i]));
+	}
+	VS_EACH(ctf, catalog->folders) {
+		const struct vs_part_info *part = &catalog->parts.at[ctf->part];
+
+		if (part->trace == root)
+			add_ctf(pack, ctf->folder,
+				vs_text(pack->pool, "%s/%s%s", top, part->heartbeat.part,
+					ctf->folder + strlen(part->folder)));
 	}
 }
 

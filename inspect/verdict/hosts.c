@@ -31,6 +31,8 @@ void vs_print_guilty_hosts(struct vs_verdict *verdict)
 	const char *list = NULL;
 	VS_LOCAL_MAP(listed);
 
+	if (!verdict->findings.len || !is_of_host(verdict->findings.at[0]))
+		return;
 	VS_EACH(finding, verdict->findings) {
 		for (size_t i = 0; is_of_host(*finding) && i < (*finding)->ranks.all.len; i++) {
 			const char *host = (*finding)->ranks.all.at[i]->host;

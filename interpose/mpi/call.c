@@ -95,6 +95,8 @@ static uint32_t look_up_site(const struct vs_call *call, struct vs_cached_site *
 	bool is_in_program = vs_is_in_program(call->caller);
 	uint32_t site;
 
+	if (call->hook->function == VS_MPI_Abort)
+		return vs_last_stack(call->caller);
 	if (signatures[call->hook->function].wants_stack)
 		return vs_stack(call->caller);
 	site = is_in_program ? 0 : vs_site_through(call->caller, call->frame);
@@ -198,7 +200,7 @@ static void record_nested(const struct vs_call *outer, const struct vs_mpi_hook 
 	if (hook->function == VS_MPI_Abort && outer->hook->function != VS_MPI_Abort) {
 		vs_emit_arguments(outer->hook->function, outer->hook->large, outer->words);
 		VS_EMIT(process_exit, .how = VS_ENDING_ABORT_JOB, .code = (int)words[1],
-			.mpi_error = outer->raised, .site = vs_stack(caller));
+			.mpi_error = outer->raised, .site = vs_last_stack(caller));
 	} else if (!hook->profiling && hook->function != VS_MPI_Comm_free &&
 		   !vs_caller_is_mpi(caller)) {
 		VS_EMIT(mpi_callback, .function = hook->function, .site = vs_site(caller));

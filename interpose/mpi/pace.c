@@ -63,6 +63,8 @@ void vs_pace_measure(struct vs_pace *pace, uint64_t polls)
 	} else {
 		VS_POKE(pace->away_ns, VS_PEEK(pace->away_ns) + length);
 	}
+	vs_self.status->pace =
+		pace->spun_ns > VS_PEEK(pace->away_ns) ? VS_PACE_SPINS : VS_PACE_WORKS;
 	if (!pace->usage.wall_ns && pace->spun_ns > 2 * USUAL_STRETCH_NS)
 		read_usage(&pace->usage, now);
 	if (length > LONG_STRETCH_NS)

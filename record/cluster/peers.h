@@ -22,6 +22,7 @@ enum vs_order {
 	/* These two only leave word for the recorder that finishes last. */
 	VS_ORDER_HAS_FAILED = 'f',
 	VS_ORDER_LAST_VERDICT = 'e',
+	VS_ORDER_RAN_ON_HANG = 'o', /* likewise for any later verdict */
 };
 
 /* Returns how many orders there now are, or a negative errno. */

@@ -88,12 +88,14 @@ void vs_capture(struct vs_ranks *ranks, enum vs_trigger trigger, bool job_goes_o
 	const struct vs_rank *rank;
 	uint64_t delivered;
 
-	vs_find_unrecorded(ranks, false);
 	VS_EMIT(capture, .trigger = trigger);
 	ask_ranks(ranks);
 	vs_emit_counters();
+	/* Only now, as any process of the host can hold up the search. */
+	vs_find_unrecorded(ranks, false);
 	if (!vs_has_recorded_rank(ranks)) {
 		sample_unrecorded(ranks, tick, data);
+		vs_overlook_stops(ranks);
 		return;
 	}
 	delivered = vs_now() + DELIVERY_NS;

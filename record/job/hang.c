@@ -57,6 +57,7 @@ static void follow_progress(struct vs_watchdog *watchdog, struct vs_ranks *ranks
 			rank->waiting_since = 0;
 			watchdog->progress_ns = now;
 			watchdog->reported = VS_NO_NEWS;
+			watchdog->has_told_hang = false;
 		}
 		follow_wait(rank, now);
 		/* What a rank has only just begun to wait for may well be under way. */

@@ -14,8 +14,9 @@
 #define WORK_NS (VS_MS / 2)
 /* Threads that fight over a library's lock sleep this often, however busy they look. */
 #define CONTENDED_NS (VS_MS / 50)
-/* One that polls so often has no time for other work. */
-#define TIGHT_POLL_NS 5000
+/* One that polls so often has no time for other work; or so often, if its polls fill that time. */
+#define TIGHT_POLL_NS 500
+#define FILLED_POLL_NS 5000
 #define SAMPLES 64
 #define SAMPLE_GAP_NS VS_MS
 /* Other hosts take a recorder for silent if it misses its heartbeats. */
@@ -172,6 +173,12 @@ static void *take_samples(void *data)
 	return NULL;
 }
 
+static bool polls_tightly(const struct vs_spinner *spinner)
+{
+	return spinner->polls && spinner->poll_ns && spinner->pace != VS_PACE_WORKS &&
+	       spinner->poll_ns < (spinner->pace == VS_PACE_SPINS ? FILLED_POLL_NS : TIGHT_POLL_NS);
+}
+
 void vs_judge_spinners(UT_array *spinners, bool may_stop)
 {
 	pthread_t tracer;
@@ -187,10 +194,8 @@ void vs_judge_spinners(UT_array *spinners, bool may_stop)
 		pthread_join(tracer, NULL);
 		return;
 	}
-	EACH_UNSETTLED(spinner, spinners) {
-		bool is_tight =
-			spinner->polls && spinner->poll_ns && spinner->poll_ns < TIGHT_POLL_NS;
-
-		settle(spinner, may_stop ? VS_UNKNOWN_ACTIVITY : is_tight ? VS_BLOCKED : VS_RUNS);
-	}
+	EACH_UNSETTLED(spinner, spinners)
+		settle(spinner, may_stop		 ? VS_UNKNOWN_ACTIVITY
+				: polls_tightly(spinner) ? VS_BLOCKED
+							 : VS_RUNS);
 }

@@ -134,10 +134,12 @@ static enum vs_activity judge_sleeper(struct tally *tally, pid_t id, const struc
 
 static enum vs_activity put_off(struct tally *tally, pid_t id, bool polls)
 {
+	const struct vs_thread_status *status = status_of(tally->rank->rank->page, id);
 	struct vs_spinner spinner = { .id = id,
 				      .rank = tally->rank,
 				      .polls = polls,
-				      .poll_ns = status_of(tally->rank->rank->page, id)->poll_ns };
+				      .poll_ns = status->poll_ns,
+				      .pace = status->pace };
 
 	utarray_push_back(&tally->look->spinners, &spinner);
 	return VS_BLOCKED;

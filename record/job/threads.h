@@ -28,6 +28,7 @@ struct vs_spinner {
 	struct vs_rank_look *rank;
 	bool polls; /* else it belongs to an OpenMP team */
 	uint32_t poll_ns;
+	enum vs_poll_pace pace;
 
 	/* Private to spinners.c. */
 	uint64_t sleeps, run_ns;

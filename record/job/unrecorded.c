@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "record/job/launched.h"
 #include "record/stacks/calls.h"
+#include "record/support.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -117,5 +118,24 @@ void vs_follow_unrecorded(struct vs_ranks *ranks)
 			follow(rank);
 		else if (rank->is_unrecorded)
 			rank->page->threads[0].waiting = 0;
+	}
+}
+
+void vs_overlook_stops(struct vs_ranks *ranks)
+{
+	uint64_t deadline = vs_now() + STILL_NS;
+
+	for (struct vs_rank *rank = ranks->current; rank; rank = rank->hh.next) {
+		struct vs_task task = { 0 };
+
+		if (!rank->is_unrecorded || rank->ended_ns)
+			continue;
+		while (vs_read_task(rank->pid, &task) && task.state != 'S' &&
+		       rank->page->threads[0].waiting && vs_now() < deadline)
+			vs_sleep(VS_MS);
+		if (task.state != 'S')
+			continue;
+		rank->progress = rank->page->threads[0].progress = (uint32_t)task.sleeps;
+		rank->still_since = vs_now();
 	}
 }

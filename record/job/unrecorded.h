@@ -15,5 +15,7 @@ bool vs_has_recorded_rank(const struct vs_ranks *ranks);
 
 /* Notes on their pages who gets on and who waits, unless recorded ranks tell that. */
 void vs_follow_unrecorded(struct vs_ranks *ranks);
+/* After a capture, whose stops have woken threads that did not get on. */
+void vs_overlook_stops(struct vs_ranks *ranks);
 
 #endif

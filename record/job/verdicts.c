@@ -1,5 +1,6 @@
 #include "record/job/verdicts.h"
 
+#include "record/cluster/peers.h"
 #include "record/support.h"
 
 #include <fcntl.h>
@@ -11,12 +12,9 @@
 void vs_start_verdict(struct vs_verdicts *verdicts, const struct vs_record_options *options,
 		      const char *trace)
 {
-	char *words[] = { "verbscope",
-			  "diagnose",
-			  VS_FOR_LOG,
-			  (char *)trace,
-			  verdicts->ran_on_hang ? NULL : (char *)options->on_hang,
-			  NULL };
+	char *words[] = {
+		"verbscope", "diagnose", VS_FOR_LOG, (char *)trace, (char *)options->on_hang, NULL
+	};
 	posix_spawn_file_actions_t files;
 	posix_spawnattr_t attributes;
 	sigset_t none;
@@ -42,8 +40,6 @@ void vs_start_verdict(struct vs_verdicts *verdicts, const struct vs_record_optio
 void vs_note_verdict(struct vs_verdicts *verdicts, int status)
 {
 	verdicts->child = 0;
-	/* The command may have had the job ended, and with it this child. */
-	verdicts->ran_on_hang |= !WIFEXITED(status) || WEXITSTATUS(status) == VS_RAN_ON_HANG;
 	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
 		vs_say("the verdict takes too long to wait for; `verbscope diagnose` gives it");
 }
@@ -52,4 +48,11 @@ void vs_await_verdict(struct vs_verdicts *verdicts)
 {
 	if (verdicts->child)
 		vs_note_verdict(verdicts, vs_wait_for(verdicts->child));
+}
+
+bool vs_claim_on_hang(const char *trace)
+{
+	int64_t place = vs_give_order(trace, VS_ORDER_RAN_ON_HANG);
+
+	return place < 0 || place == vs_find_order(trace, VS_ORDER_RAN_ON_HANG);
 }

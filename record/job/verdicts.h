@@ -11,8 +11,7 @@
 
 /* Starts out zeroed. */
 struct vs_verdicts {
-	pid_t child;	  /* or 0 */
-	bool ran_on_hang; /* which is run once */
+	pid_t child; /* or 0 */
 };
 
 void vs_start_verdict(struct vs_verdicts *verdicts, const struct vs_record_options *options,

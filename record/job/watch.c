@@ -187,9 +187,11 @@ static void tell_stall(struct vs_watch *watch, bool is_first)
 
 static void tell_hang(struct vs_watch *watch, bool is_first)
 {
-	if (watch->watchdog.has_told_hang)
-		return;
 	watch->watchdog.has_told_hang = true;
+	/* Other hosts have found the same hang. */
+	if (watch->told_ns && vs_now() - watch->told_ns < watch->watchdog.patience_ns)
+		return;
+	watch->told_ns = vs_now();
 	vs_ask_for_tail();
 	if (speaks(watch, is_first) && watch->cluster.trace)
 		watch->verdict_ns = vs_now() + TAIL_NS;
@@ -200,6 +202,9 @@ static void give_verdict_if_due(struct vs_watch *watch)
 	if (!watch->verdict_ns || vs_now() < watch->verdict_ns)
 		return;
 	watch->verdict_ns = 0;
+	/* The job has got on after all, or the last verdict is not yet out. */
+	if (!watch->watchdog.has_told_hang || watch->verdicts.child)
+		return;
 	vs_say("no progress for %g s, and no thread can release the ranks that wait",
 	       seconds(watch->watchdog.patience_ns));
 	vs_start_verdict(&watch->verdicts, watch->options, watch->cluster.trace);

@@ -18,6 +18,7 @@ struct vs_watch {
 	uint64_t snapshot_ns; /* when the latest snapshot for a stall was done */
 	struct vs_verdicts verdicts;
 	uint64_t verdict_ns; /* when one is due, or 0 */
+	uint64_t told_ns;    /* when the latest hang was found, or 0 */
 	bool ending;
 };
 

@@ -27,7 +27,7 @@ static enum vs_sampled kind_of(const struct vs_mpi_info *info)
 	return VS_SAMPLED_OTHER;
 }
 
-/* Its registers and stack from the call on outwards, and Python's lines. */
+/* Its stack from the call on outwards, and Python's lines. */
 static uint64_t digest_callers(const struct vs_stack_sample *sample, unsigned caller)
 {
 	const struct vs_registers *saved = &sample->saved[caller];

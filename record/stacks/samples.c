@@ -17,6 +17,8 @@
 
 /* The frames beyond change only once the thread returns that far. */
 #define COPIED_STACK (32 * VS_KIB)
+/* In a function's last steps, the registers that it saved lie below the stack pointer. */
+#define RED_ZONE 128
 #define PYTHON_FRAMES 64
 #define PYTHON_TEXT (16 * VS_KIB)
 #define STOP_WAIT_NS (2 * VS_SECOND)
@@ -95,7 +97,7 @@ void vs_clear_sample(struct vs_stack_sample *sample)
 size_t vs_read_sampled(const struct vs_stack_sample *sample, uint64_t address, void *to,
 		       size_t size)
 {
-	uint64_t offset = address - sample->registers.values[VS_STACK_POINTER];
+	uint64_t offset = address + RED_ZONE - sample->registers.values[VS_STACK_POINTER];
 
 	if (offset > sample->stack_size || size > sample->stack_size - offset)
 		return vs_read_target(sample->target, address, to, size);
@@ -139,9 +141,9 @@ static void copy_stacks(struct vs_stack_sample *sample)
 
 	sample->stack = malloc(COPIED_STACK);
 	if (sample->stack)
-		sample->stack_size =
-			vs_read_target(sample->target, sample->registers.values[VS_STACK_POINTER],
-				       sample->stack, COPIED_STACK);
+		sample->stack_size = vs_read_target(
+			sample->target, sample->registers.values[VS_STACK_POINTER] - RED_ZONE,
+			sample->stack, COPIED_STACK);
 	if (!sample->python_thread)
 		return;
 	vs_add_python_stack(&(struct vs_python_text){ python, sizeof(python), 0 },
@@ -164,10 +166,23 @@ static bool copy_if_stopped(struct vs_stack_sample *sample, const struct vs_stac
 	return true;
 }
 
+/* Its state was read before the stops of all others. */
+static bool is_fragile_now(struct vs_stack_sample *sample)
+{
+	struct vs_system_call call;
+
+	if (!sample->in_handler && vs_read_system_call(sample->id, &call) &&
+	    vs_is_fragile(sample->id, &call)) {
+		sample->call = call;
+		return true;
+	}
+	return sample->is_fragile;
+}
+
 static bool interrupt(struct vs_stack_sample *sample, const struct vs_stack_rules *rules)
 {
 	if (!sample->target->files || vs_now() >= rules->deadline || strchr("DZX", sample->state) ||
-	    (sample->is_fragile && rules->unnoticed))
+	    (rules->unnoticed && is_fragile_now(sample)))
 		return false;
 	if (vs_interrupt_task(sample->id))
 		return true;

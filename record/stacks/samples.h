@@ -44,7 +44,7 @@ struct vs_stack_sample {
 	pid_t inner_id;
 	uint64_t python_thread, pc;
 	struct vs_registers registers;
-	char *stack; /* a copy, from its stack pointer on */
+	char *stack; /* a copy, from just below its stack pointer on */
 	size_t stack_size;
 };
 

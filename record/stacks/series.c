@@ -8,6 +8,7 @@
 #include "record/support.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A wait counts as stuck after a second. */
 #define SPAN_NS (1150 * VS_MS)
@@ -29,6 +30,22 @@ struct process {
 	size_t count;
 };
 
+/* Generated code cannot be unwound, but it is none of a library's. */
+static bool may_hide_call(struct vs_stack_sample *sample)
+{
+	return !sample->depth || (sample->is_cut_short &&
+				  vs_owner_at(sample->target, *sample->frames) != VS_OWNER_PROGRAM);
+}
+
+/* An optimized loop counts in one. That of a loop of polls may only count its polls. */
+static bool registers_differ(const struct vs_registers *one, const struct vs_registers *other)
+{
+	for (unsigned i = 0; i < VS_REGISTERS; i++)
+		if ((one->known & other->known) >> i & 1 && one->values[i] != other->values[i])
+			return true;
+	return false;
+}
+
 static void keep(struct thread *thread)
 {
 	struct vs_stack_sample *taken = thread->taken, former = thread->kept;
@@ -36,14 +53,17 @@ static void keep(struct thread *thread)
 	bool polls_on = call.kind == VS_SAMPLED_POLL && thread->call.kind == VS_SAMPLED_POLL &&
 			taken->frames[call.caller] != former.frames[thread->call.caller];
 
-	/* It may have been in a call, so it says nothing. */
-	if (!*call.name && thread->in_call && (!taken->depth || taken->is_cut_short)) {
+	thread->has_changed |= thread->in_call && strchr("ZX", taken->state);
+	if (!*call.name && thread->in_call && may_hide_call(taken)) {
 		vs_clear_sample(taken);
 		return;
 	}
-	thread->samples += thread->in_call || *call.name || !taken->is_cut_short;
-	thread->has_changed |=
-		*call.name && thread->in_call && !polls_on && call.digest != thread->call.digest;
+	thread->samples += *call.name || !may_hide_call(taken);
+	if (*call.name && thread->in_call && !polls_on)
+		thread->has_changed |= call.digest != thread->call.digest ||
+				       (call.caller && call.kind != VS_SAMPLED_POLL &&
+					registers_differ(&taken->saved[call.caller],
+							 &former.saved[thread->call.caller]));
 	if (taken->state && (*call.name || !thread->in_call)) {
 		thread->kept = *taken;
 		thread->call = call;

@@ -24,8 +24,15 @@ static const long fragile_calls[] = {
 #endif
 	SYS_epoll_pwait,  SYS_rt_sigtimedwait, SYS_semop,   SYS_semtimedop, SYS_io_getevents,
 	SYS_accept,	  SYS_accept4,	       SYS_connect, SYS_recvfrom,   SYS_recvmsg,
-	SYS_recvmmsg,	  SYS_sendto,	       SYS_sendmsg,
+	SYS_recvmmsg,	  SYS_sendto,	       SYS_sendmsg, SYS_sendmmsg,   SYS_sendfile,
+	SYS_splice,	  SYS_io_uring_enter,
 };
+
+static bool is_transfer(long number)
+{
+	return number == SYS_read || number == SYS_readv || number == SYS_write ||
+	       number == SYS_writev;
+}
 
 /* A stop also cuts short a write to a pipe or terminal, once part of it has been taken. */
 static bool is_fragile_transfer(pid_t id, const struct vs_system_call *call)
@@ -35,7 +42,7 @@ static bool is_fragile_transfer(pid_t id, const struct vs_system_call *call)
 
 	if (call->number == SYS_write || call->number == SYS_writev)
 		return true;
-	if (call->number != SYS_read && call->number != SYS_readv)
+	if (!is_transfer(call->number))
 		return false;
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", id, (int)call->arguments[0]);
 	return !stat(path, &file) && S_ISSOCK(file.st_mode);
@@ -62,7 +69,7 @@ void vs_restart_call(pid_t id)
 	struct user_regs_struct registers;
 
 	if (ptrace(PTRACE_GETREGS, id, NULL, &registers) || (long)registers.rax != -EINTR ||
-	    !is_fragile_call((long)registers.orig_rax))
+	    !(is_fragile_call((long)registers.orig_rax) || is_transfer((long)registers.orig_rax)))
 		return;
 	registers.rax = (unsigned long)-RESTART_UNLESS_HANDLED;
 	ptrace(PTRACE_SETREGS, id, NULL, &registers);

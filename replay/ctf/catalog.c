@@ -4,6 +4,7 @@
 #include "format/documents.h"
 #include "replay/ctf/manifests.h"
 #include "replay/ctf/repair.h"
+#include "replay/ctf/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,8 +27,7 @@
 const char *vs_temporary_name(struct vs_catalog *catalog)
 {
 	if (!catalog->temporary)
-		catalog->temporary = mkdtemp((char *)vs_text(
-			catalog->pool, "%s/verbscope.read-XXXXXX", getenv("TMPDIR") ?: "/tmp"));
+		catalog->temporary = vs_make_temporary(catalog->pool);
 	return catalog->temporary ? vs_text(catalog->pool, "%s/%zu", catalog->temporary,
 					    catalog->pool->strings.len)
 				  : NULL;
@@ -45,6 +45,20 @@ static bool is_locked(const struct vs_part_info *part)
 	return locked;
 }
 
+/* A copy of a trace may be given beside it. */
+static bool is_known(const struct vs_catalog *catalog, const struct vs_heartbeat *heartbeat)
+{
+	for (size_t i = 0; catalog->roots.len > 1 && i < catalog->parts.len; i++) {
+		const struct vs_heartbeat *known = &catalog->parts.at[i].heartbeat;
+
+		if (known->clock_ns == heartbeat->clock_ns &&
+		    !strcmp(known->part, heartbeat->part) &&
+		    !strcmp(known->identity.run, heartbeat->identity.run))
+			return true;
+	}
+	return false;
+}
+
 static void add_part(struct vs_catalog *catalog, const struct vs_root *root, const char *name)
 {
 	struct vs_part_info part = { .trace = root->path,
@@ -59,6 +73,10 @@ static void add_part(struct vs_catalog *catalog, const struct vs_root *root, con
 		VS_PUSH(catalog->damage,
 			vs_text(catalog->pool, "%s belongs to another run, and is left out",
 				part.folder));
+		vs_clear_heartbeat(&part.heartbeat);
+		return;
+	}
+	if (part.has_heartbeat && is_known(catalog, &part.heartbeat)) {
 		vs_clear_heartbeat(&part.heartbeat);
 		return;
 	}
@@ -284,7 +302,7 @@ void vs_read_dropped(struct vs_catalog *catalog)
 void vs_catalog_clear(struct vs_catalog *catalog)
 {
 	if (catalog->temporary)
-		vs_remove_tree(catalog->temporary);
+		vs_remove_temporary(catalog->temporary);
 	VS_EACH(part, catalog->parts)
 		vs_clear_heartbeat(&part->heartbeat);
 	vs_map_clear(&catalog->runs, NULL);

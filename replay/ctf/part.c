@@ -55,7 +55,7 @@ static struct vs_event *next_in(const struct vs_part_reader *part, size_t slot)
 	do
 		event = vs_feed_next(part->feed, slot);
 	while (event && part->first_tail && slot >= part->first_tail &&
-	       event->time > part->info->dropped_until + SKEW_NS);
+	       part->info->dropped_until >= 0 && event->time > part->info->dropped_until + SKEW_NS);
 	return event;
 }
 

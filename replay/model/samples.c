@@ -6,6 +6,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* Nothing tells when a sampled call returns. This leaves time for all hosts' captures. */
+#define CURRENT_NS (30 * (int64_t)VS_SECOND)
+/* Each costs 4 KiB, and one event can claim a million. */
+#define MAX_GONE 4096
+
 static struct vs_samples *samples_of(struct vs_process *process)
 {
 	return process->samples = process->samples ?: VS_NEW(struct vs_samples);
@@ -72,9 +77,11 @@ void vs_add_gone_ranks(struct vs_job *job)
 		return;
 	VS_EACH_RANK(process, job)
 		vs_map_put(&found, VS_KEY(process->rank), process);
-	for (int rank = 0; rank < job->attached.ranks; rank++)
-		if (!vs_map_get(&found, VS_KEY(rank)))
+	for (int rank = 0, gone = 0; rank < job->attached.ranks && gone < MAX_GONE; rank++)
+		if (!vs_map_get(&found, VS_KEY(rank))) {
 			samples_of(vs_add_ended_rank(job, rank))->is_gone = true;
+			gone++;
+		}
 }
 
 /* The one that its main thread stays in, or else any other thread; or NULL. */
@@ -222,12 +229,14 @@ const struct vs_sampled_call *vs_sampled_call_of(const struct vs_wait *wait)
 void vs_add_sampled_waits(struct vs_waits *waits, const struct vs_process *process)
 {
 	const struct vs_sampled_call *call = process->is_silent ? lasting_call(process) : NULL;
+	const struct vs_thread *thread =
+		call ? vs_map_get(&process->threads, VS_KEY(call->as.thread)) : NULL;
 
-	if (call)
+	if (thread && (process->job->attached.hosts ||
+		       process->job->now - thread->captured.time < CURRENT_NS))
 		VS_PUSH(waits->all, (struct vs_wait){ .at = call->at,
 						      .layer = &sampled_layer,
-						      .thread = vs_map_get(&process->threads,
-									   VS_KEY(call->as.thread)),
+						      .thread = thread,
 						      .name = call->as.name,
 						      .polls = call->as.kind == VS_SAMPLED_POLL,
 						      .is_followed = true,

@@ -36,7 +36,8 @@ enum vs_code_owner vs_owner_of_module(const char *path)
 	for (size_t i = 0; i < VS_COUNT(runtimes); i++)
 		if (matches(runtimes[i], name))
 			return VS_RUNTIME_CODE;
-	if (matches("?(lib)python3?(.+([0-9]))*([dt])?(.so*)", name) || matches("*/mpi4py/*", path))
+	if (matches("?(lib)python3?(.+([0-9]))*([dt])?(.so*)", name) ||
+	    matches("*/mpi4py/MPI.*", path))
 		return VS_INTERPRETER_CODE;
 	if (matches(libraries, name) || matches("?(/usr)/lib*", path) || matches(PACKAGES, path) ||
 	    matches("*/lib-dynload/*", path))

@@ -100,6 +100,11 @@ TEST_P(AttachOnce, GuessesNoArgumentWithoutDebugInformationAndFindsTheRanksFromO
 		  "hung unexplained");
 }
 
+TEST_P(AttachOnce, SeesALoopGetOnThatCountsInARegister)
+{
+	EXPECT_EQ(attach("counts")["outcome"].str(), "running") << result;
+}
+
 TEST_P(AttachOnce, LeavesAStoppedRankStopped)
 {
 	vs::Json verdict = attach("stopped", "verbscope attach --json -o again $job >again.json");

@@ -57,6 +57,26 @@ TEST_F(Log, AJobThatIsOnlySlowGetsOneNotice)
 	EXPECT_FALSE(dir.exists("ran"));
 }
 
+TEST_F(Log, ARankThatWorksBetweenFrequentPollsDoesNotHang)
+{
+	std::string log =
+		await("verbscope record -o t --on-hang 'touch ran' -- " + mpi.run(3, "./hung works"),
+		      "no progress", "kill -USR2 $(cat ready.1)");
+
+	EXPECT_THAT(log, HasSubstr("wait for rank 1 (running); the job runs on"));
+	EXPECT_EQ(dir.read("status"), "0\n");
+	EXPECT_FALSE(dir.exists("ran"));
+}
+
+TEST_F(Log, EachHangGetsItsVerdictButTheCommandRunsOnce)
+{
+	await("verbscope record -o t --on-hang 'echo ran >>seen' -- " + mpi.run(3, "./hung twice"),
+	      "^ran",
+	      "kill -USR2 $(cat ready.1); until grep -q " + vs::line_of("hung.c", "AGAIN") +
+		      " job.err; do sleep 0.1; done; kill $job");
+	EXPECT_EQ(dir.read("seen"), "ran\n");
+}
+
 TEST_F(Log, AFailedJobGetsOneVerdictAndKeepsItsStatus)
 {
 	vs::Result around = dir.record("t", mpi.run(3, "./hung crash"), "--on-hang 'touch ran'");
@@ -117,7 +137,8 @@ TEST_F(Log, AQuickVerdictKnowsOfRanksThatFellSilentLongBefore)
 TEST_F(Log, APackedTraceReadsTheSameWithoutItsProgram)
 {
 	dir.record("t", mpi.run(3, "./hung guard"), "--hang-timeout 1");
-	dir.write("t/notes", "not for the ticket");
+	dir.must("mkdir t/results; for in in t t/results t/job t/job/events-*/ust/uid/*/*; do "
+		 "echo not for the ticket >$in/notes; done; ln -s .. t/results/up");
 	dir.must("verbscope pack -o t.tgz t && rm hung && mkdir tmp");
 	for (const std::string reader : { "diagnose --json", "replay", "stacks --all", "stats" })
 		EXPECT_EQ(dir.run("TMPDIR=tmp verbscope " + reader + " t.tgz").out,
@@ -125,6 +146,7 @@ TEST_F(Log, APackedTraceReadsTheSameWithoutItsProgram)
 	EXPECT_THAT(dir.run("verbscope diagnose t.tgz").out,
 		    HasSubstr(vs::line_of("hung.c", "GUARDED")));
 	EXPECT_THAT(dir.must("tar tf t.tgz").out, Not(HasSubstr("notes")));
+	EXPECT_EQ(dir.run("verbscope diagnose t.tgz t").out, dir.run("verbscope diagnose t").out);
 	EXPECT_EQ(dir.run("verbscope diagnose --hosts t.tgz").out, "");
 	EXPECT_EQ(
 		dir.must("verbscope replay --tail 1 --layer mpi t | awk '{ print $4, $5 }' | sort")
@@ -150,4 +172,16 @@ TEST_F(Log, APackedTraceReadsTheSameWithoutItsProgram)
 		EXPECT_THAT(result.err, HasSubstr(reason));
 	}
 	EXPECT_EQ(dir.must("ls -A tmp").out, "");
+}
+
+// The output is more than a pipe holds, so the reader is still there when the signal comes.
+TEST_F(Log, AReaderThatIsInterruptedLeavesNoCopy)
+{
+	dir.record("t", mpi.run(3, "./hung cycle 5000"), "--hang-timeout 1");
+	dir.must("verbscope pack -o t.tgz t && mkdir tmp && mkfifo pipe");
+	for (const std::string signal : { "TERM", "HUP", "ALRM" })
+		EXPECT_EQ(dir.must("exec 3<>pipe; TMPDIR=tmp verbscope replay t.tgz >pipe & read -u 3; "
+				   "ls tmp | wc -l; kill -" + signal + " $!; wait; ls tmp")
+				  .out,
+			  "1\n");
 }

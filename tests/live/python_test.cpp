@@ -60,3 +60,31 @@ TEST_F(Mpi4py, AnExceptionThatIsPrintedAndOutlivedIsNoFinding)
 	EXPECT_EQ(vs::named(dir.replay("t"), "uncaught_exception").size(), 2);
 	EXPECT_EQ(dir.diagnose("t")["outcome"].str(), "healthy");
 }
+
+TEST_F(Mpi4py, CompiledCodeThatOneLineCallsKeepsItsOwnLines)
+{
+	dir.must(mpi.cc + " -g -shared -fPIC " + vs::job_file("extension.c") + " -o extension.so");
+	dir.must("verbscope record -o t -- " +
+		 mpi.run(1, PYTHON + " -c 'import ctypes, mpi4py.MPI; "
+				     "ctypes.CDLL(\"./extension.so\").step()'"));
+	std::string events = dir.must("verbscope replay --json t").out;
+
+	EXPECT_THAT(events, HasSubstr(vs::line_of("extension.c", "FIRST")));
+	EXPECT_THAT(events, HasSubstr(vs::line_of("extension.c", "SECOND")));
+}
+
+// A file of that name stands in for PyTorch.
+TEST_F(Mpi4py, ASnapshotOfUnrecordedRanksIsNoProgress)
+{
+	dir.must("mkdir -p torch/distributed");
+	dir.write("torch/distributed/distributed_c10d.py",
+		  "import _thread, os, time\ndef barrier():\n  lock = _thread.allocate_lock()\n"
+		  "  lock.acquire()\n  lock.acquire()\n"
+		  "time.sleep(600) if os.environ['PMIX_RANK'] == '1' else barrier()\n");
+	vs::Result result =
+		dir.record("t", mpi.run(3, PYTHON + " $PWD/torch/distributed/distributed_c10d.py"),
+			   "--hang-timeout 2 --stall-timeout 8 --timeout 40");
+
+	EXPECT_THAT(vs::unwrapped(result.err), HasSubstr("when --stall-timeout ended the job"));
+	EXPECT_EQ(vs::gist(dir.diagnose("t")), "hung rank-stalled/sleeping 1");
+}

@@ -17,6 +17,7 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static const char *scene;
 static int rank, value;
+static volatile sig_atomic_t is_told;
 
 static int is(const char *name)
 {
@@ -26,9 +27,12 @@ static int is(const char *name)
 static void be_ready(void)
 {
 	char name[32];
+	int fd;
 
 	snprintf(name, sizeof(name), "ready.%d", rank);
-	close(creat(name, 0644));
+	fd = creat(name, 0644);
+	dprintf(fd, "%d\n", getpid());
+	close(fd);
 }
 
 static void *send_under_lock(void *unused)
@@ -82,6 +86,29 @@ static void work_until_told(void)
 	}
 }
 
+/* Only a register tells one turn from the next. */
+static void count_until_told(void)
+{
+	for (long step = 0; !value; step++) {
+		value = step % 3 && !rank && !access("stop", F_OK);
+		MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+	}
+}
+
+static void tell(int number)
+{
+	is_told = 1;
+}
+
+static void poll_until_told(double work)
+{
+	while (!is_told) {
+		MPI_Iprobe(0, 7, MPI_COMM_WORLD, &value, MPI_STATUS_IGNORE);
+		for (double until = work ? PMPI_Wtime() + work : 0; work && PMPI_Wtime() < until;)
+			;
+	}
+}
+
 static void poll_in_vain(void)
 {
 	MPI_Request request;
@@ -99,6 +126,8 @@ static void leave_the_others(void)
 	else if (is("late"))
 		while (access("stop", F_OK))
 			sleep(1);
+	else if (is("works") || is("twice"))
+		poll_until_told(is("works") ? 3e-6 : 0);
 	else if (is("stopped"))
 		raise(SIGSTOP);
 	else if (is("gone"))
@@ -129,7 +158,10 @@ int main(int argc, char **argv)
 		receive_in_critical_section();
 	if (is("busy"))
 		work_until_told();
+	signal(SIGUSR2, tell);
 	be_ready();
+	if (is("counts"))
+		count_until_told();
 	if (is("polls") && rank < 2)
 		poll_in_vain();
 	if (is("cycle") && rank == 0)
@@ -139,5 +171,7 @@ int main(int argc, char **argv)
 	if (rank == 1)
 		leave_the_others();
 	MPI_Barrier(MPI_COMM_WORLD); /* BARRIER */
+	if (is("twice") && rank < 2)
+		MPI_Probe(!rank, 9, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* AGAIN */
 	return MPI_Finalize();
 }
