@@ -138,9 +138,12 @@ int vs_record_around(const struct vs_record_options *options, const struct vs_ou
 	if (traced) {
 		finish(&watch);
 		has_ranks = hear_out_others(&watch);
-		vs_close_cluster(&watch.cluster, NULL);
+		/* The verdict needs a whole trace, and the orders. */
+		watch.cluster.heartbeat.finished = watch.cluster.heartbeat.ended = true;
+		vs_beat(&watch.cluster, NULL);
 		if (has_ranks && has_failed(&watch))
 			give_verdict(&watch);
+		vs_close_cluster(&watch.cluster, NULL);
 	}
 	vs_close_ranks(&watch.ranks);
 	return ended ? VS_RECORD_ENDED_JOB : vs_exit_status(parent->job.status);

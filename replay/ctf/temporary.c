@@ -1,7 +1,7 @@
 #include "replay/ctf/temporary.h"
 
-#include "base/units.h"
 #include "base/files.h"
+#include "base/units.h"
 
 #include <signal.h>
 #include <spawn.h>

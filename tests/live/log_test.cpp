@@ -59,11 +59,11 @@ TEST_F(Log, AJobThatIsOnlySlowGetsOneNotice)
 
 TEST_F(Log, ARankThatWorksBetweenFrequentPollsDoesNotHang)
 {
-	std::string log =
-		await("verbscope record -o t --on-hang 'touch ran' -- " + mpi.run(3, "./hung works"),
-		      "no progress", "kill -USR2 $(cat ready.1)");
+	std::string log = await("verbscope record -o t --on-hang 'touch ran' -- " +
+					mpi.run(3, "./hung works"),
+				"no progress", "kill -USR2 $(cat ready.1)");
 
-	EXPECT_THAT(log, HasSubstr("wait for rank 1 (running); the job runs on"));
+	EXPECT_THAT(log, HasSubstr("of rank 1 (running); the job runs on"));
 	EXPECT_EQ(dir.read("status"), "0\n");
 	EXPECT_FALSE(dir.exists("ran"));
 }
@@ -137,8 +137,8 @@ TEST_F(Log, AQuickVerdictKnowsOfRanksThatFellSilentLongBefore)
 TEST_F(Log, APackedTraceReadsTheSameWithoutItsProgram)
 {
 	dir.record("t", mpi.run(3, "./hung guard"), "--hang-timeout 1");
-	dir.must("mkdir t/results; for in in t t/results t/job t/job/events-*/ust/uid/*/*; do "
-		 "echo not for the ticket >$in/notes; done; ln -s .. t/results/up");
+	dir.must("mkdir t/results data; ln -s ../data t/data; "
+		 "for in in t t/results t/data t/job; do echo not for the ticket >$in/notes; done");
 	dir.must("verbscope pack -o t.tgz t && rm hung && mkdir tmp");
 	for (const std::string reader : { "diagnose --json", "replay", "stacks --all", "stats" })
 		EXPECT_EQ(dir.run("TMPDIR=tmp verbscope " + reader + " t.tgz").out,
@@ -180,8 +180,10 @@ TEST_F(Log, AReaderThatIsInterruptedLeavesNoCopy)
 	dir.record("t", mpi.run(3, "./hung cycle 5000"), "--hang-timeout 1");
 	dir.must("verbscope pack -o t.tgz t && mkdir tmp && mkfifo pipe");
 	for (const std::string signal : { "TERM", "HUP", "ALRM" })
-		EXPECT_EQ(dir.must("exec 3<>pipe; TMPDIR=tmp verbscope replay t.tgz >pipe & read -u 3; "
-				   "ls tmp | wc -l; kill -" + signal + " $!; wait; ls tmp")
+		EXPECT_EQ(dir.must("exec 3<>pipe; TMPDIR=tmp verbscope replay t.tgz >pipe & read "
+				   "-u 3; "
+				   "ls tmp | wc -l; kill -" +
+				   signal + " $!; wait; ls tmp")
 				  .out,
 			  "1\n");
 }

@@ -36,8 +36,8 @@ TEST_F(Page, WorksByKeyboardAlone)
 
 	vs::forge(dir, "4 1 2000 deadlock");
 
-	// Six sections, the theme, and three groups of ranks come before the evidence.
-	auto answers = browse({ "keys TAB TAB TAB TAB TAB TAB TAB TAB TAB TAB TAB ENTER", place,
+	// Seven sections, the theme, and three groups of ranks come before the evidence.
+	auto answers = browse({ "keys TAB TAB TAB TAB TAB TAB TAB TAB TAB TAB TAB TAB ENTER", place,
 				visible("#selection"), "keys LEFT LEFT", place, "keys 0 + +", place,
 				"keys SHIFT-LEFT", place, "keys DOWN HOME", place, "keys 0", place,
 				"keys SHIFT-TAB SHIFT-TAB SHIFT-TAB 3 ENTER", place, "keys 9 ENTER",
