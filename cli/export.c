@@ -54,7 +54,7 @@ static int check(struct options *options)
 	options->is_otf2 = !strcasecmp(options->format, "otf2");
 	if (!options->is_otf2 && strcasecmp(options->format, "perfetto") != 0)
 		return vs_trouble("--format takes perfetto or otf2, not '%s'", options->format);
-	if (!*options->output)
+	if (!options->output || !*options->output)
 		return vs_trouble("export needs -o and the name of a new %s",
 				  options->is_otf2 ? "folder" : "file");
 	if (options->is_otf2 && !strcmp(options->output, "-"))

@@ -43,7 +43,7 @@ static int64_t line_of_3_9(struct table *table, int64_t line, int64_t offset)
 static int64_t line_of_3_10(struct table *table, int64_t line, int64_t offset)
 {
 	for (int bytes; (bytes = next_byte(table)) >= 0;) {
-		int step = (int8_t)next_byte(table);
+		int byte = next_byte(table), step = byte > INT8_MAX ? byte - (UINT8_MAX + 1) : byte;
 
 		line += step == NO_LINE ? 0 : step;
 		if ((offset -= bytes) < 0)

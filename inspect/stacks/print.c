@@ -11,21 +11,22 @@ static const char *who_of(struct vs_pool *pool, struct vs_stack_node *node)
 			       : NULL);
 }
 
-/* NULL at a fork, and at the end. */
-static struct vs_stack_node *next_of(const struct vs_stack_node *node)
+/* False at a fork, and at the end. */
+static bool step_down(struct vs_stack_node **node)
 {
-	return node->children.len == 1 ? node->children.at[0] : NULL;
+	if ((*node)->children.len != 1)
+		return false;
+	*node = (*node)->children.at[0];
+	return true;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the tree's depth is bounded */
 static void print_branch(struct vs_pool *pool, struct vs_stack_node *node, int indent)
 {
 	vs_print_line("%*s%s:", indent, "", who_of(pool, node));
-	for (;; node = next_of(node)) {
+	do
 		vs_print_line("%*s%s", indent + 2, "", node->text);
-		if (!next_of(node))
-			break;
-	}
+	while (step_down(&node));
 	VS_EACH(child, node->children)
 		print_branch(pool, *child, indent + 2);
 }
@@ -48,8 +49,8 @@ static json_t *branches_json(struct vs_pool *pool, const struct vs_stack_node *f
 		struct vs_stack_node *node = *child;
 		json_t *frames = json_pack("[o]", vs_json_text(node->text));
 
-		while (next_of(node))
-			json_array_append_new(frames, vs_json_text((node = next_of(node))->text));
+		while (step_down(&node))
+			json_array_append_new(frames, vs_json_text(node->text));
 		json_array_append_new(branches,
 				      json_pack("{s:o, s:o, s:I, s:b, s:o, s:o}", "ranks",
 						vs_ranks_json(&node->ranks), "who",

@@ -78,6 +78,7 @@ static struct call_site *call_site_at(Dwfl_Module *module, uint64_t call, Dwarf_
 	uint64_t key[2] = { vs_hash_text(0, path), call - bias };
 	struct call_site *site;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it reads bytes */
 	HASH_FIND(hh, call_sites, key, sizeof(key), site);
 	if (site || !(site = malloc(sizeof(*site))))
 		return site;

@@ -158,6 +158,7 @@ const char *vs_symbol_at(struct vs_target *target, uint64_t address)
 		return NULL;
 	key[0] = vs_hash_text(0, name);
 	key[1] = address - start;
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it reads bytes */
 	HASH_FIND(hh, symbols, key, sizeof(key), symbol);
 	if (!symbol && (symbol = malloc(sizeof(*symbol)))) {
 		name = dwfl_module_addrname(module, address);

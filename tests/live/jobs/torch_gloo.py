@@ -1,8 +1,8 @@
 """Under torchrun, on 2 ranks, with no MPI and no verbs: rank 1 falls asleep."""
 import time
 
-import torch
-import torch.distributed as dist
+import torch  # type: ignore[import]
+import torch.distributed as dist  # type: ignore[import]
 
 dist.init_process_group("gloo")
 ones = torch.ones(4)
