@@ -42,8 +42,7 @@ static bool lacks_something(const struct vs_verdict *verdict)
 		if (rank->unseen && !rank->process->untraced)
 			return true;
 	if (verdict->findings.len && !verdict->findings.at[0]->is_warning)
-		return verdict->findings.at[0]->kind == VS_NO_CAUSE ||
-		       state->first_death != VS_NEVER;
+		return verdict->findings.at[0]->kind == VS_NO_CAUSE;
 	return state->is_troubled || state->has_errors;
 }
 
