@@ -33,6 +33,16 @@ static inline bool vs_poll_run_repeats(struct vs_poll_run *run)
 	return true;
 }
 
+/* Other threads may write the run meanwhile, so each field is read once. */
+static inline void vs_note_poll_gap(struct vs_poll_run *run, uint64_t polls, uint64_t now)
+{
+	uint64_t latest = VS_PEEK(run->latest_ns), ticked = VS_PEEK(run->ticked_polls);
+
+	if (now > latest && polls > ticked)
+		vs_self.status->poll_ns =
+			(uint32_t)MIN((now - latest) / (polls - ticked), UINT32_MAX);
+}
+
 /* Counts an empty poll, which `is_waiting` or is routine. True if it is time to report the run. */
 static inline bool vs_poll_run_extend(struct vs_poll_run *run, bool is_waiting)
 {
@@ -48,11 +58,8 @@ static inline bool vs_poll_run_extend(struct vs_poll_run *run, bool is_waiting)
 		VS_POKE(run->since_ns, vs_now());
 		VS_POKE(run->due_ns, VS_PEEK(run->since_ns) + VS_POLL_REPORT_NS);
 		VS_POKE(run->reported_polls, 0);
-	} else if (is_waiting && now > VS_PEEK(run->latest_ns)) {
-		vs_self.status->poll_ns =
-			(uint32_t)MIN((now - VS_PEEK(run->latest_ns)) /
-					      MAX(polls - VS_PEEK(run->ticked_polls), 1),
-				      UINT32_MAX);
+	} else if (is_waiting) {
+		vs_note_poll_gap(run, polls, now);
 	}
 	VS_POKE(run->ticked_polls, polls);
 	VS_POKE(run->polls, polls + 1);

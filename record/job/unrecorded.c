@@ -42,9 +42,9 @@ static bool is_missing(const struct vs_ranks *ranks, const struct vs_launch *lau
 static uint64_t start_of(const struct vs_launched *process)
 {
 	uint64_t started = process->started * (VS_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-	uint64_t age = vs_read_clock(CLOCK_BOOTTIME) - started;
+	uint64_t age = vs_read_clock(CLOCK_BOOTTIME) - started, now = vs_now();
 
-	return vs_now() - MIN(age, vs_now());
+	return now - MIN(age, now);
 }
 
 bool vs_find_unrecorded(struct vs_ranks *ranks, bool only_python)

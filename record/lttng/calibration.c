@@ -91,6 +91,7 @@ bool vs_open_calibration(struct vs_calibration *calibration, const char *scratch
 	int fd = open_lines(scratch);
 	size_t count = fd < 0 ? 0 : (size_t)lseek(fd, 0, SEEK_END) / sizeof(struct vs_line);
 	struct vs_line first;
+	uint64_t passed;
 
 	*calibration = (struct vs_calibration){ has_counter, fd, calloc(count + 1, sizeof(first)),
 						count, read_both() };
@@ -100,7 +101,8 @@ bool vs_open_calibration(struct vs_calibration *calibration, const char *scratch
 	if (count > 1 || !has_counter)
 		return true;
 	first = *calibration->lines;
-	vs_sleep(FIRST_SPAN_NS - MIN(vs_now() - first.ns, FIRST_SPAN_NS));
+	passed = vs_now() - first.ns;
+	vs_sleep(FIRST_SPAN_NS - MIN(passed, FIRST_SPAN_NS));
 	calibration->measured = read_both();
 	first.rate = rate_between(&first, &calibration->measured);
 	return add_line(calibration, first);
