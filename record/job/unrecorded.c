@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -38,6 +39,17 @@ static bool is_missing(const struct vs_ranks *ranks, const struct vs_launch *lau
 	return fits;
 }
 
+/* A container with a host name of its own has its own recorder, and may share our /proc. */
+static bool is_on_this_host(pid_t pid)
+{
+	struct stat ours, theirs;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/ns/uts", pid);
+	return stat("/proc/self/ns/uts", &ours) ||
+	       (!stat(path, &theirs) && theirs.st_ino == ours.st_ino);
+}
+
 /* /proc counts from the boot on, and through the time in which the host was suspended. */
 static uint64_t start_of(const struct vs_launched *process)
 {
@@ -61,6 +73,7 @@ bool vs_find_unrecorded(struct vs_ranks *ranks, bool only_python)
 	/* One without the preload may well be communicating. */
 	for (struct vs_launched *process = NULL; (process = utarray_next(&found, process));)
 		if (process->launch.rank >= 0 && process->has_preload &&
+		    is_on_this_host(process->pid) &&
 		    (!only_python || process->likeness == VS_RUNS_PYTHON) &&
 		    is_missing(ranks, &process->launch))
 			any |= vs_add_unrecorded(ranks, process->pid, &process->launch,
