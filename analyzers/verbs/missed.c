@@ -1,7 +1,14 @@
 /* missed-completion: what a rank waits for is there already, elsewhere, or not to be. */
 #include "analyzers/verbs/deliveries.h"
+#include "replay/model/hosts.h"
 
+#include <fnmatch.h>
+#include <string.h>
 #include <sys/param.h>
+
+#define TIMEOUTS "@(completer_retry_err|local_ack_timeout_err)"
+/* More than a slow peer brings about, and than one request's seven retries. */
+#define MANY_TIMEOUTS 16
 
 struct waiter {
 	struct vs_graph *graph;
@@ -80,6 +87,24 @@ static void report_asleep(const struct waiter *waiter, const struct vs_cq *cq,
 		finding->confidence = VS_PROVEN;
 }
 
+static bool keeps_resending(const struct vs_connection *end)
+{
+	if (!end || !end->port || !end->rtr.process->part)
+		return false;
+	VS_EACH_VALUE(struct vs_counter, counter, end->rtr.process->part->counters)
+		if (counter->rise >= MANY_TIMEOUTS && counter->port == end->port->number &&
+		    !strcmp(counter->device, end->port->device->name) &&
+		    !fnmatch(TIMEOUTS, counter->name, FNM_EXTMATCH))
+			return true;
+	return false;
+}
+
+/* Then a request that is not known to have arrived may well be still under way. */
+static bool loses_packets(const struct vs_entries *entries)
+{
+	return entries->from && keeps_resending(vs_last_connection(entries->from));
+}
+
 static bool examine_sleep(const struct waiter *waiter, const struct vs_cq *cq)
 {
 	const struct vs_process *process = waiter->process;
@@ -94,6 +119,8 @@ static bool examine_sleep(const struct waiter *waiter, const struct vs_cq *cq)
 		return false;
 	/* An entry that came after the arming would have woken it. */
 	if (is_armed && entries.first->at.time > cq->last_arm.time)
+		return false;
+	if (is_armed && !entries.is_certain && loses_packets(&entries))
 		return false;
 	/* A channel may serve a send CQ that is polled only now and then. */
 	if (!cq->last_arm.process && !entries.first_is_message && cq->last_completion.process)

@@ -7,7 +7,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 cmake_path(SET top NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET babeltrace2 libdw jansson zlib)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET babeltrace2 libarchive libdw jansson zlib)
 
 include_directories(${top})
 add_compile_definitions(_GNU_SOURCE VS_VERSION="0" VS_PRIVATE_DIR="lib/verbscope")
