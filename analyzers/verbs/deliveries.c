@@ -1,5 +1,14 @@
 #include "analyzers/verbs/deliveries.h"
 
+#include "replay/model/hosts.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#define TIMEOUTS "@(completer_retry_err|local_ack_timeout_err)"
+/* More than a slow peer brings about, and than one request's seven retries. */
+#define MANY_TIMEOUTS 16
+
 static const struct vs_wqes *messages_to(const struct vs_connection *to)
 {
 	return to->peer ? &to->peer->undelivered : &to->qp->inbox;
@@ -127,4 +136,16 @@ void vs_cite_entry(struct vs_node *finding, const struct vs_entries *entries, co
 				   : "a datagram";
 
 	VS_CITE(finding, &entries->first->at, "ibv_post_send", "%s; %s", what, remark);
+}
+
+bool vs_keeps_resending(const struct vs_connection *end)
+{
+	if (!end || !end->port || !end->rtr.process->part)
+		return false;
+	VS_EACH_VALUE(struct vs_counter, counter, end->rtr.process->part->counters)
+		if (counter->rise >= MANY_TIMEOUTS && counter->port == end->port->number &&
+		    !strcmp(counter->device, end->port->device->name) &&
+		    !fnmatch(TIMEOUTS, counter->name, FNM_EXTMATCH))
+			return true;
+	return false;
 }

@@ -30,4 +30,7 @@ struct vs_entries {
 struct vs_entries vs_unpolled(const struct vs_cq *cq);
 void vs_cite_entry(struct vs_node *finding, const struct vs_entries *entries, const char *remark);
 
+/* Whether its port has timed out again and again. That counts for the whole host. */
+bool vs_keeps_resending(const struct vs_connection *end);
+
 #endif

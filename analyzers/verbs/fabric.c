@@ -1,4 +1,5 @@
 /* fabric: what is left when nothing else leads to a send that failed or was lost. */
+#include "analyzers/verbs/deliveries.h"
 #include "analyzers/verbs/transfers.h"
 #include "replay/model/hosts.h"
 
@@ -19,7 +20,10 @@ static bool polls_in_vain(const struct vs_cq *cq, const struct vs_connection *en
 	return (cq->polling.at.process || cq->is_direct) && vs_waits_on(end->rtr.process, cq);
 }
 
-/* The CQ has been armed since before the send, so its completion would have raised an event. */
+/*
+ * The CQ has been armed since before the send, so its completion would have raised an event. Or it
+ * was armed later, and the port shows that something is still under way.
+ */
 static bool sleeps_in_vain(const struct vs_check *check)
 {
 	const struct vs_cq *cq = check->here->qp->send_cq;
@@ -28,7 +32,7 @@ static bool sleeps_in_vain(const struct vs_check *check)
 	if (check->here->undelivered.list && !vs_receive_queue(check->there->qp)->open.list)
 		return false;
 	return check->send->signaled && cq->armed && !cq->solicited_only && cq->last_arm.process &&
-	       cq->last_arm.time < check->send->at.time &&
+	       (cq->last_arm.time < check->send->at.time || vs_keeps_resending(check->here)) &&
 	       cq->last_arm.time >= check->sender->intact_since && vs_waits_on(check->sender, cq);
 }
 

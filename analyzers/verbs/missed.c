@@ -1,14 +1,7 @@
 /* missed-completion: what a rank waits for is there already, elsewhere, or not to be. */
 #include "analyzers/verbs/deliveries.h"
-#include "replay/model/hosts.h"
 
-#include <fnmatch.h>
-#include <string.h>
 #include <sys/param.h>
-
-#define TIMEOUTS "@(completer_retry_err|local_ack_timeout_err)"
-/* More than a slow peer brings about, and than one request's seven retries. */
-#define MANY_TIMEOUTS 16
 
 struct waiter {
 	struct vs_graph *graph;
@@ -87,22 +80,10 @@ static void report_asleep(const struct waiter *waiter, const struct vs_cq *cq,
 		finding->confidence = VS_PROVEN;
 }
 
-static bool keeps_resending(const struct vs_connection *end)
-{
-	if (!end || !end->port || !end->rtr.process->part)
-		return false;
-	VS_EACH_VALUE(struct vs_counter, counter, end->rtr.process->part->counters)
-		if (counter->rise >= MANY_TIMEOUTS && counter->port == end->port->number &&
-		    !strcmp(counter->device, end->port->device->name) &&
-		    !fnmatch(TIMEOUTS, counter->name, FNM_EXTMATCH))
-			return true;
-	return false;
-}
-
 /* Then a request that is not known to have arrived may well be still under way. */
 static bool loses_packets(const struct vs_entries *entries)
 {
-	return entries->from && keeps_resending(vs_last_connection(entries->from));
+	return entries->from && vs_keeps_resending(vs_last_connection(entries->from));
 }
 
 static bool examine_sleep(const struct waiter *waiter, const struct vs_cq *cq)

@@ -34,7 +34,7 @@ static int events;
 #define vs_ucx_capture() (void)0
 #define vs_has_a_device false
 #define vs_mpi_fatal_error(how, code) 0
-#define vs_stack(caller) 0
+#define vs_last_stack(caller) 0
 #include "interpose/endings.c"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
