@@ -226,10 +226,14 @@ static int count_events(struct options *options, int argc, char **argv)
 	if (!vs_open_arguments(&reading, argc, argv))
 		return VS_EXIT_TROUBLE;
 	while ((event = vs_read_event(&reading)) && event->time <= options->to) {
+		long *count;
+
 		vs_job_apply(reading.job, event);
-		if (wants_event(options, reading.job, event) &&
-		    count_for_tail(options, reading.job, event))
-			++*count_for_tail(options, reading.job, event);
+		if (!wants_event(options, reading.job, event))
+			continue;
+		count = count_for_tail(options, reading.job, event);
+		if (count)
+			++*count;
 	}
 	return vs_close_arguments(&reading, VS_EXIT_OK);
 }

@@ -3,10 +3,6 @@
 #include "replay/model/processes.h"
 #include "replay/model/samples.h"
 
-#define SAY(word, ...) \
-	(verdict->outcome = VS_##word, \
-	 verdict->headline = vs_text(&verdict->graph.pool, __VA_ARGS__))
-
 static const char *refusal_text(struct vs_pool *pool, const struct vs_ev_ptrace_refused *refusal)
 {
 	switch (refusal->reason) {
@@ -98,21 +94,23 @@ void vs_find_sampled_outcome(struct vs_verdict *verdict)
 	}
 	if (verdict->findings.len && verdict->findings.at[0]->kind == VS_NO_CAUSE &&
 	    are_all_at_one_line(state))
-		SAY(UNKNOWN, "every sample found all ranks in one call, which may be a hang or a "
-			     "loop that does little else");
+		VS_OUTCOME(UNKNOWN,
+			   "every sample found all ranks in one call, which may be a hang or a "
+			   "loop that does little else");
 	else if (verdict->findings.len && stuck.all.len && moving.all.len &&
 		 (verdict->findings.at[0]->kind == VS_STALLED_RUNNING ||
 		  verdict->findings.at[0]->kind == VS_STALLED_SLEEPING))
-		SAY(UNKNOWN, "%s in one call while %s on, so the job may be only slow",
-		    vs_ranks_do(pool, &stuck, "stayed", "each stayed"),
-		    vs_ranks_do(pool, &moving, "got", "got"));
+		VS_OUTCOME(UNKNOWN, "%s in one call while %s on, so the job may be only slow",
+			   vs_ranks_do(pool, &stuck, "stayed", "each stayed"),
+			   vs_ranks_do(pool, &moving, "got", "got"));
 	else if (verdict->findings.len && stuck.all.len)
-		SAY(HUNG, "%s in one call through all samples, and the job runs on",
-		    vs_ranks_do(pool, &stuck, "stayed", "each stayed"));
+		VS_OUTCOME(HUNG, "%s in one call through all samples, and the job runs on",
+			   vs_ranks_do(pool, &stuck, "stayed", "each stayed"));
 	else if (is_hidden)
-		SAY(UNKNOWN, "not every rank's stack could be read");
+		VS_OUTCOME(UNKNOWN, "not every rank's stack could be read");
 	else if (moving.all.len)
-		SAY(RUNNING, "%s on between the samples", vs_ranks_do(pool, &moving, "got", "got"));
+		VS_OUTCOME(RUNNING, "%s on between the samples",
+			   vs_ranks_do(pool, &moving, "got", "got"));
 	else
-		SAY(RUNNING, "no rank was found waiting for another");
+		VS_OUTCOME(RUNNING, "no rank was found waiting for another");
 }

@@ -78,10 +78,8 @@ static void omit(struct vs_node *node, struct vs_evidence item)
 	struct vs_key key =
 		VS_KEY(node->number, item.at.process->number, item.at.seq, (uint64_t)item.at.time);
 
-	if (vs_map_put(&node->graph->omitted, key, node))
-		return;
-	VS_PUSH(node->omitted, item);
-	node->evidence_omitted++;
+	if (!vs_map_put(&node->graph->omitted, key, node))
+		VS_PUSH(node->omitted, item);
 }
 
 void vs_cite(struct vs_node *node, const struct vs_mark *at, const char *event, const char *text)

@@ -73,7 +73,6 @@ struct vs_node {
 	const char *predicate; /* goes after "ranks 0 and 1", if others may share it; or NULL */
 	VS_ARRAY(struct vs_evidence) evidence;
 	VS_ARRAY(struct vs_evidence) omitted; /* what was cited once `evidence` was full */
-	size_t evidence_omitted;	      /* its length */
 	VS_ARRAY(struct vs_edge) edges;
 
 	bool is_symptom;	 /* the job is stuck in it, or ended by it */

@@ -1,10 +1,6 @@
 /* How the job as a whole ended, in a word and in a line. */
 #include "analyzers/core/verdict.h"
 
-#define SAY(word, ...) \
-	(verdict->outcome = VS_##word, \
-	 verdict->headline = vs_text(&verdict->graph.pool, __VA_ARGS__))
-
 /* "when --timeout ended the job at 6.0 s". */
 static const char *moment(struct vs_pool *pool, const struct vs_job *job)
 {
@@ -35,18 +31,19 @@ static void judge_faulty(struct vs_verdict *verdict, const char *when, bool is_u
 	if (stuck.all.len && verdict->headline)
 		verdict->outcome = VS_HUNG;
 	else if (stuck.all.len)
-		SAY(HUNG, "%s stuck %s", vs_ranks_do(pool, &stuck, "was", "were"), when);
+		VS_OUTCOME(HUNG, "%s stuck %s", vs_ranks_do(pool, &stuck, "was", "were"), when);
 	else if (has_death)
-		SAY(FAILED, "the job broke down at %s",
-		    vs_join(pool, vs_duration(pool, state->first_death), "; ", verdict->headline));
+		VS_OUTCOME(FAILED, "the job broke down at %s",
+			   vs_join(pool, vs_duration(pool, state->first_death), "; ",
+				   verdict->headline));
 	else if (vs_was_ended_for_waiting(state->job))
-		SAY(HUNG, "nothing moved %s", when);
+		VS_OUTCOME(HUNG, "nothing moved %s", when);
 	else if (is_unfinished && state->job->live)
-		SAY(RUNNING, "something had gone wrong %s", when);
+		VS_OUTCOME(RUNNING, "something had gone wrong %s", when);
 	else if (is_unfinished)
-		SAY(FAILED, "something had gone wrong %s", when);
+		VS_OUTCOME(FAILED, "something had gone wrong %s", when);
 	else
-		SAY(FAILED, "the job ran to its end, but something went wrong in it");
+		VS_OUTCOME(FAILED, "the job ran to its end, but something went wrong in it");
 }
 
 void vs_find_outcome(struct vs_verdict *verdict)
@@ -64,16 +61,16 @@ void vs_find_outcome(struct vs_verdict *verdict)
 	else if (verdict->findings.len && !verdict->findings.at[0]->is_warning)
 		judge_faulty(verdict, when, alive || killed);
 	else if (verdict->is_damaged)
-		SAY(UNKNOWN, "the trace is damaged, and what is left shows no fault");
+		VS_OUTCOME(UNKNOWN, "the trace is damaged, and what is left shows no fault");
 	else if (!verdict->layers.len && !job->wrapped)
-		SAY(UNKNOWN, "the trace holds no traffic to judge");
+		VS_OUTCOME(UNKNOWN, "the trace holds no traffic to judge");
 	else if (alive && !job->live && job->ended_from_outside == VS_NEVER)
-		SAY(UNKNOWN, "the trace stops before the job did, and shows no fault");
+		VS_OUTCOME(UNKNOWN, "the trace stops before the job did, and shows no fault");
 	else if (verdict->coverage.lacks_ranks && !job->live)
-		SAY(UNKNOWN, "the trace lacks some of the job, and the rest shows no fault");
+		VS_OUTCOME(UNKNOWN, "the trace lacks some of the job, and the rest shows no fault");
 	else if (alive || killed)
-		SAY(RUNNING, "no fault had shown %s", when);
+		VS_OUTCOME(RUNNING, "no fault had shown %s", when);
 	else
-		SAY(HEALTHY, "%s finished, and what was recorded shows no error",
-		    vs_counted(&verdict->graph.pool, verdict->ranks, "rank"));
+		VS_OUTCOME(HEALTHY, "%s finished, and what was recorded shows no error",
+			   vs_counted(&verdict->graph.pool, verdict->ranks, "rank"));
 }

@@ -28,6 +28,10 @@ void vs_find_outcome(struct vs_verdict *verdict);
 /* Their parts for ranks that were only sampled. */
 void vs_add_sampling_coverage(struct vs_verdict *verdict);
 void vs_find_sampled_outcome(struct vs_verdict *verdict);
+/* Sets the outcome and the headline of `verdict`. */
+#define VS_OUTCOME(word, ...) \
+	(verdict->outcome = VS_##word, \
+	 verdict->headline = vs_text(&verdict->graph.pool, __VA_ARGS__))
 /* Whether what it hides could change this verdict. */
 bool vs_matters(const struct vs_verdict *verdict, const struct vs_blind_spot *spot);
 

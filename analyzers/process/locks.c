@@ -46,11 +46,13 @@ static const char *lock_text(struct vs_pool *pool, const struct vs_rank *rank,
 
 static void annotate(struct vs_node *finding)
 {
+	if (!finding->stops_job)
+		return;
 	VS_EACH(process, finding->ranks.all) {
 		VS_EACH_VALUE(struct vs_thread, thread, (*process)->threads) {
 			const char *text = lock_text(finding->pool, vs_rank_of(*process), thread);
 
-			if (!text || !finding->stops_job)
+			if (!text)
 				continue;
 			VS_CITE(finding, &thread->captured, "thread state",
 				"thread %u waits for %s", thread->tid, text);

@@ -126,8 +126,7 @@ void vs_tally_spin(struct vs_tally *tally, struct vs_thread_tally *thread, int64
 static struct vs_waiting spin_before(const struct vs_thread_tally *thread,
 				     const struct vs_mark *call, const struct vs_event *exit)
 {
-	int64_t until =
-		(int64_t)(exit->as.mpi_exit.spun_until_ns & VS_TIME_MASK) + exit->clock_shift;
+	int64_t until = vs_field_time(exit, exit->as.mpi_exit.spun_until_ns);
 	struct vs_waiting spin = { .from = call->time, .to = call->time };
 
 	if (!thread->polls_since)

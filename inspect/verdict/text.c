@@ -54,8 +54,8 @@ static void print_evidence(struct vs_pool *pool, const struct vs_node *finding, 
 		if (place)
 			vs_print_wrapped(0, indent + 3, "%*sat %s", indent, "", place);
 	}
-	if (finding->evidence_omitted)
-		vs_print_line("    and %zu more of the kind", finding->evidence_omitted);
+	if (finding->omitted.len)
+		vs_print_line("    and %zu more of the kind", finding->omitted.len);
 }
 
 /* A semicolon parts two facts. */

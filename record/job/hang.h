@@ -14,8 +14,8 @@ enum vs_suspicion {
 	VS_STALLS,	 /* for --stall-timeout */
 	VS_MAY_GO_ON,	 /* it has stalled for --hang-timeout; said once for a stall */
 	VS_STALLS_HERE,	 /* for either limit, but some ranks cannot be seen; likewise */
-	VS_CANNOT_GO_ON, /* it has hung for `patience_ns`; said once for a job */
-	VS_KEPT_WAITING, /* it has stalled for so long; likewise */
+	VS_CANNOT_GO_ON, /* it has hung for `patience_ns`; said once for a hang */
+	VS_KEPT_WAITING, /* it has stalled for so long; said once for a job */
 };
 
 struct vs_watchdog {
