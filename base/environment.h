@@ -39,6 +39,7 @@
 #define VS_ENV_MPI_SENDS "VERBSCOPE_MPI_SENDS"
 #define VS_ENV_MPI_CREDITS "VERBSCOPE_MPI_CREDITS"
 #define VS_ENV_MPI_CACHE "VERBSCOPE_MPI_CACHE"
+#define VS_ENV_MPI_PARENT "VERBSCOPE_MPI_PARENT"
 
 /* The installation, for a program in its bin/. `prefix` has PATH_MAX bytes. False, with errno. */
 bool vs_find_prefix(char *prefix);

@@ -1,17 +1,10 @@
-/* A hash that is wide enough to stand for what was hashed, and uthash as the preload needs it. */
+/* uthash, as the preload needs it. */
 #ifndef VS_INTERPOSE_HASH_H
 #define VS_INTERPOSE_HASH_H
 
-#include <stdint.h>
+#include "base/mixing.h"
 
-static inline uint64_t vs_mix(uint64_t hash, uint64_t word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-	hash = (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93ULL;
-	return hash ^ (hash >> 32);
-}
-
-/* Cheaper, and good enough to choose a bucket by. */
+/* Cheaper than vs_mix(), and good enough to choose a bucket by. */
 static inline uint32_t vs_scatter(uint64_t word)
 {
 	return (uint32_t)(word * 0x9e3779b97f4a7c15ULL >> 40);

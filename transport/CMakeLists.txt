@@ -12,6 +12,7 @@ pkg_check_modules(PMIX REQUIRED pmix) # its headers; it is loaded only under a l
 file(GLOB table CONFIGURE_DEPENDS api/*.py api/*.txt api/*.in)
 add_custom_command(OUTPUT ${built}/include/mpi.h ${built}/include/mpif.h ${generated}/workers.h
                           ${generated}/entries.c ${generated}/glue.c ${generated}/modules.f90
+                          ${built}/include/abi/mpi.h ${generated}/abi/entries.c
                    COMMAND ${VS_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/api/generate.py
                            ${built}/include ${generated}
                    DEPENDS ${table})
@@ -23,17 +24,30 @@ function(vs_add_mpi_library target name)
   add_dependencies(${target} mpi-bindings)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${built}
                         INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
-  target_include_directories(${target} PUBLIC ${built}/include)
   target_link_options(${target} PRIVATE LINKER:-z,defs,-z,nodelete)
   vs_runs_inside_jobs(${target})
   install(TARGETS ${target} DESTINATION ${folder})
 endfunction()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS boot/*.c rdma/*.c mpi/*.c)
-vs_add_mpi_library(vs_mpi mpi_verbscope ${sources} ${generated}/entries.c)
-target_include_directories(vs_mpi SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
-target_link_libraries(vs_mpi PRIVATE vs_tracepoints ${VERBS_LINK_LIBRARIES} Threads::Threads
+file(GLOB sources CONFIGURE_DEPENDS boot/*.c rdma/*.c)
+add_library(vs_mpi_net OBJECT ${sources})
+set_target_properties(vs_mpi_net PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(vs_mpi_net SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
+target_link_libraries(vs_mpi_net PUBLIC vs_tracepoints ${VERBS_LINK_LIBRARIES} Threads::Threads
                       ${CMAKE_DL_LIBS})
+vs_runs_inside_jobs(vs_mpi_net)
+
+# The same sources make both ABIs, each with its own mpi.h.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS mpi/*.c)
+vs_add_mpi_library(vs_mpi mpi_verbscope ${sources} ${generated}/entries.c)
+vs_add_mpi_library(vs_mpi_abi mpi_abi ${sources} ${generated}/abi/entries.c)
+set_target_properties(vs_mpi_abi PROPERTIES SOVERSION 1 EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(vs_mpi PUBLIC ${built}/include)
+target_include_directories(vs_mpi_abi PUBLIC ${built}/include/abi)
+foreach(target vs_mpi vs_mpi_abi)
+  target_compile_definitions(${target} PRIVATE VERBSCOPE_MPI_INSIDE)
+  target_link_libraries(${target} PRIVATE vs_mpi_net)
+endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS fortran/*.c)
 if(VS_GFORTRAN)
@@ -69,7 +83,7 @@ list(JOIN aliases "," aliases)
 add_executable(verbscope-mpirun tools/mpirun.c tools/programs.c)
 target_compile_definitions(verbscope-mpirun PRIVATE VS_MPI_ALIASES=${aliases})
 target_link_libraries(verbscope-mpirun PRIVATE vs_tracepoints ${VERBS_LINK_LIBRARIES})
-add_dependencies(verbscope-mpirun verbscope ${alias_targets})
+add_dependencies(verbscope-mpirun verbscope vs_mpi_abi ${alias_targets})
 set_target_properties(verbscope-mpirun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS verbscope-mpirun DESTINATION bin)
 

@@ -19,11 +19,19 @@ static void add_step(struct vs_node *finding, const struct vs_step_seen *step, c
 		add(finding, &step->at, vs_describe_step(finding->pool, &step->event), remark);
 }
 
+static void add_rma(struct vs_node *finding, const struct vs_rma_seen *seen, const char *remark)
+{
+	if (seen && seen->at.process)
+		add(finding, &seen->at, vs_describe_rma(finding->pool, &seen->event), remark);
+}
+
 static void add_link(struct vs_node *finding, const struct vs_peer_link *link)
 {
 	if (link->latest.state != VS_LINK_CONNECTED && link->latest.queued && link->changed.process)
 		add(finding, &link->changed, vs_describe_link(finding->pool, &link->latest),
 		    "never sent");
+	add_rma(finding, vs_map_first(&link->accesses), "never completed");
+	add_rma(finding, &link->lock_wait, "never granted");
 	add_step(finding, &link->stalled, "none came back");
 	add_step(finding, &link->granted, "never finished");
 	add_step(finding, vs_map_first(&link->unanswered), "never answered");
@@ -42,10 +50,11 @@ static void annotate(struct vs_node *finding)
 	}
 	VS_EACH(one, ranks.all) {
 		VS_EACH(other, ranks.all) {
-			const struct vs_peer_link *link =
-				vs_map_get(&vs_mpi(*one)->links, VS_KEY((unsigned)(*other)->rank));
+			const struct vs_peer_link *link = vs_map_get(
+				&vs_mpi(*one)->links, VS_KEY((unsigned)vs_mpi(*other)->rank));
 
-			if (link && !vs_has_gaps(*one))
+			if (link && vs_mpi(*one)->world == vs_mpi(*other)->world &&
+			    !vs_has_gaps(*one))
 				add_link(finding, link);
 		}
 	}

@@ -17,13 +17,9 @@ static atomic_bool knows_other_worlds;
 
 static uint64_t digest_of(const char *text, size_t length)
 {
-	uint64_t digest = 1;
-
 	while (length && isspace((unsigned char)text[length - 1]))
 		length--;
-	for (size_t i = 0; i < length; i++)
-		digest = vs_mix(digest, (unsigned char)text[i]);
-	return digest;
+	return vs_mix_text(text, length);
 }
 
 static uint64_t digest_of_name(const struct vs_call *call)

@@ -21,9 +21,10 @@ void vs_quit(int status, const char *format, ...)
 	longjmp(quit, 1);
 }
 
-void vs_check_command(char *const *words, int count, const char *folder, bool is_trusted)
+enum vs_abi vs_check_command(char *const *words, int count, const char *folder, bool is_trusted)
 {
 	VS_HOLDS(count > 0 && words[count - 1]);
+	return (enum vs_abi)(count % 3);
 }
 
 /* A gap would cut the command short. */

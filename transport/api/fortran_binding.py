@@ -1,12 +1,14 @@
 """mpif.h, and the modules mpi and mpi_f08."""
 from collections.abc import Iterator
 
-from fortran_glue import has_fortran, is_choice, specific_name
-from kinds import HANDLES
+from fortran_glue import fortran_calls, is_choice, specific_name
+from kinds import COUNTED, HANDLES, TEXT
 from table import Argument, Call, Constant
 
 KIND_CONSTANTS = {"MPI_ADDRESS_KIND": 8, "MPI_OFFSET_KIND": 8, "MPI_COUNT_KIND": 8,
                   "MPI_INTEGER_KIND": 4, "MPI_STATUS_SIZE": 5}
+ARRAYS = {"ranges": "integer :: {}(3, *)", "codes": "integer :: {}(*)",
+          "texts": TEXT + " :: {}(*)", "table": TEXT + " :: {}(count, *)"}
 
 
 def constant_lines(constants: list[Constant], is_f08: bool) -> Iterator[str]:
@@ -18,10 +20,11 @@ def constant_lines(constants: list[Constant], is_f08: bool) -> Iterator[str]:
             handle = f"MPI_{constant.kind}"
             yield f"type({handle}), parameter :: {constant.name} = {handle}({constant.fortran})"
         else:
-            yield f"      INTEGER, PARAMETER :: {constant.name} = {constant.fortran}"
+            kind = "(8)" if constant.kind == "offset" else ""
+            yield f"      INTEGER{kind}, PARAMETER :: {constant.name} = {constant.fortran}"
 
 
-def declaration(argument: Argument, is_f08: bool) -> str:
+def declaration(call: Call, argument: Argument, is_f08: bool) -> str:
     name, kind = argument.name, argument.kind
     if is_f08 and is_choice(argument):
         return f"type(*), dimension(..), asynchronous :: {name}"
@@ -31,30 +34,41 @@ def declaration(argument: Argument, is_f08: bool) -> str:
         return f"type(MPI_Status) :: {name}" if is_f08 else f"integer :: {name}(*)"
     if kind.fortran == "statuses":
         return f"{'type(MPI_Status)' if is_f08 else 'integer'} :: {name}(*)"
-    if kind.fortran == "ranges":
-        return f"integer :: {name}(3, *)"
+    if kind.fortran in ARRAYS:
+        return ARRAYS[kind.fortran].format(name)
     base = f"type(MPI_{kind.handle})" if is_f08 and kind.handle else kind.fortran
+    if call.is_large and kind.large and base == "integer":
+        base = COUNTED
     return f"{base} :: {name}{'(*)' if argument.is_array else ''}"
 
 
 def unchecked(call: Call, argument: Argument) -> bool:
     """MPICH's `mpi` has no interfaces for calls with buffers, and programs rely on that."""
     return (any(map(is_choice, call.parameters))
-            and argument.kind.fortran not in ("buffer", "character(len=*)"))
+            and argument.kind.fortran not in ("buffer", TEXT))
 
 
 def interface_lines(calls: list[Call], is_f08: bool) -> Iterator[str]:
-    for call in (call for call in calls if has_fortran(call, is_f08)):
+    for call in fortran_calls(calls, is_f08):
+        # Fortran cannot tell procedures apart by their callbacks.
+        has_own_name = any(a.kind.large and a.kind.is_pointer for a in call.parameters)
+        generic = call.symbol if has_own_name else call.symbol.removesuffix("_c")
         given = [a for a in call.parameters if a.kind.fortran]
         names = ", &\n".join([a.name for a in given] + ["ierror"])
         for prefix in ("", "P"):
-            yield f"interface {prefix}MPI_{call.name}" if is_f08 else "interface"
+            yield f"interface {prefix}{generic}" if is_f08 else "interface"
             yield f"subroutine {prefix}{specific_name(call, is_f08)}({names})\nimport"
-            yield from (declaration(a, is_f08) for a in given)
+            yield from (declaration(call, a, is_f08) for a in given)
             yield from (f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {a.name}" for a in given
                         if not is_f08 and unchecked(call, a))
             yield f"integer{', optional' if is_f08 else ''} :: ierror"
             yield "end subroutine\nend interface"
+
+
+def errhandler_lines() -> Iterator[str]:
+    for name in ("Comm", "Win", "File", "Session"):
+        yield f"subroutine MPI_{name}_errhandler_function({name.lower()}, error_code)\nimport"
+        yield f"type(MPI_{name}) :: {name.lower()}\ninteger :: error_code\nend subroutine"
 
 
 def sizeof_lines() -> Iterator[str]:

@@ -1,11 +1,15 @@
 #include "transport/boot/boot.h"
 
+#include "base/clock.h"
 #include "base/environment.h"
+#include "base/mixing.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,7 +35,9 @@ void vs_boot_start(void)
 		       "other; use verbscope-mpirun, srun --mpi=pmi2 or srun --mpi=pmix");
 	} else {
 		vs_boot.rank = 0;
+		vs_boot.job = vs_mix(vs_read_clock(CLOCK_REALTIME), (uint64_t)getpid() << 32);
 	}
+	vs_boot.universe = MAX(vs_boot.universe, vs_boot.size);
 }
 
 void vs_boot_finish(void)
@@ -92,4 +98,19 @@ void *vs_new(size_t count, size_t size)
 void *vs_resize(void *old, size_t count, size_t size)
 {
 	return needed(reallocarray(old, count ?: 1, size ?: 1), count, size);
+}
+
+void vs_to_hex(char *text, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		sprintf(text + 2 * i, "%02x", ((const unsigned char *)bytes)[i]);
+}
+
+bool vs_from_hex(void *bytes, size_t size, const char *text)
+{
+	if (strspn(text, "0123456789abcdefABCDEF") < 2 * size)
+		return false;
+	for (size_t i = 0; i < size; i++, text += 2)
+		((unsigned char *)bytes)[i] = strtoul((char[]){ text[0], text[1], '\0' }, NULL, 16);
+	return true;
 }

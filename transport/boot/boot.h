@@ -6,10 +6,21 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define VS_MAX_CARD 128
 
-/* Its functions end the job if they fail. */
+/* The size of a port's name, with its end. */
+#define VS_MAX_PORT 256
+
+struct vs_program {
+	const char *command;
+	char *const *arguments; /* or NULL */
+	int processes;
+	const char *host, *hostfile, *wdir, *path; /* each may be NULL */
+};
+
+/* Those of its functions that have no result end the job if they fail. */
 struct vs_launcher {
 	/* A card is up to VS_MAX_CARD bytes, which others can fetch after the next fence. */
 	void (*publish)(const void *card, size_t size);
@@ -19,10 +30,18 @@ struct vs_launcher {
 	bool (*fence_passed)(int wait_ms);
 	void (*finish)(void);
 	void (*abort)(int status);
+	/* Starts a job whose `parent_port` is `port`. Returns NULL, or why it could not. */
+	const char *(*spawn)(const struct vs_program *programs, int count, const char *port);
+	/* The launcher's table of services. */
+	bool (*add_service)(const char *service, const char *port);
+	bool (*remove_service)(const char *service);
+	bool (*find_service)(const char *service, char port[VS_MAX_PORT]);
 };
 
 extern struct vs_boot {
-	int rank, size, appnum;
+	uint64_t job; /* tells it from the jobs that it may meet */
+	int rank, size, appnum, universe;
+	char parent_port[VS_MAX_PORT];	    /* "" unless it was spawned */
 	const struct vs_launcher *launcher; /* NULL for a process that was started alone */
 } vs_boot;
 
@@ -42,6 +61,11 @@ __attribute__((returns_nonnull, malloc)) void *vs_new(size_t count, size_t size)
 #define VS_NEW(type) ((type *)vs_new(1, sizeof(type)))
 /* As realloc(), with the same end. */
 __attribute__((returns_nonnull)) void *vs_resize(void *old, size_t count, size_t size);
+
+/* `text` needs room for twice `size`, and its end. */
+void vs_to_hex(char *text, const void *bytes, size_t size);
+/* False unless `text` begins with that many bytes. */
+bool vs_from_hex(void *bytes, size_t size, const char *text);
 
 void vs_start_pmi(int fd);
 void vs_start_pmix(void);

@@ -1,6 +1,9 @@
 /* The line protocol of PMI-1, which Hydra and `srun --mpi=pmi2` both speak. */
 #include "transport/boot/boot.h"
 
+#include "base/mixing.h"
+#include "base/units.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -11,19 +14,25 @@
 #include <unistd.h>
 
 #define MAX_LINE 1024
+#define PARENT_KEY "verbscope-parent"
+/* Hydra has room for 1,000 lines in one request. */
+#define MAX_SPAWN_LINES 990
+#define LINES_PER_PROGRAM 18
 
 static int launcher = -1;
 static char space[MAX_LINE / 2], answer[MAX_LINE];
 
 __attribute__((format(printf, 1, 2))) static void tell(const char *format, ...)
 {
-	char line[MAX_LINE];
+	char *line;
 	va_list arguments;
 	ssize_t length, done = 0;
 
 	va_start(arguments, format);
-	length = vsnprintf(line, sizeof(line), format, arguments);
+	length = vasprintf(&line, format, arguments);
 	va_end(arguments);
+	if (length < 0)
+		VS_DIE("no memory for a request to the launcher");
 	while (done < length) {
 		ssize_t written = write(launcher, line + done, (size_t)(length - done));
 
@@ -31,6 +40,7 @@ __attribute__((format(printf, 1, 2))) static void tell(const char *format, ...)
 			VS_DIE("cannot write to the launcher (PMI_FD=%d): %m", launcher);
 		done += written > 0 ? written : 0;
 	}
+	free(line);
 }
 
 /* The value of `key`, such as " rc=", in the latest answer; or "". */
@@ -45,7 +55,7 @@ static const char *field(const char *key)
 }
 
 /* The launcher speaks only when asked, so nothing follows the line's end. */
-static void expect(const char *command)
+static bool is_granted(const char *command)
 {
 	size_t length = 0;
 
@@ -57,7 +67,12 @@ static void expect(const char *command)
 		length += got > 0 ? (size_t)got : 0;
 	}
 	answer[length - 1] = '\0';
-	if (strcmp(field("cmd="), command) || strtol(field(" rc="), NULL, 10))
+	return !strcmp(field("cmd="), command) && !strtol(field(" rc="), NULL, 10);
+}
+
+static void expect(const char *command)
+{
+	if (!is_granted(command))
 		VS_DIE("expected %s from the launcher, which said: %s", command, answer);
 }
 
@@ -65,8 +80,7 @@ static void publish(const void *card, size_t size)
 {
 	char text[2 * VS_MAX_CARD + 1] = "";
 
-	for (size_t i = 0; i < size; i++)
-		sprintf(text + 2 * i, "%02x", ((const unsigned char *)card)[i]);
+	vs_to_hex(text, card, size);
 	tell("cmd=put kvsname=%s key=verbscope-%d value=%s\n", space, vs_boot.rank, text);
 	expect("put_result");
 }
@@ -80,10 +94,8 @@ static void fetch(int rank, void *card, size_t size)
 	text = field(" value=");
 	if (strlen(text) != 2 * size)
 		VS_DIE("rank %d runs another release of this library", rank);
-	if (text[strspn(text, "0123456789abcdefABCDEF")])
+	if (!vs_from_hex(card, size, text))
 		VS_DIE("the launcher has garbled the address of rank %d: %s", rank, text);
-	for (size_t i = 0; i < size; i++, text += 2)
-		((unsigned char *)card)[i] = strtoul((char[]){ text[0], text[1], '\0' }, NULL, 16);
 }
 
 static void enter_fence(void)
@@ -111,10 +123,111 @@ static void abort_job(int status)
 	tell("cmd=abort exitcode=%d\n", status);
 }
 
+/* The protocol cannot quote. A line ends a value, and "endcmd" at a line's end the request. */
+static bool can_pass(const char *text)
+{
+	size_t length = strlen(text ?: ""), end = strlen("endcmd");
+
+	return !text ||
+	       !(strchr(text, '\n') || (length >= end && !strcmp(text + length - end, "endcmd")));
+}
+
+static const char *check_programs(const struct vs_program *programs, int count)
+{
+	int lines = 0;
+
+	for (const struct vs_program *each = programs; each < programs + count; each++) {
+		bool passes = can_pass(each->command) && can_pass(each->host) &&
+			      can_pass(each->hostfile) && can_pass(each->wdir) &&
+			      can_pass(each->path);
+
+		lines += LINES_PER_PROGRAM;
+		for (char *const *word = each->arguments; word && *word; word++, lines++)
+			passes &= can_pass(*word);
+		if (!passes)
+			return "PMI-1 cannot pass a word that has a line break, or ends in "
+			       "'endcmd'";
+	}
+	return lines > MAX_SPAWN_LINES ? "PMI-1 cannot pass so many programs and arguments" : NULL;
+}
+
+static void tell_hints(const struct vs_program *program)
+{
+	const char *hints[][2] = { { "host", program->host },
+				   { "hostfile", program->hostfile },
+				   { "wdir", program->wdir },
+				   { "path", program->path } };
+	int count = 0;
+
+	for (size_t i = 0; i < VS_COUNT(hints); i++)
+		count += hints[i][1] != NULL;
+	tell("info_num=%d\n", count);
+	for (size_t i = 0, n = 0; i < VS_COUNT(hints); n += hints[i++][1] != NULL)
+		if (hints[i][1])
+			tell("info_key_%zu=%s\ninfo_val_%zu=%s\n", n, hints[i][0], n, hints[i][1]);
+}
+
+static const char *spawn(const struct vs_program *programs, int count, const char *port)
+{
+	const char *refusal = check_programs(programs, count);
+
+	if (refusal)
+		return refusal;
+	for (int i = 0; i < count; i++) {
+		int words = 0;
+
+		tell("mcmd=spawn\nnprocs=%d\nexecname=%s\ntotspawns=%d\nspawnssofar=%d\n",
+		     programs[i].processes, programs[i].command, count, i + 1);
+		for (char *const *word = programs[i].arguments; word && *word; word++)
+			tell("arg%d=%s\n", ++words, *word);
+		tell("argcnt=%d\npreput_num=1\npreput_key_0=" PARENT_KEY "\npreput_val_0=%s\n",
+		     words, port);
+		tell_hints(&programs[i]);
+		tell("endcmd\n");
+	}
+	return is_granted("spawn_result") ? NULL : answer;
+}
+
+/* A name may have any length, and spaces. */
+static unsigned long key_of(const char *service)
+{
+	return vs_mix_text(service, strlen(service));
+}
+
+static bool add_service(const char *service, const char *port)
+{
+	tell("cmd=publish_name service=verbscope-%lx port=%s\n", key_of(service), port);
+	return is_granted("publish_result");
+}
+
+static bool remove_service(const char *service)
+{
+	tell("cmd=unpublish_name service=verbscope-%lx\n", key_of(service));
+	return is_granted("unpublish_result");
+}
+
+static bool find_service(const char *service, char port[VS_MAX_PORT])
+{
+	tell("cmd=lookup_name service=verbscope-%lx\n", key_of(service));
+	return is_granted("lookup_result") &&
+	       snprintf(port, VS_MAX_PORT, "%s", field(" port=")) > 0;
+}
+
+/* Only a job that this library has spawned has the key. */
+static void find_parent(void)
+{
+	tell("cmd=get kvsname=%s key=" PARENT_KEY "\n", space);
+	if (is_granted("get_result"))
+		snprintf(vs_boot.parent_port, VS_MAX_PORT, "%.*s", VS_MAX_PORT - 1,
+			 field(" value="));
+}
+
 void vs_start_pmi(int fd)
 {
-	static const struct vs_launcher pmi = { publish,      fetch,  enter_fence,
-						fence_passed, finish, abort_job };
+	static const struct vs_launcher pmi = { publish,      fetch,	   enter_fence,
+						fence_passed, finish,	   abort_job,
+						spawn,	      add_service, remove_service,
+						find_service };
 
 	launcher = fd;
 	fcntl(fd, F_SETFD, FD_CLOEXEC);
@@ -127,4 +240,10 @@ void vs_start_pmi(int fd)
 	tell("cmd=get_my_kvsname\n");
 	expect("my_kvsname");
 	snprintf(space, sizeof(space), "%s", field(" kvsname="));
+	vs_boot.job = vs_mix_text(space, strlen(space));
+	tell("cmd=get_universe_size\n");
+	expect("universe_size");
+	vs_boot.universe = (int)strtol(field(" size="), NULL, 10);
+	if (getenv("PMI_SPAWNED"))
+		find_parent();
 }

@@ -1,8 +1,12 @@
 /* Start-up through libpmix. It is loaded only under a launcher that offers it. */
 #include "transport/boot/boot.h"
 
+#include "base/environment.h"
+#include "base/mixing.h"
+
 #include <dlfcn.h>
 #include <poll.h>
+#include <stdio.h>
 #include <strings.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -103,6 +107,93 @@ static void abort_job(int status)
 	PMIX(Abort)(status, "verbscope-mpi ended the job", NULL, 0);
 }
 
+static void add_text(pmix_app_t *app, const char *key, const char *text)
+{
+	pmix_info_t *info = &app->info[app->ninfo];
+
+	if (!text)
+		return;
+	snprintf(info->key, sizeof(info->key), "%s", key);
+	info->value = (pmix_value_t){ .type = PMIX_STRING, .data.string = (char *)text };
+	app->ninfo++;
+}
+
+static pmix_app_t new_app(const struct vs_program *program, char **variables)
+{
+	pmix_app_t app = { .env = variables,
+			   .cwd = (char *)program->wdir,
+			   .maxprocs = program->processes,
+			   .info = vs_new(2, sizeof(pmix_info_t)) };
+	size_t words = 0;
+
+	if (asprintf(&app.cmd, "%s%s%s", program->path ?: "", program->path ? "/" : "",
+		     program->command) < 0)
+		VS_DIE("no memory for a command");
+	while (program->arguments && program->arguments[words])
+		words++;
+	app.argv = vs_new(words + 2, sizeof(*app.argv));
+	app.argv[0] = app.cmd;
+	for (size_t i = 0; i < words; i++)
+		app.argv[i + 1] = program->arguments[i];
+	add_text(&app, PMIX_HOST, program->host);
+	add_text(&app, PMIX_HOSTFILE, program->hostfile);
+	return app;
+}
+
+static const char *spawn(const struct vs_program *programs, int count, const char *port)
+{
+	char parent[sizeof(VS_ENV_MPI_PARENT) + VS_MAX_PORT], *variables[] = { parent, NULL };
+	pmix_app_t *apps = vs_new((size_t)count, sizeof(*apps));
+	pmix_nspace_t job;
+	pmix_status_t status;
+
+	snprintf(parent, sizeof(parent), VS_ENV_MPI_PARENT "=%s", port);
+	for (int i = 0; i < count; i++)
+		apps[i] = new_app(&programs[i], variables);
+	status = PMIX(Spawn)(NULL, 0, apps, (size_t)count, job);
+	for (int i = 0; i < count; i++) {
+		free(apps[i].cmd);
+		free(apps[i].argv);
+		free(apps[i].info);
+	}
+	free(apps);
+	return status == PMIX_SUCCESS ? NULL : PMIX(Error_string)(status);
+}
+
+static void name_service(pmix_key_t key, const char *service)
+{
+	snprintf(key, sizeof(pmix_key_t), "verbscope.%lx",
+		 (unsigned long)vs_mix_text(service, strlen(service)));
+}
+
+static bool add_service(const char *service, const char *port)
+{
+	pmix_info_t entry = { .value = { .type = PMIX_STRING, .data.string = (char *)port } };
+
+	name_service(entry.key, service);
+	return PMIX(Publish)(&entry, 1) == PMIX_SUCCESS;
+}
+
+static bool remove_service(const char *service)
+{
+	pmix_key_t key;
+
+	name_service(key, service);
+	return PMIX(Unpublish)((char *[]){ key, NULL }, NULL, 0) == PMIX_SUCCESS;
+}
+
+static bool find_service(const char *service, char port[VS_MAX_PORT])
+{
+	pmix_pdata_t entry = { 0 };
+
+	name_service(entry.key, service);
+	if (PMIX(Lookup)(&entry, 1, NULL, 0) != PMIX_SUCCESS || entry.value.type != PMIX_STRING)
+		return false;
+	snprintf(port, VS_MAX_PORT, "%s", entry.value.data.string);
+	free(entry.value.data.string);
+	return true;
+}
+
 static int number(pmix_rank_t rank, const pmix_key_t key)
 {
 	pmix_proc_t owner = process(rank);
@@ -118,8 +209,10 @@ static int number(pmix_rank_t rank, const pmix_key_t key)
 
 void vs_start_pmix(void)
 {
-	static const struct vs_launcher pmix = { publish,      fetch,  enter_fence,
-						 fence_passed, finish, abort_job };
+	static const struct vs_launcher pmix = { publish,      fetch,	    enter_fence,
+						 fence_passed, finish,	    abort_job,
+						 spawn,	       add_service, remove_service,
+						 find_service };
 
 	if (!dlopen(LIBRARY, RTLD_NOW | RTLD_GLOBAL))
 		VS_DIE("the launcher offers PMIx, but %s", dlerror());
@@ -131,6 +224,9 @@ void vs_start_pmix(void)
 	vs_boot.rank = (int)self.rank;
 	vs_boot.size = number(PMIX_RANK_WILDCARD, (pmix_key_t){ PMIX_JOB_SIZE });
 	vs_boot.appnum = number(self.rank, (pmix_key_t){ PMIX_APPNUM });
+	vs_boot.universe = number(PMIX_RANK_WILDCARD, (pmix_key_t){ PMIX_UNIV_SIZE });
+	vs_boot.job = vs_mix_text(self.nspace, strlen(self.nspace));
+	snprintf(vs_boot.parent_port, VS_MAX_PORT, "%s", getenv(VS_ENV_MPI_PARENT) ?: "");
 	if (vs_boot.size <= vs_boot.rank)
 		VS_DIE("PMIx does not give the job's size");
 }

@@ -14,7 +14,10 @@ VS_EXPORT struct {
 	MPI_Status statuses;
 	int error_codes;
 } mpipriv2_ __attribute__((weak, aligned(32)));
-VS_EXPORT __attribute__((weak, aligned(32))) int mpifcmb5_, mpifcmb9_;
+VS_EXPORT __attribute__((weak, aligned(32))) int mpifcmb5_, mpifcmb9_, mpifcmba_;
+#define LINK_CONSTANT(name) __mpi_f08_link_constants_MOD_mpi_##name
+VS_EXPORT __attribute__((weak, aligned(32))) int LINK_CONSTANT(errcodes_ignore),
+	LINK_CONSTANT(unweighted), LINK_CONSTANT(weights_empty);
 VS_EXPORT __attribute__((weak)) int MPIR_F08_MPI_BOTTOM, MPIR_F08_MPI_IN_PLACE;
 VS_EXPORT __attribute__((weak, aligned(32))) MPI_Status MPIR_F08_MPI_STATUS_IGNORE_OBJ,
 	MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
@@ -23,6 +26,8 @@ __attribute__((constructor)) static void tell_c(void)
 {
 	MPI_F_STATUS_IGNORE = (MPI_Fint *)&mpipriv1_.status;
 	MPI_F_STATUSES_IGNORE = (MPI_Fint *)&mpipriv2_.statuses;
+	MPI_F08_STATUS_IGNORE = &MPIR_F08_MPI_STATUS_IGNORE_OBJ;
+	MPI_F08_STATUSES_IGNORE = &MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
 }
 
 void vs_give_up(const char *why)
@@ -38,7 +43,7 @@ void *vs_buffer(void *address)
 		return MPI_BOTTOM;
 	if (address == &mpipriv1_.in_place || address == &MPIR_F08_MPI_IN_PLACE)
 		return MPI_IN_PLACE;
-	return address;
+	return address == &mpifcmba_ ? MPI_BUFFER_AUTOMATIC : address;
 }
 
 MPI_Status *vs_status(void *address)
@@ -52,12 +57,26 @@ MPI_Status *vs_status(void *address)
 
 int *vs_weights(void *address)
 {
-	return address == &mpifcmb5_   ? MPI_UNWEIGHTED
-	       : address == &mpifcmb9_ ? MPI_WEIGHTS_EMPTY
-				       : address;
+	if (address == &mpifcmb5_ || address == &LINK_CONSTANT(unweighted))
+		return MPI_UNWEIGHTED;
+	if (address == &mpifcmb9_ || address == &LINK_CONSTANT(weights_empty))
+		return MPI_WEIGHTS_EMPTY;
+	return address;
 }
 
-void vs_from_fortran(char to[VS_LONGEST_TEXT], const char *text, size_t length)
+int *vs_codes(void *address)
+{
+	if (address == &mpipriv2_.error_codes || address == &LINK_CONSTANT(errcodes_ignore))
+		return MPI_ERRCODES_IGNORE;
+	return address;
+}
+
+int vs_room_in_c(int room)
+{
+	return room <= 0 ? room : room < VS_LONGEST_TEXT ? room + 1 : VS_LONGEST_TEXT;
+}
+
+void vs_from_fortran(char *to, const char *text, size_t length)
 {
 	while (length && text[length - 1] == ' ')
 		length--;

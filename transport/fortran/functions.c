@@ -57,6 +57,8 @@ BINDING(void, null_delete_fn, int *object, int *keyval, MPI_Aint *value, MPI_Ain
 #define FOR_OBJECTS(callback) \
 	VS_ALSO(mpi_comm_##callback##_, pmpi_##callback##_); \
 	VS_ALSO(mpi_type_##callback##_, pmpi_##callback##_); \
+	VS_ALSO(mpi_win_##callback##_, pmpi_##callback##_); \
+	VS_ALSO(__mpi_f08_callbacks_MOD_mpi_win_##callback, pmpi_##callback##_); \
 	VS_ALSO(__mpi_f08_callbacks_MOD_mpi_comm_##callback, pmpi_##callback##_); \
 	VS_ALSO(__mpi_f08_callbacks_MOD_mpi_type_##callback, pmpi_##callback##_)
 

@@ -1,4 +1,4 @@
-/* Keyvals, and the attributes of communicators and datatypes. */
+/* Keyvals, and the attributes of communicators, datatypes and windows. */
 #include "transport/mpi/library.h"
 
 struct keyval {
@@ -16,7 +16,8 @@ struct vs_attribute {
 	struct vs_attribute *next;
 };
 
-int MPIR_Dup_fn(int object, int keyval, void *state, void *in, void *out, int *flag)
+int vs_duplicate_attribute(vs_handle object, int keyval, void *state, void *in, void *out,
+			   int *flag)
 {
 	*(void **)out = in;
 	*flag = true;
@@ -35,20 +36,23 @@ static int bad_key(int key)
 	return vs_fail(MPI_ERR_KEYVAL, "0x%x is no keyval that may be used here", (unsigned)key);
 }
 
-int vs_mpi_create_keyval(enum vs_kind owner, MPI_Copy_function *copy, MPI_Delete_function *erase,
-			 int *key, void *state)
+int vs_mpi_create_keyval(int owner, MPI_Copy_function *copy, MPI_Delete_function *erase, int *key,
+			 void *state)
 {
 	struct keyval *keyval = VS_NEW(struct keyval);
 
-	*keyval = (struct keyval){
-		{ .references = 1, .destroy = free }, owner, copy, erase, state, false
-	};
-	*key = vs_publish(&keyval->object, VS_KEYVAL);
+	*keyval = (struct keyval){ { .references = 1, .destroy = free },
+				   owner,
+				   copy == MPI_DUP_FN ? vs_duplicate_attribute : copy,
+				   erase,
+				   state,
+				   false };
+	*key = (int)vs_publish(&keyval->object, VS_KEYVAL);
 	return MPI_SUCCESS;
 }
 
 /* As in MPICH, one that attributes still use may be freed again, such as by their callbacks. */
-int vs_mpi_free_keyval(enum vs_kind owner, int *key)
+int vs_mpi_free_keyval(int owner, int *key)
 {
 	struct keyval *keyval = keyval_of(*key, owner);
 
@@ -79,17 +83,17 @@ static struct vs_attribute *new_attribute(struct keyval *keyval, void *value)
 }
 
 /* It is off the list during the callback, which may delete others, and goes back if that fails. */
-static int erase(int handle, struct vs_attribute **list, struct vs_attribute *attribute)
+static int erase(struct vs_object *object, struct vs_attribute *attribute)
 {
 	struct keyval *keyval = attribute->keyval;
 	int error;
 
-	LL_DELETE(*list, attribute);
-	error = keyval->erase ? keyval->erase(handle, keyval->object.handle, attribute->value,
-					      keyval->state)
+	LL_DELETE(object->attributes, attribute);
+	error = keyval->erase ? keyval->erase(object->handle, (int)keyval->object.handle,
+					      attribute->value, keyval->state)
 			      : MPI_SUCCESS;
 	if (error) {
-		LL_PREPEND(*list, attribute);
+		LL_PREPEND(object->attributes, attribute);
 		return error;
 	}
 	vs_release(keyval);
@@ -97,61 +101,63 @@ static int erase(int handle, struct vs_attribute **list, struct vs_attribute *at
 	return MPI_SUCCESS;
 }
 
-int vs_delete_attributes(int handle, struct vs_attribute **list)
+int vs_delete_attributes(struct vs_object *object)
 {
 	int error = MPI_SUCCESS;
 
-	while (*list && !error)
-		error = erase(handle, list, *list);
+	while (object->attributes && !error)
+		error = erase(object, object->attributes);
 	return error;
 }
 
-int vs_copy_attributes(int handle, const struct vs_attribute *from, struct vs_attribute **to)
+int vs_copy_attributes(const struct vs_object *from, struct vs_object *to)
 {
-	for (; from; from = from->next) {
-		struct keyval *keyval = from->keyval;
+	struct vs_attribute **end = &to->attributes;
+
+	for (const struct vs_attribute *each = from->attributes; each; each = each->next) {
+		struct keyval *keyval = each->keyval;
 		int is_wanted = false, error = MPI_SUCCESS;
 		void *value = NULL;
 
 		if (keyval->copy)
-			error = keyval->copy(handle, keyval->object.handle, keyval->state,
-					     from->value, &value, &is_wanted);
+			error = keyval->copy(from->handle, (int)keyval->object.handle,
+					     keyval->state, each->value, &value, &is_wanted);
 		if (error)
 			return error;
 		if (is_wanted) {
-			*to = new_attribute(keyval, value);
-			to = &(*to)->next;
+			*end = new_attribute(keyval, value);
+			end = &(*end)->next;
 		}
 	}
 	return MPI_SUCCESS;
 }
 
-static int unset(int handle, struct vs_attribute **list, enum vs_kind owner, int key)
+int vs_mpi_delete_attr(struct vs_object *object, int key)
 {
-	struct keyval *keyval = keyval_of(key, owner);
-	struct vs_attribute *old = find(*list, keyval);
+	struct keyval *keyval = keyval_of(key, object->kind);
+	struct vs_attribute *old = find(object->attributes, keyval);
 
-	return !keyval ? bad_key(key) : old ? erase(handle, list, old) : MPI_SUCCESS;
+	return !keyval ? bad_key(key) : old ? erase(object, old) : MPI_SUCCESS;
 }
 
-static int set(int handle, struct vs_attribute **list, enum vs_kind owner, int key, void *value)
+int vs_mpi_set_attr(struct vs_object *object, int key, void *value)
 {
-	struct keyval *keyval = vs_hold(keyval_of(key, owner));
-	int error = unset(handle, list, owner, key);
+	struct keyval *keyval = vs_hold(keyval_of(key, object->kind));
+	int error = vs_mpi_delete_attr(object, key);
 
 	if (!error) {
 		struct vs_attribute *attribute = new_attribute(keyval, value);
 
-		LL_PREPEND(*list, attribute);
+		LL_PREPEND(object->attributes, attribute);
 	}
 	vs_release(keyval);
 	return error;
 }
 
-static int get(struct vs_attribute *list, enum vs_kind owner, int key, void *value, int *flag)
+int vs_mpi_get_attr(struct vs_object *object, int key, void *value, int *flag)
 {
-	struct keyval *keyval = keyval_of(key, owner);
-	struct vs_attribute *attribute = find(list, keyval);
+	struct keyval *keyval = keyval_of(key, object->kind);
+	struct vs_attribute *attribute = find(object->attributes, keyval);
 
 	*flag = attribute != NULL;
 	if (attribute)
@@ -159,64 +165,57 @@ static int get(struct vs_attribute *list, enum vs_kind owner, int key, void *val
 	return keyval ? MPI_SUCCESS : bad_key(key);
 }
 
-static const int *predefined_value(int key)
-{
-	static const int tag_ub = VS_TAG_UB, host = MPI_PROC_NULL, io = MPI_ANY_SOURCE, no = false;
-
-	switch (key) {
-	case MPI_TAG_UB:
-		return &tag_ub;
-	case MPI_HOST:
-		return &host;
-	case MPI_IO:
-		return &io;
-	case MPI_WTIME_IS_GLOBAL:
-		return &no;
-	case MPI_UNIVERSE_SIZE:
-		return &vs_boot.size;
-	case MPI_LASTUSEDCODE:
-		return &vs_last_used_code;
-	case MPI_APPNUM:
-		return &vs_boot.appnum;
-	default:
-		return NULL;
+struct predefined {
+	int key;
+	const void *for_c;
+	MPI_Aint for_fortran;
+};
+#define NUMBER(key, variable) \
+	{ \
+		key, &(variable), variable \
 	}
+
+/* MPICH's keys are odd, and one higher in Fortran. */
+static int get_any(struct vs_object *object, const struct predefined *known, size_t count, int key,
+		   void *value, int *flag)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (key != known[i].key && (VS_IS_STANDARD_ABI || key != known[i].key + 1))
+			continue;
+		*(MPI_Aint *)value =
+			key == known[i].key ? (MPI_Aint)known[i].for_c : known[i].for_fortran;
+		*flag = true;
+		return MPI_SUCCESS;
+	}
+	return vs_mpi_get_attr(object, key, value, flag);
 }
 
-/* Fortran's predefined keys are one higher, and give the number itself and not its address. */
 int vs_mpi_comm_get_attr(struct vs_comm *comm, int key, void *value, int *flag)
 {
-	const int *for_c = predefined_value(key);
-	const int *for_fortran = key > 0 ? predefined_value(key - 1) : NULL;
+	static const int tag_ub = VS_TAG_UB, host = MPI_PROC_NULL, io = MPI_ANY_SOURCE, no = false;
+	const struct predefined known[] = {
+		NUMBER(MPI_TAG_UB, tag_ub),
+		NUMBER(MPI_HOST, host),
+		NUMBER(MPI_IO, io),
+		NUMBER(MPI_WTIME_IS_GLOBAL, no),
+		NUMBER(MPI_UNIVERSE_SIZE, vs_boot.universe),
+		NUMBER(MPI_LASTUSEDCODE, vs_last_used_code),
+		NUMBER(MPI_APPNUM, vs_boot.appnum),
+	};
 
-	if (!for_c && !for_fortran)
-		return get(comm->attributes, VS_COMM, key, value, flag);
-	*(MPI_Aint *)value = for_c ? (MPI_Aint)for_c : *for_fortran;
-	*flag = true;
-	return MPI_SUCCESS;
+	return get_any(&comm->object, known, VS_COUNT(known), key, value, flag);
 }
 
-int vs_mpi_comm_set_attr(struct vs_comm *comm, int key, void *value)
+int vs_mpi_win_get_attr(struct vs_win *win, int key, void *value, int *flag)
 {
-	return set(comm->object.handle, &comm->attributes, VS_COMM, key, value);
-}
+	static const int model = MPI_WIN_UNIFIED;
+	const struct predefined known[] = {
+		{ MPI_WIN_BASE, win->base, (MPI_Aint)win->base },
+		NUMBER(MPI_WIN_SIZE, win->size),
+		NUMBER(MPI_WIN_DISP_UNIT, win->unit),
+		NUMBER(MPI_WIN_CREATE_FLAVOR, win->flavor),
+		NUMBER(MPI_WIN_MODEL, model),
+	};
 
-int vs_mpi_comm_delete_attr(struct vs_comm *comm, int key)
-{
-	return unset(comm->object.handle, &comm->attributes, VS_COMM, key);
-}
-
-int vs_mpi_type_get_attr(struct vs_type *type, int key, void *value, int *flag)
-{
-	return get(type->attributes, VS_TYPE, key, value, flag);
-}
-
-int vs_mpi_type_set_attr(struct vs_type *type, int key, void *value)
-{
-	return set(type->object.handle, &type->attributes, VS_TYPE, key, value);
-}
-
-int vs_mpi_type_delete_attr(struct vs_type *type, int key)
-{
-	return unset(type->object.handle, &type->attributes, VS_TYPE, key);
+	return get_any(&win->object, known, VS_COUNT(known), key, value, flag);
 }

@@ -37,12 +37,12 @@ static void drop_lock(void)
 void vs_enter(struct vs_frame *frame, const char *call, bool is_anytime)
 {
 	frame->outer_call = vs_call_name;
-	frame->is_locked =
-		!holds_lock && (vs_library.thread_level == MPI_THREAD_MULTIPLE || is_anytime);
+	frame->is_locked = !holds_lock && (vs_library.is_shared || is_anytime);
 	vs_call_name = call;
 	if (frame->is_locked)
 		take_lock();
-	if (!is_anytime && (!vs_library.is_initialized || vs_library.is_finalized))
+	if (!is_anytime && (!vs_library.is_initialized || vs_library.is_finalized) &&
+	    !vs_library.sessions)
 		VS_DIE("called %s",
 		       vs_library.is_finalized ? "after MPI_Finalize" : "before MPI_Init");
 }
@@ -89,14 +89,19 @@ void vs_let_others_in(void)
 		return;
 	}
 	has_poller = is_poller = true;
-	if (!waiting)
+	vs_give_way();
+}
+
+void vs_give_way(void)
+{
+	if (!holds_lock || !waiting)
 		return;
 	drop_lock();
 	sched_yield();
 	take_lock();
 }
 
-int vs_free_handle(int *handle, enum vs_kind kind, int class, int null)
+int vs_free_handle(vs_handle *handle, enum vs_kind kind, int class, vs_handle null)
 {
 	struct vs_object *object = vs_object_of(*handle, kind);
 

@@ -1,4 +1,4 @@
-/* Error codes, their texts, and error handlers. */
+/* Error codes and their texts. */
 #include "transport/mpi/library.h"
 
 #include <stdarg.h>
@@ -7,13 +7,8 @@
 /* A code is a class, and above it a serial number, under which its text is kept for a while. */
 #define CLASS_MASK 0x7f
 #define SERIAL_SHIFT 8
-#define SERIALS 0xffff
+#define SERIALS MIN(MPI_ERR_LASTCODE >> SERIAL_SHIFT, 0xffff)
 #define TEXTS 64
-
-struct vs_handler {
-	struct vs_object object;
-	MPI_Comm_errhandler_function *function;
-};
 
 static struct {
 	int code;
@@ -22,28 +17,18 @@ static struct {
 
 /* Those that the program adds follow MPI_ERR_LASTCODE. */
 static struct added {
-	int class;
+	int class; /* 0 once it is removed */
 	char text[MPI_MAX_ERROR_STRING];
 } * added;
 int vs_last_used_code = MPI_ERR_LASTCODE;
 
-static VS_THREAD_LOCAL MPI_Comm blamed;
-
-void vs_predefine_handlers(void)
-{
-	static struct vs_handler fatal, aborts, returns;
-
-	vs_predefine(&fatal.object, MPI_ERRORS_ARE_FATAL);
-	vs_predefine(&aborts.object, MPI_ERRORS_ABORT);
-	vs_predefine(&returns.object, MPI_ERRORS_RETURN);
-}
-
+/* NULL if it is no class. */
 static const char *class_name(int class)
 {
 #define NAME(class) [class] = #class,
-	static const char *const names[CLASS_MASK + 1] = { VS_ERROR_CLASSES(NAME) };
+	static const char *const names[] = { VS_ERROR_CLASSES(NAME) };
 
-	return names[class & CLASS_MASK];
+	return (unsigned)class < VS_COUNT(names) ? names[class] : NULL;
 }
 
 int vs_new_error(int class, const char *format, ...)
@@ -64,9 +49,15 @@ int vs_new_error(int class, const char *format, ...)
 
 static struct added *added_as(int code)
 {
-	return code > MPI_ERR_LASTCODE && code <= vs_last_used_code
+	return code > MPI_ERR_LASTCODE && code <= vs_last_used_code &&
+			       added[code - MPI_ERR_LASTCODE - 1].class
 		       ? &added[code - MPI_ERR_LASTCODE - 1]
 		       : NULL;
+}
+
+int vs_class_of(int code)
+{
+	return added_as(code) ? added_as(code)->class : class_name(code) ? code : code & CLASS_MASK;
 }
 
 /* NULL if it is no error code. */
@@ -76,7 +67,7 @@ static const char *text_of(int code)
 		return added_as(code) ? added_as(code)->text : NULL;
 	if (code && texts[(code >> SERIAL_SHIFT) % TEXTS].code == code)
 		return texts[(code >> SERIAL_SHIFT) % TEXTS].text;
-	return class_name(code);
+	return class_name(vs_class_of(code));
 }
 
 static int check_code(int code)
@@ -90,40 +81,12 @@ int vs_missing(void)
 		       vs_call_name);
 }
 
-void vs_blame(struct vs_comm *comm)
-{
-	blamed = comm ? comm->object.handle : 0;
-}
-
-/* MPI 3 gives the errors of no communicator to MPI_COMM_WORLD, and MPI 4 to MPI_COMM_SELF. */
-static struct vs_comm *default_comm(void)
-{
-	struct vs_comm *world = vs_comm_of(MPI_COMM_WORLD);
-
-	if (world && world->handler->object.handle == MPI_ERRORS_ARE_FATAL)
-		return vs_comm_of(MPI_COMM_SELF);
-	return world;
-}
-
-int vs_raise(struct vs_comm *comm, int error)
-{
-	comm = comm ?: vs_comm_of(blamed) ?: default_comm();
-	blamed = 0;
-	if (comm && comm->handler->function) {
-		comm->handler->function(&(MPI_Comm){ comm->object.handle }, &error);
-	} else if (!comm || comm->handler->object.handle != MPI_ERRORS_RETURN) {
-		vs_complain("%s", text_of(error) ?: "an error of the program's own");
-		vs_end_job(error & CLASS_MASK ? error : 1);
-	}
-	return error;
-}
-
 int vs_mpi_error_class(int code, int *class)
 {
 	int error = check_code(code);
 
 	if (!error)
-		*class = added_as(code) ? added_as(code)->class : code & CLASS_MASK;
+		*class = vs_class_of(code);
 	return error;
 }
 
@@ -147,47 +110,29 @@ int vs_mpi_add_error_class(int *class)
 	return vs_mpi_add_error_code(vs_last_used_code + 1, class);
 }
 
+static int check_added(int code)
+{
+	return added_as(code)
+		       ? MPI_SUCCESS
+		       : vs_fail(MPI_ERR_ARG, "%d is no code that the program has added", code);
+}
+
 int vs_mpi_add_error_string(int code, const char *text)
 {
-	if (!added_as(code))
-		return vs_fail(MPI_ERR_ARG, "%d is no code that the program has added", code);
-	return vs_give_text(added_as(code)->text, MPI_MAX_ERROR_STRING, text, NULL);
+	return check_added(code)
+		       ?: vs_give_text(added_as(code)->text, MPI_MAX_ERROR_STRING, text, NULL);
 }
 
-int vs_mpi_comm_create_errhandler(MPI_Comm_errhandler_function *function, MPI_Errhandler *handle)
+int vs_mpi_remove_error_string(int code)
 {
-	struct vs_handler *handler;
-
-	if (!function)
-		return vs_check_given(NULL, "the function");
-	handler = VS_NEW(struct vs_handler);
-	*handler = (struct vs_handler){ { .references = 1, .destroy = free }, function };
-	*handle = vs_publish(&handler->object, VS_HANDLER);
-	return MPI_SUCCESS;
+	return vs_mpi_add_error_string(code, "");
 }
 
-int vs_mpi_comm_set_errhandler(struct vs_comm *comm, struct vs_handler *handler)
+int vs_mpi_remove_error_code(int code)
 {
-	vs_hold(handler);
-	vs_release(comm->handler);
-	comm->handler = handler;
-	return MPI_SUCCESS;
-}
+	int error = check_added(code);
 
-int vs_mpi_comm_get_errhandler(struct vs_comm *comm, MPI_Errhandler *handle)
-{
-	vs_hold(comm->handler);
-	*handle = comm->handler->object.handle;
-	return MPI_SUCCESS;
-}
-
-int vs_mpi_comm_call_errhandler(struct vs_comm *comm, int code)
-{
-	vs_raise(comm, code);
-	return MPI_SUCCESS;
-}
-
-int vs_mpi_errhandler_free(MPI_Errhandler *handle)
-{
-	return vs_free_handle(handle, VS_HANDLER, MPI_ERR_ARG, MPI_ERRHANDLER_NULL);
+	if (!error)
+		added_as(code)->class = 0;
+	return error;
 }

@@ -15,7 +15,7 @@ void vs_predefine_info(void)
 {
 	static struct vs_info environment;
 
-	vs_predefine(&environment.object, MPI_INFO_ENV);
+	vs_predefine(&environment.object, VS_INFO, MPI_INFO_ENV);
 }
 
 static void destroy(void *object)
@@ -29,7 +29,7 @@ static void destroy(void *object)
 
 static struct pair *find(const struct vs_info *info, const char *key)
 {
-	struct pair *pair = info->pairs;
+	struct pair *pair = info ? info->pairs : NULL;
 
 	while (pair && strcmp(pair->key, key))
 		pair = pair->next;
@@ -61,20 +61,51 @@ int vs_mpi_info_set(struct vs_info *info, const char *key, const char *value)
 	return vs_give_text(pair->value, sizeof(pair->value), value, NULL);
 }
 
-struct vs_info *vs_merge_info(struct vs_info *to, const struct vs_info *from)
+static struct vs_info *new_info(void)
 {
-	if (!to) {
-		to = VS_NEW(struct vs_info);
-		to->object = (struct vs_object){ .references = 1, .destroy = destroy };
-	}
-	for (const struct pair *pair = from ? from->pairs : NULL; pair; pair = pair->next)
-		vs_mpi_info_set(to, pair->key, pair->value);
-	return to;
+	struct vs_info *info = VS_NEW(struct vs_info);
+
+	info->object = (struct vs_object){ .references = 1, .destroy = destroy };
+	return info;
+}
+
+const char *vs_hint(const struct vs_info *info, const char *key)
+{
+	const struct pair *pair = find(info, key);
+
+	return pair ? pair->value : NULL;
+}
+
+bool vs_is_hinted(const struct vs_info *info, const char *key)
+{
+	return !strcasecmp(vs_hint(info, key) ?: "", "true");
+}
+
+void vs_take_hints(struct vs_info **kept, const char *const *known, const struct vs_info *given)
+{
+	for (; *known; known += 2)
+		if (vs_hint(given, *known))
+			vs_mpi_info_set(*kept = *kept ?: new_info(), *known,
+					vs_hint(given, *known));
+}
+
+int vs_give_hints(const struct vs_info *kept, const char *const *known, MPI_Info *handle)
+{
+	vs_mpi_info_create(handle);
+	for (; *known; known += 2)
+		if (vs_hint(kept, known[0]) || known[1])
+			vs_mpi_info_set(vs_info_of(*handle), known[0],
+					vs_hint(kept, known[0]) ?: known[1]);
+	return MPI_SUCCESS;
 }
 
 int vs_mpi_info_dup(struct vs_info *info, MPI_Info *handle)
 {
-	*handle = vs_publish(&vs_merge_info(NULL, info)->object, VS_INFO);
+	struct vs_info *copy = new_info();
+
+	for (const struct pair *pair = info ? info->pairs : NULL; pair; pair = pair->next)
+		vs_mpi_info_set(copy, pair->key, pair->value);
+	*handle = vs_publish(&copy->object, VS_INFO);
 	return MPI_SUCCESS;
 }
 
@@ -103,6 +134,8 @@ int vs_mpi_info_get_string(struct vs_info *info, const char *key, int *room, cha
 {
 	const struct pair *pair = find(info, key);
 
+	if (*room < 0 || (*room && !value))
+		return vs_fail(MPI_ERR_ARG, "there is no room of %d bytes for the value", *room);
 	*flag = pair != NULL;
 	if (pair && *room > 0)
 		vs_give_text(value, (size_t)*room, pair->value, NULL);

@@ -15,38 +15,35 @@ static struct table {
 } tables[VS_KINDS];
 static struct vs_object *predefined[VS_KINDS][PREDEFINED];
 
-static enum vs_kind kind_of(int handle)
+/* MPICH's pair types have allocated handles below PREDEFINED, whose low bytes others use too. */
+static struct vs_object **place_of(vs_handle handle, enum vs_kind kind)
 {
-	return (unsigned)handle >> KIND_SHIFT & (VS_KINDS - 1);
-}
-
-/* The pair types have allocated handles below PREDEFINED, whose low bytes others use too. */
-static struct vs_object **place_of(int handle)
-{
-	struct table *table = &tables[kind_of(handle)];
+	struct table *table = &tables[kind];
 	unsigned index = (unsigned)handle & INDEX_MASK;
 
 	if (!((unsigned)handle & ALLOCATED))
-		return &predefined[kind_of(handle)][index % PREDEFINED];
+		return &predefined[kind][index % PREDEFINED];
 	if (index < PREDEFINED)
-		return &predefined[kind_of(handle)][PREDEFINED - 1 - index];
+		return &predefined[kind][PREDEFINED - 1 - index];
 	return index - PREDEFINED < table->used ? &table->objects[index - PREDEFINED] : NULL;
 }
 
-void *vs_object_of(int handle, enum vs_kind kind)
+void *vs_object_of(vs_handle handle, enum vs_kind kind)
 {
-	struct vs_object **place = kind_of(handle) == kind ? place_of(handle) : NULL;
+	struct vs_object **place = place_of(handle, kind);
 
 	return place && *place && (*place)->handle == handle ? *place : NULL;
 }
 
-void vs_predefine(struct vs_object *object, int handle)
+void vs_predefine(struct vs_object *object, enum vs_kind kind, vs_handle handle)
 {
-	*object = (struct vs_object){ .handle = handle, .references = 1 };
-	*place_of(handle) = object;
+	*object = (struct vs_object){
+		.handle = handle, .references = 1, .kind = kind, .handler = object->handler
+	};
+	*place_of(handle, kind) = object;
 }
 
-int vs_publish(struct vs_object *object, enum vs_kind kind)
+vs_handle vs_publish(struct vs_object *object, enum vs_kind kind)
 {
 	struct table *table = &tables[kind];
 	unsigned index;
@@ -61,6 +58,7 @@ int vs_publish(struct vs_object *object, enum vs_kind kind)
 	index = table->spares ? table->spare[--table->spares] : table->used++;
 	table->objects[index] = object;
 	object->handle = (int)(ALLOCATED | (unsigned)kind << KIND_SHIFT | (index + PREDEFINED));
+	object->kind = kind;
 	return object->handle;
 }
 
@@ -76,11 +74,12 @@ void vs_release(void *any)
 	if (!object || !object->destroy || --object->references)
 		return;
 	if (object->handle) {
-		struct table *table = &tables[kind_of(object->handle)];
-		struct vs_object **place = place_of(object->handle);
+		struct table *table = &tables[object->kind];
+		struct vs_object **place = place_of(object->handle, object->kind);
 
 		*place = NULL;
 		table->spare[table->spares++] = (unsigned)(place - table->objects);
 	}
+	vs_release(object->handler);
 	object->destroy(object);
 }

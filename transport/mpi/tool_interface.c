@@ -2,9 +2,6 @@
 #include "transport/mpi/library.h"
 
 static int users;
-static char all_handles;
-
-void *const MPI_T_PVAR_ALL_HANDLES = &all_handles;
 
 int vs_mpi_t_answer(int code)
 {

@@ -62,19 +62,20 @@ char *vs_hello_buffer(unsigned number)
 void vs_make_buffers(void)
 {
 	const struct vs_settings *settings = &vs_net.settings;
-	bool is_iwarp = vs_net.context->device->transport_type == IBV_TRANSPORT_IWARP;
+	/* On iWARP, the answer to a read is a write. */
+	unsigned rights = IBV_ACCESS_LOCAL_WRITE | (vs_net.is_iwarp ? IBV_ACCESS_REMOTE_WRITE : 0);
 
 	stride = roundup(sizeof(struct vs_header) + settings->eager, CACHE_LINE);
 	total = stride * (settings->receives + settings->sends) + VS_HELLOS * VS_HELLO_BYTES;
 	memory = mmap(NULL, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (memory != MAP_FAILED)
-		mr = ibv_reg_mr(vs_net.pd, memory, total, IBV_ACCESS_LOCAL_WRITE);
+		mr = ibv_reg_mr(vs_net.pd, memory, total, rights);
 	if (!mr)
 		VS_DIE("cannot register %zu KiB of buffers: %m; raise `ulimit -l`, or "
 		       "lower " VS_ENV_MPI_RECEIVES,
 		       (size_t)(total / VS_KIB));
 	vs_net.lkey = mr->lkey;
-	batch = is_iwarp ? 1 : MIN(BATCH, settings->receives / 4 + 1);
+	batch = vs_net.is_iwarp ? 1 : MIN(BATCH, settings->receives / 4 + 1);
 	for (size_t i = 0; i < settings->receives; i++)
 		vs_recycle(memory + i * stride);
 	vs_refill();

@@ -11,17 +11,19 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 
-#define MAGIC 0x76736d70
 #define RESOLVE_MS 5000
 #define MAX_REFUSALS 8
 #define IPV4_AT 12
 
 /* The private data of requests and accepts. A reject that has it means "yours lost". */
 struct greeting {
-	int32_t from, to;
-	uint32_t magic, attempt;
+	uint64_t job;
+	int32_t from;
+	uint32_t to, attempt;
 	struct vs_card card;
 };
+
+_Static_assert(sizeof(struct greeting) <= 56, "InfiniBand's requests carry no more");
 
 union address {
 	struct sockaddr any;
@@ -30,6 +32,8 @@ union address {
 };
 
 static struct rdma_cm_id *listener;
+/* The other end of our link to ourselves, through which atomics reach our own windows. */
+static struct vs_link *own_end;
 
 static union address address_of(const uint8_t raw[16], uint16_t port)
 {
@@ -53,7 +57,9 @@ static struct rdma_cm_id *new_id(struct vs_link *link)
 
 static struct greeting greeting_for(const struct vs_link *link)
 {
-	return (struct greeting){ vs_boot.rank, link->peer, MAGIC, link->tries, vs_net.card };
+	return (struct greeting){ vs_boot.job, vs_boot.rank,
+				  vs_digest_of(link->name.job, link->name.rank), link->tries,
+				  vs_net.card };
 }
 
 static int offer(struct vs_link *link, int (*call)(struct rdma_cm_id *, struct rdma_conn_param *))
@@ -65,17 +71,20 @@ static int offer(struct vs_link *link, int (*call)(struct rdma_cm_id *, struct r
 	vs_make_qp(link);
 	return call(link->id, &(struct rdma_conn_param){ .private_data = &greeting,
 							 .private_data_len = sizeof(greeting),
+							 .responder_resources = vs_reads_to(link),
+							 .initiator_depth = vs_reads_to(link),
 							 .retry_count = VS_RETRIES,
 							 .rnr_retry_count = VS_RETRIES });
 }
 
 static void release(struct vs_link *link)
 {
-	if (link->qp)
+	if (link->qp) {
 		rdma_destroy_qp(link->id);
+		vs_forget_qp(link);
+	}
 	if (link->id)
 		rdma_destroy_id(link->id);
-	link->qp = NULL;
 	link->id = NULL;
 }
 
@@ -94,21 +103,23 @@ static void accept_failed(struct vs_link *link)
 {
 	release(link);
 	vs_set_state(link, VS_LINK_IDLE);
-	if (link->queue)
+	if (link->queue || link->accesses)
 		vs_dial(link);
 }
 
 static bool must_refuse(const struct vs_link *link, const struct greeting *greeting)
 {
 	if (link->state == VS_LINK_CONNECTING)
-		return vs_boot.rank < link->peer;
+		return vs_net_precedes(vs_boot.rank, link->peer);
 	return link->state == VS_LINK_CONNECTED || greeting->attempt <= link->peer_tries;
 }
 
 static void take_request(struct rdma_cm_id *id, const struct greeting *greeting)
 {
-	struct vs_link *link = greeting ? vs_link_to(greeting->from) : NULL;
+	struct vs_link *link = greeting ? vs_link_named(greeting->job, greeting->from) : NULL;
 
+	if (link && link->peer == vs_boot.rank)
+		link = own_end = own_end ?: vs_new_link(link->peer, link->name);
 	if (!link || must_refuse(link, greeting)) {
 		struct greeting answer = link ? greeting_for(link) : (struct greeting){ 0 };
 
@@ -137,9 +148,10 @@ static void take_failure(struct vs_link *link, const struct rdma_cm_event *event
 		return;
 	}
 	/* The rule says that ours wins, so the peer does not follow it, and will not dial again. */
-	if (link->state == VS_LINK_CONNECTED || (has_lost && vs_boot.rank < link->peer) ||
+	if (link->state == VS_LINK_CONNECTED ||
+	    (has_lost && vs_net_precedes(vs_boot.rank, link->peer)) ||
 	    (event->event != RDMA_CM_EVENT_UNREACHABLE && ++link->refusals > MAX_REFUSALS))
-		VS_DIE("cannot connect to rank %d: %s, status %d", link->peer, what, event->status);
+		VS_DIE("cannot connect to %s: %s, status %d", link->title, what, event->status);
 	release(link);
 	if (has_lost)
 		vs_set_state(link, VS_LINK_YIELDED);
@@ -171,7 +183,7 @@ static void take_event(const struct rdma_cm_event *event, struct vs_link *link,
 	case RDMA_CM_EVENT_DISCONNECTED:
 		if (link->state == VS_LINK_ACCEPTING)
 			accept_failed(link);
-		else
+		else if (link->is_used || !link->disconnects_sent)
 			vs_fail_link(link, rdma_event_str(event->event));
 		break;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
@@ -197,8 +209,7 @@ void vs_take_cm_events(void)
 		if (copy.param.conn.private_data &&
 		    copy.param.conn.private_data_len >= sizeof(greeting))
 			memcpy(&greeting, copy.param.conn.private_data, sizeof(greeting));
-		is_ours = greeting.magic == MAGIC && greeting.to == vs_boot.rank &&
-			  (unsigned)greeting.from < (unsigned)vs_boot.size;
+		is_ours = greeting.to == vs_digest_of(vs_boot.job, vs_boot.rank);
 		rdma_ack_cm_event(event);
 		take_event(&copy, copy.id->context, is_ours ? &greeting : NULL);
 	}
@@ -263,6 +274,9 @@ static void start(struct vs_card *card)
 
 static void stop(void)
 {
+	if (own_end)
+		release(own_end);
+	free(own_end);
 	rdma_destroy_id(listener);
 	rdma_destroy_event_channel(vs_net.channel);
 }

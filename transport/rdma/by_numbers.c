@@ -10,8 +10,9 @@
 #define HOP_LIMIT 64
 
 struct hello {
-	int32_t from, to;
-	uint32_t qpn;
+	uint64_t job;
+	int32_t from;
+	uint32_t to, qpn;
 	uint8_t is_ready;    /* the sender's QP can receive */
 	uint8_t knows_ready; /* the sender needs no answer */
 	struct vs_card card;
@@ -52,12 +53,14 @@ static void prepare(struct vs_link *link)
 
 	link->ah = ibv_create_ah(vs_net.pd, &address);
 	if (!link->ah)
-		VS_DIE("rank %d's address cannot be reached: %m", link->peer);
+		VS_DIE("the address of %s cannot be reached: %m", link->title);
 	vs_make_qp(link);
 	modify(link->qp, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,
-	       (struct ibv_qp_attr){ .qp_state = IBV_QPS_INIT,
-				     .port_num = vs_net.settings.port,
-				     .qp_access_flags = IBV_ACCESS_REMOTE_WRITE });
+	       (struct ibv_qp_attr){
+		       .qp_state = IBV_QPS_INIT,
+		       .port_num = vs_net.settings.port,
+		       .qp_access_flags = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+					  (vs_net_has_atomics() ? IBV_ACCESS_REMOTE_ATOMIC : 0) });
 }
 
 static void join(struct vs_link *link, uint32_t qpn)
@@ -70,12 +73,14 @@ static void join(struct vs_link *link, uint32_t qpn)
 				     .path_mtu = MIN(link->card.mtu, vs_net.card.mtu),
 				     .dest_qp_num = qpn,
 				     .rq_psn = first_psn(qpn, &link->card),
+				     .max_dest_rd_atomic = vs_reads_to(link),
 				     .min_rnr_timer = VS_RNR_TIMER });
 	modify(link->qp,
 	       IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
 		       IBV_QP_MAX_QP_RD_ATOMIC,
 	       (struct ibv_qp_attr){ .qp_state = IBV_QPS_RTS,
 				     .sq_psn = first_psn(link->qp->qp_num, &vs_net.card),
+				     .max_rd_atomic = vs_reads_to(link),
 				     .timeout = VS_ACK_TIMEOUT,
 				     .retry_cnt = VS_RETRIES,
 				     .rnr_retry = VS_RETRIES });
@@ -90,8 +95,9 @@ static uint32_t datagram_depth(void)
 /* Without a slot it is left to the timer, like one that was lost. */
 static void say_hello(struct vs_link *link)
 {
-	struct hello hello = { vs_boot.rank,
-			       link->peer,
+	struct hello hello = { vs_boot.job,
+			       vs_boot.rank,
+			       vs_digest_of(link->name.job, link->name.rank),
 			       link->qp->qp_num,
 			       link->state != VS_LINK_CONNECTING,
 			       link->state == VS_LINK_CONNECTED,
@@ -133,9 +139,11 @@ void vs_take_hello(char *buffer)
 
 	memcpy(&hello, buffer + GRH_BYTES, sizeof(hello));
 	listen_in(buffer);
-	if (hello.to != vs_boot.rank || (unsigned)hello.from >= (unsigned)vs_boot.size)
+	link = hello.to == vs_digest_of(vs_boot.job, vs_boot.rank)
+		       ? vs_link_named(hello.job, hello.from)
+		       : NULL;
+	if (!link)
 		return;
-	link = vs_link_to(hello.from);
 	if (!link->qp) {
 		vs_take_card(link, &hello.card);
 		prepare(link);
@@ -184,8 +192,10 @@ static void start(struct vs_card *card)
 
 static void release(struct vs_link *link)
 {
-	if (link->qp)
+	if (link->qp) {
 		ibv_destroy_qp(link->qp);
+		vs_forget_qp(link);
+	}
 	if (link->ah)
 		ibv_destroy_ah(link->ah);
 }

@@ -95,7 +95,7 @@ static void choose_gid(void)
 /* iWARP does not retry a packet that finds no receive, so all that may be under way must fit. */
 static void fit_credits_to_receives(struct vs_settings *settings)
 {
-	uint32_t each = settings->receives / (uint32_t)(vs_boot.size - 1);
+	uint32_t each = settings->receives / (uint32_t)MAX(vs_boot.size - 1, 1);
 
 	if (each <= CREDIT_PACKETS)
 		VS_DIE("on iWARP, %d ranks need " VS_ENV_MPI_RECEIVES "=%d or more", vs_boot.size,
@@ -113,7 +113,7 @@ static void fit_to_device(struct vs_settings *settings)
 		settings->sends = (settings->sends + 1) / 2;
 	}
 	settings->eager = MIN(settings->eager, vs_net.port.max_msg_sz / 2);
-	if (vs_net.context->device->transport_type == IBV_TRANSPORT_IWARP)
+	if (vs_net.is_iwarp)
 		fit_credits_to_receives(settings);
 }
 
@@ -126,7 +126,8 @@ void vs_open_device(void)
 	if (ibv_is_fork_initialized() == IBV_FORK_DISABLED)
 		ibv_fork_init();
 	context = open_first_fit();
-	settings->uses_cm |= context->device->transport_type == IBV_TRANSPORT_IWARP;
+	vs_net.is_iwarp = context->device->transport_type == IBV_TRANSPORT_IWARP;
+	settings->uses_cm |= vs_net.is_iwarp;
 	vs_net.context = context = settings->uses_cm ? trade_for_cm(context) : context;
 	fcntl(context->async_fd, F_SETFL, O_NONBLOCK);
 	choose_gid();

@@ -56,11 +56,11 @@ static bool read_events(char *what, size_t size, const struct vs_link **link)
 void vs_fail_link(const struct vs_link *link, const char *what)
 {
 	const struct vs_link *other;
-	char cause[128] = "", whom[64] = "the transport";
+	char cause[128] = "", whom[80] = "the transport";
 
 	read_events(cause, sizeof(cause), &other);
 	if (link)
-		snprintf(whom, sizeof(whom), "the connection to rank %d", link->peer);
+		snprintf(whom, sizeof(whom), "the connection to %s", link->title);
 	vs_complain("%s failed: %s%s%s%s%s", whom, what, *cause ? "; with " : "", cause,
 		    *omen ? "; also reported: " : "", omen);
 	usleep(GRACE_US);
@@ -78,16 +78,11 @@ void vs_take_async_events(void)
 
 void vs_fail_work(const struct ibv_wc *completion)
 {
-	const struct vs_link *link = NULL;
 	char what[160];
 
-	for (int peer = 0; peer < vs_boot.size; peer++)
-		if (vs_net.links[peer] && vs_net.links[peer]->qp &&
-		    vs_net.links[peer]->qp->qp_num == completion->qp_num)
-			link = vs_net.links[peer];
 	snprintf(what, sizeof(what), "%s (status %d, %s)", vs_wc_status_name(completion->status),
 		 completion->status, ibv_wc_status_str(completion->status));
-	vs_fail_link(link, what);
+	vs_fail_link(vs_link_of_qp(completion->qp_num), what);
 }
 
 /* Some calls return the errno value, and others -1. */

@@ -8,19 +8,7 @@
 #define FIRST_RETRY (50 * VS_MS)
 #define MAX_DOUBLINGS 5U
 
-static struct vs_link *due;
-
-struct vs_link *vs_link_to(int peer)
-{
-	struct vs_link *link = vs_net.links[peer];
-
-	if (!link) {
-		link = vs_net.links[peer] = VS_NEW(struct vs_link);
-		link->peer = peer;
-		link->credits = vs_net.settings.credits;
-	}
-	return link;
-}
+static struct vs_link *due, *with_qps;
 
 void vs_set_state(struct vs_link *link, enum vs_link_state state)
 {
@@ -33,7 +21,7 @@ void vs_set_state(struct vs_link *link, enum vs_link_state state)
 		queued++;
 		bytes += transfer->envelope.bytes;
 	}
-	VS_TRACE(peer_link, .peer = link->peer, .state = state,
+	VS_TRACE(peer_link, .peer = link->label, .state = state,
 		 .qpn = link->qp ? link->qp->qp_num : 0, .queued = queued, .queued_bytes = bytes);
 }
 
@@ -45,20 +33,31 @@ void vs_take_card(struct vs_link *link, const struct vs_card *card)
 								     : NULL;
 
 	if (differs)
-		VS_DIE("rank %d has another %s; give all ranks the same", link->peer, differs);
+		VS_DIE("%s has another %s; give all ranks the same", link->title, differs);
 	link->card = *card;
+}
+
+void vs_fetch_card(struct vs_link *link)
+{
+	struct vs_card card = vs_net.card;
+
+	if (link->card.eager)
+		return;
+	if (link->peer != vs_boot.rank)
+		vs_boot.launcher->fetch(link->peer, &card, sizeof(card));
+	vs_take_card(link, &card);
 }
 
 void vs_dial(struct vs_link *link)
 {
-	struct vs_card card;
-
-	if (!link->card.eager) {
-		vs_boot.launcher->fetch(link->peer, &card, sizeof(card));
-		vs_take_card(link, &card);
-	}
+	vs_fetch_card(link);
 	vs_set_state(link, VS_LINK_CONNECTING);
 	vs_net.connector->tick(link);
+}
+
+uint8_t vs_reads_to(const struct vs_link *link)
+{
+	return MIN(link->card.reads, vs_net.card.reads);
 }
 
 /* No call tells how much inline data a device takes. */
@@ -86,10 +85,26 @@ void vs_make_qp(struct vs_link *link)
 		if (link->qp)
 			break;
 		if (errno != EINVAL || !inline_bytes)
-			VS_DIE("cannot create a QP for rank %d: %m", link->peer);
+			VS_DIE("cannot create a QP for %s: %m", link->title);
 	}
-	link->room = depth;
+	link->room = link->depth = depth;
 	link->max_inline = inline_bytes;
+	link->qpn = link->qp->qp_num;
+	HASH_ADD(by_qpn, with_qps, qpn, sizeof(link->qpn), link);
+}
+
+void vs_forget_qp(struct vs_link *link)
+{
+	HASH_DELETE(by_qpn, with_qps, link);
+	link->qp = NULL;
+}
+
+struct vs_link *vs_link_of_qp(uint32_t qpn)
+{
+	struct vs_link *link;
+
+	HASH_FIND(by_qpn, with_qps, &qpn, sizeof(qpn), link);
+	return link;
 }
 
 void vs_link_up(struct vs_link *link)
@@ -126,14 +141,4 @@ void vs_run_retries(uint64_t now)
 			vs_forget_retry(link);
 			vs_net.connector->tick(link);
 		}
-}
-
-void vs_free_links(void)
-{
-	for (int peer = 0; peer < vs_boot.size; peer++) {
-		if (vs_net.links[peer])
-			vs_net.connector->release(vs_net.links[peer]);
-		free(vs_net.links[peer]);
-	}
-	free(vs_net.links);
 }

@@ -11,22 +11,33 @@
 #define LOOK_NS 100000
 #define POLLS_PER_YIELD 1024
 #define LONGEST_FENCE_MS 32
+#define MOST_READS 16
 
 struct vs_net vs_net;
+
+/* A peer that has disconnected may end before it has acknowledged our answer. */
+static bool may_fail(const struct ibv_wc *completion)
+{
+	const struct vs_link *link = vs_link_of_qp(completion->qp_num);
+
+	return vs_net.is_closing || (link && link->disconnects_heard && !link->is_used &&
+				     link->room + 1 == link->depth &&
+				     (completion->wr_id & VS_WORK_MASK) == VS_WORK_SEND);
+}
 
 static void take(const struct ibv_wc *completion)
 {
 	void *object = (void *)(completion->wr_id & ~(uint64_t)VS_WORK_MASK);
 	enum vs_work work = completion->wr_id & VS_WORK_MASK;
 
-	if (completion->status && !vs_net.is_closing)
+	if (completion->status && !may_fail(completion))
 		vs_fail_work(completion);
 	if (work == VS_WORK_SEND)
 		vs_send_completed(object);
 	else if (work == VS_WORK_PACKET && vs_net.is_closing)
 		vs_recycle(object);
 	else if (work == VS_WORK_PACKET)
-		vs_take_packet(object);
+		vs_take_packet(vs_link_of_qp(completion->qp_num), object);
 	else if (!vs_net.is_closing)
 		vs_take_hello(object);
 }
@@ -89,23 +100,33 @@ void vs_net_poll(void)
 		sched_yield();
 }
 
-void vs_net_start(const struct vs_upcalls *upcalls)
+void vs_open_net(void)
 {
 	const struct vs_settings *settings = &vs_net.settings;
 
-	vs_net.upcalls = upcalls;
-	vs_read_settings(&vs_net.settings);
-	if (vs_boot.size == 1)
+	if (vs_net.cq)
 		return;
 	vs_open_device();
 	vs_make_buffers();
 	vs_start_cache();
-	vs_net.links = vs_new((size_t)vs_boot.size, sizeof(*vs_net.links));
 	vs_net.card = (struct vs_card){ .eager = settings->eager,
 					.credits = settings->credits,
-					.uses_cm = settings->uses_cm };
+					.uses_cm = settings->uses_cm,
+					.reads = MIN(MIN(vs_net.device.max_qp_rd_atom,
+							 vs_net.device.max_qp_init_rd_atom),
+						     MOST_READS) };
 	vs_net.connector = settings->uses_cm ? &vs_by_cm : &vs_by_numbers;
 	vs_net.connector->start(&vs_net.card);
+}
+
+/* A job of one rank needs no device until it meets another. */
+void vs_net_start(const struct vs_upcalls *upcalls)
+{
+	vs_net.upcalls = upcalls;
+	vs_read_settings(&vs_net.settings);
+	if (vs_boot.size == 1)
+		return;
+	vs_open_net();
 	vs_boot.launcher->publish(&vs_net.card, sizeof(vs_net.card));
 	vs_boot.launcher->enter_fence();
 	while (!vs_boot.launcher->fence_passed(-1))
@@ -116,6 +137,8 @@ static void pass_fence(void)
 {
 	int wait_ms = 0;
 
+	if (vs_boot.size == 1)
+		return;
 	vs_boot.launcher->enter_fence();
 	while (!vs_boot.launcher->fence_passed(wait_ms)) {
 		wait_ms = poll_once() || vs_net.busy_slots ? 0 : MIN(wait_ms + 1, LONGEST_FENCE_MS);
@@ -127,8 +150,9 @@ static void pass_fence(void)
 /* After the first fence nobody needs a packet any more; after the second none is under way. */
 void vs_net_stop(void)
 {
-	if (vs_boot.size == 1)
+	if (!vs_net.cq)
 		return;
+	vs_disconnect_all();
 	pass_fence();
 	vs_net.is_closing = true;
 	while (vs_net.busy_slots)

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "tracepoints/protocol.h"
 #include "transport/boot/boot.h"
 #include "transport/rdma/rdma.h"
 
@@ -13,6 +12,9 @@
 #include <string.h>
 #include <sys/param.h>
 #include <utlist.h>
+
+#define uthash_fatal(message) VS_DIE("%s", message)
+#include <uthash.h>
 
 /* Datagram receives that the CQ has room for. */
 #define VS_HELLOS 64
@@ -29,28 +31,34 @@ struct vs_settings {
 	uint64_t cache;
 };
 
-/* What a rank publishes about itself. */
-struct vs_card {
-	uint8_t address[16]; /* its GID; or for librdmacm its IP address, as IPv6 */
-	uint32_t eager, credits;
-	uint32_t endpoint; /* its datagram QP, or the port on which it listens */
-	uint16_t lid;
-	uint8_t mtu, uses_cm;
-};
-
 /* The way to one peer. It is made at the first message, in either direction. */
 struct vs_link {
 	int peer;
+	int label; /* `peer`, as a trace has it */
+	struct vs_name {
+		uint64_t job;
+		int64_t rank;
+	} name;
+	char title[48]; /* for messages */
 	enum vs_link_state state;
 	struct ibv_qp *qp;
-	struct vs_transfer *queue; /* those that have something to post */
-	uint32_t credits, owed;	   /* packets that we may send; that the peer may, once it knows */
-	uint32_t room;		   /* in the send queue */
+	uint32_t qpn;
+	UT_hash_handle by_name, by_qpn;
+	struct vs_transfer *queue;  /* those that have something to post */
+	struct vs_access *accesses; /* the same */
+	uint32_t credits, owed;	    /* packets that we may send; that the peer may, once it knows */
+	uint32_t room, depth;	    /* in the send queue */
 	uint32_t max_inline;
 	uint32_t sent, received; /* messages */
 	bool must_speak;	 /* the peer waits for a first packet */
 	bool is_pumping, is_starved, is_stalled;
 	struct vs_link *prev, *next; /* among those that wait for a slot */
+
+	/* For disconnect.c. */
+	uint32_t announced; /* our long messages that have yet to end */
+	uint32_t disconnects_sent, disconnects_heard;
+	bool is_used; /* since our last one */
+	bool must_disconnect;
 
 	/* The connector's. */
 	struct vs_card card;
@@ -66,7 +74,10 @@ struct vs_slot {
 	char *buffer;
 	struct vs_link *link; /* NULL for a datagram */
 	struct vs_transfer *writer;
+	struct vs_access *access;
 	struct vs_region *region;
+	char *copy_to; /* what was read into the buffer */
+	uint32_t copy_bytes;
 	struct vs_slot *next;
 };
 
@@ -85,7 +96,7 @@ extern struct vs_net {
 	const struct vs_upcalls *upcalls;
 	const struct vs_connector *connector;
 	struct vs_card card;
-	bool is_closing;
+	bool is_closing, is_iwarp;
 
 	struct ibv_context *context;
 	struct ibv_device_attr device;
@@ -99,7 +110,6 @@ extern struct vs_net {
 	uint32_t lkey; /* of all the transport's own buffers */
 	struct vs_slot *free_slots;
 	uint32_t busy_slots;
-	struct vs_link **links;
 } vs_net;
 
 /* The low bits of a wr_id. Above them is a slot's or a buffer's address. */
@@ -107,6 +117,9 @@ enum vs_work { VS_WORK_SEND, VS_WORK_PACKET, VS_WORK_HELLO, VS_WORK_MASK = 3 };
 
 /* settings.c */
 void vs_read_settings(struct vs_settings *settings);
+
+/* net.c: the device, unless it is open. */
+void vs_open_net(void);
 
 /* device.c */
 void vs_open_device(void);
@@ -123,20 +136,38 @@ void vs_refill(void);
 struct vs_slot *vs_take_slot(struct vs_link *link);
 void vs_return_slot(struct vs_slot *slot);
 
-/* links.c */
+/* peers.c */
 struct vs_link *vs_link_to(int peer);
+/* NULL for a rank that this job does not have. */
+struct vs_link *vs_link_named(uint64_t job, int rank);
+/* One that is in no table. */
+struct vs_link *vs_new_link(int peer, struct vs_name name);
+void vs_free_links(void);
+/* What a request to connect has of its addressee, lest it reach a later owner of the address. */
+uint32_t vs_digest_of(uint64_t job, int64_t rank);
+
+/* disconnect.c */
+void vs_disconnect_all(void);
+
+/* links.c */
 void vs_set_state(struct vs_link *link, enum vs_link_state state);
 /* Checks the peer's card against ours, and keeps it. */
 void vs_take_card(struct vs_link *link, const struct vs_card *card);
+/* From the launcher, unless the link has it. */
+void vs_fetch_card(struct vs_link *link);
 void vs_dial(struct vs_link *link);
 /* Makes the link's QP: through its id, if it has one. */
 void vs_make_qp(struct vs_link *link);
+/* After the connector has destroyed it. */
+void vs_forget_qp(struct vs_link *link);
+struct vs_link *vs_link_of_qp(uint32_t qpn);
+/* How many reads and atomics may be under way on it. */
+uint8_t vs_reads_to(const struct vs_link *link);
 void vs_link_up(struct vs_link *link);
 /* Has the connector's `tick` called after a while that grows with the link's tries. */
 void vs_retry_later(struct vs_link *link);
 void vs_forget_retry(struct vs_link *link);
 void vs_run_retries(uint64_t now);
-void vs_free_links(void);
 
 /* The connectors' inputs. */
 void vs_take_hello(char *buffer);

@@ -7,7 +7,11 @@
  *                   RDMA writes ->        or data packets, where either end could not register
  *                   finish ->             and again from clear-to-send, until all is there
  *
- * Every packet but a credit packet takes a credit, and every packet returns those that are owed.
+ *   a fetch-and-add add ->                where a device has no atomics
+ *                   <- added
+ *
+ * Every packet but `credits` and `disconnect` takes a credit, and every packet returns those that
+ * are owed.
  */
 #ifndef VS_TRANSPORT_RDMA_PACKETS_H
 #define VS_TRANSPORT_RDMA_PACKETS_H
@@ -18,7 +22,6 @@ struct vs_header {
 	uint8_t step; /* enum vs_step */
 	uint8_t is_registered;
 	uint16_t credits;
-	int32_t from;
 	union {
 		struct vs_envelope envelope; /* of eager and request-to-send */
 		struct {
@@ -38,9 +41,16 @@ struct vs_grant {
 void vs_schedule(struct vs_link *link, struct vs_transfer *transfer, enum vs_step step);
 void vs_pump(struct vs_link *link);
 void vs_send_completed(struct vs_slot *slot);
+void vs_post(struct vs_slot *slot, struct ibv_send_wr *request, struct ibv_sge sge);
+void vs_ask_to_add(struct vs_link *link, struct vs_access *access);
+
+/* accesses.c: posts one work request of the link's first access. */
+void vs_advance_access(struct vs_link *link);
+/* The slot is free again, and `was` is a copy from before. */
+void vs_access_completed(const struct vs_slot *slot, const struct vs_slot *was);
 
 /* receiver.c */
-void vs_take_packet(char *buffer);
+void vs_take_packet(struct vs_link *link, char *buffer);
 
 /* loopback.c: messages of a rank to itself, which need no device. */
 void vs_loop_send(struct vs_transfer *transfer);

@@ -5,7 +5,7 @@
 static void trace(const struct vs_link *link, const struct vs_header *header, uint32_t message,
 		  int tag, uint64_t bytes)
 {
-	VS_TRACE(protocol, .step = header->step, .incoming = true, .peer = link->peer,
+	VS_TRACE(protocol, .step = header->step, .incoming = true, .peer = link->label,
 		 .message = message, .tag = tag, .bytes = bytes, .credits = link->credits,
 		 .returned = header->credits);
 }
@@ -51,19 +51,49 @@ static void discard(struct vs_transfer *transfer)
 	free(transfer);
 }
 
+static void answer(struct vs_link *link, enum vs_step step, struct vs_transfer model)
+{
+	struct vs_transfer *transfer = VS_NEW(struct vs_transfer);
+
+	*transfer = model;
+	transfer->done = discard;
+	vs_schedule(link, transfer, step);
+}
+
 /* If the message has been matched, its clear-to-send is the answer. */
 static void take_cancel(struct vs_link *link, const struct vs_header *header)
 {
 	uint32_t number = vs_net.upcalls->withdraw(link->peer, header->to);
-	struct vs_transfer *answer;
 
-	if (!number)
-		return;
-	answer = VS_NEW(struct vs_transfer);
-	answer->partner = header->to;
-	answer->number = number;
-	answer->done = discard;
-	vs_schedule(link, answer, VS_STEP_CANCELLED);
+	if (number)
+		answer(link, VS_STEP_CANCELLED,
+		       (struct vs_transfer){ .partner = header->to, .number = number });
+}
+
+static void take_add(struct vs_link *link, const struct vs_header *header)
+{
+	uint64_t old = __atomic_fetch_add((uint64_t *)header->offset,
+					  *(const uint64_t *)(header + 1), __ATOMIC_SEQ_CST);
+
+	answer(link, VS_STEP_ADDED, (struct vs_transfer){ .partner = header->to, .moved = old });
+}
+
+/* A packet that belongs to no message of ours. */
+static void take_notice(struct vs_link *link, const struct vs_header *header)
+{
+	struct vs_access *access = (struct vs_access *)header->to;
+
+	trace(link, header, 0, 0, 0);
+	if (header->step == VS_STEP_CANCEL) {
+		take_cancel(link, header);
+	} else if (header->step == VS_STEP_ADD) {
+		take_add(link, header);
+	} else if (header->step == VS_STEP_ADDED) {
+		memcpy(access->data, &header->offset, sizeof(header->offset));
+		access->done(access);
+	} else if (header->step == VS_STEP_DISCONNECT) {
+		link->must_disconnect |= ++link->disconnects_heard > link->disconnects_sent;
+	}
 }
 
 static void continue_transfer(struct vs_link *link, const struct vs_header *header)
@@ -78,32 +108,31 @@ static void continue_transfer(struct vs_link *link, const struct vs_header *head
 	} else if (header->step == VS_STEP_FINISH) {
 		take_finish(link, transfer);
 	} else {
+		link->announced--;
 		transfer->was_cancelled = true;
 		transfer->done(transfer);
 	}
 }
 
-void vs_take_packet(char *buffer)
+void vs_take_packet(struct vs_link *link, char *buffer)
 {
 	const struct vs_header *header = (const struct vs_header *)buffer;
-	struct vs_link *link = vs_link_to(header->from);
 	enum vs_step step = header->step;
+	bool took_credit = step != VS_STEP_CREDIT && step != VS_STEP_DISCONNECT;
 
 	link->credits += header->credits;
+	link->is_used |= took_credit;
 	/* A packet proves that the other end is ready, whatever became of the handshake. */
 	if (link->state != VS_LINK_CONNECTED)
 		vs_link_up(link);
-	if (step == VS_STEP_EAGER || step == VS_STEP_RTS) {
+	if (step == VS_STEP_EAGER || step == VS_STEP_RTS)
 		take_message(link, header);
-	} else if (step == VS_STEP_CREDIT || step == VS_STEP_CANCEL) {
-		trace(link, header, 0, 0, 0);
-		if (step == VS_STEP_CANCEL)
-			take_cancel(link, header);
-	} else {
+	else if (step <= VS_STEP_FINISH || step == VS_STEP_CANCELLED)
 		continue_transfer(link, header);
-	}
+	else
+		take_notice(link, header);
 	vs_recycle(buffer);
-	link->owed += step != VS_STEP_CREDIT;
+	link->owed += took_credit;
 	vs_pump(link);
 }
 

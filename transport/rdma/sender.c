@@ -4,7 +4,7 @@
 
 static struct vs_link *starved;
 
-static void post(struct vs_slot *slot, struct ibv_send_wr *request, struct ibv_sge sge)
+void vs_post(struct vs_slot *slot, struct ibv_send_wr *request, struct ibv_sge sge)
 {
 	struct ibv_send_wr *refused;
 	int error;
@@ -16,7 +16,7 @@ static void post(struct vs_slot *slot, struct ibv_send_wr *request, struct ibv_s
 	slot->link->room--;
 	error = ibv_post_send(slot->link->qp, request, &refused);
 	if (error)
-		VS_DIE("cannot post a send to rank %d: %s", slot->link->peer, strerror(error));
+		VS_DIE("cannot post a send to %s: %s", slot->link->title, strerror(error));
 }
 
 static void post_packet(struct vs_link *link, struct vs_header header, const void *payload,
@@ -25,24 +25,23 @@ static void post_packet(struct vs_link *link, struct vs_header header, const voi
 	struct vs_slot *slot = vs_take_slot(link);
 	uint32_t length = (uint32_t)(sizeof(header) + bytes);
 
-	header.from = vs_boot.rank;
 	header.credits = (uint16_t)link->owed;
 	link->owed = 0;
 	link->must_speak = false;
 	memcpy(slot->buffer, &header, sizeof(header));
 	if (bytes)
 		memcpy(slot->buffer + sizeof(header), payload, bytes);
-	post(slot,
-	     &(struct ibv_send_wr){ .opcode = IBV_WR_SEND,
-				    .send_flags =
-					    length <= link->max_inline ? IBV_SEND_INLINE : 0 },
-	     (struct ibv_sge){ (uintptr_t)slot->buffer, length, vs_net.lkey });
+	vs_post(slot,
+		&(struct ibv_send_wr){ .opcode = IBV_WR_SEND,
+				       .send_flags =
+					       length <= link->max_inline ? IBV_SEND_INLINE : 0 },
+		(struct ibv_sge){ (uintptr_t)slot->buffer, length, vs_net.lkey });
 }
 
 static void trace(const struct vs_link *link, const struct vs_transfer *transfer, enum vs_step step,
 		  uint64_t bytes)
 {
-	VS_TRACE(protocol, .step = step, .peer = link->peer, .message = transfer->number,
+	VS_TRACE(protocol, .step = step, .peer = link->label, .message = transfer->number,
 		 .tag = transfer->envelope.tag, .bytes = bytes, .credits = link->credits);
 }
 
@@ -52,6 +51,7 @@ static void post_step(struct vs_link *link, struct vs_transfer *transfer, struct
 	bool opens = header.step == VS_STEP_EAGER || header.step == VS_STEP_RTS;
 
 	link->credits--;
+	link->is_used = true;
 	if (opens)
 		transfer->number = ++link->sent;
 	trace(link, transfer, header.step, opens ? header.envelope.bytes : header.bytes);
@@ -65,10 +65,12 @@ static void dequeue(struct vs_link *link, struct vs_transfer *transfer)
 }
 
 /* The buffer is the program's again once the last finish is posted and no write reads from it. */
-static void end_if_sent(struct vs_transfer *transfer)
+static void end_if_sent(struct vs_link *link, struct vs_transfer *transfer)
 {
-	if (transfer->moved == transfer->length && !transfer->writes && !transfer->is_queued)
-		transfer->done(transfer);
+	if (transfer->moved < transfer->length || transfer->writes || transfer->is_queued)
+		return;
+	link->announced--;
+	transfer->done(transfer);
 }
 
 static void post_grant(struct vs_link *link, struct vs_transfer *transfer)
@@ -106,11 +108,11 @@ static void post_write(struct vs_link *link, struct vs_transfer *transfer)
 	slot->region = region;
 	transfer->writes++;
 	trace(link, transfer, VS_STEP_WRITE, bytes);
-	post(slot,
-	     &(struct ibv_send_wr){
-		     .opcode = IBV_WR_RDMA_WRITE,
-		     .wr.rdma = { transfer->remote_base + transfer->moved, transfer->rkey } },
-	     (struct ibv_sge){ (uintptr_t)start, (uint32_t)bytes, region->mr->lkey });
+	vs_post(slot,
+		&(struct ibv_send_wr){
+			.opcode = IBV_WR_RDMA_WRITE,
+			.wr.rdma = { transfer->remote_base + transfer->moved, transfer->rkey } },
+		(struct ibv_sge){ (uintptr_t)start, (uint32_t)bytes, region->mr->lkey });
 	transfer->moved += bytes;
 }
 
@@ -122,7 +124,7 @@ static void move_data(struct vs_link *link, struct vs_transfer *transfer)
 		header.step = VS_STEP_FINISH;
 		dequeue(link, transfer);
 		post_step(link, transfer, header, NULL, 0);
-		end_if_sent(transfer);
+		end_if_sent(link, transfer);
 	} else if (transfer->moved < transfer->copy_until) {
 		header.step = VS_STEP_DATA;
 		header.bytes = MIN(transfer->copy_until - transfer->moved, vs_net.settings.eager);
@@ -146,6 +148,7 @@ static void advance(struct vs_link *link, struct vs_transfer *transfer)
 		transfer->done(transfer);
 		break;
 	case VS_STEP_RTS:
+		link->announced++;
 		post_step(link, transfer, header, &name, sizeof(name));
 		break;
 	case VS_STEP_CTS:
@@ -160,10 +163,33 @@ static void advance(struct vs_link *link, struct vs_transfer *transfer)
 		break;
 	default:
 		post_step(link, transfer,
-			  (struct vs_header){ .step = VS_STEP_CANCELLED, .to = transfer->partner },
+			  (struct vs_header){ .step = transfer->step,
+					      .to = transfer->partner,
+					      .offset = transfer->moved },
 			  NULL, 0);
 		transfer->done(transfer);
 	}
+}
+
+void vs_ask_to_add(struct vs_link *link, struct vs_access *access)
+{
+	post_step(link, &(struct vs_transfer){ 0 },
+		  (struct vs_header){ .step = VS_STEP_ADD,
+				      .to = (uintptr_t)access,
+				      .offset = access->spans->address },
+		  &access->operand, sizeof(access->operand));
+}
+
+static void post_uncredited(struct vs_link *link)
+{
+	enum vs_step step = link->must_disconnect ? VS_STEP_DISCONNECT : VS_STEP_CREDIT;
+
+	VS_TRACE(protocol, .step = step, .peer = link->label, .credits = link->credits,
+		 .returned = link->owed);
+	post_packet(link, (struct vs_header){ .step = step }, NULL, 0);
+	link->disconnects_sent += link->must_disconnect;
+	link->is_used = !link->must_disconnect;
+	link->must_disconnect = false;
 }
 
 static bool can_post(struct vs_link *link)
@@ -183,11 +209,12 @@ void vs_pump(struct vs_link *link)
 	link->is_pumping = true;
 	while (link->queue && link->credits && can_post(link))
 		advance(link, link->queue);
-	if ((2 * link->owed >= vs_net.settings.credits || link->must_speak) && can_post(link)) {
-		VS_TRACE(protocol, .step = VS_STEP_CREDIT, .peer = link->peer,
-			 .credits = link->credits, .returned = link->owed);
-		post_packet(link, (struct vs_header){ .step = VS_STEP_CREDIT }, NULL, 0);
-	}
+	if ((2 * link->owed >= vs_net.settings.credits || link->must_speak ||
+	     link->must_disconnect) &&
+	    can_post(link))
+		post_uncredited(link);
+	while (link->accesses && (link->credits || !link->accesses->is_by_peer) && can_post(link))
+		vs_advance_access(link);
 	if (link->queue && !link->credits && !link->is_stalled)
 		trace(link, link->queue, VS_STEP_NO_CREDIT, link->queue->envelope.bytes);
 	link->is_stalled = link->queue && !link->credits;
@@ -217,8 +244,10 @@ void vs_send_completed(struct vs_slot *slot)
 	if (was.writer) {
 		vs_unpin(was.region);
 		was.writer->writes--;
-		end_if_sent(was.writer);
+		end_if_sent(was.link, was.writer);
 	}
+	if (was.access)
+		vs_access_completed(slot, &was);
 	while (starved && vs_net.free_slots) {
 		struct vs_link *link = starved;
 

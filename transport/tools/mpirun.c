@@ -21,7 +21,7 @@
 
 static const char usage[] =
 	"usage: verbscope-mpirun -n N [OPTION]... PROGRAM [ARGUMENT]... [: -n N PROGRAM...]\n"
-	"Run a program that was built for MPICH, or with verbscope-mpicc, on the bundled MPI.\n"
+	"Run a program that was built for MPICH or the standard ABI on the bundled MPI.\n"
 	"It uses this host's RDMA device, or else the software device.\n"
 	"\n"
 	"  --trace TRACE     record the job in the new folder TRACE\n"
@@ -32,6 +32,7 @@ static const char usage[] =
 	"  --fault SPEC, --iwarp\n"
 	"                    as for `verbscope soft`\n"
 	"  --indirect        PROGRAM loads or starts the MPI program later, as python does\n"
+	"  --abi             what it loads or starts was built for the standard ABI of MPI 5\n"
 	"  --quiet           do not say which device is used\n"
 	"  --version         show the release\n"
 	"\n"
@@ -50,6 +51,7 @@ enum role {
 	TRACE,
 	SOFT,
 	INDIRECT,
+	ABI,
 	QUIET,
 	SECOND_RUN,
 	VERSION,
@@ -69,6 +71,7 @@ static const struct option {
 	{ " iwarp ", 0, FOR_DEVICE },
 	{ " soft ", 0, SOFT },
 	{ " indirect ", 0, INDIRECT },
+	{ " abi ", 0, ABI },
 	{ " quiet ", 0, QUIET },
 	{ " run-by-verbscope ", 0, SECOND_RUN },
 	{ " version ", 0, VERSION },
@@ -77,7 +80,7 @@ static const struct option {
 	{ " n np ppn ", 1, RANKS },
 	{ " f hostfile machinefile host hosts wdir genvlist envlist launcher launcher-exec "
 	  "bootstrap rmk bind-to map-by membind iface prepend-pattern outfile-pattern "
-	  "errfile-pattern ",
+	  "errfile-pattern usize nameserver ",
 	  1, FOR_HYDRA },
 	{ " l prepend-rank genvall envall genvnone envnone print-all-exitcodes v verbose ", 0,
 	  FOR_HYDRA },
@@ -92,7 +95,7 @@ static struct request {
 	struct words hydra, record, device;
 	char *trace;
 	rlim_t ranks;
-	bool has[HELP];
+	bool has[HELP], has_mpich_abi;
 	char prefix[PATH_MAX], folder[PATH_MAX];
 } request;
 
@@ -156,6 +159,16 @@ static char **read_option(char **word)
 	return word + count;
 }
 
+/* One job has one preload, and so one ABI. */
+static void note_abi(enum vs_abi abi)
+{
+	request.has_mpich_abi |= abi == VS_MPICH_ABI;
+	request.has[ABI] |= abi == VS_STANDARD_ABI;
+	if (request.has_mpich_abi && request.has[ABI])
+		vs_quit(VS_REFUSED, "a program that was built for MPICH's ABI cannot run with "
+				    "--abi, or beside one of the standard ABI");
+}
+
 static void read_commands(char **word)
 {
 	for (;;) {
@@ -169,7 +182,8 @@ static void read_commands(char **word)
 		if (!count)
 			vs_quit(VS_REFUSED, "no program given: verbscope-mpirun -n N PROGRAM...");
 		if (!request.has[SECOND_RUN])
-			vs_check_command(word, (int)count, request.folder, request.has[INDIRECT]);
+			note_abi(vs_check_command(word, (int)count, request.folder,
+						  request.has[INDIRECT]));
 		add(&request.hydra, word, count + (word[count] != NULL));
 		if (!word[count])
 			return;
@@ -269,6 +283,8 @@ static void run_under_verbscope(bool needs_soft)
 	add(&command, request.record.at, request.record.count);
 	add(&command, request.device.at, request.device.count);
 	ADD(&command, "--", self, AGAIN);
+	if (request.has[ABI])
+		ADD(&command, "--abi");
 	add(&command, request.hydra.at, request.hydra.count);
 	become(&command);
 }
@@ -300,7 +316,7 @@ int main(int argc, char **argv)
 	if (needs_soft || request.trace)
 		run_under_verbscope(needs_soft);
 	make_room_for_hydra();
-	ADD(&command, hydra, "-genv", "LD_PRELOAD", vs_preloads(request.folder));
+	ADD(&command, hydra, "-genv", "LD_PRELOAD", vs_preloads(request.folder, request.has[ABI]));
 	add(&command, request.hydra.at, request.hydra.count);
 	become(&command);
 }

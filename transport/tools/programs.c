@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 static const char *const aliases[] = { VS_MPI_ALIASES, NULL };
+static const char *const standard[] = { "libmpi_abi.so.1", NULL };
 
 void vs_quit(int status, const char *format, ...)
 {
@@ -66,36 +67,39 @@ static FILE *list_libraries(char *path, pid_t *child)
 	return fdopen(ends[0], "r");
 }
 
-static bool is_ours(const char *library)
+static enum vs_abi abi_of(const char *library)
 {
 	for (const char *const *alias = aliases; *alias; alias++)
 		if (!strcmp(library, *alias))
-			return true;
-	return !fnmatch("libmpi_verbscope*", library, 0);
+			return VS_MPICH_ABI;
+	if (!strcmp(library, *standard))
+		return VS_STANDARD_ABI;
+	return fnmatch("libmpi_verbscope*", library, 0) ? VS_UNKNOWN_ABI : VS_MPICH_ABI;
 }
 
 /* Quits if it links another MPI. */
-static bool links_ours(char *path, const char *folder)
+static enum vs_abi linked_abi(char *path, const char *folder)
 {
 	char line[2 * PATH_MAX], library[NAME_MAX + 1];
-	bool found = false;
+	enum vs_abi found = VS_UNKNOWN_ABI;
 	pid_t child;
 	FILE *list = list_libraries(path, &child);
 
 	while (fgets(line, sizeof(line), list)) {
 		if (sscanf(line, " %255s", library) != 1)
 			continue;
-		found |= is_ours(library);
+		found = found ?: abi_of(library);
 		/* Such a path cannot be preloaded, and an RPATH comes before the search path. */
-		if (is_ours(library) && strchr(folder, ' ') && !strstr(line, folder))
+		if (abi_of(library) && strchr(folder, ' ') && !strstr(line, folder))
 			vs_quit(VS_REFUSED,
 				"%s has an RPATH to its own %s, which an installation with a space "
 				"in its path cannot override",
 				path, library);
-		if (!is_ours(library) && !fnmatch("libmpi?(ch|_abi|_ibm|_cray|_gnu*|_intel*).so*",
-						  library, FNM_EXTMATCH))
+		if (!abi_of(library) && !fnmatch("libmpi?(ch|_abi|_ibm|_cray|_gnu*|_intel*).so*",
+						 library, FNM_EXTMATCH))
 			vs_quit(VS_REFUSED,
-				"%s needs %s, an MPI without the MPICH ABI; rebuild it with "
+				"%s needs %s, an MPI without the MPICH ABI or the standard one; "
+				"rebuild it with "
 				"verbscope-mpicc",
 				path, library);
 	}
@@ -105,28 +109,30 @@ static bool links_ours(char *path, const char *folder)
 }
 
 /* The program may follow a tool such as env, numactl or valgrind. */
-void vs_check_command(char *const *words, int count, const char *folder, bool is_trusted)
+enum vs_abi vs_check_command(char *const *words, int count, const char *folder, bool is_trusted)
 {
+	enum vs_abi abi = VS_UNKNOWN_ABI;
 	char path[PATH_MAX];
 
 	if (!vs_find_program(words[0], path) && !is_trusted)
 		vs_quit(VS_NOT_FOUND, "%s: no such program", words[0]);
-	for (int i = 0; i < count; i++) {
+	for (int i = 0; i < count && !abi; i++) {
 		if (!vs_find_program(words[i], path))
 			continue;
 		if (is_script(path))
 			is_trusted = true;
-		else if (links_ours(path, folder))
-			return;
+		else
+			abi = linked_abi(path, folder);
 	}
-	if (!is_trusted)
+	if (!abi && !is_trusted)
 		vs_quit(VS_REFUSED,
 			"%s would not load the bundled MPI: it is linked statically, or to no MPI; "
 			"if it loads or starts an MPI program later, give --indirect",
 			words[0]);
+	return abi;
 }
 
-char *vs_preloads(const char *folder)
+char *vs_preloads(const char *folder, bool is_standard)
 {
 	const char *old = getenv("LD_PRELOAD");
 	bool is_bare = strchr(folder, ' ');
@@ -137,7 +143,7 @@ char *vs_preloads(const char *folder)
 	if (!stream)
 		vs_quit(VS_REFUSED, "out of memory");
 	fputs(old ?: "", stream);
-	for (const char *const *alias = aliases; *alias; alias++)
+	for (const char *const *alias = is_standard ? standard : aliases; *alias; alias++)
 		fprintf(stream, "%s%s%s%s", ftell(stream) ? ":" : "", is_bare ? "" : folder,
 			is_bare ? "" : "/", *alias);
 	fclose(stream);

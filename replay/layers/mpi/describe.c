@@ -181,6 +181,8 @@ struct vs_description vs_mpi_describe(struct vs_pool *pool, const struct vs_job 
 		};
 	case VS_EV_protocol:
 		return vs_describe_step(pool, &as->protocol);
+	case VS_EV_rma:
+		return vs_describe_rma(pool, &as->rma);
 	case VS_EV_peer_link:
 		return vs_describe_link(pool, &as->peer_link);
 	case VS_EV_cache:

@@ -6,19 +6,22 @@
 #define SHORT_ALLGATHER (256 * 1024L)
 #define SHORT_ALLTOALL 256
 #define FEW_RANKS 8
-#define PEERS_AT_ONCE 32
 
 /* In round k a rank hears from the one 2^k behind it, and so at last from all. */
-int vs_mpi_barrier(struct vs_request *request, struct vs_comm *comm)
+void vs_plan_barrier(struct vs_team team)
 {
 	static char token, heard;
-	struct vs_team team = vs_plan(request, comm->both ?: comm, VS_BARRIER);
 
 	for (int distance = 1; distance < team.size; distance *= 2) {
 		vs_plan_receive(team, vs_bytes(&heard, 1), team.rank - distance);
 		vs_plan_send(team, vs_bytes(&token, 1), team.rank + distance);
 		vs_plan_wait(team);
 	}
+}
+
+int vs_mpi_barrier(struct vs_request *request, struct vs_comm *comm)
+{
+	vs_plan_barrier(vs_plan(request, comm->both ?: comm, VS_BARRIER));
 	return MPI_SUCCESS;
 }
 
@@ -150,7 +153,7 @@ static void alltoall_in_pairs(struct vs_team team, const struct vs_data *out,
 		vs_plan_receive(team, in[vs_wrap(team, team.rank - distance)],
 				team.rank - distance);
 		vs_plan_send(team, out[vs_wrap(team, team.rank + distance)], team.rank + distance);
-		if (!is_inter && !(distance % PEERS_AT_ONCE))
+		if (!is_inter && !(distance % VS_PEERS_AT_ONCE))
 			vs_plan_wait(team);
 	}
 }

@@ -161,7 +161,7 @@ static void add_message(struct vs_team team, enum action action, struct vs_data 
 					      .data = data,
 					      .peer = other,
 					      .envelope = { team.comm->context + VS_LANE_COLLECTIVE,
-							    action == SEND ? vs_boot.rank : other,
+							    action == SEND ? VS_SENDER : other,
 							    team.tag, 0 } });
 }
 

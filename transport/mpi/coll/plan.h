@@ -11,15 +11,7 @@
 #include "transport/mpi/comms/comm.h"
 #include "transport/mpi/p2p/request.h"
 
-/* An array of int, or of MPI_Count or MPI_Aint. `size` is 0 if the call has no such array. */
-struct vs_numbers {
-	const void *at;
-	size_t size;
-};
-#define VS_NUMBERS(array) \
-	{ \
-		(array), sizeof(*(array)) \
-	}
+#define VS_PEERS_AT_ONCE 32
 
 /* A collective's send or receive arguments: one block for each peer. They are not yet checked. */
 struct vs_side {
@@ -46,6 +38,9 @@ enum vs_pattern {
 	VS_SCAN,
 	VS_EXSCAN,
 	VS_CREATION,
+	VS_FENCE,
+	VS_FILE_ACCESS,
+	VS_ENDING,
 	VS_PATTERNS = 16
 };
 
@@ -90,10 +85,24 @@ struct vs_data vs_block(const struct vs_side *side, int peer);
 int vs_check_side(const struct vs_side *side, int peers);
 
 /* What several collectives build on. */
+void vs_plan_barrier(struct vs_team team);
 void vs_plan_bcast(struct vs_team team, struct vs_data data, int root);
 /* Every rank has its own of the `blocks`, and ends up with all. */
 void vs_plan_ring(struct vs_team team, const struct vs_data *blocks);
 void vs_plan_allreduce(struct vs_team team, struct vs_op *op, struct vs_data in,
 		       struct vs_data out);
+
+/* own.c: blocking collectives on bytes, for the library's own use. */
+void vs_meet(struct vs_comm *comm, enum vs_pattern pattern);
+void vs_broadcast(struct vs_comm *comm, void *bytes, size_t size, int root);
+void vs_gather_from_all(struct vs_comm *comm, const void *own, void *all, size_t size);
+/* Unlike those, it has a message pass each way between the root and every other rank. */
+void vs_ask_root(struct vs_comm *comm, void *answer, size_t size);
+/* And this one between any two. */
+void vs_tell_each(struct vs_comm *comm, const void *own, void *all, size_t size);
+/* Returns `error`; or failing that, one for what went wrong on another rank. */
+int vs_agree(struct vs_comm *comm, int error);
+/* The same, and all must give the same `value`, which is `what`. */
+int vs_agree_on(struct vs_comm *comm, int error, int64_t value, const char *what);
 
 #endif

@@ -1,16 +1,9 @@
 /* The blocks that a collective's counts, displacements and types describe. */
 #include "transport/mpi/library.h"
 
-static MPI_Count nth(struct vs_numbers numbers, int i)
-{
-	if (numbers.size == sizeof(int))
-		return ((const int *)numbers.at)[i];
-	return ((const MPI_Count *)numbers.at)[i];
-}
-
 MPI_Count vs_count_of(const struct vs_side *side, int peer)
 {
-	return side->counts.size ? nth(side->counts, peer) : side->count;
+	return side->counts.size ? vs_nth(side->counts, peer) : side->count;
 }
 
 /* The type of an empty block does not matter, and may be null. */
@@ -21,9 +14,9 @@ struct vs_data vs_block(const struct vs_side *side, int peer)
 	if (!block.count)
 		return vs_bytes(side->at, 0);
 	if (side->is_w)
-		return (struct vs_data){ vs_offset(side->at, nth(side->displs, peer)), block.count,
-					 vs_type_of(side->types[peer]) };
-	return vs_slice(block, side->displs.size ? nth(side->displs, peer) : peer * side->count,
+		return (struct vs_data){ vs_offset(side->at, vs_nth(side->displs, peer)),
+					 block.count, vs_type_of(side->types[peer]) };
+	return vs_slice(block, side->displs.size ? vs_nth(side->displs, peer) : peer * side->count,
 			block.count);
 }
 

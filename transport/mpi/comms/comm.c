@@ -7,11 +7,11 @@
 static void destroy(void *object)
 {
 	struct vs_comm *comm = object;
-	void *parts[] = { comm->group,	 comm->peers, comm->home,    comm->both,
-			  comm->handler, comm->info,  comm->topology };
+	void *parts[] = { comm->group, comm->peers, comm->home, comm->both, comm->topology };
 
 	for (size_t i = 0; i < VS_COUNT(parts); i++)
 		vs_release(parts[i]);
+	vs_free_channels(comm);
 	free(comm);
 }
 
@@ -32,9 +32,9 @@ struct vs_comm *vs_new_comm(struct vs_group *group, struct vs_group *remote, uin
 	comm->group = vs_hold(group);
 	comm->peers = vs_hold(remote ?: group);
 	comm->rank = group->rank;
-	comm->handler = vs_handler_of(MPI_ERRORS_ARE_FATAL);
+	comm->object.handler = vs_handler_of(MPI_ERRORS_ARE_FATAL);
 	if (remote) {
-		struct vs_group *both = group->ranks[0] < remote->ranks[0]
+		struct vs_group *both = vs_net_precedes(group->ranks[0], remote->ranks[0])
 						? vs_join_groups(group, remote)
 						: vs_join_groups(remote, group);
 
@@ -46,7 +46,7 @@ struct vs_comm *vs_new_comm(struct vs_group *group, struct vs_group *remote, uin
 	return comm;
 }
 
-int vs_hand_out(struct vs_comm *comm, struct vs_comm *parent, MPI_Comm *handle)
+int vs_hand_out(struct vs_comm *comm, struct vs_handler *handler, MPI_Comm *handle)
 {
 	if (vs_census(VS_COMM) >= MAX_COMMS) {
 		vs_release(comm);
@@ -55,7 +55,7 @@ int vs_hand_out(struct vs_comm *comm, struct vs_comm *parent, MPI_Comm *handle)
 			       MAX_COMMS);
 	}
 	*handle = vs_publish(&comm->object, VS_COMM);
-	return vs_mpi_comm_set_errhandler(comm, parent->handler);
+	return vs_mpi_set_errhandler(&comm->object, handler);
 }
 
 static void predefine(MPI_Comm handle, const char *name, int first, int size, uint64_t context)
@@ -66,13 +66,13 @@ static void predefine(MPI_Comm handle, const char *name, int first, int size, ui
 	for (int i = 0; i < size; i++)
 		vs_add_member(group, first + i);
 	comm = vs_new_comm(group, NULL, context);
-	vs_predefine(&comm->object, handle);
+	vs_predefine(&comm->object, VS_COMM, handle);
 	vs_mpi_comm_set_name(comm, name);
 }
 
 void vs_predefine_comms(void)
 {
-	vs_predefine(&vs_new_group(0)->object, MPI_GROUP_EMPTY);
+	vs_predefine(&vs_new_group(0)->object, VS_GROUP, MPI_GROUP_EMPTY);
 	predefine(MPI_COMM_WORLD, "MPI_COMM_WORLD", 0, vs_boot.size, 0);
 	predefine(MPI_COMM_SELF, "MPI_COMM_SELF", vs_boot.rank, 1, VS_LANES);
 }
@@ -80,9 +80,12 @@ void vs_predefine_comms(void)
 int vs_mpi_comm_free(MPI_Comm *handle)
 {
 	struct vs_comm *comm = vs_comm_of(*handle);
-	int error =
-		comm && comm->object.destroy ? vs_delete_attributes(*handle, &comm->attributes) : 0;
+	int error = comm && comm->object.destroy ? vs_delete_attributes(&comm->object) : 0;
 
+	if (!error) {
+		vs_drop_buffer(comm);
+		vs_forget_if_parent(*handle);
+	}
 	error = error ?: vs_free_handle(handle, VS_COMM, MPI_ERR_COMM, MPI_COMM_NULL);
 	if (error)
 		vs_blame(comm);
@@ -150,20 +153,24 @@ int vs_mpi_comm_get_name(struct vs_comm *comm, char *name, int *length)
 	return vs_give_text(name, MPI_MAX_OBJECT_NAME, comm->name, length);
 }
 
+/* The only hints in use are these promises, to which the program is held. */
+#define NO_ANY_SOURCE "mpi_assert_no_any_source"
+#define NO_ANY_TAG "mpi_assert_no_any_tag"
+
 int vs_mpi_comm_set_info(struct vs_comm *comm, struct vs_info *info)
 {
-	comm->info = vs_merge_info(comm->info, info);
+	if (vs_hint(info, NO_ANY_SOURCE))
+		comm->has_no_any_source = vs_is_hinted(info, NO_ANY_SOURCE);
+	if (vs_hint(info, NO_ANY_TAG))
+		comm->has_no_any_tag = vs_is_hinted(info, NO_ANY_TAG);
 	return MPI_SUCCESS;
 }
 
 int vs_mpi_comm_get_info(struct vs_comm *comm, MPI_Info *handle)
 {
-	return vs_mpi_info_dup(comm->info, handle);
-}
-
-/* No job of this library is ever spawned. */
-int vs_mpi_comm_get_parent(MPI_Comm *handle)
-{
-	*handle = MPI_COMM_NULL;
-	return MPI_SUCCESS;
+	return vs_give_hints(
+		NULL,
+		(const char *[]){ NO_ANY_SOURCE, comm->has_no_any_source ? "true" : "false",
+				  NO_ANY_TAG, comm->has_no_any_tag ? "true" : "false", NULL },
+		handle);
 }

@@ -9,18 +9,18 @@ struct vs_group *vs_new_group(int room)
 	return group;
 }
 
-void vs_add_member(struct vs_group *group, int world_rank)
+void vs_add_member(struct vs_group *group, int peer)
 {
-	if (world_rank == vs_boot.rank)
+	if (peer == vs_boot.rank)
 		group->rank = group->size;
-	group->ranks[group->size++] = world_rank;
+	group->ranks[group->size++] = peer;
 }
 
 int *vs_ranks_in(const struct vs_group *group)
 {
-	int *ranks = vs_new((size_t)vs_boot.size, sizeof(*ranks));
+	int *ranks = vs_new((size_t)vs_net_peers(), sizeof(*ranks));
 
-	for (int i = 0; i < vs_boot.size; i++)
+	for (int i = 0; i < vs_net_peers(); i++)
 		ranks[i] = MPI_UNDEFINED;
 	for (int i = 0; i < group->size; i++)
 		ranks[group->ranks[i]] = i;

@@ -13,7 +13,7 @@ static bool fits(const struct vs_envelope *wanted, const struct vs_envelope *env
 
 static void trace(enum vs_step step, const struct vs_arrival *arrival)
 {
-	VS_TRACE(protocol, .step = step, .incoming = true, .peer = arrival->peer,
+	VS_TRACE(protocol, .step = step, .incoming = true, .peer = vs_net_label(arrival->peer),
 		 .message = arrival->number, .tag = arrival->envelope.tag,
 		 .bytes = arrival->envelope.bytes);
 }
@@ -67,7 +67,7 @@ void vs_unpost_receive(struct vs_request *receive)
 	receive->prev = NULL;
 }
 
-static void arrived(const struct vs_arrival *arrival, const void *data)
+static void match(const struct vs_arrival *arrival, const void *data)
 {
 	size_t bytes = arrival->sender ? 0 : arrival->envelope.bytes;
 	struct vs_request *receive;
@@ -87,6 +87,15 @@ static void arrived(const struct vs_arrival *arrival, const void *data)
 		memcpy(message->data, data, bytes);
 	DL_APPEND(unexpected, message);
 	vs_wake_waiters();
+}
+
+static void arrived(const struct vs_arrival *arrival, const void *data)
+{
+	struct vs_arrival named = *arrival;
+
+	if (named.envelope.source == VS_SENDER)
+		named.envelope.source = named.peer;
+	match(&named, data);
 }
 
 static uint32_t withdraw(int peer, uint64_t sender)

@@ -11,7 +11,7 @@ static void sent(struct vs_transfer *transfer)
 	vs_complete(send);
 }
 
-static int start_send(struct vs_request *send)
+int vs_start_send(struct vs_request *send)
 {
 	if (send->peer == MPI_PROC_NULL || send->mode == VS_BUFFERED) {
 		int error = send->peer == MPI_PROC_NULL ? MPI_SUCCESS : vs_send_buffered(send);
@@ -43,7 +43,8 @@ static int cancel_send(struct vs_request *send)
 void vs_describe_send(struct vs_request *request, struct vs_data data, int peer,
 		      struct vs_envelope envelope)
 {
-	static const struct vs_request_class class = { .start = start_send, .cancel = cancel_send };
+	static const struct vs_request_class class = { .start = vs_start_send,
+						       .cancel = cancel_send };
 
 	request->class = &class;
 	request->data = data;
@@ -88,8 +89,8 @@ void vs_describe_receive(struct vs_request *request, struct vs_data data, struct
 	request->envelope = wanted;
 }
 
-int vs_mpi_send(struct vs_request *request, enum vs_mode mode, struct vs_data data, int dest,
-		int tag, struct vs_comm *comm)
+int vs_mpi_send(struct vs_request *request, int mode, struct vs_data data, int dest, int tag,
+		struct vs_comm *comm)
 {
 	vs_describe_send(request, data, dest == MPI_PROC_NULL ? dest : comm->peers->ranks[dest],
 			 (struct vs_envelope){ comm->context, comm->rank, tag, 0 });
@@ -104,26 +105,22 @@ int vs_mpi_recv(struct vs_request *request, struct vs_data data, int source, int
 	return MPI_SUCCESS;
 }
 
-int vs_mpi_sendrecv(struct vs_data out, int dest, int send_tag, struct vs_data in, int source,
-		    int receive_tag, struct vs_comm *comm, MPI_Status *status)
+struct vs_request *vs_send_own(struct vs_data data, int peer, uint64_t context, int tag,
+			       enum vs_mode mode)
 {
-	struct vs_request *receive = vs_new_request(comm), *send = vs_new_request(comm);
+	struct vs_request *send = vs_new_request(NULL);
 
-	vs_mpi_recv(receive, in, source, receive_tag, comm);
-	vs_start(receive);
-	vs_run(send, vs_mpi_send(send, VS_STANDARD, out, dest, send_tag, comm), MPI_STATUS_IGNORE);
-	return vs_finish(receive, status);
+	vs_describe_send(send, data, peer, (struct vs_envelope){ context, VS_SENDER, tag, 0 });
+	send->mode = mode;
+	vs_start(send);
+	return send;
 }
 
-int vs_mpi_sendrecv_replace(struct vs_data data, int dest, int send_tag, int source,
-			    int receive_tag, struct vs_comm *comm, MPI_Status *status)
+struct vs_request *vs_receive_own(struct vs_data data, int peer, uint64_t context, int tag)
 {
-	char *copy = vs_resize(NULL, (size_t)vs_size(data), 1);
-	int error;
+	struct vs_request *receive = vs_new_request(NULL);
 
-	vs_pack(data, copy);
-	error = vs_mpi_sendrecv(vs_bytes(copy, vs_size(data)), dest, send_tag, data, source,
-				receive_tag, comm, status);
-	free(copy);
-	return error;
+	vs_describe_receive(receive, data, (struct vs_envelope){ context, peer, tag, 0 });
+	vs_start(receive);
+	return receive;
 }

@@ -7,17 +7,18 @@ static void destroy(void *object)
 	if (request->class && request->class->destroy)
 		request->class->destroy(request);
 	vs_release(request->data.type);
-	vs_release(request->comm);
+	vs_release(request->owner);
 	free(request);
 }
 
 /* calloc() would pass the allocator's per-thread cache by. */
-struct vs_request *vs_new_request(struct vs_comm *comm)
+struct vs_request *vs_new_request(void *owner)
 {
 	struct vs_request *request = vs_resize(NULL, 1, sizeof(*request));
 
 	*request = (struct vs_request){ .object = { .references = 1, .destroy = destroy },
-					.comm = vs_hold(comm) };
+					.owner = vs_hold(owner),
+					.status = vs_empty_status };
 	return request;
 }
 
@@ -27,7 +28,8 @@ int vs_start(struct vs_request *request)
 
 	request->is_active = true;
 	request->is_done = false;
-	request->status = vs_empty_status;
+	if (request->is_persistent)
+		request->status = vs_empty_status;
 	vs_hold(request);
 	error = request->class->start(request);
 	if (error) {
@@ -41,7 +43,28 @@ void vs_complete(struct vs_request *request)
 {
 	request->is_done = true;
 	vs_wake_waiters();
+	if (request->whole && !--request->whole->parts)
+		vs_complete(request->whole);
 	vs_release(request);
+}
+
+static int complete_at_once(struct vs_request *request)
+{
+	vs_complete(request);
+	return MPI_SUCCESS;
+}
+
+static int cancel_too_late(struct vs_request *request)
+{
+	return MPI_SUCCESS;
+}
+
+void vs_describe_done(struct vs_request *request)
+{
+	static const struct vs_request_class class = { .start = complete_at_once,
+						       .cancel = cancel_too_late };
+
+	request->class = &class;
 }
 
 void vs_progress(void)
@@ -57,7 +80,7 @@ int vs_outcome(struct vs_request *request, MPI_Status *status)
 	error = error ?: request->status.MPI_ERROR;
 	vs_give_status(status, &request->status);
 	if (error)
-		vs_blame(request->comm);
+		vs_blame(request->owner);
 	return error;
 }
 
@@ -65,10 +88,7 @@ int vs_finish(struct vs_request *request, MPI_Status *status)
 {
 	int error;
 
-	while (!request->is_done) {
-		vs_progress();
-		vs_let_others_in();
-	}
+	VS_WAIT_UNTIL(request->is_done);
 	error = vs_outcome(request, status);
 	vs_release(request);
 	return error;
@@ -120,7 +140,7 @@ int vs_mpi_start(MPI_Request *handle)
 	error = request->is_active ? vs_fail(MPI_ERR_REQUEST, "the request is active already")
 				   : vs_start(request);
 	if (error)
-		vs_blame(request->comm);
+		vs_blame(request->owner);
 	return error;
 }
 
@@ -145,6 +165,6 @@ int vs_mpi_cancel(MPI_Request *handle)
 	if (!request || !request->class)
 		return bad_request();
 	if (!request->class->cancel)
-		return vs_fail(MPI_ERR_REQUEST, "a collective cannot be cancelled");
+		return vs_fail(MPI_ERR_REQUEST, "such a request cannot be cancelled");
 	return request->is_active ? request->class->cancel(request) : MPI_SUCCESS;
 }

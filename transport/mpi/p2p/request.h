@@ -8,6 +8,10 @@
 #include "transport/mpi/types/type.h"
 #include "transport/rdma/rdma.h"
 
+/* As the source of a message, it arrives as the receiver's number for that peer. */
+#define VS_SENDER INT32_MIN
+
+enum vs_status_field { VS_SOURCE, VS_TAG, VS_ERROR };
 enum vs_mode { VS_STANDARD, VS_SYNCHRONOUS, VS_BUFFERED };
 
 struct vs_request_class {
@@ -21,15 +25,19 @@ struct vs_request_class {
 struct vs_request {
 	struct vs_object object;
 	const struct vs_request_class *class;
-	struct vs_comm *comm; /* whose handler gets its error; or NULL */
+	void *owner; /* the object whose handler gets its error; or NULL */
 	bool is_persistent, is_active, is_done, was_refused;
 	MPI_Status status;
 	void *detail; /* its class's */
+	/* One that is made of others is done when they are, and has the status of the receive. */
+	struct vs_request *whole;
+	int parts;
+	MPI_Count partitions;
 
 	/* Of a send or a receive. */
 	struct vs_data data;
 	enum vs_mode mode;
-	int peer; /* a rank of MPI_COMM_WORLD, or MPI_PROC_NULL */
+	int peer; /* the transport's, or MPI_PROC_NULL */
 	struct vs_envelope envelope;
 	char *packed;
 	struct vs_transfer transfer;
@@ -37,7 +45,9 @@ struct vs_request {
 };
 
 /* request.c */
-struct vs_request *vs_new_request(struct vs_comm *comm);
+struct vs_request *vs_new_request(void *owner);
+/* Describes one that is done as soon as it starts, with the status that it has. */
+void vs_describe_done(struct vs_request *request);
 /* Each takes over the request, and only drops it if `error` says that describing it failed. */
 int vs_run(struct vs_request *request, int error, MPI_Status *status);
 int vs_launch(struct vs_request *request, int error, MPI_Request *handle);
@@ -49,6 +59,12 @@ int vs_outcome(struct vs_request *request, MPI_Status *status);
 /* Waits for one that was started, and drops it. */
 int vs_finish(struct vs_request *request, MPI_Status *status);
 void vs_progress(void);
+/* Whatever makes the condition true must call vs_wake_waiters(). */
+#define VS_WAIT_UNTIL(condition) \
+	while (!(condition)) { \
+		vs_progress(); \
+		vs_let_others_in(); \
+	}
 
 /* status.c */
 extern const MPI_Status vs_empty_status;
@@ -62,8 +78,16 @@ void vs_describe_send(struct vs_request *request, struct vs_data data, int peer,
 void vs_describe_receive(struct vs_request *request, struct vs_data data,
 			 struct vs_envelope wanted);
 
+int vs_start_send(struct vs_request *send);
+/* These start a message that the program does not see. `peer` may be MPI_ANY_SOURCE. */
+struct vs_request *vs_send_own(struct vs_data data, int peer, uint64_t context, int tag,
+			       enum vs_mode mode);
+struct vs_request *vs_receive_own(struct vs_data data, int peer, uint64_t context, int tag);
+
 /* buffered.c: sends a copy. */
 int vs_send_buffered(const struct vs_request *request);
+/* For an object that goes away, and may have one attached. */
+void vs_drop_buffer(const void *owner);
 
 /* matching.c */
 struct vs_message {

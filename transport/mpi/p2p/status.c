@@ -18,8 +18,12 @@ static MPI_Count bytes_of(const MPI_Status *status)
 
 void vs_give_status(MPI_Status *to, const MPI_Status *status)
 {
-	if (to != MPI_STATUS_IGNORE)
-		memcpy(to, status, offsetof(MPI_Status, MPI_ERROR));
+	if (to == MPI_STATUS_IGNORE)
+		return;
+	to->MPI_SOURCE = status->MPI_SOURCE;
+	to->MPI_TAG = status->MPI_TAG;
+	to->count_lo = status->count_lo;
+	to->count_hi_and_cancelled = status->count_hi_and_cancelled;
 }
 
 int vs_mpi_test_cancelled(const MPI_Status *status, int *flag)
@@ -30,31 +34,19 @@ int vs_mpi_test_cancelled(const MPI_Status *status, int *flag)
 
 int vs_mpi_status_set_cancelled(MPI_Status *status, int flag)
 {
+	if (status == MPI_STATUS_IGNORE)
+		return vs_check_status(status);
 	status->count_hi_and_cancelled = (status->count_hi_and_cancelled & ~1) | !!flag;
 	return MPI_SUCCESS;
 }
 
-static int narrow(MPI_Count count)
-{
-	return count > INT_MAX ? MPI_UNDEFINED : (int)count;
-}
-
-int vs_mpi_get_count_c(const MPI_Status *status, struct vs_type *type, MPI_Count *count)
+int vs_mpi_get_count(const MPI_Status *status, struct vs_type *type, MPI_Count *count)
 {
 	MPI_Count bytes = bytes_of(status);
 
 	*count = !bytes				     ? 0
 		 : !type->size || bytes % type->size ? MPI_UNDEFINED
 						     : bytes / type->size;
-	return MPI_SUCCESS;
-}
-
-int vs_mpi_get_count(const MPI_Status *status, struct vs_type *type, int *count)
-{
-	MPI_Count wide;
-
-	vs_mpi_get_count_c(status, type, &wide);
-	*count = narrow(wide);
 	return MPI_SUCCESS;
 }
 
@@ -81,7 +73,7 @@ static MPI_Count convert(const struct vs_type *type, MPI_Count items, MPI_Count 
 	return result;
 }
 
-int vs_mpi_get_elements_x(const MPI_Status *status, struct vs_type *type, MPI_Count *count)
+int vs_mpi_get_elements(const MPI_Status *status, struct vs_type *type, MPI_Count *count)
 {
 	MPI_Count left = bytes_of(status);
 
@@ -91,29 +83,35 @@ int vs_mpi_get_elements_x(const MPI_Status *status, struct vs_type *type, MPI_Co
 	return MPI_SUCCESS;
 }
 
-int vs_mpi_get_elements(const MPI_Status *status, struct vs_type *type, int *count)
+int vs_mpi_status_set_elements(MPI_Status *status, struct vs_type *type, MPI_Count count)
 {
-	MPI_Count wide;
-
-	vs_mpi_get_elements_x(status, type, &wide);
-	*count = narrow(wide);
-	return MPI_SUCCESS;
-}
-
-int vs_mpi_status_set_elements_x(MPI_Status *status, struct vs_type *type, MPI_Count count)
-{
+	if (status == MPI_STATUS_IGNORE)
+		return vs_check_status(status);
 	vs_set_bytes(status, convert(type, count, &count, false));
 	return MPI_SUCCESS;
 }
 
-int vs_mpi_status_c2f(const MPI_Status *status, int *fortran)
+int vs_mpi_status_get(int field, const MPI_Status *status, int *value)
 {
-	memcpy(fortran, status, sizeof(*status));
+	*value = field == VS_SOURCE ? status->MPI_SOURCE
+		 : field == VS_TAG  ? status->MPI_TAG
+				    : status->MPI_ERROR;
 	return MPI_SUCCESS;
 }
 
-int vs_mpi_status_f2c(const int *fortran, MPI_Status *status)
+int vs_mpi_status_set(int field, MPI_Status *status, int value)
 {
-	memcpy(status, fortran, sizeof(*status));
+	if (status == MPI_STATUS_IGNORE)
+		return vs_check_status(status);
+	*(field == VS_SOURCE ? &status->MPI_SOURCE
+	  : field == VS_TAG  ? &status->MPI_TAG
+			     : &status->MPI_ERROR) = value;
+	return MPI_SUCCESS;
+}
+
+/* Every language has the same layout. */
+int vs_mpi_status_copy(const void *from, void *to)
+{
+	memmove(to, from, sizeof(MPI_Status));
 	return MPI_SUCCESS;
 }

@@ -6,6 +6,7 @@ enum wish { ONE, ALL };
 struct list {
 	int count;
 	MPI_Request *handles;
+	bool only_looks; /* the requests stay as they are */
 };
 
 static int check(struct list list)
@@ -56,7 +57,7 @@ static bool await(struct list list, enum wish wish, bool blocks)
 }
 
 /* For a request that is done or not active. */
-static int collect(MPI_Request *handle, MPI_Status *status)
+static int collect(MPI_Request *handle, bool only_looks, MPI_Status *status)
 {
 	struct vs_request *request = active(*handle);
 	int error;
@@ -67,6 +68,8 @@ static int collect(MPI_Request *handle, MPI_Status *status)
 		return MPI_SUCCESS;
 	}
 	error = vs_outcome(request, status);
+	if (only_looks)
+		return error;
 	request->is_active = false;
 	if (!request->is_persistent)
 		vs_mpi_request_free(handle);
@@ -84,10 +87,10 @@ static int collect_any(struct list list, bool blocks, int *index, int *flag, MPI
 	for (int i = 0; i < list.count; i++) {
 		if (active(list.handles[i]) && active(list.handles[i])->is_done) {
 			*index = i;
-			return collect(&list.handles[i], status);
+			return collect(&list.handles[i], list.only_looks, status);
 		}
 	}
-	return collect(&(MPI_Request){ MPI_REQUEST_NULL }, status);
+	return collect(&(MPI_Request){ MPI_REQUEST_NULL }, true, status);
 }
 
 /* Takes all of the list, or with `indices` those that are done. Returns how many in `taken`. */
@@ -106,7 +109,7 @@ static int collect_many(struct list list, int *taken, int *indices, MPI_Status *
 			continue;
 		if (indices)
 			indices[*taken] = i;
-		error = collect(&list.handles[i], status);
+		error = collect(&list.handles[i], list.only_looks, status);
 		if (has_statuses)
 			status->MPI_ERROR = error;
 		failure = failure ?: error;
@@ -155,41 +158,57 @@ int vs_mpi_test(MPI_Request *handle, int *flag, MPI_Status *status)
 
 int vs_mpi_waitany(int count, MPI_Request *handles, int *index, MPI_Status *status)
 {
-	return collect_any((struct list){ count, handles }, true, index, &(int){ 0 }, status);
+	return collect_any((struct list){ count, handles, false }, true, index, &(int){ 0 },
+			   status);
 }
 
 int vs_mpi_testany(int count, MPI_Request *handles, int *index, int *flag, MPI_Status *status)
 {
-	return collect_any((struct list){ count, handles }, false, index, flag, status);
+	return collect_any((struct list){ count, handles, false }, false, index, flag, status);
 }
 
 int vs_mpi_waitall(int count, MPI_Request *handles, MPI_Status *statuses)
 {
-	return collect_all((struct list){ count, handles }, true, &(int){ 0 }, statuses);
+	return collect_all((struct list){ count, handles, false }, true, &(int){ 0 }, statuses);
 }
 
 int vs_mpi_testall(int count, MPI_Request *handles, int *flag, MPI_Status *statuses)
 {
-	return collect_all((struct list){ count, handles }, false, flag, statuses);
+	return collect_all((struct list){ count, handles, false }, false, flag, statuses);
 }
 
 int vs_mpi_waitsome(int count, MPI_Request *handles, int *done, int *indices, MPI_Status *statuses)
 {
-	return collect_some((struct list){ count, handles }, true, done, indices, statuses);
+	return collect_some((struct list){ count, handles, false }, true, done, indices, statuses);
 }
 
 int vs_mpi_testsome(int count, MPI_Request *handles, int *done, int *indices, MPI_Status *statuses)
 {
-	return collect_some((struct list){ count, handles }, false, done, indices, statuses);
+	return collect_some((struct list){ count, handles, false }, false, done, indices, statuses);
+}
+
+int vs_mpi_request_get_status_any(int count, const MPI_Request *handles, int *index, int *flag,
+				  MPI_Status *status)
+{
+	return collect_any((struct list){ count, (MPI_Request *)handles, true }, false, index, flag,
+			   status);
+}
+
+int vs_mpi_request_get_status_all(int count, const MPI_Request *handles, int *flag,
+				  MPI_Status *statuses)
+{
+	return collect_all((struct list){ count, (MPI_Request *)handles, true }, false, flag,
+			   statuses);
+}
+
+int vs_mpi_request_get_status_some(int count, const MPI_Request *handles, int *done, int *indices,
+				   MPI_Status *statuses)
+{
+	return collect_some((struct list){ count, (MPI_Request *)handles, true }, false, done,
+			    indices, statuses);
 }
 
 int vs_mpi_request_get_status(MPI_Request handle, int *flag, MPI_Status *status)
 {
-	struct list list = { 1, &handle };
-	int error = check(list);
-
-	*flag = !error && await(list, ONE, false);
-	if (!*flag)
-		return error;
-	return active(handle) ? vs_outcome(active(handle), status) : collect(&handle, status);
+	return vs_mpi_request_get_status_any(1, &handle, &(int){ 0 }, flag, status);
 }

@@ -18,6 +18,7 @@ static struct vs_type *spread(struct vs_type *item, struct dimension dim)
 	runs[1] = (struct vs_run){ (dim.start + periods * dim.period) * unit, 0, 1,
 				   MIN(rest % dim.period, dim.length), item };
 	type = vs_set_bounds(vs_new_type(runs, 2), 0, dim.size * unit);
+	type->counts_in_items = true;
 	vs_release(item);
 	return type;
 }
@@ -46,8 +47,9 @@ static int misfit(struct dimension *dims, int i)
 	return vs_fail(MPI_ERR_ARG, "the part does not fit the array in dimension %d", i);
 }
 
-int vs_mpi_type_create_subarray(int ndims, const int *sizes, const int *lengths, const int *starts,
-				int order, struct vs_type *old, MPI_Datatype *handle)
+int vs_mpi_type_subarray(bool is_large, int ndims, struct vs_numbers sizes,
+			 struct vs_numbers lengths, struct vs_numbers starts, int order,
+			 struct vs_type *old, MPI_Datatype *handle)
 {
 	int error = check_array(ndims, order);
 	struct dimension *dims;
@@ -57,22 +59,25 @@ int vs_mpi_type_create_subarray(int ndims, const int *sizes, const int *lengths,
 		return error;
 	dims = vs_new((size_t)ndims, sizeof(*dims));
 	for (int i = 0; i < ndims; i++) {
-		if (lengths[i] < 0 || starts[i] < 0 || sizes[i] < 0 ||
-		    starts[i] > sizes[i] - lengths[i])
+		struct dimension dim = { vs_nth(sizes, i), vs_nth(starts, i), vs_nth(lengths, i),
+					 vs_nth(sizes, i) + 1 };
+
+		if (dim.length < 0 || dim.start < 0 || dim.size < 0 ||
+		    dim.start > dim.size - dim.length)
 			return misfit(dims, i);
-		dims[i] = (struct dimension){ sizes[i], starts[i], lengths[i], sizes[i] + 1L };
+		dims[i] = dim;
 	}
 	type = new_array(dims, ndims, order, old);
 	vs_note_ints(type, &ndims, 1);
-	vs_note_ints(type, sizes, ndims);
-	vs_note_ints(type, lengths, ndims);
-	vs_note_ints(type, starts, ndims);
+	vs_note_counts(type, is_large, sizes, ndims);
+	vs_note_counts(type, is_large, lengths, ndims);
+	vs_note_counts(type, is_large, starts, ndims);
 	vs_note_ints(type, &order, 1);
 	return vs_finish_type(type, MPI_COMBINER_SUBARRAY, old, handle);
 }
 
 /* 0 if the arguments do not go together. */
-static MPI_Count block_length(int size, int distribution, int argument, int processes)
+static MPI_Count block_length(MPI_Count size, int distribution, int argument, int processes)
 {
 	bool is_default = argument == MPI_DISTRIBUTE_DFLT_DARG;
 
@@ -81,15 +86,15 @@ static MPI_Count block_length(int size, int distribution, int argument, int proc
 	if (distribution == MPI_DISTRIBUTE_CYCLIC)
 		return is_default ? 1 : MAX(argument, 0);
 	if (distribution == MPI_DISTRIBUTE_BLOCK)
-		return is_default ? howmany((MPI_Count)size, processes)
+		return is_default				? howmany(size, processes)
 		       : (MPI_Count)argument * processes < size ? 0
 								: argument;
 	return distribution == MPI_DISTRIBUTE_NONE && processes == 1 ? size : 0;
 }
 
-int vs_mpi_type_create_darray(int size, int rank, int ndims, const int *sizes,
-			      const int *distributions, const int *arguments, const int *processes,
-			      int order, struct vs_type *old, MPI_Datatype *handle)
+int vs_mpi_type_darray(bool is_large, int size, int rank, int ndims, struct vs_numbers sizes,
+		       const int *distributions, const int *arguments, const int *processes,
+		       int order, struct vs_type *old, MPI_Datatype *handle)
 {
 	int error = check_array(ndims, order), below = size;
 	struct dimension *dims;
@@ -99,18 +104,19 @@ int vs_mpi_type_create_darray(int size, int rank, int ndims, const int *sizes,
 		return error ?: vs_fail(MPI_ERR_RANK, "rank %d is not among %d", rank, size);
 	dims = vs_new((size_t)ndims, sizeof(*dims));
 	for (int i = 0; i < ndims; i++) {
-		MPI_Count length =
-			block_length(sizes[i], distributions[i], arguments[i], processes[i]);
+		MPI_Count length = block_length(vs_nth(sizes, i), distributions[i], arguments[i],
+						processes[i]);
 
 		if (!length || below % processes[i])
 			return misfit(dims, i);
 		below /= processes[i];
-		dims[i] = (struct dimension){ sizes[i], rank / below % processes[i] * length,
-					      length, processes[i] * length };
+		dims[i] =
+			(struct dimension){ vs_nth(sizes, i), rank / below % processes[i] * length,
+					    length, processes[i] * length };
 	}
 	type = new_array(dims, ndims, order, old);
 	vs_note_ints(type, (int[]){ size, rank, ndims }, 3);
-	vs_note_ints(type, sizes, ndims);
+	vs_note_counts(type, is_large, sizes, ndims);
 	vs_note_ints(type, distributions, ndims);
 	vs_note_ints(type, arguments, ndims);
 	vs_note_ints(type, processes, ndims);

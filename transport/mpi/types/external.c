@@ -57,7 +57,7 @@ static void convert(enum action action, struct number number, char *memory, char
 	memcpy(memory, &value, number.size);
 }
 
-static MPI_Aint packed_size(const struct vs_type *type)
+MPI_Aint vs_external_size(const struct vs_type *type)
 {
 	struct number number = number_of(type);
 	MPI_Aint size = 0;
@@ -65,7 +65,7 @@ static MPI_Aint packed_size(const struct vs_type *type)
 	if (!type->run_count)
 		return type->size / (MPI_Aint)(number.size / number.packed_size);
 	for (const struct vs_run *run = type->runs; run < type->runs + type->run_count; run++)
-		size += run->count * run->length * packed_size(run->type);
+		size += run->count * run->length * vs_external_size(run->type);
 	return size;
 }
 
@@ -94,7 +94,7 @@ int vs_mpi_pack_external_size(const char *format, MPI_Count count, struct vs_typ
 {
 	if (strcmp(format, "external32"))
 		return vs_fail(MPI_ERR_UNSUPPORTED_DATAREP, "'%s' is not 'external32'", format);
-	*size = count * packed_size(type);
+	*size = count * vs_external_size(type);
 	return MPI_SUCCESS;
 }
 

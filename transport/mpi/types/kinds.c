@@ -13,6 +13,7 @@ static const struct kind {
 	{ MPI_TYPECLASS_INTEGER, MPI_INTEGER2, 0, 4 },
 	{ MPI_TYPECLASS_INTEGER, MPI_INTEGER4, 0, 9 },
 	{ MPI_TYPECLASS_INTEGER, MPI_INTEGER8, 0, 18 },
+	{ MPI_TYPECLASS_INTEGER, MPI_INTEGER16, 0, 38 },
 	{ MPI_TYPECLASS_REAL, MPI_REAL4, 6, 37 },
 	{ MPI_TYPECLASS_REAL, MPI_REAL8, 15, 307 },
 	{ MPI_TYPECLASS_REAL, MPI_LONG_DOUBLE, LDBL_DIG, -LDBL_MIN_10_EXP },
@@ -61,7 +62,8 @@ static int remember(struct selected wanted, struct vs_type *old, MPI_Datatype *h
 static int select_kind(int class, struct selected wanted, MPI_Datatype *handle)
 {
 	for (const struct selected *known = selections; known; known = known->next) {
-		if (!memcmp(known, &wanted, offsetof(struct selected, handle))) {
+		if (known->combiner == wanted.combiner && known->digits == wanted.digits &&
+		    known->range == wanted.range) {
 			*handle = known->handle;
 			return MPI_SUCCESS;
 		}

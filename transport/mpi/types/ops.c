@@ -3,11 +3,14 @@
 
 void vs_predefine_ops(void)
 {
-	static struct vs_op ops[MPI_NO_OP - MPI_MAX + 1];
+	static const MPI_Op handles[] = { MPI_MAX,    MPI_MIN,	  MPI_SUM,     MPI_PROD, MPI_LAND,
+					  MPI_BAND,   MPI_LOR,	  MPI_BOR,     MPI_LXOR, MPI_BXOR,
+					  MPI_MINLOC, MPI_MAXLOC, MPI_REPLACE, MPI_NO_OP };
+	static struct vs_op ops[VS_COUNT(handles)];
 
-	for (MPI_Op handle = MPI_MAX; handle <= MPI_NO_OP; handle++) {
-		vs_predefine(&ops[handle - MPI_MAX].object, handle);
-		ops[handle - MPI_MAX].is_commutative = handle < MPI_REPLACE;
+	for (size_t i = 0; i < VS_COUNT(handles); i++) {
+		vs_predefine(&ops[i].object, VS_OP, handles[i]);
+		ops[i].is_commutative = handles[i] != MPI_REPLACE && handles[i] != MPI_NO_OP;
 	}
 }
 
@@ -49,14 +52,16 @@ static void combine_elements(MPI_Op op, const char *in, struct vs_data inout)
 
 void vs_combine(const struct vs_op *op, const void *in, struct vs_data inout)
 {
+	MPI_Count most = op->is_large ? inout.count : INT_MAX;
+
 	if (!op->function) {
 		combine_elements(op->object.handle, in, inout);
 		return;
 	}
-	for (MPI_Count done = 0; done < inout.count; done += INT_MAX)
+	for (MPI_Count done = 0; done < inout.count; done += most)
 		op->function(vs_offset(in, done * vs_extent(inout.type)),
 			     vs_slice(inout, done, 0).at,
-			     &(int){ (int)MIN(inout.count - done, INT_MAX) },
+			     &(MPI_Count){ MIN(inout.count - done, most) },
 			     &(MPI_Datatype){ inout.type->object.handle });
 }
 
@@ -70,14 +75,16 @@ int vs_mpi_reduce_local(const void *in, struct vs_data inout, struct vs_op *op)
 	return error;
 }
 
-int vs_mpi_op_create(MPI_User_function *function, int is_commutative, MPI_Op *handle)
+int vs_mpi_op_create(bool is_large, void *function, int is_commutative, MPI_Op *handle)
 {
 	struct vs_op *op;
 
 	if (!function)
 		return vs_check_given(NULL, "the function");
 	op = VS_NEW(struct vs_op);
-	*op = (struct vs_op){ { .references = 1, .destroy = free }, function, is_commutative };
+	*op = (struct vs_op){
+		{ .references = 1, .destroy = free }, function, is_commutative, is_large
+	};
 	*handle = vs_publish(&op->object, VS_OP);
 	return MPI_SUCCESS;
 }

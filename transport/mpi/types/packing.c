@@ -5,19 +5,38 @@ struct cursor {
 	char *at;
 	MPI_Count left;
 	bool is_packing;
+	struct vs_pieces *pieces; /* if so, nothing moves */
 };
+
+static void add_piece(struct vs_pieces *pieces, struct vs_piece piece)
+{
+	struct vs_piece *last = pieces->count ? &pieces->at[pieces->count - 1] : NULL;
+
+	if (last && last->offset + last->bytes == piece.offset) {
+		last->bytes += piece.bytes;
+		return;
+	}
+	if (pieces->count == pieces->room)
+		pieces->at =
+			vs_resize(pieces->at, pieces->room = 2 * pieces->room + 1, sizeof(piece));
+	pieces->at[pieces->count++] = piece;
+}
 
 static void move(struct cursor *packed, char *memory, MPI_Count bytes)
 {
 	bytes = MIN(bytes, packed->left);
 	if (!bytes)
 		return;
+	packed->left -= bytes;
+	if (packed->pieces) {
+		add_piece(packed->pieces, (struct vs_piece){ (MPI_Aint)memory, bytes });
+		return;
+	}
 	if (packed->is_packing)
 		memmove(packed->at, memory, (size_t)bytes);
 	else
 		memmove(memory, packed->at, (size_t)bytes);
 	packed->at += bytes;
-	packed->left -= bytes;
 }
 
 static void walk(struct cursor *packed, struct vs_data data);
@@ -49,12 +68,20 @@ static void walk(struct cursor *packed, struct vs_data data)
 
 void vs_pack(struct vs_data from, void *to)
 {
-	walk(&(struct cursor){ to, vs_size(from), true }, from);
+	walk(&(struct cursor){ to, vs_size(from), true, NULL }, from);
 }
 
 void vs_unpack(const void *from, MPI_Count bytes, struct vs_data to)
 {
-	walk(&(struct cursor){ (char *)from, bytes, false }, to);
+	walk(&(struct cursor){ (char *)from, bytes, false, NULL }, to);
+}
+
+struct vs_pieces vs_pieces_of(struct vs_data data, MPI_Count bytes)
+{
+	struct vs_pieces pieces = { 0 };
+
+	walk(&(struct cursor){ .left = bytes, .pieces = &pieces }, data);
+	return pieces;
 }
 
 int vs_truncated(MPI_Count bytes, MPI_Count room)
@@ -91,31 +118,32 @@ int vs_check_room(MPI_Count bytes, MPI_Aint size, MPI_Aint position)
 		       position, size);
 }
 
-int vs_mpi_pack(struct vs_data data, void *packed, int size, int *position, struct vs_comm *comm)
+int vs_mpi_pack(struct vs_data data, void *packed, MPI_Count size, MPI_Count *position,
+		struct vs_comm *comm)
 {
 	int error = vs_check_room(vs_size(data), size, *position);
 
 	if (!error) {
 		vs_pack(data, vs_offset(packed, *position));
-		*position += (int)vs_size(data);
+		*position += vs_size(data);
 	}
 	return error;
 }
 
-int vs_mpi_unpack(const void *packed, int size, int *position, struct vs_data data,
+int vs_mpi_unpack(const void *packed, MPI_Count size, MPI_Count *position, struct vs_data data,
 		  struct vs_comm *comm)
 {
 	int error = vs_check_room(vs_size(data), size, *position);
 
 	if (!error) {
 		vs_unpack(vs_offset(packed, *position), vs_size(data), data);
-		*position += (int)vs_size(data);
+		*position += vs_size(data);
 	}
 	return error;
 }
 
-int vs_mpi_pack_size(MPI_Count count, struct vs_type *type, struct vs_comm *comm, int *size)
+int vs_mpi_pack_size(MPI_Count count, struct vs_type *type, struct vs_comm *comm, MPI_Count *size)
 {
-	*size = count * type->size > INT_MAX ? MPI_UNDEFINED : (int)(count * type->size);
+	*size = count * type->size;
 	return MPI_SUCCESS;
 }

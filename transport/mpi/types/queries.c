@@ -19,17 +19,11 @@ int vs_mpi_type_free(MPI_Datatype *handle)
 	if (type && type->extra_handles)
 		type->extra_handles--;
 	else if (type && type->object.destroy)
-		error = vs_delete_attributes(*handle, &type->attributes);
+		error = vs_delete_attributes(&type->object);
 	return error ?: vs_free_handle(handle, VS_TYPE, MPI_ERR_TYPE, MPI_DATATYPE_NULL);
 }
 
-int vs_mpi_type_size(struct vs_type *type, int *size)
-{
-	*size = type->size > INT_MAX ? MPI_UNDEFINED : (int)type->size;
-	return MPI_SUCCESS;
-}
-
-int vs_mpi_type_size_x(struct vs_type *type, MPI_Count *size)
+int vs_mpi_type_size(struct vs_type *type, MPI_Count *size)
 {
 	*size = type->size;
 	return MPI_SUCCESS;
@@ -55,63 +49,71 @@ int vs_mpi_type_span(bool with_lb, bool with_extent, struct vs_type *type, MPI_A
 	return MPI_SUCCESS;
 }
 
-int vs_mpi_type_get_envelope(struct vs_type *type, int *ints, int *addresses, int *types,
-			     int *combiner)
+int vs_mpi_type_get_envelope_c(struct vs_type *type, MPI_Count *ints, MPI_Count *addresses,
+			       MPI_Count *large, MPI_Count *types, int *combiner)
 {
 	*ints = type->recipe.int_count;
 	*addresses = type->recipe.address_count;
+	*large = type->recipe.large_count;
 	*types = type->recipe.type_count;
 	*combiner = type->recipe.combiner;
 	return MPI_SUCCESS;
 }
 
-int vs_mpi_type_get_contents(struct vs_type *type, int int_room, int address_room, int type_room,
-			     int *ints, MPI_Aint *addresses, MPI_Datatype *types)
+static int check_small(const struct vs_type *type)
+{
+	return type->recipe.large_count
+		       ? vs_fail(MPI_ERR_TYPE, "the datatype has large counts, and needs the call "
+					       "that ends in _c")
+		       : MPI_SUCCESS;
+}
+
+int vs_mpi_type_get_envelope(struct vs_type *type, int *ints, int *addresses, int *types,
+			     int *combiner)
+{
+	*ints = vs_narrow(type->recipe.int_count);
+	*addresses = vs_narrow(type->recipe.address_count);
+	*types = vs_narrow(type->recipe.type_count);
+	*combiner = type->recipe.combiner;
+	return check_small(type);
+}
+
+MPI_Datatype vs_type_handle(struct vs_type *type)
+{
+	vs_hold(type);
+	type->extra_handles += type->object.destroy != NULL;
+	return type->object.handle;
+}
+
+int vs_mpi_type_get_contents_c(struct vs_type *type, MPI_Count int_room, MPI_Count address_room,
+			       MPI_Count large_room, MPI_Count type_room, int *ints,
+			       MPI_Aint *addresses, MPI_Count *large, MPI_Datatype *types)
 {
 	const struct vs_recipe *recipe = &type->recipe;
 
 	if (recipe->combiner == MPI_COMBINER_NAMED)
 		return vs_fail(MPI_ERR_TYPE, "a predefined datatype has no contents");
 	if (int_room < recipe->int_count || address_room < recipe->address_count ||
-	    type_room < recipe->type_count)
+	    large_room < recipe->large_count || type_room < recipe->type_count)
 		return vs_fail(MPI_ERR_ARG,
 			       "the arrays are shorter than MPI_Type_get_envelope says");
-	for (int i = 0; i < recipe->int_count; i++)
+	for (MPI_Count i = 0; i < recipe->int_count; i++)
 		ints[i] = recipe->ints[i];
-	for (int i = 0; i < recipe->address_count; i++)
+	for (MPI_Count i = 0; i < recipe->address_count; i++)
 		addresses[i] = recipe->addresses[i];
-	for (int i = 0; i < recipe->type_count; i++) {
-		struct vs_type *part = vs_hold(recipe->types[i]);
-
-		part->extra_handles++;
-		types[i] = part->object.handle;
-	}
+	for (MPI_Count i = 0; i < recipe->large_count; i++)
+		large[i] = recipe->large[i];
+	for (MPI_Count i = 0; i < recipe->type_count; i++)
+		types[i] = vs_type_handle(recipe->types[i]);
 	return MPI_SUCCESS;
 }
 
-/* No constructor here takes large counts. */
-int vs_mpi_type_get_envelope_c(struct vs_type *type, MPI_Count *ints, MPI_Count *addresses,
-			       MPI_Count *large_counts, MPI_Count *types, int *combiner)
+int vs_mpi_type_get_contents(struct vs_type *type, int int_room, int address_room, int type_room,
+			     int *ints, MPI_Aint *addresses, MPI_Datatype *types)
 {
-	*ints = type->recipe.int_count;
-	*addresses = type->recipe.address_count;
-	*large_counts = 0;
-	*types = type->recipe.type_count;
-	*combiner = type->recipe.combiner;
-	return MPI_SUCCESS;
-}
-
-static int as_room(MPI_Count room)
-{
-	return room < 0 ? -1 : room > INT_MAX ? INT_MAX : (int)room;
-}
-
-int vs_mpi_type_get_contents_c(struct vs_type *type, MPI_Count int_room, MPI_Count address_room,
-			       MPI_Count large_room, MPI_Count type_room, int *ints,
-			       MPI_Aint *addresses, MPI_Count *large_counts, MPI_Datatype *types)
-{
-	return vs_mpi_type_get_contents(type, as_room(int_room), as_room(address_room),
-					as_room(type_room), ints, addresses, types);
+	return check_small(type)
+		       ?: vs_mpi_type_get_contents_c(type, int_room, address_room, 0, type_room,
+						     ints, addresses, NULL, types);
 }
 
 int vs_mpi_type_set_name(struct vs_type *type, const char *name)

@@ -10,12 +10,13 @@ static void destroy(void *object)
 {
 	struct vs_type *type = object;
 
-	for (int i = 0; i < type->run_count; i++)
+	for (MPI_Count i = 0; i < type->run_count; i++)
 		vs_release(type->runs[i].type);
-	for (int i = 0; i < type->recipe.type_count; i++)
+	for (MPI_Count i = 0; i < type->recipe.type_count; i++)
 		vs_release(type->recipe.types[i]);
 	free(type->recipe.ints);
 	free(type->recipe.addresses);
+	free(type->recipe.large);
 	free(type->recipe.types);
 	free(type->runs);
 	free(type);
@@ -56,7 +57,7 @@ static void add_data(struct vs_type *type, const struct vs_run *run)
 	type->alignment = MAX(type->alignment, part->alignment);
 }
 
-struct vs_type *vs_new_type(struct vs_run *runs, int run_count)
+struct vs_type *vs_new_type(struct vs_run *runs, MPI_Count run_count)
 {
 	struct vs_type *type = VS_NEW(struct vs_type);
 	struct span data = { 0 }, natural = { 0 }, set = { 0 };
@@ -110,6 +111,6 @@ struct vs_type *vs_set_bounds(struct vs_type *type, MPI_Aint lb, MPI_Aint extent
 {
 	type->lb = lb;
 	type->ub = lb + extent;
-	type->has_set_lb = type->has_set_ub = true;
+	type->has_set_lb = type->has_set_ub = type->sets_bounds = true;
 	return type;
 }

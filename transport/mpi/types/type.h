@@ -10,6 +10,22 @@ typedef __float128 vs_quad;
 typedef long double vs_quad;
 #endif
 
+/* An array of int, or of MPI_Count or MPI_Aint. `size` is 0 if the call has no such array. */
+struct vs_numbers {
+	const void *at;
+	size_t size;
+};
+#define VS_NUMBERS(array) \
+	{ \
+		(array), sizeof(*(array)) \
+	}
+
+static inline MPI_Count vs_nth(struct vs_numbers numbers, MPI_Count i)
+{
+	return numbers.size == sizeof(int) ? ((const int *)numbers.at)[i]
+					   : ((const MPI_Count *)numbers.at)[i];
+}
+
 /* `count` blocks, `stride` bytes apart from `offset` on, each of `length` items of `type`. */
 struct vs_run {
 	MPI_Aint offset, stride;
@@ -20,9 +36,10 @@ struct vs_run {
 /* The arguments that made a type, for MPI_Type_get_contents. */
 struct vs_recipe {
 	int combiner;
-	int int_count, address_count, type_count;
+	MPI_Count int_count, address_count, large_count, type_count;
 	int *ints;
 	MPI_Aint *addresses;
+	MPI_Count *large;
 	struct vs_type **types;
 };
 
@@ -37,13 +54,14 @@ struct vs_type {
 	bool has_set_lb, has_set_ub;
 	bool is_unbroken; /* one item is `size` bytes from `true_lb` on, in order */
 	bool is_committed;
-	int run_count; /* 0 for an elementary type */
+	bool counts_in_items; /* its runs' places are multiples of their type's extent */
+	bool sets_bounds;     /* itself, and not through a part */
+	MPI_Count run_count;  /* 0 for an elementary type */
 	struct vs_run *runs;
 	struct vs_type *base; /* the predefined type that all of it is made of, or NULL */
 	vs_combiner *combine; /* of a predefined type */
 	struct vs_recipe recipe;
 	int extra_handles; /* that MPI_Type_get_contents gave out */
-	struct vs_attribute *attributes;
 	char name[MPI_MAX_OBJECT_NAME];
 };
 
@@ -116,17 +134,36 @@ static inline int vs_check_apart(struct vs_data in, struct vs_data out)
 
 /* shape.c */
 /* A type without a handle. It takes over `runs`, and holds their types. */
-struct vs_type *vs_new_type(struct vs_run *runs, int run_count);
+struct vs_type *vs_new_type(struct vs_run *runs, MPI_Count run_count);
 struct vs_type *vs_new_run(struct vs_run run);
 /* Rounds the extent up to the alignment, as a compiler does for a struct. */
 struct vs_type *vs_pad(struct vs_type *type);
 struct vs_type *vs_set_bounds(struct vs_type *type, MPI_Aint lb, MPI_Aint extent);
 
 /* constructors.c: these add to a type's recipe. The last gives it a handle. */
-void vs_note_ints(struct vs_type *type, const int *ints, int count);
+void vs_note_ints(struct vs_type *type, const int *ints, MPI_Count count);
+/* Those that are large in the calls with large counts. */
+void vs_note_counts(struct vs_type *type, bool is_large, struct vs_numbers numbers,
+		    MPI_Count count);
 int vs_finish_type(struct vs_type *type, int combiner, struct vs_type *old, MPI_Datatype *handle);
 
+/* queries.c: gives the program a reference of its own. */
+MPI_Datatype vs_type_handle(struct vs_type *type);
+
+/* external.c */
+MPI_Aint vs_external_size(const struct vs_type *type);
+
 /* packing.c */
+struct vs_piece {
+	MPI_Aint offset;
+	MPI_Count bytes;
+};
+struct vs_pieces {
+	struct vs_piece *at; /* to free() */
+	size_t count, room;
+};
+/* Where the first `bytes` of the data lie, in order. Neighbours are joined. */
+struct vs_pieces vs_pieces_of(struct vs_data data, MPI_Count bytes);
 void vs_pack(struct vs_data from, void *to);
 /* `bytes` may be fewer than `to` has room for. */
 void vs_unpack(const void *from, MPI_Count bytes, struct vs_data to);
@@ -141,8 +178,9 @@ void vs_predefine_types(void);
 /* ops.c */
 struct vs_op {
 	struct vs_object object;
-	MPI_User_function *function; /* NULL if it is predefined */
-	bool is_commutative;
+	/* NULL if it is predefined. Unless `is_large`, it reads only the low half of its count. */
+	MPI_User_function_c *function;
+	bool is_commutative, is_large;
 };
 void vs_predefine_ops(void);
 int vs_check_op(const struct vs_op *op, const struct vs_type *type);
