@@ -44,6 +44,7 @@ vs_add_mpi_library(vs_mpi_abi mpi_abi ${sources} ${generated}/abi/entries.c)
 set_target_properties(vs_mpi_abi PROPERTIES SOVERSION 1 EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(vs_mpi PUBLIC ${built}/include)
 target_include_directories(vs_mpi_abi PUBLIC ${built}/include/abi)
+set_source_files_properties(mpi/types/predefined.c PROPERTIES COMPILE_OPTIONS -O3) # vectors
 foreach(target vs_mpi vs_mpi_abi)
   target_compile_definitions(${target} PRIVATE VERBSCOPE_MPI_INSIDE)
   target_link_libraries(${target} PRIVATE vs_mpi_net)

@@ -1,11 +1,29 @@
 /* Views: which of a file's bytes a rank sees, and in what order. */
 #include "transport/mpi/library.h"
 
-static int lay_out(struct vs_view *view)
+/* ROMIO gives the same class. */
+static int check_order(struct vs_pieces pieces, bool may_overlap, const char *what)
+{
+	MPI_Aint least = 0;
+
+	for (const struct vs_piece *piece = pieces.at; piece < pieces.at + pieces.count; piece++) {
+		if (piece->offset < least)
+			return vs_fail(MPI_ERR_IO, "the %s %s at byte %ld", what,
+				       piece->offset < 0 ? "is negative"
+				       : may_overlap	 ? "goes back"
+							 : "goes back or overlaps",
+				       piece->offset);
+		least = piece->offset + (may_overlap ? 0 : piece->bytes);
+	}
+	return MPI_SUCCESS;
+}
+
+static int lay_out(struct vs_view *view, bool may_overlap)
 {
 	int error = MPI_SUCCESS;
 	struct vs_type *etype = vs_type_in_file(view->datarep, view->etype, &error);
 	struct vs_type *filetype = vs_type_in_file(view->datarep, view->filetype, &error);
+	struct vs_pieces unit = vs_pieces_of((struct vs_data){ NULL, 1, etype }, etype->size);
 
 	vs_hold(view->etype);
 	vs_hold(view->filetype);
@@ -16,12 +34,14 @@ static int lay_out(struct vs_view *view)
 	view->before = vs_new(view->pieces.count, sizeof(*view->before));
 	for (size_t i = 1; i < view->pieces.count; i++)
 		view->before[i] = view->before[i - 1] + view->pieces.at[i - 1].bytes;
+	error = error ?: check_order(unit, may_overlap, "etype") ?: check_order(view->pieces, may_overlap, "filetype");
+	free(unit.at);
 	if (!error && (view->unit ? view->size % view->unit : view->size))
 		error = vs_fail(MPI_ERR_TYPE,
 				"the filetype's %ld bytes are not made of etypes of %ld",
 				view->size, view->unit);
-	if (!error && view->size && (view->disp + filetype->true_lb < 0 || view->extent < 0))
-		error = vs_fail(MPI_ERR_TYPE, "the filetype reaches before the file's start");
+	if (!error && view->size && view->extent < 0)
+		error = vs_fail(MPI_ERR_TYPE, "the filetype has a negative extent");
 	vs_release(etype);
 	vs_release(filetype);
 	return error;
@@ -31,7 +51,7 @@ void vs_start_view(struct vs_view *view)
 {
 	*view = (struct vs_view){ 0, vs_type_of(MPI_BYTE), vs_type_of(MPI_BYTE),
 				  .datarep = vs_datarep_named("native") };
-	lay_out(view);
+	lay_out(view, false);
 }
 
 void vs_clear_view(struct vs_view *view)
@@ -113,8 +133,8 @@ int vs_mpi_file_set_view(struct vs_file *file, MPI_Offset disp, struct vs_type *
 	error = check_view(file, &view, datarep);
 	if (error)
 		view = (struct vs_view){ 0 };
-	error = vs_agree_on(file->comm, error ?: lay_out(&view), vs_tag_of(datarep),
-			    "the data representation");
+	error = vs_agree_on(file->comm, error ?: lay_out(&view, file->mode & MPI_MODE_RDONLY),
+			    vs_tag_of(datarep), "the data representation");
 	vs_clear_view(error ? &view : &file->view);
 	if (error)
 		return error;

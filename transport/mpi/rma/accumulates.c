@@ -5,6 +5,8 @@
  */
 #include "transport/mpi/library.h"
 
+#define MOST_KEPT (32 << 20)
+
 struct update {
 	struct vs_win *win;
 	int rank;
@@ -14,14 +16,14 @@ struct update {
 	/* All packed. `bytes` are read, of which the first `changed` are combined with `operand`.
 	 */
 	MPI_Count bytes, changed;
-	char *operand, *old;
-	const char *expected; /* or NULL */
-	bool wants_old;
+	const char *operand, *expected; /* the second may be NULL */
+	char *old, *values;		/* one place, unless the old ones are wanted */
 };
 
 /* values = operand op values. A pair has gaps in memory, and none when packed. */
-static void combine(const struct update *update, char *values)
+static void combine(const struct update *update)
 {
+	char *values = update->values;
 	struct vs_type *base = update->base;
 	struct vs_data in = { NULL, update->changed / base->size, base }, inout = in;
 
@@ -53,11 +55,11 @@ static bool suits_device(const struct update *update)
 
 /* Leaves the last access under way in `remote`, so that the lock's release can follow it at once.
  */
-static void carry_out(const struct update *update, struct vs_remote *remote, char *values)
+static void carry_out(const struct update *update, struct vs_remote *remote)
 {
 	struct vs_access access = { vs_peer_of(update->win, update->rank), VS_RMA_READ, update->old,
 				    update->spans.at, .span_count = update->spans.count };
-	bool replaces = update->op == MPI_REPLACE;
+	bool replaces = update->op == MPI_REPLACE, wants_old = update->old != update->values;
 
 	if (suits_device(update)) {
 		access.verb = update->expected ? VS_RMA_SWAP : VS_RMA_ADD;
@@ -67,24 +69,25 @@ static void carry_out(const struct update *update, struct vs_remote *remote, cha
 		vs_start_remote(remote, access, true);
 		return;
 	}
-	if (update->wants_old || !replaces) {
+	if (wants_old || !replaces) {
 		vs_start_remote(remote, access, true);
 		vs_await_remote(remote);
-		memcpy(values, update->old, (size_t)update->bytes);
 	}
 	if (!update->changed ||
 	    (update->expected && memcmp(update->expected, update->old, (size_t)update->bytes)))
 		return;
+	if (wants_old)
+		memcpy(update->values, update->old, (size_t)update->bytes);
 	if (replaces)
-		memcpy(values, update->operand, (size_t)update->changed);
+		memcpy(update->values, update->operand, (size_t)update->changed);
 	else
-		combine(update, values);
+		combine(update);
 	access.verb = VS_RMA_WRITE;
-	access.data = values;
+	access.data = update->values;
 	vs_start_remote(remote, access, true);
 }
 
-static void carry_out_locked(const struct update *update, char *values)
+static void carry_out_locked(const struct update *update)
 {
 	struct vs_member *member = &update->win->members[update->rank];
 	bool needs_lock = member->lock != MPI_LOCK_EXCLUSIVE, writes = update->changed;
@@ -95,12 +98,40 @@ static void carry_out_locked(const struct update *update, char *values)
 	member->is_being_updated = true;
 	if (needs_lock)
 		vs_acquire(update->win, update->rank, VS_UPDATE_LOCK, writes);
-	carry_out(update, &remote, values);
+	carry_out(update, &remote);
 	if (needs_lock)
 		vs_relinquish(update->win, update->rank, VS_UPDATE_LOCK, writes);
 	vs_await_remote(&remote);
 	member->is_being_updated = false;
 	vs_wake_waiters();
+}
+
+/* The memory is kept for the next call, as fresh pages would each be faulted in and registered. */
+static void carry_out_with(struct update *update, struct vs_data origin,
+			   const struct vs_data *result)
+{
+	size_t room = roundup((size_t)update->bytes, sizeof(max_align_t));
+	struct vs_spare spare = update->win->spare;
+
+	update->win->spare = (struct vs_spare){ 0 };
+	if (spare.size < 3 * room) {
+		free(spare.at);
+		spare = (struct vs_spare){ vs_resize(NULL, 3, room), 3 * room };
+	}
+	update->values = spare.at;
+	update->old = result ? spare.at + room : spare.at;
+	update->operand = vs_first_byte(origin);
+	if (!vs_is_flat(origin) || (uintptr_t)update->operand % origin.type->alignment) {
+		vs_pack(origin, spare.at + 2 * room);
+		update->operand = spare.at + 2 * room;
+	}
+	carry_out_locked(update);
+	if (result)
+		vs_unpack(update->old, update->bytes, *result);
+	if (spare.size > MOST_KEPT || update->win->spare.at)
+		free(spare.at);
+	else
+		update->win->spare = spare;
 }
 
 static int check_operation(const struct vs_op *op, struct vs_data origin, struct vs_type *target)
@@ -128,8 +159,7 @@ static int update_target(struct vs_request *request, struct vs_data origin,
 				 .op = op->object.handle,
 				 .bytes = result ? theirs : vs_size(origin),
 				 .changed = vs_size(origin),
-				 .expected = expected,
-				 .wants_old = result };
+				 .expected = expected };
 	int error = vs_check_target(win, target, request != NULL)
 			    ?: check_operation(op, origin, target.type);
 
@@ -138,17 +168,8 @@ static int update_target(struct vs_request *request, struct vs_data origin,
 	if (error || target.rank == MPI_PROC_NULL)
 		return error;
 	error = vs_truncated(update.changed, theirs) ?: (result ? vs_truncated(theirs, vs_size(*result)) : 0) ?: vs_locate(win, target, update.bytes, &update.spans);
-	if (!error && update.bytes) {
-		size_t room = roundup((size_t)update.bytes, sizeof(max_align_t));
-
-		update.operand = vs_resize(NULL, 3, room);
-		update.old = update.operand + room;
-		vs_pack(origin, update.operand);
-		carry_out_locked(&update, update.old + room);
-		if (result)
-			vs_unpack(update.old, update.bytes, *result);
-		free(update.operand);
-	}
+	if (!error && update.bytes)
+		carry_out_with(&update, origin, result);
 	free(update.spans.at);
 	vs_progress();
 	return error;

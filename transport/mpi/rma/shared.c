@@ -51,9 +51,10 @@ int vs_share_memory(struct vs_win *win, bool may_leave_gaps)
 					rank);
 	if (!error && total)
 		error = map_segment(win, total);
-	for (int rank = 0; rank < size && win->segment; rank++)
-		win->members[rank].shared =
-			rank ? win->members[rank - 1].shared + all[rank - 1].bytes : win->segment;
+	total = 0;
+	for (int rank = 0; rank < size && win->segment; total += (size_t)all[rank++].bytes)
+		if (all[rank].bytes || !may_leave_gaps)
+			win->members[rank].shared = (char *)win->segment + total;
 	win->base = win->members[win->comm->rank].shared;
 	free(all);
 	/* Without the segment there is nothing to register. */

@@ -69,6 +69,10 @@ struct vs_win {
 	bool has_atomics;		       /* at every rank */
 	struct vs_member *members;
 	unsigned pending;
+	struct vs_spare {
+		char *at;
+		size_t size;
+	} spare; /* for accumulates */
 
 	bool is_fenced, has_fenced_access, is_all_locked;
 	int locks;

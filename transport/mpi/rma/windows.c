@@ -36,6 +36,7 @@ static void destroy(void *object)
 	for (int rank = 0; rank < win->comm->group->size; rank++)
 		free(win->members[rank].attached.at);
 	free(win->members);
+	free(win->spare.at);
 	vs_release(win->hints);
 	vs_release(win->comm);
 	free(win);
