@@ -12,9 +12,10 @@ TEST(Calls, DoAsTheStandardSaysAndAsMpichDoes)
 
 	VS_SKIP_IF(mpich.missing);
 	dir.must(mpich.cc + job_source("calls/*.c") + "-o theirs && verbscope-mpicc" +
-		 job_source("calls/*.c") + "-o ours");
-	for (const std::string &line :
-	     { mpich.run(2, "./theirs"), mpirun(2, "./theirs"), mpirun(5, "./ours") })
+		 job_source("calls/*.c") + "-o ours && verbscope-mpicc -mpi_abi" +
+		 job_source("calls/*.c") + "-o standard");
+	for (const std::string &line : { mpich.run(2, "./theirs"), mpirun(2, "./theirs all"),
+					 mpirun(5, "./ours all"), mpirun(3, "./standard all") })
 		EXPECT_TRUE(printed(dir.must(line), "as the standard says\n"));
 }
 
@@ -23,7 +24,7 @@ TEST(Calls, ThatAreMissingFailByName)
 	vs::Result result = vs::Scratch().run(mpirun(2, "mpi-strain missing 8"));
 
 	EXPECT_NE(result.status, 0);
-	EXPECT_TRUE(printed(result, "MPI_Win_allocate is not implemented"));
+	EXPECT_TRUE(printed(result, "MPIX_Waitall_enqueue is not implemented"));
 }
 
 TEST(Calls, OfAProgramBuiltForMpichAllLink)
@@ -32,13 +33,9 @@ TEST(Calls, OfAProgramBuiltForMpichAllLink)
 	vs::Scratch dir;
 
 	VS_SKIP_IF(mpich.missing);
-	dir.write(
-		"names",
-		"nm -D --defined-only \"$1\" | awk '$3 ~ /^P?MPI_[A-Z][a-z]/ { print $3 }' | sort");
-	dir.must("sh names $(" + mpich.cc + " -print-file-name=libmpich.so) >theirs && sh names " +
-		 vs::built("lib/verbscope/mpi/libmpi_verbscope.so") + " >ours");
-	EXPECT_TRUE(vs::contains(dir.read("theirs"), "PMPI_Win_set_info\n"));
-	EXPECT_EQ(dir.must("comm -23 theirs ours").out, "");
+	EXPECT_EQ(vs::calls_lacking(dir, "$(" + mpich.cc + " -print-file-name=libmpich.so)",
+				    "libmpi_verbscope.so"),
+		  "");
 }
 
 using Fortran = testing::TestWithParam<const char *>;
@@ -57,14 +54,15 @@ TEST_P(Fortran, RunsWhicheverLibraryItWasBuiltWith)
 	}
 }
 
-INSTANTIATE_TEST_SUITE_P(Bindings, Fortran, testing::Values("header", "module", "f08"),
+INSTANTIATE_TEST_SUITE_P(Bindings, Fortran,
+			 testing::Values("header", "module", "f08", "window_and_file", "spawning"),
 			 vs::stack_name);
 
 TEST(Header, IsQuietInEveryLanguage)
 {
 	for (const std::string compiler :
 	     { "verbscope-mpicc -std=c99 -Wstrict-prototypes", "verbscope-mpicc -std=c2x",
-	       "verbscope-mpicxx -x c++ -std=c++98" })
+	       "verbscope-mpicxx -x c++ -std=c++98", "verbscope-mpicxx -x c++ -mpi_abi" })
 		EXPECT_TRUE(vs::succeeded(vs::Scratch().run(
 			compiler + " -Wall -Wextra -pedantic -Werror -c" + job_source("hello.c"))));
 }
@@ -88,7 +86,7 @@ TEST(FindMpi, AcceptsTheWrappers)
 
 	dir.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\n"
 				    "project(app C CXX Fortran)\n"
-				    "find_package(MPI 3.1 REQUIRED)\n"
+				    "find_package(MPI 4.0 REQUIRED)\n"
 				    "add_executable(hello hello.c)\n"
 				    "add_executable(f08 f08.f90)\n"
 				    "target_link_libraries(hello MPI::MPI_C)\n"
@@ -111,8 +109,8 @@ import fnmatch, re, sys
 sys.path.insert(0, sys.argv[1] + "/transport/api")
 from table import read_calls
 part = open(sys.argv[1] + "/docs/mpi.md").read().split("## Missing calls")[1].split("## ")[0]
-missing = [f"MPI_{call.name}" for call in read_calls() if "missing" in call.flags]
-listed = [each + end for each in re.findall(r"`(MPI_[\w*]+)`", part) for end in ("", "_c")]
+missing = [call.symbol for call in read_calls() if "missing" in call.flags]
+listed = [each + end for each in re.findall(r"`(MPIX_[\w*]+)`", part) for end in ("", "_c")]
 assert missing
 print(*(name for name in missing if not any(fnmatch.fnmatch(name, each) for each in listed)))
 )");

@@ -27,6 +27,25 @@ inline testing::AssertionResult all_passed(const Result &result, int ranks)
 	return ended ? printed(result, std::to_string(ranks) + " ranks passed\n") : ended;
 }
 
+// The calls that the library at that path has, and ours of that name has not. MPI 3 removed ten.
+inline std::string calls_lacking(const Scratch &dir, const std::string &path,
+				 const std::string &ours)
+{
+	dir.write("names", "nm -D --defined-only \"$1\" | awk '$3 ~ /^P?MPIX?_[A-Z][A-Z]*_?[a-z]/ "
+			   "{ print $3 }' | sort");
+	dir.must("sh names " + path + " >theirs.txt && sh names " +
+		 built("lib/verbscope/mpi/" + ours) + " >ours.txt");
+	EXPECT_TRUE(contains(dir.read("theirs.txt"), "PMPI_Win_set_info\n"));
+	return dir
+		.run("comm -23 theirs.txt ours.txt" +
+		     std::string(ours == "libmpi_abi.so"
+					 ? " | grep -vE "
+					   "'_(Address|Errhandler_(create|[gs]et)|Type_(hvector|"
+					   "hindexed|struct|extent|[lu]b))$'"
+					 : ""))
+		.out;
+}
+
 // The events of one kind whose `key` has that value.
 inline std::vector<Json> having(const std::vector<Json> &events, const std::string &name,
 				const std::string &key, const std::string &value)

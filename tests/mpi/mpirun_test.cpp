@@ -41,6 +41,34 @@ TEST(Mpirun, NeverRunsAnotherMpi)
 		       "which the bundled MPI cannot replace", 1);
 }
 
+TEST(Mpirun, RefusesAModuleThatWasBuiltForAnotherMpi)
+{
+	const std::string python =
+		"/usr/bin/python3 -c 'from mpi4py import MPI; MPI.COMM_WORLD.rank'";
+	vs::Scratch dir;
+
+	VS_SKIP_IF(dir.run("/usr/bin/python3 -c 'import mpi4py'").status
+			   ? "python3-mpi4py is not installed"
+			   : "");
+	expect_refusal(dir.run(mpirun(2, "--indirect " + python)),
+		       "libmpi.so.40, which the bundled MPI cannot replace", 1);
+}
+
+TEST(Mpirun, FindsTheStandardAbiOrIsToldOfIt)
+{
+	vs::Scratch dir;
+
+	dir.must("verbscope-mpicc -mpi_abi" + job_source("hello.c") + "-o hello");
+	dir.write("script", "#!/bin/sh\nexec ./hello\n");
+	EXPECT_EQ(dir.must(mpirun(2, "--trace t ./hello")).out, "2 ranks on verbscope MPI\n");
+	vs::expect_healthy(dir, "t", 2);
+	EXPECT_EQ(dir.must("chmod +x script;" + mpirun(2, "--abi ./script")).out,
+		  "2 ranks on verbscope MPI\n");
+	expect_refusal(dir.run(mpirun(2, "./script")), "give verbscope-mpirun --abi", 1);
+	expect_refusal(dir.run(mpirun(1, "./hello : -n 1 mpi-strain")),
+		       "beside one of the standard ABI");
+}
+
 TEST(Mpirun, RefusesWhatItCannotRun)
 {
 	vs::Scratch dir;

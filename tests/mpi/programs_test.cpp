@@ -36,9 +36,7 @@ TEST(NetPipe, PassesItsIntegrityCheck)
 	EXPECT_FALSE(vs::printed(result, "failed"));
 }
 
-// It has neither one-sided communication nor I/O.
 TEST(MpiCases, GetTheirVerdictsOnTheBundledMpi)
 {
-	vs::expect_cases_pass("bundled",
-			      "$(grep -LE 'MPI_(Win|File)_' mpi/*.c mpi/*.f90)" + vs::share(0, 4));
+	vs::expect_cases_pass("bundled", "mpi/*.c mpi/*.f90" + vs::share(0, 4));
 }

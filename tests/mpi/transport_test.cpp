@@ -7,7 +7,8 @@ using vs::mpirun;
 using vs::printed;
 
 static const std::string mixture =
-	" mpi-strain all_to_all 200000 flood 500 withdraw 8 threads 20 converge 2 remap 4 forks 2";
+	" mpi-strain all_to_all 200000 flood 500 withdraw 8 threads 20 converge 2 remap 4 forks 2"
+	" puts_and_gets 100000 locks 20 atomics 10";
 
 struct Conditions {
 	const char *name, *variables, *options;

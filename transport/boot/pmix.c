@@ -109,10 +109,13 @@ static void abort_job(int status)
 
 static void add_text(pmix_app_t *app, const char *key, const char *text)
 {
-	pmix_info_t *info = &app->info[app->ninfo];
+	pmix_info_t *info;
 
 	if (!text)
 		return;
+	/* Given an array without entries, libpmix looks for a mark at its end. */
+	app->info = vs_resize(app->info, app->ninfo + 1, sizeof(*info));
+	info = memset(&app->info[app->ninfo], 0, sizeof(*info));
 	snprintf(info->key, sizeof(info->key), "%s", key);
 	info->value = (pmix_value_t){ .type = PMIX_STRING, .data.string = (char *)text };
 	app->ninfo++;
@@ -122,8 +125,7 @@ static pmix_app_t new_app(const struct vs_program *program, char **variables)
 {
 	pmix_app_t app = { .env = variables,
 			   .cwd = (char *)program->wdir,
-			   .maxprocs = program->processes,
-			   .info = vs_new(2, sizeof(pmix_info_t)) };
+			   .maxprocs = program->processes };
 	size_t words = 0;
 
 	if (asprintf(&app.cmd, "%s%s%s", program->path ?: "", program->path ? "/" : "",

@@ -1,7 +1,7 @@
 // After MPI_Comm_accept and MPI_Comm_connect, each side waits for the other to speak first.
 // ranks: 2
 // spawns: 2
-// on: openmpi
+// on: openmpi bundled
 // expect: deadlock/cycle 0,2
 #include "spawning.h"
 

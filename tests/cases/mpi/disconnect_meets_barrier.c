@@ -1,7 +1,7 @@
 // One child makes a last barrier, while all the others disconnect.
 // ranks: 2
 // spawns: 2
-// on: openmpi
+// on: openmpi bundled
 // expect: collective-mismatch/operation 3
 #include "spawning.h"
 

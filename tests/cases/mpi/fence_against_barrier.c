@@ -1,7 +1,7 @@
 // Rank 2 calls a barrier where the others fence their window.
 // ranks: 3
 // expect: collective-mismatch 2
-// on: mpich openmpi mpich-soft openmpi-soft
+// on: mpich openmpi mpich-soft openmpi-soft bundled
 #include <mpi.h>
 
 int main(int argc, char **argv)

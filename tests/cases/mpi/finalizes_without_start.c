@@ -1,7 +1,7 @@
 // A rank with nothing to put goes to MPI_Finalize, while the target has posted for it.
 // ranks: 2
 // expect: unmatched-epoch 0,1
-// on: mpich openmpi
+// on: mpich openmpi bundled
 #include "job.h"
 
 int main(void)

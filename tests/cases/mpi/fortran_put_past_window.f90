@@ -1,7 +1,7 @@
 ! The displacement counts from 1, as the array does, so the put ends one element past the window.
 ! ranks: 2
 ! expect: rma-access/out-of-range 0
-! on: mpich openmpi
+! on: mpich openmpi bundled
 program past
   use mpi
   implicit none

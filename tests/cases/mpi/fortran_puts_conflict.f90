@@ -1,7 +1,7 @@
 ! With mpi_f08: every rank reports to the first element of rank 0, and not to its own.
 ! ranks: 2
 ! expect: rma-access/conflict 0,1
-! on: mpich openmpi
+! on: mpich openmpi bundled
 program conflict
   use mpi_f08
   implicit none

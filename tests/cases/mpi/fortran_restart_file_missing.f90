@@ -1,6 +1,6 @@
 ! The restart file is not there, and the ranks stop with 1.
 ! ranks: 2
-! on: mpich openmpi
+! on: mpich openmpi bundled
 ! expect: mpi-error/io 0,1
 program restart
   use mpi

@@ -1,7 +1,7 @@
 ! Rank 0 starts an epoch at rank 1, which finalizes without a post.
 ! ranks: 2
 ! expect: unmatched-epoch 0,1
-! on: mpich openmpi
+! on: mpich openmpi bundled
 program unposted
   use mpi
   implicit none

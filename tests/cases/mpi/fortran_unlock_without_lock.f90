@@ -1,6 +1,6 @@
 ! Rank 1 unlocks a window that it has not locked.
 ! ranks: 2
-! on: mpich openmpi
+! on: mpich openmpi bundled
 ! expect: mpi-error/epoch 1
 program unlock
   use mpi

@@ -1,6 +1,6 @@
 ! Rank 2 has nothing to write, and leaves out the collective write.
 ! ranks: 3
-! on: mpich openmpi
+! on: mpich openmpi bundled
 ! expect: collective-mismatch 2
 program checkpoint
   use mpi_f08

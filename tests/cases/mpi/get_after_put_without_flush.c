@@ -1,7 +1,7 @@
 // A rank reads back what it has put, with no flush between the two.
 // ranks: 2
 // expect: rma-access/conflict 1
-// on: mpich openmpi
+// on: mpich openmpi bundled
 #include "job.h"
 
 int main(void)

@@ -1,7 +1,7 @@
 // The last rank's share of a table is shorter, and its neighbour reads a whole one under a lock.
 // ranks: 3
 // expect: rma-access/out-of-range 1
-// on: mpich openmpi
+// on: mpich openmpi bundled
 #include "job.h"
 
 int main(void)

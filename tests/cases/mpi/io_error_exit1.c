@@ -1,6 +1,6 @@
 // MPI_File_open fails on every rank, and the job exits with 1.
 // ranks: 2
-// on: mpich openmpi mpich-soft openmpi-soft
+// on: mpich openmpi mpich-soft openmpi-soft bundled
 // expect: mpi-error 0,1
 #include <mpi.h>
 

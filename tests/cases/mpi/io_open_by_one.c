@@ -1,7 +1,7 @@
 // Only rank 0 opens a file, on the world communicator.
 // ranks: 3
 // expect: collective-mismatch 0
-// on: mpich openmpi mpich-soft openmpi-soft
+// on: mpich openmpi mpich-soft openmpi-soft bundled
 #include <mpi.h>
 
 int main(int argc, char **argv)

@@ -1,7 +1,7 @@
 // A rank with nothing to write skips the collective write.
 // ranks: 3
 // expect: collective-mismatch 2
-// on: mpich openmpi mpich-soft openmpi-soft
+// on: mpich openmpi mpich-soft openmpi-soft bundled
 #include <mpi.h>
 
 int main(int argc, char **argv)

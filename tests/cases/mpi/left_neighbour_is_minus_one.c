@@ -1,7 +1,7 @@
 // A ring forgets to wrap, so rank 0 sends to -1, which is MPICH's MPI_PROC_NULL.
 // ranks: 3
 // expect: unmatched-message/peer 0,2
-// on: mpich
+// on: mpich bundled
 #include "job.h"
 
 int main(void)

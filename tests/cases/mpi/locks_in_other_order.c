@@ -1,7 +1,7 @@
 // Two ranks take the same two exclusive locks in opposite orders.
 // ranks: 3
 // expect: deadlock/cycle 0,1
-// on: mpich openmpi
+// on: mpich openmpi bundled
 #include "job.h"
 
 static MPI_Win accounts[2];

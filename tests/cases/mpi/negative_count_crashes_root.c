@@ -1,7 +1,7 @@
 // A negative count crashes MPI_Reduce. That UCX found no RDMA device in MPI_Init is harmless.
 // ranks: 2
 // expect: mpi-error/argument any
-// on: mpich
+// on: mpich bundled
 #include "job.h"
 
 int main(void)

@@ -1,7 +1,7 @@
 // Interleaved columns, atomics on one cell, the last byte, and one cell in turn under locks.
 // ranks: 3
 // expect: healthy
-// on: mpich openmpi
+// on: mpich openmpi bundled
 #include "job.h"
 
 enum { ROWS = 4, COLUMNS = 3, COUNTER = ROWS * COLUMNS };

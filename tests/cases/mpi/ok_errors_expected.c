@@ -1,6 +1,6 @@
 // It asks what MPI allows at any time, probes for a file, and shares no buffer that it may not.
 // ranks: 2
-// on: mpich openmpi mpich-soft openmpi-soft
+// on: mpich openmpi mpich-soft openmpi-soft bundled
 // expect: healthy
 #include "job.h"
 

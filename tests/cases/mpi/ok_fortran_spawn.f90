@@ -1,7 +1,7 @@
 ! Each rank spawns a worker of its own, at the same time, and gives it a task with its own tag.
 ! ranks: 2
 ! spawns: 2
-! on: openmpi
+! on: openmpi bundled
 ! expect: healthy
 program workers
   use mpi

@@ -1,6 +1,6 @@
 ! Rows go through a derived type, a window and a file.
 ! ranks: 2
-! on: mpich openmpi
+! on: mpich openmpi bundled
 ! expect: healthy
 program rows
   use mpi

@@ -1,6 +1,6 @@
 // The ends are partitioned differently, and the ranks start two persistent sums in either order.
 // ranks: 2
-// on: mpich
+// on: mpich bundled
 // expect: healthy
 #include <mpi.h>
 

@@ -1,6 +1,6 @@
 // Sessions overlap each other and MPI_Init, and the last of them outlives MPI_Finalize.
 // ranks: 4
-// on: mpich
+// on: mpich bundled
 // expect: healthy
 #include "session.h"
 

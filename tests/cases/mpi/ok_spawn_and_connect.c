@@ -1,7 +1,7 @@
 // Parents and children talk on every kind of communicator that can span their two worlds.
 // ranks: 2
 // spawns: 2
-// on: openmpi
+// on: openmpi bundled
 // expect: healthy
 #include "spawning.h"
 

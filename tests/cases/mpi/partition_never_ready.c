@@ -1,6 +1,6 @@
 // The sender takes the end of MPI_Pready_range to be exclusive, and stops one short.
 // ranks: 2
-// on: mpich
+// on: mpich bundled
 // expect: request-misuse/never-ready 0
 #include <mpi.h>
 

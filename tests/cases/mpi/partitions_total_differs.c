@@ -1,6 +1,6 @@
 // The receiver gives the count of the whole message, where that of one partition belongs.
 // ranks: 2
-// on: mpich
+// on: mpich bundled
 // expect: request-misuse/total-size 0,1
 #include <mpi.h>
 

@@ -1,6 +1,6 @@
 // In the third step rank 1 waits for its persistent sum without starting it.
 // ranks: 3
-// on: mpich
+// on: mpich bundled
 // expect: request-misuse/never-started 1
 #include <mpi.h>
 

@@ -1,6 +1,6 @@
 // Rank 1 puts once more after its lock is released, and the library refuses with MPI_ERR_RMA_SYNC.
 // ranks: 2
-// on: mpich openmpi mpich-soft openmpi-soft
+// on: mpich openmpi mpich-soft openmpi-soft bundled
 // expect: mpi-error/epoch 1
 #include <mpi.h>
 

@@ -1,7 +1,7 @@
 // Rank 0 passes on what it has asked for, before a fence has brought it.
 // ranks: 2
 // expect: buffer-reused 0
-// on: mpich openmpi mpich-soft openmpi-soft
+// on: mpich openmpi mpich-soft openmpi-soft bundled
 #include "job.h"
 
 int main(void)

@@ -1,7 +1,7 @@
 // Rank 0 puts past the end of the window of rank 1, which is the one to crash.
 // ranks: 2
 // expect: rma-access/out-of-range 0
-// on: mpich openmpi
+// on: mpich openmpi bundled
 #include <mpi.h>
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 // Each rank reads two blocks of a file ahead, and the second lands half on the first.
 // ranks: 2
-// on: mpich openmpi
+// on: mpich openmpi bundled
 // expect: buffer-reused 0,1
 #include <mpi.h>
 

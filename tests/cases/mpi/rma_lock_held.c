@@ -1,7 +1,7 @@
 // Rank 1 keeps an exclusive lock while it waits for rank 2, which wants the lock.
 // ranks: 3
 // expect: deadlock/cycle 1,2
-// on: mpich openmpi
+// on: mpich openmpi bundled
 #include <mpi.h>
 
 int main(int argc, char **argv)

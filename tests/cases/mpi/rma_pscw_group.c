@@ -1,7 +1,7 @@
 // Rank 0 posts to ranks 1 and 2, but only rank 1 starts an epoch.
 // ranks: 3
 // expect: deadlock/cycle 0,2
-// on: mpich openmpi
+// on: mpich openmpi bundled
 #include <mpi.h>
 
 int main(int argc, char **argv)

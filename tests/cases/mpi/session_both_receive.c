@@ -1,6 +1,6 @@
 // With no MPI_Init, two of the ranks receive from each other first.
 // ranks: 3
-// on: mpich
+// on: mpich bundled
 // expect: deadlock/cycle 1,2
 #include "session.h"
 

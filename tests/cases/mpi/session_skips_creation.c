@@ -1,6 +1,6 @@
 // One member of a group closes its session without making the group's communicator.
 // ranks: 3
-// on: mpich
+// on: mpich bundled
 // expect: collective-mismatch/skipped 2
 #include "session.h"
 

@@ -1,7 +1,7 @@
 // On the merged communicator, one child names itself as the root.
 // ranks: 2
 // spawns: 2
-// on: openmpi
+// on: openmpi bundled
 // expect: collective-mismatch/root 3
 #include "spawning.h"
 

@@ -1,7 +1,7 @@
 // A parent waits for the result of a child that still waits for its task.
 // ranks: 2
 // spawns: 2
-// on: openmpi
+// on: openmpi bundled
 // expect: deadlock/cycle 1,2
 #include "spawning.h"
 

@@ -1,7 +1,7 @@
 // Ranks 1 and 2 put into the same cell between the same two fences.
 // ranks: 3
 // expect: rma-access/conflict 1,2
-// on: mpich openmpi
+// on: mpich openmpi bundled
 #include <mpi.h>
 
 int main(int argc, char **argv)

@@ -1,7 +1,7 @@
 // Rank 2 has nothing to expose, so it leaves out the collective MPI_Win_create.
 // ranks: 3
 // expect: collective-mismatch 2
-// on: mpich openmpi mpich-soft openmpi-soft
+// on: mpich openmpi mpich-soft openmpi-soft bundled
 #include <mpi.h>
 
 int main(int argc, char **argv)

@@ -6,6 +6,7 @@
 
 void check_attributes(void), check_info(void), check_errors(void), check_tools(void);
 void check_requests(void), check_topologies(void), check_types(void);
+void check_windows(void), check_files(void), check_mpi_4(void), check_own_answers(void);
 
 static inline int class_of(int code)
 {

@@ -1,4 +1,4 @@
-/* For two ranks or more. */
+/* For two ranks or more. With an argument, it also checks what MPICH 4.0 lacks. */
 #include "tests/mpi/jobs/calls/calls.h"
 
 int main(int argc, char **argv)
@@ -9,6 +9,11 @@ int main(int argc, char **argv)
 	check_requests();
 	check_topologies();
 	check_types();
+	check_windows();
+	check_files();
+	check_mpi_4();
+	if (argc > 1)
+		check_own_answers();
 	check_errors();
 	check_tools();
 	if (!rank_in(WORLD))

@@ -38,6 +38,8 @@ void move_data(MPI_Comm comm);
 void reduce_data(MPI_Comm comm);
 void cross_groups(MPI_Comm inter);
 void trade_messages(MPI_Comm comm);
+void access_window(MPI_Comm comm);
+void access_file(MPI_Comm comm);
 
 /* A collective, in its blocking or its non-blocking form. */
 #define COLLECTIVE(blocking, other, ...) \

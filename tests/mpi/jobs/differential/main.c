@@ -69,7 +69,8 @@ void note_buffer(struct buffer buffer)
 
 static void take_step(void)
 {
-	static void (*const actions[])(MPI_Comm) = { move_data, reduce_data, trade_messages };
+	static void (*const actions[])(MPI_Comm) = { move_data, reduce_data, trade_messages,
+						     access_window, access_file };
 	MPI_Comm comm = draw_comm();
 	int is_inter;
 

@@ -9,8 +9,13 @@
 static const struct {
 	const char *name;
 	scenario *run;
-} scenarios[] = { NAMED(all_to_all), NAMED(flood),    NAMED(split), NAMED(withdraw), NAMED(threads),
-		  NAMED(missing),    NAMED(converge), NAMED(huge),  NAMED(remap),    NAMED(forks) };
+} scenarios[] = { NAMED(all_to_all), NAMED(flood),    NAMED(split),	    NAMED(withdraw),
+		  NAMED(threads),    NAMED(missing),  NAMED(converge),	    NAMED(huge),
+		  NAMED(remap),	     NAMED(forks),    NAMED(puts_and_gets), NAMED(locks),
+		  NAMED(atomics),    NAMED(attach),   NAMED(passive),	    NAMED(stopped),
+		  NAMED(family),     NAMED(strangers) };
+
+char *program;
 
 static uint64_t word(uint64_t seed, size_t place)
 {
@@ -36,9 +41,16 @@ bool holds(const void *buffer, size_t bytes, uint64_t seed)
 int main(int argc, char **argv)
 {
 	int level, done = 0;
+	MPI_Comm parent;
 
 	MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
 	CHECK(level == MPI_THREAD_MULTIPLE);
+	program = *argv;
+	MPI_Comm_get_parent(&parent);
+	if (parent != MPI_COMM_NULL) {
+		be_child(parent, argv + 1);
+		return MPI_Finalize();
+	}
 	for (int at = 1; at + 1 < argc; at += 2) {
 		for (int i = 0; i < COUNT(scenarios); i++) {
 			if (!strcmp(argv[at], scenarios[i].name)) {

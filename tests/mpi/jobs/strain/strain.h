@@ -14,5 +14,11 @@ bool holds(const void *buffer, size_t bytes, uint64_t seed);
 typedef void scenario(long number);
 scenario all_to_all, flood, split, withdraw, threads, missing;
 scenario converge, huge, remap, forks;
+scenario puts_and_gets, locks, atomics, attach, passive, stopped, family, strangers;
+
+/* The first word of the command line. */
+extern char *program;
+/* What a spawned process does. */
+void be_child(MPI_Comm parent, char **arguments);
 
 #endif

@@ -123,11 +123,10 @@ void threads(long rounds)
 	}
 }
 
-void missing(long bytes)
-{
-	MPI_Win window;
-	void *base;
+/* An extension of MPICH 4.1, which no header here declares. */
+int MPIX_Waitall_enqueue(int count, MPI_Request *requests, MPI_Status *statuses);
 
-	MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, WORLD, &base, &window);
-	MPI_Win_set_info(window, MPI_INFO_NULL);
+void missing(long count)
+{
+	MPIX_Waitall_enqueue((int)count, NULL, MPI_STATUSES_IGNORE);
 }

@@ -1,0 +1,21 @@
+// MPICH's own tests, from Debian's source package. They take about half an hour for each library.
+#include "tests/mpi/expect.hpp"
+
+using MpichSuite = testing::TestWithParam<const char *>;
+
+TEST_P(MpichSuite, PassesOnTheBundledMpi)
+{
+	const char *work = getenv("VERBSCOPE_MPICH_SUITE");
+
+	VS_SKIP_IF(work ? vs::Mpi("mpich").missing
+			: "VERBSCOPE_MPICH_SUITE names no folder for the suite");
+	EXPECT_EQ(std::system((vs::source("tests/lab/mpich-suite") + " --prefix " + vs::built("") +
+			       " --work \"$VERBSCOPE_MPICH_SUITE\" " + GetParam())
+				      .c_str()),
+		  0); // NOLINT(cert-env33-c): it outlasts a Scratch's limit
+}
+
+INSTANTIATE_TEST_SUITE_P(Debian, MpichSuite,
+			 testing::Values("pt2pt", "coll", "comm", "datatype", "topo", "rma", "io",
+					 "spawn"),
+			 vs::stack_name);
