@@ -13,5 +13,7 @@ vs_add_test(mpi_full_test full SPINS
             LIBRARIES vs_e2e)
 vs_add_test(mpi_soft_roce guest SOURCES soft_roce_test.cpp LIBRARIES vs_e2e)
 vs_add_test(mpi_osu optional SOURCES osu_test.cpp LIBRARIES vs_e2e)
-vs_add_test(mpi_applications optional SOURCES applications_test.cpp mpich_suite_test.cpp LIBRARIES vs_e2e)
+vs_add_test(mpi_applications optional SOURCES applications_test.cpp LIBRARIES vs_e2e)
+vs_add_test(mpi_mpich_suite optional SOURCES mpich_suite_test.cpp LIBRARIES vs_e2e)
+set_tests_properties(mpi_mpich_suite PROPERTIES TIMEOUT 14400)
 vs_add_test(mpi_slurm optional SOURCES slurm_test.cpp LIBRARIES vs_e2e)

@@ -1,4 +1,4 @@
-// Jobs that meet: spawn, connect and accept.
+// Jobs that meet, by spawn or by connect and accept; and those that end without MPI_Finalize.
 #include "tests/mpi/expect.hpp"
 
 using vs::all_passed;
@@ -39,4 +39,24 @@ TEST(Connect, JoinsAJobAndAProcessThatHasNoLauncher)
 		EXPECT_TRUE(all_passed(result, 2));
 		EXPECT_TRUE(all_passed(result, 1));
 	}
+}
+
+TEST(Spawn, OnIwarpJoinsJobsAndKeepsWithinItsReceives)
+{
+	EXPECT_TRUE(all_passed(vs::Scratch().run(mpirun(1, "--iwarp mpi-strain family 2")), 1));
+	EXPECT_TRUE(vs::printed(vs::Scratch().run("VERBSCOPE_MPI_RECEIVES=32" +
+						  mpirun(2, "--iwarp mpi-strain family 1")),
+				"raise VERBSCOPE_MPI_RECEIVES"));
+}
+
+TEST(Sessions, FinishTheirSendsAndLetEachRankEndInItsOwnTime)
+{
+	vs::Scratch dir;
+
+	dir.must("verbscope-mpicc" + vs::job_source("sessions.c") + "-o sessions");
+
+	vs::Result result = dir.run(mpirun(2, "./sessions"));
+
+	EXPECT_EQ(result.status, 3);
+	EXPECT_EQ(result.out, "got 1\ngot 2\nended late\n");
 }

@@ -6,7 +6,7 @@
 
 static pthread_t main_thread;
 static pid_t started_in;
-static bool is_stopped;
+static bool is_stopped, is_exiting;
 
 __attribute__((constructor)) static void load(void)
 {
@@ -27,16 +27,16 @@ static void before_fork(void)
 
 static void stop(void)
 {
-	vs_net_stop();
+	vs_net_stop(vs_library.is_finalized);
 	vs_boot_finish();
 	is_stopped = true;
 }
 
 /* After the last session another may begin, and a launcher can be left only once. */
-static void stop_at_exit(int status, void *unused)
+static void stop_at_exit(void)
 {
-	if (!status && !is_stopped && !vs_library.is_initialized && !vs_library.sessions &&
-	    getpid() == started_in)
+	is_exiting = getpid() == started_in;
+	if (is_exiting && !is_stopped && !vs_library.is_initialized && !vs_library.sessions)
 		stop();
 }
 
@@ -55,14 +55,18 @@ int vs_start_library(void)
 	vs_describe_environment(vs_info_of(MPI_INFO_ENV), 0, NULL);
 	vs_net_start(&vs_matching);
 	pthread_atfork(before_fork, NULL, NULL);
-	on_exit(stop_at_exit, NULL);
+	atexit(stop_at_exit);
 	return vs_join_parent();
 }
 
 void vs_stop_library_if_unused(void)
 {
-	if (vs_library.is_finalized && !vs_library.sessions)
+	if (vs_library.sessions || (vs_library.is_initialized && !vs_library.is_finalized))
+		return;
+	if (vs_library.is_finalized || is_exiting)
 		stop();
+	else
+		vs_net_disconnect_all(true);
 }
 
 int vs_mpi_init_thread(int *argc, char ***argv, int required, int *provided)

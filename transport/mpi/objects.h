@@ -34,6 +34,7 @@ struct vs_object {
 	int references;
 	void (*destroy)(void *object); /* NULL for the predefined ones, which stay */
 	enum vs_kind kind;
+	int requests; /* that are under way on it */
 	/* Of the kinds that have them. */
 	struct vs_handler *handler;
 	struct vs_attribute *attributes;

@@ -14,17 +14,23 @@ static const struct {
 
 int vs_mpi_session_init(struct vs_info *info, struct vs_handler *handler, MPI_Session *handle)
 {
-	int error = vs_start_library();
-	struct vs_session *session;
+	struct vs_session *session = VS_NEW(struct vs_session);
+	int error;
 
-	if (error)
-		return error;
-	session = VS_NEW(struct vs_session);
-	session->object = (struct vs_object){ .references = 1, .destroy = free };
+	session->object = (struct vs_object){ .references = 1,
+					      .destroy = free,
+					      .handler = vs_handler_of(MPI_ERRORS_ARE_FATAL) };
 	*handle = vs_publish(&session->object, VS_SESSION);
+	error = vs_mpi_set_errhandler(&session->object, handler) ?: vs_start_library();
+	/* After an error it is kept, for its handler. */
+	if (error) {
+		vs_blame(session);
+		*handle = MPI_SESSION_NULL;
+		return error;
+	}
 	vs_library.is_shared = true;
 	vs_library.sessions++;
-	return vs_mpi_set_errhandler(&session->object, handler);
+	return MPI_SUCCESS;
 }
 
 int vs_mpi_session_finalize(MPI_Session *handle)

@@ -100,7 +100,27 @@ static void fit_credits_to_receives(struct vs_settings *settings)
 	if (each <= CREDIT_PACKETS)
 		VS_DIE("on iWARP, %d ranks need " VS_ENV_MPI_RECEIVES "=%d or more", vs_boot.size,
 		       (CREDIT_PACKETS + 1) * (vs_boot.size - 1));
-	settings->credits = MIN(settings->credits, each - CREDIT_PACKETS);
+	/* An eighth is left for other jobs. */
+	settings->credits = MIN(settings->credits,
+				MAX(each - (each + 7) / 8, CREDIT_PACKETS + 1) - CREDIT_PACKETS);
+}
+
+/* There, a process of another job gets one credit, out of the receives that our own job leaves. */
+uint32_t vs_credits_for(const struct vs_link *link, const struct vs_card *card)
+{
+	const struct vs_settings *settings = &vs_net.settings;
+	uint32_t needed = (uint32_t)(vs_boot.size - 1) * (settings->credits + CREDIT_PACKETS);
+
+	if (!vs_net.is_iwarp || link->peer < vs_boot.size)
+		return MIN(settings->credits, card->credits);
+	for (int peer = vs_boot.size; peer < vs_net_peers(); peer++)
+		if (vs_link_to(peer)->is_used || !vs_link_to(peer)->disconnects_heard)
+			needed += 1 + CREDIT_PACKETS;
+	if (needed > settings->receives)
+		VS_DIE("on iWARP, meeting %s needs %u receives; raise " VS_ENV_MPI_RECEIVES
+		       ", or lower " VS_ENV_MPI_CREDITS,
+		       link->title, needed);
+	return 1;
 }
 
 static void fit_to_device(struct vs_settings *settings)
@@ -133,8 +153,11 @@ void vs_open_device(void)
 	choose_gid();
 	fit_to_device(settings);
 	vs_net.pd = VS_NEED(ibv_alloc_pd, context);
-	vs_net.cq = VS_NEED(ibv_create_cq, context,
-			    (int)(settings->receives + settings->sends + VS_HELLOS), NULL, NULL, 0);
+	vs_net.cq =
+		VS_NEED(ibv_create_cq, context,
+			MIN((int)(settings->receives + settings->sends + VS_HELLOS + VS_CHAINED),
+			    vs_net.device.max_cqe),
+			NULL, NULL, 0);
 	vs_net.srq = VS_NEED(ibv_create_srq, vs_net.pd,
 			     &(struct ibv_srq_init_attr){
 				     .attr = { .max_wr = settings->receives, .max_sge = 1 } });

@@ -27,13 +27,16 @@ void vs_set_state(struct vs_link *link, enum vs_link_state state)
 
 void vs_take_card(struct vs_link *link, const struct vs_card *card)
 {
-	const char *differs = card->uses_cm != vs_net.card.uses_cm   ? VS_ENV_MPI_CONNECT
-			      : card->eager != vs_net.card.eager     ? VS_ENV_MPI_EAGER
-			      : card->credits != vs_net.card.credits ? VS_ENV_MPI_CREDITS
-								     : NULL;
+	const char *differs = card->uses_cm != vs_net.card.uses_cm ? VS_ENV_MPI_CONNECT
+			      : card->eager != vs_net.card.eager   ? VS_ENV_MPI_EAGER
+			      : card->credits != vs_net.card.credits && link->peer < vs_boot.size
+				      ? VS_ENV_MPI_CREDITS
+				      : NULL;
 
 	if (differs)
 		VS_DIE("%s has another %s; give all ranks the same", link->title, differs);
+	if (!link->card.eager)
+		link->credits = link->most_credits = vs_credits_for(link, card);
 	link->card = *card;
 }
 
@@ -64,8 +67,9 @@ uint8_t vs_reads_to(const struct vs_link *link)
 void vs_make_qp(struct vs_link *link)
 {
 	static uint32_t inline_bytes = WANTED_INLINE;
-	uint32_t depth = MIN(vs_net.settings.credits + UNCREDITED,
-			     MIN(vs_net.settings.sends, (uint32_t)vs_net.device.max_qp_wr));
+	uint32_t depth =
+		MIN(MIN(vs_net.settings.credits + UNCREDITED, vs_net.settings.sends) + VS_CHAINED,
+		    (uint32_t)vs_net.device.max_qp_wr);
 
 	for (;; inline_bytes /= 2) {
 		struct ibv_qp_init_attr wanted = { .qp_context = link,

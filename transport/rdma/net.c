@@ -133,11 +133,11 @@ void vs_net_start(const struct vs_upcalls *upcalls)
 		continue;
 }
 
-static void pass_fence(void)
+static void pass_fence(bool is_collective)
 {
 	int wait_ms = 0;
 
-	if (vs_boot.size == 1)
+	if (vs_boot.size == 1 || !is_collective)
 		return;
 	vs_boot.launcher->enter_fence();
 	while (!vs_boot.launcher->fence_passed(wait_ms)) {
@@ -148,16 +148,16 @@ static void pass_fence(void)
 }
 
 /* After the first fence nobody needs a packet any more; after the second none is under way. */
-void vs_net_stop(void)
+void vs_net_stop(bool is_collective)
 {
 	if (!vs_net.cq)
 		return;
-	vs_disconnect_all();
-	pass_fence();
+	vs_net_disconnect_all(!is_collective);
+	pass_fence(is_collective);
 	vs_net.is_closing = true;
 	while (vs_net.busy_slots)
 		poll_once();
-	pass_fence();
+	pass_fence(is_collective);
 	vs_free_links();
 	vs_net.connector->stop();
 	vs_drop_idle_regions();

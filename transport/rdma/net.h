@@ -22,6 +22,8 @@
 #define VS_ACK_TIMEOUT 16
 #define VS_RETRIES 7
 #define VS_RNR_TIMER 12
+/* A send queue has this many places more, for writes that share a slot and a completion. */
+#define VS_CHAINED 192
 
 struct vs_settings {
 	char device[IBV_SYSFS_NAME_MAX]; /* or "" */
@@ -47,7 +49,8 @@ struct vs_link {
 	struct vs_transfer *queue;  /* those that have something to post */
 	struct vs_access *accesses; /* the same */
 	uint32_t credits, owed;	    /* packets that we may send; that the peer may, once it knows */
-	uint32_t room, depth;	    /* in the send queue */
+	uint32_t most_credits;
+	uint32_t room, depth; /* in the send queue */
 	uint32_t max_inline;
 	uint32_t sent, received; /* messages */
 	bool must_speak;	 /* the peer waits for a first packet */
@@ -55,7 +58,8 @@ struct vs_link {
 	struct vs_link *prev, *next; /* among those that wait for a slot */
 
 	/* For disconnect.c. */
-	uint32_t announced; /* our long messages that have yet to end */
+	uint32_t announced; /* long messages that we send or have matched, and that have yet to end
+			     */
 	uint32_t disconnects_sent, disconnects_heard;
 	bool is_used; /* since our last one */
 	bool must_disconnect;
@@ -69,15 +73,19 @@ struct vs_link {
 	struct rdma_cm_id *id;
 };
 
-/* Every send request holds one until it completes, which bounds the CQ. */
+/* Every signaled send request holds one until it completes, which bounds the CQ. */
 struct vs_slot {
 	char *buffer;
 	struct vs_link *link; /* NULL for a datagram */
 	struct vs_transfer *writer;
 	struct vs_access *access;
 	struct vs_region *region;
-	char *copy_to; /* what was read into the buffer */
-	uint32_t copy_bytes;
+	uint32_t requests; /* that its completion stands for */
+	/* What was read into the buffer from `address` on: `bytes` of the spans, that go to
+	 * `copy_to`. */
+	char *copy_to;
+	const struct vs_span *spans;
+	uint64_t address, bytes;
 	struct vs_slot *next;
 };
 
@@ -124,6 +132,8 @@ void vs_open_net(void);
 /* device.c */
 void vs_open_device(void);
 void vs_close_device(void);
+/* As both ends of the link work it out. */
+uint32_t vs_credits_for(const struct vs_link *link, const struct vs_card *card);
 
 /* buffers.c */
 #define VS_HELLO_BYTES 128
@@ -145,9 +155,6 @@ struct vs_link *vs_new_link(int peer, struct vs_name name);
 void vs_free_links(void);
 /* What a request to connect has of its addressee, lest it reach a later owner of the address. */
 uint32_t vs_digest_of(uint64_t job, int64_t rank);
-
-/* disconnect.c */
-void vs_disconnect_all(void);
 
 /* links.c */
 void vs_set_state(struct vs_link *link, enum vs_link_state state);

@@ -25,7 +25,6 @@ struct vs_link *vs_new_link(int peer, struct vs_name name)
 	link->peer = peer;
 	link->label = vs_net_label(peer);
 	link->name = name;
-	link->credits = vs_net.settings.credits;
 	snprintf(link->title, sizeof(link->title), "rank %d%s", (int)name.rank,
 		 is_ours ? "" : " of another job");
 	return link;

@@ -94,9 +94,9 @@ struct vs_upcalls {
 	uint32_t (*withdraw)(int peer, uint64_t sender);
 };
 
-/* Both are collective, and come between vs_boot_start() and vs_boot_finish(). */
+/* Both come between vs_boot_start() and vs_boot_finish(). The first is collective. */
 void vs_net_start(const struct vs_upcalls *upcalls);
-void vs_net_stop(void);
+void vs_net_stop(bool is_collective);
 
 /* How many peers are known. */
 int vs_net_peers(void);
@@ -110,6 +110,8 @@ int vs_net_meet(const struct vs_contact *contact);
 bool vs_net_precedes(int peer, int other);
 /* Call it until it is true. The peer, which does the same, may then end without us. */
 bool vs_net_disconnect(int peer);
+/* The same for all peers of other jobs, and perhaps of this one. It waits for all sends. */
+void vs_net_disconnect_all(bool with_own_job);
 
 void vs_net_send(struct vs_transfer *transfer);
 /* Takes as many bytes of an announced message as the transfer's envelope says. */

@@ -40,10 +40,12 @@ static void take_finish(struct vs_link *link, struct vs_transfer *receive)
 		vs_unpin(receive->region);
 	receive->region = NULL;
 	receive->moved = receive->granted;
-	if (receive->moved < receive->length)
+	if (receive->moved < receive->length) {
 		vs_schedule(link, receive, VS_STEP_CTS);
-	else
-		receive->done(receive);
+		return;
+	}
+	link->announced--;
+	receive->done(receive);
 }
 
 static void discard(struct vs_transfer *transfer)
@@ -146,5 +148,6 @@ void vs_net_receive(struct vs_transfer *transfer, const struct vs_arrival *arriv
 	transfer->number = arrival->number;
 	transfer->partner = arrival->sender;
 	transfer->length = transfer->envelope.bytes;
+	vs_link_to(arrival->peer)->announced++;
 	vs_schedule(vs_link_to(arrival->peer), transfer, VS_STEP_CTS);
 }

@@ -4,17 +4,19 @@
 
 static struct vs_link *starved;
 
-void vs_post(struct vs_slot *slot, struct ibv_send_wr *request, struct ibv_sge sge)
+void vs_post(struct vs_slot *slot, struct ibv_send_wr *requests)
 {
 	struct ibv_send_wr *refused;
 	int error;
 
-	request->wr_id = (uintptr_t)slot | VS_WORK_SEND;
-	request->sg_list = &sge;
-	request->num_sge = 1;
-	request->send_flags |= IBV_SEND_SIGNALED;
-	slot->link->room--;
-	error = ibv_post_send(slot->link->qp, request, &refused);
+	for (uint32_t i = 0; i < slot->requests; i++) {
+		requests[i].wr_id = (uintptr_t)slot | VS_WORK_SEND;
+		requests[i].num_sge = 1;
+		requests[i].next = i + 1 < slot->requests ? &requests[i + 1] : NULL;
+	}
+	requests[slot->requests - 1].send_flags |= IBV_SEND_SIGNALED;
+	slot->link->room -= slot->requests;
+	error = ibv_post_send(slot->link->qp, requests, &refused);
 	if (error)
 		VS_DIE("cannot post a send to %s: %s", slot->link->title, strerror(error));
 }
@@ -31,11 +33,11 @@ static void post_packet(struct vs_link *link, struct vs_header header, const voi
 	memcpy(slot->buffer, &header, sizeof(header));
 	if (bytes)
 		memcpy(slot->buffer + sizeof(header), payload, bytes);
-	vs_post(slot,
-		&(struct ibv_send_wr){ .opcode = IBV_WR_SEND,
-				       .send_flags =
-					       length <= link->max_inline ? IBV_SEND_INLINE : 0 },
-		(struct ibv_sge){ (uintptr_t)slot->buffer, length, vs_net.lkey });
+	vs_post(slot, &(struct ibv_send_wr){
+			      .opcode = IBV_WR_SEND,
+			      .send_flags = length <= link->max_inline ? IBV_SEND_INLINE : 0,
+			      .sg_list = &(struct ibv_sge){ (uintptr_t)slot->buffer, length,
+							    vs_net.lkey } });
 }
 
 static void trace(const struct vs_link *link, const struct vs_transfer *transfer, enum vs_step step,
@@ -111,8 +113,9 @@ static void post_write(struct vs_link *link, struct vs_transfer *transfer)
 	vs_post(slot,
 		&(struct ibv_send_wr){
 			.opcode = IBV_WR_RDMA_WRITE,
-			.wr.rdma = { transfer->remote_base + transfer->moved, transfer->rkey } },
-		(struct ibv_sge){ (uintptr_t)start, (uint32_t)bytes, region->mr->lkey });
+			.wr.rdma = { transfer->remote_base + transfer->moved, transfer->rkey },
+			.sg_list = &(struct ibv_sge){ (uintptr_t)start, (uint32_t)bytes,
+						      region->mr->lkey } });
 	transfer->moved += bytes;
 }
 
@@ -209,8 +212,7 @@ void vs_pump(struct vs_link *link)
 	link->is_pumping = true;
 	while (link->queue && link->credits && can_post(link))
 		advance(link, link->queue);
-	if ((2 * link->owed >= vs_net.settings.credits || link->must_speak ||
-	     link->must_disconnect) &&
+	if ((2 * link->owed >= link->most_credits || link->must_speak || link->must_disconnect) &&
 	    can_post(link))
 		post_uncredited(link);
 	while (link->accesses && (link->credits || !link->accesses->is_by_peer) && can_post(link))
@@ -240,7 +242,7 @@ void vs_send_completed(struct vs_slot *slot)
 
 	vs_return_slot(slot);
 	if (was.link)
-		was.link->room++;
+		was.link->room += was.requests;
 	if (was.writer) {
 		vs_unpin(was.region);
 		was.writer->writes--;

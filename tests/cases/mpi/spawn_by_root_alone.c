@@ -1,7 +1,7 @@
 // Only the root calls MPI_Comm_spawn, while the other rank waits to hear from it.
 // ranks: 2
 // spawns: 1
-// on: openmpi bundled
+// on: openmpi
 // expect: deadlock/cycle 0,1
 #include "job.h"
 

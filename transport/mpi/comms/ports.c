@@ -6,6 +6,7 @@
 #include "transport/mpi/library.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
 
@@ -140,6 +141,19 @@ int vs_mpi_comm_connect(const char *name, struct vs_info *info, int root, struct
 				     comm, handle);
 }
 
+/* The other end may need our messages before it joins. */
+static bool trade_names(int socket, const char *own, char *theirs)
+{
+	if (TEMP_FAILURE_RETRY(send(socket, own, VS_MAX_PORT, MSG_NOSIGNAL)) != VS_MAX_PORT)
+		return false;
+	while (poll(&(struct pollfd){ .fd = socket, .events = POLLIN }, 1, 0) <= 0) {
+		vs_progress();
+		vs_give_way();
+	}
+	errno = ECONNRESET;
+	return TEMP_FAILURE_RETRY(recv(socket, theirs, VS_MAX_PORT, MSG_WAITALL)) == VS_MAX_PORT;
+}
+
 int vs_mpi_comm_join(int socket, MPI_Comm *handle)
 {
 	char own[MPI_MAX_PORT_NAME] = "", theirs[VS_MAX_PORT + 1] = "";
@@ -147,9 +161,7 @@ int vs_mpi_comm_join(int socket, MPI_Comm *handle)
 	int error;
 
 	vs_mpi_open_port(NULL, own);
-	errno = ECONNRESET;
-	if (TEMP_FAILURE_RETRY(send(socket, own, VS_MAX_PORT, MSG_NOSIGNAL)) != VS_MAX_PORT ||
-	    TEMP_FAILURE_RETRY(recv(socket, theirs, VS_MAX_PORT, MSG_WAITALL)) != VS_MAX_PORT)
+	if (!trade_names(socket, own, theirs))
 		error = vs_fail(MPI_ERR_OTHER, "cannot talk through descriptor %d: %m", socket);
 	else if (strcmp(own, theirs) < 0)
 		error = vs_accept(MPI_SUCCESS, own, 0, self, handle);
@@ -169,6 +181,7 @@ int vs_mpi_comm_disconnect(MPI_Comm *handle)
 		return vs_mpi_comm_free(handle);
 	error = vs_delete_attributes(&comm->object);
 	vs_drop_buffer(comm);
+	VS_WAIT_UNTIL(!comm->object.requests);
 	vs_meet(comm, VS_ENDING);
 	all = (comm->both ?: comm)->group;
 	for (bool is_over = false; !is_over; vs_progress(), vs_give_way()) {

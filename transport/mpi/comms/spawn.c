@@ -1,7 +1,10 @@
 /* The launcher starts the children with the name of a port, to which they connect as they start. */
+#include "base/search_paths.h"
 #include "transport/mpi/library.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <unistd.h>
 
 static MPI_Comm parent = MPI_COMM_NULL;
 
@@ -47,10 +50,39 @@ static int check_order(const struct order *order)
 	return MPI_SUCCESS;
 }
 
+static bool is_in(const char *folder, const char *command)
+{
+	char path[2 * PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", *command == '/' ? "" : folder, command);
+	return vs_is_program(path);
+}
+
+/* Hydra reports a program that is not there only to the user. It starts where the job did. */
+static int find_program(struct vs_program *program, const char *here)
+{
+	const char *start = vs_hint(vs_info_of(MPI_INFO_ENV), "wdir") ?: here;
+	char command[PATH_MAX], found[PATH_MAX];
+
+	snprintf(command, sizeof(command), "%s%s%s", program->path ?: "", program->path ? "/" : "",
+		 program->command);
+	if (program->host || program->hostfile || is_in(program->wdir ?: start, command) ||
+	    (!strchr(command, '/') && vs_search_path(command, found)))
+		return MPI_SUCCESS;
+	if (program->wdir || !is_in(here, command))
+		return vs_fail(MPI_ERR_SPAWN, "%s: no such program", command);
+	program->wdir = here;
+	return MPI_SUCCESS;
+}
+
 static int launch(const struct order *order, const char *port)
 {
 	struct vs_program *programs = vs_new((size_t)order->count, sizeof(*programs));
+	char here[PATH_MAX];
 	const char *refusal;
+	int error = getcwd(here, sizeof(here))
+			    ? MPI_SUCCESS
+			    : vs_fail(MPI_ERR_SPAWN, "the current folder is gone: %m");
 
 	for (int i = 0; i < order->count; i++) {
 		const struct vs_info *info = vs_info_of(order->infos[i]);
@@ -61,12 +93,13 @@ static int launch(const struct order *order, const char *port)
 			vs_hint(info, "hostfile"), vs_hint(info, "wdir"),
 			vs_hint(info, "path")
 		};
+		error = error ?: find_program(&programs[i], here);
 	}
-	refusal = vs_boot.launcher->spawn(programs, order->count, port);
+	refusal = error ? NULL : vs_boot.launcher->spawn(programs, order->count, port);
 	free(programs);
 	return refusal ? vs_fail(MPI_ERR_SPAWN, "the launcher cannot start %s: %s",
 				 *order->commands, refusal)
-		       : MPI_SUCCESS;
+		       : error;
 }
 
 int vs_mpi_comm_spawn_multiple(int count, char **commands, char ***arguments, const int *processes,

@@ -57,6 +57,52 @@ static int move_bytes(struct move *move, char *bytes)
 	return set_lock(move, F_UNLCK) ?: error;
 }
 
+static MPI_Count size_in_file(const struct vs_datarep *datarep, struct vs_type *type, int *error)
+{
+	struct vs_type *in_file = vs_type_in_file(datarep, type, error);
+	MPI_Count size = in_file->size;
+
+	vs_release(in_file);
+	return size;
+}
+
+/* What is left of the bytes that were read. */
+struct input {
+	const struct vs_datarep *datarep;
+	char *at;
+	MPI_Count left;
+	int error;
+};
+
+/* A file may end inside an item, whose parts are then taken one by one. Returns the bytes filled.
+ */
+static MPI_Count convert_input(struct input *input, struct vs_data data)
+{
+	struct vs_type *type = data.type;
+	MPI_Count each = size_in_file(input->datarep, type, &input->error);
+	MPI_Count whole = each && type->object.handle ? MIN(data.count, input->left / each) : 0,
+		  filled = whole * type->size;
+
+	if (whole)
+		input->error = input->error
+				       ?: vs_convert(input->datarep, false,
+						     vs_slice(data, 0, whole), input->at);
+	input->at += whole * each;
+	input->left -= whole * each;
+	if (each && whole < data.count && type == type->base)
+		input->left = 0;
+	for (MPI_Count item = whole; item < data.count && each && input->left; item++)
+		for (const struct vs_run *run = type->runs; run < type->runs + type->run_count;
+		     run++)
+			for (MPI_Count i = 0; i < run->count && input->left; i++)
+				filled += convert_input(
+					input,
+					(struct vs_data){ vs_offset(vs_slice(data, item, 1).at,
+								    run->offset + i * run->stride),
+							  run->length, run->type });
+	return filled;
+}
+
 /* Leaves in `done` how many bytes of `data` were moved. */
 static int move_data(struct move *move, struct vs_data data)
 {
@@ -77,14 +123,16 @@ static int move_data(struct move *move, struct vs_data data)
 	else if (move->writes)
 		error = vs_convert(datarep, true, data, bytes);
 	error = error ?: move_bytes(move, bytes);
-	if (!is_unconverted) {
-		data.count = move->done / (move->bytes / data.count);
-		move->done = vs_size(data);
-	}
-	if (!move->writes && is_unconverted)
+	if (!move->writes && is_unconverted) {
 		vs_unpack(bytes, move->done, data);
-	else if (!move->writes && !error)
-		error = vs_convert(datarep, false, data, bytes);
+	} else if (!move->writes) {
+		struct input input = { datarep, bytes, move->done, error };
+
+		move->done = convert_input(&input, data);
+		error = input.error;
+	} else if (!is_unconverted) {
+		move->done = move->done / (move->bytes / data.count) * data.type->size;
+	}
 	free(bytes);
 	return error;
 }
@@ -94,16 +142,12 @@ static int check_access(int how, const struct vs_file *file, struct vs_data data
 {
 	const struct vs_view *view = &file->view;
 	int error = how & VS_SHARED ? MPI_SUCCESS : vs_check_seekable(file);
-	struct vs_type *type = vs_type_in_file(view->datarep, data.type, &error);
 
-	*bytes = data.count * type->size;
-	vs_release(type);
+	*bytes = data.count * size_in_file(view->datarep, data.type, &error);
 	if (how & VS_WRITE && file->mode & MPI_MODE_RDONLY)
 		return vs_fail(MPI_ERR_READ_ONLY, "%s is open only to read", file->path);
 	if (!(how & VS_WRITE) && file->mode & MPI_MODE_WRONLY)
 		return vs_fail(MPI_ERR_ACCESS, "%s is open only to write", file->path);
-	if (how & VS_SPLIT && file->split)
-		return vs_fail(MPI_ERR_IO, "another split collective has begun, and not ended");
 	if (!error && *bytes && view->unit && *bytes % view->unit)
 		return vs_fail(MPI_ERR_IO, "%ld bytes are no whole number of etypes of %ld", *bytes,
 			       view->unit);
@@ -119,22 +163,26 @@ static MPI_Offset take_position(int how, struct vs_file *file, MPI_Offset etypes
 	return file->position - etypes;
 }
 
-/* An error of the file system goes into the status, so that a collective still ends for all. */
+/* A collective's error goes into its status, so that it still ends for the other ranks. */
 static int access_file(struct vs_request *request, int how, struct vs_file *file,
 		       const MPI_Offset *offset, struct vs_data data)
 {
 	struct move move = { file, .writes = how & VS_WRITE };
 	MPI_Count unit = file->view.unit ?: 1;
 	int error = check_access(how, file, data, &move.bytes);
+	MPI_Offset position;
 
-	if (error)
+	if (how & VS_SPLIT && file->split)
+		return vs_fail(MPI_ERR_IO, "another split collective has begun, and not ended");
+	position = offset ? *offset : take_position(how, file, error ? 0 : move.bytes / unit);
+	if (!error && (__builtin_mul_overflow(position, unit, &move.first) || position < 0))
+		error = vs_fail(MPI_ERR_ARG, "the offset is %ld", position);
+	if (error && !(how & VS_ALL))
 		return error;
-	if (__builtin_mul_overflow(offset ? *offset : take_position(how, file, move.bytes / unit),
-				   unit, &move.first) ||
-	    move.first < 0)
-		return vs_fail(MPI_ERR_ARG, "the offset is negative, or too large");
-	if (move.bytes && file->view.size)
-		request->status.MPI_ERROR = move_data(&move, data);
+	request->status.MPI_ERROR = error
+					    ?: move.bytes && file->view.size
+					       ? move_data(&move, data)
+					       : MPI_SUCCESS;
 	vs_set_bytes(&request->status, move.done);
 	if (how & VS_ALL)
 		vs_plan_barrier(vs_plan(request, file->comm, VS_FILE_ACCESS));

@@ -22,6 +22,12 @@ struct vs_request *vs_new_request(void *owner)
 	return request;
 }
 
+static void count_at_owner(const struct vs_request *request, int change)
+{
+	if (request->owner)
+		((struct vs_object *)request->owner)->requests += change;
+}
+
 int vs_start(struct vs_request *request)
 {
 	int error;
@@ -31,10 +37,12 @@ int vs_start(struct vs_request *request)
 	if (request->is_persistent)
 		request->status = vs_empty_status;
 	vs_hold(request);
+	count_at_owner(request, 1);
 	error = request->class->start(request);
 	if (error) {
 		request->is_active = false;
 		request->object.references--;
+		count_at_owner(request, -1);
 	}
 	return error;
 }
@@ -42,6 +50,7 @@ int vs_start(struct vs_request *request)
 void vs_complete(struct vs_request *request)
 {
 	request->is_done = true;
+	count_at_owner(request, -1);
 	vs_wake_waiters();
 	if (request->whole && !--request->whole->parts)
 		vs_complete(request->whole);

@@ -1,7 +1,7 @@
 /*
  * Fair reader-writer locks, by tickets. One word counts the requests and one the releases, writers
  * in the high half and readers in the low. A writer waits for all that came before it, and a reader
- * for the writers. A carry from the low half is one more writer in both words, and does no harm.
+ * for the writers. A carry from the low half is one more writer in both words.
  *
  * A waiter does not poll the network, which would look like progress in a trace. It leaves its
  * ticket with the target and looks once more; whoever releases reads the tickets, and wakes it.
@@ -104,6 +104,7 @@ void vs_relinquish(struct vs_win *win, int rank, enum vs_lock lock, bool is_excl
 		add_and_look(win, rank, lock, 0, is_exclusive ? WRITER : READER);
 
 	trace(VS_RMA_UNLOCK, win, rank, lock);
+	is_exclusive |= !(counts.released % WRITER);
 	if (is_exclusive ? counts.requested != counts.released
 			 : counts.requested / WRITER != counts.released / WRITER)
 		wake_next(win, rank, lock, counts.released, is_exclusive);

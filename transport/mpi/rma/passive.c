@@ -39,6 +39,7 @@ int vs_mpi_win_lock(int type, int rank, int assertion, struct vs_win *win)
 	if (type != MPI_LOCK_SHARED && type != MPI_LOCK_EXCLUSIVE)
 		return vs_fail(MPI_ERR_LOCKTYPE, "%d is neither MPI_LOCK_SHARED nor _EXCLUSIVE",
 			       type);
+	win->null_locks += !error && rank == MPI_PROC_NULL;
 	if (error || rank == MPI_PROC_NULL)
 		return error;
 	if (win->members[rank].lock)
@@ -86,8 +87,8 @@ int vs_mpi_win_flush(int rank, struct vs_win *win)
 
 int vs_mpi_win_flush_all(struct vs_win *win)
 {
-	return win->locks ? flush(win, &win->pending)
-			  : vs_fail(MPI_ERR_RMA_SYNC, "no lock is held");
+	return win->locks || win->null_locks ? flush(win, &win->pending)
+					     : vs_fail(MPI_ERR_RMA_SYNC, "no lock is held");
 }
 
 int vs_mpi_win_unlock(int rank, struct vs_win *win)
@@ -98,6 +99,8 @@ int vs_mpi_win_unlock(int rank, struct vs_win *win)
 
 	if (!error && rank != MPI_PROC_NULL)
 		unlock(win, rank);
+	else if (!error && win->null_locks)
+		win->null_locks--;
 	return error;
 }
 

@@ -75,7 +75,7 @@ struct vs_win {
 	} spare; /* for accumulates */
 
 	bool is_fenced, has_fenced_access, is_all_locked;
-	int locks;
+	int locks, null_locks; /* on ranks; on MPI_PROC_NULL */
 	struct vs_group *started, *posted;
 	struct vs_request **completes; /* one for each of `posted` */
 

@@ -36,6 +36,8 @@ static void check_ranges(void)
 	CHECK(class_of(MPI_Get(cells, 2, MPI_INT, 0, 3, 2, MPI_INT, win)) == MPI_ERR_RMA_RANGE);
 	CHECK(class_of(MPI_Win_free(&win)) == MPI_ERR_RMA_SYNC);
 	MPI_Win_unlock_all(win);
+	MPI_Win_lock(MPI_LOCK_SHARED, MPI_PROC_NULL, 0, win);
+	CHECK(!MPI_Win_flush_all(win) && !MPI_Win_unlock(MPI_PROC_NULL, win));
 	MPI_Win_free(&win);
 	MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
 	MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
@@ -87,7 +89,47 @@ static void check_datarep(const char *datarep, const char *expected, int bytes)
 	MPI_Type_free(&apart);
 }
 
-static void check_full_disk(void)
+static void check_short_read(void)
+{
+	long got[4] = { 0 };
+	MPI_Datatype four;
+	MPI_Status status;
+	MPI_File file;
+	int elements;
+
+	MPI_Type_contiguous(4, MPI_LONG, &four);
+	MPI_Type_commit(&four);
+	MPI_File_open(WORLD, "short", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE,
+		      MPI_INFO_NULL, &file);
+	MPI_File_set_view(file, 0, MPI_LONG, MPI_LONG, "external32", MPI_INFO_NULL);
+	MPI_File_write_all(file, (long[]){ 1, -2, 3 }, 3, MPI_LONG, MPI_STATUS_IGNORE);
+	MPI_File_read_at(file, 0, got, 1, four, &status);
+	MPI_Get_elements(&status, four, &elements);
+	CHECK(elements == 3 && got[1] == -2 && got[2] == 3 && !got[3]);
+	MPI_File_close(&file);
+	MPI_Type_free(&four);
+}
+
+/* Both requests are freed, so only the disconnect says that the message is there. */
+static void check_disconnect(void)
+{
+	static int out[1 << 18], in[COUNT(out)];
+	int rank = rank_in(WORLD), size = size_of(WORLD);
+	MPI_Request request;
+	MPI_Comm comm;
+
+	out[COUNT(out) - 1] = 1;
+	MPI_Comm_dup(WORLD, &comm);
+	MPI_Irecv(in, COUNT(in), MPI_INT, (rank + size - 1) % size, 0, comm, &request);
+	MPI_Request_free(&request);
+	MPI_Isend(out, COUNT(out), MPI_INT, (rank + 1) % size, 0, comm, &request);
+	MPI_Request_free(&request);
+	MPI_Comm_disconnect(&comm);
+	CHECK(in[COUNT(in) - 1] == 1);
+}
+
+/* The other ranks' calls succeed. */
+static void check_failure_of_one(void)
 {
 	MPI_File file;
 
@@ -95,6 +137,9 @@ static void check_full_disk(void)
 	CHECK(class_of(MPI_File_write_all(file, "x", !rank_in(WORLD), MPI_CHAR,
 					  MPI_STATUS_IGNORE)) ==
 	      (rank_in(WORLD) ? MPI_SUCCESS : MPI_ERR_NO_SPACE));
+	CHECK(class_of(MPI_File_write_at_all(file, rank_in(WORLD) ? 0 : -4, "", 0, MPI_CHAR,
+					     MPI_STATUS_IGNORE)) ==
+	      (rank_in(WORLD) ? MPI_SUCCESS : MPI_ERR_ARG));
 	MPI_File_close(&file);
 }
 
@@ -132,7 +177,9 @@ void check_own_answers(void)
 	check_datarep("external32", "\0\0\0\1\0\0\0\0\0\0\0\2", 12);
 	CHECK(!MPI_Register_datarep("bytes", MPI_CONVERSION_FN_NULL, as_byte, one_byte, NULL));
 	check_datarep("bytes", "\1\0\2", 3);
-	check_full_disk();
+	check_short_read();
+	check_failure_of_one();
+	check_disconnect();
 #if defined(VERBSCOPE_MPI) || MPI_VERSION > 4
 	check_mpi_4_1();
 #endif

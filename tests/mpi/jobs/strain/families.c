@@ -93,6 +93,10 @@ static void check_refusals(void)
 	MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
 	MPI_Error_class(MPI_Comm_connect("tcp://elsewhere", MPI_INFO_NULL, 0, comm, &line), &class);
 	CHECK(class == MPI_ERR_PORT && line == MPI_COMM_NULL);
+	MPI_Error_class(MPI_Comm_spawn("./absent", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, comm, &line,
+				       MPI_ERRCODES_IGNORE),
+			&class);
+	CHECK(class == MPI_ERR_SPAWN);
 	MPI_Open_port(MPI_INFO_NULL, port);
 	MPI_Info_create(&soon);
 	MPI_Info_set(soon, "timeout", "0.1");
