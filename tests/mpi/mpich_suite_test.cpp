@@ -9,10 +9,12 @@ TEST_P(MpichSuite, PassesOnTheBundledMpi)
 
 	VS_SKIP_IF(work ? vs::Mpi("mpich").missing
 			: "VERBSCOPE_MPICH_SUITE names no folder for the suite");
-	EXPECT_EQ(std::system((vs::source("tests/lab/mpich-suite") + " --prefix " + vs::built("") +
-			       " --work \"$VERBSCOPE_MPICH_SUITE\" " + GetParam())
-				      .c_str()),
-		  0); // NOLINT(cert-env33-c): it outlasts a Scratch's limit
+
+	const std::string line = vs::source("tests/lab/mpich-suite") + " --prefix " +
+				 vs::built("") + " --work \"$VERBSCOPE_MPICH_SUITE\" " + GetParam();
+
+	// NOLINTNEXTLINE(cert-env33-c): it outlasts the limit of a Scratch
+	EXPECT_EQ(std::system(line.c_str()), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Debian, MpichSuite,

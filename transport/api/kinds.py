@@ -79,7 +79,7 @@ KINDS = {
     "message": handle("Message"),
     "win": handle("Win", "win", "vs_check_found({0}, MPI_ERR_WIN, {name})"),
     "file": handle("File", "file", "vs_check_open({0})"),
-    "anyfile": handle("File", "file", "vs_check_found({0}, MPI_ERR_FILE, {name})"),  # or the null one
+    "anyfile": handle("File", "file", "vs_check_found({0}, MPI_ERR_FILE, {name})"),  # or null
     "session": handle("Session", "session", "vs_check_found({0}, MPI_ERR_SESSION, {name})"),
     "in": pointer("const void *", "buffer"),
     "out": pointer("void *", "buffer"),

@@ -85,7 +85,8 @@ def forms_of(call: Call) -> list[Call]:
     call = replace(call, arguments=[a for a in call.arguments if a not in status])
     if not call.flags & {"p2p", "coll"}:
         form = next(FORMS[flag] for flag in call.flags & FORMS.keys())
-        return [replace(call, form=form, trailing=request if form in ("launch", "keep") else status)]
+        outcome = request if form in ("launch", "keep") else status
+        return [replace(call, form=form, trailing=outcome)]
     return [replace(call, form="run", trailing=status),
             replace(call, name=f"I{call.name.lower()}", form="launch", trailing=request),
             replace(call, name=f"{call.name}_init", form="keep", trailing=info + request)]

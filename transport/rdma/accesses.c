@@ -93,7 +93,7 @@ static void post_one(struct vs_slot *slot, enum vs_rma_step verb, struct vs_span
 		       slot->link->title);
 	request.sg_list = &(struct ibv_sge){ (uintptr_t)local, (uint32_t)piece.bytes, lkey };
 	trace(verb, slot->link, slot, piece);
-	vs_post(slot, &request);
+	vs_post(slot, &request, 1);
 }
 
 /* The event has the first address, and all the bytes. */
@@ -120,10 +120,9 @@ static void post_writes(struct vs_slot *slot, struct vs_access *access)
 		 count < MIN(LONGEST_CHAIN, slot->link->room) && rest_of(access).rkey == all.rkey &&
 		 used + rest_of(access).bytes <= vs_net.settings.eager);
 	memcpy(slot->buffer, access->data + access->moved - used, used);
-	slot->requests = count;
 	all.bytes = used;
 	trace(VS_RMA_WRITE, slot->link, slot, all);
-	vs_post(slot, requests);
+	vs_post(slot, requests, count);
 }
 
 static void post_fetch(struct vs_slot *slot, struct vs_access *access)

@@ -44,7 +44,7 @@ struct vs_slot *vs_take_slot(struct vs_link *link)
 
 	vs_net.free_slots = slot->next;
 	vs_net.busy_slots++;
-	*slot = (struct vs_slot){ .buffer = slot->buffer, .link = link, .requests = 1 };
+	*slot = (struct vs_slot){ .buffer = slot->buffer, .link = link };
 	return slot;
 }
 

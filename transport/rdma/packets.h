@@ -41,8 +41,8 @@ struct vs_grant {
 void vs_schedule(struct vs_link *link, struct vs_transfer *transfer, enum vs_step step);
 void vs_pump(struct vs_link *link);
 void vs_send_completed(struct vs_slot *slot);
-/* As many as the slot says, each with one buffer. */
-void vs_post(struct vs_slot *slot, struct ibv_send_wr *requests);
+/* Each has one buffer, and the last is signaled. */
+void vs_post(struct vs_slot *slot, struct ibv_send_wr *requests, uint32_t count);
 void vs_ask_to_add(struct vs_link *link, struct vs_access *access);
 
 /* accesses.c: posts one work request of the link's first access. */

@@ -58,11 +58,13 @@ struct vs_link *vs_link_named(uint64_t job, int rank)
 
 	if (job == vs_boot.job)
 		return rank >= 0 && rank < vs_boot.size ? vs_link_to(rank) : NULL;
-	HASH_FIND(by_name, foreign, &name, sizeof(name), link);
+	HASH_FIND_BYHASHVALUE(by_name, foreign, &name, sizeof(name), vs_digest_of(job, rank) >> 1,
+			      link);
 	if (!link) {
 		link = vs_new_link(vs_boot.size + met++, name);
 		*place_of(link->peer) = link;
-		HASH_ADD(by_name, foreign, name, sizeof(name), link);
+		HASH_ADD_BYHASHVALUE(by_name, foreign, name, sizeof(name),
+				     vs_digest_of(job, rank) >> 1, link);
 	}
 	return link;
 }

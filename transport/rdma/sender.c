@@ -4,18 +4,19 @@
 
 static struct vs_link *starved;
 
-void vs_post(struct vs_slot *slot, struct ibv_send_wr *requests)
+void vs_post(struct vs_slot *slot, struct ibv_send_wr *requests, uint32_t count)
 {
 	struct ibv_send_wr *refused;
 	int error;
 
-	for (uint32_t i = 0; i < slot->requests; i++) {
+	slot->requests = count;
+	for (uint32_t i = 0; i < count; i++) {
 		requests[i].wr_id = (uintptr_t)slot | VS_WORK_SEND;
 		requests[i].num_sge = 1;
-		requests[i].next = i + 1 < slot->requests ? &requests[i + 1] : NULL;
+		requests[i].next = i + 1 < count ? &requests[i + 1] : NULL;
 	}
-	requests[slot->requests - 1].send_flags |= IBV_SEND_SIGNALED;
-	slot->link->room -= slot->requests;
+	requests[count - 1].send_flags |= IBV_SEND_SIGNALED;
+	slot->link->room -= count;
 	error = ibv_post_send(slot->link->qp, requests, &refused);
 	if (error)
 		VS_DIE("cannot post a send to %s: %s", slot->link->title, strerror(error));
@@ -33,11 +34,13 @@ static void post_packet(struct vs_link *link, struct vs_header header, const voi
 	memcpy(slot->buffer, &header, sizeof(header));
 	if (bytes)
 		memcpy(slot->buffer + sizeof(header), payload, bytes);
-	vs_post(slot, &(struct ibv_send_wr){
-			      .opcode = IBV_WR_SEND,
-			      .send_flags = length <= link->max_inline ? IBV_SEND_INLINE : 0,
-			      .sg_list = &(struct ibv_sge){ (uintptr_t)slot->buffer, length,
-							    vs_net.lkey } });
+	vs_post(slot,
+		&(struct ibv_send_wr){
+			.opcode = IBV_WR_SEND,
+			.send_flags = length <= link->max_inline ? IBV_SEND_INLINE : 0,
+			.sg_list =
+				&(struct ibv_sge){ (uintptr_t)slot->buffer, length, vs_net.lkey } },
+		1);
 }
 
 static void trace(const struct vs_link *link, const struct vs_transfer *transfer, enum vs_step step,
@@ -115,7 +118,8 @@ static void post_write(struct vs_link *link, struct vs_transfer *transfer)
 			.opcode = IBV_WR_RDMA_WRITE,
 			.wr.rdma = { transfer->remote_base + transfer->moved, transfer->rkey },
 			.sg_list = &(struct ibv_sge){ (uintptr_t)start, (uint32_t)bytes,
-						      region->mr->lkey } });
+						      region->mr->lkey } },
+		1);
 	transfer->moved += bytes;
 }
 
@@ -243,7 +247,7 @@ void vs_send_completed(struct vs_slot *slot)
 	vs_return_slot(slot);
 	if (was.link)
 		was.link->room += was.requests;
-	if (was.writer) {
+	if (was.link && was.writer) {
 		vs_unpin(was.region);
 		was.writer->writes--;
 		end_if_sent(was.link, was.writer);

@@ -16,7 +16,7 @@ static void add_piece(struct vs_pieces *pieces, struct vs_piece piece)
 		last->bytes += piece.bytes;
 		return;
 	}
-	if (pieces->count == pieces->room)
+	if (!pieces->at || pieces->count == pieces->room)
 		pieces->at =
 			vs_resize(pieces->at, pieces->room = 2 * pieces->room + 1, sizeof(piece));
 	pieces->at[pieces->count++] = piece;

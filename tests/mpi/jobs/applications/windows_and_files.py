@@ -1,7 +1,7 @@
 """mpi4py's one-sided and I/O calls. Rank 0 prints what each rank got."""
 from array import array
 
-from mpi4py import MPI  # type: ignore[import,unused-ignore]
+from mpi4py import MPI
 
 world = MPI.COMM_WORLD
 rank, size = world.rank, world.size
