@@ -4,6 +4,7 @@
  */
 #include "analyzers/mpi/calls.h"
 #include "analyzers/mpi/history.h"
+#include "analyzers/mpi/partners.h"
 #include "replay/layers/mpi/partitions.h"
 
 #include <sys/param.h>
@@ -20,7 +21,8 @@ struct notes {
 	/* At the end. */
 	struct vs_graph *graph;
 	struct vs_ops unmatched;
-	struct vs_map paired; /* operations that a fault has been made of */
+	struct vs_partners partners; /* those of them that will stay so */
+	struct vs_map paired;	     /* operations that a fault has been made of */
 };
 
 struct pair {
@@ -85,10 +87,6 @@ static bool is_candidate(const struct notes *notes, struct pair pair, const stru
 	bool is_usual = other == pair.receive && vs_last_matched(&notes->history, other) &&
 			!vs_last_matched(&notes->history, op);
 
-	/* A message to a rank that is still at work may yet be received. */
-	if (vs_may_be_matched(other) ||
-	    (vs_rank_of(vs_peer_of(other)) && !vs_cannot_go_on(vs_peer_of(other))))
-		return false;
 	/* A sender that has finalized is cause enough, with no guess that another was meant. */
 	if (op == pair.receive && vs_finalize_node(vs_peer_of(op)) &&
 	    other->at.process != vs_peer_of(op))
@@ -103,17 +101,17 @@ static struct pair nearest(const struct notes *notes, const struct vs_op *op,
 {
 	bool is_send = op->kind == VS_SEND, ambiguous = false;
 	struct pair absent = { ABSENT, is_send ? op : NULL, is_send ? NULL : op }, best = absent;
+	VS_FREED vs_partner_list partners = vs_partners_of(&notes->partners, op);
 
-	VS_EACH(other, notes->unmatched.all) {
-		struct pair pair = { ABSENT, is_send ? op : *other, is_send ? *other : op };
+	VS_EACH(other, partners) {
+		struct pair pair = { ABSENT, is_send ? op : other->op, is_send ? other->op : op };
 
-		if (((*other)->kind == VS_SEND) != is_send)
-			pair.miss = miss_between(pair.send, pair.receive);
+		pair.miss = miss_between(pair.send, pair.receive);
 		if (pair.miss == ABSENT || is_worse(notes, pair, best) ||
 		    !is_candidate(notes, pair, op, within))
 			continue;
 		ambiguous = pair.miss == best.miss &&
-			    (ambiguous || (*other)->at.process !=
+			    (ambiguous || other->op->at.process !=
 						  (is_send ? best.receive : best.send)->at.process);
 		best = pair.miss == best.miss ? best : pair;
 	}
@@ -330,6 +328,11 @@ static void conclude(void *data, const struct vs_state *state, struct vs_graph *
 	notes->graph = graph;
 	notes->unmatched = vs_unmatched_ops(state->job);
 	add_partitioned(notes, vs_mpi_job(state->job));
+	/* A message to a rank that is still at work may yet be received. */
+	VS_EACH(op, notes->unmatched.all)
+		if (!vs_may_be_matched(*op) &&
+		    (!vs_rank_of(vs_peer_of(*op)) || vs_cannot_go_on(vs_peer_of(*op))))
+			vs_add_partner(&notes->partners, *op);
 	VS_EACH(cycle, state->cycles)
 		if (is_closed(*cycle))
 			vs_map_put(&closed, VS_KEY((uintptr_t)*cycle), *cycle);
@@ -352,6 +355,7 @@ static void release(void *data)
 	vs_map_clear(&notes->sent_nowhere, NULL);
 	vs_map_clear(&notes->paired, NULL);
 	vs_map_clear(&notes->history.last_sent, NULL);
+	vs_partners_clear(&notes->partners);
 	free(notes->unmatched.all.at);
 }
 

@@ -463,6 +463,25 @@ TEST(Stale, IsOnlyTheUseOfWhatWasUnmapped)
 	}
 }
 
+TEST(Stale, IsFoundWhateverTheSizesOfTheRegionAndTheHole)
+{
+	for (const char *hole : { "addr=0x41000 length=1", "addr=0 length=0x7fffffffffff",
+				  "addr=0x40ff0 length=32" }) {
+		Verbs job(2);
+
+		job.pair().on(
+			0,
+			"mr_reg mr=77 verb=ibv_reg_mr pd=3 addr=0x3f800 iova=0x3f800 length=0x2000 "
+			"lkey=0x77 rkey=0x77 access=1");
+		job.on(0, format("unmap by=munmap %s", hole));
+		job.post(0, "flags=2 sge_addr=0x41000 sge_lkey=0x77")
+			.complete(0)
+			.exits(0, 0)
+			.exits(1, 0);
+		EXPECT_EQ(job.says(), "failed: stale-registration/unmapped 0") << hole;
+	}
+}
+
 static std::string verdict_on_fork(const std::string &safety, const std::string &then, int status)
 {
 	Verbs job(2);

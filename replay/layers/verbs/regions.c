@@ -3,6 +3,9 @@
 #include "replay/model/processes.h"
 #include "tracepoints/schema.h"
 
+#include <sys/param.h>
+#include <utlist.h>
+
 /* For each process. A key that went longer ago reads as one that never was. */
 #define MAX_GONE 8192
 #define MAX_HOLES 64
@@ -149,6 +152,25 @@ static void forget_oldest(struct vs_memory *memory)
 	free_region(region);
 }
 
+static unsigned shift_of(const struct vs_region *region)
+{
+	return MIN(64 - (unsigned)__builtin_clzll(region->length | 1), 63);
+}
+
+static void set_in_block(struct vs_memory *memory, struct vs_region *region, bool is_in)
+{
+	struct vs_key key = VS_KEY(shift_of(region), region->addr >> shift_of(region));
+	struct vs_region *list = vs_map_take(&memory->by_block, key);
+
+	if (is_in)
+		DL_APPEND(list, region);
+	else if (list)
+		DL_DELETE(list, region); /* NOLINT(clang-analyzer-core.NullDereference): utlist */
+	if (list)
+		vs_map_put(&memory->by_block, key, list);
+	memory->block_sizes |= UINT64_C(1) << shift_of(region);
+}
+
 static void retire(struct vs_memory *memory, uint32_t object, const struct vs_mark *at,
 		   const char *call)
 {
@@ -162,6 +184,8 @@ static void retire(struct vs_memory *memory, uint32_t object, const struct vs_ma
 	}
 	VS_ASSERT(!region->next_gone && region != memory->latest_gone);
 	memory->pinned -= region->pins ? region->length : 0;
+	if (region->pins)
+		set_in_block(memory, region, false);
 	*(memory->gone++ ? &memory->latest_gone->next_gone : &memory->oldest_gone) = region;
 	memory->latest_gone = region;
 	if (memory->gone > MAX_GONE)
@@ -180,6 +204,8 @@ static void add(uint32_t object, const struct vs_region *from)
 		region->older[side] =
 			vs_map_put(&memory->by_key, VS_KEY(region->keys[side], side), region);
 	memory->pinned += region->pins ? region->length : 0;
+	if (region->pins)
+		set_in_block(memory, region, true);
 }
 
 void vs_register(const struct vs_ev_mr_reg *event, const struct vs_mark *at)
@@ -247,13 +273,36 @@ void vs_invalidate(const struct vs_process *owner, uint32_t key, const struct vs
 	}
 }
 
-void vs_unmap(const struct vs_ev_unmap *unmap, const struct vs_mark *at)
+static void add_holes(struct vs_region *block, const struct vs_ev_unmap *unmap,
+		      const struct vs_mark *at)
 {
-	VS_EACH_VALUE(struct vs_region, region, vs_verbs(at->process)->memory.live)
-		if (region->pins && region->holes.len < MAX_HOLES &&
+	for (struct vs_region *region = block; region; region = region->next)
+		if (region->holes.len < MAX_HOLES &&
 		    overlap(region->addr, region->length, unmap->addr, unmap->length))
 			VS_PUSH(region->holes,
 				(struct vs_hole){ *at, unmap->addr, unmap->length, unmap->by });
+}
+
+/* A region ends in the block in which it begins, or in the next. */
+void vs_unmap(const struct vs_ev_unmap *unmap, const struct vs_mark *at)
+{
+	const struct vs_memory *memory = &vs_verbs(at->process)->memory;
+	uint64_t end = unmap->addr + MIN(unmap->length, ~unmap->addr);
+
+	for (uint64_t sizes = memory->block_sizes; sizes; sizes &= sizes - 1) {
+		unsigned shift = (unsigned)__builtin_ctzll(sizes);
+		uint64_t first = MAX(unmap->addr >> shift, 1) - 1, last = end >> shift;
+
+		if (last - first < vs_map_count(&memory->by_block)) {
+			for (uint64_t block = first; block <= last; block++)
+				add_holes(vs_map_get(&memory->by_block, VS_KEY(shift, block)),
+					  unmap, at);
+			continue;
+		}
+		VS_EACH_VALUE(struct vs_region, block, memory->by_block)
+			if (shift_of(block) == shift)
+				add_holes(block, unmap, at);
+	}
 }
 
 void vs_memory_clear(struct vs_memory *memory)
@@ -264,6 +313,7 @@ void vs_memory_clear(struct vs_memory *memory)
 	}
 	vs_map_clear(&memory->live, free_region);
 	vs_map_clear(&memory->by_key, NULL);
+	vs_map_clear(&memory->by_block, NULL);
 	vs_map_clear(&memory->windows, NULL);
 	vs_map_clear(&memory->pds, free);
 	free(memory->stale_uses.at);

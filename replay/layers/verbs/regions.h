@@ -39,6 +39,7 @@ struct vs_region {
 	VS_ARRAY(struct vs_hole) holes;
 	struct vs_region *older[2]; /* with the same key */
 	struct vs_region *next_gone;
+	struct vs_region *prev, *next; /* in its block, while it pins pages */
 };
 
 /* A request that used a key whose pages were no longer the ones at its addresses. */
@@ -52,6 +53,10 @@ struct vs_stale_use {
 
 struct vs_memory {
 	struct vs_map pds, windows, live, by_key;
+	/* Those that pin pages, by the power of two that they fit into and the block of that size.
+	 */
+	struct vs_map by_block;
+	uint64_t block_sizes;
 	struct vs_region *oldest_gone, *latest_gone;
 	size_t gone;
 	bool forgot; /* some regions that are gone are no longer known */

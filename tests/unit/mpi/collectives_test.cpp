@@ -121,3 +121,20 @@ TEST(Ranking, UnrelatedMistakesAreTwoFindings)
 		job.call(rank, collective("MPI_Bcast", rank ? "root=1" : "root=0"));
 	EXPECT_EQ(job.finish().says(), "failed: mpi-error/argument 2 + collective-mismatch/root 0");
 }
+
+TEST(Suspects, AreNotDroppedAfterThousandsOfOthers)
+{
+	Job job(3);
+
+	for (int comm = 3; comm < 2200; comm++)
+		job.duplicate(comm);
+	for (int comm = 3; comm < 2199; comm++)
+		for (int rank = 0; rank < 3; rank++)
+			job.call(rank, collective("MPI_Bcast",
+						  format("comm=%d root=%d", comm, rank == 0)));
+	for (int rank = 0; rank < 3; rank++)
+		job.call(rank,
+			 collective("MPI_Allreduce",
+				    format("comm=2199 op=%s", rank == 2 ? "MPI_MAX" : "MPI_SUM")));
+	EXPECT_TRUE(contains(job.finish().says(), "collective-mismatch/reduction 2"));
+}

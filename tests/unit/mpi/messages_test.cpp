@@ -237,3 +237,14 @@ TEST(MpiError, OfAFileIsTheProgramsToHandle)
 	job.block(0, other("MPI_File_open")).leave(0, "error=MPI_ERR_ARG");
 	EXPECT_EQ(job.finish().says(), "healthy");
 }
+
+TEST(Unmatched, FindsItsPartnerBehindManyOtherLeftovers)
+{
+	Job job(3);
+
+	job.duplicate(3);
+	for (int i = 0; i < 100; i++)
+		job.call(2, send(0, 1000 + i, "comm=3")).call(1, send(2, 2000 + i, "comm=3"));
+	job.call(1, send(0, 7)).finalize(1).finalize(2).block(0, recv(1, 8)).time_out();
+	EXPECT_TRUE(contains(job.says(), "unmatched-message/tag 0,1"));
+}
