@@ -31,14 +31,14 @@ def cost_of(trace: str) -> tuple[float, float]:
     """Seconds of the processor, and KiB."""
     done = subprocess.run(["time", "-q", "-f", "%U %S %M", "-o", "cost", "verbscope", "diagnose",
                            trace], capture_output=True, text=True)
-    if done.returncode > 1:
+    if not done.stdout:
         raise SystemExit(done.stderr)
     user, system, kibibytes = map(float, Path("cost").read_text().split())
     return user + system, kibibytes
 
 
 def growth() -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for shape, (_, count) in SHAPES.items():
         few, many = (cost_of(recorded(os.getcwd(), shape, n)) for n in (count, 10 * count))
         figures |= {f"{10 * count:,} {shape} (s)": many[0],
