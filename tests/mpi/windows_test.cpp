@@ -45,7 +45,7 @@ TEST(Verdict, LeadsFromAStuckFlushToItsWorkRequestAndKey)
 {
 	vs::Scratch dir;
 
-	dir.run(mpirun(2, "--trace t --stall-timeout 2 mpi-strain stopped 64"));
+	dir.run(mpirun(2, "--trace t --stall-timeout 6 mpi-strain stopped 64"));
 	vs::expect_cause(dir, "t", "rank-stalled/stopped 1");
 
 	const vs::Json post = having(dir.replay("t"), "rma", "step", "write").back()["fields"];

@@ -17,9 +17,9 @@
 
 /* The private data of requests and accepts. A reject that has it means "yours lost". */
 struct greeting {
+	int32_t from, to; /* first, where the demo of a crossover reads them */
 	uint64_t job;
-	int32_t from;
-	uint32_t to, attempt;
+	uint32_t addressee, attempt;
 	struct vs_card card;
 };
 
@@ -57,9 +57,9 @@ static struct rdma_cm_id *new_id(struct vs_link *link)
 
 static struct greeting greeting_for(const struct vs_link *link)
 {
-	return (struct greeting){ vs_boot.job, vs_boot.rank,
-				  vs_digest_of(link->name.job, link->name.rank), link->tries,
-				  vs_net.card };
+	return (struct greeting){ vs_boot.rank, (int32_t)link->name.rank,
+				  vs_boot.job,	vs_digest_of(link->name.job, link->name.rank),
+				  link->tries,	vs_net.card };
 }
 
 static int offer(struct vs_link *link, int (*call)(struct rdma_cm_id *, struct rdma_conn_param *))
@@ -209,7 +209,7 @@ void vs_take_cm_events(void)
 		if (copy.param.conn.private_data &&
 		    copy.param.conn.private_data_len >= sizeof(greeting))
 			memcpy(&greeting, copy.param.conn.private_data, sizeof(greeting));
-		is_ours = greeting.to == vs_digest_of(vs_boot.job, vs_boot.rank);
+		is_ours = greeting.addressee == vs_digest_of(vs_boot.job, vs_boot.rank);
 		rdma_ack_cm_event(event);
 		take_event(&copy, copy.id->context, is_ours ? &greeting : NULL);
 	}
