@@ -7,7 +7,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -98,19 +97,4 @@ void *vs_new(size_t count, size_t size)
 void *vs_resize(void *old, size_t count, size_t size)
 {
 	return needed(reallocarray(old, count ?: 1, size ?: 1), count, size);
-}
-
-void vs_to_hex(char *text, const void *bytes, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		sprintf(text + 2 * i, "%02x", ((const unsigned char *)bytes)[i]);
-}
-
-bool vs_from_hex(void *bytes, size_t size, const char *text)
-{
-	if (strspn(text, "0123456789abcdefABCDEF") < 2 * size)
-		return false;
-	for (size_t i = 0; i < size; i++, text += 2)
-		((unsigned char *)bytes)[i] = strtoul((char[]){ text[0], text[1], '\0' }, NULL, 16);
-	return true;
 }

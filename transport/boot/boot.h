@@ -62,11 +62,6 @@ __attribute__((returns_nonnull, malloc)) void *vs_new(size_t count, size_t size)
 /* As realloc(), with the same end. */
 __attribute__((returns_nonnull)) void *vs_resize(void *old, size_t count, size_t size);
 
-/* `text` needs room for twice `size`, and its end. */
-void vs_to_hex(char *text, const void *bytes, size_t size);
-/* False unless `text` begins with that many bytes. */
-bool vs_from_hex(void *bytes, size_t size, const char *text);
-
 void vs_start_pmi(int fd);
 void vs_start_pmix(void);
 

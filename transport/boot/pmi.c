@@ -3,6 +3,7 @@
 
 #include "base/mixing.h"
 #include "base/units.h"
+#include "transport/boot/hex.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,6 +3,7 @@
  * synchronous message with that number as its tag, and the two roots then lead a bridge.
  */
 #include "base/clock.h"
+#include "transport/boot/hex.h"
 #include "transport/mpi/library.h"
 
 #include <errno.h>
