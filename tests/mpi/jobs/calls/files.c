@@ -55,6 +55,9 @@ static void check_shared_pointer(void)
 	MPI_Barrier(WORLD);
 	MPI_File_get_position_shared(file, &position);
 	CHECK(position == 2 * size);
+	/* A collective need not wait for anyone: MPICH's first rank would move the pointer at once.
+	 */
+	MPI_Barrier(WORLD);
 	MPI_File_read_at(file, 0, all, COUNT(all), MPI_INT, &status);
 	CHECK(count_in(&status, MPI_INT) == 2 * size);
 	for (int i = 0; i < size; sum += all[size + i++])
