@@ -22,6 +22,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -49,7 +50,7 @@ struct collector {
 
 	struct vs_drainer drainer, tail;
 	uint64_t rounds;
-	unsigned age, idle_ticks, tail_age, failures, tail_failures;
+	unsigned age, idle_ticks, tail_age, failures, tail_failures, times_stuck;
 	uint32_t tails_wanted, whole_tails_wanted;
 	bool is_finishing, has_traced, is_drained, has_complained;
 };
@@ -105,6 +106,14 @@ static void end_drainer(struct collector *collector, bool has_ended)
 		vs_remove_tree(drainer->folder);
 }
 
+/* Where the host or its disk is merely slow, each drainer in turn would be cut off as soon. */
+static unsigned patience(const struct collector *collector)
+{
+	return collector->drainer.is_ready
+		       ? MIN(STUCK_TICKS * (1 + collector->times_stuck), START_TICKS)
+		       : START_TICKS;
+}
+
 static void mind_drainer(struct collector *collector, bool has_ticked)
 {
 	struct vs_drainer *drainer = &collector->drainer;
@@ -121,7 +130,8 @@ static void mind_drainer(struct collector *collector, bool has_ticked)
 	collector->rounds = collector->state->rounds;
 	if (has_ticked && collector->idle_ticks % WAKE_TICKS == WAKE_TICKS - 1)
 		kill(-drainer->pid, SIGCONT);
-	is_stuck = collector->idle_ticks >= (drainer->is_ready ? STUCK_TICKS : START_TICKS);
+	is_stuck = collector->idle_ticks >= patience(collector);
+	collector->times_stuck += is_stuck;
 	if (is_stuck)
 		vs_say("LTTng has stopped writing; another daemon takes over");
 	if (has_ended || is_stuck ||

@@ -31,6 +31,7 @@
 #define SHORT_PAUSE_MS 10
 #define LOOK_NS (250 * VS_MS)
 #define RETRY_US 2000
+#define LONGEST_RETRY_US 500000
 
 struct drainer {
 	const char *scratch, *home;
@@ -39,8 +40,26 @@ struct drainer {
 	struct vs_upkeep upkeep;
 };
 
-static void do_nothing(int signal)
+/* The drainer's clock while it fires events, and else NULL. */
+static const _Atomic uint64_t *_Atomic firing;
+
+static void set_alarm(long us)
 {
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = us }, NULL);
+}
+
+/* On a starved host, signals at a fixed rate can take all the time that the drainer gets. */
+static void renew_alarm(int signal)
+{
+	static uint64_t fired_ns;
+	static long us = RETRY_US;
+	const _Atomic uint64_t *clock = firing;
+
+	if (!clock)
+		return;
+	us = *clock == fired_ns ? MIN(2 * us, LONGEST_RETRY_US) : RETRY_US;
+	fired_ns = *clock;
+	set_alarm(us);
 }
 
 static void await_look(const struct vs_state *state)
@@ -55,14 +74,15 @@ static void await_look(const struct vs_state *state)
 /* When its buffer is full LTTng sleeps for 100 ms, though there is room within one. */
 static bool drain_round(struct vs_drain *drain, uint64_t until)
 {
-	const struct timeval retry = { .tv_usec = RETRY_US };
 	bool is_done;
 
 	if (!drain->tail_until)
 		await_look(drain->state);
-	setitimer(ITIMER_REAL, &(struct itimerval){ retry, retry }, NULL);
+	firing = drain->clock;
+	set_alarm(RETRY_US);
 	is_done = vs_drain(drain, until, MIN(ROUND_BYTES, drain->state->step / 2));
-	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+	firing = NULL;
+	set_alarm(0);
 	drain->state->rounds += !drain->tail_until;
 	return is_done;
 }
@@ -71,7 +91,7 @@ static void set_up_signals(void)
 {
 	sigset_t alarm;
 
-	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = renew_alarm, .sa_flags = SA_RESTART },
 		  NULL);
 	sigemptyset(&alarm);
 	sigaddset(&alarm, SIGALRM);
