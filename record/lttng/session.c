@@ -1,6 +1,5 @@
 #include "record/lttng/session.h"
 
-#include "record/lttng/retention.h"
 #include "record/support.h"
 #include "tracepoints/schema.h"
 
@@ -40,15 +39,15 @@ static int enable_channel(struct lttng_handle *handle, const struct channel_plan
 	return MIN(error, 0);
 }
 
-static int enable_events(struct lttng_handle *handle, const char *channel, const char *name,
-			 int log_level, const char *filter)
+static int enable_events(struct lttng_handle *handle, const char *channel, int log_level,
+			 const char *filter)
 {
 	struct lttng_event *event = lttng_event_create();
 	int error;
 
 	if (!event)
 		return -LTTNG_ERR_NOMEM;
-	snprintf(event->name, sizeof(event->name), VS_PROVIDER_PREFIX "%s", name);
+	snprintf(event->name, sizeof(event->name), VS_PROVIDER_PREFIX "*");
 	event->type = LTTNG_EVENT_TRACEPOINT;
 	event->loglevel_type = LTTNG_EVENT_LOGLEVEL_SINGLE;
 	event->loglevel = log_level;
@@ -57,18 +56,20 @@ static int enable_events(struct lttng_handle *handle, const char *channel, const
 	return MIN(error, 0);
 }
 
-/* An event's log level chooses its channel; and of one that may churn, so does the drainer. */
+/*
+ * An event's log level chooses its channel; and of one that may churn, so does the drainer. LTTng
+ * takes up such rules in a random order, and numbers the events as it goes. With so few rules, most
+ * hosts get the same metadata, which a reader then parses once for all of them.
+ */
 static int route_events(struct lttng_handle *handle)
 {
-	int error = enable_events(handle, VS_SETUP_CHANNEL, "*", LTTNG_LOGLEVEL_NOTICE,
-				  "setup_seq != 0");
+	int error =
+		enable_events(handle, VS_SETUP_CHANNEL, LTTNG_LOGLEVEL_NOTICE, "setup_seq != 0");
 
-	error = error ?: enable_events(handle, VS_TRAFFIC_CHANNEL, "*", LTTNG_LOGLEVEL_INFO, NULL);
-	for (int id = 0; id < VS_EVENT_IDS && !error; id++)
-		if (vs_may_churn(id))
-			error = enable_events(handle, VS_TRAFFIC_CHANNEL, vs_event_name(id),
-					      LTTNG_LOGLEVEL_NOTICE, "setup_seq == 0");
-	return error;
+	error = error ?: enable_events(handle, VS_TRAFFIC_CHANNEL, LTTNG_LOGLEVEL_INFO, NULL);
+	return error
+		       ?: enable_events(handle, VS_TRAFFIC_CHANNEL, LTTNG_LOGLEVEL_NOTICE,
+					"setup_seq == 0");
 }
 
 static int enable_all(const struct vs_state *state)
