@@ -79,6 +79,7 @@ static void read_numbers(struct vs_launch *launch, char *const *settings)
 		if (launch->rank < 0)
 			continue;
 		launch->source = (int)i + 1;
+		launch->has_mpi = strcmp(launchers[i].rank, "RANK") != 0;
 		launch->ranks = number_in(settings, launchers[i].ranks);
 		/* PMIx has no variable for the size. */
 		if (launch->ranks < 0 && !strcmp(launchers[i].rank, "PMIX_RANK"))
@@ -87,6 +88,7 @@ static void read_numbers(struct vs_launch *launch, char *const *settings)
 	}
 	if (count_slurm_tasks(settings) > 0 && number_in(settings, SLURM_RANK) >= 0) {
 		launch->source = VS_COUNT(launchers) + 1;
+		launch->has_mpi = true;
 		launch->rank = number_in(settings, SLURM_RANK);
 		launch->ranks = count_slurm_tasks(settings);
 	}

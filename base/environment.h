@@ -27,6 +27,9 @@
 /* Set by the user: the topics on which the commands that read traces say what they do. */
 #define VS_ENV_LOG "VERBSCOPE_LOG"
 
+/* Set by the user: the MPI library of `diagnose` under a launcher. */
+#define VS_ENV_MPI_LIBRARY "VERBSCOPE_MPI_LIBRARY"
+
 /* Set by the user: 1 has NCCL report when its kernels start and end. */
 #define VS_ENV_NCCL_KERNELS "VERBSCOPE_NCCL_KERNELS"
 
@@ -53,6 +56,7 @@ bool vs_is_skipped(const char *layer);
 struct vs_launch {
 	int rank, ranks; /* -1 if it did not say */
 	int source;	 /* of those: 1 is the innermost kind of launcher, and 0 is none */
+	bool has_mpi;	 /* that kind of launcher can start MPI programs */
 	int local_ranks; /* on this host; likewise */
 	char job[128];	 /* its name for the job, or "" */
 	int pmi_fd;	 /* the socket of PMI's wire protocol, or -1 */

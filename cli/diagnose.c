@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/judging.h"
+#include "cli/parallel.h"
 #include "inspect/output.h"
 #include "inspect/verdict/verdict.h"
 #include "record/record.h"
@@ -13,15 +14,18 @@ static const char usage[] =
 	"usage: verbscope diagnose [OPTION]... TRACE...\n"
 	"\n"
 	"Name the root cause of a hang or a failure. The job may still be running.\n"
-	"Several folders must be those of one job's hosts.\n"
+	"Several folders must be those of one job's hosts. Under mpirun or srun, the processes\n"
+	"share out the decoding.\n"
 	"\n"
 	"  --json      print one JSON document\n"
 	"  --why       add the whole causal graph, with the reason for each edge\n"
 	"  --quick     read only the end of a long trace, and more only if the verdict needs it\n"
 	"  --hosts     print only the hosts that are at fault, as a list for sbatch --exclude\n"
+	"  --mpi       join the launcher's other processes, even from inside a script or a tool\n"
 	"\n"
 	"  verbscope diagnose trace\n"
 	"  verbscope diagnose --json trace >verdict.json\n"
+	"  mpirun -n 4 verbscope diagnose trace\n"
 	"\n"
 	"Exits with 0 if it finds no error, 1 if it finds one, and 2 if it cannot tell.\n";
 
@@ -34,7 +38,7 @@ static int status_of(const struct vs_verdict *verdict)
 }
 
 struct options {
-	bool json, why, quick, hosts;
+	bool json, why, quick, hosts, mpi;
 };
 
 static void print(struct vs_verdict *verdict, struct options options)
@@ -55,8 +59,9 @@ static void print(struct vs_verdict *verdict, struct options options)
 	}
 }
 
-static int run(int argc, char **argv, struct options options)
+static int run(int argc, char **argv, const void *data)
 {
+	const struct options options = *(const struct options *)data;
 	struct vs_reading reading;
 	struct vs_verdict *verdict = options.quick
 					     ? vs_judge_quickly(&reading, argc, argv, UINT64_MAX)
@@ -75,9 +80,13 @@ static int run(int argc, char **argv, struct options options)
 int vs_diagnose_command(int argc, char **argv)
 {
 	static const struct option known[] = {
-		{ "json", no_argument, NULL, 'j' },  { "why", no_argument, NULL, 'w' },
-		{ "quick", no_argument, NULL, 'q' }, { "hosts", no_argument, NULL, 'H' },
-		{ "help", no_argument, NULL, 'h' },  { 0 },
+		{ "json", no_argument, NULL, 'j' },
+		{ "why", no_argument, NULL, 'w' },
+		{ "quick", no_argument, NULL, 'q' },
+		{ "hosts", no_argument, NULL, 'H' },
+		{ "mpi", no_argument, NULL, 'm' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
 	};
 	struct options options = { 0 };
 
@@ -86,15 +95,16 @@ int vs_diagnose_command(int argc, char **argv)
 	for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
 		if (option == 'h')
 			return vs_print_help(usage);
-		if (!strchr("jwqH", option))
+		if (!strchr("jwqHm", option))
 			return vs_bad_option(option, argv);
 		options.json |= option == 'j';
 		options.why |= option == 'w';
 		options.quick |= option == 'q';
 		options.hosts |= option == 'H';
+		options.mpi |= option == 'm';
 	}
 	if (options.hosts && (options.json || options.why))
 		return vs_trouble(
 			"--hosts prints only a list, so it does not go with --json or --why");
-	return run(argc, argv, options);
+	return vs_read_in_parallel(run, argc, argv, &options, options.mpi);
 }

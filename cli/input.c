@@ -7,6 +7,17 @@
 #include <getopt.h>
 #include <sys/resource.h>
 
+/* Every stream of every rank stays open. */
+void vs_allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+}
+
 bool vs_open_arguments(struct vs_reading *reading, int argc, char **argv)
 {
 	return vs_open_recent(reading, argc, argv, 0);
@@ -16,18 +27,13 @@ bool vs_open_recent(struct vs_reading *reading, int argc, char **argv, uint64_t 
 {
 	struct vs_pool pool = { 0 };
 	struct vs_trace *trace;
-	struct rlimit files;
 	const char *problem;
 
 	if (argc == optind) {
 		vs_trouble("%s needs a trace; see 'verbscope %s --help'", argv[0], argv[0]);
 		return false;
 	}
-	/* Every stream of every rank stays open. */
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	vs_allow_many_files();
 	vs_begin_reading();
 	trace = vs_trace_open(argv + optind, (size_t)(argc - optind), vs_recover_part, bytes, &pool,
 			      &problem);

@@ -4,6 +4,9 @@
 
 #include "replay/reading.h"
 
+/* Raises the limit on descriptors as far as any user may. Opening does so itself. */
+void vs_allow_many_files(void);
+
 /* Opens what follows the options as one trace. False, having said why. */
 bool vs_open_arguments(struct vs_reading *reading, int argc, char **argv);
 

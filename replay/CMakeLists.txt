@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(vs_replay STATIC ${sources})
 target_link_libraries(vs_replay PUBLIC vs_format vs_containers PkgConfig::BABELTRACE PkgConfig::LIBDW
-                      PkgConfig::ARCHIVE Threads::Threads m :libstdc++.so.6) # which demangles names
+                      PkgConfig::ARCHIVE Threads::Threads ${CMAKE_DL_LIBS} m
+                      :libstdc++.so.6) # which demangles names
 vs_sanitize(vs_replay)

@@ -1,5 +1,6 @@
 #include "replay/reading.h"
 
+#include "base/log.h"
 #include "replay/model/hosts.h"
 #include "replay/model/order.h"
 #include "replay/saved_lines.h"
@@ -38,46 +39,84 @@ static struct vs_job *job_for(struct vs_trace *trace)
 	return job;
 }
 
-static void set_clocks(struct vs_trace *trace)
+/* Returns whether each host with ranks has had messages over more than `span`. */
+static bool gather_causes(struct vs_trace *trace, int64_t span)
 {
 	struct vs_job *job = job_for(trace);
 	struct vs_order order = { .clocks = vs_trace_clocks(trace) };
+	bool are_pinned = true;
 
 	vs_trace_read_roughly(trace);
 	job->order = &order;
 	for (const struct vs_event *event; !job->refusal && (event = vs_trace_next(trace));)
 		vs_job_apply(job, event);
+	VS_EACH(host, job->hosts)
+		are_pinned &= !(*host)->has_ranks || vs_is_pinned((*host)->clock, span);
 	vs_map_clear(&order.halves, free);
 	vs_job_free(job);
+	return are_pinned;
+}
+
+/* Returns whether a sample was enough. */
+static bool set_clocks(struct vs_trace *trace)
+{
+	int64_t span = vs_trace_sample_span(trace);
+	bool is_enough = gather_causes(trace, span / 2);
+
+	if (span >= 0 && !is_enough) {
+		VS_LOG("model", "a sample does not bind every clock, so all is read to set them");
+		vs_trace_rewind(trace, false);
+		gather_causes(trace, span);
+	}
 	vs_set_clocks(vs_trace_clocks(trace));
-	vs_trace_rewind(trace);
+	vs_trace_rewind(trace, true);
+	return span >= 0 && is_enough;
 }
 
 void vs_start_reading(struct vs_reading *reading, struct vs_trace *trace)
 {
-	if (vs_trace_clocks(trace)->all.len > 1)
-		set_clocks(trace);
+	bool is_by_sample = vs_trace_clocks(trace)->all.len > 1 && set_clocks(trace);
+
 	*reading = (struct vs_reading){ .trace = trace, .job = job_for(trace) };
+	reading->fitted_from = is_by_sample ? vs_trace_sampled_from(trace) : INT64_MIN;
 	reading->live_until = vs_live_until(reading->job, vs_trace_catalog(trace)->opened_ns);
 	vs_use_saved_lines(reading);
 }
 
 void vs_end_reading(struct vs_reading *reading)
 {
+	vs_map_clear(&reading->overdue, NULL);
 	vs_job_free(reading->job);
 	vs_trace_close(reading->trace);
 }
 
-/* Within what the clocks leave open, a receive comes after its send. */
-static bool gives_way(const struct vs_reading *reading, const struct vs_event *event)
+/*
+ * Within what the clocks leave open, a receive comes after its send. Where they were not fitted,
+ * one may have been steered off its line; a receive that had to wait longer then shows how far.
+ */
+static bool gives_way(struct vs_reading *reading, const struct vs_event *event)
 {
 	const struct vs_process *sender = vs_awaited_sender(reading->job, event);
+	struct vs_process *receiver = reading->job->processes.at[event->source];
+	struct vs_clock *clock;
+	int64_t leeway;
 
-	return sender && sender->part &&
-	       vs_trace_postpone(reading->trace,
-				 MIN(vs_leeway(sender->part->clock,
-					       vs_trace_clock(reading->trace, event->source)),
-				     LONGEST_WAIT));
+	if (!sender && !vs_map_count(&reading->overdue))
+		return false;
+	clock = vs_trace_clock(reading->trace, event->source);
+	if (vs_map_take(&reading->overdue, VS_KEY(receiver->number)) && !sender)
+		clock->uncertainty = MAX(clock->uncertainty, vs_trace_delay(reading->trace));
+	if (!sender || !sender->part)
+		return false;
+	leeway = MIN(vs_leeway(sender->part->clock, clock), LONGEST_WAIT);
+	if (vs_trace_postpone(reading->trace, leeway))
+		return true;
+	if (event->time >= reading->fitted_from || !vs_may_be_apart(receiver, sender) ||
+	    vs_was_dropped(sender->part, event->time) ||
+	    !vs_trace_postpone(reading->trace, LONGEST_WAIT))
+		return false;
+	vs_map_put(&reading->overdue, VS_KEY(receiver->number), receiver);
+	return true;
 }
 
 const struct vs_event *vs_read_event(struct vs_reading *reading)

@@ -8,10 +8,12 @@
 struct vs_reading {
 	struct vs_trace *trace;
 	struct vs_job *job;
-	int64_t live_until; /* where a trace that is still being recorded ends; else -1 */
+	int64_t live_until;    /* where a trace that is still being recorded ends; else -1 */
+	int64_t fitted_from;   /* the clocks were fitted to all messages from then on */
+	struct vs_map overdue; /* processes whose receive waits longer than the clocks allow for */
 };
 
-/* Takes over the trace. One of several hosts is first read through, to set their clocks. */
+/* Takes over the trace. Of several hosts, some is first read to set their clocks. */
 void vs_start_reading(struct vs_reading *reading, struct vs_trace *trace);
 void vs_end_reading(struct vs_reading *reading);
 

@@ -65,19 +65,19 @@ static void gather(struct carrier *carrier, const struct vs_event *event)
 
 static void read_setup(struct carrier *carrier, const char *folder)
 {
-	struct vs_graph *graph = vs_graph_open(carrier->ctf, folder);
+	struct vs_ctf ctf = { 0 };
 	struct vs_merge merge = { 0 };
 
-	if (!graph)
-		return;
-	vs_merge_start(&merge, graph, true);
+	vs_ctf_open(&ctf, carrier->ctf, folder);
+	vs_ctf_begin(&ctf);
+	vs_merge_start(&merge, &ctf, true);
 	for (const struct vs_event *event; (event = vs_merge_next(&merge));) {
 		gather(carrier, event);
 		if (!(++carrier->events % EVENTS_PER_LOOK_AT_CLOCK) && !has_time(carrier))
 			break;
 	}
 	free(merge.streams.at);
-	vs_graph_close(graph);
+	vs_ctf_close(&ctf);
 }
 
 int vs_save_lines(const char *part, int64_t cpu_ns)

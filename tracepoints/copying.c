@@ -64,6 +64,7 @@ static const void *move(char **room, const void *bytes, size_t size)
 	}
 #include "tracepoints/events.def"
 #undef VS_TRAFFIC
+#undef POINTER
 
 void vs_copy_event(void *to, char *room, enum vs_event_id id, const void *event)
 {
@@ -75,5 +76,34 @@ void vs_copy_event(void *to, char *room, enum vs_event_id id, const void *event)
 #include "tracepoints/events.def"
 	default:
 		memcpy(to, event, sizeof(struct vs_head));
+	}
+}
+#undef VS_TRAFFIC
+
+static const void *moved(const void *pointer, uintptr_t distance)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it points to where the copy was */
+	return pointer ? (const void *)((uintptr_t)pointer + distance) : NULL;
+}
+
+#define POINTER(name, size) e->name = moved(e->name, distance);
+#define VS_TRAFFIC(name, ...) \
+	static void move_##name(struct vs_ev_##name *e, uintptr_t distance) \
+	{ \
+		__VA_ARGS__ \
+	}
+#include "tracepoints/events.def"
+#undef VS_TRAFFIC
+
+void vs_move_event(enum vs_event_id id, void *event, uintptr_t distance)
+{
+	switch (id) {
+#define VS_TRAFFIC(name, ...) \
+	case VS_EV_##name: \
+		move_##name(event, distance); \
+		break;
+#include "tracepoints/events.def"
+	default:
+		break;
 	}
 }

@@ -10,5 +10,7 @@ size_t vs_event_extent(enum vs_event_id id, const void *event);
 
 /* Copies the struct to `to`, and all that it points to into `room`. */
 void vs_copy_event(void *to, char *room, enum vs_event_id id, const void *event);
+/* For a copy that has been moved by so many bytes, with its room. */
+void vs_move_event(enum vs_event_id id, void *event, uintptr_t distance);
 
 #endif

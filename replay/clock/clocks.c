@@ -110,6 +110,29 @@ void vs_note_cause(struct vs_clocks *clocks, struct vs_clock *from, int64_t caus
 		prune(link);
 }
 
+static void extend(struct vs_time_range *period, int64_t time)
+{
+	*period = period->has_any ? (struct vs_time_range){ MIN(period->from, time),
+							    MAX(period->to, time), true }
+				  : (struct vs_time_range){ time, time, true };
+}
+
+void vs_note_message(struct vs_clocks *clocks, struct vs_clock *from, int64_t sent,
+		     struct vs_clock *to, int64_t received)
+{
+	if (from == to)
+		return;
+	vs_note_cause(clocks, from, sent, to, received);
+	extend(&from->sent, sent);
+	extend(&to->received, received);
+}
+
+bool vs_is_pinned(const struct vs_clock *clock, int64_t span)
+{
+	return clock->sent.to - clock->sent.from > span &&
+	       clock->received.to - clock->received.from > span;
+}
+
 /* With these drifts of its two clocks. */
 static double least_lag(const struct link *link, double from, double to)
 {

@@ -13,6 +13,12 @@
 #define VS_TIME_MASK ((1ULL << 61) - 1)
 #define VS_UNBOUNDED INT64_MAX
 
+/* From the first of some times to the last. Starts out zeroed. */
+struct vs_time_range {
+	int64_t from, to;
+	bool has_any;
+};
+
 struct vs_clock {
 	size_t number;
 	int64_t shift; /* from its readings to the trace's time, by its host's time of day */
@@ -22,6 +28,7 @@ struct vs_clock {
 	double drift;
 	int64_t uncertainty; /* either way, against the reference; or VS_UNBOUNDED */
 	uint64_t evidence;   /* pairs of cause and effect that it is in */
+	struct vs_time_range sent, received; /* of those that are messages */
 };
 
 struct vs_clocks {
@@ -37,6 +44,11 @@ int64_t vs_clock_time(const struct vs_clock *clock, int64_t reading);
 /* The times are vs_clock_time()'s, before any clock is set. */
 void vs_note_cause(struct vs_clocks *clocks, struct vs_clock *from, int64_t cause,
 		   struct vs_clock *to, int64_t effect);
+/* The same for a message, which binds clocks far more tightly than a file does. */
+void vs_note_message(struct vs_clocks *clocks, struct vs_clock *from, int64_t sent,
+		     struct vs_clock *to, int64_t received);
+/* Whether messages went both ways over at least that span, so that its drift is known. */
+bool vs_is_pinned(const struct vs_clock *clock, int64_t span);
 /* The reference is the one with the most evidence. */
 void vs_set_clocks(struct vs_clocks *clocks);
 

@@ -264,6 +264,7 @@ const char *vs_catalog_read(struct vs_catalog *catalog, char *const *paths, size
 	VS_EACH(root, catalog->roots)
 		find_parts(catalog, root);
 	settle_parts(catalog);
+	catalog->recent_bytes = howmany(catalog->recent_bytes, MAX(catalog->parts.len, 1));
 	for (size_t i = 0; i < catalog->parts.len; i++) {
 		const struct vs_part_info *part = &catalog->parts.at[i];
 		size_t before = catalog->folders.len;
@@ -282,21 +283,33 @@ const char *vs_catalog_read(struct vs_catalog *catalog, char *const *paths, size
 		       : NULL;
 }
 
-void vs_read_dropped(struct vs_catalog *catalog)
+const char *vs_read_dropped(struct vs_pool *pool, struct vs_part_info *part)
 {
-	VS_EACH(part, catalog->parts) {
-		char path[PATH_MAX];
-		json_t *dropped = vs_load_sealed(vs_path(path, part->folder, VS_DROPPED));
-		const json_t *until = json_object_get(dropped, "until_ns");
+	const char *path = vs_text(pool, "%s/" VS_DROPPED, part->folder);
+	json_t *dropped = vs_load_sealed(path);
+	const json_t *until = json_object_get(dropped, "until_ns");
+	bool is_read = json_is_integer(until);
 
-		if (json_is_integer(until))
-			part->dropped_until =
-				MAX(part->dropped_until,
-				    (int64_t)(json_integer_value(until) & VS_TIME_MASK));
-		else if (!part->live && !access(path, F_OK))
-			VS_PUSH(catalog->damage, vs_text(catalog->pool, "%s is corrupt", path));
-		json_decref(dropped);
-	}
+	if (is_read)
+		part->dropped_until = MAX(part->dropped_until,
+					  (int64_t)(json_integer_value(until) & VS_TIME_MASK));
+	json_decref(dropped);
+	return is_read || part->live || access(path, F_OK) ? NULL : path;
+}
+
+void vs_add_damage(struct vs_catalog *catalog, const char *text)
+{
+	size_t end = catalog->damage.len, at = end;
+
+	while (at > end - catalog->sorted_damage &&
+	       strverscmp(text, catalog->damage.at[at - 1]) <= 0)
+		at--;
+	if (at < end && !strcmp(text, catalog->damage.at[at]))
+		return;
+	VS_PUSH(catalog->damage, NULL);
+	memmove(catalog->damage.at + at + 1, catalog->damage.at + at, (end - at) * sizeof(text));
+	catalog->damage.at[at] = vs_text(catalog->pool, "%s", text);
+	catalog->sorted_damage++;
 }
 
 void vs_catalog_clear(struct vs_catalog *catalog)
@@ -305,7 +318,8 @@ void vs_catalog_clear(struct vs_catalog *catalog)
 		vs_remove_temporary(catalog->temporary);
 	VS_EACH(part, catalog->parts)
 		vs_clear_heartbeat(&part->heartbeat);
-	vs_map_clear(&catalog->runs, NULL);
+	vs_map_clear(&catalog->runs, free);
+	vs_plain_forms_clear(&catalog->plain_forms);
 	free(catalog->roots.at);
 	free(catalog->parts.at);
 	free(catalog->folders.at);

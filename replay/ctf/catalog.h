@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "format/heartbeat.h"
 #include "replay/ctf/event.h"
+#include "replay/ctf/metadata.h"
 
 /* As the recorder's vs_recover_part(). */
 typedef bool vs_recover_fn(const char *trace, const struct vs_heartbeat *heartbeat,
@@ -37,7 +38,8 @@ struct vs_catalog {
 	/* The caller's to set. */
 	struct vs_pool *pool;
 	vs_recover_fn *recover;
-	uint64_t recent_bytes; /* of traffic to read, over all parts; or 0 for all */
+	uint64_t recent_bytes; /* of traffic to read, or 0 for all: over all parts, and then of each
+				*/
 
 	VS_ARRAY(struct vs_root) roots;
 	struct vs_identity identity;
@@ -47,6 +49,8 @@ struct vs_catalog {
 	VS_ARRAY(struct vs_part_info) parts;
 	VS_ARRAY(struct vs_ctf_info) folders;
 	VS_ARRAY(const char *) damage;
+	size_t sorted_damage; /* so many at its end are vs_add_damage()'s */
+	struct vs_plain_forms plain_forms;
 	int64_t opened_ns; /* this host's monotonic clock */
 	char *temporary;
 };
@@ -57,8 +61,13 @@ void vs_catalog_clear(struct vs_catalog *catalog);
 
 /* Adds the CTF traces of the part with that number to `folders`. */
 void vs_find_folders(struct vs_catalog *catalog, size_t number);
-/* Call it once the live parts have been copied, as their files are deleted meanwhile. */
-void vs_read_dropped(struct vs_catalog *catalog);
+/*
+ * Call it once a live part has been copied, as its files are deleted meanwhile. Returns NULL, or
+ * the name of the file if that is corrupt.
+ */
+const char *vs_read_dropped(struct vs_pool *pool, struct vs_part_info *part);
+/* Copies it. These are kept in order and once each, whichever thread or process comes first. */
+void vs_add_damage(struct vs_catalog *catalog, const char *text);
 
 bool vs_is_of_the_run(const struct vs_catalog *catalog, const char *run);
 /* The same for a `process_start` or `record_start`. */

@@ -10,13 +10,17 @@
 struct step {
 	const struct vs_field *field;
 	uint64_t member;
+	struct vs_bits bits; /* of that member, which may be a word */
 	bool is_signed, is_column;
-	int sge; /* where a form's only SGE is kept, from 1; else 0 */
+	bool is_loaded; /* into `words` */
+	int sge;	/* where a form's only SGE is kept, from 1; else 0 */
 };
 
-/* An unsigned integer, as most fields are. Reading them is most of what decoding costs. */
+/* An integer in one of the loaded members, as most fields are. */
 struct plain {
-	uint32_t member, offset, size;
+	uint16_t offset;
+	uint8_t member, size;
+	struct vs_bits bits;
 };
 
 struct form {
@@ -31,6 +35,7 @@ struct vs_plan {
 	bool ours, is_brief, ends_call;
 	enum vs_event_id id;
 	size_t size;
+	uint32_t loaded; /* a bit for each member */
 	VS_ARRAY(struct plain) plain;
 	VS_ARRAY(struct step) steps;
 	VS_ARRAY(size_t) missing_strings;
@@ -66,8 +71,9 @@ static const bt_field_class *find_member(const bt_field_class *payload, const ch
 		const bt_field_class_structure_member *member =
 			bt_field_class_structure_borrow_member_by_index_const(payload,
 									      step->member);
+		const char *own = bt_field_class_structure_member_get_name(member);
 
-		if (!strcmp(bt_field_class_structure_member_get_name(member), name))
+		if (!strcmp(own, name) || vs_find_in_word(own, name, &step->bits))
 			return bt_field_class_structure_member_borrow_field_class_const(member);
 	}
 	return NULL;
@@ -78,6 +84,23 @@ static bool is_integer(const bt_field_class *class, struct step *step)
 {
 	step->is_signed = is_a(class, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER);
 	return is_a(class, BT_FIELD_CLASS_TYPE_INTEGER);
+}
+
+static void load_if_plain(struct vs_plan *plan, struct step *step, const bt_field_class *class)
+{
+	step->is_loaded = is_a(class, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER) &&
+			  step->member < VS_FIRST_MEMBERS;
+	if (step->is_loaded)
+		plan->loaded |= UINT32_C(1) << step->member;
+}
+
+static bool has_integer(struct vs_plan *plan, const bt_field_class *payload, const char *name,
+			struct step *step)
+{
+	const bt_field_class *class = find_member(payload, name, step);
+
+	load_if_plain(plan, step, class);
+	return is_integer(class, step);
 }
 
 static bool fits(const bt_field_class *class, struct step *step, const struct form *form)
@@ -111,17 +134,19 @@ static void plan_fields(struct vs_plan *plan, const struct vs_field *field,
 {
 	for (int sges = 0; field->name; field++) {
 		struct step step = { .field = field };
+		const bt_field_class *class = find_member(payload, field->name, &step);
 
+		load_if_plain(plan, &step, class);
 		if (form && field->shape == VS_FIELD_SEQUENCE)
 			step.sge = ++sges;
 		if (form && form->counter && !strcmp(field->name, form->counter))
 			plan->counter = field;
-		if (!fits(find_member(payload, field->name, &step), &step, form)) {
+		if (!fits(class, &step, form)) {
 			if (field->shape == VS_FIELD_STRING)
 				VS_PUSH(plan->missing_strings, field->offset);
-		} else if (field->shape == VS_FIELD_INTEGER && !step.is_signed && !step.is_column) {
-			VS_PUSH(plan->plain,
-				(struct plain){ step.member, field->offset, field->size });
+		} else if (field->shape == VS_FIELD_INTEGER && step.is_loaded) {
+			VS_PUSH(plan->plain, (struct plain){ field->offset, step.member,
+							     field->size, step.bits });
 		} else {
 			VS_PUSH(plan->steps, step);
 		}
@@ -135,9 +160,9 @@ static struct vs_plan *make_plan(const bt_event_class *class)
 	size_t prefix = strlen(VS_PROVIDER_PREFIX);
 	struct vs_plan *plan = VS_NEW(struct vs_plan);
 	const struct form *form;
-	struct step seq;
+	struct step seq = { 0 };
 
-#define HAS(member, step) is_integer(find_member(payload, member, step), step)
+#define HAS(member, step) has_integer(plan, payload, member, step)
 	plan->class = class;
 	if (!name || strncmp(name, VS_PROVIDER_PREFIX, prefix) != 0 || !HAS("seq", &seq))
 		return plan;
@@ -176,6 +201,13 @@ static uint64_t number(const bt_field *from, const struct step *step)
 			       : bt_field_integer_unsigned_get_value(from);
 }
 
+static uint64_t integer(const struct vs_decoded *to, const struct step *step)
+{
+	return vs_bits_of(step->is_loaded ? to->words[step->member]
+					  : number(member_of(to, step), step),
+			  step->bits);
+}
+
 static uint64_t element(const bt_field *from, uint64_t index, const struct step *step)
 {
 	return number(bt_field_array_borrow_element_field_by_index_const(from, index), step);
@@ -208,10 +240,19 @@ static void store(struct vs_decoded *to, const struct step *step, uint64_t value
 		point_at(to, step->field, where, 1);
 }
 
+static void load_members(struct vs_decoded *to)
+{
+	for (uint32_t left = to->plan->loaded; left; left &= left - 1) {
+		unsigned member = (unsigned)__builtin_ctz(left);
+
+		to->words[member] = bt_field_integer_unsigned_get_value(
+			bt_field_structure_borrow_member_field_by_index_const(to->payload, member));
+	}
+}
+
 static void read_plain(struct vs_decoded *to, const struct plain *plain)
 {
-	uint64_t value = bt_field_integer_unsigned_get_value(
-		bt_field_structure_borrow_member_field_by_index_const(to->payload, plain->member));
+	uint64_t value = vs_bits_of(to->words[plain->member], plain->bits);
 	void *where = place_of(to, plain->offset);
 
 	if (plain->size == sizeof(uint32_t))
@@ -259,10 +300,10 @@ static void drop_sequences(struct vs_decoded *decoded)
 static void read_brief_head(struct vs_decoded *to)
 {
 	const struct vs_plan *plan = to->plan;
-	uint32_t in_call = (uint32_t)number(member_of(to, &plan->in_call), &plan->in_call);
+	uint32_t in_call = (uint32_t)integer(to, &plan->in_call);
 	struct vs_head *head = &to->event.as.head;
 
-	head->tid = head->process + (uint32_t)number(member_of(to, &plan->thread), &plan->thread);
+	head->tid = head->process + (uint32_t)integer(to, &plan->thread);
 	head->call = in_call ? head->seq - in_call + 1 : 0;
 }
 
@@ -277,9 +318,9 @@ bool vs_decode(struct vs_decoder *decoder, const bt_event *from, struct vs_decod
 	to->event.id = plan->id;
 	to->plan = plan;
 	to->payload = bt_event_borrow_payload_field_const(from);
+	load_members(to);
 	to->entry = 0;
-	to->entries = plan->counter ? (uint8_t)number(member_of(to, &plan->count), &plan->count)
-				    : 1 + plan->ends_call;
+	to->entries = plan->counter ? (uint8_t)integer(to, &plan->count) : 1 + plan->ends_call;
 	VS_EACH(offset, plan->missing_strings)
 		*(const char **)place_of(to, *offset) = "";
 	VS_EACH(plain, plan->plain)
@@ -288,7 +329,7 @@ bool vs_decode(struct vs_decoder *decoder, const bt_event *from, struct vs_decod
 		if (step->is_column)
 			read_column(to, step);
 		else if (step->field->shape == VS_FIELD_INTEGER || step->sge)
-			store(to, step, number(member_of(to, step), step));
+			store(to, step, integer(to, step));
 		else if (step->field->shape == VS_FIELD_STRING)
 			*(const char **)place_of(to, step->field->offset) =
 				text_of(member_of(to, step));

@@ -7,8 +7,12 @@
 
 #include "base/memory.h"
 #include "replay/ctf/event.h"
+#include "replay/ctf/metadata.h"
 
 #include <babeltrace2/babeltrace.h>
+
+/* An event's first so many members are read at once, as far as they are unsigned integers. */
+#define VS_FIRST_MEMBERS 32
 
 /* One for each graph; starts out zeroed. */
 struct vs_decoder {
@@ -25,6 +29,7 @@ struct vs_decoded {
 	const bt_field *payload;
 	uint8_t entry, entries; /* of a list */
 	uint64_t sge[3];
+	uint64_t words[VS_FIRST_MEMBERS];
 	VS_ARRAY(void *) sequences;
 };
 

@@ -24,5 +24,7 @@ struct vs_event {
 
 /* The `site` field of any event, or 0. */
 uint32_t vs_event_site(const struct vs_event *event);
+/* With its strings and sequences. free() it. */
+struct vs_event *vs_event_copy(const struct vs_event *event);
 
 #endif

@@ -1,44 +1,35 @@
 /*
- * Decoding on other threads, a little ahead of the analysis. Each thread has some of the CTF
- * traces, and if need be a table of descriptors to itself, as every stream keeps its file open.
+ * Decoding on other threads, a little ahead of the analysis. Each thread has some of the producers,
+ * and if need be a table of descriptors to itself, as every stream keeps its file open.
  */
 #ifndef VS_REPLAY_CTF_FEED_H
 #define VS_REPLAY_CTF_FEED_H
 
-#include "replay/ctf/catalog.h"
-#include "replay/ctf/graph.h"
+#include "replay/ctf/batch.h"
+
+#include <babeltrace2/babeltrace.h>
+
+struct vs_producers {
+	void *data;
+	size_t count;
+	size_t ahead; /* bytes that each may run ahead; or 0 for a few batches */
+	size_t (*count_files)(void *data, size_t number);
+
+	/* On the producer's thread, which first opens all that it has. */
+	void (*open)(void *data, const bt_plugin *plugin, size_t first, size_t count);
+	/* Adds to an empty batch until it has `bytes` of events, or is the last. */
+	void (*fill)(void *data, size_t number, struct vs_batch **batch, size_t bytes);
+	void (*close)(void *data, size_t number);
+};
 
 struct vs_feed;
 
-enum vs_feed_mode {
-	VS_FEED_NOTHING,
-	VS_FEED_PROCESS, /* as vs_source_next() */
-	VS_FEED_HOST,	 /* as vs_merge_next() */
-	VS_FEED_SETUP,	 /* the same, without the traffic channel */
-};
+/* That this process may run on. */
+size_t vs_count_cores(void);
 
-/* One CTF trace. */
-struct vs_feed_folder {
-	const char *path;
-	enum vs_feed_mode mode;
-	bool has_ring;
-	bool is_stripe; /* it is decoded a whole file ahead, while another stripe is read */
-};
-
-/* What is known of a folder once vs_feed_next() has been called for it. */
-struct vs_feed_state {
-	struct vs_stream_clock clock;
-	bool broke; /* babeltrace refused it, or a stream ended in something undecodable */
-};
-
-/* The paths must outlast the feed. */
-struct vs_feed *vs_feed_start(const struct vs_feed_folder *folders, size_t count);
+struct vs_feed *vs_feed_start(const struct vs_producers *producers);
 void vs_feed_stop(struct vs_feed *feed);
-
-/* NULL at the end. The event is the caller's until the next call for that folder. */
-struct vs_event *vs_feed_next(struct vs_feed *feed, size_t number);
-struct vs_feed_state vs_feed_state(const struct vs_feed *feed, size_t number);
-/* The part of all packets that has been handed out. */
-double vs_feed_progress(const struct vs_feed *feed);
+/* Not after its last. The batch is the caller's until the next call for that producer. */
+struct vs_batch *vs_feed_take(struct vs_feed *feed, size_t number);
 
 #endif

@@ -23,12 +23,11 @@ add_ports(bt_self_component_sink *sink, bt_self_component_sink_configuration *co
 	struct vs_graph *graph = data;
 
 	bt_self_component_set_data(bt_self_component_sink_as_self_component(sink), graph);
-	for (size_t i = 0; i < graph->stream_count; i++) {
+	for (size_t i = 0; i < graph->port_count; i++) {
 		char name[24];
 
 		snprintf(name, sizeof(name), "%zu", i);
-		if (bt_self_component_sink_add_input_port(sink, name, NULL,
-							  &graph->streams[i].port))
+		if (bt_self_component_sink_add_input_port(sink, name, NULL, &graph->ports[i].input))
 			return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 	}
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
@@ -46,24 +45,26 @@ static bt_component_class_sink_consume_method_status refill(bt_self_component_si
 	bt_message_iterator_next_status status = BT_MESSAGE_ITERATOR_NEXT_STATUS_ERROR;
 
 	if (stream->iterator ||
-	    !bt_message_iterator_create_from_sink_component(sink, stream->port, &stream->iterator))
+	    !bt_message_iterator_create_from_sink_component(
+		    sink, stream->ports.at[stream->ports_done], &stream->iterator))
 		status = bt_message_iterator_next(stream->iterator, &stream->batch,
 						  &stream->batch_len);
 	stream->batch_at = 0;
 	if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) {
 		stream->batch_len = 0;
-		stream->ended = true;
+		BT_MESSAGE_ITERATOR_PUT_REF_AND_RESET(stream->iterator);
+		stream->ended = ++stream->ports_done == stream->ports.len;
 		if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END)
 			give_up(stream);
 	}
 	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
 }
 
-static const bt_component_source *add_reader(bt_graph *graph, const bt_plugin *ctf,
+static const bt_component_source *add_reader(bt_graph *graph, const bt_plugin *plugin,
 					     const char *folder)
 {
 	const bt_component_class_source *class =
-		bt_plugin_borrow_source_component_class_by_name_const(ctf, "fs");
+		bt_plugin_borrow_source_component_class_by_name_const(plugin, "fs");
 	const bt_component_source *reader = NULL;
 	bt_value *parameters = bt_value_map_create(), *inputs;
 
@@ -85,16 +86,16 @@ static bool add_sink(struct vs_graph *graph, const bt_component_source *reader)
 
 	if (!class)
 		vs_out_of_memory();
-	graph->stream_count = bt_component_source_get_output_port_count(reader);
-	graph->streams = vs_alloc(graph->stream_count, sizeof(struct vs_stream));
+	graph->port_count = bt_component_source_get_output_port_count(reader);
+	graph->ports = vs_alloc(graph->port_count, sizeof(*graph->ports));
 	bt_component_class_sink_set_initialize_method(class, add_ports);
 	ok = !bt_graph_add_sink_component_with_initialize_method_data(
 		graph->graph, class, "sink", NULL, graph, BT_LOGGING_LEVEL_NONE, &sink);
-	for (size_t i = 0; ok && i < graph->stream_count; i++) {
+	for (size_t i = 0; ok && i < graph->port_count; i++) {
 		const bt_port_output *port =
 			bt_component_source_borrow_output_port_by_index_const(reader, i);
 
-		graph->streams[i].graph = graph;
+		graph->ports[i].name = bt_port_get_name(bt_port_output_as_port_const(port));
 		ok = !bt_graph_connect_ports(
 			graph->graph, port,
 			bt_component_sink_borrow_input_port_by_index_const(sink, i), NULL);
@@ -103,17 +104,17 @@ static bool add_sink(struct vs_graph *graph, const bt_component_source *reader)
 	return ok;
 }
 
-static void learn_clock(struct vs_graph *graph, const bt_clock_class *class)
+static void learn_clock(struct vs_ctf *ctf, const bt_clock_class *class)
 {
 	bt_uuid uuid = bt_clock_class_get_uuid(class);
 	int64_t seconds;
 	uint64_t cycles;
 
 	bt_clock_class_get_offset(class, &seconds, &cycles);
-	graph->clock.id = uuid ? vs_digest(uuid, 16) : 0;
-	graph->clock.epoch_offset =
+	ctf->clock.id = uuid ? vs_digest(uuid, 16) : 0;
+	ctf->clock.epoch_offset =
 		(int64_t)(((uint64_t)seconds * VS_SECOND + cycles) & VS_TIME_MASK);
-	graph->has_clock = true;
+	ctf->has_clock = true;
 }
 
 static void note_packet(struct vs_stream *stream, const bt_message *beginning)
@@ -132,17 +133,17 @@ static bool take_event(struct vs_stream *stream, const bt_message *message)
 	bt_message_type type = bt_message_get_type(message);
 	const bt_clock_class *clock;
 
-	stream->packets += type == BT_MESSAGE_TYPE_PACKET_END;
+	stream->ctf->packets += type == BT_MESSAGE_TYPE_PACKET_END;
 	if (type == BT_MESSAGE_TYPE_PACKET_BEGINNING)
 		note_packet(stream, message);
 	if (type != BT_MESSAGE_TYPE_EVENT)
 		return false;
 	clock = bt_message_event_borrow_stream_class_default_clock_class_const(message);
-	if (!clock || !vs_decode(&stream->graph->decoder,
+	if (!clock || !vs_decode(&stream->ctf->graph->decoder,
 				 bt_message_event_borrow_event_const(message), &stream->decoded))
 		return false;
-	if (!stream->graph->has_clock)
-		learn_clock(stream->graph, clock);
+	if (!stream->ctf->has_clock)
+		learn_clock(stream->ctf, clock);
 	stream->decoded.event.time =
 		(int64_t)(bt_clock_snapshot_get_value(
 				  bt_message_event_borrow_default_clock_snapshot_const(message)) &
@@ -165,44 +166,78 @@ void vs_advance(struct vs_stream *stream)
 				bt_message_put_ref(message);
 			continue;
 		}
-		stream->graph->wanted = stream;
-		if (bt_graph_run_once(stream->graph->graph) != BT_GRAPH_RUN_ONCE_STATUS_OK)
+		stream->ctf->graph->wanted = stream;
+		if (bt_graph_run_once(stream->ctf->graph->graph) != BT_GRAPH_RUN_ONCE_STATUS_OK)
 			give_up(stream);
 	}
 }
 
-struct vs_graph *vs_graph_open(const bt_plugin *ctf, const char *folder)
+struct vs_graph *vs_graph_open(const bt_plugin *plugin, const char *folder)
 {
 	struct vs_graph *graph = VS_NEW(struct vs_graph);
 	const bt_component_source *reader;
 
+	graph->refs = 1;
 	graph->graph = bt_graph_create(0);
 	if (!graph->graph)
 		vs_out_of_memory();
-	reader = add_reader(graph->graph, ctf, folder);
-	if (!reader || !add_sink(graph, reader)) {
-		bt_current_thread_clear_error();
-		vs_graph_close(graph);
-		return NULL;
-	}
-	for (size_t i = 0; i < graph->stream_count; i++)
-		vs_advance(&graph->streams[i]);
-	return graph;
+	reader = add_reader(graph->graph, plugin, folder);
+	if (reader && add_sink(graph, reader))
+		return graph;
+	bt_current_thread_clear_error();
+	vs_graph_put(graph);
+	return NULL;
 }
 
-void vs_graph_close(struct vs_graph *graph)
+void vs_graph_put(struct vs_graph *graph)
 {
-	for (size_t i = 0; i < graph->stream_count; i++) {
-		struct vs_stream *stream = &graph->streams[i];
+	if (!graph || --graph->refs)
+		return;
+	bt_graph_put_ref(graph->graph);
+	vs_decoder_clear(&graph->decoder);
+	if (graph->temporary)
+		vs_remove_tree(graph->temporary);
+	free(graph->temporary);
+	free(graph->ports);
+	free(graph);
+}
 
+bool vs_ctf_open(struct vs_ctf *ctf, const bt_plugin *plugin, const char *folder)
+{
+	ctf->graph = vs_graph_open(plugin, folder);
+	for (size_t i = 0; ctf->graph && i < ctf->graph->port_count; i++) {
+		VS_PUSH(ctf->streams, (struct vs_stream){ .ctf = ctf });
+		VS_PUSH(ctf->streams.at[i].ports, ctf->graph->ports[i].input);
+	}
+	return ctf->graph;
+}
+
+void vs_ctf_begin(struct vs_ctf *ctf)
+{
+	VS_EACH(stream, ctf->streams)
+		vs_advance(stream);
+}
+
+bool vs_ctf_broke(const struct vs_ctf *ctf)
+{
+	bool broke = !ctf->graph;
+
+	VS_EACH(stream, ctf->streams)
+		broke |= stream->broke;
+	return broke;
+}
+
+void vs_ctf_close(struct vs_ctf *ctf)
+{
+	VS_EACH(stream, ctf->streams) {
 		bt_message_put_ref(stream->held);
 		while (stream->batch_at < stream->batch_len)
 			bt_message_put_ref(stream->batch[stream->batch_at++]);
 		bt_message_iterator_put_ref(stream->iterator);
 		vs_decoded_clear(&stream->decoded);
+		free(stream->ports.at);
 	}
-	bt_graph_put_ref(graph->graph);
-	vs_decoder_clear(&graph->decoder);
-	free(graph->streams);
-	free(graph);
+	vs_graph_put(ctf->graph);
+	free(ctf->streams.at);
+	*ctf = (struct vs_ctf){ 0 };
 }

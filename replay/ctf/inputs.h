@@ -1,25 +1,31 @@
 /*
  * A trace as a few streams of events, each in order by one clock: a stream for each process in
- * format 1, and for each host in format 2. For trace.c, which merges them.
+ * format 1, and for each host in format 2. For trace.c, which merges them. Under a launcher, other
+ * processes decode some of them.
  */
 #ifndef VS_REPLAY_CTF_INPUTS_H
 #define VS_REPLAY_CTF_INPUTS_H
 
 #include "replay/clock/clocks.h"
-#include "replay/ctf/part.h"
+#include "replay/ctf/share.h"
 
 struct vs_input {
-	size_t part;
-	size_t slot, slots;	       /* its CTF traces */
-	struct vs_part_reader *reader; /* NULL in format 1 */
-	size_t first_source;
-	struct vs_stream_clock own_clock;
 	struct vs_event *event; /* NULL at the end */
+	struct vs_cursor cursor;
+	size_t first_source;
 
 	/* The caller's. */
 	struct vs_clock *clock;
 	int64_t own_time; /* of the event, before it was postponed */
 	int64_t time;	  /* of the latest event */
+
+	size_t part;
+	const char *name;
+	bool is_host;
+	struct vs_input_facts facts;
+	VS_ARRAY(struct vs_event *) starts; /* of a host's processes */
+	struct vs_remote *remote;	    /* or NULL */
+	size_t number;			    /* in its share */
 };
 
 struct vs_input_source {
@@ -32,21 +38,17 @@ struct vs_inputs {
 	struct vs_catalog *catalog;
 	VS_ARRAY(struct vs_input) all;
 	VS_ARRAY(struct vs_input_source) sources;
+	uint64_t packets, packets_read; /* in this pass */
 
-	VS_ARRAY(struct vs_slot_info) slots;
-	VS_ARRAY(struct vs_feed_folder) folders;
-	struct vs_feed *feed;
-	bool has_stripes;
+	struct vs_share *share;
+	VS_ARRAY(struct vs_remote *) remotes;
+	bool has_begun;
 };
 
-struct vs_slot_info {
-	const char *folder; /* as the user knows it */
-	bool is_reported;
-};
-
-/* Both leave each input at its first event. */
+/* Learns each input's `facts`, and its `starts`. */
 void vs_inputs_open(struct vs_inputs *inputs);
-void vs_inputs_rewind(struct vs_inputs *inputs);
+/* Keeps the inputs that are fit to be read, each at its first event. */
+void vs_inputs_start(struct vs_inputs *inputs, struct vs_pass pass);
 void vs_inputs_close(struct vs_inputs *inputs);
 
 /* Steps `event` on, and gives it its `source`. */

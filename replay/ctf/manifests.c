@@ -16,7 +16,7 @@ static struct vs_key run_key(const char *run)
 
 void vs_admit_run(struct vs_catalog *catalog, const char *run)
 {
-	vs_map_put(&catalog->runs, run_key(run), catalog);
+	free(vs_map_put(&catalog->runs, run_key(run), vs_strdup(run)));
 }
 
 bool vs_is_of_the_run(const struct vs_catalog *catalog, const char *run)

@@ -9,14 +9,11 @@ static bool is_traffic(const struct vs_event *first)
 	       !first->as.head.setup_seq;
 }
 
-void vs_merge_start(struct vs_merge *merge, struct vs_graph *graph, bool only_setup)
+void vs_merge_start(struct vs_merge *merge, struct vs_ctf *ctf, bool only_setup)
 {
-	for (size_t i = 0; i < graph->stream_count; i++) {
-		struct vs_stream *stream = &graph->streams[i];
-
+	VS_EACH(stream, ctf->streams)
 		if (stream->held && !(only_setup && is_traffic(&stream->decoded.event)))
 			VS_PUSH(merge->streams, stream);
-	}
 }
 
 static int64_t time_of(const struct vs_stream *stream)

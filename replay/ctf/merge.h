@@ -12,7 +12,7 @@ struct vs_merge {
 };
 
 /* With `only_setup`, it leaves out the streams of the traffic channel. */
-void vs_merge_start(struct vs_merge *merge, struct vs_graph *graph, bool only_setup);
+void vs_merge_start(struct vs_merge *merge, struct vs_ctf *ctf, bool only_setup);
 /* The next event as it was recorded, or NULL at the end. */
 struct vs_event *vs_merge_next(struct vs_merge *merge);
 

@@ -3,6 +3,7 @@
 #include "format/documents.h"
 #include "replay/ctf/event.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,6 +34,12 @@ static void keep(struct vs_checked_file *file, off_t offset, off_t length)
 		VS_PUSH(file->good, (struct vs_span){ offset, length });
 }
 
+static bool is_sane(const struct metadata_packet *packet, off_t room)
+{
+	return packet->magic == METADATA_MAGIC && packet->content_size / 8 >= sizeof(*packet) &&
+	       packet->content_size <= packet->packet_size && packet->packet_size / 8 <= room;
+}
+
 static off_t whole_metadata(int fd, off_t size)
 {
 	struct metadata_packet packet = { 0 };
@@ -42,8 +49,7 @@ static off_t whole_metadata(int fd, off_t size)
 	    packet.magic != METADATA_MAGIC && packet.magic != __builtin_bswap32(METADATA_MAGIC))
 		return size; /* plain text */
 	while (pread(fd, &packet, sizeof(packet), at) == sizeof(packet) &&
-	       packet.magic == METADATA_MAGIC && packet.content_size / 8 >= sizeof(packet) &&
-	       packet.content_size <= packet.packet_size && packet.packet_size / 8 <= size - at)
+	       is_sane(&packet, size - at))
 		at += packet.packet_size / 8;
 	return at;
 }
@@ -54,6 +60,41 @@ void vs_check_metadata(struct vs_checked_file *file)
 	if (file->size <= VS_MAX_DOCUMENT &&
 	    (file->is_unverified || file->sums.pieces->sum == vs_sum_of(file->fd, 0, file->size)))
 		keep(file, 0, whole_metadata(file->fd, file->size));
+}
+
+/* Returns the text's length, or 0 if a packet is broken. */
+static size_t strip_packets(char *bytes, size_t size)
+{
+	struct metadata_packet packet;
+	size_t length = 0;
+
+	for (size_t at = 0; at < size; at += packet.packet_size / 8) {
+		if (size - at < sizeof(packet))
+			return 0;
+		memcpy(&packet, bytes + at, sizeof(packet));
+		if (packet.magic != METADATA_MAGIC)
+			return at ? 0 : size;
+		if (!is_sane(&packet, (off_t)(size - at)))
+			return 0;
+		memmove(bytes + length, bytes + at + sizeof(packet),
+			packet.content_size / 8 - sizeof(packet));
+		length += packet.content_size / 8 - sizeof(packet);
+	}
+	return length;
+}
+
+char *vs_read_metadata(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+	char *text = size > 0 && size <= VS_MAX_DOCUMENT ? vs_alloc((size_t)size + 1, 1) : NULL;
+
+	if (text)
+		text[pread(fd, text, (size_t)size, 0) == size ? strip_packets(text, (size_t)size)
+							      : 0] = '\0';
+	if (fd >= 0)
+		close(fd);
+	return text;
 }
 
 static off_t length_of(const struct vs_packet *packet)

@@ -39,4 +39,7 @@ struct vs_checked_file {
 void vs_check_metadata(struct vs_checked_file *file);
 void vs_check_stream(struct vs_checked_file *file);
 
+/* The text of a metadata file, with or without packets; or NULL. free() it. */
+char *vs_read_metadata(const char *path);
+
 #endif

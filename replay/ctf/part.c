@@ -1,7 +1,5 @@
 #include "replay/ctf/part.h"
 
-#include "tracepoints/copying.h"
-
 #include <string.h>
 
 /* The times that two CTF traces give one event differ by less than this. */
@@ -18,26 +16,18 @@ static struct vs_key start_key(const struct vs_event *start)
 		      start->id == VS_EV_process_start ? start->as.process_start.image : 0);
 }
 
-static struct vs_event *copy_of(const struct vs_event *event)
-{
-	struct vs_event *copy = vs_alloc(1, sizeof(*copy) + vs_event_extent(event->id, &event->as));
-
-	memcpy(copy, event, offsetof(struct vs_event, as));
-	vs_copy_event(&copy->as, (char *)(copy + 1), event->id, &event->as);
-	return copy;
-}
-
-bool vs_part_find_starts(struct vs_part_reader *part, struct vs_feed *feed, size_t slot)
+bool vs_part_find_starts(struct vs_part_reader *part, struct vs_scan *scan)
 {
 	bool all_ours = true;
 
-	for (const struct vs_event *event; (event = vs_feed_next(feed, slot));) {
+	for (const struct vs_event *event; (event = vs_scan_next(scan));) {
 		struct vs_image *image;
 
 		if (!is_start(event) || vs_map_get(&part->by_start, start_key(event)))
 			continue;
 		image = vs_map_ensure(&part->by_start, start_key(event), sizeof(*image));
-		image->first = copy_of(event);
+		image->pid = event->as.head.process;
+		image->first = vs_event_copy(event);
 		image->is_foreign = !vs_starts_in_run(part->catalog, event);
 		image->number = part->images.len;
 		all_ours &= !image->is_foreign;
@@ -48,18 +38,19 @@ bool vs_part_find_starts(struct vs_part_reader *part, struct vs_feed *feed, size
 }
 
 /* A tail may go on to the job's end, and is needed only for what the other folders lack. */
-static struct vs_event *next_in(const struct vs_part_reader *part, size_t slot)
+static struct vs_event *next_in(const struct vs_part_reader *part, struct vs_scan *scan)
 {
+	bool is_beside_others = scan->selection.folder->is_tail && scan != part->heads.at->scan;
 	struct vs_event *event;
 
 	do
-		event = vs_feed_next(part->feed, slot);
-	while (event && part->first_tail && slot >= part->first_tail &&
-	       part->info->dropped_until >= 0 && event->time > part->info->dropped_until + SKEW_NS);
+		event = vs_scan_next(scan);
+	while (event && is_beside_others && part->info->dropped_until >= 0 &&
+	       event->time > part->info->dropped_until + SKEW_NS);
 	return event;
 }
 
-void vs_part_start(struct vs_part_reader *part, struct vs_feed *feed, size_t slot, size_t count)
+void vs_part_start(struct vs_part_reader *part, struct vs_scan *scans, size_t count)
 {
 	VS_EACH_VALUE(struct vs_image, image, part->by_start) {
 		vs_numbering_clear(&image->numbering);
@@ -72,19 +63,20 @@ void vs_part_start(struct vs_part_reader *part, struct vs_feed *feed, size_t slo
 	}
 	vs_map_clear(&part->by_pid, NULL);
 	memset(part->recent, 0, sizeof(part->recent));
-	part->feed = feed;
 	part->taken = NULL;
 	part->has_orphans = false;
 	part->heads.len = 0;
-	for (size_t i = slot; i < slot + count; i++)
-		VS_PUSH(part->heads, (struct vs_part_head){ i, next_in(part, i) });
+	for (size_t i = 0; i < count; i++)
+		VS_PUSH(part->heads, (struct vs_part_head){ .scan = &scans[i] });
+	VS_EACH(head, part->heads)
+		head->event = next_in(part, head->scan);
 }
 
 static struct vs_image *image_of(struct vs_part_reader *part, uint32_t pid)
 {
 	struct vs_image **recent = &part->recent[pid % VS_COUNT(part->recent)];
 
-	if (!*recent || (*recent)->first->as.head.process != pid)
+	if (!*recent || (*recent)->pid != pid)
 		*recent = vs_map_get(&part->by_pid, VS_KEY(pid));
 	return *recent;
 }
@@ -132,10 +124,9 @@ static bool begin_image(struct vs_part_reader *part, const struct vs_event *star
 static void note_orphan(struct vs_part_reader *part, const struct vs_event *event)
 {
 	if (!part->has_orphans && !part->info->live)
-		VS_PUSH(part->catalog->damage,
-			vs_text(part->catalog->pool,
-				"%s lacks the beginning of process %u, and any such is left out",
-				part->info->folder, event->as.head.process));
+		VS_NOTE_DAMAGE(part->notes,
+			       "%s lacks the beginning of process %u, and any such is left out",
+			       part->info->folder, event->as.head.process);
 	part->has_orphans = true;
 }
 
@@ -146,7 +137,7 @@ struct vs_event *vs_part_next(struct vs_part_reader *part)
 		struct vs_event *event;
 
 		if (part->taken)
-			part->taken->event = next_in(part, part->taken->slot);
+			part->taken->event = next_in(part, part->taken->scan);
 		part->taken = earliest(part);
 		if (!part->taken)
 			return NULL;

@@ -1,44 +1,28 @@
 #include "replay/ctf/sessions.h"
 
-#include "format/documents.h"
 #include "replay/ctf/manifests.h"
+#include "replay/ctf/packets.h"
 #include "tracepoints/schema.h"
 
-#include <fcntl.h>
 #include <fts.h>
 #include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
 
 /* LTTng's folder ust/ lies no deeper than in HOST/SESSION/archives/CHUNK/ust. */
 #define DEEPEST_DOMAIN 5
 #define HOST_KEY "hostname = \""
 #define FIELD_OF_FORMAT_2 " _writer;"
 
-static bool has(const char *text, ssize_t size, const char *words)
-{
-	return memmem(text, (size_t)size, words, strlen(words));
-}
-
 /* The host that wrote it; NULL unless it declares our events. */
 static const char *host_in_metadata(struct vs_pool *pool, const char *path)
 {
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
-	size_t room = (size_t)MIN(MAX(size, 0), VS_MAX_DOCUMENT);
-	char *text = vs_alloc(room + 1, 1);
-	ssize_t got = fd < 0 ? 0 : pread(fd, text, room, 0);
-	const char *host = NULL;
+	VS_FREED char *text = vs_read_metadata(path);
+	const char *host;
 
-	if (got > 0 && has(text, got, VS_PROVIDER_PREFIX) && has(text, got, FIELD_OF_FORMAT_2)) {
-		host = memmem(text, (size_t)got, HOST_KEY, strlen(HOST_KEY));
-		host = host ? host + strlen(HOST_KEY) : "";
-		host = vs_text(pool, "%.*s", (int)strcspn(host, "\""), host);
-	}
-	if (fd >= 0)
-		close(fd);
-	free(text);
-	return host;
+	if (!text || !strstr(text, VS_PROVIDER_PREFIX) || !strstr(text, FIELD_OF_FORMAT_2))
+		return NULL;
+	host = strstr(text, HOST_KEY);
+	host = host ? host + strlen(HOST_KEY) : "";
+	return vs_text(pool, "%.*s", (int)strcspn(host, "\""), host);
 }
 
 /* A recorder's files without their manifest are no session: what they lack is not known. */

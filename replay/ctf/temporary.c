@@ -26,11 +26,20 @@ static void remove_and_end(int number)
 	raise(number);
 }
 
+/* A reader exits where it is when memory runs out, or another of its processes fails. */
+static void remove_at_exit(void)
+{
+	for (size_t i = FIRST; i < END && command[i] && getpid() == owner; i++)
+		vs_remove_tree(command[i]);
+}
+
 static void catch_signals(void)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM, SIGALRM };
 	struct sigaction ours = { .sa_handler = remove_and_end, .sa_flags = SA_RESETHAND }, before;
 
+	if (!owner)
+		atexit(remove_at_exit);
 	owner = getpid();
 	sigfillset(&ours.sa_mask);
 	for (size_t i = 0; i < VS_COUNT(fatal); i++)

@@ -9,6 +9,7 @@
 #define SLACK_NS ((int64_t)VS_MS)
 #define LONGEST_RUN 256
 #define EVENTS_PER_REPORT 16384
+#define PROGRESS_OF_SAMPLE 0.1
 
 /* With its key, so that sifting stays within the heap. */
 struct turn {
@@ -24,9 +25,11 @@ struct vs_trace {
 	struct vs_event first;	    /* that vs_trace_first() gave last */
 	VS_ARRAY(struct turn) heap; /* those with an event, earliest first */
 	bool top_was_read, is_rough;
-	size_t damage_at_start;
+	bool is_sample;
 	void (*on_progress)(double part);
-	unsigned events, pass, run;
+	double progress,
+		progress_of_pass; /* the part of all work that is done before it, and in it */
+	unsigned events, run;
 };
 
 /*
@@ -39,7 +42,7 @@ static void find_clocks(struct vs_trace *trace)
 	int64_t start = INT64_MAX;
 
 	VS_EACH(input, trace->inputs.all) {
-		struct vs_stream_clock clock = input->own_clock;
+		struct vs_stream_clock clock = input->facts.clock;
 		const char *host = trace->catalog.parts.at[input->part].heartbeat.host;
 		struct vs_key key = VS_KEY(clock.id, vs_digest(host, strlen(host)));
 
@@ -101,6 +104,48 @@ static void start(struct vs_trace *trace)
 		sift_down(trace, i);
 }
 
+static int by_time(const void *a, const void *b)
+{
+	return VS_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* The median of what `time_of` gives for the long inputs; or -1 if there are none. */
+static int64_t typical(const struct vs_trace *trace, int64_t (*time_of)(const struct vs_input *))
+{
+	VS_LOCAL_ARRAY(int64_t, times);
+
+	VS_EACH(input, trace->inputs.all)
+		if (input->facts.late >= 0)
+			VS_PUSH(times, time_of(input));
+	VS_SORT(times, by_time);
+	return times.len ? times.at[times.len / 2] : -1;
+}
+
+static int64_t early_time_of_day(const struct vs_input *input)
+{
+	return input->facts.early + input->facts.clock.epoch_offset;
+}
+
+static int64_t sample_span(const struct vs_input *input)
+{
+	return MAX(input->facts.late - input->facts.early, 0);
+}
+
+static int64_t late_time(const struct vs_input *input)
+{
+	return vs_clock_time(input->clock, input->facts.late);
+}
+
+static void start_first_pass(struct vs_trace *trace)
+{
+	int64_t from = typical(trace, early_time_of_day);
+
+	trace->is_sample = from >= 0 && trace->inputs.all.len > 1;
+	vs_inputs_start(
+		&trace->inputs,
+		(struct vs_pass){ trace->is_sample ? VS_PASS_SAMPLE : VS_PASS_WHOLE, from });
+}
+
 static const char *load(struct vs_trace *trace, char *const *paths, size_t count)
 {
 	struct vs_catalog *catalog = &trace->catalog;
@@ -111,9 +156,10 @@ static const char *load(struct vs_trace *trace, char *const *paths, size_t count
 		return problem;
 	ctf = vs_load_ctf();
 	if (!ctf)
-		return "babeltrace2's ctf plug-in is not installed";
+		return VS_NO_PLUGIN;
 	trace->inputs.catalog = catalog;
 	vs_inputs_open(&trace->inputs);
+	start_first_pass(trace);
 	bt_plugin_put_ref(ctf);
 	if (!trace->inputs.all.len && catalog->damage.len)
 		return vs_text(&trace->pool, "nothing in %s is readable: %s", *paths,
@@ -121,9 +167,14 @@ static const char *load(struct vs_trace *trace, char *const *paths, size_t count
 	if (!trace->inputs.all.len)
 		return vs_text(&trace->pool, "the trace %s holds no events%s", *paths,
 			       catalog->live ? " yet" : "");
-	trace->damage_at_start = catalog->damage.len;
 	find_clocks(trace);
 	start(trace);
+	if (trace->clocks.all.len > 1)
+		trace->progress_of_pass = trace->is_sample ? PROGRESS_OF_SAMPLE : 0.5;
+	else if (trace->is_sample)
+		vs_trace_rewind(trace, true);
+	else
+		trace->progress_of_pass = 1;
 	return NULL;
 }
 
@@ -143,13 +194,23 @@ struct vs_trace *vs_trace_open(char *const *paths, size_t count, vs_recover_fn *
 	return NULL;
 }
 
-void vs_trace_rewind(struct vs_trace *trace)
+void vs_trace_rewind(struct vs_trace *trace, bool is_last)
 {
-	trace->catalog.damage.len = trace->damage_at_start;
-	trace->pass++;
-	trace->is_rough = false;
-	vs_inputs_rewind(&trace->inputs);
+	trace->progress += trace->progress_of_pass;
+	trace->progress_of_pass = (1 - trace->progress) / (is_last ? 1 : 2);
+	trace->is_rough = trace->is_sample = false;
+	vs_inputs_start(&trace->inputs, (struct vs_pass){ .kind = VS_PASS_WHOLE });
 	start(trace);
+}
+
+int64_t vs_trace_sample_span(const struct vs_trace *trace)
+{
+	return trace->is_sample ? typical(trace, sample_span) : -1;
+}
+
+int64_t vs_trace_sampled_from(const struct vs_trace *trace)
+{
+	return typical(trace, late_time);
 }
 
 void vs_trace_close(struct vs_trace *trace)
@@ -181,7 +242,7 @@ const struct vs_event *vs_trace_first(struct vs_trace *trace, size_t source)
 {
 	const struct vs_input_source *own = &trace->inputs.sources.at[source];
 
-	if (!own->input->reader)
+	if (!own->input->is_host)
 		return own->first;
 	trace->first = *own->first;
 	trace->first.source = source;
@@ -227,14 +288,20 @@ void vs_trace_on_progress(struct vs_trace *trace, void (*report)(double part))
 	trace->on_progress = report;
 }
 
+static double part_read(const struct vs_inputs *inputs)
+{
+	return (double)inputs->packets_read /
+	       (double)MAX(inputs->packets, inputs->packets_read + 1);
+}
+
 const struct vs_event *vs_trace_next(struct vs_trace *trace)
 {
 	if (trace->heap.len && trace->top_was_read)
 		advance_top(trace);
 	trace->top_was_read = true;
 	if (!(++trace->events % EVENTS_PER_REPORT) && trace->on_progress)
-		trace->on_progress((trace->pass + vs_feed_progress(trace->inputs.feed)) /
-				   (trace->clocks.all.len > 1 ? 2 : 1));
+		trace->on_progress(trace->progress +
+				   trace->progress_of_pass * part_read(&trace->inputs));
 	return trace->heap.len ? trace->heap.at->input->event : NULL;
 }
 
@@ -254,6 +321,11 @@ bool vs_trace_postpone(struct vs_trace *trace, int64_t most)
 	trace->top_was_read = false;
 	sift_down(trace, 0);
 	return true;
+}
+
+int64_t vs_trace_delay(const struct vs_trace *trace)
+{
+	return trace->heap.at->input->time - trace->heap.at->input->own_time;
 }
 
 const char *vs_trace_damage(const struct vs_trace *trace, size_t index)

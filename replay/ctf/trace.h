@@ -31,8 +31,18 @@ void vs_trace_on_progress(struct vs_trace *trace, void (*report)(double part));
 const struct vs_event *vs_trace_next(struct vs_trace *trace);
 /* Takes the latest event back, to come after the next of another host; if by `most` at most. */
 bool vs_trace_postpone(struct vs_trace *trace, int64_t most);
-/* Starts again, by the clocks as they now are. */
-void vs_trace_rewind(struct vs_trace *trace);
+/* By how much the latest event comes after its own time, as it or an earlier one was postponed. */
+int64_t vs_trace_delay(const struct vs_trace *trace);
+
+/*
+ * The first pass over a long trace with several clocks has only the two stretches of sample.h. This
+ * is then how far apart they lie, and else -1.
+ */
+int64_t vs_trace_sample_span(const struct vs_trace *trace);
+/* When the second of them begins, by the clocks as they now are. */
+int64_t vs_trace_sampled_from(const struct vs_trace *trace);
+/* Starts a pass over all of it, by the clocks as they now are. `is_last` is for the progress. */
+void vs_trace_rewind(struct vs_trace *trace, bool is_last);
 /*
  * Until the next rewind, a source may run up to a millisecond ahead of the others. With thousands
  * of ranks that is much faster, as each one's model stays in the cache for many events.

@@ -36,20 +36,19 @@ static void become_trial(void)
 
 static void decode_all(const char *folder, struct vs_undecodable *undecodable)
 {
-	struct vs_graph *graph = vs_graph_open(vs_load_ctf(), folder);
+	struct vs_ctf ctf = { 0 };
 	unsigned events = 0;
 
-	for (size_t i = 0; graph && i < graph->stream_count; i++) {
-		struct vs_stream *stream = &graph->streams[i];
-
+	vs_ctf_open(&ctf, vs_load_ctf(), folder);
+	vs_ctf_begin(&ctf);
+	VS_EACH(stream, ctf.streams) {
 		for (; stream->held; vs_advance(stream))
 			if (!(++events % EVENTS_PER_SIGN_OF_LIFE))
 				renew_patience();
 		if (stream->broke && undecodable->count < VS_MOST_UNDECODABLE)
 			undecodable->packets[undecodable->count++] = stream->packet;
 	}
-	if (graph)
-		vs_graph_close(graph);
+	vs_ctf_close(&ctf);
 }
 
 /* The answer comes through a pipe, as a caller that ignores SIGCHLD gets no wait status. */

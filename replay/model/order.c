@@ -31,8 +31,8 @@ void vs_add_half(struct vs_key key, enum vs_role role, const struct vs_process *
 		const struct half *cause = role == VS_IS_CAUSE ? &half : other;
 		const struct half *effect = role == VS_IS_CAUSE ? other : &half;
 
-		vs_note_cause(order->clocks, cause->clock, cause->time, effect->clock,
-			      effect->time);
+		vs_note_message(order->clocks, cause->clock, cause->time, effect->clock,
+				effect->time);
 	} else if (count < MANY_HALVES || key.part[3] % SAMPLE == 0) {
 		struct vs_map_entry *oldest = order->halves.entries;
 

@@ -26,7 +26,8 @@ static const struct Row {
 
 	{ "replay/clock", { "base" } },
 	{ "replay/symbols", { "base", "format", "tracepoints" } },
-	{ "replay/ctf", { "base", "format", "tracepoints", "replay/clock" } },
+	{ "replay/parallel", { "base" } },
+	{ "replay/ctf", { "base", "format", "tracepoints", "replay/clock", "replay/parallel" } },
 	{ "replay/model",
 	  { "base", "format", "tracepoints", "replay/clock", "replay/symbols", "replay/ctf" } },
 	{ "replay*", { "base", "format", "tracepoints", "replay/*" } },

@@ -1,0 +1,98 @@
+#include "replay/ctf/serve.h"
+
+#include "replay/ctf/requests.h"
+#include "replay/parallel/messages.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+struct server {
+	struct vs_pool pool;
+	struct vs_catalog catalog;
+	VS_ARRAY(struct vs_input_folders) inputs;
+	struct vs_share *share;
+	bool *has_ended; /* for each input, in this pass */
+};
+
+/* The first process has seen these folders, so that one is missing here is no damage. */
+static const char *open_share(struct server *server, struct vs_share_text text,
+			      struct vs_pool *pool)
+{
+	struct vs_catalog *catalog = &server->catalog;
+	const bt_plugin *plugin = vs_load_ctf();
+
+	if (!plugin)
+		return VS_NO_PLUGIN;
+	bt_plugin_put_ref(plugin);
+	catalog->pool = &server->pool;
+	vs_read_share(catalog, text);
+	VS_EACH(folder, catalog->folders)
+		if (access(folder->folder, R_OK | X_OK) && !catalog->parts.at[folder->part].live)
+			return vs_text(pool,
+				       "cannot read %s: %s; every process must see the whole trace",
+				       folder->folder, strerror(errno));
+	for (size_t i = 0; i < catalog->folders.len;
+	     i += server->inputs.at[server->inputs.len - 1].count)
+		VS_PUSH(server->inputs, vs_folders_of_input(catalog, i));
+	server->share = vs_share_open(catalog, server->inputs.at, server->inputs.len);
+	server->has_ended = vs_alloc(server->inputs.len, sizeof(bool));
+	return NULL;
+}
+
+static void close_share(struct server *server)
+{
+	if (server->share)
+		vs_share_close(server->share);
+	vs_catalog_clear(&server->catalog);
+	vs_pool_clear(&server->pool);
+	free(server->inputs.at);
+	free(server->has_ended);
+	*server = (struct server){ 0 };
+}
+
+static void send_batch(struct server *server, size_t input)
+{
+	struct vs_batch empty = { .is_last = true };
+	struct vs_batch *batch =
+		server->has_ended[input] ? &empty : vs_share_take(server->share, input);
+
+	batch->input = input;
+	server->has_ended[input] = batch->is_last;
+	vs_send_copy_to(0, batch, vs_batch_size(batch));
+}
+
+static void start_pass(struct server *server, struct vs_pass pass)
+{
+	size_t count = server->inputs.len;
+
+	vs_share_start(server->share, pass);
+	memset(server->has_ended, 0, count * sizeof(bool));
+	for (size_t i = 0; i < count * vs_batches_ahead(count); i++)
+		send_batch(server, i % count);
+}
+
+const char *vs_serve_shares(struct vs_pool *pool)
+{
+	struct server server = { 0 };
+	const char *problem = NULL;
+
+	while (!problem) {
+		size_t size;
+		VS_FREED struct vs_request *request = vs_receive_from(0, 0, &size);
+		struct vs_share_text text = { request->text, size - sizeof(*request) };
+
+		if (request->kind == VS_LEAVE)
+			break;
+		if (request->kind == VS_OPEN || !server.share)
+			problem = open_share(&server, text, pool);
+		else if (request->kind == VS_START)
+			start_pass(&server, request->pass);
+		else if (request->kind == VS_SEND)
+			send_batch(&server, request->input);
+		else
+			close_share(&server);
+	}
+	close_share(&server);
+	return problem;
+}
