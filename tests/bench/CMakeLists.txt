@@ -5,6 +5,7 @@ vs_add_test_program(steady-job SOURCES steady_job.c LIBRARIES mock-verbs)
 vs_add_test_program(ucp-costs SOURCES ucp_costs.c LIBRARIES ucp ${CMAKE_DL_LIBS})
 add_library(vs_forge STATIC encode.c forge.c ${PROJECT_SOURCE_DIR}/base/memory.c)
 target_link_libraries(vs_forge PUBLIC vs_format)
-vs_add_test_program(forged-job SOURCES forged_job.c LIBRARIES vs_forge)
+vs_add_test_program(forged-job SOURCES forged_job.c forged_endings.c forged_ranks.c
+                    LIBRARIES vs_forge)
 vs_add_test(large_traces_test full SOURCES large_traces_test.cpp)
 add_dependencies(large_traces_test forged-job)
