@@ -35,6 +35,8 @@
 
 /* Each rank of the host in turn is `self`. */
 #define EACH_RANK(rank) for (int(rank) = first; self = &processes[rank], (rank) < end; (rank)++)
+/* Time passes, since babeltrace takes two packets with the same times for one. */
+#define EACH_WATCHED(rank) for (int(rank) = first; (rank) < end; (rank)++, recorder.now++)
 
 static struct process *processes, recorder;
 static const struct ending *ending;
@@ -46,7 +48,7 @@ static void begin_recorder(int first, int end)
 	self = &recorder;
 	EMIT(record_start, .format = VS_FORMAT, .run = RUN, .host = host, .command = "forged",
 	     .rank = -1);
-	for (int rank = first; rank < end; rank++)
+	EACH_WATCHED(rank)
 		EMIT(process_seen, .pid = pid_of(rank), .rank = rank, .ranks = ranks);
 }
 
@@ -69,13 +71,13 @@ static void finish_recorder(int first, int end)
 	if (ending->fate == HANGS) {
 		self->now += 30 * VS_SECOND;
 		EMIT(capture, .trigger = VS_TRIGGER_HANG);
-		for (int rank = first; rank < end; rank++)
+		EACH_WATCHED(rank)
 			EMIT(thread_state, .pid = pid_of(rank), .thread = pid_of(rank),
 			     .state = 'R', .python = "", .sleeps_in = "");
 		EMIT(job_ending, .trigger = VS_TRIGGER_HANG);
 	}
 	self->now += VS_MS;
-	for (int rank = first; rank < end; rank++)
+	EACH_WATCHED(rank)
 		if (rank != victim)
 			end_rank(rank, ending->fate == EXITS ? 0 : SIGTERM);
 	EMIT(record_end, .status = 0);
@@ -85,24 +87,21 @@ static void write_events(const char *folder, int first, int end)
 {
 	forge = forge_open(folder, (unsigned)host_of(first), PACKET_SIZE, FILE_SIZE);
 	begin_recorder(first, end);
-	EACH_RANK(rank)
-	{
+	EACH_RANK(rank) {
 		begin(rank);
 		forge_flush(forge);
 	}
 	EACH_RANK(rank)
-	make_comms(rank);
+		make_comms(rank);
 	for (uint32_t lap = 1; lap <= laps; lap++) {
 		forge_flush(forge);
-		EACH_RANK(rank)
-		{
+		EACH_RANK(rank) {
 			self->is_muted = has_gaps && lap <= laps / 2;
 			run_lap(lap, rank);
 		}
 	}
 	forge_flush(forge);
-	EACH_RANK(rank)
-	{
+	EACH_RANK(rank) {
 		step(laps + 1, 0);
 		ending->finish(rank);
 	}
