@@ -42,7 +42,8 @@ static void add(struct vs_node *root, const struct vs_node *node, const char *ki
 		same->text = NULL;
 	} else {
 		VS_PUSH(root->consequences,
-			(struct vs_consequence){ kind, node->summary, node->predicate, { { 0 } } });
+			(struct vs_consequence){ kind, node->summary,
+						 .predicate = node->predicate });
 		same = &root->consequences.at[root->consequences.len - 1];
 	}
 	VS_EACH(process, node->ranks.all)

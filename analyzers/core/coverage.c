@@ -53,6 +53,9 @@ static void add_hosts(const struct vs_job *job, struct vs_verdict *verdict)
 			       host->name);
 		coverage->lacks_ranks |= !host->clock && !host->live;
 	}
+	VS_EACH(host, verdict->hosts)
+		if (!verdict->reference_clock && (*host)->clock && !(*host)->clock->uncertainty)
+			verdict->reference_clock = (*host)->clock;
 	if (vs_lacks_recorder(job))
 		MISSES("traced without 'verbscope record', so the trace does not show kills, "
 		       "stacks, or whether its last events are missing");

@@ -8,9 +8,8 @@
 /* Whether the trace leaves room for a stuck rank to move after all. */
 static bool might_move(const struct vs_need *need)
 {
-	for (size_t i = 0; need->at.process->job->wrapped && i < need->from->ranks.all.len; i++)
-		if (need->from->ranks.all.at[i]->intact_since > need->at.time)
-			return true;
+	if (need->at.process->job->wrapped && need->from->intact_since > need->at.time)
+		return true;
 	return need->is_unsure || need->from->is_unsure || need->wait->polls ||
 	       need->at.process->runtime.threaded;
 }

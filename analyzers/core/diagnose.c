@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "replay/model/hosts.h"
 
+#define MAX_RANKS_ALIKE 4
+
 struct vs_diagnosis {
 	struct vs_job *job;
 	struct vs_verdict *verdict;
@@ -86,6 +88,22 @@ static void blame_alike(struct vs_node *node, const struct vs_processes *alike)
 		VS_SAY_MORE(node, "; likewise %s", vs_ranks_name(node->pool, &more));
 }
 
+/* Where not all can be shown, a few ranks that make one call say as much as many. */
+static void mark_surplus(struct vs_node *node)
+{
+	for (size_t i = 0; node->omitted.len && i < node->evidence.len; i++) {
+		struct vs_evidence *item = &node->evidence.at[i];
+		VS_LOCAL_SET(alike);
+
+		for (const struct vs_evidence *other = node->evidence.at; other < item; other++)
+			if (!other->is_surplus && vs_same_text(other->event, item->event) &&
+			    vs_same_text(vs_site_of(&other->at).line, vs_site_of(&item->at).line))
+				vs_processes_add(&alike, other->at.process);
+		vs_processes_settle(&alike);
+		item->is_surplus = alike.all.len >= MAX_RANKS_ALIKE;
+	}
+}
+
 static void add_finding(const struct vs_diagnosis *diagnosis, const struct vs_root *root)
 {
 	struct vs_verdict *verdict = diagnosis->verdict;
@@ -100,6 +118,7 @@ static void add_finding(const struct vs_diagnosis *diagnosis, const struct vs_ro
 	for (const struct vs_analyzer *const *each = diagnosis->analyzers; *each; each++)
 		if ((*each)->annotate)
 			(*each)->annotate(node);
+	mark_surplus(node);
 	VS_SORT(node->evidence, by_time);
 	vs_doubt(node, is_partial || vs_lacks_recorder(diagnosis->job));
 	if (is_partial)
@@ -111,6 +130,7 @@ static void add_finding(const struct vs_diagnosis *diagnosis, const struct vs_ro
 		if (!verdict->findings.len && !verdict->headline && (*effect)->is_headline)
 			verdict->headline = (*effect)->summary;
 	VS_PUSH(verdict->findings, node);
+	node->finding = verdict->findings.len;
 }
 
 struct vs_verdict *vs_diagnosis_end(struct vs_diagnosis *diagnosis)

@@ -36,7 +36,7 @@ static bool may_have_finalized(const struct vs_process *process)
 	return process->intact_since == VS_NEVER || (process->lost && !has_called);
 }
 
-static bool ended_well(const struct vs_process *process)
+static bool ended_well(const struct vs_process *process, bool has_runtime)
 {
 	const struct vs_end *end = &process->ending;
 	bool failed = end->said.process ? end->words.code != 0 : end->status > 0;
@@ -48,11 +48,11 @@ static bool ended_well(const struct vs_process *process)
 	if (process->runtime.init.process)
 		return !failed && (process->runtime.finalized || process->runtime.may_exit ||
 				   may_have_finalized(process));
-	return !failed && !(process->is_silent && process->runtime.layer && !process->untraced &&
-			    job_has_runtime(process->job));
+	return !failed &&
+	       !(process->is_silent && process->runtime.layer && !process->untraced && has_runtime);
 }
 
-static void settle_alone(const struct vs_job *job, struct vs_rank *rank)
+static void settle_alone(const struct vs_job *job, struct vs_rank *rank, bool has_runtime)
 {
 	const struct vs_process *process = rank->process;
 	const struct vs_end *end = &process->ending;
@@ -67,7 +67,7 @@ static void settle_alone(const struct vs_job *job, struct vs_rank *rank)
 		rank->status = process->runtime.finalized ? VS_FINISHED : VS_KILLED;
 		rank->until = end->signal_time;
 	} else if (own_end <= job->now) {
-		rank->status = ended_well(process) ? VS_FINISHED : VS_DIED;
+		rank->status = ended_well(process, has_runtime) ? VS_FINISHED : VS_DIED;
 		rank->until = own_end;
 	} else {
 		bool is_over = !job->live && job->ended_from_outside == VS_NEVER;
@@ -139,52 +139,87 @@ static void find_lone_kill(struct vs_state *state)
 		first->status = VS_DIED;
 }
 
+typedef VS_ARRAY(struct vs_mark) marks;
+
+/* What the ranks show of each other's ends. Marks are in order of time. */
+struct signs {
+	marks errors, errors_and_words;
+	struct vs_map living; /* hosts of which only the recorder has gone: messages came later */
+};
+
+static int by_time(const void *a, const void *b)
+{
+	return VS_COMPARE(((const struct vs_mark *)a)->time, ((const struct vs_mark *)b)->time);
+}
+
+static struct signs find_signs(const struct vs_state *state)
+{
+	struct signs signs = { 0 };
+
+	VS_EACH(rank, state->ranks) {
+		const struct vs_process *process = rank->process;
+		struct vs_host *host = process->part;
+
+		if (process->first_error.process) {
+			VS_PUSH(signs.errors, process->first_error);
+			VS_PUSH(signs.errors_and_words, process->first_error);
+		}
+		if (process->ending.said.process)
+			VS_PUSH(signs.errors_and_words, process->ending.said);
+		if (host && host->clock && process->heard - host->last_sign > 3 * NOTICE)
+			vs_map_put(&signs.living, VS_KEY((uintptr_t)host), host);
+	}
+	VS_SORT(signs.errors, by_time);
+	VS_SORT(signs.errors_and_words, by_time);
+	return signs;
+}
+
 /* Others may have noticed a silent death before the recorder did, and said so first. */
-static int64_t first_sign(const struct vs_state *state, const struct vs_rank *rank, int64_t after,
+static int64_t first_sign(const struct signs *signs, const struct vs_rank *rank, int64_t after,
 			  int64_t time)
 {
-	VS_EACH(other, state->ranks) {
-		const struct vs_mark *witnesses[] = { &other->process->first_error,
-						      &other->process->ending.said };
+	const marks *witnesses =
+		rank->status == VS_DIED ? &signs->errors_and_words : &signs->errors;
+	size_t first = 0;
 
-		for (size_t i = 0; other != rank && i < 1U + (rank->status == VS_DIED); i++)
-			if (witnesses[i]->process && witnesses[i]->time > after &&
-			    witnesses[i]->time <= time)
-				time = witnesses[i]->time - 1;
+	for (size_t end = witnesses->len; first < end;) {
+		size_t middle = (first + end) / 2;
+
+		if (witnesses->at[middle].time > after)
+			end = middle;
+		else
+			first = middle + 1;
 	}
+	for (; first < witnesses->len && witnesses->at[first].time <= time; first++)
+		if (witnesses->at[first].process != rank->process)
+			return witnesses->at[first].time - 1;
 	return time;
 }
 
-/* Messages that came from it later show that only its recorder has gone. */
-static bool has_lived_on(const struct vs_state *state, const struct vs_host *host)
-{
-	VS_EACH(rank, state->ranks)
-		if (host->clock && rank->process->part == host &&
-		    rank->process->heard - host->last_sign > 3 * NOTICE)
-			return true;
-	return false;
-}
-
-static int64_t time_gone(const struct vs_state *state, const struct vs_rank *rank)
+static int64_t time_gone(const struct signs *signs, const struct vs_rank *rank)
 {
 	const struct vs_process *process = rank->process;
 	const struct vs_host *host = process->part;
 
-	if (rank->status == VS_ALIVE && host && host->is_lost && !has_lived_on(state, host))
-		return first_sign(state, rank, host->last_sign - 3 * NOTICE / 2,
+	if (rank->status == VS_ALIVE && host && host->is_lost &&
+	    !vs_map_get(&signs->living, VS_KEY((uintptr_t)host)))
+		return first_sign(signs, rank, host->last_sign - 3 * NOTICE / 2,
 				  host->last_sign + 3 * NOTICE / 2);
 	if (rank->status != VS_DIED)
 		return VS_NEVER;
 	if (process->ending.said.process)
 		return rank->until;
-	return first_sign(state, rank, MAX(process->latest.time, rank->until - NOTICE),
+	return first_sign(signs, rank, MAX(process->latest.time, rank->until - NOTICE),
 			  rank->until);
 }
 
 void vs_find_ends(struct vs_state *state)
 {
+	bool has_runtime = job_has_runtime(state->job);
+	struct signs signs = find_signs(state);
+
 	VS_EACH(rank, state->ranks)
-		settle_alone(state->job, rank);
+		settle_alone(state->job, rank, has_runtime);
 	find_outside_sweep(state);
 	find_lone_kill(state);
 	state->first_death = VS_NEVER;
@@ -195,6 +230,9 @@ void vs_find_ends(struct vs_state *state)
 	VS_EACH(rank, state->ranks) {
 		if (rank->status == VS_KILLED)
 			rank->until = MIN(rank->until, state->first_death);
-		rank->gone = time_gone(state, rank);
+		rank->gone = time_gone(&signs, rank);
 	}
+	free(signs.errors.at);
+	free(signs.errors_and_words.at);
+	vs_map_clear(&signs.living, NULL);
 }

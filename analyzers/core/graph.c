@@ -87,9 +87,9 @@ void vs_cite(struct vs_node *node, const struct vs_mark *at, const char *event, 
 	if (!at->process || vs_cites(node, at))
 		return;
 	if (node->evidence.len < MAX_EVIDENCE)
-		VS_PUSH(node->evidence, (struct vs_evidence){ *at, event, text });
+		VS_PUSH(node->evidence, (struct vs_evidence){ *at, event, .text = text });
 	else
-		omit(node, (struct vs_evidence){ *at, event, text });
+		omit(node, (struct vs_evidence){ *at, event, .text = text });
 }
 
 void vs_cite_all(struct vs_node *node, const struct vs_node *other)

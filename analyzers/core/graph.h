@@ -47,6 +47,7 @@ struct vs_edge {
 struct vs_evidence {
 	struct vs_mark at;
 	const char *event, *text;
+	bool is_surplus; /* in a finding, enough other ranks show the same */
 };
 
 /* The device on which a rank erred. */
@@ -96,6 +97,7 @@ struct vs_node {
 
 	/* For roots.h. */
 	size_t number;
+	size_t finding; /* its place among the verdict's, from 1; or 0 */
 	bool stops_job;
 	VS_ARRAY(struct vs_consequence) consequences;
 };

@@ -10,23 +10,20 @@ static bool has_loss(const struct vs_process *process)
 /* What was left undone, or may be an answer, can have its cause on ranks off its path. */
 static bool may_hide_cause(const struct vs_node *root)
 {
-	const struct vs_group *group =
-		root->ranks.all.len ? vs_group_of(root->ranks.all.at[0]) : NULL;
-
-	VS_EACH(rank, root->graph->state->ranks)
-		if (rank->process->lost &&
-		    (root->reacts == VS_TO_JOB ||
-		     ((root->reacts || root->is_tentative) && vs_group_of(rank->process) == group)))
-			return true;
-	return false;
+	if (root->reacts == VS_TO_JOB)
+		return root->graph->state->has_losses;
+	return (root->reacts || root->is_tentative) && root->ranks.all.len &&
+	       vs_group_of(root->ranks.all.at[0])->has_losses;
 }
 
 static bool is_lossy(const struct vs_node *node)
 {
 	bool any = false;
 
+	if (!node->kind && !node->evidence.len)
+		return false;
 	VS_EACH(process, node->ranks.all)
-		any |= has_loss(*process) && (node->kind || node->evidence.len);
+		any |= has_loss(*process);
 	VS_EACH(item, node->evidence)
 		any |= has_loss(item->at.process);
 	return any;
@@ -37,17 +34,19 @@ static struct vs_node *find_symptom(struct vs_node *root, struct vs_map *before)
 {
 	VS_LOCAL_ARRAY(struct vs_node *, queue);
 
+	if (root->is_symptom)
+		return root;
 	VS_PUSH(queue, root);
 	vs_map_put(before, VS_KEY(root->number), root);
 	for (size_t i = 0; i < queue.len; i++) {
 		struct vs_node *node = queue.at[i];
 
-		if (node->is_symptom || (node->is_failure && node != root))
-			return node;
 		VS_EACH(edge, node->edges) {
 			if (edge->type == VS_GUESS || vs_map_get(before, VS_KEY(edge->to->number)))
 				continue;
 			vs_map_put(before, VS_KEY(edge->to->number), node);
+			if (edge->to->is_symptom || edge->to->is_failure)
+				return edge->to;
 			VS_PUSH(queue, edge->to);
 		}
 	}

@@ -124,6 +124,12 @@ static void list_needs(struct vs_state *state)
 			if (!wait->is_inner)
 				wait->layer->needs(&state->needs, wait);
 	}
+	state->done_suppliers = vs_alloc(vs_map_count(&state->needs.suppliers), sizeof(size_t));
+	VS_EACH_VALUE(struct vs_suppliers, suppliers, state->needs.suppliers) {
+		vs_processes_settle(&suppliers->ranks);
+		VS_EACH(process, suppliers->ranks.all)
+			state->done_suppliers[suppliers->number] += vs_rank_of(*process)->done;
+	}
 	VS_EACH(need, state->needs.all) {
 		struct vs_rank *rank = vs_rank_of(need->wait->at.process);
 
@@ -183,6 +189,7 @@ static void find_groups(struct vs_state *state)
 		int64_t leaving = rank->process->leaving;
 
 		vs_processes_settle(&rank->peers);
+		group->has_losses |= rank->process->lost > 0;
 		if (!rank->gave_up)
 			continue;
 		/* It may have taken its connections down on its way out. */
@@ -233,6 +240,7 @@ struct vs_state *vs_state_new(struct vs_job *job)
 		rank->gave_up = gave_up(rank);
 		state->is_troubled |= rank->stuck || rank->status == VS_DIED;
 		state->has_errors |= rank->process->first_error.process != NULL;
+		state->has_losses |= rank->process->lost > 0;
 		state->all_finalized &= rank->process->runtime.finalized;
 	}
 	list_needs(state);
@@ -259,6 +267,7 @@ void vs_state_free(struct vs_state *state)
 	vs_map_clear(&state->needs_by_object, NULL);
 	vs_map_clear(&state->memos, free);
 	free(state->held_suppliers);
+	free(state->done_suppliers);
 	free(state->component_of);
 	free(state->cycles.at);
 	free(state->groups);

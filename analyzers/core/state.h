@@ -46,6 +46,7 @@ struct vs_group {
 	/* The last moment at which all who waited still did: before one gave up, or the end. */
 	int64_t deadline;
 	bool gave_up;
+	bool has_losses; /* of some rank's events */
 };
 
 struct vs_state {
@@ -57,11 +58,13 @@ struct vs_state {
 	int64_t first_death; /* or VS_NEVER */
 	bool is_troubled;    /* some rank is stuck or has died */
 	bool has_errors;     /* a device has reported one */
+	bool has_losses;     /* of some rank's events */
 	bool all_finalized;
 
 	struct vs_needs needs;
 	struct vs_map needs_by_object;
 	size_t *held_suppliers; /* how many of each set cannot go on */
+	size_t *done_suppliers; /* how many of each set are `done` */
 	size_t *component_of;	/* each rank, and then each set */
 	/* Ranks that wait for each other, and would whatever the rest did. */
 	VS_ARRAY(struct vs_processes *) cycles;

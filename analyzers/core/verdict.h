@@ -18,6 +18,7 @@ struct vs_verdict {
 	int ranks;
 	uint64_t events, events_lost, events_wrapped;
 	VS_ARRAY(const struct vs_host *) hosts;
+	const struct vs_clock *reference_clock; /* that the others were fitted to; or NULL */
 };
 
 void vs_verdict_free(struct vs_verdict *verdict);

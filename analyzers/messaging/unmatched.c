@@ -16,6 +16,7 @@
 struct search {
 	struct vs_graph *graph;
 	struct vs_map explained;
+	VS_ARRAY(const struct vs_endpoint *) holders; /* of messages that nothing will take */
 };
 
 /* It takes no more messages, and sends none. */
@@ -104,29 +105,38 @@ static const struct vs_operation *nearest_receive(const struct vs_endpoint *to,
 }
 
 /* One with the very tag that went to another endpoint, where nothing takes it either. */
-static const struct vs_message *stray_message(const struct vs_need *need,
+static const struct vs_message *stray_message(const struct search *search,
+					      const struct vs_need *need,
 					      const struct vs_posted *receive)
 {
-	const struct vs_messaging_library *library = receive->endpoint->library;
 	int left = MAX_COMPARED;
 
 	if (receive->kind != VS_TAGGED_RECEIVE || !receive->mask)
 		return NULL;
-	VS_EACH_RANK(process, receive->at.process->job) {
-		VS_EACH_VALUE(struct vs_endpoint, other,
-			      vs_messaging(library, process)->endpoints) {
-			if (other == receive->endpoint || other->is_library ||
-			    other->mailbox.is_unsure || !is_at_rest(process))
-				continue;
-			for (const struct vs_message *message = other->mailbox.messages;
-			     message && left-- > 0; message = message->next)
-				if (!message->receive && vs_tag_fits(receive, &message->post) &&
-				    vs_sender_fits(receive, &message->post) &&
-				    vs_processes_has(&need->from->ranks, message->post.at.process))
-					return message;
-		}
+	for (size_t i = 0; i < search->holders.len && left > 0; i++) {
+		const struct vs_endpoint *other = search->holders.at[i];
+
+		if (other == receive->endpoint || other->library != receive->endpoint->library)
+			continue;
+		for (const struct vs_message *message = other->mailbox.messages;
+		     message && left-- > 0; message = message->next)
+			if (!message->receive && vs_tag_fits(receive, &message->post) &&
+			    vs_sender_fits(receive, &message->post) &&
+			    vs_processes_has(&need->from->ranks, message->post.at.process))
+				return message;
 	}
 	return NULL;
+}
+
+static void find_holders(struct search *search, const struct vs_messaging_library *library)
+{
+	VS_EACH_RANK(process, search->graph->state->job) {
+		VS_EACH_VALUE(struct vs_endpoint, endpoint,
+			      vs_messaging(library, process)->endpoints)
+			if (endpoint->mailbox.messages && !endpoint->is_library &&
+			    !endpoint->mailbox.is_unsure && is_at_rest(process))
+				VS_PUSH(search->holders, endpoint);
+	}
 }
 
 static void explain(struct search *search, struct vs_node *finding,
@@ -206,7 +216,7 @@ static void explain_receive(struct search *search, const struct vs_need *need,
 			    const struct vs_operation *receive)
 {
 	const struct vs_message *message =
-		nearest_message(&receive->post) ?: stray_message(need, &receive->post);
+		nearest_message(&receive->post) ?: stray_message(search, need, &receive->post);
 	struct vs_node *finding;
 
 	if (message) {
@@ -280,10 +290,13 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 {
 	struct search search = { .graph = graph };
 
+	VS_EACH_LIBRARY(library)
+		find_holders(&search, library);
 	VS_EACH(rank, state->ranks)
 		if (vs_is_held(rank->process))
 			each_rank(&search, rank);
 	vs_map_clear(&search.explained, NULL);
+	free(search.holders.at);
 }
 
 const struct vs_analyzer vs_unmatched_operations_analyzer = { .conclude = conclude };

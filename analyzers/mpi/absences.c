@@ -40,25 +40,52 @@ static bool knows_turn(const struct vs_collective *collective, int member)
 	return !vs_has_gaps(process) || (!process->lost && collective->comm->entered[member]);
 }
 
-/*
- * Whether `side` holds members of the other's collective, all of whom have passed it by for good.
- * Ranks that are `out_of_step` elsewhere need no other proof of that.
- */
-static bool passed_by(const struct camp *side, const struct camp *other, bool out_of_step)
+/* Whether that member of `there` has passed it by for good, and has not called `function` in it. */
+static bool has_passed(const struct vs_collective *there, int member, unsigned function,
+		       bool out_of_step)
 {
+	const struct vs_mark *at = &there->parts[member].at;
+
+	if (at->process)
+		return at->function != function;
+	return knows_turn(there, member) &&
+	       (out_of_step || vs_cannot_go_on(vs_member(there->comm, member)));
+}
+
+/*
+ * Whether those who called `function` in `here` include members of `there`, all of whom have passed
+ * that by. Ranks that are `out_of_step` elsewhere need no other proof of that.
+ */
+static bool passed_by(const struct vs_collective *here, const struct vs_collective *there,
+		      unsigned function, bool out_of_step)
+{
+	const struct vs_comm *smaller =
+		here->comm->size < there->comm->size ? here->comm : there->comm;
 	bool any = false;
 
-	VS_EACH(process, side->ranks.all) {
-		int member = vs_member_of(other->collective->comm, *process);
-		const struct vs_mark *at = member < 0 ? NULL : &other->collective->parts[member].at;
+	for (int i = 0; i < smaller->size; i++) {
+		const struct vs_process *process = vs_member(smaller, i);
+		int caller = vs_member_of(here->comm, process),
+		    member = vs_member_of(there->comm, process);
 
-		if (at && (at->process ? at->function == side->first->function
-				       : !knows_turn(other->collective, member) ||
-						 !(out_of_step || vs_cannot_go_on(*process))))
+		if (caller < 0 || member < 0 || !here->parts[caller].at.process ||
+		    here->parts[caller].at.function != function)
+			continue;
+		if (!has_passed(there, member, function, out_of_step))
 			return false;
-		any |= at != NULL;
+		any = true;
 	}
 	return any;
+}
+
+static const struct vs_mark *first_call(struct vs_suspect *suspect)
+{
+	if (!suspect->first) {
+		VS_FREED struct camp all = callers(suspect->collective, NULL);
+
+		suspect->first = all.first;
+	}
+	return suspect->first;
 }
 
 /* Blames the smaller camp, or both, and puts that one first. */
@@ -86,12 +113,18 @@ static struct vs_node *blame_camps(struct vs_graph *graph, enum vs_kind kind, st
 static bool find_other_comm(struct vs_graph *graph, const struct vs_suspect *lacking,
 			    const struct vs_suspect *other)
 {
-	VS_FREED struct camp a = callers(lacking->collective, NULL);
-	VS_FREED struct camp b = callers(other->collective, a.first);
+	VS_FREED struct camp a = { 0 };
+	VS_FREED struct camp b = { 0 };
+	unsigned function = lacking->first->function;
 	struct vs_pool *pool = &graph->pool;
 	struct vs_node *finding;
 
-	if (!a.first || !b.first || !passed_by(&a, &b, false) || !passed_by(&b, &a, other->dispute))
+	if (!passed_by(lacking->collective, other->collective, function, false) ||
+	    !passed_by(other->collective, lacking->collective, function, other->dispute))
+		return false;
+	a = callers(lacking->collective, NULL);
+	b = callers(other->collective, lacking->first);
+	if (!a.first || !b.first)
 		return false;
 	finding = blame_camps(graph, VS_OTHER_COMMUNICATOR, &a, &b);
 	VS_SAY(finding, "%s called %s on %s, but %s called it on %s", vs_ranks_name(pool, &a.ranks),
@@ -139,12 +172,9 @@ static struct camp stuck_in(const struct vs_collective *collective,
 	return camp;
 }
 
-static bool is_on_window_or_file(const struct vs_collective *collective)
+static bool is_on_window_or_file(const struct vs_suspect *suspect)
 {
-	for (int member = 0; member < collective->comm->size; member++)
-		if (collective->parts[member].at.process)
-			return vs_mpi_subject(vs_mpi_info(collective->parts[member].at.function));
-	return false;
+	return vs_mpi_subject(vs_mpi_info(suspect->first->function));
 }
 
 /* The members of both that are in neither. They could yet turn the vote. */
@@ -195,9 +225,12 @@ static bool find_other_call(struct vs_graph *graph, const struct vs_collective *
 
 void vs_find_crossing(struct vs_graph *graph, struct vs_suspect *lacking, struct vs_suspect *other)
 {
-	bool may_differ = !other->dispute && (is_on_window_or_file(lacking->collective) ||
-					      is_on_window_or_file(other->collective));
+	bool may_differ;
 
+	if (!first_call(lacking) || !first_call(other))
+		return;
+	may_differ =
+		!other->dispute && (is_on_window_or_file(lacking) || is_on_window_or_file(other));
 	if (find_other_comm(graph, lacking, other) ||
 	    (may_differ && find_other_call(graph, lacking->collective, other->collective)))
 		lacking->explained = other->explained = true;

@@ -31,7 +31,7 @@ static void inspect(void *data, struct vs_collective *collective)
 	if (suspect->collective && (int32_t)(collective->seq - suspect->collective->seq) >= 0)
 		return;
 	vs_collective_put(suspect->collective);
-	*suspect = (struct vs_suspect){ vs_collective_get(collective), dispute, false };
+	*suspect = (struct vs_suspect){ vs_collective_get(collective), .dispute = dispute };
 }
 
 static bool comes_out_of_step(const struct notes *notes, const struct vs_collective *collective)

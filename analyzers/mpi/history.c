@@ -1,7 +1,7 @@
 #include "analyzers/mpi/history.h"
 
 /* Tags may count up for ever. */
-#define MAX_REMEMBERED (1U << 18)
+#define MAX_REMEMBERED(job) ((1U << 18) + 16 * (job)->processes.len)
 /* One call may both send and receive. No communicator has the id that the last two use. */
 #define LINE_OF(op) \
 	(((unsigned long long)(op)->at.process->number * 2 + ((op)->kind == VS_SEND)) << 32 | \
@@ -19,7 +19,8 @@ void vs_note_match(struct vs_history *history, const struct vs_op *send,
 	size_t count = vs_map_get(&history->last_sent, keys[2]) ? 2 : VS_COUNT(keys);
 
 	for (size_t i = 0; i < count; i++)
-		if (vs_map_count(&history->last_sent) < (i < 2 ? 1U : 2U) * MAX_REMEMBERED)
+		if (vs_map_count(&history->last_sent) <
+		    (i < 2 ? 1U : 2U) * MAX_REMEMBERED(send->at.process->job))
 			vs_map_put(&history->last_sent, keys[i],
 				   (void *)(intptr_t)(send->at.time | 1));
 }

@@ -99,17 +99,36 @@ static void name_pair(const struct vs_collective *collective, int from, int to,
 	found->by_pair = true;
 }
 
+/* In a gather or a scatter, only the root does one of these two. */
+static bool may_send(const struct vs_part *part, enum vs_mpi_variety variety)
+{
+	return vs_votes(part) &&
+	       (variety != VS_IS_SCATTER || part->send_sizes || part->send_bytes >= 0);
+}
+
+static bool may_receive(const struct vs_part *part, enum vs_mpi_variety variety)
+{
+	return vs_votes(part) &&
+	       (variety != VS_IS_GATHER || part->recv_sizes || part->recv_bytes >= 0);
+}
+
 /* Counts the pairs that disagree; with `quarrels`, also each member's, and describes the first. */
 static size_t compare_pairs(const struct vs_collective *collective, size_t *quarrels,
 			    struct vs_mismatch *mismatch)
 {
 	enum vs_mpi_variety variety = info_of(collective)->variety;
 	struct vs_mismatch pair = { .over = mismatch->over };
+	VS_LOCAL_ARRAY(int, receivers);
 	size_t count = 0;
 
+	for (int to = 0; to < collective->comm->size; to++)
+		if (may_receive(&collective->parts[to], variety))
+			VS_PUSH(receivers, to);
 	for (int from = 0; from < collective->comm->size; from++) {
-		for (int to = 0; vs_votes(&collective->parts[from]) && to < collective->comm->size;
-		     to++) {
+		for (size_t i = 0; may_send(&collective->parts[from], variety) && i < receivers.len;
+		     i++) {
+			int to = receivers.at[i];
+
 			if (!quarrel(collective, variety, from, to, &pair))
 				continue;
 			if (!quarrels)

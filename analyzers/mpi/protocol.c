@@ -10,7 +10,7 @@ static void add(struct vs_node *finding, const struct vs_mark *at, struct vs_des
 {
 	VS_PUSH(finding->evidence,
 		(struct vs_evidence){ *at, what.call,
-				      vs_join(finding->pool, what.text, "; ", remark) });
+				      .text = vs_join(finding->pool, what.text, "; ", remark) });
 }
 
 static void add_step(struct vs_node *finding, const struct vs_step_seen *step, const char *remark)

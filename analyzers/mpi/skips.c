@@ -5,12 +5,15 @@
 #include "analyzers/mpi/calls.h"
 #include "replay/layers/mpi/inactive.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 /* Three rounds must fit. */
 #define KEPT 256
 /* How many operations it may have started since. */
 #define MAX_SINCE 32
+/* Of the ranks that left out one collective, so many lead to all its waits, and the rest to one. */
+#define MAX_SHARING 16
 
 /* Tags may count up from round to round, so they are no part of it. */
 struct step {
@@ -54,35 +57,55 @@ static void op_started(void *data, struct vs_op *op)
 			       op->peer,    op->at.function, op->kind };
 }
 
-/* Whether `count` steps from `a` are the same as those from `b`. */
-static bool repeats(const struct steps *steps, size_t a, size_t b, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		const struct step *p = &steps->at[(a + i) % KEPT], *q = &steps->at[(b + i) % KEPT];
+/* A rank's steps, oldest first. Equal ones have equal letters. */
+struct spelling {
+	uint8_t letters[KEPT];
+	size_t length;
+};
 
-		if (p->site != q->site || p->peer != q->peer || p->kind != q->kind ||
-		    p->function != q->function || p->comm != q->comm)
-			return false;
+static bool is_same(const struct step *p, const struct step *q)
+{
+	return p->site == q->site && p->peer == q->peer && p->kind == q->kind &&
+	       p->function == q->function && p->comm == q->comm;
+}
+
+static struct spelling spell(const struct steps *steps)
+{
+	struct spelling spelling = { .length = MIN(steps->count, KEPT) };
+	const struct step *alphabet[KEPT];
+	size_t known = 0;
+
+	for (size_t i = 0; i < spelling.length; i++) {
+		const struct step *step = &steps->at[(steps->count - spelling.length + i) % KEPT];
+		size_t letter = 0;
+
+		while (letter < known && !is_same(alphabet[letter], step))
+			letter++;
+		if (letter == known)
+			alphabet[known++] = step;
+		spelling.letters[i] = (uint8_t)letter;
 	}
-	return true;
+	return spelling;
 }
 
 /* Two whole rounds, and then the rest of a round that goes on from a later point. */
 static struct skip find_skip(const struct steps *steps)
 {
-	size_t oldest = steps->count - MIN(steps->count, KEPT);
+	const struct spelling all = spell(steps);
 
-	for (size_t at = steps->count - MIN(steps->count, MAX_SINCE); at < steps->count; at++) {
-		size_t since = steps->count - at;
+	for (size_t at = all.length - MIN(all.length, MAX_SINCE); at < all.length; at++) {
+		const uint8_t *here = &all.letters[at];
+		size_t since = all.length - at;
 
-		for (size_t period = (at - oldest) / 2; period > 1; period--) {
-			if (!repeats(steps, at - 2 * period, at - period, period) ||
-			    repeats(steps, at - period, at, 1))
+		for (size_t period = at / 2; period > 1; period--) {
+			const uint8_t *second = here - period, *first = second - period;
+
+			if (*second == *here || memcmp(first, second, period) != 0)
 				continue;
 			for (size_t count = 1; count < period && since <= 2 * period - count;
 			     count++)
-				if (repeats(steps, at - 2 * period + count, at, since))
-					return (struct skip){ at, period, count };
+				if (!memcmp(first + count, here, since))
+					return (struct skip){ steps->count - since, period, count };
 		}
 	}
 	return (struct skip){ 0 };
@@ -134,7 +157,93 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_rank *rank
 	return node;
 }
 
-static void examine(struct vs_graph *graph, const struct vs_rank *rank, const struct steps *steps)
+/* The needs that no rank can meet any more, arranged so that a rank finds those that are up to it.
+ */
+struct index {
+	struct vs_map needs;	    /* lists, by key_for() */
+	VS_ARRAY(size_t) * sets_of; /* by process, the numbers of the suppliers that it is among */
+};
+
+struct needs {
+	VS_ARRAY(const struct vs_need *) all;
+	size_t faults; /* that lead to all of them */
+};
+
+/* `which` is a collective's function, or the member that is to get a message. */
+static struct vs_key key_for(size_t suppliers, unsigned kind, int which)
+{
+	if (kind == VS_COLLECTIVE)
+		return VS_KEY(suppliers, kind, which);
+	return kind == VS_SEND ? VS_KEY(suppliers, kind) : VS_KEY(suppliers, VS_RECEIVE, which);
+}
+
+static struct index index_needs(const struct vs_state *state)
+{
+	struct index index = { .sets_of = vs_alloc(state->job->processes.len,
+						   sizeof(*index.sets_of)) };
+	VS_LOCAL_MAP(seen);
+
+	VS_EACH(need, state->needs.all) {
+		const struct vs_op *op = vs_op_needed(need);
+		struct needs *alike;
+
+		if (!op || op->partitions || !vs_is_hopeless(need))
+			continue;
+		alike = vs_map_ensure(
+			&index.needs,
+			key_for(need->from->number, op->kind,
+				op->kind == VS_COLLECTIVE ? op->at.function : op->self),
+			sizeof(*alike));
+		VS_PUSH(alike->all, need);
+		if (vs_map_put(&seen, VS_KEY(need->from->number), alike))
+			continue;
+		VS_EACH(process, need->from->ranks.all)
+			VS_PUSH(index.sets_of[(*process)->number], need->from->number);
+	}
+	return index;
+}
+
+static void free_needs(void *needs)
+{
+	free(((struct needs *)needs)->all.at);
+	free(needs);
+}
+
+static struct needs *needs_for(const struct index *index, size_t suppliers, const struct step *step)
+{
+	if (step->kind == VS_COLLECTIVE)
+		return vs_map_get(&index->needs, key_for(suppliers, VS_COLLECTIVE, step->function));
+	return vs_map_get(
+		&index->needs,
+		key_for(suppliers, step->kind == VS_SEND ? VS_RECEIVE : VS_SEND, step->peer));
+}
+
+/* `node` is NULL until the first need is found. */
+static struct vs_node *explain(struct vs_node *node, const struct vs_rank *rank,
+			       const struct step *const cited[3], struct needs *needs)
+{
+	struct vs_graph *graph = rank->node->graph;
+	bool is_linked = false;
+
+	VS_EACH(each, needs->all) {
+		const struct vs_op *op = vs_op_needed(*each);
+
+		if (op->kind == VS_COLLECTIVE && (cited[1]->comm != (uint32_t)op->comm->id ||
+						  (is_linked && needs->faults >= MAX_SHARING)))
+			break;
+		if ((*each)->at.process == rank->process || vs_find_unstarted(rank->process, op) ||
+		    !would_meet(cited[1], vs_member_of(op->comm, rank->process), op))
+			continue;
+		node = node ?: report(graph, rank, cited, op);
+		vs_link(node, vs_need_node(graph, *each), VS_FACT, "that call would have met it");
+		is_linked = true;
+	}
+	needs->faults += is_linked;
+	return node;
+}
+
+static void examine(const struct index *index, const struct vs_rank *rank,
+		    const struct steps *steps)
 {
 	struct skip skip = find_skip(steps);
 	struct vs_node *node = NULL;
@@ -145,17 +254,11 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank, const st
 					       &steps->at[usual % KEPT],
 					       &steps->at[skip.at % KEPT] };
 
-		VS_EACH(need, graph->state->needs.all) {
-			const struct vs_op *op = vs_op_needed(need);
+		VS_EACH(suppliers, index->sets_of[rank->process->number]) {
+			struct needs *needs = needs_for(index, *suppliers, cited[1]);
 
-			if (!op || need->at.process == rank->process || !vs_is_hopeless(need) ||
-			    !vs_processes_has(&need->from->ranks, rank->process) ||
-			    op->partitions || vs_find_unstarted(rank->process, op) ||
-			    !would_meet(cited[1], vs_member_of(op->comm, rank->process), op))
-				continue;
-			node = node ?: report(graph, rank, cited, op);
-			vs_link(node, vs_need_node(graph, need), VS_FACT,
-				"that call would have met it");
+			if (needs)
+				node = explain(node, rank, cited, needs);
 		}
 	}
 }
@@ -163,14 +266,19 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank, const st
 static void conclude(void *data, const struct vs_state *state, struct vs_graph *graph)
 {
 	const struct notes *notes = data;
+	struct index index = index_needs(state);
 
 	VS_EACH(rank, state->ranks) {
 		const struct vs_process *process = rank->process;
 		const struct steps *steps = vs_map_get(&notes->by_process, VS_KEY(process->number));
 
 		if (rank->cycle && steps && steps->missing == process->lost + process->wrapped)
-			examine(graph, rank, steps);
+			examine(&index, rank, steps);
 	}
+	for (size_t i = 0; i < state->job->processes.len; i++)
+		free(index.sets_of[i].at);
+	free(index.sets_of);
+	vs_map_clear(&index.needs, free_needs);
 }
 
 static void release(void *notes)

@@ -12,6 +12,8 @@ struct vs_suspect {
 	struct vs_collective *collective;
 	enum vs_dispute dispute;
 	bool explained;
+	const struct vs_mark
+		*first; /* its earliest call, once vs_find_crossing() has looked; or NULL */
 };
 
 void vs_cite_part(struct vs_node *finding, const struct vs_collective *collective, int member);

@@ -9,6 +9,7 @@
 
 #include <sys/param.h>
 
+/* Of each rank. */
 #define MAX_LEFTOVERS 1024
 
 /* The better explanations come first, as in kinds.def. */
@@ -23,6 +24,7 @@ struct notes {
 	struct vs_ops unmatched;
 	struct vs_partners partners; /* those of them that will stay so */
 	struct vs_map paired;	     /* operations that a fault has been made of */
+	struct vs_map leavings;	     /* by communicator */
 };
 
 struct pair {
@@ -198,10 +200,12 @@ static struct vs_node *report(struct notes *notes, struct pair pair, int64_t tim
 
 static bool is_all_finalized(const struct vs_need *need)
 {
-	VS_EACH(process, need->from->ranks.all)
-		if (!vs_finalize_node(*process) && (!need->any || *process != need->at.process))
-			return false;
-	return need->from->ranks.all.len > 1 || need->from->ranks.all.at[0] != need->at.process;
+	const struct vs_process *own = need->at.process;
+	const struct vs_processes *from = &need->from->ranks;
+	bool is_excepted = need->any && !vs_finalize_node(own) && vs_processes_has(from, own);
+
+	return own->job->state->done_suppliers[need->from->number] + is_excepted == from->all.len &&
+	       (from->all.len > 1 || from->all.at[0] != own);
 }
 
 /*
@@ -240,11 +244,13 @@ static void explain_need(struct notes *notes, const struct vs_need *need,
 		return;
 	finding = report(notes, pair, op->at.time);
 	vs_doubt(finding, vs_may_be_matched(op) || (op->partitions && need->is_unsure));
-	if (pair.miss != ABSENT)
+	if (pair.miss != ABSENT) {
 		vs_link(finding, vs_finalize_node(vs_peer_of(op)), VS_GUESS,
 			"it took its part to be done");
+		return;
+	}
 	VS_EACH(process, need->from->ranks.all) {
-		if (pair.miss != ABSENT || *process == op->at.process)
+		if (*process == op->at.process)
 			continue;
 		finding->time = MAX(finding->time, (*process)->runtime.finalize.time);
 		vs_link(finding, vs_finalize_node(*process), VS_ACCOUNT,
@@ -252,31 +258,53 @@ static void explain_need(struct notes *notes, const struct vs_need *need,
 	}
 }
 
-/* When its other end, or for a wildcard every possible one, finalized; or VS_NEVER. */
-static int64_t abandoned_at(const struct vs_op *op)
+/* The latest times among some members. */
+struct leaving {
+	int64_t finalized; /* VS_NEVER if one has not */
+	int64_t intact_since;
+};
+
+static struct leaving leaving_of(const struct vs_comm *comm, int first, int end)
 {
-	int last = op->peer == VS_ANY ? op->comm->size - 1 : op->peer;
-	int64_t time = op->at.time;
+	struct leaving all = { INT64_MIN, INT64_MIN };
 
-	for (int member = op->peer == VS_ANY ? 0 : op->peer; member <= last; member++) {
-		const struct vs_process *peer = vs_member(op->comm, member);
+	for (int member = first; member < end; member++) {
+		const struct vs_process *peer = vs_member(comm, member);
 
-		if (!vs_finalize_node(peer) || peer->intact_since >= op->at.time)
-			return VS_NEVER;
-		time = MAX(time, peer->runtime.finalize.time);
+		if (!vs_finalize_node(peer))
+			return (struct leaving){ VS_NEVER, VS_NEVER };
+		all.finalized = MAX(all.finalized, peer->runtime.finalize.time);
+		all.intact_since = MAX(all.intact_since, peer->intact_since);
 	}
-	return time;
+	return all;
+}
+
+/* When its other end, or for a wildcard every possible one, finalized; or VS_NEVER. */
+static int64_t abandoned_at(struct notes *notes, const struct vs_op *op)
+{
+	struct leaving peers = leaving_of(op->comm, op->peer, op->peer + 1);
+
+	if (op->peer == VS_ANY) {
+		if (!vs_map_get(&notes->leavings, VS_KEY(op->comm->id))) {
+			peers = leaving_of(op->comm, 0, op->comm->size);
+			vs_map_put(&notes->leavings, VS_KEY(op->comm->id),
+				   vs_copy(&peers, 1, sizeof(peers)));
+		}
+		peers = *(struct leaving *)vs_map_get(&notes->leavings, VS_KEY(op->comm->id));
+	}
+	return peers.intact_since >= op->at.time ? VS_NEVER : MAX(op->at.time, peers.finalized);
 }
 
 /* What stops nobody is no account of a rank's early leaving while something else is. */
 static void explain_leftovers(struct notes *notes)
 {
 	VS_LOCAL_MAP(firsts);
-	size_t reported = 0;
+	VS_FREED size_t *reported =
+		vs_alloc(notes->graph->state->job->processes.len, sizeof(*reported));
 
 	VS_EACH(each, notes->unmatched.all) {
 		const struct vs_op *op = *each;
-		int64_t time = abandoned_at(op);
+		int64_t time = abandoned_at(notes, op);
 		struct vs_node *finding, *first;
 
 		/* A receive that is only posted can still be cancelled. */
@@ -284,8 +312,8 @@ static void explain_leftovers(struct notes *notes)
 		    !(op->kind == VS_SEND || vs_finalize_node(op->at.process)) ||
 		    vs_map_get(&notes->paired, VS_KEY((uintptr_t)op)))
 			continue;
-		if (++reported > MAX_LEFTOVERS)
-			return;
+		if (++reported[op->at.process->number] > MAX_LEFTOVERS)
+			continue;
 		finding = report(notes, nearest(notes, op, NULL), time);
 		VS_EACH(process, finding->ranks.all) {
 			if (finding->is_tentative)
@@ -354,6 +382,7 @@ static void release(void *data)
 		vs_op_put(op);
 	vs_map_clear(&notes->sent_nowhere, NULL);
 	vs_map_clear(&notes->paired, NULL);
+	vs_map_clear(&notes->leavings, free);
 	vs_map_clear(&notes->history.last_sent, NULL);
 	vs_partners_clear(&notes->partners);
 	free(notes->unmatched.all.at);

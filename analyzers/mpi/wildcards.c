@@ -6,6 +6,7 @@
 #include "analyzers/mpi/calls.h"
 
 #define MAX_LINES 4096
+/* To each rank. */
 #define MAX_MESSAGES 1024
 
 /* What one line's wildcards have taken from one sender. */
@@ -26,6 +27,7 @@ struct line {
 struct receiver {
 	struct vs_map lines;
 	struct line *running; /* or NULL */
+	size_t examined;      /* of the messages that it has left over */
 };
 
 struct notes {
@@ -147,11 +149,11 @@ static bool leaves_a_sender(struct vs_graph *graph, const struct vs_rank *rank,
 static void examine(const struct notes *notes, struct vs_graph *graph, const struct vs_op *send)
 {
 	const struct vs_rank *rank = vs_rank_of(vs_member(send->comm, send->peer));
-	const struct receiver *receiver =
+	struct receiver *receiver =
 		rank && rank->blocked ? vs_map_get(&notes->receivers, VS_KEY(rank->process->number))
 				      : NULL;
 
-	if (!receiver || vs_may_be_matched(send))
+	if (!receiver || vs_may_be_matched(send) || ++receiver->examined > MAX_MESSAGES)
 		return;
 	VS_EACH_VALUE(struct line, line, receiver->lines)
 		if (line->latest->latest->at.time > rank->process->intact_since &&
@@ -164,7 +166,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 {
 	VS_FREED struct vs_ops ops = vs_unmatched_ops(state->job);
 
-	for (size_t i = 0; i < ops.all.len && i < MAX_MESSAGES; i++)
+	for (size_t i = 0; i < ops.all.len; i++)
 		if (ops.all.at[i]->kind == VS_SEND)
 			examine(notes, graph, ops.all.at[i]);
 }

@@ -8,7 +8,7 @@ bool vs_names(const struct vs_connection *from, const struct vs_connection *to)
 /* It names a QP that exists, other than that of `except`. */
 static bool names_another(const struct vs_connection *from, const struct vs_connection *except)
 {
-	VS_EACH_NUMBERED(qp, from->rtr.process->job, from->dest_qpn)
+	VS_EACH_QP_AT(qp, from->rtr.process->job, from->dest_qpn, &from->address)
 		if (qp != except->qp && qp->destroyed > from->rtr.time &&
 		    qp->type == from->qp->type && vs_reaches(&from->address, vs_port_of(qp)))
 			return true;

@@ -17,7 +17,7 @@ static const struct vs_qp *missed_qp(const struct vs_state *state, const struct 
 				     const struct vs_route *route)
 {
 	/* A QP that was gone or not yet ready was named rightly all the same. */
-	VS_EACH_NUMBERED(qp, state->job, route->qpn)
+	VS_EACH_QP_AT(qp, state->job, route->qpn, &route->address)
 		if (vs_reaches(&route->address, vs_port_of(qp)))
 			return was_there(qp, route) && qp->qkey != route->qkey &&
 					       vs_is_before(&qp->qkey_set, route->first.at.time)

@@ -258,7 +258,7 @@ static void examine_duplicates(struct vs_check check)
 /* A rank that took its own QP number for its peer's gets its sends back, and no error. */
 static void examine_loops(struct vs_graph *graph, const struct vs_connection *here)
 {
-	VS_EACH_NUMBERED(qp, graph->state->job, here->dest_qpn) {
+	VS_EACH_QP_AT(qp, graph->state->job, here->dest_qpn, &here->address) {
 		const struct vs_connection *there = vs_last_connection(qp);
 		struct vs_check check;
 

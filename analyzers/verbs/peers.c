@@ -185,15 +185,20 @@ static void examine_paired(struct vs_check *check, const struct vs_connection *t
 		examine_broken(check, there);
 }
 
+static const struct vs_qp *named_qp(const struct vs_connection *here)
+{
+	VS_EACH_QP_AT(qp, here->rtr.process->job, here->dest_qpn, &here->address)
+		if (qp->type == here->qp->type && qp->created.time <= here->rtr.time &&
+		    (!qp->port || vs_reaches(&here->address, vs_port_of(qp))))
+			return qp;
+	return NULL;
+}
+
 static void examine_unpaired(struct vs_check *check, const struct vs_connection *here)
 {
-	const struct vs_qp *qp = vs_qps_numbered(check->sender->job, here->dest_qpn);
-	const struct vs_connection *its;
+	const struct vs_qp *qp = named_qp(here);
+	const struct vs_connection *its = qp ? vs_last_connection(qp) : NULL;
 
-	while (qp && (qp->type != here->qp->type || qp->created.time > here->rtr.time ||
-		      (qp->port && !vs_reaches(&here->address, vs_port_of(qp)))))
-		qp = qp->same_qpn;
-	its = qp ? vs_last_connection(qp) : NULL;
 	if (!qp || qp->is_adopted || here->delivered || here->acknowledged ||
 	    (its && !vs_names(its, here)))
 		return;

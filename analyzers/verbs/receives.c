@@ -1,6 +1,7 @@
 /* receiver-not-ready: a message for which no receive was posted, and never came to be. */
 #include "analyzers/verbs/deliveries.h"
 #include "analyzers/verbs/refused.h"
+#include "base/digraph.h"
 
 #include <errno.h>
 
@@ -35,20 +36,30 @@ static bool find_starved(struct vs_check *check)
 struct starved {
 	const struct vs_wqe *message;
 	const struct vs_process *receiver;
+	bool is_in_ring;
 };
 
 /* A receiver that a starved send of its own had held up before is a victim, unless in a ring. */
 static bool is_excused(const struct starved *starved, const struct vs_check *check)
 {
-	const struct vs_process *receiver = check->there->rtr.process;
-	const struct starved *own = &starved[receiver->number];
+	const struct starved *own = &starved[check->there->rtr.process->number];
 
-	if (!own->message || own->message->at.time > check->send->at.time)
-		return false;
-	for (size_t steps = receiver->job->processes.len;
-	     own->message && own->receiver != receiver && steps; steps--)
-		own = &starved[own->receiver->number];
-	return own->receiver != receiver;
+	return own->message && own->message->at.time <= check->send->at.time && !own->is_in_ring;
+}
+
+static void find_rings(struct starved *starved, size_t count)
+{
+	struct vs_digraph graph = vs_digraph_new(count);
+	VS_FREED size_t *components = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (starved[i].message)
+			vs_add_arc(&graph, i, starved[i].receiver->number);
+	components = vs_components(&graph);
+	for (size_t i = 0; i < count; i++)
+		starved[i].is_in_ring = starved[i].message &&
+					components[i] == components[starved[i].receiver->number];
+	vs_digraph_clear(&graph);
 }
 
 /* Retries without end are how a slow receiver is waited for, so the trace must show more. */
@@ -163,8 +174,9 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 
 		if (find_starved(&check) &&
 		    (!own->message || check.send->at.time < own->message->at.time))
-			*own = (struct starved){ check.send, check.there->rtr.process };
+			*own = (struct starved){ check.send, check.there->rtr.process, false };
 	}
+	find_rings(starved, state->job->processes.len);
 	VS_EACH_CHECK(check, graph)
 		examine_reliable(&check, starved);
 	VS_EACH(connection, vs_verbs_job(state->job)->connections)

@@ -27,17 +27,9 @@ const char *vs_evidence_text(struct vs_pool *pool, const struct vs_evidence *ite
 	return vs_text(pool, "%s, inside %s", item->text, vs_call_name(pool, at));
 }
 
-static const struct vs_clock *reference_clock(const struct vs_verdict *verdict)
-{
-	VS_EACH(host, verdict->hosts)
-		if ((*host)->clock && !(*host)->clock->uncertainty)
-			return (*host)->clock;
-	return NULL;
-}
-
 int64_t vs_clock_lead(const struct vs_verdict *verdict, const struct vs_clock *clock)
 {
-	return reference_clock(verdict) ? reference_clock(verdict)->offset - clock->offset : 0;
+	return verdict->reference_clock ? verdict->reference_clock->offset - clock->offset : 0;
 }
 
 /* Two runs in one trace may each have a rank 0. */
@@ -54,17 +46,27 @@ json_t *vs_ranks_json(const struct vs_processes *set)
 	return ranks;
 }
 
-static json_t *where_json(const struct vs_node *finding, const struct vs_process *process)
+static json_t *place_json(const struct vs_process *process, const struct vs_place *place)
 {
-	const struct vs_place *place = NULL;
-
-	VS_EACH(each, finding->places)
-		if (!place && each->process == process && each->device)
-			place = each;
 	return json_pack("{s:o, s:o, s:o, s:o}", "rank", vs_json_rank(process), "host",
 			 vs_json_text(process->host), "device",
 			 vs_json_text(place ? place->device : NULL), "port",
 			 place ? json_integer(place->port) : json_null());
+}
+
+static json_t *where_json(const struct vs_node *finding)
+{
+	json_t *where = json_array();
+	VS_LOCAL_MAP(places);
+
+	VS_EACH(place, finding->places)
+		if (place->device && !vs_map_get(&places, VS_KEY((uintptr_t)place->process)))
+			vs_map_put(&places, VS_KEY((uintptr_t)place->process), place);
+	VS_EACH(process, finding->ranks.all)
+		json_array_append_new(
+			where,
+			place_json(*process, vs_map_get(&places, VS_KEY((uintptr_t)*process))));
+	return where;
 }
 
 static json_t *evidence_json(struct vs_pool *pool, const struct vs_evidence *item)
@@ -81,10 +83,8 @@ static json_t *evidence_json(struct vs_pool *pool, const struct vs_evidence *ite
 
 static json_t *finding_json(struct vs_pool *pool, const struct vs_node *finding)
 {
-	json_t *where = json_array(), *evidence = json_array(), *consequences = json_array();
+	json_t *evidence = json_array(), *consequences = json_array();
 
-	VS_EACH(process, finding->ranks.all)
-		json_array_append_new(where, where_json(finding, *process));
 	VS_EACH(item, finding->evidence)
 		json_array_append_new(evidence, evidence_json(pool, item));
 	VS_EACH(item, finding->consequences)
@@ -95,7 +95,7 @@ static json_t *finding_json(struct vs_pool *pool, const struct vs_node *finding)
 			 vs_kinds[finding->kind].name, "reason", vs_kinds[finding->kind].reason,
 			 "severity", finding->is_warning ? "warning" : "error", "confidence",
 			 vs_confidence_name(finding->confidence), "ranks",
-			 vs_ranks_json(&finding->ranks), "where", where, "summary",
+			 vs_ranks_json(&finding->ranks), "where", where_json(finding), "summary",
 			 vs_json_text(finding->summary), "ruled_out",
 			 vs_json_text(finding->ruled_out), "advice", vs_json_text(finding->advice),
 			 "evidence", evidence, "consequences", consequences);

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #define MAX_FINDINGS_PRINTED 10
+#define MAX_REMARKS_PRINTED 8
 #define MAX_COLUMN 24
 
 static const struct {
@@ -28,6 +29,7 @@ static void widen(int *width, const char *text)
 /* What does not fit goes on below the event's name. */
 static void print_evidence(struct vs_pool *pool, const struct vs_node *finding, bool with_hosts)
 {
+	size_t unshown = finding->omitted.len;
 	int who = 0, host = 0, event = 0;
 
 	VS_EACH(item, finding->evidence) {
@@ -46,6 +48,10 @@ static void print_evidence(struct vs_pool *pool, const struct vs_node *finding, 
 		const char *place = vs_join(pool, site.line, " < ", site.callers);
 		int indent = (int)MIN(strlen(head), 2 * (size_t)MAX_COLUMN) + 2;
 
+		if (item->is_surplus) {
+			unshown++;
+			continue;
+		}
 		if (place && strlen(line) + 2 + strlen(place) <= VS_COLUMNS) {
 			vs_print_wrapped(0, indent, "%s  %s", line, place);
 			continue;
@@ -54,8 +60,8 @@ static void print_evidence(struct vs_pool *pool, const struct vs_node *finding, 
 		if (place)
 			vs_print_wrapped(0, indent + 3, "%*sat %s", indent, "", place);
 	}
-	if (finding->omitted.len)
-		vs_print_line("    and %zu more of the kind", finding->omitted.len);
+	if (unshown)
+		vs_print_line("    and %zu more of the kind", unshown);
 }
 
 /* A semicolon parts two facts. */
@@ -137,6 +143,27 @@ static void print_clocks(struct vs_verdict *verdict)
 				  vs_duration(pool, vaguest->clock->uncertainty)));
 }
 
+static void print_rest(struct vs_pool *pool, size_t count, size_t printed, const char *noun)
+{
+	if (count > printed)
+		vs_print_line("--json lists %s.",
+			      vs_counted(pool, (int64_t)(count - printed), noun));
+}
+
+static void print_remarks(struct vs_verdict *verdict)
+{
+	struct vs_graph *graph = &verdict->graph;
+	size_t spots = 0;
+
+	VS_EACH(spot, verdict->coverage.blind_spots)
+		if (vs_matters(verdict, spot) && spots++ < MAX_REMARKS_PRINTED)
+			vs_print_wrapped(0, 2, "Blind spot: %s.", spot->text);
+	print_rest(&graph->pool, spots, MAX_REMARKS_PRINTED, "more blind spot");
+	for (size_t i = 0; i < graph->notes.len && i < MAX_REMARKS_PRINTED; i++)
+		vs_print_wrapped(0, 2, "Note: %s.", graph->notes.at[i]);
+	print_rest(&graph->pool, graph->notes.len, MAX_REMARKS_PRINTED, "more note");
+}
+
 void vs_print_verdict(struct vs_verdict *verdict)
 {
 	const char *title = outcomes[verdict->outcome].title;
@@ -146,11 +173,7 @@ void vs_print_verdict(struct vs_verdict *verdict)
 	vs_print_wrapped(strlen(title), 2, ": %s.", verdict->headline);
 	for (size_t i = 0; i < verdict->findings.len && i < MAX_FINDINGS_PRINTED; i++)
 		print_finding(verdict, verdict->findings.at[i], i == 0);
-	if (verdict->findings.len > MAX_FINDINGS_PRINTED)
-		vs_print_line("--json lists %s.",
-			      vs_counted(pool,
-					 (int64_t)verdict->findings.len - MAX_FINDINGS_PRINTED,
-					 "more finding"));
+	print_rest(pool, verdict->findings.len, MAX_FINDINGS_PRINTED, "more finding");
 	vs_print_positions(verdict);
 	vs_print_line("%s", "");
 	vs_print_wrapped(
@@ -163,9 +186,5 @@ void vs_print_verdict(struct vs_verdict *verdict)
 				  verdict->events_wrapped, verdict->is_quick ? "read" : "kept")
 			: "");
 	print_clocks(verdict);
-	VS_EACH(spot, verdict->coverage.blind_spots)
-		if (vs_matters(verdict, spot))
-			vs_print_wrapped(0, 2, "Blind spot: %s.", spot->text);
-	VS_EACH(note, verdict->graph.notes)
-		vs_print_wrapped(0, 2, "Note: %s.", *note);
+	print_remarks(verdict);
 }

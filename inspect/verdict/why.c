@@ -13,15 +13,6 @@ static const char *edge_type(const struct vs_node *from, const struct vs_edge *e
 						     : "fact";
 }
 
-/* From 1; or 0. */
-static size_t finding_number(const struct vs_verdict *verdict, const struct vs_node *node)
-{
-	for (size_t i = 0; node->kind && i < verdict->findings.len; i++)
-		if (verdict->findings.at[i] == node)
-			return i + 1;
-	return 0;
-}
-
 /* Those that have a kind or an edge. free() it. */
 static bool *find_shown(const struct vs_graph *graph)
 {
@@ -40,7 +31,7 @@ static void print_node(struct vs_verdict *verdict, const struct vs_node *node)
 {
 	const struct vs_kind_name *kind = &vs_kinds[node->kind];
 	struct vs_pool *pool = &verdict->graph.pool;
-	size_t finding = finding_number(verdict, node);
+	size_t finding = node->finding;
 	const char *label = vs_join(pool, vs_join(pool, kind->name, "/", kind->reason), ", ",
 				    finding ? vs_text(pool, "finding %zu", finding) : NULL);
 
@@ -78,7 +69,7 @@ json_t *vs_causal_graph_json(struct vs_verdict *verdict)
 	VS_EACH(each, verdict->graph.nodes) {
 		const struct vs_node *node = *each;
 		json_int_t id = (json_int_t)node->number + 1;
-		size_t finding = finding_number(verdict, node);
+		size_t finding = node->finding;
 
 		if (is_shown[node->number])
 			json_array_append_new(

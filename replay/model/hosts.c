@@ -9,11 +9,18 @@
 /* Longer than a few beats, and than a scheduler takes to kill all hosts. */
 #define SILENCE (6 * BEAT)
 
+static struct vs_key name_key(const char *name)
+{
+	return VS_KEY(vs_digest(name, strlen(name)));
+}
+
 struct vs_host *vs_add_host(struct vs_job *job, const struct vs_host *from)
 {
 	struct vs_host *host = vs_copy(from, 1, sizeof(*from));
 
 	VS_PUSH(job->hosts, host);
+	if (!vs_host_named(job, host->name))
+		vs_map_put(&job->hosts_by_name, name_key(host->name), host);
 	return host;
 }
 
@@ -25,10 +32,7 @@ void vs_host_free(struct vs_host *host)
 
 struct vs_host *vs_host_named(const struct vs_job *job, const char *name)
 {
-	VS_EACH(host, job->hosts)
-		if (!strcmp((*host)->name, name))
-			return *host;
-	return NULL;
+	return vs_map_get(&job->hosts_by_name, name_key(name));
 }
 
 bool vs_lacks_recorder(const struct vs_job *job)
@@ -122,10 +126,7 @@ static void blind(struct vs_job *job, struct vs_host *host)
 
 	json_array_foreach(host->heartbeat->ranks, i, rank)
 		vs_add_absent_rank(job, host, json_integer_value(rank));
-	VS_EACH(process, job->processes)
-		if ((*process)->part == host && (*process)->ending.time == VS_NEVER &&
-		    !(*process)->ending.said.process)
-			vs_lose_tail(*process, 0);
+	host->is_blind = true;
 }
 
 static void judge_silence(struct vs_job *job, struct vs_host *host, int64_t until, int64_t end)
@@ -181,5 +182,9 @@ void vs_settle_hosts(struct vs_job *job, int64_t live_until)
 		find_lost_tails(job, *host);
 		judge_silence(job, *host, MIN(until, job->ended_from_outside), end);
 	}
+	VS_EACH(process, job->processes)
+		if ((*process)->part && (*process)->part->is_blind &&
+		    (*process)->ending.time == VS_NEVER && !(*process)->ending.said.process)
+			vs_lose_tail(*process, 0);
 	job->now = MAX(job->now, until);
 }

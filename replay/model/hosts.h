@@ -28,7 +28,8 @@ struct vs_host {
 	struct vs_map counters; /* as of the latest capture */
 	/* After vs_settle_hosts(). */
 	int64_t last_sign;
-	bool is_lost; /* it fell silent, and others went on */
+	bool is_blind; /* what its ranks did last is not in the trace */
+	bool is_lost;  /* it fell silent, and others went on */
 };
 
 /* For the first processes' sake, call before vs_job_begin(). */

@@ -55,6 +55,8 @@ void vs_job_free(struct vs_job *job)
 	vs_map_clear(&job->hosts_heard_of, free);
 	vs_symbols_free(job->symbols);
 	vs_map_clear(&job->by_pid, NULL);
+	vs_map_clear(&job->by_rank, NULL);
+	vs_map_clear(&job->hosts_by_name, NULL);
 	free(job->processes.at);
 	free(job);
 }
@@ -313,6 +315,7 @@ void vs_job_apply(struct vs_job *job, const struct vs_event *event)
 	bool is_repeat = event->may_repeat && vs_is_repeat(job, event);
 
 	VS_ASSERT(event->id <= VS_EVENT_IDS);
+	job->changes++;
 	/* A marker may carry a gap, and is still no event of the job. */
 	job->events += !is_repeat && !(event->may_repeat && event->id == VS_EV_restated);
 	if (event->time > job->now)
@@ -354,6 +357,7 @@ static void allow_for_restart(struct vs_process *process)
 
 void vs_job_finish(struct vs_job *job, int64_t live_until)
 {
+	job->changes++;
 	job->live = live_until >= 0 && job->ended_from_outside == VS_NEVER;
 	if (job->ended_from_outside != VS_NEVER)
 		job->now = job->ended_from_outside;

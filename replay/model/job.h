@@ -109,8 +109,9 @@ struct vs_process {
 	bool is_rank;	 /* as against a rank's helper, or an image that exec replaced */
 	bool is_missing; /* it emitted events, and none is in the trace */
 	bool untraced, forked;
-	int rank;      /* -1 if it has none; helpers have their rank's */
-	char name[24]; /* "rank 3", "pid 77" or "recorder" */
+	int rank;		      /* -1 if it has none; helpers have their rank's */
+	char name[24];		      /* "rank 3", "pid 77" or "recorder" */
+	struct vs_process *same_rank; /* for VS_EACH_NUMBERED_RANK() */
 	int launch_rank, launch_size;
 	bool is_spawned; /* by another process of the job */
 	int first_rank;	 /* the `rank` of its launch's rank 0 */
@@ -159,6 +160,7 @@ struct vs_job {
 
 	const char *refusal; /* a limit that the trace goes past, or NULL */
 	uint64_t events, lost, wrapped;
+	uint64_t changes;     /* what is worked out about the model holds until this rises */
 	int64_t now;	      /* of the latest event; after vs_job_finish(), the moment to judge */
 	int64_t progress;     /* when any rank last completed communication */
 	int64_t longest_call; /* of a runtime that returned, but for those that initialize it */
@@ -176,7 +178,7 @@ struct vs_job {
 	} attached;
 	bool ignore_aftermath; /* ranks stay as they were when the job was ended from outside */
 
-	struct vs_map by_pid;
+	struct vs_map by_pid, by_rank, hosts_by_name;
 	struct vs_symbols *symbols;
 	struct vs_state *state; /* what the analyzers make of its end; or NULL */
 	void *layers[VS_MAX_LAYERS];

@@ -7,12 +7,6 @@
 
 #define MAX_RUNS_NAMED 12
 
-void vs_processes_add(struct vs_processes *set, const struct vs_process *process)
-{
-	if (process)
-		VS_PUSH(set->all, process);
-}
-
 static int by_rank(const void *a, const void *b)
 {
 	const struct vs_process *p = *(const struct vs_process *const *)a;
@@ -21,10 +15,21 @@ static int by_rank(const void *a, const void *b)
 	return p->rank != q->rank ? VS_COMPARE(p->rank, q->rank) : VS_COMPARE(p->number, q->number);
 }
 
+void vs_processes_add(struct vs_processes *set, const struct vs_process *process)
+{
+	if (!process)
+		return;
+	set->is_unsettled |= set->all.len && by_rank(&set->all.at[set->all.len - 1], &process) >= 0;
+	VS_PUSH(set->all, process);
+}
+
 void vs_processes_settle(struct vs_processes *set)
 {
 	size_t kept = 0;
 
+	if (!set->is_unsettled)
+		return;
+	set->is_unsettled = false;
 	VS_SORT(set->all, by_rank);
 	VS_EACH(process, set->all)
 		if (!kept || set->all.at[kept - 1] != *process)
@@ -34,6 +39,10 @@ void vs_processes_settle(struct vs_processes *set)
 
 bool vs_processes_has(const struct vs_processes *set, const struct vs_process *process)
 {
+	if (!process || !set->all.len)
+		return false;
+	if (!set->is_unsettled)
+		return bsearch(&process, set->all.at, set->all.len, sizeof(void *), by_rank);
 	VS_EACH(each, set->all)
 		if (*each == process)
 			return true;

@@ -6,11 +6,13 @@
 
 struct vs_processes {
 	VS_ARRAY(const struct vs_process *) all;
+	bool is_unsettled;
 };
 
 /* Adds a process that is not NULL. vs_processes_settle() orders them by rank, and drops repeats. */
 void vs_processes_add(struct vs_processes *set, const struct vs_process *process);
 void vs_processes_settle(struct vs_processes *set);
+/* It searches through all of a set that is not settled. */
 bool vs_processes_has(const struct vs_processes *set, const struct vs_process *process);
 void vs_processes_clear(struct vs_processes *set);
 /* Declares an empty set, which is cleared at the end of its block. */

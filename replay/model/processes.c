@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <utlist.h>
 
 static struct vs_key pid_key(const char *host, uint32_t pid)
 {
@@ -54,9 +55,33 @@ int vs_count_ranks(const struct vs_job *job)
 	return count;
 }
 
+struct vs_process *vs_rank_numbered(const struct vs_job *job, int number)
+{
+	VS_EACH_NUMBERED_RANK(process, job, number)
+		if (process->is_rank)
+			return process;
+	return NULL;
+}
+
+static void renumber(struct vs_process *process, int rank)
+{
+	struct vs_map *by_rank = &process->job->by_rank;
+
+	if (process->rank >= 0) {
+		struct vs_process *first = vs_map_take(by_rank, VS_KEY(process->rank));
+
+		LL_DELETE2(first, process, same_rank);
+		if (first)
+			vs_map_put(by_rank, VS_KEY(process->rank), first);
+	}
+	process->rank = rank;
+	process->same_rank = rank < 0 ? NULL : vs_map_put(by_rank, VS_KEY(rank), process);
+}
+
 void vs_set_rank(struct vs_process *process, int rank)
 {
-	process->rank = rank;
+	if (rank != process->rank)
+		renumber(process, rank);
 	if (process->is_recorder)
 		snprintf(process->name, sizeof(process->name), "recorder");
 	else if (rank < 0)
@@ -74,6 +99,7 @@ static struct vs_process *add_process(struct vs_job *job, const struct vs_ev_pro
 		.job = job,
 		.number = job->processes.len,
 		.forked = start->forked,
+		.rank = -1,
 		.launch_rank = start->rank,
 		.launch_size = start->ranks,
 		.is_spawned = start->spawned,
@@ -157,12 +183,10 @@ void vs_job_begin(struct vs_job *job)
 	/* A worker forked by a process that never communicates is that rank. */
 	VS_EACH(each, order) {
 		struct vs_process *child = *each;
-		bool taken = !child->forked || child->is_rank || child->rank < 0 ||
-			     vs_process_by_pid(child, child->pid) != child;
 
-		for (size_t i = 0; !taken && i < order.len; i++)
-			taken = order.at[i]->is_rank && order.at[i]->rank == child->rank;
-		child->is_rank |= !taken;
+		child->is_rank |= child->forked && child->rank >= 0 &&
+				  vs_process_by_pid(child, child->pid) == child &&
+				  !vs_rank_numbered(job, child->rank);
 	}
 	free(order.at);
 }
@@ -192,12 +216,11 @@ static void add_silent(struct vs_process *recorder, const struct vs_event *event
 	if (silent->rank < 0)
 		return;
 	vs_number_if_spawned(silent);
-	VS_EACH_RANK(other, job) {
-		if (other->rank == silent->rank && !other->is_silent)
+	VS_EACH_NUMBERED_RANK(other, job, silent->rank)
+		if (other->is_rank && !other->is_silent)
 			return;
-		if (other->rank == silent->rank)
-			other->is_rank = false;
-	}
+	VS_EACH_NUMBERED_RANK(other, job, silent->rank)
+		other->is_rank = false;
 	silent->is_rank = true;
 }
 
@@ -205,11 +228,8 @@ void vs_add_absent_rank(struct vs_job *job, struct vs_host *host, int64_t rank)
 {
 	struct vs_process *absent;
 
-	if (rank < 0 || rank >= VS_MAX_RANKS)
+	if (rank < 0 || rank >= VS_MAX_RANKS || vs_rank_numbered(job, (int)rank))
 		return;
-	VS_EACH_RANK(other, job)
-		if (other->rank == rank)
-			return;
 	absent = add_process(
 		job,
 		&(struct vs_ev_process_start){ .host = host->name, .rank = (int)rank, .ranks = -1 },

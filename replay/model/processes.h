@@ -18,6 +18,13 @@ struct vs_process *vs_next_rank(const struct vs_job *job, const struct vs_proces
 	for (struct vs_process * (process) = vs_next_rank(job, NULL); (process); \
 	     (process) = vs_next_rank(job, process))
 
+/* `process` is each that has this number in turn, with helpers and images that exec replaced. */
+#define VS_EACH_NUMBERED_RANK(process, job, number) \
+	for (struct vs_process * (process) = vs_map_get(&(job)->by_rank, VS_KEY(number)); \
+	     (process); (process) = (process)->same_rank)
+/* One that is the rank of this number, or NULL. */
+struct vs_process *vs_rank_numbered(const struct vs_job *job, int number);
+
 /* It names the process too. */
 void vs_set_rank(struct vs_process *process, int rank);
 

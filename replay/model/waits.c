@@ -6,6 +6,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/param.h>
 
 static int by_time(const void *a, const void *b)
 {
@@ -113,10 +114,14 @@ struct vs_suppliers *vs_suppliers_of(struct vs_needs *needs, const void *owner, 
 
 void vs_add_supplier(struct vs_suppliers *suppliers, const struct vs_process *process)
 {
-	if (process && process->is_rank)
-		vs_processes_add(&suppliers->ranks, process);
-	else
+	if (process && process->wrapped)
+		suppliers->wrapped = process;
+	if (!process || !process->is_rank) {
 		suppliers->has_strangers = true;
+		return;
+	}
+	vs_processes_add(&suppliers->ranks, process);
+	suppliers->intact_since = MAX(suppliers->intact_since, process->intact_since);
 }
 
 const struct vs_suppliers *vs_only_supplier(struct vs_needs *needs,

@@ -36,9 +36,11 @@ struct vs_waits {
 struct vs_suppliers {
 	size_t number; /* from 0, in the order of their making */
 	struct vs_processes ranks;
-	const char *what;   /* is awaited from them; NULL if only one wait has this need */
-	bool has_strangers; /* others that could supply it are not in the trace */
-	bool is_unsure;	    /* a ring has taken some of what they did */
+	const char *what;     /* is awaited from them; NULL if only one wait has this need */
+	bool has_strangers;   /* others that could supply it are not in the trace */
+	int64_t intact_since; /* the latest of theirs */
+	const struct vs_process *wrapped; /* one of them whose oldest events are gone, or NULL */
+	bool is_unsure;			  /* a ring has taken some of what they did */
 };
 
 /* One thing that a wait lacks. */

@@ -83,10 +83,10 @@ static struct vs_qp *qp_numbered(const struct vs_mark *at, uint32_t qp)
 /* A program that moves its QP through the states itself names it in the parameters. */
 static struct vs_qp *qp_of(const struct vs_ev_cm_call *call, const struct vs_mark *at)
 {
-	struct vs_qp *qp = vs_qps_numbered(at->process->job, call->qp_num);
+	struct vs_qp *qp = vs_qps_numbered_near(at->process, call->qp_num);
 
 	while (qp && qp->created.process != at->process)
-		qp = qp->same_qpn;
+		qp = qp->same_qpn_on_host;
 	return qp_numbered(at, call->qp) ?: qp;
 }
 

@@ -1,6 +1,8 @@
 #include "base/log.h"
 #include "replay/layers/mpi/mpi.h"
 
+#include <utlist.h>
+
 bool vs_has_entered(const struct vs_collective *collective, int member)
 {
 	return (int32_t)(collective->comm->entered[member] - collective->seq) >= 0;
@@ -45,6 +47,7 @@ static struct vs_collective *open_collective(struct vs_job *job, struct vs_comm 
 	collective->refs = 1;
 	collective->comm = vs_comm_get(comm);
 	collective->seq = seq;
+	DL_APPEND(comm->open, collective);
 	for (int member = 0; member < comm->size; member++)
 		collective->unseen += vs_has_entered(collective, member);
 	return collective;
@@ -57,6 +60,16 @@ static void announce(struct vs_job *job, struct vs_collective *collective)
 	collective->announced = true;
 }
 
+static void close_collective(struct vs_job *job, struct vs_collective *collective)
+{
+	if (!collective->prev)
+		return;
+	DL_DELETE(collective->comm->open, collective);
+	collective->prev = NULL;
+	vs_collective_put(vs_map_take(&vs_mpi_job(job)->collectives,
+				      VS_KEY(collective->comm->id, collective->seq)));
+}
+
 static void review(struct vs_job *job, struct vs_collective *collective)
 {
 	VS_ASSERT(collective->arrived <= collective->comm->size && collective->left >= 0);
@@ -64,16 +77,15 @@ static void review(struct vs_job *job, struct vs_collective *collective)
 		return;
 	announce(job, collective);
 	if (collective->left == collective->arrived)
-		vs_collective_put(vs_map_take(&vs_mpi_job(job)->collectives,
-					      VS_KEY(collective->comm->id, collective->seq)));
+		close_collective(job, collective);
 }
 
 /* The member went through all collectives before `seq` in a gap of its trace. */
 static void skip_to(struct vs_job *job, const struct vs_op *op, uint32_t seq)
 {
-	VS_EACH_VALUE(struct vs_collective, open, vs_mpi_job(job)->collectives) {
-		if (open->comm != op->comm || vs_has_entered(open, op->self) ||
-		    (int32_t)(seq - open->seq) <= 0)
+	for (struct vs_collective *open = op->comm->open, *next; open; open = next) {
+		next = open->next;
+		if (vs_has_entered(open, op->self) || (int32_t)(seq - open->seq) <= 0)
 			continue;
 		open->unseen++;
 		review(job, open);

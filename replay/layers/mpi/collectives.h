@@ -29,6 +29,7 @@ struct vs_collective {
 	int arrived, left;
 	int unseen; /* members that passed it in a gap of their trace */
 	bool announced;
+	struct vs_collective *prev, *next; /* among its communicator's `open` */
 	struct vs_part parts[];
 };
 

@@ -1,8 +1,7 @@
 /* Communicators: which handles of different processes name the same one. */
 #include "replay/layers/mpi/meetings.h"
 #include "replay/layers/mpi/mpi.h"
-
-#include <string.h>
+#include "replay/layers/mpi/rank_lists.h"
 
 static const struct vs_world *world_if_any(const struct vs_comm *comm, int member)
 {
@@ -23,12 +22,28 @@ struct vs_process *vs_member(const struct vs_comm *comm, int member)
 	return world ? world->ranks[comm->members[member]] : NULL;
 }
 
+static struct vs_key place_key(const struct vs_world *world, int rank)
+{
+	return VS_KEY((uintptr_t)world, rank);
+}
+
 int vs_member_of(const struct vs_comm *comm, const struct vs_process *process)
 {
-	for (int member = 0; process && member < comm->size; member++)
-		if (vs_member(comm, member) == process)
-			return member;
-	return VS_NO_MEMBER;
+	const struct vs_mpi_process *mpi = process ? vs_mpi(process) : NULL;
+	struct vs_map *places = (struct vs_map *)&comm->places;
+	const int32_t *place;
+
+	if (!mpi || !mpi->world)
+		return VS_NO_MEMBER;
+	if (vs_member(comm, mpi->rank) == process)
+		return mpi->rank;
+	if (!vs_map_count(places))
+		for (int member = comm->size; member-- > 0;)
+			vs_map_put(places,
+				   place_key(vs_world_of(comm, member), comm->members[member]),
+				   &comm->members[member]);
+	place = vs_map_get(places, place_key(mpi->world, mpi->rank));
+	return place ? (int)(place - comm->members) : VS_NO_MEMBER;
 }
 
 int vs_source_of(const struct vs_comm *comm, int self, int rank)
@@ -58,6 +73,7 @@ void vs_comm_put(struct vs_comm *comm)
 	if (!comm || --comm->refs)
 		return;
 	vs_map_clear(&comm->flows, free);
+	vs_map_clear(&comm->places, NULL);
 	vs_window_free(comm->window);
 	free(comm->worlds);
 	free(comm->members);
@@ -72,67 +88,48 @@ void vs_handle_free(void *handle)
 	free(handle);
 }
 
-struct group {
-	VS_ARRAY(int32_t) ranks;
-};
-
 /* Runs are ranks of the world, or else the parent's, which are turned into its members. */
 struct terms {
-	int size;
+	struct vs_numbering numbering;
 	int own; /* the caller, as it is in the result */
 	const struct vs_handle *parent;
 };
 
-static int32_t in_terms(const struct terms *terms, int64_t rank)
+static struct terms terms_of(const struct vs_handle *parent)
 {
-	const struct vs_handle *parent = terms->parent;
-	int first_group = parent ? parent->comm->first_group : 0;
+	int first_group = parent->comm->first_group;
 
-	if (parent && parent->self >= first_group)
-		rank = (rank + first_group) % terms->size;
-	return (int32_t)rank;
-}
-
-/* False if a member lies outside the terms. */
-static bool add_runs(struct group *group, const int32_t *runs, size_t length,
-		     const struct terms *terms)
-{
-	for (size_t i = 0; i + 2 < length; i += 3) {
-		for (int64_t k = 0; k < runs[i + 1]; k++) {
-			int64_t rank = runs[i] + k * runs[i + 2];
-
-			if (rank < 0 || rank >= terms->size ||
-			    group->ranks.len >= (size_t)terms->size)
-				return false;
-			VS_PUSH(group->ranks, in_terms(terms, rank));
-		}
-	}
-	return true;
+	return (struct terms){ { parent->comm->size,
+				 parent->self >= first_group ? first_group : 0 },
+			       parent->self,
+			       parent };
 }
 
 /* Lists the members so that both sides of an intercommunicator get the same list. */
-static bool list_members(struct vs_handle *handle, struct group *all, int *first_group,
+static bool list_members(struct vs_handle *handle, struct vs_rank_list *all, int *first_group,
 			 const struct vs_ev_mpi_comm *made, const struct terms *terms)
 {
 	bool inter = made->remote_len > 0;
 	bool remote_first = inter && made->members_len &&
-			    in_terms(terms, made->remote[0]) < in_terms(terms, made->members[0]);
+			    vs_renumbered(&terms->numbering, made->remote[0]) <
+				    vs_renumbered(&terms->numbering, made->members[0]);
 	int own;
 
-	if (remote_first && !add_runs(all, made->remote, made->remote_len, terms))
+	if (remote_first && !vs_add_runs(all, made->remote, made->remote_len, &terms->numbering))
 		return false;
-	own = (int)all->ranks.len;
-	if (!add_runs(all, made->members, made->members_len, terms))
+	own = all->size;
+	if (!vs_add_runs(all, made->members, made->members_len, &terms->numbering))
 		return false;
-	*first_group = remote_first ? own : (int)all->ranks.len;
-	if (inter && !remote_first && !add_runs(all, made->remote, made->remote_len, terms))
+	*first_group = remote_first ? own : all->size;
+	if (inter && !remote_first &&
+	    !vs_add_runs(all, made->remote, made->remote_len, &terms->numbering))
 		return false;
-	if (made->rank < 0 || (size_t)made->rank + (size_t)own >= all->ranks.len)
+	if (made->rank < 0 || made->rank >= all->size - own)
 		return false;
 	handle->self = own + made->rank;
 	handle->peers_from = inter && !remote_first ? *first_group : 0;
-	handle->peer_count = (remote_first ? own : (int)all->ranks.len) - handle->peers_from;
-	return all->ranks.at[handle->self] == terms->own;
+	handle->peer_count = (remote_first ? own : all->size) - handle->peers_from;
+	return vs_listed_rank(all, handle->self) == terms->own;
 }
 
 /*
@@ -140,12 +137,11 @@ static bool list_members(struct vs_handle *handle, struct group *all, int *first
  * many came before.
  */
 static struct vs_key identity(struct vs_mpi_process *mpi, const struct vs_ev_mpi_comm *made,
-			      const struct vs_comm *parent, const struct group *all,
+			      const struct vs_comm *parent, const struct vs_rank_list *all,
 			      int first_group)
 {
 	struct vs_key key =
-		VS_KEY(parent ? parent->id : 0,
-		       vs_digest(all->ranks.at, all->ranks.len * sizeof(int32_t)) + made->in_parent,
+		VS_KEY(parent ? parent->id : 0, vs_rank_list_digest(all) + made->in_parent,
 		       (uint64_t)first_group << 32);
 	uint64_t *ordinal;
 
@@ -186,40 +182,43 @@ struct vs_comm *vs_new_comm(int size, int first_group, const struct vs_ev_mpi_co
 
 void vs_take_member(struct vs_comm *to, int place, const struct vs_comm *from, int member)
 {
+	vs_map_clear(&to->places, NULL);
 	to->worlds[place] = vs_world_of(from, member);
 	to->members[place] = from->members[member];
 }
 
 /* The parent may have come to know more of its members since the first of them made this one. */
-static void fill_in(struct vs_comm *comm, const struct group *all, const struct vs_handle *parent)
+static void fill_in(struct vs_comm *comm, const struct vs_rank_list *all,
+		    const struct vs_handle *parent)
 {
-	if (!parent && !comm->joined)
-		memcpy(comm->members, all->ranks.at, all->ranks.len * sizeof(int32_t));
+	if (!parent && comm->joined)
+		return;
+	vs_write_out_ranks(all, comm->members);
 	for (int member = 0; parent && member < comm->size; member++)
-		vs_take_member(comm, member, parent->comm, all->ranks.at[member]);
+		vs_take_member(comm, member, parent->comm, comm->members[member]);
 }
 
 static void join_comm(struct vs_handle *handle, const struct vs_ev_mpi_comm *made,
-		      const struct vs_handle *parent, const struct terms *terms)
+		      const struct vs_handle *parent, struct terms terms)
 {
 	struct vs_mpi_process *mpi = vs_mpi(handle->made.process);
-	struct vs_map *forming = &(terms->parent ? parent->comm->world : mpi->world)->forming;
-	VS_FREED struct group all = { 0 };
+	struct vs_map *forming = &(terms.parent ? parent->comm->world : mpi->world)->forming;
+	VS_FREED struct vs_rank_list all = { 0 };
 	struct vs_comm *comm;
 	struct vs_key key;
 	int first_group = 0;
 
-	if (!list_members(handle, &all, &first_group, made, terms))
+	if (!list_members(handle, &all, &first_group, made, &terms))
 		return;
 	key = identity(mpi, made, parent ? parent->comm : NULL, &all, first_group);
 	comm = vs_map_get(forming, key);
 	if (!comm) {
-		comm = vs_new_comm((int)all.ranks.len, first_group, made, &handle->made);
+		comm = vs_new_comm(all.size, first_group, made, &handle->made);
 		vs_map_put(forming, key, comm);
 	}
-	if (comm->size != (int)all.ranks.len || !comm->worlds != !terms->parent)
+	if (comm->size != all.size || !comm->worlds != !terms.parent)
 		return;
-	fill_in(comm, &all, terms->parent);
+	fill_in(comm, &all, terms.parent);
 	handle->comm = vs_comm_get(comm);
 	if (++comm->joined == comm->size)
 		vs_comm_put(vs_map_take(forming, key));
@@ -240,10 +239,9 @@ static void find_comm(struct vs_handle *handle, const struct vs_ev_mpi_comm *mad
 		parent = NULL;
 	if (!made->foreign && (made->lineage || can_count))
 		join_comm(handle, made, parent,
-			  &(struct terms){ mpi->world->size, mpi->rank, NULL });
+			  (struct terms){ { mpi->world->size, 0 }, mpi->rank, NULL });
 	else if (made->foreign && made->in_parent && parent && (made->parent_seq || can_count))
-		join_comm(handle, made, parent,
-			  &(struct terms){ parent->comm->size, parent->self, parent });
+		join_comm(handle, made, parent, terms_of(parent));
 }
 
 void vs_make_comm(const struct vs_ev_mpi_comm *made, const struct vs_mark *at)

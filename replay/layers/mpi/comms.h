@@ -26,6 +26,8 @@ struct vs_comm {
 	uint32_t tangled; /* the first collective that two threads of a member were in at once; or 0
 			   */
 	struct vs_map flows;
+	struct vs_map places;	      /* for vs_member_of(), which fills it */
+	struct vs_collective *open;   /* those that some member has not left */
 	struct vs_rma_window *window; /* or NULL */
 };
 

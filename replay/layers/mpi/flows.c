@@ -1,6 +1,8 @@
 /* Counts the messages between two members, to find the footing again after a gap. */
 #include "replay/layers/mpi/mpi.h"
 
+#include <sys/param.h>
+
 static bool is_after(uint32_t a, uint32_t b)
 {
 	return (int32_t)(a - b) > 0;
@@ -81,4 +83,17 @@ bool vs_is_out_of_sight(const struct vs_op *op, int member)
 	if (op->kind != VS_SEND && other->wrapped && (!flow || !flow->sent))
 		return true;
 	return flow && flow->out_of_step && flow->received != flow->unseen;
+}
+
+bool vs_is_any_out_of_sight(const struct vs_op *op, const struct vs_process *likeliest)
+{
+	int first = MAX(vs_member_of(op->comm, likeliest), 0);
+
+	for (int i = 0; i < op->comm->size; i++) {
+		int member = (first + i) % op->comm->size;
+
+		if (member != op->self && vs_is_out_of_sight(op, member))
+			return true;
+	}
+	return false;
 }

@@ -18,9 +18,10 @@ struct channel {
 };
 
 /* All that is addressed to one member of one communicator. */
-struct mailbox {
+struct vs_mailbox {
 	struct vs_key key;
-	struct vs_process *owner; /* NULL if it is not known yet */
+	struct vs_process *owner;	/* NULL if it is not known yet */
+	struct vs_mailbox *prev, *next; /* among its owner's */
 	struct vs_map channels;
 	struct vs_op *wildcards;
 	struct vs_map held_up; /* channels that wait for a wildcard */
@@ -31,17 +32,28 @@ static struct vs_key mailbox_key(const struct vs_op *op)
 	return VS_KEY(op->comm->id, op->kind == VS_SEND ? op->peer : op->self);
 }
 
-static struct mailbox *mailbox_of(const struct vs_op *op)
+static void set_owner(struct vs_mailbox *box, struct vs_process *owner)
 {
-	struct mailbox *box = vs_map_ensure(&vs_mpi_job(op->at.process->job)->mailboxes,
-					    mailbox_key(op), sizeof(*box));
+	if (owner == box->owner)
+		return;
+	if (box->owner)
+		DL_DELETE(vs_mpi(box->owner)->mailboxes, box);
+	if (owner)
+		DL_APPEND(vs_mpi(owner)->mailboxes, box);
+	box->owner = owner;
+}
+
+static struct vs_mailbox *mailbox_of(const struct vs_op *op)
+{
+	struct vs_mailbox *box = vs_map_ensure(&vs_mpi_job(op->at.process->job)->mailboxes,
+					       mailbox_key(op), sizeof(*box));
 
 	box->key = mailbox_key(op);
-	box->owner = vs_member(op->comm, (int)box->key.part[1]);
+	set_owner(box, vs_member(op->comm, (int)box->key.part[1]));
 	return box;
 }
 
-static struct channel *channel_of(struct mailbox *box, const struct vs_op *op)
+static struct channel *channel_of(struct vs_mailbox *box, const struct vs_op *op)
 {
 	int source = op->kind == VS_SEND ? op->self : op->peer;
 	struct channel *channel =
@@ -120,7 +132,7 @@ static void join(struct vs_op *send, struct vs_op *receive)
 	dequeue(receive);
 }
 
-static bool wildcard_may_have_taken(const struct mailbox *box, const struct channel *channel)
+static bool wildcard_may_have_taken(const struct vs_mailbox *box, const struct channel *channel)
 {
 	for (const struct vs_op *op = box->wildcards; op && posted_before(op, channel->receives);
 	     op = op->next)
@@ -129,7 +141,7 @@ static bool wildcard_may_have_taken(const struct mailbox *box, const struct chan
 	return false;
 }
 
-static void advance(struct mailbox *box, struct channel *channel)
+static void advance(struct vs_mailbox *box, struct channel *channel)
 {
 	struct vs_key key = VS_KEY(channel->source, channel->tag);
 
@@ -153,7 +165,7 @@ static void advance(struct mailbox *box, struct channel *channel)
 		free(vs_map_take(&box->channels, key));
 }
 
-static void settle(struct vs_job *job, struct mailbox *box, struct channel *channel, bool all)
+static void settle(struct vs_job *job, struct vs_mailbox *box, struct channel *channel, bool all)
 {
 	if (channel)
 		advance(box, channel);
@@ -172,7 +184,7 @@ static void settle(struct vs_job *job, struct mailbox *box, struct channel *chan
 /* All that `source` has sent here has been received, so what the model still holds is stale. */
 static void drop_sends(struct vs_job *job, struct vs_key key, int source)
 {
-	struct mailbox *box = vs_map_get(&vs_mpi_job(job)->mailboxes, key);
+	struct vs_mailbox *box = vs_map_get(&vs_mpi_job(job)->mailboxes, key);
 
 	if (!box)
 		return;
@@ -203,7 +215,7 @@ static bool replaces_itself(struct channel *channel, struct vs_op *send)
 
 void vs_post_message(struct vs_op *op)
 {
-	struct mailbox *box = mailbox_of(op);
+	struct vs_mailbox *box = mailbox_of(op);
 
 	if (is_buffered(op))
 		add_buffered(op);
@@ -222,7 +234,7 @@ void vs_post_message(struct vs_op *op)
 void vs_received(struct vs_op *receive, int source, int tag)
 {
 	bool was_wildcard = is_wildcard(receive);
-	struct mailbox *box = mailbox_of(receive);
+	struct vs_mailbox *box = mailbox_of(receive);
 	struct vs_job *job = receive->at.process->job;
 	struct channel *channel;
 	bool has_drained;
@@ -252,10 +264,10 @@ void vs_received_something(struct vs_op *receive)
 void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done *done)
 {
 	VS_EACH_VALUE(struct vs_handle, handle, vs_mpi(process)->handles) {
-		struct mailbox *box = handle->comm
-					      ? vs_map_get(&vs_mpi_job(process->job)->mailboxes,
-							   VS_KEY(handle->comm->id, handle->self))
-					      : NULL;
+		struct vs_mailbox *box =
+			handle->comm ? vs_map_get(&vs_mpi_job(process->job)->mailboxes,
+						  VS_KEY(handle->comm->id, handle->self))
+				     : NULL;
 		struct channel *channel =
 			box ? vs_map_get(
 				      &box->channels,
@@ -279,7 +291,7 @@ void vs_withdraw_message(struct vs_op *op)
 {
 	struct vs_job *job = op->at.process->job;
 	struct channel *channel;
-	struct mailbox *box;
+	struct vs_mailbox *box;
 
 	if (!op->queue)
 		return;
@@ -306,8 +318,9 @@ static void free_channel(void *value)
 
 void vs_mailbox_free(void *mailbox)
 {
-	struct mailbox *box = mailbox;
+	struct vs_mailbox *box = mailbox;
 
+	set_owner(box, NULL);
 	empty_queue(&box->wildcards);
 	vs_map_clear(&box->channels, free_channel);
 	vs_map_clear(&box->held_up, NULL);
@@ -330,9 +343,9 @@ void vs_empty_mailboxes(struct vs_process *process)
 	struct vs_map *boxes = &vs_mpi_job(process->job)->mailboxes;
 	struct receives kept = { 0 };
 
-	VS_EACH_VALUE(struct mailbox, box, *boxes) {
-		if (box->owner != process)
-			continue;
+	while (vs_mpi(process)->mailboxes) {
+		struct vs_mailbox *box = vs_mpi(process)->mailboxes;
+
 		keep_outlasting(&kept, box->wildcards);
 		VS_EACH_VALUE(struct channel, channel, box->channels) {
 			keep_outlasting(&kept, channel->receives);
@@ -346,7 +359,7 @@ void vs_empty_mailboxes(struct vs_process *process)
 	free(kept.all.at);
 }
 
-static struct vs_op *earliest_send(const struct mailbox *box, const struct vs_op *receive)
+static struct vs_op *earliest_send(const struct vs_mailbox *box, const struct vs_op *receive)
 {
 	struct vs_op *earliest = NULL;
 
@@ -365,7 +378,7 @@ static struct vs_op *earliest_send(const struct mailbox *box, const struct vs_op
 
 bool vs_message_awaits(const struct vs_op *receive)
 {
-	const struct mailbox *box =
+	const struct vs_mailbox *box =
 		vs_map_get(&vs_mpi_job(receive->at.process->job)->mailboxes, mailbox_key(receive));
 
 	return box && earliest_send(box, receive);
@@ -390,7 +403,7 @@ static int64_t length_of(const struct vs_op *queue)
 }
 
 /* Between senders no order is known, so a wildcard leaves to named receives what they need. */
-static struct vs_op *send_for(const struct mailbox *box, const struct vs_op *receive)
+static struct vs_op *send_for(const struct vs_mailbox *box, const struct vs_op *receive)
 {
 	struct vs_op *spare = NULL;
 
@@ -414,7 +427,7 @@ static void join_at_end(struct vs_op *send, struct vs_op *receive)
 	vs_op_put(send);
 }
 
-static void finish_mailbox(struct mailbox *box)
+static void finish_mailbox(struct vs_mailbox *box)
 {
 	VS_ARRAY(struct vs_op *) receives = { 0 };
 
@@ -446,14 +459,14 @@ static void finish_mailbox(struct mailbox *box)
 
 void vs_finish_matching(struct vs_job *job)
 {
-	VS_EACH_VALUE(struct mailbox, box, vs_mpi_job(job)->mailboxes)
+	VS_EACH_VALUE(struct vs_mailbox, box, vs_mpi_job(job)->mailboxes)
 		finish_mailbox(box);
 }
 
 void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struct vs_op *op),
 		       void *data)
 {
-	VS_EACH_VALUE(struct mailbox, box, vs_mpi_job(job)->mailboxes) {
+	VS_EACH_VALUE(struct vs_mailbox, box, vs_mpi_job(job)->mailboxes) {
 		for (struct vs_op *op = box->wildcards; op; op = op->next)
 			visit(data, op);
 		VS_EACH_VALUE(struct channel, channel, box->channels) {

@@ -62,6 +62,7 @@ struct vs_mpi_process {
 	struct vs_map inactive; /* see inactive.h */
 	struct vs_map buffered; /* see flushes.h */
 	struct vs_map links;	/* see protocol.h */
+	struct vs_mailbox *mailboxes; /* those of the job's that are its own */
 };
 
 struct vs_mpi_job {
@@ -118,6 +119,9 @@ void vs_observe_mpi(struct vs_job *job, struct vs_mpi_observer observer);
 const struct vs_flow *vs_find_flow(const struct vs_comm *comm, int from, int to);
 /* Whether a ring has taken what would tell which message or collective meets this operation. */
 bool vs_is_out_of_sight(const struct vs_op *op, int member);
+
+/* The same of any other member. `likeliest` is tried first. */
+bool vs_is_any_out_of_sight(const struct vs_op *op, const struct vs_process *likeliest);
 
 /* Calls `visit` with every send and receive that has no partner. For after vs_job_finish(). */
 void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struct vs_op *op),

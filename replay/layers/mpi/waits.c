@@ -137,9 +137,10 @@ static void need_message(struct vs_needs *needs, struct vs_need *need, const str
 	need->from = need->any ? senders_to(needs, op)
 			       : vs_only_supplier(needs, op->partner.process
 								 ?: vs_member(op->comm, op->peer));
-	for (int member = 0; op->at.process->job->wrapped && member < op->comm->size; member++)
-		if (member == op->peer || (need->any && member != op->self))
-			need->is_unsure |= vs_is_out_of_sight(op, member);
+	if (!need->any)
+		need->is_unsure = vs_is_out_of_sight(op, op->peer);
+	else if (need->from->wrapped || op->at.process->wrapped)
+		need->is_unsure = vs_is_any_out_of_sight(op, need->from->wrapped);
 }
 
 /* Most libraries hold a rank in these two calls until all have made them. */

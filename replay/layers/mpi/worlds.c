@@ -21,7 +21,7 @@ static struct vs_world *world_for(struct vs_process *process, const struct vs_ev
 	struct vs_mpi_job *mpi = vs_mpi_job(process->job);
 	struct vs_world *world;
 
-	for (size_t i = mpi->worlds.len; i-- > 0;) {
+	for (size_t i = init->ranks > 1 ? mpi->worlds.len : 0; i-- > 0;) {
 		world = mpi->worlds.at[i];
 		if (world->size == init->ranks && !world->ranks[init->rank] &&
 		    vs_same_launch(world->first, process))

@@ -33,15 +33,15 @@ bool vs_nccl_uses_qp(const struct vs_nccl_member *member, const struct vs_qp *qp
  */
 static void number_process(const struct vs_nccl_member *member)
 {
-	struct vs_process *process = member->made.process;
+	struct vs_process *process = member->made.process, *other;
 
 	if (process->launch_rank >= 0 || process->runtime.init.process || !process->is_rank ||
 	    vs_nccl(process)->is_numbered || member->comm->size == 1)
 		return;
 	vs_nccl(process)->is_numbered = true;
-	VS_EACH_RANK(other, process->job) {
-		if (other == process || other->rank != member->rank)
-			continue;
+	if (process->rank == member->rank)
+		return;
+	while ((other = vs_rank_numbered(process->job, member->rank))) {
 		if (vs_nccl(other)->is_numbered || other->runtime.init.process)
 			return;
 		vs_set_rank(other, process->rank);
@@ -120,6 +120,7 @@ void vs_nccl_comm_free(struct vs_nccl_comm *comm)
 	vs_map_clear(&comm->members, NULL);
 	vs_map_clear(&comm->collectives, free);
 	vs_map_clear(&comm->steps_by_number, free);
+	vs_map_clear(&comm->laggards, free);
 	free(comm->disputed.at);
 	free(comm->name);
 	free(comm);

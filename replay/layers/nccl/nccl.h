@@ -76,6 +76,7 @@ struct vs_nccl_comm {
 	bool is_unsure;
 	/* Tallies by number: the accepted calls of those that are open or disputed, and steps. */
 	struct vs_map collectives, steps_by_number;
+	struct vs_map laggards;	      /* what waits.c has found out */
 	VS_ARRAY(uint32_t) disputed;  /* those that all have called, and not alike */
 	struct vs_nccl_op unequal[2]; /* the first send and its receive that differ in size */
 };

@@ -21,12 +21,30 @@ static bool lacks_collective(const struct vs_nccl_member *member, uint32_t numbe
 	return member && is_behind(member, &member->collectives, number);
 }
 
-static bool is_anyone_behind(const struct vs_nccl_comm *comm, uint32_t number)
+static bool lacks_split(const struct vs_nccl_member *member, uint32_t number)
 {
-	VS_EACH_MEMBER(member, comm)
-		if (lacks_collective(member, number))
-			return true;
-	return false;
+	return member->splits < number;
+}
+
+/* Of the members of `own`'s communicator. All of them ask the same, so the answer is kept. */
+static bool is_anyone(const struct vs_nccl_member *own,
+		      bool (*lacks)(const struct vs_nccl_member *member, uint32_t number),
+		      uint32_t number)
+{
+	uint64_t now = own->made.process->job->changes + 1;
+	struct {
+		uint64_t as_of;
+		bool is_so;
+	} *answer = vs_map_ensure(&own->comm->laggards, VS_KEY((uintptr_t)lacks, number),
+				  sizeof(*answer));
+
+	if (answer->as_of == now)
+		return answer->is_so;
+	answer->as_of = now;
+	VS_EACH_MEMBER(member, own->comm)
+		if (lacks(member, number))
+			return answer->is_so = true;
+	return answer->is_so = false;
 }
 
 /* Whether it is seen to be held up. If not, it may have finished by way of NCCL's buffers. */
@@ -75,7 +93,7 @@ static struct vs_nccl_lack lack_of(const struct vs_nccl_op *op)
 	if (takes_from_peer(op) && !is_under_way(op))
 		return none;
 	lack.needs_only_peer = false;
-	return is_anyone_behind(member->comm, op->number) ? lack : none;
+	return is_anyone(member, lacks_collective, op->number) ? lack : none;
 }
 
 /* The oldest. Those after `last` do not count. */
@@ -127,12 +145,7 @@ static bool lacks_members(const struct vs_nccl_member *member)
 	if (!member->parent)
 		return member->comm &&
 		       vs_map_count(&member->comm->members) < (size_t)member->comm->size;
-	if (!member->parent->comm)
-		return false;
-	VS_EACH_MEMBER(other, member->parent->comm)
-		if (other->splits < member->split)
-			return true;
-	return false;
+	return member->parent->comm && is_anyone(member->parent, lacks_split, member->split);
 }
 
 /* A framework's watchdog aborts the communicator that it has waited on, and then the process. */
@@ -261,7 +274,7 @@ static const struct vs_suppliers *suppliers_of(struct vs_needs *needs,
 	if (!lack->op && !is_split)
 		add_outsiders(suppliers, member);
 	VS_EACH_MEMBER(other, comm)
-		if (lack->op ? lacks_collective(other, number) : other->splits < number)
+		if (lack->op ? lacks_collective(other, number) : lacks_split(other, number))
 			vs_add_supplier(suppliers, other->made.process);
 	vs_processes_settle(&suppliers->ranks);
 	return suppliers;

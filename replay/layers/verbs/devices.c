@@ -93,6 +93,7 @@ void vs_set_port(const struct vs_ev_port *event, const struct vs_mark *at)
 	port->mtu = event->active_mtu;
 	port->max_msg_sz = event->max_msg_sz;
 	set_state(port, event->state, at);
+	vs_list_lids(at->process, port);
 }
 
 void vs_port_event(const struct vs_ev_async_event *event, const struct vs_mark *at)
@@ -110,8 +111,10 @@ void vs_add_gid(const struct vs_ev_gid *event, const struct vs_mark *at)
 	struct vs_gid gid = { .index = event->index, .type = event->type };
 
 	snprintf(gid.text, sizeof(gid.text), "%s", event->gid);
-	if (port)
-		VS_PUSH(port->gids, gid);
+	if (!port)
+		return;
+	VS_PUSH(port->gids, gid);
+	vs_list_gid(at->process, gid.text);
 }
 
 static void free_port(void *port)

@@ -5,7 +5,7 @@
 
 static void clear_job(struct vs_job *job)
 {
-	vs_map_clear(&vs_verbs_job(job)->by_qpn, NULL);
+	vs_address_book_clear(&vs_verbs_job(job)->addresses);
 	free(vs_verbs_job(job)->connections.at);
 }
 
@@ -83,8 +83,7 @@ static void finish(struct vs_job *job)
 static void link_to_number(const struct vs_qp *from, uint32_t qpn, const struct vs_address *address,
 			   vs_link_visitor *visit, void *data)
 {
-	for (const struct vs_qp *to = vs_qps_numbered(from->created.process->job, qpn); to;
-	     to = to->same_qpn)
+	VS_EACH_QP_AT(to, from->created.process->job, qpn, address)
 		if (vs_reaches(address, vs_port_of(to)))
 			visit(data, from->created.process, to->created.process,
 			      !vs_is_library_qp(from));

@@ -80,8 +80,7 @@ static void send_datagram(struct vs_qp *qp, const struct vs_ev_post_send *post, 
 	if (!route->first.at.process)
 		*route = (struct vs_route){ wqe, *address, post->remote_qpn, qkey };
 	wqe.ordinal = qp->qpn;
-	for (struct vs_qp *to = vs_qps_numbered(process->job, post->remote_qpn); to;
-	     to = to->same_qpn) {
+	VS_EACH_QP_AT(to, process->job, post->remote_qpn, address) {
 		if (to->destroyed != VS_NEVER || to->qkey != qkey ||
 		    !vs_reaches(address, vs_port_of(to)))
 			continue;

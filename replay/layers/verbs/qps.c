@@ -32,11 +32,6 @@ int64_t vs_retry_span(const struct vs_connection *connection)
 	       ((connection->retry_cnt & 7) + 1);
 }
 
-struct vs_qp *vs_qps_numbered(const struct vs_job *job, uint32_t qpn)
-{
-	return vs_map_get(&vs_verbs_job(job)->by_qpn, VS_KEY(qpn));
-}
-
 void vs_create_qp(const struct vs_ev_qp_create *create, const struct vs_mark *at)
 {
 	struct vs_verbs_process *verbs = vs_verbs(at->process);
@@ -68,7 +63,7 @@ void vs_create_qp(const struct vs_ev_qp_create *create, const struct vs_mark *at
 			      .size = create->max_recv_wr,
 			      .max_sge = create->max_recv_sge },
 	};
-	qp->same_qpn = vs_map_put(&vs_verbs_job(at->process->job)->by_qpn, VS_KEY(qp->qpn), qp);
+	vs_list_qp(qp);
 	vs_map_put(&verbs->qps, VS_KEY(qp->id), qp);
 	vs_map_put(&verbs->qps_by_qpn, VS_KEY(qp->qpn, create->send_cq), qp);
 	vs_map_put(&verbs->qps_by_qpn, VS_KEY(qp->qpn, create->recv_cq), qp);
@@ -162,8 +157,7 @@ void vs_find_qp_in(struct vs_qp *qp, uint8_t state, const struct vs_mark *at)
 
 static void find_peer(struct vs_connection *here)
 {
-	for (struct vs_qp *qp = vs_qps_numbered(here->rtr.process->job, here->dest_qpn); qp;
-	     qp = qp->same_qpn) {
+	VS_EACH_QP_AT(qp, here->rtr.process->job, here->dest_qpn, &here->address) {
 		struct vs_connection *there = qp->connection;
 
 		if (!there || !there->has_attributes || there->dest_qpn != here->qp->qpn ||
@@ -247,6 +241,8 @@ void vs_modify_qp(const struct vs_ev_qp_modify *modify, const struct vs_mark *at
 	qp->moved_via = modify->via;
 	if (modify->mask & IBV_QP_PORT)
 		qp->port = modify->port;
+	if (modify->mask & (IBV_QP_PORT | IBV_QP_DEST_QPN))
+		vs_list_port_of(qp);
 	if (modify->mask & IBV_QP_PKEY_INDEX)
 		qp->pkey = modify->pkey;
 	if (modify->mask & IBV_QP_QKEY) {

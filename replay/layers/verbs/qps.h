@@ -116,7 +116,7 @@ struct vs_qp {
 	struct vs_wqes inbox;	 /* datagrams on their way here */
 	struct vs_wqe unwelcome; /* UD, UC: the first message that found no receive posted */
 	struct vs_map routes, echoes;
-	struct vs_qp *same_qpn; /* the job's previous QP with this number */
+	struct vs_qp *same_qpn, *same_qpn_on_host; /* see addresses.h */
 };
 
 /* Whether it belongs to the process's runtime, and not to the program itself. */
@@ -133,8 +133,6 @@ struct vs_queue *vs_receive_queue(const struct vs_qp *qp);
 const struct vs_connection *vs_last_connection(const struct vs_qp *qp);
 /* How long its device keeps trying to send; 0 for ever. */
 int64_t vs_retry_span(const struct vs_connection *connection);
-/* The job's QPs with this number, latest first, linked by `same_qpn`. */
-struct vs_qp *vs_qps_numbered(const struct vs_job *job, uint32_t qpn);
 
 /* For the rest of the layer. */
 void vs_create_qp(const struct vs_ev_qp_create *create, const struct vs_mark *at);

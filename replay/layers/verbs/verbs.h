@@ -6,6 +6,7 @@
 #define VS_REPLAY_LAYERS_VERBS_VERBS_H
 
 #include "replay/layers/list.h"
+#include "replay/layers/verbs/addresses.h"
 #include "replay/layers/verbs/cqs.h"
 #include "replay/layers/verbs/devices.h"
 #include "replay/layers/verbs/objects.h"
@@ -49,7 +50,7 @@ struct vs_verbs_process {
 };
 
 struct vs_verbs_job {
-	struct vs_map by_qpn;
+	struct vs_address_book addresses;
 	VS_ARRAY(struct vs_connection *) connections;
 };
 
@@ -114,8 +115,6 @@ static inline const struct vs_device *vs_device_of_pd(const struct vs_process *p
 #define VS_EACH_PORT(port, process) \
 	VS_EACH_VALUE(struct vs_device, port##_device, vs_verbs(process)->devices) \
 		VS_EACH_VALUE(struct vs_port, port, port##_device->ports)
-#define VS_EACH_NUMBERED(qp, job, qpn) \
-	for (const struct vs_qp *(qp) = vs_qps_numbered(job, qpn); (qp); (qp) = (qp)->same_qpn)
 #define VS_EACH_QP(qp, process) VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(process)->qps)
 
 #endif

@@ -143,8 +143,7 @@ static bool may_complete(const struct vs_wait *wait, struct vs_qp *qp)
 
 static void add_named(struct vs_suppliers *peers, const struct vs_connection *here)
 {
-	for (const struct vs_qp *qp = vs_qps_numbered(here->rtr.process->job, here->dest_qpn); qp;
-	     qp = qp->same_qpn)
+	VS_EACH_QP_AT(qp, here->rtr.process->job, here->dest_qpn, &here->address)
 		if (vs_reaches(&here->address, vs_port_of(qp)))
 			vs_add_supplier(peers, qp->created.process);
 }
