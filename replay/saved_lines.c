@@ -43,7 +43,7 @@ static void look_up(struct carrier *carrier, struct vs_code *code)
 
 static void add_module(struct carrier *carrier, const struct vs_ev_module *module, uint32_t pid)
 {
-	vs_code_add_module(code_of(carrier, pid), module);
+	vs_code_add_module(code_of(carrier, pid), carrier->symbols, module);
 	vs_symbols_note_user(carrier->symbols, module->path, module->build_id, pid);
 }
 

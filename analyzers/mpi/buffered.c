@@ -4,6 +4,7 @@
  * that, so a program that gets stuck there is unsafe.
  */
 #include "analyzers/mpi/calls.h"
+#include "replay/model/per_process.h"
 
 #include <utlist.h>
 
@@ -30,8 +31,8 @@ struct runner {
 	struct step *steps; /* it stands at the first, with all before that started */
 	size_t count;
 	bool depends_on_timing; /* without buffering, it might have matched other messages */
-	struct runner *waits_for;
-	size_t visit;
+	struct runner *waits_for, *chased_by;
+	size_t visit, pass;
 };
 
 struct cycle {
@@ -39,15 +40,16 @@ struct cycle {
 };
 
 struct notes {
-	struct vs_map runners, gatherings;
+	struct vs_per_process runners;
+	struct vs_map gatherings;
 	VS_ARRAY(struct cycle) cycles;
 	struct vs_map lines; /* of the cycles' steps */
-	size_t fresh, visits;
+	size_t fresh, visits, passes;
 };
 
 static struct runner *runner_of(struct notes *notes, const struct vs_process *process)
 {
-	return vs_map_ensure(&notes->runners, VS_KEY(process->number), sizeof(struct runner));
+	return vs_ensure_value(&notes->runners, process, sizeof(struct runner));
 }
 
 static void finish_step(struct notes *notes, struct runner *runner)
@@ -121,8 +123,8 @@ static bool break_cycles(struct notes *notes)
 	size_t round = notes->visits;
 	bool found = false;
 
-	VS_EACH_VALUE(struct runner, start, notes->runners) {
-		struct runner *runner = start;
+	VS_EACH(start, notes->runners.values) {
+		struct runner *runner = *start;
 		size_t walk = ++notes->visits;
 
 		for (; runner && runner->visit <= round; runner = runner->waits_for)
@@ -135,19 +137,39 @@ static bool break_cycles(struct notes *notes)
 	return found;
 }
 
+/*
+ * Takes it as far as it gets. Whom it waits for goes first, so that a long chain of ranks needs
+ * only one pass.
+ */
+static bool advance(struct notes *notes, struct runner *start)
+{
+	bool moved = false;
+
+	start->pass = notes->passes;
+	start->chased_by = NULL;
+	for (struct runner *runner = start; runner;) {
+		runner->waits_for = NULL;
+		if (runner->steps && (can_finish(notes, runner) || runner->count > MAX_STEPS)) {
+			finish_step(notes, runner);
+			moved = true;
+		} else if (runner->waits_for && runner->waits_for->pass != notes->passes) {
+			runner->waits_for->chased_by = runner;
+			runner = runner->waits_for;
+			runner->pass = notes->passes;
+		} else {
+			runner = runner->chased_by;
+		}
+	}
+	return moved;
+}
+
 static void run(struct notes *notes)
 {
 	for (bool moved = true; moved;) {
 		moved = false;
-		VS_EACH_VALUE(struct runner, runner, notes->runners) {
-			runner->waits_for = NULL;
-			while (runner->steps &&
-			       (can_finish(notes, runner) || runner->count > MAX_STEPS)) {
-				runner->waits_for = NULL;
-				finish_step(notes, runner);
-				moved = true;
-			}
-		}
+		notes->passes++;
+		VS_EACH(runner, notes->runners.values)
+			moved |= advance(notes, *runner);
 		moved = moved || break_cycles(notes);
 	}
 	notes->fresh = 0;
@@ -181,7 +203,7 @@ static void op_done(void *data, struct vs_op *op, const struct vs_mark *in)
 	}
 	DL_APPEND(runner->steps, step);
 	runner->count++;
-	if (++notes->fresh > MIN_BATCH + 8 * vs_map_count(&notes->runners))
+	if (++notes->fresh > MIN_BATCH + 2 * notes->runners.values.len)
 		run(notes);
 }
 
@@ -251,10 +273,10 @@ static void release(void *data)
 		free(cycle->steps.at);
 	}
 	free(notes->cycles.at);
-	VS_EACH_VALUE(struct runner, runner, notes->runners)
-		while (runner->steps)
-			finish_step(notes, runner);
-	vs_map_clear(&notes->runners, free);
+	VS_EACH(runner, notes->runners.values)
+		while (((struct runner *)*runner)->steps)
+			finish_step(notes, *runner);
+	vs_per_process_clear(&notes->runners, free);
 	vs_map_clear(&notes->lines, NULL);
 }
 

@@ -3,6 +3,7 @@
  * forbids. Where programs probe by design, an error that is returned counts only if harm follows.
  */
 #include "analyzers/mpi/failures.h"
+#include "replay/model/per_process.h"
 
 #include <signal.h>
 #include <string.h>
@@ -17,13 +18,13 @@ struct tally {
 
 struct notes {
 	struct vs_map by_line;
-	struct vs_map tallies; /* by process */
+	struct vs_per_process tallies;
 	bool has_sessions;
 };
 
 static struct tally *tally_of(struct notes *notes, const struct vs_process *process)
 {
-	return vs_map_ensure(&notes->tallies, VS_KEY(process->number), sizeof(struct tally));
+	return vs_ensure_value(&notes->tallies, process, sizeof(struct tally));
 }
 
 static struct vs_op *invalid_op(const struct vs_call *call)
@@ -427,7 +428,7 @@ static void release(void *data)
 	struct notes *notes = data;
 
 	vs_map_clear(&notes->by_line, vs_free_op_holder);
-	vs_map_clear(&notes->tallies, free);
+	vs_per_process_clear(&notes->tallies, free);
 }
 
 const struct vs_analyzer vs_mpi_errors_analyzer = { sizeof(struct notes), watch, release,

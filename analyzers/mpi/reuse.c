@@ -4,6 +4,7 @@
  */
 #include "analyzers/mpi/calls.h"
 #include "analyzers/mpi/pending.h"
+#include "replay/model/per_process.h"
 
 #include <inttypes.h>
 
@@ -28,8 +29,8 @@ struct pair {
 };
 
 struct notes {
-	VS_ARRAY(struct vs_pending *) pending; /* by process; NULL until it has any */
-	struct vs_map pairs;		       /* one for each two places of a process */
+	struct vs_per_process pending;
+	struct vs_map pairs; /* one for each two places of a process */
 	/* Interleaved types are slow to compare, and a loop compares the same ones again. */
 	uint64_t disjoint[1 << DISJOINT_BITS];
 	enum { UNKNOWN, BLOCKS, LASTS, PARTITIONED } manners[VS_MPI_FUNCTIONS];
@@ -37,21 +38,12 @@ struct notes {
 
 static struct vs_pending *pending_of(const struct notes *notes, const struct vs_process *process)
 {
-	return process->number < notes->pending.len ? notes->pending.at[process->number] : NULL;
+	return vs_value_of(&notes->pending, process);
 }
 
 static bool has_pending(const struct notes *notes, const struct vs_process *process)
 {
 	return pending_of(notes, process) && pending_of(notes, process)->count;
-}
-
-static struct vs_pending *ensure_pending(struct notes *notes, const struct vs_process *process)
-{
-	while (notes->pending.len <= process->number)
-		VS_PUSH(notes->pending, NULL);
-	if (!notes->pending.at[process->number])
-		notes->pending.at[process->number] = VS_NEW(struct vs_pending);
-	return notes->pending.at[process->number];
 }
 
 static struct use use_of(const struct vs_busy_buffer *buffer)
@@ -184,7 +176,7 @@ static void note_pair(struct notes *notes, const struct use *earlier, const stru
 	struct vs_key key = VS_KEY(later->at.process->number, earlier->at.site, later->at.site);
 	struct pair *pair = vs_map_get(&notes->pairs, key);
 
-	if (!pair && vs_map_count(&notes->pairs) >= MAX_PAIRS + notes->pending.len)
+	if (!pair && vs_map_count(&notes->pairs) >= MAX_PAIRS + notes->pending.by_number.len)
 		return;
 	if (pair && pair->judgement == UNDECIDED)
 		pair->judgement = judge(pair);
@@ -258,9 +250,13 @@ static void start(struct notes *notes, const struct vs_mark *at, const struct vs
 	bool reads = check(notes, at, sent, &read), writes = check(notes, at, received, &written);
 
 	if (lasts && reads)
-		vs_pending_add(ensure_pending(notes, at->process), &read);
+		vs_pending_add(
+			vs_ensure_value(&notes->pending, at->process, sizeof(struct vs_pending)),
+			&read);
 	if (lasts && writes)
-		vs_pending_add(ensure_pending(notes, at->process), &written);
+		vs_pending_add(
+			vs_ensure_value(&notes->pending, at->process, sizeof(struct vs_pending)),
+			&written);
 }
 
 static int manner_of(struct notes *notes, unsigned function)
@@ -372,12 +368,9 @@ static void release(void *data)
 {
 	struct notes *notes = data;
 
-	VS_EACH(pending, notes->pending) {
-		if (*pending)
-			vs_pending_clear(*pending);
-		free(*pending);
-	}
-	free(notes->pending.at);
+	VS_EACH(pending, notes->pending.values)
+		vs_pending_clear(*pending);
+	vs_per_process_clear(&notes->pending, free);
 	vs_map_clear(&notes->pairs, free_pair);
 }
 

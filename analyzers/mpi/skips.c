@@ -4,6 +4,7 @@
  */
 #include "analyzers/mpi/calls.h"
 #include "replay/layers/mpi/inactive.h"
+#include "replay/model/per_process.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -18,11 +19,25 @@
 /* Tags may count up from round to round, so they are no part of it. */
 struct step {
 	int64_t time;
-	uint32_t seq, site, comm;
-	int32_t peer;
-	uint16_t function;
-	uint8_t kind;
+	uint32_t seq, site;
+	unsigned comm : 29, kind : 3;
+	int peer : 21;
+	unsigned function : 11;
 };
+
+_Static_assert(VS_MAX_RANKS <= 1 << 20 && VS_MPI_FUNCTIONS <= 1 << 11, "a step must hold these");
+
+enum { ANY_PEER = -1, NO_PEER = -2 };
+
+static int short_peer(int peer)
+{
+	return peer >= 0 ? peer : peer == VS_ANY ? ANY_PEER : NO_PEER;
+}
+
+static unsigned short_id(const struct vs_comm *comm)
+{
+	return comm->id % (1U << 29);
+}
 
 /* A rank's latest operations, since its latest gap. */
 struct steps {
@@ -32,7 +47,7 @@ struct steps {
 };
 
 struct notes {
-	struct vs_map by_process;
+	struct vs_per_process by_process;
 };
 
 /* It left out the `count` steps that it had begun a `period` before step `at`. */
@@ -48,13 +63,14 @@ static void op_started(void *data, struct vs_op *op)
 
 	if (!op->comm || op->kind == VS_PROBE || op->is_restated)
 		return;
-	steps = vs_map_ensure(&notes->by_process, VS_KEY(process->number), sizeof(*steps));
+	steps = vs_ensure_value(&notes->by_process, process, sizeof(*steps));
 	if (steps->missing != process->lost + process->wrapped)
 		steps->count = 0;
 	steps->missing = process->lost + process->wrapped;
 	steps->at[steps->count++ % KEPT] =
-		(struct step){ op->at.time, op->at.seq,	     op->at.site, (uint32_t)op->comm->id,
-			       op->peer,    op->at.function, op->kind };
+		(struct step){ op->at.time,	   op->at.seq, op->at.site,
+			       short_id(op->comm), op->kind,   short_peer(op->peer),
+			       op->at.function };
 }
 
 /* A rank's steps, oldest first. Equal ones have equal letters. */
@@ -114,12 +130,13 @@ static struct skip find_skip(const struct steps *steps)
 /* Whether that step of `member` is what the operation lacks. */
 static bool would_meet(const struct step *step, int member, const struct vs_op *op)
 {
-	if (step->comm != (uint32_t)op->comm->id)
+	if (step->comm != short_id(op->comm))
 		return false;
 	if (op->kind == VS_COLLECTIVE)
 		return step->function == op->at.function && !vs_has_entered(op->collective, member);
 	if (op->kind == VS_SEND)
-		return step->kind == VS_RECEIVE && (step->peer == op->self || step->peer == VS_ANY);
+		return step->kind == VS_RECEIVE &&
+		       (step->peer == op->self || step->peer == ANY_PEER);
 	return step->kind == VS_SEND && step->peer == op->self;
 }
 
@@ -228,7 +245,7 @@ static struct vs_node *explain(struct vs_node *node, const struct vs_rank *rank,
 	VS_EACH(each, needs->all) {
 		const struct vs_op *op = vs_op_needed(*each);
 
-		if (op->kind == VS_COLLECTIVE && (cited[1]->comm != (uint32_t)op->comm->id ||
+		if (op->kind == VS_COLLECTIVE && (cited[1]->comm != short_id(op->comm) ||
 						  (is_linked && needs->faults >= MAX_SHARING)))
 			break;
 		if ((*each)->at.process == rank->process || vs_find_unstarted(rank->process, op) ||
@@ -270,7 +287,7 @@ static void conclude(void *data, const struct vs_state *state, struct vs_graph *
 
 	VS_EACH(rank, state->ranks) {
 		const struct vs_process *process = rank->process;
-		const struct steps *steps = vs_map_get(&notes->by_process, VS_KEY(process->number));
+		const struct steps *steps = vs_value_of(&notes->by_process, process);
 
 		if (rank->cycle && steps && steps->missing == process->lost + process->wrapped)
 			examine(&index, rank, steps);
@@ -283,7 +300,7 @@ static void conclude(void *data, const struct vs_state *state, struct vs_graph *
 
 static void release(void *notes)
 {
-	vs_map_clear(&((struct notes *)notes)->by_process, free);
+	vs_per_process_clear(&((struct notes *)notes)->by_process, free);
 }
 
 VS_MPI_ANALYZER(skips, .op_started = op_started);

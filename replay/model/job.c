@@ -63,8 +63,10 @@ void vs_job_free(struct vs_job *job)
 
 struct vs_thread *vs_thread_of(struct vs_process *process, uint32_t tid)
 {
-	struct vs_thread *thread = vs_map_get(&process->threads, VS_KEY(tid));
+	struct vs_thread *thread = process->recent_thread;
 
+	if (!thread || thread->tid != tid)
+		thread = process->recent_thread = vs_map_get(&process->threads, VS_KEY(tid));
 	if (thread)
 		return thread;
 	thread = vs_map_ensure(&process->threads, VS_KEY(tid), sizeof(*thread));
@@ -200,7 +202,7 @@ static void apply_rank_event(struct vs_process *process, const struct vs_event *
 	if (layer) {
 		layer->apply(thread, event, at);
 	} else if (event->id == VS_EV_module) {
-		vs_code_add_module(process->code, &event->as.module);
+		vs_code_add_module(process->code, process->job->symbols, &event->as.module);
 	} else if (event->id == VS_EV_stack) {
 		vs_code_add_stack(process->code, &event->as.stack);
 	} else if (event->id == VS_EV_uncaught_exception) {

@@ -132,7 +132,8 @@ struct vs_process {
 
 	struct vs_runtime runtime;
 	struct vs_map threads;
-	struct vs_map absences; /* for vs_longest_absence() */
+	struct vs_thread *recent_thread; /* for vs_thread_of() */
+	struct vs_map absences;		 /* for vs_longest_absence() */
 	struct vs_code *code;
 	struct vs_samples *samples; /* or NULL */
 	void *layers[VS_MAX_LAYERS];

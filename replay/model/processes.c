@@ -360,7 +360,7 @@ void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event 
 	case VS_EV_module:
 		subject = vs_process_by_pid(recorder, event->as.module.pid);
 		if (subject)
-			vs_code_add_module(subject->code, &event->as.module);
+			vs_code_add_module(subject->code, job->symbols, &event->as.module);
 		break;
 	case VS_EV_thread_state:
 		subject = vs_process_by_pid(recorder, event->as.thread_state.pid);

@@ -9,21 +9,19 @@ struct vs_code *vs_code_new(void)
 
 void vs_code_free(struct vs_code *code)
 {
-	VS_EACH(module, code->modules) {
-		free(module->path);
-		free(module->build_id);
-	}
 	free(code->modules.at);
 	vs_map_clear(&code->stacks, free);
 	free(code);
 }
 
-void vs_code_add_module(struct vs_code *code, const struct vs_ev_module *module)
+void vs_code_add_module(struct vs_code *code, struct vs_symbols *symbols,
+			const struct vs_ev_module *module)
 {
-	VS_PUSH(code->modules,
-		(struct vs_loaded){ module->bias, module->start, module->end,
-				    vs_strdup(module->path), vs_strdup(module->build_id),
-				    vs_owner_of_module(module->path) });
+	struct vs_code_file file =
+		vs_symbols_file(symbols, module->path ?: "", module->build_id ?: "");
+
+	VS_PUSH(code->modules, (struct vs_loaded){ module->bias, module->start, module->end,
+						   file.path, file.build_id, file.owner });
 }
 
 static void add_stack(struct vs_code *code, uint32_t id, const uint64_t *frames, size_t count,

@@ -10,7 +10,7 @@
 
 struct vs_loaded {
 	uint64_t bias, start, end;
-	char *path, *build_id;
+	const char *path, *build_id; /* as vs_symbols_file() has them */
 	enum vs_code_owner owner;
 };
 

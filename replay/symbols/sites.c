@@ -165,6 +165,29 @@ void vs_code_look_up_all(const struct vs_code *code, struct vs_symbols *symbols,
 	}
 }
 
+/* Most ranks have the same stacks, though at other addresses. */
+static struct vs_site shared_site(struct vs_symbols *symbols, const struct vs_code *code,
+				  const struct vs_stack *stack)
+{
+	struct vs_key key = VS_KEY(vs_digest(stack->python, strlen(stack->python)));
+	struct vs_site *site;
+
+	for (size_t i = 0; i < stack->count; i++) {
+		const struct vs_loaded *module = vs_module_at(code, stack, stack->frames[i]);
+
+		if (module)
+			key.part[1] = vs_digest((uint64_t[]){ key.part[1], (uintptr_t)module->path,
+							      stack->frames[i] - module->bias },
+						3 * sizeof(uint64_t));
+	}
+	site = vs_map_get(vs_symbols_sites(symbols), key);
+	if (!site) {
+		site = vs_map_ensure(vs_symbols_sites(symbols), key, sizeof(*site));
+		*site = resolve(symbols, vs_symbols_pool(symbols), code, stack);
+	}
+	return *site;
+}
+
 struct vs_site vs_code_site(const struct vs_code *code, struct vs_symbols *symbols, uint32_t id)
 {
 	struct vs_stack *stack = id ? vs_map_get(&code->stacks, VS_KEY(id)) : NULL;
@@ -172,7 +195,7 @@ struct vs_site vs_code_site(const struct vs_code *code, struct vs_symbols *symbo
 	if (!stack)
 		return (struct vs_site){ 0 };
 	if (!stack->is_resolved)
-		stack->site = resolve(symbols, vs_symbols_pool(symbols), code, stack);
+		stack->site = shared_site(symbols, code, stack);
 	stack->is_resolved = true;
 	return stack->site;
 }

@@ -14,7 +14,8 @@ const char *vs_symbols_problem(const struct vs_symbols *symbols, size_t index);
 /* One process's modules and stacks. */
 struct vs_code *vs_code_new(void);
 void vs_code_free(struct vs_code *code);
-void vs_code_add_module(struct vs_code *code, const struct vs_ev_module *module);
+void vs_code_add_module(struct vs_code *code, struct vs_symbols *symbols,
+			const struct vs_ev_module *module);
 void vs_code_add_stack(struct vs_code *code, const struct vs_ev_stack *stack);
 /* Returns a site that stands for a captured stack, or 0 if it is empty. */
 uint32_t vs_code_add_capture(struct vs_code *code, const struct vs_ev_thread_state *thread);
@@ -24,7 +25,7 @@ bool vs_code_is_in_runtime(const struct vs_code *code, uint32_t id);
 void vs_code_look_up_all(const struct vs_code *code, struct vs_symbols *symbols,
 			 bool (*goes_on)(void *data), void *data);
 
-/* An address as its file counts it. The strings belong to the vs_code. */
+/* An address as its file counts it. The strings belong to the vs_symbols. */
 struct vs_in_file {
 	const char *path, *build_id;
 	uint64_t address;

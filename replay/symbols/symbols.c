@@ -11,6 +11,7 @@
 
 struct file {
 	const char *name; /* in the tables */
+	struct vs_code_file shared;
 	Dwfl *session;
 	Dwfl_Module *module; /* NULL until it is opened, and if it is of no use */
 	const char *problem;
@@ -19,7 +20,7 @@ struct file {
 };
 
 struct vs_symbols {
-	struct vs_map files;
+	struct vs_map files, sites;
 	json_t *found, *saved; /* tables of lines.h */
 	const char *damaged;   /* a file that should have added to the second */
 	struct vs_pool pool;
@@ -44,6 +45,7 @@ static void free_file(void *value)
 void vs_symbols_free(struct vs_symbols *symbols)
 {
 	vs_map_clear(&symbols->files, free_file);
+	vs_map_clear(&symbols->sites, free);
 	json_decref(symbols->found);
 	json_decref(symbols->saved);
 	vs_pool_clear(&symbols->pool);
@@ -59,6 +61,11 @@ const char *vs_symbols_problem(const struct vs_symbols *symbols, size_t index)
 struct vs_pool *vs_symbols_pool(struct vs_symbols *symbols)
 {
 	return &symbols->pool;
+}
+
+struct vs_map *vs_symbols_sites(struct vs_symbols *symbols)
+{
+	return &symbols->sites;
 }
 
 int vs_symbols_store(const struct vs_symbols *symbols, const char *path)
@@ -116,9 +123,19 @@ static struct file *file_for(struct vs_symbols *symbols, const char *path, const
 	struct file *file = vs_map_ensure(&symbols->files, key, sizeof(*file));
 	struct vs_pool *pool = &symbols->pool;
 
-	if (!file->name)
-		file->name = vs_printable(pool, vs_text(pool, "%s:%s", build_id, path));
+	if (file->name)
+		return file;
+	file->name = vs_printable(pool, vs_text(pool, "%s:%s", build_id, path));
+	file->shared =
+		(struct vs_code_file){ vs_text(pool, "%s", path), vs_text(pool, "%s", build_id),
+				       vs_owner_of_module(path) };
 	return file;
+}
+
+struct vs_code_file vs_symbols_file(struct vs_symbols *symbols, const char *path,
+				    const char *build_id)
+{
+	return file_for(symbols, path, build_id)->shared;
 }
 
 static Dwfl_Module *module_of(struct file *file, const char *path, const char *build_id)

@@ -3,9 +3,21 @@
 #define VS_REPLAY_SYMBOLS_SYMBOLS_H
 
 #include "replay/symbols/lines.h"
+#include "replay/symbols/owners.h"
 #include "replay/symbols/sites.h"
 
 #include <elfutils/libdwfl.h>
+
+struct vs_code_file {
+	const char *path, *build_id;
+	enum vs_code_owner owner;
+};
+
+/* All processes that load a file get the same strings, which last as long as the vs_symbols. */
+struct vs_code_file vs_symbols_file(struct vs_symbols *symbols, const char *path,
+				    const char *build_id);
+/* Sites that some process has resolved. It frees their values. */
+struct vs_map *vs_symbols_sites(struct vs_symbols *symbols);
 
 /*
  * One address gives several frames where calls were inlined, innermost first. At least one. The

@@ -9,3 +9,5 @@ vs_add_test_program(forged-job SOURCES forged_job.c forged_endings.c forged_rank
                     LIBRARIES vs_forge)
 vs_add_test(large_traces_test full SOURCES large_traces_test.cpp)
 add_dependencies(large_traces_test forged-job)
+vs_add_test(many_ranks_test full SOURCES many_ranks_test.cpp)
+add_dependencies(many_ranks_test forged-job)

@@ -30,7 +30,7 @@ static void well(int rank)
 	(void)rank;
 	open_call();
 	EMIT(mpi_enter, .function = VS_MPI_Finalize);
-	step(laps + 1, 2);
+	self->now += VS_MS;
 	close_call();
 	EMIT(process_exit, .code = 0);
 }
@@ -122,6 +122,19 @@ static void tags(int rank)
 	receive(left_of(rank), 2);
 }
 
+/* Each send returns only because MPI buffers it. */
+static void unsafe(int rank)
+{
+	send_to(rank, right_of(rank), 0);
+	close_call();
+	receive(left_of(rank), 0);
+	self->now += VS_MS;
+	EMIT(mpi_done, .op = self->ops, .source = left_of(rank), .bytes = BYTES,
+	     .channel_seq = laps + 1);
+	close_call();
+	well(rank);
+}
+
 /* All send to the first rank, which asks for another tag. */
 static void funnel(int rank)
 {
@@ -137,17 +150,12 @@ static void funnel(int rank)
 const struct ending *ending_named(const char *name)
 {
 	static const struct ending endings[] = {
-		{ "well", well, EXITS },
-		{ "deadlock", deadlock, HANGS },
-		{ "cycle", cycle, HANGS },
-		{ "root", root, HANGS },
-		{ "misconnected", misconnected, HANGS },
-		{ "killed", absent, IS_KILLED },
-		{ "stalled", absent, HANGS },
-		{ "ring", ring, HANGS },
-		{ "wildcards", wildcards, HANGS },
-		{ "tags", tags, HANGS },
-		{ "funnel", funnel, HANGS },
+		{ "well", well, EXITS },	 { "unsafe", unsafe, EXITS },
+		{ "deadlock", deadlock, HANGS }, { "cycle", cycle, HANGS },
+		{ "root", root, HANGS },	 { "misconnected", misconnected, HANGS },
+		{ "killed", absent, IS_KILLED }, { "stalled", absent, HANGS },
+		{ "ring", ring, HANGS },	 { "wildcards", wildcards, HANGS },
+		{ "tags", tags, HANGS },	 { "funnel", funnel, HANGS },
 	};
 
 	for (size_t i = 0; i < VS_COUNT(endings); i++)

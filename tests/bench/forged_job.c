@@ -7,6 +7,7 @@
  * missing. With N ranks, the endings are:
  *
  *   well          all finalize and exit
+ *   unsafe        so they do, after all have sent before they receive
  *   deadlock      ranks 0 and 1 wait for each other
  *   cycle         ranks N/6, N/2 and 5N/6 each wait for the next
  *   root          rank N/2 gives MPI_Bcast another root
@@ -63,7 +64,7 @@ static void finish_recorder(int first, int end)
 	int victim = ending->fate == IS_KILLED ? culprit() : -1;
 
 	self = &recorder;
-	self->now = start_of(laps + 2);
+	self->now = start_of(laps + 2) + 10 * VS_MS;
 	if (victim >= first && victim < end)
 		end_rank(victim, SIGKILL);
 	if (ending->fate == IS_KILLED)

@@ -1,4 +1,5 @@
 /* Communicators: which handles of different processes name the same one. */
+#include "base/log.h"
 #include "replay/layers/mpi/meetings.h"
 #include "replay/layers/mpi/mpi.h"
 #include "replay/layers/mpi/rank_lists.h"
@@ -72,7 +73,11 @@ void vs_comm_put(struct vs_comm *comm)
 {
 	if (!comm || --comm->refs)
 		return;
-	vs_map_clear(&comm->flows, free);
+	for (int member = 0; comm->inboxes && member < comm->size; member++) {
+		vs_map_clear(&comm->inboxes[member].flows, free);
+		vs_mailbox_free(comm->inboxes[member].mailbox);
+	}
+	free(comm->inboxes);
 	vs_map_clear(&comm->places, NULL);
 	vs_window_free(comm->window);
 	free(comm->worlds);
@@ -178,6 +183,14 @@ struct vs_comm *vs_new_comm(int size, int first_group, const struct vs_ev_mpi_co
 		.made = *at,
 	};
 	return comm;
+}
+
+struct vs_inbox *vs_inbox_of(struct vs_comm *comm, int member)
+{
+	VS_ASSERT(member >= 0 && member < comm->size);
+	if (!comm->inboxes)
+		comm->inboxes = vs_alloc((size_t)comm->size, sizeof(*comm->inboxes));
+	return &comm->inboxes[member];
 }
 
 void vs_take_member(struct vs_comm *to, int place, const struct vs_comm *from, int member)

@@ -25,7 +25,7 @@ struct vs_comm {
 	struct vs_mark made;
 	uint32_t tangled; /* the first collective that two threads of a member were in at once; or 0
 			   */
-	struct vs_map flows;
+	struct vs_inbox *inboxes;     /* one for each member, or NULL before the first message */
 	struct vs_map places;	      /* for vs_member_of(), which fills it */
 	struct vs_collective *open;   /* those that some member has not left */
 	struct vs_rma_window *window; /* or NULL */
@@ -39,6 +39,12 @@ struct vs_flow {
 	uint32_t sent, received;
 	uint32_t unseen; /* the latest send that the model does not hold */
 	bool out_of_step;
+};
+
+/* What is addressed to one member. */
+struct vs_inbox {
+	struct vs_map flows;	    /* by sender */
+	struct vs_mailbox *mailbox; /* or NULL */
 };
 
 /* A process's handle of a communicator. `comm` is NULL where the members are not known. */
@@ -72,6 +78,7 @@ void vs_comm_put(struct vs_comm *comm);
 /* Its members are yet to be filled in. */
 struct vs_comm *vs_new_comm(int size, int first_group, const struct vs_ev_mpi_comm *made,
 			    const struct vs_mark *at);
+struct vs_inbox *vs_inbox_of(struct vs_comm *comm, int member);
 /* Into one that spans worlds. */
 void vs_take_member(struct vs_comm *to, int place, const struct vs_comm *from, int member);
 void vs_make_comm(const struct vs_ev_mpi_comm *made, const struct vs_mark *at);

@@ -10,15 +10,17 @@ static bool is_after(uint32_t a, uint32_t b)
 
 const struct vs_flow *vs_find_flow(const struct vs_comm *comm, int from, int to)
 {
-	return vs_map_get(&comm->flows, VS_KEY(from, to));
+	return comm->inboxes && to >= 0 && to < comm->size
+		       ? vs_map_get(&comm->inboxes[to].flows, VS_KEY(from))
+		       : NULL;
 }
 
 static struct vs_flow *flow_of(const struct vs_op *op)
 {
-	return vs_map_ensure(&op->comm->flows,
-			     op->kind == VS_SEND ? VS_KEY(op->self, op->peer)
-						 : VS_KEY(op->peer, op->self),
-			     sizeof(struct vs_flow));
+	bool is_send = op->kind == VS_SEND;
+
+	return vs_map_ensure(&vs_inbox_of(op->comm, is_send ? op->peer : op->self)->flows,
+			     VS_KEY(is_send ? op->self : op->peer), sizeof(struct vs_flow));
 }
 
 static bool has_drained(struct vs_flow *flow)

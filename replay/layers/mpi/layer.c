@@ -39,7 +39,7 @@ static void clear_job(struct vs_job *job)
 	struct vs_mpi_job *mpi = vs_mpi_job(job);
 
 	vs_op_put(mpi->joined);
-	vs_map_clear(&mpi->mailboxes, vs_mailbox_free);
+	vs_clear_mailboxes(job);
 	vs_map_clear(&mpi->partitioned, put_op);
 	vs_map_clear(&mpi->collectives, put_collective);
 	VS_EACH(world, mpi->worlds)

@@ -49,18 +49,20 @@ static int by_address(const void *a, const void *b)
 
 void vs_read_layout(struct vs_datatype *type, const struct vs_ev_mpi_type *event)
 {
+	VS_LOCAL_ARRAY(struct vs_type_piece, pieces);
 	int64_t reach = INT64_MIN;
 
 	for (size_t at = 0, taken; at < event->layout_len; at += taken) {
 		struct vs_type_piece piece = { 0 };
 
 		taken = read_piece(event->layout + at, event->layout_len - at, &piece);
-		if (!taken || type->pieces.len == VS_MAX_PIECES) {
-			type->pieces.len = 0;
+		if (!taken || pieces.len == VS_MAX_PIECES)
 			return;
-		}
-		VS_PUSH(type->pieces, piece);
+		VS_PUSH(pieces, piece);
 	}
+	/* Every rank has its own, so none gets room to grow. */
+	type->pieces.at = vs_copy(pieces.at, pieces.len, sizeof(*pieces.at));
+	type->pieces.len = type->pieces.room = pieces.len;
 	VS_SORT(type->pieces, by_address);
 	VS_EACH(piece, type->pieces)
 		piece->reach = reach = MAX(reach, piece->bounds.to);

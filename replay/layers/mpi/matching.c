@@ -9,6 +9,9 @@
 
 #include <utlist.h>
 
+/* So many channels of a mailbox stay when they run empty, as most are soon used again. */
+#define KEPT_CHANNELS 4
+
 /* The sends and receives without a partner that have one source and one tag. */
 struct channel {
 	int source, tag;
@@ -19,17 +22,20 @@ struct channel {
 
 /* All that is addressed to one member of one communicator. */
 struct vs_mailbox {
-	struct vs_key key;
-	struct vs_process *owner;	/* NULL if it is not known yet */
-	struct vs_mailbox *prev, *next; /* among its owner's */
+	struct vs_comm *comm;
+	struct vs_mpi_job *mpi;
+	struct vs_mailbox *older, *newer; /* among the job's */
+	struct vs_process *owner;	  /* NULL if it is not known yet */
+	struct vs_mailbox *prev, *next;	  /* among its owner's */
 	struct vs_map channels;
 	struct vs_op *wildcards;
 	struct vs_map held_up; /* channels that wait for a wildcard */
 };
 
-static struct vs_key mailbox_key(const struct vs_op *op)
+/* NULL if it has none yet. */
+static struct vs_mailbox *find_mailbox(const struct vs_comm *comm, int member)
 {
-	return VS_KEY(op->comm->id, op->kind == VS_SEND ? op->peer : op->self);
+	return comm->inboxes ? comm->inboxes[member].mailbox : NULL;
 }
 
 static void set_owner(struct vs_mailbox *box, struct vs_process *owner)
@@ -45,12 +51,18 @@ static void set_owner(struct vs_mailbox *box, struct vs_process *owner)
 
 static struct vs_mailbox *mailbox_of(const struct vs_op *op)
 {
-	struct vs_mailbox *box = vs_map_ensure(&vs_mpi_job(op->at.process->job)->mailboxes,
-					       mailbox_key(op), sizeof(*box));
+	int member = op->kind == VS_SEND ? op->peer : op->self;
+	struct vs_inbox *inbox = vs_inbox_of(op->comm, member);
 
-	box->key = mailbox_key(op);
-	set_owner(box, vs_member(op->comm, (int)box->key.part[1]));
-	return box;
+	if (!inbox->mailbox) {
+		inbox->mailbox = VS_NEW(struct vs_mailbox);
+		inbox->mailbox->comm = op->comm;
+		inbox->mailbox->mpi = vs_mpi_job(op->at.process->job);
+		DL_APPEND2(inbox->mailbox->mpi->mailboxes, inbox->mailbox, older, newer);
+	}
+	if (!inbox->mailbox->owner)
+		set_owner(inbox->mailbox, vs_member(op->comm, member));
+	return inbox->mailbox;
 }
 
 static struct channel *channel_of(struct vs_mailbox *box, const struct vs_op *op)
@@ -145,7 +157,8 @@ static void advance(struct vs_mailbox *box, struct channel *channel)
 {
 	struct vs_key key = VS_KEY(channel->source, channel->tag);
 
-	vs_map_take(&box->held_up, key);
+	if (box->held_up.count)
+		vs_map_take(&box->held_up, key);
 	while (channel->finished && channel->receives) {
 		struct vs_op *receive = channel->receives;
 
@@ -161,11 +174,14 @@ static void advance(struct vs_mailbox *box, struct channel *channel)
 		else
 			dequeue(receive); /* its send is not in the trace */
 	}
-	if (!channel->sends && !channel->receives)
+	if (channel->sends || channel->receives)
+		return;
+	channel->finished = 0;
+	if (vs_map_count(&box->channels) > KEPT_CHANNELS)
 		free(vs_map_take(&box->channels, key));
 }
 
-static void settle(struct vs_job *job, struct vs_mailbox *box, struct channel *channel, bool all)
+static void settle(struct vs_mailbox *box, struct channel *channel, bool all)
 {
 	if (channel)
 		advance(box, channel);
@@ -177,23 +193,16 @@ static void settle(struct vs_job *job, struct vs_mailbox *box, struct channel *c
 			advance(box, other);
 		vs_map_clear(&held_up, NULL);
 	}
-	if (!vs_map_count(&box->channels) && !box->wildcards)
-		vs_mailbox_free(vs_map_take(&vs_mpi_job(job)->mailboxes, box->key));
 }
 
 /* All that `source` has sent here has been received, so what the model still holds is stale. */
-static void drop_sends(struct vs_job *job, struct vs_key key, int source)
+static void drop_sends(struct vs_mailbox *box, int source)
 {
-	struct vs_mailbox *box = vs_map_get(&vs_mpi_job(job)->mailboxes, key);
-
-	if (!box)
-		return;
 	VS_EACH_VALUE(struct channel, channel, box->channels) {
 		while (channel->source == source && channel->sends)
 			dequeue(channel->sends);
 		advance(box, channel);
 	}
-	settle(job, box, NULL, false);
 }
 
 /* A send that was seen before a gap in its own process still waits at the other end. */
@@ -228,14 +237,13 @@ void vs_post_message(struct vs_op *op)
 	else
 		enqueue(&channel_of(box, op)->receives, op);
 	if (op->kind == VS_SEND && vs_count_send(op))
-		drop_sends(op->at.process->job, box->key, op->self);
+		drop_sends(box, op->self);
 }
 
 void vs_received(struct vs_op *receive, int source, int tag)
 {
 	bool was_wildcard = is_wildcard(receive);
 	struct vs_mailbox *box = mailbox_of(receive);
-	struct vs_job *job = receive->at.process->job;
 	struct channel *channel;
 	bool has_drained;
 
@@ -249,15 +257,15 @@ void vs_received(struct vs_op *receive, int source, int tag)
 		enqueue(&channel->receives, receive);
 	channel->finished++;
 	has_drained = vs_count_receive(receive);
-	settle(job, box, channel, was_wildcard);
+	settle(box, channel, was_wildcard);
 	if (has_drained)
-		drop_sends(job, mailbox_key(receive), receive->peer);
+		drop_sends(box, receive->peer);
 }
 
 void vs_received_something(struct vs_op *receive)
 {
 	if (vs_count_receive(receive))
-		drop_sends(receive->at.process->job, mailbox_key(receive), receive->peer);
+		drop_sends(mailbox_of(receive), receive->peer);
 }
 
 /* The event does not say on which communicator, but its number and tag nearly do. */
@@ -265,9 +273,7 @@ void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done 
 {
 	VS_EACH_VALUE(struct vs_handle, handle, vs_mpi(process)->handles) {
 		struct vs_mailbox *box =
-			handle->comm ? vs_map_get(&vs_mpi_job(process->job)->mailboxes,
-						  VS_KEY(handle->comm->id, handle->self))
-				     : NULL;
+			handle->comm ? find_mailbox(handle->comm, handle->self) : NULL;
 		struct channel *channel =
 			box ? vs_map_get(
 				      &box->channels,
@@ -283,13 +289,12 @@ void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done 
 		if (channel->sends->channel_seq != done->channel_seq)
 			continue;
 		dequeue(channel->sends);
-		settle(process->job, box, channel, false);
+		settle(box, channel, false);
 	}
 }
 
 void vs_withdraw_message(struct vs_op *op)
 {
-	struct vs_job *job = op->at.process->job;
 	struct channel *channel;
 	struct vs_mailbox *box;
 
@@ -298,7 +303,7 @@ void vs_withdraw_message(struct vs_op *op)
 	box = mailbox_of(op);
 	channel = op->queue == &box->wildcards ? NULL : channel_of(box, op);
 	dequeue(op);
-	settle(job, box, channel, !channel);
+	settle(box, channel, !channel);
 }
 
 static void empty_queue(struct vs_op **queue)
@@ -316,15 +321,48 @@ static void free_channel(void *value)
 	free(channel);
 }
 
-void vs_mailbox_free(void *mailbox)
+static void empty_mailbox(struct vs_mailbox *box)
 {
-	struct vs_mailbox *box = mailbox;
-
-	set_owner(box, NULL);
 	empty_queue(&box->wildcards);
 	vs_map_clear(&box->channels, free_channel);
 	vs_map_clear(&box->held_up, NULL);
+}
+
+static void unlist(struct vs_mailbox *box)
+{
+	set_owner(box, NULL);
+	if (box->mpi)
+		DL_DELETE2(box->mpi->mailboxes, box, older, newer);
+	box->mpi = NULL;
+}
+
+void vs_mailbox_free(struct vs_mailbox *box)
+{
+	if (!box)
+		return;
+	unlist(box);
+	empty_mailbox(box);
 	free(box);
+}
+
+/* The last operation to leave a mailbox may take its communicator along, and so other mailboxes. */
+static void visit_mailboxes(struct vs_mailbox *box, bool of_owner,
+			    void (*visit)(struct vs_mailbox *box))
+{
+	vs_comm_get(box ? box->comm : NULL);
+	for (struct vs_mailbox *next; box; box = next) {
+		visit(box);
+		next = of_owner ? box->next : box->newer;
+		vs_comm_get(next ? next->comm : NULL);
+		vs_comm_put(box->comm);
+	}
+}
+
+void vs_clear_mailboxes(struct vs_job *job)
+{
+	visit_mailboxes(vs_mpi_job(job)->mailboxes, false, empty_mailbox);
+	while (vs_mpi_job(job)->mailboxes)
+		unlist(vs_mpi_job(job)->mailboxes);
 }
 
 struct receives {
@@ -338,25 +376,24 @@ static void keep_outlasting(struct receives *kept, struct vs_op *queue)
 			VS_PUSH(kept->all, op);
 }
 
-void vs_empty_mailboxes(struct vs_process *process)
+static void note_gap(struct vs_mailbox *box)
 {
-	struct vs_map *boxes = &vs_mpi_job(process->job)->mailboxes;
-	struct receives kept = { 0 };
+	VS_FREED struct receives kept = { 0 };
 
-	while (vs_mpi(process)->mailboxes) {
-		struct vs_mailbox *box = vs_mpi(process)->mailboxes;
-
-		keep_outlasting(&kept, box->wildcards);
-		VS_EACH_VALUE(struct channel, channel, box->channels) {
-			keep_outlasting(&kept, channel->receives);
-			if (channel->sends)
-				vs_forget_send(channel->sends);
-		}
-		vs_mailbox_free(vs_map_take(boxes, box->key));
+	keep_outlasting(&kept, box->wildcards);
+	VS_EACH_VALUE(struct channel, channel, box->channels) {
+		keep_outlasting(&kept, channel->receives);
+		if (channel->sends)
+			vs_forget_send(channel->sends);
 	}
+	empty_mailbox(box);
 	VS_EACH(op, kept.all)
 		vs_post_message(*op);
-	free(kept.all.at);
+}
+
+void vs_empty_mailboxes(struct vs_process *process)
+{
+	visit_mailboxes(vs_mpi(process)->mailboxes, true, note_gap);
 }
 
 static struct vs_op *earliest_send(const struct vs_mailbox *box, const struct vs_op *receive)
@@ -378,8 +415,7 @@ static struct vs_op *earliest_send(const struct vs_mailbox *box, const struct vs
 
 bool vs_message_awaits(const struct vs_op *receive)
 {
-	const struct vs_mailbox *box =
-		vs_map_get(&vs_mpi_job(receive->at.process->job)->mailboxes, mailbox_key(receive));
+	const struct vs_mailbox *box = find_mailbox(receive->comm, receive->self);
 
 	return box && earliest_send(box, receive);
 }
@@ -459,14 +495,13 @@ static void finish_mailbox(struct vs_mailbox *box)
 
 void vs_finish_matching(struct vs_job *job)
 {
-	VS_EACH_VALUE(struct vs_mailbox, box, vs_mpi_job(job)->mailboxes)
-		finish_mailbox(box);
+	visit_mailboxes(vs_mpi_job(job)->mailboxes, false, finish_mailbox);
 }
 
 void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struct vs_op *op),
 		       void *data)
 {
-	VS_EACH_VALUE(struct vs_mailbox, box, vs_mpi_job(job)->mailboxes) {
+	for (struct vs_mailbox *box = vs_mpi_job(job)->mailboxes; box; box = box->newer) {
 		for (struct vs_op *op = box->wildcards; op; op = op->next)
 			visit(data, op);
 		VS_EACH_VALUE(struct channel, channel, box->channels) {

@@ -68,9 +68,9 @@ struct vs_mpi_process {
 struct vs_mpi_job {
 	VS_ARRAY(struct vs_world *) worlds;
 	uint64_t comms_made;
-	struct vs_map mailboxes;
-	struct vs_map collectives; /* that some member has not left */
-	struct vs_map partitioned; /* see partitions.h */
+	struct vs_mailbox *mailboxes; /* their communicators own them */
+	struct vs_map collectives;    /* that some member has not left */
+	struct vs_map partitioned;    /* see partitions.h */
 	uint64_t messages, collective_calls, window_calls, file_calls;
 	uint64_t unmodelled[VS_IS_NONE + 1]; /* calls, by variety */
 	uint64_t unfollowed;		     /* operations on unknown communicators */
@@ -152,6 +152,9 @@ void vs_withdraw_message(struct vs_op *op);
 /* Gives up on the messages to this process, and on its receives that do not outlast the gap. */
 void vs_empty_mailboxes(struct vs_process *process);
 void vs_finish_matching(struct vs_job *job);
-void vs_mailbox_free(void *mailbox);
+/* Lets go of all operations that wait for a partner, and so of their communicators. */
+void vs_clear_mailboxes(struct vs_job *job);
+/* It is empty, or NULL. */
+void vs_mailbox_free(struct vs_mailbox *box);
 
 #endif

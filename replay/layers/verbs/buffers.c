@@ -4,7 +4,8 @@
 #include <sys/param.h>
 
 #define MAX_SLOTS 65536
-#define CACHE_BITS 10
+#define LEAST_CACHE_BITS 4
+#define MOST_CACHE_BITS 10
 #define MAX_NEIGHBOURS 8
 #define MAX_CLASHES 64
 #define SMALLEST_RING 3
@@ -22,7 +23,8 @@ struct slot {
 
 struct vs_slots {
 	struct vs_intervals all;
-	struct slot *cache[1 << CACHE_BITS];
+	unsigned cache_bits;
+	struct slot *cache[];
 };
 
 static bool is_judged(const struct vs_qp *qp, struct vs_queue *queue, const struct vs_wqe *wqe)
@@ -85,19 +87,38 @@ static void note_discarding(struct vs_habits *habits, const struct vs_use *use)
 	habits->discards = vs_verbs(use->posted.process)->buffers.has_discarding_queue = true;
 }
 
+static struct vs_slots *new_slots(struct vs_intervals all, unsigned cache_bits)
+{
+	struct vs_slots *slots = vs_alloc(1, sizeof(*slots) + (sizeof(void *) << cache_bits));
+
+	slots->all = all;
+	slots->cache_bits = cache_bits;
+	return slots;
+}
+
 static struct vs_slots *slots_of(struct vs_buffers *buffers)
 {
-	if (buffers->slots && buffers->slots->all.count >= MAX_SLOTS) {
-		vs_intervals_clear(&buffers->slots->all, free);
-		*buffers->slots = (struct vs_slots){ 0 };
+	struct vs_slots *old = buffers->slots;
+
+	if (!old)
+		return buffers->slots = new_slots((struct vs_intervals){ 0 }, LEAST_CACHE_BITS);
+	if (old->all.count >= MAX_SLOTS) {
+		vs_intervals_clear(&old->all, free);
+		buffers->slots = new_slots((struct vs_intervals){ 0 }, MOST_CACHE_BITS);
+		free(old);
+	} else if (old->cache_bits < MOST_CACHE_BITS &&
+		   4 * old->all.count > 1U << old->cache_bits) {
+		buffers->slots = new_slots(old->all, old->cache_bits + 1);
+		free(old);
 	}
-	return buffers->slots = buffers->slots ?: VS_NEW(struct vs_slots);
+	return buffers->slots;
 }
 
 /* A new one has no bytes yet. */
 static struct slot *slot_at(struct vs_slots *slots, uint64_t from)
 {
-	struct slot **cached = &slots->cache[from * 0x9e3779b97f4a7c15ULL >> (64 - CACHE_BITS)];
+	struct slot **cached =
+		&slots->cache[from * 0x9e3779b97f4a7c15ULL >> (64 - slots->cache_bits)];
 	struct vs_interval *found;
 
 	if (*cached && (*cached)->bytes.from == from)
