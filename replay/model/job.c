@@ -55,14 +55,18 @@ void vs_job_free(struct vs_job *job)
 	vs_map_clear(&job->hosts_heard_of, free);
 	vs_symbols_free(job->symbols);
 	vs_map_clear(&job->by_pid, NULL);
+	vs_map_clear(&job->by_rank, NULL);
+	vs_map_clear(&job->hosts_by_name, NULL);
 	free(job->processes.at);
 	free(job);
 }
 
 struct vs_thread *vs_thread_of(struct vs_process *process, uint32_t tid)
 {
-	struct vs_thread *thread = vs_map_get(&process->threads, VS_KEY(tid));
+	struct vs_thread *thread = process->recent_thread;
 
+	if (!thread || thread->tid != tid)
+		thread = process->recent_thread = vs_map_get(&process->threads, VS_KEY(tid));
 	if (thread)
 		return thread;
 	thread = vs_map_ensure(&process->threads, VS_KEY(tid), sizeof(*thread));
@@ -198,7 +202,7 @@ static void apply_rank_event(struct vs_process *process, const struct vs_event *
 	if (layer) {
 		layer->apply(thread, event, at);
 	} else if (event->id == VS_EV_module) {
-		vs_code_add_module(process->code, &event->as.module);
+		vs_code_add_module(process->code, process->job->symbols, &event->as.module);
 	} else if (event->id == VS_EV_stack) {
 		vs_code_add_stack(process->code, &event->as.stack);
 	} else if (event->id == VS_EV_uncaught_exception) {
@@ -313,6 +317,7 @@ void vs_job_apply(struct vs_job *job, const struct vs_event *event)
 	bool is_repeat = event->may_repeat && vs_is_repeat(job, event);
 
 	VS_ASSERT(event->id <= VS_EVENT_IDS);
+	job->changes++;
 	/* A marker may carry a gap, and is still no event of the job. */
 	job->events += !is_repeat && !(event->may_repeat && event->id == VS_EV_restated);
 	if (event->time > job->now)
@@ -354,6 +359,7 @@ static void allow_for_restart(struct vs_process *process)
 
 void vs_job_finish(struct vs_job *job, int64_t live_until)
 {
+	job->changes++;
 	job->live = live_until >= 0 && job->ended_from_outside == VS_NEVER;
 	if (job->ended_from_outside != VS_NEVER)
 		job->now = job->ended_from_outside;

@@ -1,6 +1,8 @@
 /* Counts the messages between two members, to find the footing again after a gap. */
 #include "replay/layers/mpi/mpi.h"
 
+#include <sys/param.h>
+
 static bool is_after(uint32_t a, uint32_t b)
 {
 	return (int32_t)(a - b) > 0;
@@ -8,15 +10,17 @@ static bool is_after(uint32_t a, uint32_t b)
 
 const struct vs_flow *vs_find_flow(const struct vs_comm *comm, int from, int to)
 {
-	return vs_map_get(&comm->flows, VS_KEY(from, to));
+	return comm->inboxes && to >= 0 && to < comm->size
+		       ? vs_map_get(&comm->inboxes[to].flows, VS_KEY(from))
+		       : NULL;
 }
 
 static struct vs_flow *flow_of(const struct vs_op *op)
 {
-	return vs_map_ensure(&op->comm->flows,
-			     op->kind == VS_SEND ? VS_KEY(op->self, op->peer)
-						 : VS_KEY(op->peer, op->self),
-			     sizeof(struct vs_flow));
+	bool is_send = op->kind == VS_SEND;
+
+	return vs_map_ensure(&vs_inbox_of(op->comm, is_send ? op->peer : op->self)->flows,
+			     VS_KEY(is_send ? op->self : op->peer), sizeof(struct vs_flow));
 }
 
 static bool has_drained(struct vs_flow *flow)
@@ -81,4 +85,17 @@ bool vs_is_out_of_sight(const struct vs_op *op, int member)
 	if (op->kind != VS_SEND && other->wrapped && (!flow || !flow->sent))
 		return true;
 	return flow && flow->out_of_step && flow->received != flow->unseen;
+}
+
+bool vs_is_any_out_of_sight(const struct vs_op *op, const struct vs_process *likeliest)
+{
+	int first = MAX(vs_member_of(op->comm, likeliest), 0);
+
+	for (int i = 0; i < op->comm->size; i++) {
+		int member = (first + i) % op->comm->size;
+
+		if (member != op->self && vs_is_out_of_sight(op, member))
+			return true;
+	}
+	return false;
 }

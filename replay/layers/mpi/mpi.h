@@ -62,14 +62,15 @@ struct vs_mpi_process {
 	struct vs_map inactive; /* see inactive.h */
 	struct vs_map buffered; /* see flushes.h */
 	struct vs_map links;	/* see protocol.h */
+	struct vs_mailbox *mailboxes; /* those of the job's that are its own */
 };
 
 struct vs_mpi_job {
 	VS_ARRAY(struct vs_world *) worlds;
 	uint64_t comms_made;
-	struct vs_map mailboxes;
-	struct vs_map collectives; /* that some member has not left */
-	struct vs_map partitioned; /* see partitions.h */
+	struct vs_mailbox *mailboxes; /* their communicators own them */
+	struct vs_map collectives;    /* that some member has not left */
+	struct vs_map partitioned;    /* see partitions.h */
 	uint64_t messages, collective_calls, window_calls, file_calls;
 	uint64_t unmodelled[VS_IS_NONE + 1]; /* calls, by variety */
 	uint64_t unfollowed;		     /* operations on unknown communicators */
@@ -119,6 +120,9 @@ const struct vs_flow *vs_find_flow(const struct vs_comm *comm, int from, int to)
 /* Whether a ring has taken what would tell which message or collective meets this operation. */
 bool vs_is_out_of_sight(const struct vs_op *op, int member);
 
+/* The same of any other member. `likeliest` is tried first. */
+bool vs_is_any_out_of_sight(const struct vs_op *op, const struct vs_process *likeliest);
+
 /* Calls `visit` with every send and receive that has no partner. For after vs_job_finish(). */
 void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struct vs_op *op),
 		       void *data);
@@ -148,6 +152,9 @@ void vs_withdraw_message(struct vs_op *op);
 /* Gives up on the messages to this process, and on its receives that do not outlast the gap. */
 void vs_empty_mailboxes(struct vs_process *process);
 void vs_finish_matching(struct vs_job *job);
-void vs_mailbox_free(void *mailbox);
+/* Lets go of all operations that wait for a partner, and so of their communicators. */
+void vs_clear_mailboxes(struct vs_job *job);
+/* It is empty, or NULL. */
+void vs_mailbox_free(struct vs_mailbox *box);
 
 #endif
