@@ -339,6 +339,8 @@ bool vs_decode(struct vs_decoder *decoder, const bt_event *from, struct vs_decod
 	to->lacks_pid = plan->is_brief;
 	if (plan->is_brief)
 		read_brief_head(to);
+	if (plan->ends_call)
+		to->head = to->event.as.head;
 	return true;
 }
 
@@ -347,12 +349,15 @@ bool vs_decode_next_entry(struct vs_decoded *to)
 	if (to->entry + 1 >= to->entries)
 		return false;
 	to->entry++;
-	to->event.as.head.seq++;
 	if (to->plan->ends_call) {
 		to->event.id = VS_EV_mpi_exit;
-		to->event.as.mpi_exit = (struct vs_ev_mpi_exit){ .head = to->event.as.head };
+		/* The reader may have changed the event before. */
+		to->event.as.mpi_exit = (struct vs_ev_mpi_exit){ .head = to->head };
+		to->event.as.head.seq++;
+		to->lacks_pid = true;
 		return true;
 	}
+	to->event.as.head.seq++;
 	++*(uint32_t *)place_of(to, to->plan->counter->offset);
 	VS_EACH(step, to->plan->steps)
 		if (step->is_column)

@@ -28,6 +28,7 @@ struct vs_decoded {
 	const struct vs_plan *plan;
 	const bt_field *payload;
 	uint8_t entry, entries; /* of a list */
+	struct vs_head head;	/* of a form that also ends its call */
 	uint64_t sge[3];
 	uint64_t words[VS_FIRST_MEMBERS];
 	VS_ARRAY(void *) sequences;

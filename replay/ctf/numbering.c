@@ -105,6 +105,10 @@ bool vs_renumber(struct vs_numbering *numbering, struct vs_event *event)
 	struct vs_writer_numbers *writer = writer_of(numbering, head);
 	uint32_t gap = head->seq - writer->seq - 1;
 
+	/* The struct may be that of the event before. */
+	event->lost = event->wrapped = event->first_seq = 0;
+	event->is_old_gap = event->may_repeat = false;
+	event->first_time = 0;
 	if (event->id == VS_EV_setup_lost) {
 		writer->has_lost = true;
 		return false;
