@@ -44,6 +44,9 @@ bool vs_read_heartbeat(struct vs_heartbeat *heartbeat, const char *trace, const 
 		vs_copy_member(heartbeat->scratch, sizeof(heartbeat->scratch), document, "scratch");
 		heartbeat->drained_ns = json_integer_value(json_object_get(document, "drained_ns"));
 		heartbeat->blocked_ns = json_integer_value(json_object_get(document, "blocked_ns"));
+		heartbeat->waited_ns = json_integer_value(json_object_get(document, "waited_ns"));
+		heartbeat->job_quiet_ns =
+			json_integer_value(json_object_get(document, "job_quiet_ns"));
 		heartbeat->survey = share(document, "survey");
 		heartbeat->ranks = share(document, "ranks");
 		heartbeat->members = share(document, "members");
@@ -64,9 +67,10 @@ int vs_write_heartbeat(const struct vs_heartbeat *heartbeat, const char *trace)
 	char path[PATH_MAX];
 
 	json_object_set_new(document, "drained_ns", json_integer(heartbeat->drained_ns));
-	json_object_update_new(document,
-			       json_pack("{s:I, s:O*}", "blocked_ns", heartbeat->blocked_ns,
-					 "survey", heartbeat->survey));
+	json_object_update_new(
+		document, json_pack("{s:I, s:I, s:I, s:O*}", "blocked_ns", heartbeat->blocked_ns,
+				    "waited_ns", heartbeat->waited_ns, "job_quiet_ns",
+				    heartbeat->job_quiet_ns, "survey", heartbeat->survey));
 	vs_add_identity(document, &heartbeat->identity);
 	json_object_update_new(
 		document,
@@ -112,6 +116,20 @@ json_t *vs_list_heartbeats(const char *trace)
 	}
 	free(entries);
 	return parts;
+}
+
+bool vs_is_only_part(const char *trace, const char *part)
+{
+	char path[PATH_MAX], own[NAME_MAX];
+	DIR *folder = opendir(vs_path(path, trace, VS_HOSTS));
+	const struct dirent *entry;
+	bool is_only = true;
+
+	snprintf(own, sizeof(own), "%s" SUFFIX, part);
+	while (is_only && folder && (entry = readdir(folder)))
+		is_only = !is_heartbeat(entry) || !strcmp(entry->d_name, own);
+	vs_close_folder(folder);
+	return is_only;
 }
 
 void vs_sign_heartbeat(struct vs_heartbeat *heartbeat)

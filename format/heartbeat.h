@@ -28,13 +28,15 @@ struct vs_heartbeat {
 
 	json_int_t drained_ns; /* the events up to then have been handed to LTTng */
 
-	json_t *ranks;	       /* the numbers of those whose progress it sees */
-	json_t *members;       /* inside a launcher: the numbers that have come to it */
-	json_int_t size;       /* of their job, or -1 */
-	json_int_t quiet_ns;   /* since one of them completed communication */
-	int blind;	       /* one runs untraced */
-	json_t *survey;	       /* what they do while none gets on; see record/job/survey.h */
-	json_int_t blocked_ns; /* for how long none of their threads could have released a rank */
+	json_t *ranks;		 /* the numbers of those whose progress it sees */
+	json_t *members;	 /* inside a launcher: the numbers that have come to it */
+	json_int_t size;	 /* of their job, or -1 */
+	json_int_t quiet_ns;	 /* since one of them completed communication */
+	json_int_t job_quiet_ns; /* likewise, or a rank elsewhere that it knows of */
+	json_int_t waited_ns;	 /* the longest of their present waits, since then */
+	int blind;		 /* one runs untraced */
+	json_t *survey;		 /* what they do while none gets on; see record/job/survey.h */
+	json_int_t blocked_ns;	 /* for how long none of their threads could have released a rank */
 
 	json_int_t orders; /* how many it has carried out */
 	int closing;	   /* it empties the buffers, so the next beat may be late */
@@ -56,6 +58,8 @@ char *vs_heartbeat_path(char path[PATH_MAX], const char *trace, const char *part
 
 /* The names of the parts that have one, sorted: an array to json_decref(). */
 json_t *vs_list_heartbeats(const char *trace);
+/* Whether no other part has one. It reads only the start of the folder. */
+bool vs_is_only_part(const char *trace, const char *part);
 
 /* Writes this host's name and the identity of its boot into the heartbeat. */
 void vs_sign_heartbeat(struct vs_heartbeat *heartbeat);

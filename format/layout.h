@@ -3,6 +3,7 @@
  *
  *   TRACE/verbscope.json            format version and run identity
  *   TRACE/hosts/PART.json           that recorder's latest heartbeat
+ *   TRACE/hosts/.lead-DUTY          which recorder reads all heartbeats for that purpose
  *   TRACE/.orders                   what the recorders are asked to do, while any runs
  *   TRACE/PART/.recording           locked for as long as that recorder runs
  *   TRACE/PART/dropped.json         up to when traffic was given up on purpose, if any was
@@ -21,6 +22,7 @@
 
 #define VS_MANIFEST "verbscope.json"
 #define VS_HOSTS "hosts"
+#define VS_LEAD_PREFIX ".lead-"
 #define VS_ORDERS ".orders"
 #define VS_DROPPED "dropped.json"
 /* The source lines of its sites. */

@@ -3,7 +3,8 @@ add_library(vs_scratch STATIC lttng/calibration.c lttng/recovery.c lttng/scratch
 target_link_libraries(vs_scratch PUBLIC vs_format vs_journal)
 
 add_library(vs_record STATIC host.c losses.c output.c record.c lttng/tracing.c
-            cluster/election.c cluster/member.c cluster/members.c cluster/peers.c cluster/snapshot.c
+            cluster/cluster.c cluster/election.c cluster/lead.c cluster/meeting.c cluster/member.c
+            cluster/members.c cluster/peers.c cluster/snapshot.c
             job/capture.c job/command.c job/counters.c job/descendants.c job/environment.c job/hang.c
             job/job.c job/last_calls.c job/parent.c job/ranks.c job/watch.c job/witness.c
             job/mappings.c job/side_channels.c job/spinners.c job/survey.c job/tasks.c job/threads.c

@@ -1,6 +1,7 @@
 #include "record/host.h"
 
 #include "base/clock.h"
+#include "record/cluster/meeting.h"
 #include "record/job/command.h"
 #include "record/job/counters.h"
 #include "record/job/watch.h"
@@ -53,11 +54,6 @@ static void finish(struct vs_watch *watch)
 	vs_await_verdict(&watch->verdicts);
 }
 
-static bool never(const struct vs_heartbeat *heartbeat, void *data)
-{
-	return false;
-}
-
 /* Ranks on other hosts brought recorders of their own, which have no stderr. Returns whether there
  * were any ranks. */
 static bool hear_out_others(const struct vs_watch *watch)
@@ -66,7 +62,7 @@ static bool hear_out_others(const struct vs_watch *watch)
 				  .own_part = watch->cluster.heartbeat.part };
 	bool has_ranks;
 
-	vs_await_peers(&peers, FINISHING_NS, never, NULL, NULL);
+	vs_await_peers(&peers, FINISHING_NS, NULL, NULL);
 	vs_report_other_hosts(&peers, &watch->ranks);
 	has_ranks = peers.all || watch->ranks.all;
 	vs_forget_peers(&peers);
@@ -84,23 +80,34 @@ static bool is_finished(const struct vs_heartbeat *heartbeat, void *data)
 	return heartbeat->finished;
 }
 
+static void beat_if_due(void *cluster)
+{
+	if (vs_beat_is_due(cluster))
+		vs_beat(cluster, NULL);
+}
+
 /* Of a job that has failed. A host whose ranks go on for longer speaks when those end. */
 static bool has_last_word(struct vs_watch *watch)
 {
 	const char *trace = watch->cluster.trace;
-	struct vs_peers peers = { .trace = trace, .own_part = watch->cluster.heartbeat.part };
-	bool is_last = true;
+	struct vs_peers peers = { .trace = trace,
+				  .own_part = watch->cluster.heartbeat.part,
+				  .idle = beat_if_due,
+				  .data = &watch->cluster };
+	struct vs_meeting meeting = { .peers = &peers,
+				      .name = "verdict",
+				      .has_come = is_finished,
+				      .least_ns = LAST_WORD_NS };
 	int64_t place;
 
 	if (!watch->options->command || !vs_find_order(trace, VS_ORDER_HAS_FAILED))
 		return false;
 	watch->cluster.heartbeat.finished = true;
 	vs_beat(&watch->cluster, NULL);
-	vs_await_peers(&peers, LAST_WORD_NS, is_finished, NULL, NULL);
-	for (const struct vs_peer *peer = peers.all; peer; peer = peer->hh.next)
-		is_last &= peer->heartbeat.finished || vs_is_silent(peer);
+	meeting.deadline = vs_now() + LAST_WORD_NS;
+	vs_meet(&meeting);
 	vs_forget_peers(&peers);
-	place = is_last ? vs_give_order(trace, VS_ORDER_LAST_VERDICT) : -1;
+	place = meeting.saw_all ? vs_give_order(trace, VS_ORDER_LAST_VERDICT) : -1;
 	return place == vs_find_order(trace, VS_ORDER_LAST_VERDICT);
 }
 

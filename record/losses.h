@@ -3,6 +3,8 @@
 #define VS_RECORD_LOSSES_H
 
 #include "record/cluster/peers.h"
+#include "record/job/ranks.h"
+#include "record/lttng/state.h"
 
 void vs_report_losses(const struct vs_state *state, const struct vs_ranks *ranks, bool lossless);
 /* If there was none. `host` may be NULL. */

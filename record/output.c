@@ -15,6 +15,8 @@
 #include <unistd.h>
 
 #define PART_PREFIX "host-"
+/* After so many free names, a host is taken to have no further part. */
+#define MISSING_PARTS 3
 #define HYDRA_OPTION "--control-port"
 
 static int name_run(struct vs_identity *identity)
@@ -188,26 +190,47 @@ int vs_claim_part(struct vs_output *output, bool by_host)
 	return 0;
 }
 
+static bool lists_member(const char *trace, const char *part, int rank)
+{
+	struct vs_heartbeat heartbeat;
+	const json_t *member;
+	bool lists = false;
+	size_t i;
+
+	vs_read_heartbeat(&heartbeat, trace, part);
+	json_array_foreach(heartbeat.members, i, member)
+		lists |= json_integer_value(member) == rank;
+	vs_clear_heartbeat(&heartbeat);
+	return lists;
+}
+
+/* Its parts are numbered in turn, but one may have been taken back. */
+static bool had_member_here(const struct vs_output *output, int rank)
+{
+	char name[VS_PART_SIZE], path[PATH_MAX];
+
+	for (int serial = 1, missing = 0; missing < MISSING_PARTS; serial++) {
+		name_part(name, output->host, serial);
+		if (access(vs_path(path, output->trace, name), F_OK))
+			missing++;
+		else if (lists_member(output->trace, name, rank))
+			return true;
+	}
+	return false;
+}
+
 bool vs_had_member(const struct vs_output *output, int rank)
 {
-	json_t *parts = vs_list_heartbeats(output->trace), *part, *member;
-	char own[VS_PART_SIZE];
+	json_t *parts, *part;
 	bool had = false;
-	size_t i, k;
+	size_t i;
 
-	name_part(own, output->host, 1);
-	json_array_foreach(parts, i, part) {
-		struct vs_heartbeat heartbeat;
-
-		/* A job's name keeps a later one out. Without one, other hosts must be asked. */
-		if (*output->identity.job &&
-		    strncmp(json_string_value(part), own, strlen(own)) != 0)
-			continue;
-		vs_read_heartbeat(&heartbeat, output->trace, json_string_value(part));
-		json_array_foreach(heartbeat.members, k, member)
-			had |= json_integer_value(member) == rank;
-		vs_clear_heartbeat(&heartbeat);
-	}
+	/* A job's name keeps a later one out. Without one, other hosts must be asked. */
+	if (*output->identity.job)
+		return had_member_here(output, rank);
+	parts = vs_list_heartbeats(output->trace);
+	json_array_foreach(parts, i, part)
+		had |= lists_member(output->trace, json_string_value(part), rank);
 	json_decref(parts);
 	return had;
 }

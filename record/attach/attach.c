@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "record/attach/devices.h"
-#include "record/cluster/peers.h"
+#include "record/cluster/cluster.h"
 #include "record/job/launched.h"
 #include "record/stacks/series.h"
 #include "record/support.h"

@@ -1,72 +1,51 @@
 /*
- * What the recorders of one job share through the trace's folder: heartbeats, and orders. Where
- * hosts have no folder in common, each finds itself alone.
+ * The other recorders of a job, as their heartbeats show them. Where hosts have no folder in
+ * common, each finds itself alone. Only one process at a time should hear them all; see lead.h.
  */
 #ifndef VS_RECORD_CLUSTER_PEERS_H
 #define VS_RECORD_CLUSTER_PEERS_H
 
-#include "record/job/ranks.h"
-#include "record/lttng/tracing.h"
+#include "base/units.h"
+#include "format/heartbeat.h"
 
-/* Orders are single bytes, appended to one file. */
-enum vs_order {
-	VS_ORDER_SNAPSHOT = 's',
-	VS_ORDER_HANG_SNAPSHOT = 'b',
-	VS_ORDER_STALL_SNAPSHOT = 'w',
-	VS_ORDER_END_TIMEOUT = 't',
-	VS_ORDER_END_HANG = 'h',
-	VS_ORDER_END_STALL = 'l',
-	VS_ORDER_END_SIGNAL = 'g',
-	VS_ORDER_TELL_HANG = 'v',
-	VS_ORDER_TELL_STALL = 'n',
-	/* These two only leave word for the recorder that finishes last. */
-	VS_ORDER_HAS_FAILED = 'f',
-	VS_ORDER_LAST_VERDICT = 'e',
-	VS_ORDER_RAN_ON_HANG = 'o', /* likewise for any later verdict */
-};
+#include <uthash.h>
 
-/* Returns how many orders there now are, or a negative errno. */
-int64_t vs_give_order(const char *trace, enum vs_order order);
-/* How many there were up to the first of this kind, or 0 if there is none. */
-int64_t vs_find_order(const char *trace, enum vs_order order);
+#define VS_SILENT_NS (4 * VS_SECOND)
+/* Between the looks of one that waits. */
+#define VS_LOOK_NS (100 * VS_MS)
 
 /* Another recorder, as last heard. */
 struct vs_peer {
 	struct vs_heartbeat heartbeat;
 	uint64_t first_read_ns;
-	uint64_t beat_ns; /* when its heartbeat was last seen to have changed, or 0 */
+	uint64_t beat_ns;  /* when its heartbeat was last seen to have changed, or 0 */
+	uint64_t asked_ns; /* just before the latest try to read it */
 	UT_hash_handle hh;
 };
 
+/* Reads the heartbeat of its `part` anew. If that fails, it keeps the last and returns false. */
+bool vs_hear_peer(struct vs_peer *peer, const char *trace);
+/* For how long it is known not to have beaten. Time in which nobody listened does not count. */
+uint64_t vs_silence_of(const struct vs_peer *peer);
+/* Whether it has missed so many beats that it is not worth waiting for. */
+bool vs_is_silent(const struct vs_peer *peer);
+
 struct vs_peers {
 	const char *trace, *own_part;
+	void (*idle)(void *data); /* called between reads, as thousands take long; or NULL */
+	void *data;
 	struct vs_peer *all;
 };
 
 void vs_hear_peers(struct vs_peers *peers);
 void vs_forget_peers(struct vs_peers *peers);
-/* Whether it has missed so many beats that it is not worth waiting for. */
-bool vs_is_silent(const struct vs_peer *peer);
-/* Waits for at most `span` until each has ended, is silent or is `ready`. `idle` may be NULL. */
-void vs_await_peers(struct vs_peers *peers, uint64_t span,
-		    bool (*ready)(const struct vs_heartbeat *heartbeat, void *data),
-		    void (*idle)(void *data), void *data);
 
-struct vs_cluster {
-	const char *trace; /* NULL for a job that runs untraced */
-	struct vs_heartbeat heartbeat;
-	struct vs_sample ripening; /* between the heartbeat's two */
-	uint64_t beats;
-	char orders[64]; /* that have been fetched, and not yet carried out */
-};
+/* Once true of a recorder, it stays so. */
+typedef bool vs_readiness(const struct vs_heartbeat *heartbeat, void *data);
 
-void vs_open_cluster(struct vs_cluster *cluster, const struct vs_recording *recording);
-bool vs_beat_is_due(const struct vs_cluster *cluster);
-/* Writes the heartbeat; with `ranks`, after a new sample of them. */
-void vs_beat(struct vs_cluster *cluster, const struct vs_ranks *ranks);
-/* Fills `orders`. Whoever carries them out adds their number to the heartbeat's. */
-void vs_fetch_orders(struct vs_cluster *cluster);
-/* The last beat. Takes over `said`. */
-void vs_close_cluster(struct vs_cluster *cluster, json_t *said);
+/* Returns whether each has ended, is silent or is `ready`, which may be NULL. */
+bool vs_are_ready(struct vs_peers *peers, vs_readiness *ready, void *data);
+/* Waits for that, for at most `span`. */
+void vs_await_peers(struct vs_peers *peers, uint64_t span, vs_readiness *ready, void *data);
 
 #endif

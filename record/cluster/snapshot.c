@@ -1,4 +1,4 @@
-#include "record/cluster/peers.h"
+#include "record/cluster/cluster.h"
 #include "record/support.h"
 
 #include <errno.h>
@@ -52,7 +52,7 @@ bool vs_snapshot(const char *trace)
 	if (orders < 0)
 		vs_fail((int)orders, "cannot write to %s", trace);
 	if (orders > 0) {
-		vs_await_peers(&peers, CAPTURE_NS, has_obeyed, NULL, &orders);
+		vs_await_peers(&peers, CAPTURE_NS, has_obeyed, &orders);
 		done = all_have_obeyed(&peers, orders);
 		vs_sleep(FLUSH_NS);
 	}

@@ -67,15 +67,25 @@ static void follow_progress(struct vs_watchdog *watchdog, struct vs_ranks *ranks
 	}
 }
 
-/* For how long a rank of this host has waited while none is known to have got on. */
-static uint64_t longest_wait(const struct vs_watchdog *watchdog, const struct vs_ranks *ranks)
+static uint64_t latest_progress(const struct vs_watchdog *watchdog)
 {
-	uint64_t longest = 0, latest_progress = MAX(watchdog->progress_ns, watchdog->elsewhere_ns);
+	return MAX(watchdog->progress_ns, watchdog->elsewhere_ns);
+}
+
+/*
+ * For how long a rank of this host has waited while none is known to have got on. Waits that were
+ * last seen before `seen_since` do not count.
+ */
+static uint64_t longest_wait(const struct vs_watchdog *watchdog, const struct vs_ranks *ranks,
+			     uint64_t seen_since)
+{
+	uint64_t longest = 0;
 
 	for (const struct vs_rank *rank = ranks->current; rank; rank = rank->hh.next) {
-		uint64_t since = MAX(rank->waiting_since, latest_progress);
+		uint64_t since = MAX(rank->waiting_since, latest_progress(watchdog));
 
-		if (!rank->ended_ns && rank->waiting_since && rank->waiting_until > since)
+		if (!rank->ended_ns && rank->waiting_since &&
+		    rank->waiting_until > MAX(since, seen_since))
 			longest = MAX(longest, rank->waiting_until - since);
 	}
 	return longest;
@@ -143,9 +153,11 @@ void vs_report_progress(const struct vs_watchdog *watchdog, const struct vs_rank
 			struct vs_heartbeat *own)
 {
 	const struct vs_rank *rank;
-	uint64_t since = UINT64_MAX;
+	uint64_t since = UINT64_MAX, now = vs_now();
 
-	own->quiet_ns = (json_int_t)(vs_now() - watchdog->progress_ns);
+	own->quiet_ns = (json_int_t)(now - watchdog->progress_ns);
+	own->job_quiet_ns = (json_int_t)(now - latest_progress(watchdog));
+	own->waited_ns = (json_int_t)longest_wait(watchdog, ranks, now - MIN(MIN_POLL_GAP_NS, now));
 	own->blocked_ns = (json_int_t)time_blocked(watchdog);
 	json_decref(own->survey);
 	own->survey = json_incref(watchdog->survey);
@@ -206,30 +218,50 @@ static bool is_heard(const struct vs_peer *peer)
 	return !peer->heartbeat.ended && !vs_is_silent(peer);
 }
 
-/* For how long all other hosts have been quiet, by what they said since the suspicion arose. */
-static uint64_t hear_others(struct vs_watchdog *watchdog, uint64_t limit, uint64_t now)
+static void note_quiet(struct vs_watchdog *watchdog, uint64_t quiet, uint64_t limit, uint64_t now)
+{
+	if (quiet >= limit)
+		return;
+	watchdog->elsewhere_ns = MAX(watchdog->elsewhere_ns, now - MIN(quiet, now));
+	watchdog->reported = VS_NO_NEWS;
+	watchdog->has_told_hang = false;
+}
+
+/* Heartbeats are read in turn. Of a span that each tells of, this much is common to them all. */
+static uint64_t in_common(const struct vs_watchdog *watchdog, json_int_t span)
+{
+	return (uint64_t)MAX(span, (json_int_t)watchdog->hearing_ns) - watchdog->hearing_ns;
+}
+
+/*
+ * For how long the job has stalled, by what the other hosts said since the suspicion arose. A rank
+ * here has `waited`.
+ */
+static uint64_t hear_others(struct vs_watchdog *watchdog, uint64_t waited, uint64_t limit,
+			    uint64_t now)
 {
 	bool has_spoken = watchdog->reported || watchdog->has_told_hang || watchdog->has_told_stall;
-	uint64_t shortest = UINT64_MAX;
-	/* A stall can last for hours, and each host reads every other's heartbeat. */
+	uint64_t quiet = now - latest_progress(watchdog);
+	/* A stall can last for hours. */
 	uint64_t gap = MAX(VS_BEAT_MS * VS_MS, has_spoken ? limit / SURVEYS_IN_LIMIT : 0);
 
 	if (watchdog->peers.all && now - watchdog->heard_ns < gap)
 		return 0;
-	watchdog->heard_ns = now;
 	vs_hear_peers(&watchdog->peers);
+	watchdog->heard_ns = vs_now();
+	watchdog->hearing_ns = watchdog->heard_ns - now;
 	for (const struct vs_peer *peer = watchdog->peers.all; peer; peer = peer->hh.next) {
-		uint64_t quiet = (uint64_t)peer->heartbeat.quiet_ns;
-
 		if (!is_heard(peer))
 			continue;
-		shortest = MIN(shortest, peer->beat_ns ? quiet : 0);
-		if (peer->beat_ns && quiet < limit) {
-			watchdog->elsewhere_ns = MAX(watchdog->elsewhere_ns, now - MIN(quiet, now));
-			watchdog->reported = VS_NO_NEWS;
-		}
+		waited = MAX(waited, (uint64_t)MAX(peer->heartbeat.waited_ns, 0));
+		quiet = MIN(quiet,
+			    peer->beat_ns ? in_common(watchdog, peer->heartbeat.quiet_ns) : 0);
+		if (peer->beat_ns)
+			note_quiet(watchdog, (uint64_t)peer->heartbeat.quiet_ns, limit, now);
 	}
-	return shortest;
+	if (waited < limit && quiet >= limit)
+		vs_leave_lead(&watchdog->lead);
+	return MIN(waited, quiet);
 }
 
 static json_t *survey_job(const struct vs_watchdog *watchdog)
@@ -277,7 +309,7 @@ static enum vs_suspicion judge_stall(const struct vs_watchdog *watchdog, uint64_
 							    : tell_stall(watchdog, stalled);
 	for (const struct vs_peer *peer = watchdog->peers.all; peer; peer = peer->hh.next)
 		if (is_heard(peer))
-			blocked = MIN(blocked, (uint64_t)MAX(peer->heartbeat.blocked_ns, 0));
+			blocked = MIN(blocked, in_common(watchdog, peer->heartbeat.blocked_ns));
 	if (is_past_limit && blocked >= watchdog->hang_ns)
 		return VS_HANGS;
 	/* A job that is about to be ended gets its verdict then. */
@@ -308,11 +340,46 @@ static void look_for_unrecorded(struct vs_watchdog *watchdog, struct vs_ranks *r
 	vs_follow_unrecorded(ranks);
 }
 
+/* Ranks that have yet to make their first call. Returns whether there are new ones. */
+static bool finds_more_ranks(struct vs_watchdog *watchdog, struct vs_ranks *ranks, uint64_t limit)
+{
+	if (!search_if_due(watchdog, ranks, limit, false))
+		return false;
+	watchdog->blocked_surveys = 0;
+	watchdog->next_survey_ns = 0;
+	return true;
+}
+
+/*
+ * Whether it is for this recorder to hear the others now. One that leads goes on while other hosts
+ * get on, so that the rest learn of that from it.
+ */
+static bool is_to_judge(struct vs_watchdog *watchdog, struct vs_ranks *ranks,
+			const struct vs_heartbeat *own, uint64_t waited, uint64_t limit,
+			uint64_t now)
+{
+	struct vs_lead *lead = &watchdog->lead;
+
+	if (!limit || (lead->role == VS_LEADS ? now - watchdog->progress_ns : waited) < limit) {
+		vs_leave_lead(lead);
+		return false;
+	}
+	if (vs_seek_lead(lead, VS_BEAT_MS * VS_MS) == VS_LEADS)
+		return now - latest_progress(watchdog) >= limit;
+	/* Not by a beat from before the latest order, whose effect that would undo. */
+	if (lead->role == VS_FOLLOWS && lead->leader.beat_ns &&
+	    lead->leader.heartbeat.orders >= own->orders)
+		note_quiet(watchdog, (uint64_t)lead->leader.heartbeat.job_quiet_ns, limit, now);
+	/* The leader may be missing some. */
+	finds_more_ranks(watchdog, ranks, limit);
+	return false;
+}
+
 enum vs_suspicion vs_check_for_hang(struct vs_watchdog *watchdog, struct vs_ranks *ranks,
 				    struct vs_heartbeat *own)
 {
 	uint64_t first = vs_first_limit(watchdog), limit = shorter(first, watchdog->patience_ns);
-	uint64_t now, stalled, quiet;
+	uint64_t now, waited, stalled;
 
 	look_for_unrecorded(watchdog, ranks, limit);
 	follow_progress(watchdog, ranks, now = vs_now());
@@ -320,22 +387,18 @@ enum vs_suspicion vs_check_for_hang(struct vs_watchdog *watchdog, struct vs_rank
 	/* A survey takes a while, in which a rank may have got on. */
 	if (watchdog->surveyed_ns == now)
 		follow_progress(watchdog, ranks, now = vs_now());
-	stalled = longest_wait(watchdog, ranks);
-	if (!limit || stalled < limit) {
+	waited = longest_wait(watchdog, ranks, 0);
+	if (!is_to_judge(watchdog, ranks, own, waited, limit, now)) {
 		vs_forget_peers(&watchdog->peers);
 		return VS_NO_NEWS;
 	}
-	quiet = hear_others(watchdog, limit, now);
-	stalled = MIN(stalled, quiet);
+	stalled = hear_others(watchdog, waited, limit, now);
 	if (stalled < limit)
 		return VS_NO_NEWS;
 	vs_report_progress(watchdog, ranks, own);
 	if (!sees_all_ranks(&watchdog->peers, own)) {
-		if (search_if_due(watchdog, ranks, limit, false)) {
-			watchdog->blocked_surveys = 0;
-			watchdog->next_survey_ns = 0;
+		if (finds_more_ranks(watchdog, ranks, limit))
 			return VS_NO_NEWS;
-		}
 		return first && stalled >= first && watchdog->reported != VS_STALLS_HERE
 			       ? VS_STALLS_HERE
 			       : tell_stall(watchdog, stalled);
@@ -353,6 +416,7 @@ enum vs_suspicion vs_check_for_hang(struct vs_watchdog *watchdog, struct vs_rank
 
 void vs_close_watchdog(struct vs_watchdog *watchdog)
 {
+	vs_leave_lead(&watchdog->lead);
 	vs_forget_peers(&watchdog->peers);
 	json_decref(watchdog->survey);
 	watchdog->survey = NULL;

@@ -1,12 +1,12 @@
 /*
  * The watchdog behind --hang-timeout, --stall-timeout and the verdict in the log. A job stalls when
  * a rank waits and none completes any communication. It hangs if, besides, no thread could release
- * a waiting rank.
+ * a waiting rank. Of the hosts on which a rank has waited so long, one takes the lead and judges.
  */
 #ifndef VS_RECORD_JOB_HANG_H
 #define VS_RECORD_JOB_HANG_H
 
-#include "record/cluster/peers.h"
+#include "record/cluster/cluster.h"
 
 enum vs_suspicion {
 	VS_NO_NEWS,
@@ -26,10 +26,12 @@ struct vs_watchdog {
 	uint64_t progress_ns;	    /* when a rank of this host last completed communication */
 	enum vs_suspicion reported; /* what this stall has had a snapshot for */
 	struct vs_peers peers;	    /* as heard since the suspicion arose */
+	struct vs_lead lead;
 
 	/* Private. */
 	uint64_t elsewhere_ns; /* when a rank of another host is known to have got on */
 	uint64_t heard_ns, searched_ns;
+	uint64_t hearing_ns; /* how long it last took to read all heartbeats */
 	json_t *survey;
 	uint64_t surveyed_ns, next_survey_ns;
 	uint64_t free_ns;	  /* when a thread here was last found able to release a rank */

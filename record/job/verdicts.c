@@ -1,6 +1,6 @@
 #include "record/job/verdicts.h"
 
-#include "record/cluster/peers.h"
+#include "record/cluster/cluster.h"
 #include "record/support.h"
 
 #include <fcntl.h>

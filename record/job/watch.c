@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/procfs.h"
+#include "record/cluster/meeting.h"
 #include "record/job/capture.h"
 #include "record/job/survey.h"
 #include "record/support.h"
@@ -116,8 +117,10 @@ static void meet_other_hosts(struct vs_watch *watch)
 	watch->cluster.heartbeat.ending = true;
 	beat(watch);
 	if (watch->cluster.trace)
-		vs_await_peers(&watch->watchdog.peers, MEETING_NS, has_captured, beat_if_due,
-			       watch);
+		vs_meet(&(struct vs_meeting){ .peers = &watch->watchdog.peers,
+					      .name = "ending",
+					      .has_come = has_captured,
+					      .deadline = vs_now() + MEETING_NS });
 }
 
 static void end_job(struct vs_watch *watch, enum vs_trigger trigger)
@@ -142,6 +145,7 @@ static void end_job(struct vs_watch *watch, enum vs_trigger trigger)
 	watch->ending = true;
 	if (meets && !strchr(watch->cluster.orders, (int)orders[trigger]))
 		order(watch, orders[trigger]);
+	vs_leave_lead(&watch->watchdog.lead);
 	capture(watch, trigger);
 	if (meets)
 		meet_other_hosts(watch);
@@ -380,7 +384,10 @@ bool vs_watch_job(struct vs_watch *watch)
 		.patience_ns = watch->options->patience_ns,
 		.command = watch->parent.job.pid,
 		.progress_ns = vs_now(),
-		.peers = { watch->recording.output.trace, watch->cluster.heartbeat.part },
+		.peers = { watch->recording.output.trace, watch->cluster.heartbeat.part,
+			   beat_if_due, watch },
+		.lead = { watch->recording.output.trace, watch->cluster.heartbeat.part,
+			  "watchdog" },
 	};
 	if (await_end(watch, &trigger)) {
 		announce_end(watch, trigger);
@@ -394,5 +401,6 @@ bool vs_watch_job(struct vs_watch *watch)
 	vs_close_watchdog(&watch->watchdog);
 	watch->cluster.heartbeat.closing = true;
 	beat(watch);
+	vs_stop_hearing_clocks(&watch->cluster);
 	return watch->ending;
 }
