@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -97,4 +98,19 @@ void *vs_new(size_t count, size_t size)
 void *vs_resize(void *old, size_t count, size_t size)
 {
 	return needed(reallocarray(old, count ?: 1, size ?: 1), count, size);
+}
+
+char *vs_command_of(const struct vs_program *program)
+{
+	char *command;
+
+	if (asprintf(&command, "%s%s%s", program->path ?: "", program->path ? "/" : "",
+		     program->command) < 0)
+		VS_DIE("no memory for a command");
+	return command;
+}
+
+unsigned long vs_key_of_service(const char *service)
+{
+	return vs_mix_text(service, strlen(service));
 }

@@ -20,6 +20,11 @@ struct vs_program {
 	const char *host, *hostfile, *wdir, *path; /* each may be NULL */
 };
 
+/* Its command, in its `path` if it has one. The caller frees it. */
+char *vs_command_of(const struct vs_program *program);
+/* What a launcher knows a service by, whose name may have any length, and spaces. */
+unsigned long vs_key_of_service(const char *service);
+
 /* Those of its functions that have no result end the job if they fail. */
 struct vs_launcher {
 	/* A card is up to VS_MAX_CARD bytes, which others can fetch after the next fence. */

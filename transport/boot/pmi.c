@@ -189,27 +189,21 @@ static const char *spawn(const struct vs_program *programs, int count, const cha
 	return is_granted("spawn_result") ? NULL : answer;
 }
 
-/* A name may have any length, and spaces. */
-static unsigned long key_of(const char *service)
-{
-	return vs_mix_text(service, strlen(service));
-}
-
 static bool add_service(const char *service, const char *port)
 {
-	tell("cmd=publish_name service=verbscope-%lx port=%s\n", key_of(service), port);
+	tell("cmd=publish_name service=verbscope-%lx port=%s\n", vs_key_of_service(service), port);
 	return is_granted("publish_result");
 }
 
 static bool remove_service(const char *service)
 {
-	tell("cmd=unpublish_name service=verbscope-%lx\n", key_of(service));
+	tell("cmd=unpublish_name service=verbscope-%lx\n", vs_key_of_service(service));
 	return is_granted("unpublish_result");
 }
 
 static bool find_service(const char *service, char port[VS_MAX_PORT])
 {
-	tell("cmd=lookup_name service=verbscope-%lx\n", key_of(service));
+	tell("cmd=lookup_name service=verbscope-%lx\n", vs_key_of_service(service));
 	return is_granted("lookup_result") &&
 	       snprintf(port, VS_MAX_PORT, "%s", field(" port=")) > 0;
 }

@@ -123,14 +123,12 @@ static void add_text(pmix_app_t *app, const char *key, const char *text)
 
 static pmix_app_t new_app(const struct vs_program *program, char **variables)
 {
-	pmix_app_t app = { .env = variables,
+	pmix_app_t app = { .cmd = vs_command_of(program),
+			   .env = variables,
 			   .cwd = (char *)program->wdir,
 			   .maxprocs = program->processes };
 	size_t words = 0;
 
-	if (asprintf(&app.cmd, "%s%s%s", program->path ?: "", program->path ? "/" : "",
-		     program->command) < 0)
-		VS_DIE("no memory for a command");
 	while (program->arguments && program->arguments[words])
 		words++;
 	app.argv = vs_new(words + 2, sizeof(*app.argv));
@@ -164,8 +162,7 @@ static const char *spawn(const struct vs_program *programs, int count, const cha
 
 static void name_service(pmix_key_t key, const char *service)
 {
-	snprintf(key, sizeof(pmix_key_t), "verbscope.%lx",
-		 (unsigned long)vs_mix_text(service, strlen(service)));
+	snprintf(key, sizeof(pmix_key_t), "verbscope.%lx", vs_key_of_service(service));
 }
 
 static bool add_service(const char *service, const char *port)

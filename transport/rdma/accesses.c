@@ -10,15 +10,9 @@
 
 struct ibv_mr *vs_net_expose(void *start, size_t bytes)
 {
-	unsigned rights = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE |
-			  IBV_ACCESS_REMOTE_READ |
-			  (vs_net_has_atomics() ? IBV_ACCESS_REMOTE_ATOMIC : 0);
-	struct ibv_mr *region = ibv_reg_mr(vs_net.pd, start, bytes, rights);
+	struct ibv_mr *region =
+		vs_register(start, bytes, IBV_ACCESS_LOCAL_WRITE | vs_remote_rights());
 
-	if (!region && errno == ENOMEM) {
-		vs_drop_idle_regions();
-		region = ibv_reg_mr(vs_net.pd, start, bytes, rights);
-	}
 	/* A window may be over constants. */
 	if (!region && errno == EFAULT)
 		region = ibv_reg_mr(vs_net.pd, start, bytes, IBV_ACCESS_REMOTE_READ);

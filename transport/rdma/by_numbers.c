@@ -56,11 +56,9 @@ static void prepare(struct vs_link *link)
 		VS_DIE("the address of %s cannot be reached: %m", link->title);
 	vs_make_qp(link);
 	modify(link->qp, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,
-	       (struct ibv_qp_attr){
-		       .qp_state = IBV_QPS_INIT,
-		       .port_num = vs_net.settings.port,
-		       .qp_access_flags = IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
-					  (vs_net_has_atomics() ? IBV_ACCESS_REMOTE_ATOMIC : 0) });
+	       (struct ibv_qp_attr){ .qp_state = IBV_QPS_INIT,
+				     .port_num = vs_net.settings.port,
+				     .qp_access_flags = vs_remote_rights() });
 }
 
 static void join(struct vs_link *link, uint32_t qpn)

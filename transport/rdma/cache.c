@@ -133,22 +133,24 @@ static struct vs_region *look_up(struct vs_range range, bool to_write)
 	return region;
 }
 
-static struct ibv_mr *register_pages(struct vs_range range, bool to_write)
-{
-	return ibv_reg_mr(vs_net.pd, (void *)range.start, size_of(range),
-			  to_write ? IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE : 0);
-}
-
 /* The limit on locked memory shows only as a refusal. */
-static struct ibv_mr *register_within_limit(struct vs_range range, bool to_write)
+struct ibv_mr *vs_register(void *start, size_t bytes, unsigned rights)
 {
-	struct ibv_mr *mr = register_pages(range, to_write);
+	struct ibv_mr *mr = ibv_reg_mr(vs_net.pd, start, bytes, rights);
 
 	if (mr || errno != ENOMEM)
 		return mr;
 	vs_drop_idle_regions();
-	mr = register_pages(range, to_write);
-	if (!mr && piece > SHORTEST_PIECE)
+	return ibv_reg_mr(vs_net.pd, start, bytes, rights);
+}
+
+static struct ibv_mr *register_within_limit(struct vs_range range, bool to_write)
+{
+	struct ibv_mr *mr =
+		vs_register((void *)range.start, size_of(range),
+			    to_write ? IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE : 0);
+
+	if (!mr && errno == ENOMEM && piece > SHORTEST_PIECE)
 		piece = MAX(MIN(piece, size_of(range)) / 2, SHORTEST_PIECE);
 	return mr;
 }

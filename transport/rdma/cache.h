@@ -27,6 +27,8 @@ struct vs_region *vs_pin(const void *start, size_t bytes, bool to_write);
 void vs_unpin(struct vs_region *region);
 void vs_drop_unmapped(void);
 void vs_drop_idle_regions(void);
+/* As ibv_reg_mr(), but idle regions make way for it. It is not cached. */
+struct ibv_mr *vs_register(void *start, size_t bytes, unsigned rights);
 
 /* watch.c. Ranges are whole pages. */
 #define VS_MAX_UNMAPPED 64

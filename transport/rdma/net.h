@@ -191,4 +191,11 @@ void *vs_need(const char *call, void *object);
 #define VS_CHECK(function, ...) vs_check(#function, function(__VA_ARGS__))
 #define VS_NEED(function, ...) vs_need(#function, function(__VA_ARGS__))
 
+/* All that a peer may do on this device. */
+static inline unsigned vs_remote_rights(void)
+{
+	return IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
+	       (vs_net_has_atomics() ? IBV_ACCESS_REMOTE_ATOMIC : 0);
+}
+
 #endif

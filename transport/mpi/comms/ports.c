@@ -100,10 +100,7 @@ static int call(const struct vs_bridge *bridge, double seconds)
 	MPI_Status status;
 	int has_failed;
 
-	while (!send->is_done && (double)(vs_coarse_now() - began) < seconds * VS_SECOND) {
-		vs_progress();
-		vs_give_way();
-	}
+	VS_POLL_UNTIL(send->is_done || !((double)(vs_coarse_now() - began) < seconds * VS_SECOND));
 	send->class->cancel(send);
 	vs_finish(send, &status);
 	vs_mpi_test_cancelled(&status, &has_failed);
@@ -147,10 +144,7 @@ static bool trade_names(int socket, const char *own, char *theirs)
 {
 	if (TEMP_FAILURE_RETRY(send(socket, own, VS_MAX_PORT, MSG_NOSIGNAL)) != VS_MAX_PORT)
 		return false;
-	while (poll(&(struct pollfd){ .fd = socket, .events = POLLIN }, 1, 0) <= 0) {
-		vs_progress();
-		vs_give_way();
-	}
+	VS_POLL_UNTIL(poll(&(struct pollfd){ .fd = socket, .events = POLLIN }, 1, 0) > 0);
 	errno = ECONNRESET;
 	return TEMP_FAILURE_RETRY(recv(socket, theirs, VS_MAX_PORT, MSG_WAITALL)) == VS_MAX_PORT;
 }
@@ -172,10 +166,19 @@ int vs_mpi_comm_join(int socket, MPI_Comm *handle)
 	return error;
 }
 
+/* Returns whether that is done. */
+static bool disconnect_all(const struct vs_group *group)
+{
+	bool is_over = true;
+
+	for (int i = 0; i < group->size; i++)
+		is_over &= vs_net_disconnect(group->ranks[i]);
+	return is_over;
+}
+
 int vs_mpi_comm_disconnect(MPI_Comm *handle)
 {
 	struct vs_comm *comm = vs_comm_of(*handle);
-	const struct vs_group *all;
 	int error;
 
 	if (!comm || !comm->object.destroy)
@@ -184,12 +187,7 @@ int vs_mpi_comm_disconnect(MPI_Comm *handle)
 	vs_drop_buffer(comm);
 	VS_WAIT_UNTIL(!comm->object.requests);
 	vs_meet(comm, VS_ENDING);
-	all = (comm->both ?: comm)->group;
-	for (bool is_over = false; !is_over; vs_progress(), vs_give_way()) {
-		is_over = true;
-		for (int i = 0; i < all->size; i++)
-			is_over &= vs_net_disconnect(all->ranks[i]);
-	}
+	VS_POLL_UNTIL(disconnect_all((comm->both ?: comm)->group));
 	vs_blame(error ? comm : NULL);
 	return error ?: vs_mpi_comm_free(handle);
 }

@@ -59,13 +59,11 @@ static bool is_in(const char *folder, const char *command)
 }
 
 /* Hydra reports a program that is not there only to the user. It starts where the job did. */
-static int find_program(struct vs_program *program, const char *here)
+static int find_program(struct vs_program *program, const char *command, const char *here)
 {
 	const char *start = vs_hint(vs_info_of(MPI_INFO_ENV), "wdir") ?: here;
-	char command[PATH_MAX], found[PATH_MAX];
+	char found[PATH_MAX];
 
-	snprintf(command, sizeof(command), "%s%s%s", program->path ?: "", program->path ? "/" : "",
-		 program->command);
 	if (program->host || program->hostfile || is_in(program->wdir ?: start, command) ||
 	    (!strchr(command, '/') && vs_search_path(command, found)))
 		return MPI_SUCCESS;
@@ -86,6 +84,7 @@ static int launch(const struct order *order, const char *port)
 
 	for (int i = 0; i < order->count; i++) {
 		const struct vs_info *info = vs_info_of(order->infos[i]);
+		char *command;
 
 		programs[i] = (struct vs_program){
 			order->commands[i],	   order->arguments ? order->arguments[i] : NULL,
@@ -93,7 +92,9 @@ static int launch(const struct order *order, const char *port)
 			vs_hint(info, "hostfile"), vs_hint(info, "wdir"),
 			vs_hint(info, "path")
 		};
-		error = error ?: find_program(&programs[i], here);
+		command = vs_command_of(&programs[i]);
+		error = error ?: find_program(&programs[i], command, here);
+		free(command);
 	}
 	refusal = error ? NULL : vs_boot.launcher->spawn(programs, order->count, port);
 	free(programs);

@@ -74,12 +74,13 @@ struct input {
 	int error;
 };
 
-/* A file may end inside an item, whose parts are then taken one by one. Returns the bytes filled.
+/*
+ * An item has `each` bytes in the file. That may end inside one, whose parts are then taken one by
+ * one. Returns the bytes filled.
  */
-static MPI_Count convert_input(struct input *input, struct vs_data data)
+static MPI_Count convert_input(struct input *input, struct vs_data data, MPI_Count each)
 {
 	struct vs_type *type = data.type;
-	MPI_Count each = size_in_file(input->datarep, type, &input->error);
 	MPI_Count whole = each && type->object.handle ? MIN(data.count, input->left / each) : 0,
 		  filled = whole * type->size;
 
@@ -99,7 +100,8 @@ static MPI_Count convert_input(struct input *input, struct vs_data data)
 					input,
 					(struct vs_data){ vs_offset(vs_slice(data, item, 1).at,
 								    run->offset + i * run->stride),
-							  run->length, run->type });
+							  run->length, run->type },
+					size_in_file(input->datarep, run->type, &input->error));
 	return filled;
 }
 
@@ -128,7 +130,7 @@ static int move_data(struct move *move, struct vs_data data)
 	} else if (!move->writes) {
 		struct input input = { datarep, bytes, move->done, error };
 
-		move->done = convert_input(&input, data);
+		move->done = convert_input(&input, data, move->bytes / data.count);
 		error = input.error;
 	} else if (!is_unconverted) {
 		move->done = move->done / (move->bytes / data.count) * data.type->size;

@@ -65,6 +65,12 @@ void vs_progress(void);
 		vs_progress(); \
 		vs_let_others_in(); \
 	}
+/* For a condition that comes true with no such call. */
+#define VS_POLL_UNTIL(condition) \
+	while (!(condition)) { \
+		vs_progress(); \
+		vs_give_way(); \
+	}
 
 /* status.c */
 extern const MPI_Status vs_empty_status;

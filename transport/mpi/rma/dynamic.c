@@ -82,8 +82,11 @@ bool vs_find_attached(struct vs_win *win, int rank, uint64_t address, struct vs_
 	if (__atomic_exchange_n(&win->control->mailboxes[rank].has_detached, false,
 				__ATOMIC_SEQ_CST))
 		known->count = 0;
-	if (!find_in(known, address, span) && rank != win->comm->rank)
-		read_table(win, rank);
+	if (find_in(known, address, span))
+		return true;
+	if (rank == win->comm->rank)
+		return false;
+	read_table(win, rank);
 	return find_in(known, address, span);
 }
 

@@ -54,10 +54,7 @@ static void await_turn(struct vs_win *win, int rank, enum vs_lock lock, struct v
 		__atomic_store_n(is_woken, false, __ATOMIC_SEQ_CST);
 		if (is_its_turn(ticket, add_and_look(win, rank, lock, 0, 0).released))
 			return;
-		while (!__atomic_load_n(is_woken, __ATOMIC_ACQUIRE)) {
-			vs_progress();
-			vs_give_way();
-		}
+		VS_POLL_UNTIL(__atomic_load_n(is_woken, __ATOMIC_ACQUIRE));
 	}
 }
 

@@ -6,9 +6,7 @@ static int check_may_lock(const struct vs_win *win, int assertion)
 {
 	if (vs_is_hinted(win->hints, "no_locks"))
 		return vs_fail(MPI_ERR_RMA_SYNC, "the window has the hint no_locks");
-	return vs_check_assertion(assertion, MPI_MODE_NOCHECK)
-		       ?: win->locks && !win->is_all_locked ? MPI_SUCCESS
-							    : vs_check_no_access(win);
+	return vs_check_assertion(assertion, MPI_MODE_NOCHECK);
 }
 
 static void lock(struct vs_win *win, int rank, int type, int assertion)
@@ -36,6 +34,9 @@ int vs_mpi_win_lock(int type, int rank, int assertion, struct vs_win *win)
 {
 	int error = vs_check_member(win, rank) ?: check_may_lock(win, assertion);
 
+	/* Locks on single ranks may be held together. */
+	if (!error && (!win->locks || win->is_all_locked))
+		error = vs_check_no_access(win);
 	if (type != MPI_LOCK_SHARED && type != MPI_LOCK_EXCLUSIVE)
 		return vs_fail(MPI_ERR_LOCKTYPE, "%d is neither MPI_LOCK_SHARED nor _EXCLUSIVE",
 			       type);
