@@ -61,6 +61,24 @@ TEST_F(Hosts, ADeadlockEndsTheWholeJobFromInsideOrAround)
 	}
 }
 
+// The launcher may kill the rank that would print the last one, so the orders must show its claim.
+TEST_F(Hosts, OneRecorderGivesEachVerdict)
+{
+	vs::build_marathon(dir, mpich);
+	vs::Child job =
+		dir.start("VERBSCOPE_VERDICT=2s " + lab + hydra +
+			  "verbscope record -o t -- ./marathon exchange 50 in_deadlock 2>&1");
+
+	ASSERT_TRUE(
+		vs::eventually([&] { return vs::contains(job.out_so_far(), "deadlock/cycle"); }));
+	// As if a time limit had passed on some host.
+	dir.must("printf t >>t/.orders");
+	ASSERT_TRUE(vs::eventually([&] {
+		return dir.run("grep -l '\"ended\":true' t/hosts/*.json | wc -l").out == "2\n";
+	}));
+	EXPECT_EQ(dir.must("tr -cd ve <t/.orders").out, "ve");
+}
+
 // Every rank of the second host waits, so it must learn of the sleeper from the first.
 TEST_F(Hosts, ARankThatSleepsOnOneKeepsTheJobAliveAndIsNamedOnce)
 {
