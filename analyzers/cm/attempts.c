@@ -44,8 +44,8 @@ const struct vs_attempt *vs_crossing(const struct vs_attempt *attempt)
 
 	if (!callee || callee == caller || attempt->is_resolving)
 		return NULL;
-	VS_EACH(other, vs_cm(caller->job)->attempts)
-		if ((*other)->dialed.process == callee && !(*other)->is_resolving &&
+	VS_EACH(other, vs_cm_of(callee)->attempts)
+		if (!(*other)->is_resolving &&
 		    !vs_is_before(&attempt->outcome, (*other)->began + 1) &&
 		    !vs_is_before(&(*other)->outcome, attempt->began + 1) &&
 		    vs_callee(*other) == caller)
@@ -62,22 +62,26 @@ bool vs_was_fatal(const struct vs_attempt *attempt)
 	       vs_rank_of(caller)->until - attempt->outcome.time < caller->job->state->patience;
 }
 
+static bool succeeded_since(const struct vs_attempt *other, const struct vs_attempt *attempt)
+{
+	return other->established && other->outcome.time >= attempt->dialed.time;
+}
+
 bool vs_was_made_good(const struct vs_attempt *attempt)
 {
 	const struct vs_process *caller = attempt->dialed.process, *callee = vs_callee(attempt);
 
-	VS_EACH(each, vs_cm(caller->job)->attempts) {
-		const struct vs_attempt *other = *each;
-
-		if (!other->established || other->outcome.time < attempt->dialed.time)
-			continue;
-		/* With no callee, it may have been trying one address after another. */
-		if (other->dialed.process == caller
-			    ? other->dialed.time > attempt->dialed.time &&
-				      (!callee || other->requested.process == callee)
-			    : other->dialed.process == callee && other->requested.process == caller)
+	/* With no callee, it may have been trying one address after another. */
+	VS_EACH(other, vs_cm_of(caller)->attempts)
+		if (succeeded_since(*other, attempt) &&
+		    (*other)->dialed.time > attempt->dialed.time &&
+		    (!callee || (*other)->requested.process == callee))
 			return true;
-	}
+	if (!callee || callee == caller)
+		return false;
+	VS_EACH(other, vs_cm_of(callee)->attempts)
+		if (succeeded_since(*other, attempt) && (*other)->requested.process == caller)
+			return true;
 	return false;
 }
 

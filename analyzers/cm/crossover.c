@@ -1,7 +1,7 @@
 /* connect-crossover: two ranks dial each other at once, and do not end up on one connection. */
 #include "analyzers/cm/attempts.h"
 
-/* Each costs a walk over all attempts, and the first few tell the story. */
+/* Each costs a walk over a rank's attempts, and the first few tell the story. */
 #define MAX_SEARCHES 1024
 
 static struct vs_node *report(struct vs_graph *graph, const struct vs_attempt *one,

@@ -11,6 +11,7 @@
 
 /* Of the operations that are left over, so many are looked at for each that is waited for. */
 #define MAX_COMPARED 256
+/* And two more for each rank, as all may have made one mistake. */
 #define MAX_EXPLAINED 1024
 
 struct search {
@@ -276,7 +277,8 @@ static void each_rank(struct search *search, const struct vs_rank *rank)
 		const struct vs_operation *operation = vs_operation_needed(need);
 
 		if (!operation || vs_map_get(&search->explained, VS_KEY((uintptr_t)operation)) ||
-		    vs_map_count(&search->explained) > MAX_EXPLAINED)
+		    vs_map_count(&search->explained) >
+			    MAX_EXPLAINED + 2 * search->graph->state->ranks.len)
 			continue;
 		if (need->wait != checked)
 			may_end = may_end_otherwise(rank, checked = need->wait);

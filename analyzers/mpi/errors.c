@@ -3,6 +3,7 @@
  * forbids. Where programs probe by design, an error that is returned counts only if harm follows.
  */
 #include "analyzers/mpi/failures.h"
+#include "analyzers/mpi/stranded.h"
 #include "replay/model/per_process.h"
 
 #include <signal.h>
@@ -228,31 +229,8 @@ static void examine_last_call(struct notes *notes, const struct vs_rank *rank,
 		examine(notes, thread, failure);
 }
 
-/* Those that it would have met, had the argument been right. */
-static void link_partners(struct vs_node *finding, const struct vs_op *failed)
-{
-	VS_FREED struct vs_ops ops = vs_unmatched_ops(failed->at.process->job);
-	bool any_peer = !failed->comm || failed->peer == VS_ANY ||
-			(failed->invalid && strstr("source destination", failed->invalid));
-	bool any_tag = failed->any_tag || vs_same_text(failed->invalid, "tag");
-
-	VS_EACH(each, ops.all) {
-		const struct vs_op *op = *each;
-
-		if ((op->kind == VS_SEND) == (failed->kind == VS_SEND) ||
-		    (op->peer != VS_ANY && vs_peer_of(op) != failed->at.process) ||
-		    (failed->comm && (op->comm != failed->comm || op->turn != failed->turn)) ||
-		    !(any_peer || failed->peer == op->self) ||
-		    !(any_tag || op->any_tag || failed->tag == op->tag))
-			continue;
-		vs_link(finding, vs_op_node(finding->graph, op), VS_FACT,
-			"the call that failed would have met it");
-		vs_link(finding, vs_finalize_node(failed->at.process), VS_GUESS,
-			"it went on as if the call had worked");
-	}
-}
-
-static void report(struct vs_graph *graph, const struct vs_failure *failure)
+static void report(struct vs_graph *graph, const struct vs_failure *failure,
+		   struct vs_stranded *stranded)
 {
 	struct vs_node *finding = vs_add_failure(graph, failure);
 	const struct vs_op *op = failure->op;
@@ -267,7 +245,7 @@ static void report(struct vs_graph *graph, const struct vs_failure *failure)
 	if (op->collective)
 		vs_link_bad_collective(finding, op->collective);
 	else if (op->kind != VS_COLLECTIVE && op->kind != VS_ONE_SIDED && !is_untimely)
-		link_partners(finding, op);
+		vs_link_stranded(stranded, finding, op);
 }
 
 static bool was_last_work(struct notes *notes, const struct vs_failure *failure)
@@ -384,6 +362,7 @@ static int by_time(const void *a, const void *b)
 static void conclude(void *data, const struct vs_state *state, struct vs_graph *graph)
 {
 	VS_ARRAY(struct vs_failure *) probes = { 0 };
+	struct vs_stranded stranded = { 0 };
 	struct notes *notes = data;
 
 	VS_EACH(rank, state->ranks)
@@ -393,8 +372,9 @@ static void conclude(void *data, const struct vs_state *state, struct vs_graph *
 		if (failure->is_probe)
 			VS_PUSH(probes, failure);
 		else
-			report(graph, failure);
+			report(graph, failure, &stranded);
 	}
+	vs_stranded_clear(&stranded);
 	VS_SORT(probes, by_time);
 	if (probes.len)
 		report_probes(notes, graph, probes.at, probes.len);

@@ -40,17 +40,29 @@ static void matched(void *notes, const struct vs_op *send, const struct vs_op *r
 		note(notes, receive, &send->at, send->bytes, 0);
 }
 
+struct search {
+	const struct vs_op *receive, *earliest;
+};
+
+static void consider(void *data, struct vs_op *op)
+{
+	struct search *search = data;
+	const struct vs_op *receive = search->receive;
+
+	if (op->kind == VS_SEND && op->bytes > receive->bytes &&
+	    (receive->tag == VS_ANY || receive->tag == op->tag) &&
+	    (!search->earliest || op->at.time < search->earliest->at.time))
+		search->earliest = op;
+}
+
 /* Which message an unfinished wildcard took is a guess, and the error says that it was long. */
 static const struct vs_op *longer_message(const struct vs_op *receive)
 {
-	VS_FREED struct vs_ops ops = vs_unmatched_ops(receive->at.process->job);
+	struct search search = { .receive = receive };
 
-	VS_EACH(send, ops.all)
-		if ((*send)->kind == VS_SEND && (*send)->comm == receive->comm &&
-		    (*send)->peer == receive->self && (*send)->bytes > receive->bytes &&
-		    (receive->tag == VS_ANY || receive->tag == (*send)->tag))
-			return *send;
-	return NULL;
+	if (receive->comm)
+		vs_each_unmatched_at(receive->comm, receive->self, consider, &search);
+	return search.earliest;
 }
 
 static void examine_last_call(struct notes *notes, const struct vs_process *process)

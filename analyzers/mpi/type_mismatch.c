@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+/* And one more for each process, as all may have made one mistake. */
 #define MAX_CLASHES 2048
 
 /* The first of the messages from one line to another whose types differ. */
@@ -52,7 +53,8 @@ static void note(struct notes *notes, const struct vs_op *send, const struct vs_
 				   receive->at.process->number, receive->at.site);
 	struct clash *clash;
 
-	if (vs_map_count(&notes->by_lines) >= MAX_CLASHES && !vs_map_get(&notes->by_lines, key))
+	if (vs_map_count(&notes->by_lines) >= MAX_CLASHES + send->at.process->job->processes.len &&
+	    !vs_map_get(&notes->by_lines, key))
 		return;
 	clash = vs_map_ensure(&notes->by_lines, key, sizeof(*clash));
 	if (!clash->count++)

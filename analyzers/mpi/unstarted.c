@@ -43,13 +43,28 @@ static void cite(struct vs_node *node, const struct vs_op *unstarted)
 	vs_doubt(node, !vs_finalize_node(process) && !is_stuck_in(&inactivity->wait));
 }
 
-/* NULL if none of the suppliers has such a request. */
-static struct vs_node *report(struct vs_graph *graph, const struct vs_need *need)
+/* The suppliers that have passed over any request. `known` has those of earlier needs. */
+static const struct vs_processes *suspects_for(struct vs_map *known, const struct vs_need *need)
+{
+	struct vs_processes *suspects = vs_map_get(known, VS_KEY(need->from->number));
+
+	if (suspects)
+		return suspects;
+	suspects = vs_map_ensure(known, VS_KEY(need->from->number), sizeof(*suspects));
+	VS_EACH(process, need->from->ranks.all)
+		if (vs_map_count(&vs_mpi(*process)->inactive))
+			vs_processes_add(suspects, *process);
+	return suspects;
+}
+
+/* NULL if none of the suspects has such a request. */
+static struct vs_node *report(struct vs_graph *graph, const struct vs_need *need,
+			      const struct vs_processes *suspects)
 {
 	const struct vs_op *op = vs_op_needed(need), *first = NULL;
 	struct vs_node *node = NULL;
 
-	VS_EACH(process, need->from->ranks.all) {
+	VS_EACH(process, suspects->all) {
 		const struct vs_op *unstarted = vs_find_unstarted(*process, op);
 
 		if (!unstarted || !is_to_blame(unstarted, need))
@@ -75,6 +90,7 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 {
 	VS_LOCAL_MAP(examined);
 	VS_LOCAL_MAP(faults);
+	struct vs_map suspects = { 0 };
 
 	VS_EACH(need, state->needs.all) {
 		const struct vs_op *op = vs_op_needed(need);
@@ -85,10 +101,14 @@ static void conclude(void *notes, const struct vs_state *state, struct vs_graph 
 		/* All who wait in one collective share its fault. */
 		key = VS_KEY(op->collective ? (uintptr_t)op->collective : (uintptr_t)op);
 		if (!vs_map_put(&examined, key, graph))
-			vs_map_put(&faults, key, report(graph, need));
+			vs_map_put(&faults, key,
+				   report(graph, need, suspects_for(&suspects, need)));
 		vs_link(vs_map_get(&faults, key), vs_need_node(graph, need), VS_FACT,
 			"that request would have met it");
 	}
+	VS_EACH_VALUE(struct vs_processes, set, suspects)
+		vs_processes_clear(set);
+	vs_map_clear(&suspects, free);
 }
 
 const struct vs_analyzer vs_unstarted_analyzer = { .conclude = conclude };

@@ -7,8 +7,6 @@ static bool failed_over(const struct vs_check *check, const struct vs_port *port
 {
 	enum vs_symptom symptom = check->transfer->symptom;
 
-	if (check->here->port != port && !(check->there && check->there->port == port))
-		return false;
 	if (symptom == VS_SILENT)
 		return port->back == VS_NEVER && !vs_was_closed(check->here) &&
 		       vs_is_held(check->sender);
@@ -56,19 +54,27 @@ static struct vs_node *report(struct vs_graph *graph, const struct vs_port *port
 	return finding;
 }
 
-static void examine(struct vs_graph *graph, const struct vs_rank *rank, const struct vs_port *port)
+/* `findings` are by port. */
+static void examine_transfer(struct vs_map *findings, const struct vs_check *check,
+			     const struct vs_port *port)
 {
-	struct vs_node *finding = NULL;
+	int64_t time = check->transfer->time;
+	struct vs_node *finding;
 
-	VS_EACH_CHECK(check, graph) {
-		if (!failed_over(&check, port))
-			continue;
-		finding = finding ?: report(graph, port, check.transfer->time);
-		finding->time = MIN(finding->time, check.transfer->time);
-		vs_explain(finding, &check);
-		/* It may have gone down only after the send had failed for another reason. */
-		vs_doubt(finding, port->down.time - check.transfer->time > graph->state->patience);
-	}
+	if (!port || !vs_rank_of(port->down.process) || !failed_over(check, port))
+		return;
+	finding = vs_map_get(findings, VS_KEY((uintptr_t)port)) ?: report(check->graph, port, time);
+	vs_map_put(findings, VS_KEY((uintptr_t)port), finding);
+	finding->time = MIN(finding->time, time);
+	vs_explain(finding, check);
+	/* It may have gone down only after the send had failed for another reason. */
+	vs_doubt(finding, port->down.time - time > check->graph->state->patience);
+}
+
+/* `finding` is NULL if no transfer failed over the port. */
+static void examine(struct vs_graph *graph, const struct vs_rank *rank, const struct vs_port *port,
+		    struct vs_node *finding)
+{
 	if (!finding && is_missed(rank->process, port)) {
 		finding = report(graph, port, rank->until - 1);
 		finding->confidence = VS_LIKELY;
@@ -82,11 +88,21 @@ static void examine(struct vs_graph *graph, const struct vs_rank *rank, const st
 		"the rank needs that port");
 }
 
-static void each_rank(struct vs_graph *graph, const struct vs_rank *rank)
+static void conclude(void *notes, const struct vs_state *state, struct vs_graph *graph)
 {
-	VS_EACH_PORT(port, rank->process)
-		if (port->down.process)
-			examine(graph, rank, port);
+	VS_LOCAL_MAP(findings);
+
+	VS_EACH_CHECK(check, graph) {
+		examine_transfer(&findings, &check, check.here->port);
+		if (check.there && check.there->port != check.here->port)
+			examine_transfer(&findings, &check, check.there->port);
+	}
+	VS_EACH(rank, state->ranks) {
+		VS_EACH_PORT(port, rank->process)
+			if (port->down.process)
+				examine(graph, rank, port,
+					vs_map_get(&findings, VS_KEY((uintptr_t)port)));
+	}
 }
 
-const struct vs_analyzer vs_ports_analyzer = { .each_rank = each_rank };
+const struct vs_analyzer vs_ports_analyzer = { .conclude = conclude };

@@ -121,16 +121,11 @@ bool vs_lacks_stack(const struct vs_process *process)
 	return process->job->attached.hosts && process->pid && !(first && first->captured.site);
 }
 
-static const struct vs_process *peer_of(struct vs_needs *needs, const struct vs_sampled_call *call)
+static const struct vs_process *peer_of(const struct vs_sampled_call *call)
 {
-	const struct vs_processes *ranks = &vs_any_supplier(needs, call->at.process->job)->ranks;
-
-	if (!*call->as.world || call->as.peer < 0)
-		return NULL;
-	VS_EACH(process, ranks->all)
-		if ((*process)->rank == call->as.peer)
-			return *process;
-	return NULL;
+	return *call->as.world && call->as.peer >= 0
+		       ? vs_rank_numbered(call->at.process->job, call->as.peer)
+		       : NULL;
 }
 
 static bool is_open(int32_t number)
@@ -176,7 +171,7 @@ static const struct vs_suppliers *absentees(struct vs_needs *needs,
 static void find_needs(struct vs_needs *needs, const struct vs_wait *wait)
 {
 	const struct vs_sampled_call *call = wait->object;
-	const struct vs_process *peer = peer_of(needs, call);
+	const struct vs_process *peer = peer_of(call);
 	struct vs_need need = { wait, .at = wait->at, .is_unsure = true };
 
 	if (peer) {

@@ -118,10 +118,12 @@ void begin(int rank)
 	open_call();
 	EMIT(mpi_enter, .function = VS_MPI_Init);
 	EMIT(device_open, .context = CONTEXT, .device = "forged0", .guid = host_of(rank) + 1,
-	     .ports = 1);
+	     .ports = 2);
 	EMIT(port, .context = CONTEXT, .port = 1, .state = IBV_PORT_ACTIVE,
 	     .link_layer = IBV_LINK_LAYER_INFINIBAND, .lid = host_of(rank) + 1, .active_mtu = 4096,
 	     .max_msg_sz = 1 << 30);
+	EMIT(port, .context = CONTEXT, .port = 2, .state = IBV_PORT_DOWN,
+	     .link_layer = IBV_LINK_LAYER_INFINIBAND);
 	EMIT(pd_alloc, .pd = PD, .context = CONTEXT);
 	EMIT(cq_create, .cq = CQ, .context = CONTEXT, .cqe = 4 * DEPTH);
 	EMIT(mr_reg, .mr = REGION, .pd = PD, .addr = BUFFER, .iova = BUFFER, .length = BUFFER,

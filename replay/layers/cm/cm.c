@@ -67,7 +67,7 @@ static struct vs_key path_key(const char *caller, const char *called)
 
 static struct vs_map *ids_of(const struct vs_mark *at)
 {
-	return &((struct vs_cm_process *)at->process->layers[VS_LAYER_cm])->ids;
+	return &vs_cm_of(at->process)->ids;
 }
 
 static struct id *id_of(const struct vs_mark *at, uint32_t number)
@@ -106,6 +106,7 @@ static struct vs_attempt *begin(struct id *id, const char *destination, const ch
 {
 	id->attempt = VS_NEW(struct vs_attempt);
 	VS_PUSH(vs_cm(at->process->job)->attempts, id->attempt);
+	VS_PUSH(vs_cm_of(at->process)->attempts, id->attempt);
 	id->attempt->destination = endpoint_of(destination);
 	id->attempt->dialed = *at;
 	id->attempt->began = id->resolving.process ? id->began : at->time;

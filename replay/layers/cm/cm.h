@@ -57,11 +57,17 @@ bool vs_same_interface(const struct vs_cm_address *listener,
 /* Whether a synchronous rdma_connect that fails so has heard from the peer, or failed to. */
 bool vs_is_peers_answer(int error);
 
-/* For the rest of the layer. */
 struct vs_cm_process {
 	struct vs_map ids;
+	VS_ARRAY(struct vs_attempt *) attempts; /* those of the job's that it made */
 };
 
+static inline struct vs_cm_process *vs_cm_of(const struct vs_process *process)
+{
+	return process->layers[VS_LAYER_cm];
+}
+
+/* For the rest of the layer. */
 struct vs_cm_thread {
 	bool fetching; /* rdma_get_cm_event has just returned */
 };

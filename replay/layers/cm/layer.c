@@ -16,12 +16,13 @@ static void clear_job(struct vs_job *job)
 
 static void clear_process(struct vs_process *process)
 {
-	vs_map_clear(&((struct vs_cm_process *)process->layers[VS_LAYER_cm])->ids, free);
+	vs_map_clear(&vs_cm_of(process)->ids, free);
+	free(vs_cm_of(process)->attempts.at);
 }
 
 static size_t count_objects(const struct vs_process *process)
 {
-	return vs_map_count(&((struct vs_cm_process *)process->layers[VS_LAYER_cm])->ids);
+	return vs_map_count(&vs_cm_of(process)->ids);
 }
 
 /* The others fail for the peer's reasons, or in tearing down. */

@@ -498,17 +498,29 @@ void vs_finish_matching(struct vs_job *job)
 	visit_mailboxes(vs_mpi_job(job)->mailboxes, false, finish_mailbox);
 }
 
+static void visit_ops(const struct vs_mailbox *box, void (*visit)(void *data, struct vs_op *op),
+		      void *data)
+{
+	for (struct vs_op *op = box->wildcards; op; op = op->next)
+		visit(data, op);
+	VS_EACH_VALUE(struct channel, channel, box->channels) {
+		for (struct vs_op *op = channel->sends; op; op = op->next)
+			visit(data, op);
+		for (struct vs_op *op = channel->receives; op; op = op->next)
+			visit(data, op);
+	}
+}
+
 void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struct vs_op *op),
 		       void *data)
 {
-	for (struct vs_mailbox *box = vs_mpi_job(job)->mailboxes; box; box = box->newer) {
-		for (struct vs_op *op = box->wildcards; op; op = op->next)
-			visit(data, op);
-		VS_EACH_VALUE(struct channel, channel, box->channels) {
-			for (struct vs_op *op = channel->sends; op; op = op->next)
-				visit(data, op);
-			for (struct vs_op *op = channel->receives; op; op = op->next)
-				visit(data, op);
-		}
-	}
+	for (const struct vs_mailbox *box = vs_mpi_job(job)->mailboxes; box; box = box->newer)
+		visit_ops(box, visit, data);
+}
+
+void vs_each_unmatched_at(const struct vs_comm *comm, int member,
+			  void (*visit)(void *data, struct vs_op *op), void *data)
+{
+	if (find_mailbox(comm, member))
+		visit_ops(find_mailbox(comm, member), visit, data);
 }

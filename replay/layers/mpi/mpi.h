@@ -126,6 +126,9 @@ bool vs_is_any_out_of_sight(const struct vs_op *op, const struct vs_process *lik
 /* Calls `visit` with every send and receive that has no partner. For after vs_job_finish(). */
 void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struct vs_op *op),
 		       void *data);
+/* Only the sends to that member, and its receives. */
+void vs_each_unmatched_at(const struct vs_comm *comm, int member,
+			  void (*visit)(void *data, struct vs_op *op), void *data);
 /* Whether a message that this probe or receive asks for has been sent and is not taken. */
 bool vs_message_awaits(const struct vs_op *receive);
 
