@@ -25,7 +25,8 @@ struct step {
 	unsigned function : 11;
 };
 
-_Static_assert(VS_MAX_RANKS <= 1 << 20 && VS_MPI_FUNCTIONS <= 1 << 11, "a step must hold these");
+_Static_assert(VS_MAX_RANKS - 1 < 1 << 20 && VS_MPI_FUNCTIONS - 1 < 1 << 11,
+	       "a step must hold these");
 
 enum { ANY_PEER = -1, NO_PEER = -2 };
 
