@@ -1,5 +1,7 @@
 #include "inspect/progress.h"
 
+#include "base/clock.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -13,6 +15,7 @@
 
 #define FIRST_DRAWING_US 1000000
 #define NEXT_DRAWING_US 200000
+#define LINE_NS (60 * VS_SECOND)
 #define WIPE "\r\033[K"
 
 static const char cells[] = "##############################";
@@ -22,6 +25,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned readings = 1, begun;
 static _Atomic int percent;
 static bool is_drawn, is_over;
+static uint64_t next_line_ns; /* where there is no bar; else 0 */
 
 /* A line that wrapped could not be wiped. */
 static void draw(void)
@@ -65,8 +69,12 @@ void vs_begin_reading(void)
 	sigset_t all, before;
 	pthread_t thread;
 
-	if (begun++ || !isatty(STDERR_FILENO) || !terminal || !strcmp(terminal, "dumb"))
+	if (begun++)
 		return;
+	if (!isatty(STDERR_FILENO) || !terminal || !strcmp(terminal, "dumb")) {
+		next_line_ns = vs_now() + LINE_NS;
+		return;
+	}
 	atexit(vs_end_progress);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -78,6 +86,10 @@ void vs_begin_reading(void)
 void vs_show_progress(double part)
 {
 	percent = (int)(100 * (begun - 1 + part) / MAX(readings, begun));
+	if (!next_line_ns || is_over || vs_now() < next_line_ns)
+		return;
+	dprintf(STDERR_FILENO, "verbscope: has read %d%% of the trace\n", percent);
+	next_line_ns = vs_now() + LINE_NS;
 }
 
 /* Only the main thread writes `is_over`, so it may read it without the lock. */

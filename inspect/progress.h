@@ -4,7 +4,8 @@
 
 /* For a command that reads its trace more than once, before it does. */
 void vs_expect_readings(unsigned count);
-/* The bar appears a second after the first reading begins, if standard error is our terminal. */
+/* The bar appears a second after the first reading begins, if standard error is our terminal.
+ * Elsewhere there is a line each minute. */
 void vs_begin_reading(void);
 /* `part` of the current reading is done, from 0 to 1. */
 void vs_show_progress(double part);

@@ -11,3 +11,6 @@ vs_add_test(large_traces_test full SOURCES large_traces_test.cpp)
 add_dependencies(large_traces_test forged-job)
 vs_add_test(many_ranks_test full SOURCES many_ranks_test.cpp)
 add_dependencies(many_ranks_test forged-job)
+vs_add_test(parallel_test full SOURCES parallel_test.cpp sampled_clocks_test.cpp
+            plain_metadata_test.cpp)
+add_dependencies(parallel_test forged-job)

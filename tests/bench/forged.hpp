@@ -7,7 +7,7 @@
 namespace vs
 {
 
-// Writes the trace `t`. `arguments` are forged-job's: RANKS HOSTS EVENTS ENDING [gaps].
+// Writes the trace `t`. `arguments` are forged-job's: RANKS HOSTS EVENTS ENDING [OPTION].
 inline void forge(const Scratch &dir, const std::string &arguments)
 {
 	dir.must("verbscope record -o real -- true");

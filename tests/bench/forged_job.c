@@ -1,10 +1,11 @@
 /*
- * forged-job METADATA TRACE RANKS HOSTS EVENTS ENDING [gaps]
+ * forged-job METADATA TRACE RANKS HOSTS EVENTS ENDING [gaps|ahead|far-ahead|steered]
  *
  * Writes the trace of a job that would be too large to run: ranks that pass messages round a ring
  * of RC connections, with a reduction now and then. METADATA is that of any recorded trace. EVENTS
  * counts those of the laps; a rank has some 40 more. With `gaps`, the first half of the laps is
- * missing. With N ranks, the endings are:
+ * missing. The others are faults of the second host's clock: it is 1 ms or 5 s ahead, or leaves its
+ * line for a while. With N ranks, the endings are:
  *
  *   well          all finalize and exit
  *   unsafe        so they do, after all have sent before they receive
@@ -42,6 +43,7 @@
 static struct process *processes, recorder;
 static const struct ending *ending;
 static bool has_gaps;
+static enum clock_fault second_clock;
 
 static void begin_recorder(int first, int end)
 {
@@ -55,7 +57,7 @@ static void begin_recorder(int first, int end)
 
 static void end_rank(int rank, int status)
 {
-	EMIT(process_end, .pid = pid_of(rank), .ended_ns = self->now, .status = status,
+	EMIT(process_end, .pid = pid_of(rank), .ended_ns = reading_at(self->now), .status = status,
 	     .events = processes[rank].seq);
 }
 
@@ -127,28 +129,38 @@ static int write_host(const char *trace, int first)
 	for (; end < ranks && host_of(end) == host_of(first); end++)
 		json_array_append_new(heartbeat.ranks, json_integer(end));
 	snprintf(folder, sizeof(folder), "%s/%s/" VS_EVENTS_PREFIX "1", trace, heartbeat.part);
+	clock_fault = host_of(first) == 1 ? second_clock : IS_TRUE;
 	write_events(folder, first, end);
-	heartbeat.clock_ns = (json_int_t)self->now;
+	heartbeat.clock_ns = (json_int_t)reading_at(self->now);
 	if (vs_write_heartbeat(&heartbeat, trace))
 		errx(1, "cannot write the heartbeat of %s", host);
 	vs_clear_heartbeat(&heartbeat);
 	return end;
 }
 
+static bool read_option(const char *word)
+{
+	has_gaps = !strcmp(word, "gaps");
+	second_clock = !strcmp(word, "ahead")	    ? IS_AHEAD
+		       : !strcmp(word, "far-ahead") ? IS_FAR_AHEAD
+		       : !strcmp(word, "steered")   ? IS_STEERED
+						    : IS_TRUE;
+	return has_gaps || second_clock;
+}
+
 int main(int argc, char **argv)
 {
 	char path[PATH_MAX];
 
-	if (argc == 7 || (argc == 8 && !strcmp(argv[7], "gaps"))) {
+	if (argc == 7 || (argc == 8 && read_option(argv[7]))) {
 		ranks = (int)strtol(argv[3], NULL, 10);
 		hosts = (int)strtol(argv[4], NULL, 10);
 		ending = ending_named(argv[6]);
 	}
 	if (!ending || ranks < 2 || ranks > VS_MAX_RANKS || hosts < 1 || hosts > ranks)
-		errx(2, "usage: forged-job METADATA TRACE RANKS HOSTS EVENTS ENDING [gaps]");
+		errx(2, "usage: forged-job METADATA TRACE RANKS HOSTS EVENTS ENDING [OPTION]");
 	laps = (uint32_t)(strtod(argv[5], NULL) / ranks /
 			  (EVENTS_PER_LAP + 2.0 / LAPS_PER_REDUCTION));
-	has_gaps = argc == 8;
 	processes = vs_alloc((size_t)ranks, sizeof(*processes));
 	forge_learn(argv[1]);
 	if (mkdir(argv[2], 0700) || mkdir(vs_path(path, argv[2], VS_HOSTS), 0700))

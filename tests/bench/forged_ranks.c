@@ -11,6 +11,7 @@ struct process *self;
 int ranks, hosts;
 uint32_t laps;
 char host[VS_HOST_SIZE];
+enum clock_fault clock_fault;
 
 int left_of(int rank)
 {
@@ -59,10 +60,22 @@ void emit(enum vs_event_id id, struct vs_head *event)
 	};
 	event->setup_seq = vs_event_is_setup(id) ? ++self->setup_seq : 0;
 	if (!self->is_muted)
-		forge_event(forge, self->now, id, event);
+		forge_event(forge, reading_at(self->now), id, event);
 }
 
 /* Ranks take each step at slightly different times, as real ones do. */
+/* A steered clock falls behind in the middle of the run, and then catches up. */
+uint64_t reading_at(uint64_t time)
+{
+	uint64_t from = start_of(laps / 3), to = start_of(laps / 6 * 5);
+
+	if (clock_fault == IS_STEERED && time > from && time < to)
+		return time - MIN(time - from, to - time) / 100;
+	return time + (clock_fault == IS_AHEAD	     ? VS_MS
+		       : clock_fault == IS_FAR_AHEAD ? 5 * VS_SECOND
+						     : 0);
+}
+
 void step(uint32_t lap, int number)
 {
 	self->now = start_of(lap) + (uint64_t)(number * STEP_NS + random() % STEP_NS);

@@ -29,6 +29,12 @@ extern struct process *self; /* whose events are emitted */
 extern int ranks, hosts;
 extern uint32_t laps;
 extern char host[VS_HOST_SIZE];
+extern enum clock_fault {
+	IS_TRUE,
+	IS_AHEAD,
+	IS_FAR_AHEAD,
+	IS_STEERED
+} clock_fault; /* of that host */
 
 int left_of(int rank);
 int right_of(int rank);
@@ -38,6 +44,8 @@ int first_rank_on(int number);
 uint32_t pid_of(int rank);
 uint32_t qpn_of(int rank, int qp);
 uint64_t start_of(uint32_t lap);
+/* What the host's clock says at that time. */
+uint64_t reading_at(uint64_t time);
 
 void emit(enum vs_event_id id, struct vs_head *event);
 void step(uint32_t lap, int number);

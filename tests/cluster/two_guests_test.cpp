@@ -5,6 +5,10 @@
 static const char *const SCRIPT = R"(
 hydra="mpiexec.hydra -hosts node0,node1 -n 2"
 verbscope record -o repointed --hang-timeout 12 --timeout 200 -- $hydra ./repoint
+for n in 2 5; do
+  mpiexec.hydra -hosts node0,node1 -n $n verbscope diagnose --json repointed >shared.$n
+done
+verbscope diagnose --json repointed >shared.1
 strike() {
   $hydra verbscope record -o $1 --hang-timeout 8 --timeout 200 -- ./marathon exchange 50 never >$1.log 2>&1 &
   until grep -q ready $1.log || ! kill -0 $!; do sleep 1; done
@@ -50,6 +54,13 @@ class TwoGuests : public testing::Test
 TEST_F(TwoGuests, AMisconnectedQpIsNamedAsOnOneHost)
 {
 	EXPECT_EQ(vs::gist(traces().diagnose("repointed")), "hung qp-misconnected/qpn 0");
+}
+
+TEST_F(TwoGuests, ShareAReadingAndGetTheSameVerdict)
+{
+	EXPECT_TRUE(vs::contains(traces().read("shared.1"), "qp-misconnected"));
+	EXPECT_EQ(traces().read("shared.2"), traces().read("shared.1"));
+	EXPECT_EQ(traces().read("shared.5"), traces().read("shared.1"));
 }
 
 TEST_F(TwoGuests, TheirClocksAreSetByTheirMessages)
