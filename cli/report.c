@@ -4,7 +4,6 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "inspect/output.h"
-#include "inspect/progress.h"
 #include "replay/symbols/sites.h"
 
 #include <getopt.h>
@@ -25,54 +24,63 @@ static const char usage[] =
 	"  verbscope report -o hang.html trace\n"
 	"  verbscope report -o - trace | gzip >hang.html.gz\n";
 
-static json_t *read_for_findings(struct vs_reading *reading, struct vs_plan *plan)
+static json_t *page_json(struct vs_tally *tally, struct vs_tracks *tracks,
+			 struct vs_verdict *verdict)
+{
+	const struct vs_symbols *symbols = tally->job->symbols;
+	int64_t end = vs_end_tracks(tracks);
+	struct vs_figures *figures = vs_figures_new(tally);
+	struct vs_plan plan;
+	json_t *data, *notes;
+
+	vs_start_plan(&plan, figures, end);
+	data = vs_findings_json(&plan, figures, verdict);
+	notes = json_object_get(json_object_get(data, "verdict"), "notes");
+	for (size_t i = 0; vs_symbols_problem(symbols, i); i++)
+		json_array_append_new(notes, vs_json_text(vs_symbols_problem(symbols, i)));
+	vs_add_timeline(data, &plan, tracks);
+	vs_plan_clear(&plan);
+	vs_figures_free(figures);
+	return data;
+}
+
+static json_t *read_trace(struct vs_reading *reading)
 {
 	struct vs_job *job = reading->job;
 	struct vs_diagnosis *diagnosis = vs_diagnosis_begin(job, vs_analyzers);
 	struct vs_tally *tally = vs_tally_new(job);
+	struct vs_tracks *tracks = vs_tracks_new(tally);
 	struct vs_verdict *verdict;
-	struct vs_figures *figures;
-	json_t *data, *notes;
+	json_t *data;
 
 	for (const struct vs_event *event; (event = vs_read_event(reading));) {
+		vs_expect_event(tracks, event);
 		vs_job_apply(job, event);
 		if (vs_tally_event(tally, event))
-			vs_plan_event(plan, event);
+			vs_track_event(tracks, event);
 	}
 	vs_read_to_the_end(reading);
 	for (size_t i = 0; vs_trace_damage(reading->trace, i); i++)
 		vs_diagnosis_damage(diagnosis, vs_trace_damage(reading->trace, i));
 	verdict = vs_diagnosis_end(diagnosis);
-	figures = vs_figures_new(tally);
-	data = vs_findings_json(plan, figures, verdict);
-	notes = json_object_get(json_object_get(data, "verdict"), "notes");
-	for (size_t i = 0; vs_symbols_problem(job->symbols, i); i++)
-		json_array_append_new(notes, vs_json_text(vs_symbols_problem(job->symbols, i)));
-	vs_figures_free(figures);
+	data = page_json(tally, tracks, verdict);
+	vs_tracks_free(tracks);
 	vs_verdict_free(verdict);
 	return data;
 }
 
 static int run(const char *path, int argc, char **argv)
 {
-	struct vs_plan plan = { 0 };
 	struct vs_reading reading;
 	json_t *data;
 	bool is_well;
 
-	vs_expect_readings(2);
 	if (!vs_open_arguments(&reading, argc, argv))
 		return VS_EXIT_TROUBLE;
-	data = read_for_findings(&reading, &plan);
-	is_well = vs_close_arguments(&reading, VS_EXIT_OK) == VS_EXIT_OK &&
-		  vs_open_arguments(&reading, argc, argv);
-	if (is_well) {
-		json_object_set_new(data, "timeline", vs_timeline_json(&plan, &reading));
-		is_well = vs_close_arguments(&reading, VS_EXIT_OK) == VS_EXIT_OK &&
-			  vs_save_page(path, data);
-	}
+	data = read_trace(&reading);
+	is_well =
+		vs_close_arguments(&reading, VS_EXIT_OK) == VS_EXIT_OK && vs_save_page(path, data);
 	json_decref(data);
-	vs_plan_clear(&plan);
 	return is_well ? VS_EXIT_OK : VS_EXIT_TROUBLE;
 }
 

@@ -4,8 +4,14 @@
 #include "inspect/output.h"
 #include "inspect/progress.h"
 #include "inspect/stacks/tree.h"
+#include "replay/model/processes.h"
 
 #include <getopt.h>
+
+/* The text for a job of more ranks is bounded. */
+#define FEW_RANKS 32
+#define MAX_BRANCHES 8
+#define MAX_FRAMES 160
 
 static const char usage[] =
 	"usage: verbscope stacks [--all] [--json] TRACE...\n"
@@ -27,6 +33,8 @@ static int print(const struct vs_job *job, bool is_whole, bool json)
 	int status = VS_EXIT_OK;
 
 	vs_make_stack_tree(&tree, job, is_whole);
+	if (vs_count_ranks(job) > FEW_RANKS)
+		vs_prune_stack_tree(&tree, MAX_BRANCHES, MAX_FRAMES);
 	if (!tree.root.children.len)
 		status = vs_trouble(
 			"the trace has no stacks; 'verbscope snapshot', 'attach' and the "

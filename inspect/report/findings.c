@@ -1,15 +1,21 @@
-/* What the page has from the first reading: the verdict, the lanes and the figures. */
+/* What the page has besides its timeline: the verdict, the lanes and the figures. */
 #include "inspect/output.h"
 #include "inspect/report/report.h"
 #include "inspect/stacks/tree.h"
+#include "inspect/stats/groups.h"
 #include "inspect/verdict/verdict.h"
 #include "replay/symbols/sites.h"
 
 #include <sys/param.h>
 
 #define MAX_FINDINGS 20
-/* Past this many pieces of further evidence, a finding has only the first of each other rank. */
+/* Past this many pieces of further evidence, a finding has only the first of each other lane. */
 #define MAX_MORE_EVIDENCE 1000
+/* The same past this many bytes of it, in all findings. */
+#define MORE_EVIDENCE_BYTES (1 << 20)
+#define MAX_NOTES 40
+#define MAX_BRANCHES 40
+#define MAX_FRAMES 4000
 #define MAX_TABLE_ROWS 64
 #define MAX_WAITS 4
 #define QUEUES_A_LANE 3
@@ -20,7 +26,8 @@ static json_t *piece_json(struct vs_plan *plan, struct vs_pool *pool,
 	const struct vs_process *process = item->at.process;
 	struct vs_site site = vs_site_of(&item->at);
 
-	vs_plan_cited(plan, &item->at);
+	if (vs_lane_of(plan, process) != VS_NO_LANE)
+		plan->lanes.at[vs_lane_of(plan, process)].is_cited = true;
 	return json_pack("{s:i, s:s, s:o, s:I, s:o, s:o, s:o, s:o}", "lane",
 			 vs_lane_of(plan, process), "who", process->name, "host",
 			 vs_json_text(process->host), "time_ns", item->at.time, "event",
@@ -29,7 +36,32 @@ static json_t *piece_json(struct vs_plan *plan, struct vs_pool *pool,
 			 vs_json_text(site.line), "callers", vs_json_text(site.callers));
 }
 
-static void add_evidence(struct vs_plan *plan, struct vs_node *finding, json_t *object)
+/* The page has ranks only in words, as their lists grow with the job. */
+static void drop_ranks(json_t *finding)
+{
+	json_t *consequence;
+	size_t i;
+
+	json_object_del(finding, "where");
+	json_object_del(finding, "ranks");
+	json_array_foreach(json_object_get(finding, "consequences"), i, consequence)
+		json_object_del(consequence, "ranks");
+}
+
+static void shorten(json_t *notes)
+{
+	size_t count = json_array_size(notes);
+
+	if (count <= MAX_NOTES)
+		return;
+	while (json_array_size(notes) > MAX_NOTES)
+		json_array_remove(notes, json_array_size(notes) - 1);
+	json_array_append_new(notes, json_sprintf("%zu more are left out", count - MAX_NOTES));
+}
+
+/* `bytes` counts those of further evidence. */
+static void add_evidence(struct vs_plan *plan, struct vs_node *finding, json_t *object,
+			 size_t *bytes)
 {
 	json_t *evidence = json_object_get(object, "evidence"), *more = json_array();
 
@@ -38,10 +70,14 @@ static void add_evidence(struct vs_plan *plan, struct vs_node *finding, json_t *
 				       piece_json(plan, finding->pool, &finding->evidence.at[i]));
 	VS_EACH(item, finding->omitted) {
 		int lane = vs_lane_of(plan, item->at.process);
+		json_t *piece;
 
-		if (json_array_size(more) < MAX_MORE_EVIDENCE ||
-		    (lane != VS_NO_LANE && !plan->lanes.at[lane].is_cited))
-			json_array_append_new(more, piece_json(plan, finding->pool, item));
+		if ((json_array_size(more) >= MAX_MORE_EVIDENCE || *bytes > MORE_EVIDENCE_BYTES) &&
+		    (lane == VS_NO_LANE || plan->lanes.at[lane].is_cited))
+			continue;
+		piece = piece_json(plan, finding->pool, item);
+		*bytes += vs_size_in_page(piece);
+		json_array_append_new(more, piece);
 	}
 	json_object_update_new(
 		object,
@@ -50,19 +86,23 @@ static void add_evidence(struct vs_plan *plan, struct vs_node *finding, json_t *
 			  vs_json_text(finding->ranks.all.len
 					       ? vs_ranks_name(finding->pool, &finding->ranks)
 					       : NULL)));
-	json_object_del(object, "where");
+	drop_ranks(object);
 }
 
 static json_t *verdict_json(struct vs_plan *plan, struct vs_verdict *verdict)
 {
-	size_t all = verdict->findings.len;
+	size_t all = verdict->findings.len, bytes = 0;
 	json_t *object;
 
 	verdict->findings.len = MIN(all, MAX_FINDINGS);
 	object = vs_verdict_json(verdict);
 	for (size_t i = 0; i < verdict->findings.len; i++)
 		add_evidence(plan, verdict->findings.at[i],
-			     json_array_get(json_object_get(object, "findings"), i));
+			     json_array_get(json_object_get(object, "findings"), i), &bytes);
+	json_object_del(object, "positions");
+	json_object_del(json_object_get(object, "coverage"), "hosts");
+	shorten(json_object_get(json_object_get(object, "coverage"), "blind_spots"));
+	shorten(json_object_get(object, "notes"));
 	json_object_set_new(object, "findings_omitted",
 			    json_integer((json_int_t)(all - verdict->findings.len)));
 	verdict->findings.len = all;
@@ -97,12 +137,12 @@ static int64_t end_of(const struct vs_plan *plan, const struct vs_process *proce
 	return MIN(MAX(time, process->latest.time), plan->end);
 }
 
-static json_t *lanes_json(const struct vs_plan *plan, const struct vs_figures *figures)
+static json_t *lanes_json(const struct vs_plan *plan)
 {
 	json_t *lanes = json_array();
 
 	for (size_t i = 0; i < plan->lanes.len; i++) {
-		const struct vs_process *process = figures->parties.at[i].process;
+		const struct vs_process *process = plan->lanes.at[i].process;
 		const struct vs_rank *rank = vs_rank_of(process);
 		struct vs_pool pool = { 0 };
 
@@ -121,17 +161,18 @@ static json_t *table_json(struct vs_figures *figures, const struct vs_table *tab
 {
 	static const char *const units[] = { "text", "number", "bytes", "time", "qpn" };
 	json_t *columns = json_array(), *rows = json_array();
+	json_t *groups = vs_group_rows(figures, table, MAX_TABLE_ROWS);
 
 	for (const struct vs_column *column = table->form->columns; column->key; column++)
 		json_array_append_new(
 			columns, json_pack("{s:s, s:s, s:b}", "title", column->title, "unit",
 					   units[column->unit], "partial",
 					   table->partial >> (column - table->form->columns) & 1));
-	for (size_t i = 0; i < MIN(table->items.len, MAX_TABLE_ROWS); i++)
+	for (size_t i = 0; !groups && i < MIN(table->items.len, MAX_TABLE_ROWS); i++)
 		json_array_append_new(rows, vs_table_row(figures, table, i));
-	return json_pack("{s:s, s:s, s:o, s:o, s:I}", "key", table->form->key, "title",
-			 table->form->title, "columns", columns, "rows", rows, "count",
-			 (json_int_t)table->items.len);
+	return json_pack("{s:s, s:o?, s:s, s:o, s:o, s:I}", "key", table->form->key, "groups",
+			 groups, "title", table->form->title, "columns", columns, "rows", rows,
+			 "count", (json_int_t)table->items.len);
 }
 
 static json_t *figures_json(struct vs_figures *figures)
@@ -143,6 +184,7 @@ static json_t *figures_json(struct vs_figures *figures)
 			json_array_append_new(tables, table_json(figures, &figures->tables[i]));
 	VS_EACH(note, figures->notes)
 		json_array_append_new(notes, vs_json_text(*note));
+	shorten(notes);
 	return json_pack("{s:o, s:o, s:o, s:o}", "waiting", vs_json_text(figures->waiting), "where",
 			 vs_json_text(figures->where), "notes", notes, "tables", tables);
 }
@@ -174,14 +216,25 @@ static json_t *stacks_json(const struct vs_job *job)
 	json_t *branches;
 
 	vs_make_stack_tree(&tree, job, false);
-	branches = vs_stack_tree_json(&tree);
+	vs_prune_stack_tree(&tree, MAX_BRANCHES, MAX_FRAMES);
+	branches = vs_short_stack_tree_json(&tree);
 	vs_stack_tree_clear(&tree);
 	return branches;
+}
+
+static json_int_t count_hosts(struct vs_figures *figures)
+{
+	VS_LOCAL_MAP(hosts);
+
+	VS_EACH(party, figures->parties)
+		vs_map_put(&hosts, VS_KEY(vs_digest_of(party->process->host)), party);
+	return (json_int_t)vs_map_count(&hosts);
 }
 
 json_t *vs_findings_json(struct vs_plan *plan, struct vs_figures *figures,
 			 struct vs_verdict *verdict)
 {
+	struct vs_wait_graph *graph = vs_wait_graph_new(plan, figures->state, verdict);
 	json_t *connections;
 
 	vs_plan_lanes(plan, figures, verdict);
@@ -189,11 +242,12 @@ json_t *vs_findings_json(struct vs_plan *plan, struct vs_figures *figures,
 	watch_fullest(plan, &figures->tables[VS_TABLE_QUEUES], true);
 	watch_fullest(plan, &figures->tables[VS_TABLE_QUEUES], false);
 	return json_pack(
-		"{s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "version", VS_VERSION,
-		"program",
+		"{s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I}", "version",
+		VS_VERSION, "program",
 		vs_json_text(figures->parties.len ? figures->parties.at[0].process->program : NULL),
-		"end", plan->end, "verdict", verdict_json(plan, verdict), "lanes",
-		lanes_json(plan, figures), "groups", vs_graph_json(plan, figures->state, verdict),
-		"connections", connections, "matrix", vs_matrix_json(plan, figures), "figures",
-		figures_json(figures), "stacks", stacks_json(figures->state->job));
+		"end", plan->end, "verdict", verdict_json(plan, verdict), "lanes", lanes_json(plan),
+		"groups", vs_graph_json(plan, graph), "connections", connections, "matrix",
+		vs_matrix_json(figures), "figures", figures_json(figures), "stacks",
+		stacks_json(figures->state->job), "parties", (json_int_t)figures->parties.len,
+		"hosts", count_hosts(figures));
 }

@@ -10,6 +10,8 @@
 #define MAX_EXACT_GROUPS 32
 #define MAX_GROUPS 64
 #define MAX_SINGLED_OUT 8
+#define LANES_A_GROUP 4
+#define MAX_RUNS 256
 
 enum edge { NO_EDGE, CONNECTED, LEFT, ANY_OF, NEEDS };
 
@@ -26,11 +28,13 @@ struct group {
 	enum edge edges[MAX_GROUPS];
 };
 
-struct graph {
+struct vs_wait_graph {
 	struct vs_pool pool;
 	struct group groups[MAX_GROUPS];
 	size_t count;
 	struct group **of; /* by process */
+	struct vs_map
+		followed; /* by group and what it waits for: the first rank to, or the graph */
 };
 
 static const char *state_of(const struct vs_rank *rank)
@@ -98,7 +102,8 @@ static bool is_same(const char *a, const char *b)
 }
 
 /* With `exactly`, the peers and tags of their waits must be the same too. */
-static struct group *find_group(struct graph *graph, const struct standing *standing, bool exactly)
+static struct group *find_group(struct vs_wait_graph *graph, const struct standing *standing,
+				bool exactly)
 {
 	for (struct group *group = graph->groups; group < graph->groups + graph->count; group++) {
 		const struct standing *its = &group->standing;
@@ -112,7 +117,8 @@ static struct group *find_group(struct graph *graph, const struct standing *stan
 	return NULL;
 }
 
-static void place(struct graph *graph, const struct vs_rank *rank, bool is_blamed, bool exactly)
+static void place(struct vs_wait_graph *graph, const struct vs_rank *rank, bool is_blamed,
+		  bool exactly)
 {
 	struct standing standing = standing_of(&graph->pool, rank);
 	struct group *group;
@@ -135,8 +141,8 @@ static void place(struct graph *graph, const struct vs_rank *rank, bool is_blame
 	graph->of[rank->process->number] = group;
 }
 
-static void add_edge(struct graph *graph, const struct vs_rank *from, const struct vs_process *to,
-		     enum edge kind)
+static void add_edge(struct vs_wait_graph *graph, const struct vs_rank *from,
+		     const struct vs_process *to, enum edge kind)
 {
 	const struct group *target = graph->of[to->number];
 	enum edge *edges = graph->of[from->process->number]->edges;
@@ -146,7 +152,7 @@ static void add_edge(struct graph *graph, const struct vs_rank *from, const stru
 }
 
 /* In verbs nothing says whom a rank waits for, only where its open requests lead. */
-static void add_connected(struct graph *graph, const struct vs_rank *rank)
+static void add_connected(struct vs_wait_graph *graph, const struct vs_rank *rank)
 {
 	VS_EACH_VALUE(struct vs_qp, qp, vs_verbs(rank->process)->qps) {
 		const struct vs_connection *here = qp->connection;
@@ -159,7 +165,8 @@ static void add_connected(struct graph *graph, const struct vs_rank *rank)
 }
 
 /* A rank that is alone in a collective lacks data from those who have left it. */
-static void add_leavers(struct graph *graph, const struct vs_rank *rank, const struct vs_op *op)
+static void add_leavers(struct vs_wait_graph *graph, const struct vs_rank *rank,
+			const struct vs_op *op)
 {
 	for (int member = 0; member < op->comm->size; member++)
 		if (op->collective->parts[member].left && vs_member(op->comm, member))
@@ -171,26 +178,61 @@ static bool names_ranks(const struct vs_wait *wait)
 	return vs_is_followed(wait) || wait->layer == &vs_nccl_layer;
 }
 
-static void add_edges(struct graph *graph, const struct vs_rank *rank)
+/*
+ * Many ranks may wait for one large set. A rank has no edge to itself, so two of a group show all
+ * that the group has.
+ */
+static bool is_news(struct vs_wait_graph *graph, const struct vs_rank *rank, const void *awaited,
+		    bool any)
+{
+	struct vs_key key =
+		VS_KEY((uintptr_t)graph->of[rank->process->number], (uintptr_t)awaited, any);
+	const void *first = vs_map_get(&graph->followed, key);
+
+	if (first == rank || first == graph)
+		return false;
+	vs_map_put(&graph->followed, key, first ? (void *)graph : (void *)rank);
+	return true;
+}
+
+static void add_edges(struct vs_wait_graph *graph, const struct vs_rank *rank)
 {
 	VS_EACH(need, rank->needs) {
 		const struct vs_op *op = vs_op_needed(need);
-		size_t others = vs_count_others(need);
+		size_t others;
 
-		if (!names_ranks(need->wait))
+		if (!names_ranks(need->wait) ||
+		    (need->from->ranks.all.len > 1 && !is_news(graph, rank, need->from, need->any)))
 			continue;
+		others = vs_count_others(need);
 		VS_EACH(other, need->from->ranks.all)
 			if (*other != rank->process || !need->from->what)
 				add_edge(graph, rank, *other,
 					 need->any && others > 1 ? ANY_OF : NEEDS);
-		if (!others && op && op->collective)
+		if (!others && op && op->collective && is_news(graph, rank, op->collective, false))
 			add_leavers(graph, rank, op);
 	}
 	if (rank->waits.all.len && !names_ranks(rank->waits.all.at))
 		add_connected(graph, rank);
 }
 
-static json_t *group_json(struct graph *graph, const struct vs_plan *plan, struct group *group)
+/* The first and last rank of each of its first runs, for a rank that has no lane. */
+static json_t *runs_json(const struct vs_processes *ranks)
+{
+	const struct vs_process *const *at = ranks->all.at;
+	json_t *runs = json_array();
+
+	for (size_t first = 0, i = 0; i < ranks->all.len && json_array_size(runs) < MAX_RUNS; i++) {
+		if (i + 1 < ranks->all.len && at[i + 1]->rank - 1 <= at[i]->rank)
+			continue;
+		json_array_append_new(runs, json_pack("[ii]", at[first]->rank, at[i]->rank));
+		first = i + 1;
+	}
+	return runs;
+}
+
+static json_t *group_json(struct vs_wait_graph *graph, const struct vs_plan *plan,
+			  struct group *group)
 {
 	static const char *const kinds[] = { NULL, "connected", "left", "any", "needs" };
 	const struct standing *standing = &group->standing;
@@ -201,8 +243,10 @@ static json_t *group_json(struct graph *graph, const struct vs_plan *plan, struc
 			json_array_append_new(edges, json_pack("{s:i, s:s}", "to", (int)i, "kind",
 							       kinds[group->edges[i]]));
 	VS_EACH(process, group->ranks.all)
-		json_array_append_new(lanes, json_integer(vs_lane_of(plan, *process)));
-	return json_pack("{s:s, s:o, s:s, s:b, s:o, s:o, s:o, s:I, s:I, s:o}", "name",
+		if (vs_lane_of(plan, *process) != VS_NO_LANE)
+			json_array_append_new(lanes, json_integer(vs_lane_of(plan, *process)));
+	return json_pack("{s:I, s:o, s:s, s:o, s:s, s:b, s:o, s:o, s:o, s:I, s:I, s:o}", "size",
+			 (json_int_t)group->ranks.all.len, "runs", runs_json(&group->ranks), "name",
 			 vs_ranks_name(&graph->pool, &group->ranks), "lanes", lanes, "state",
 			 standing->state, "blamed", standing->is_blamed, "text",
 			 vs_json_text(standing->text), "site", vs_json_text(standing->site),
@@ -210,12 +254,20 @@ static json_t *group_json(struct graph *graph, const struct vs_plan *plan, struc
 			 "duration", group->shortest, "edges", edges);
 }
 
-json_t *vs_graph_json(const struct vs_plan *plan, const struct vs_state *state,
-		      const struct vs_verdict *verdict)
+/* From its first to its last, evenly. */
+static void want_lanes(struct vs_plan *plan, struct group *group)
+{
+	size_t last = group->ranks.all.len - 1;
+
+	for (size_t i = 0; i < LANES_A_GROUP; i++)
+		vs_want_lane(plan, group->ranks.all.at[last * i / (LANES_A_GROUP - 1)]);
+}
+
+struct vs_wait_graph *vs_wait_graph_new(struct vs_plan *plan, const struct vs_state *state,
+					const struct vs_verdict *verdict)
 {
 	const struct vs_node *root = verdict->findings.len ? verdict->findings.at[0] : NULL;
-	struct graph *graph = VS_NEW(struct graph);
-	json_t *groups = json_array();
+	struct vs_wait_graph *graph = VS_NEW(struct vs_wait_graph);
 
 	graph->of = vs_alloc(state->job->processes.len, sizeof(struct group *));
 	for (size_t i = 0; root && !root->is_warning && i < root->ranks.all.len; i++)
@@ -228,10 +280,22 @@ json_t *vs_graph_json(const struct vs_plan *plan, const struct vs_state *state,
 	VS_EACH(rank, state->ranks)
 		add_edges(graph, rank);
 	for (size_t i = 0; i < graph->count; i++) {
+		vs_processes_settle(&graph->groups[i].ranks);
+		want_lanes(plan, &graph->groups[i]);
+	}
+	return graph;
+}
+
+json_t *vs_graph_json(const struct vs_plan *plan, struct vs_wait_graph *graph)
+{
+	json_t *groups = json_array();
+
+	for (size_t i = 0; i < graph->count; i++) {
 		json_array_append_new(groups, group_json(graph, plan, &graph->groups[i]));
 		vs_processes_clear(&graph->groups[i].ranks);
 	}
 	vs_pool_clear(&graph->pool);
+	vs_map_forget(&graph->followed);
 	free(graph->of);
 	free(graph);
 	return groups;

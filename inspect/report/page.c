@@ -46,6 +46,43 @@ static int write_json(const char *bytes, size_t length, void *file)
 	return ferror(file) ? -1 : 0;
 }
 
+static size_t text_size(const char *text)
+{
+	size_t size = sizeof("\"\"") - 1;
+
+	for (; *text; text++) {
+		bool is_coded =
+			*text == '<' || *text == '>' || *text == '&' || (unsigned char)*text < ' ';
+
+		size += is_coded ? sizeof("\\u0000") - 1 : 1U + (*text == '"' || *text == '\\');
+	}
+	return size;
+}
+
+/* Dumping each item only to measure it would take as long as writing the page. */
+/* NOLINTNEXTLINE(misc-no-recursion): only the tree of stacks is deep, and that is bounded */
+size_t vs_size_in_page(const json_t *value)
+{
+	size_t size = 1, index;
+	const char *key;
+	json_t *part;
+
+	if (json_is_string(value))
+		return text_size(json_string_value(value));
+	if (json_is_integer(value)) {
+		for (json_int_t rest = json_integer_value(value); rest /= 10;)
+			size++;
+		return size + (json_integer_value(value) < 0);
+	}
+	if (!json_is_array(value) && !json_is_object(value))
+		return json_dumpb(value, NULL, 0, JSON_ENCODE_ANY);
+	json_array_foreach(value, index, part)
+		size += vs_size_in_page(part) + 1;
+	json_object_foreach((json_t *)value, key, part)
+		size += text_size(key) + vs_size_in_page(part) + 2;
+	return size + (size == 1);
+}
+
 /* Any other name is that of a text of the verdict or of its root cause. */
 static void fill(FILE *file, const char *name, const json_t *data)
 {

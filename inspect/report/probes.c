@@ -31,26 +31,36 @@ static bool excuses(const struct vs_event *event, const struct vs_probe *probe)
 	if (probe->tid != event->as.head.tid)
 		return false;
 	return event->id == VS_EV_mpi_exit ? probe->call && probe->call == event->as.head.call
-					   : probe->id == event->id;
+					   : probe->moment->id == event->id;
 }
 
-void vs_follow_probes(struct vs_probes *probes, const struct vs_event *event,
-		      const struct vs_mark *at, json_t *item)
+void vs_follow_probes(struct vs_probes *probes, const struct vs_event *event, bool has_failed,
+		      struct vs_moment *moment)
 {
 	size_t kept = 0;
 
-	if (item && (is_last_flush(event, at) || (may_be_a_probe(event) && vs_has_failed(event) &&
-						  probes->open.len < MAX_OPEN)))
-		VS_PUSH(probes->open, (struct vs_probe){ item, event->id, event->as.head.tid,
-							 event->as.head.call });
-	if (!probes->open.len || (event->id != VS_EV_mpi_exit && !makes_an_object(event->id)) ||
-	    vs_has_failed(event))
+	if (has_failed && moment &&
+	    (is_last_flush(event, &moment->joined.at) ||
+	     (may_be_a_probe(event) && probes->open.len < MAX_OPEN))) {
+		moment->users++;
+		VS_PUSH(probes->open,
+			(struct vs_probe){ moment, event->as.head.tid, event->as.head.call });
+	}
+	if (has_failed || (event->id != VS_EV_mpi_exit && !makes_an_object(event->id)))
 		return;
 	VS_EACH(probe, probes->open) {
-		if (excuses(event, probe))
-			vs_excuse_item(probe->item);
+		probe->moment->is_harmless = excuses(event, probe);
+		if (probe->moment->is_harmless || probe->moment->is_dropped)
+			free(vs_leave_moment(probe->moment));
 		else
 			probes->open.at[kept++] = *probe;
 	}
 	probes->open.len = kept;
+}
+
+void vs_probes_clear(struct vs_probes *probes)
+{
+	VS_EACH(probe, probes->open)
+		free(vs_leave_moment(probe->moment));
+	free(probes->open.at);
 }

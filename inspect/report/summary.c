@@ -3,38 +3,65 @@
 
 #include <sys/param.h>
 
-#define SLICES_IN_ALL 300000
+#define SLICES_IN_ALL 200000
 #define MOST_SLICES 8192
-#define DEPTH_SLICES 1024
-#define MOST_DEPTHS 8192
+#define LEAST_SLICES 16
 
-void vs_summary_init(struct vs_summary *summary, const struct vs_plan *plan)
+void vs_summary_init(struct vs_summary *summary, size_t processes)
 {
-	summary->count = MAX(MIN(SLICES_IN_ALL / plan->lanes.len, MOST_SLICES), 1);
-	summary->width = plan->end / (int64_t)summary->count + 1;
+	summary->count = MAX(MIN(SLICES_IN_ALL / processes, MOST_SLICES), LEAST_SLICES);
 	summary->slices = vs_alloc(summary->count, sizeof(*summary->slices));
 }
 
-static size_t slice_at(const struct vs_summary *summary, int64_t time)
+/* A weighted majority vote: it finds the function that took more than half, if one did. */
+static void vote(struct vs_slice *slice, uint16_t function, int64_t ns, int64_t width)
 {
-	return MIN((size_t)(MAX(time, 0) / summary->width), summary->count - 1);
+	slice->lead = MIN(slice->lead + (slice->function == function ? ns : -ns), width);
+	if (slice->lead < 0) {
+		slice->function = function;
+		slice->lead = -slice->lead;
+	}
 }
 
-/* A weighted majority vote: it finds the function that took more than half, if one did. */
+void vs_widen_summary(struct vs_summary *summary, unsigned shift)
+{
+	unsigned by = shift - summary->shift;
+
+	for (size_t i = 1; by && i < summary->count; i++) {
+		struct vs_slice narrow = summary->slices[i], *wide = &summary->slices[i >> by];
+
+		summary->slices[i] = (struct vs_slice){ 0 };
+		wide->in_call += narrow.in_call;
+		wide->verbs += narrow.verbs;
+		vote(wide, narrow.function, narrow.lead, (int64_t)1 << shift);
+	}
+	summary->shift = shift;
+}
+
+static size_t slice_at(struct vs_summary *summary, int64_t time)
+{
+	size_t ns = (size_t)MAX(time, 0);
+	unsigned shift = summary->shift;
+
+	while (ns >> shift >= summary->count)
+		shift++;
+	if (shift != summary->shift)
+		vs_widen_summary(summary, shift);
+	return ns >> shift;
+}
+
 void vs_sum_call(struct vs_summary *summary, uint16_t function, struct vs_period call)
 {
-	for (size_t i = slice_at(summary, call.from); i <= slice_at(summary, call.to); i++) {
-		struct vs_slice *slice = &summary->slices[i];
-		int64_t start = (int64_t)i * summary->width;
-		int64_t ns = MAX(MIN(call.to, start + summary->width) - MAX(call.from, start), 0);
+	size_t last = slice_at(summary, call.to);
+	int64_t width = (int64_t)1 << summary->shift;
 
-		slice->in_call = MIN(slice->in_call + ns, summary->width);
-		slice->lead =
-			MIN(slice->lead + (slice->function == function ? ns : -ns), summary->width);
-		if (slice->lead < 0) {
-			slice->function = function;
-			slice->lead = -slice->lead;
-		}
+	for (size_t i = (size_t)MAX(call.from, 0) >> summary->shift; i <= last; i++) {
+		struct vs_slice *slice = &summary->slices[i];
+		int64_t start = (int64_t)i * width;
+		int64_t ns = MAX(MIN(call.to - start, width) - MAX(call.from - start, 0), 0);
+
+		slice->in_call = MIN(slice->in_call + ns, width);
+		vote(slice, function, ns, width);
 	}
 }
 
@@ -45,45 +72,19 @@ void vs_sum_verb(struct vs_summary *summary, int64_t time)
 
 json_t *vs_summary_json(const struct vs_summary *summary)
 {
+	double width = (double)((int64_t)1 << summary->shift);
 	json_t *numbers = json_array();
+	size_t count = summary->count;
 
-	for (size_t i = 0; i < summary->count; i++) {
+	while (count && !summary->slices[count - 1].in_call && !summary->slices[count - 1].verbs)
+		count--;
+	for (size_t i = 0; i < count; i++) {
 		const struct vs_slice *slice = &summary->slices[i];
-		int tenths = (int)(10.0 * (double)slice->in_call / (double)summary->width + 0.5);
+		int tenths = (int)(10.0 * (double)slice->in_call / width + 0.5);
 
 		json_array_append_new(numbers, json_integer(slice->function));
 		json_array_append_new(numbers, json_integer(slice->in_call ? MAX(tenths, 1) : 0));
 		json_array_append_new(numbers, json_integer(slice->verbs));
 	}
 	return numbers;
-}
-
-void vs_add_depth(struct vs_depths *depths, const struct vs_plan *plan, int64_t time, int64_t depth,
-		  bool is_exact)
-{
-	struct vs_depth *latest = depths->all.len ? &depths->all.at[depths->all.len - 1] : NULL;
-	int64_t width = plan->end / DEPTH_SLICES + 1;
-
-	is_exact &= depths->all.len < MOST_DEPTHS;
-	/* Threads' posts are told a little out of order. */
-	time = latest ? MAX(time, latest->time) : time;
-	if (latest && !is_exact && !depths->is_exact && time / width == latest->time / width)
-		*latest = (struct vs_depth){ latest->time, MIN(latest->low, depth),
-					     MAX(latest->high, depth), depth };
-	else
-		VS_PUSH(depths->all, (struct vs_depth){ time, depth, depth, depth });
-	depths->is_exact = is_exact;
-}
-
-json_t *vs_depths_json(const struct vs_depths *depths)
-{
-	json_t *points = json_array();
-
-	VS_EACH(depth, depths->all)
-		json_array_append_new(points,
-				      depth->low == depth->high
-					      ? json_pack("[II]", depth->time, depth->last)
-					      : json_pack("[IIII]", depth->time, depth->last,
-							  depth->low, depth->high));
-	return points;
 }

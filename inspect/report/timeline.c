@@ -1,329 +1,202 @@
-/* The second reading: keeps the events that the plan asks for, and sums up all. */
+/* The timeline's part of the page: as much of the lanes' tracks as there is room for. */
+#include "inspect/report/items.h"
 #include "inspect/report/track.h"
 #include "tracepoints/schema.h"
 
-#define MAX_GAPS 16
-#define MAX_REFUSALS 256
+#include <string.h>
+#include <sys/param.h>
+
 /* In the page's list of functions, NCCL's follow MPI's. */
 #define NCCL_FUNCTIONS (VS_NCCL_GROUP_SIMULATE_END + 1)
+/* Of a lane's JSON, besides its lists. */
+#define LANE_BYTES 100
+#define PERIOD_BYTES 44
 
-/* How many more events an involved lane may keep before and after a focus on another. */
-struct allowance {
-	uint64_t before, after;
-};
+typedef VS_ARRAY(struct vs_moment *) moment_list;
 
-struct track {
-	const struct vs_lane *lane;
-	uint64_t seen, kept;
-	uint32_t seq;	     /* of its latest event */
-	int64_t latest;	     /* that event's time */
-	int64_t latest_kept; /* or -1 */
-	bool is_keeping;
-	json_t *items;
-	struct vs_map calls; /* in progress, by thread and by whether they are NCCL's */
-	VS_ARRAY(struct vs_period) exact, gaps;
-	struct vs_summary summary;
-	struct allowance *allowances;
-	struct vs_probes probes;
-};
-
-struct open_call {
-	json_t *item; /* NULL if it was not kept */
-	struct vs_mark at;
-};
-
+/* Texts are listed once, and named by their place in that list. */
 struct timeline {
 	const struct vs_plan *plan;
-	struct vs_job *job;
-	struct vs_items items;
-	struct track *tracks;
-	VS_ARRAY(struct track *) by_process; /* NULL for one without a lane */
-	struct vs_depths *depths;
-	json_t *refusals; /* for each watched queue, when it first refused posts */
+	const struct vs_job *job;
+	json_t *texts, *numbers; /* an array, and an object that is its index */
+	int64_t room;		 /* bytes */
+	uint64_t moments;	 /* that have yet to share it */
 };
 
-static struct track *track_of(struct timeline *timeline, const struct vs_process *process)
+static void number_text(struct timeline *timeline, json_t *item, size_t at)
 {
-	while (timeline->by_process.len <= process->number) {
-		int lane = vs_lane_of(timeline->plan,
-				      timeline->job->processes.at[timeline->by_process.len]);
+	json_t *text = json_array_get(item, at);
+	json_t *number = json_object_get(timeline->numbers, json_string_value(text));
 
-		VS_PUSH(timeline->by_process, lane == VS_NO_LANE ? NULL : &timeline->tracks[lane]);
+	if (!number) {
+		number = json_integer((json_int_t)json_array_size(timeline->texts));
+		json_object_set_new_nocheck(timeline->numbers, json_string_value(text), number);
+		json_array_append(timeline->texts, text);
+		timeline->room -= (int64_t)vs_size_in_page(text) + 1;
 	}
-	return timeline->by_process.at[process->number];
+	json_array_set(item, at, number);
 }
 
-static bool is_near(struct timeline *timeline, struct track *track, size_t index, int64_t time)
+/* False if that end has no lane. */
+static bool place_end(const struct timeline *timeline, json_t *arrow, size_t at)
 {
-	const struct vs_focus *focus = &timeline->plan->foci.at[index];
-	const struct track *owner = &timeline->tracks[focus->lane];
-	int64_t reach = (int64_t)timeline->plan->reach, ahead = (int64_t)focus->seq - owner->seq;
-	uint64_t *left = time < focus->time ? &track->allowances[index].before
-					    : &track->allowances[index].after;
+	json_t *end = json_array_get(arrow, at);
+	int lane = vs_lane_of(timeline->plan, timeline->job->processes.at[json_integer_value(end)]);
 
-	if (owner == track)
-		return ahead <= reach && ahead >= -reach;
-	if (!*left || (time < focus->time && ahead > reach))
-		return false;
-	--*left;
-	return true;
+	json_integer_set(end, lane);
+	return lane != VS_NO_LANE;
 }
 
-static bool is_wanted(struct timeline *timeline, struct track *track, int64_t time)
+static json_t *finish_item(struct timeline *timeline, struct vs_moment *moment)
 {
-	bool wanted = track->seen + track->lane->tail > track->lane->events;
+	json_t *item, *arrow;
 
-	for (size_t i = 0; track->allowances && i < timeline->plan->foci.len; i++)
-		wanted |= is_near(timeline, track, i, time);
-	return wanted;
+	vs_word_moment(moment);
+	item = moment->item;
+	moment->item = NULL;
+	if (moment->until >= 0)
+		json_integer_set(json_array_get(item, VS_UNTIL_AT), moment->until);
+	if (moment->is_harmless)
+		vs_excuse_item(item);
+	for (size_t at = VS_NAME_AT; at <= VS_SITE_AT; at++)
+		number_text(timeline, item, at);
+	arrow = json_array_get(item, VS_ARROW_AT);
+	if (arrow &&
+	    !(place_end(timeline, arrow, VS_ARROW_FROM) && place_end(timeline, arrow, VS_ARROW_TO)))
+		json_array_remove(item, VS_ARROW_AT);
+	timeline->room -= (int64_t)vs_size_in_page(item) + 1;
+	return item;
 }
 
-static void note_gap(struct track *track, int64_t until)
+static json_t *period_json(int64_t from, int64_t to)
 {
-	struct vs_period *last = track->gaps.len ? &track->gaps.at[track->gaps.len - 1] : NULL;
-
-	if (last && (last->to >= track->latest || track->gaps.len == MAX_GAPS))
-		last->to = until;
-	else
-		VS_PUSH(track->gaps, (struct vs_period){ track->latest, until });
+	return json_pack("[II]", from, to);
 }
 
 /* The lane is exact from the event before those that it keeps to the one after them. */
-static void set_keeping(struct timeline *timeline, struct track *track, bool keeps, int64_t time)
+static json_t *exact_json(struct timeline *timeline, struct vs_moment *const *moments, size_t count)
 {
-	if (keeps && !track->is_keeping)
-		VS_PUSH(track->exact, (struct vs_period){ track->latest, timeline->plan->end });
-	if (!keeps && track->is_keeping)
-		track->exact.at[track->exact.len - 1].to = time;
-	track->is_keeping = keeps;
-	track->kept += keeps;
-	track->latest_kept = keeps ? time : track->latest_kept;
-}
+	json_t *periods = json_array();
 
-static void end_call(struct timeline *timeline, struct track *track, struct open_call call,
-		     const struct vs_event *event)
-{
-	bool is_nccl = event->id == VS_EV_nccl_return;
-	unsigned function = is_nccl ? event->as.nccl_return.function : call.at.function;
+	for (size_t first = 0, i = 0; i < count; i++) {
+		int64_t to = moments[i]->after < 0 ? timeline->plan->end : moments[i]->after;
 
-	vs_sum_call(&track->summary, (uint16_t)(is_nccl ? VS_MPI_FUNCTIONS + function : function),
-		    (struct vs_period){ call.at.time, event->time });
-	if (!call.item && track->latest_kept >= call.at.time) {
-		call.item = vs_call_json(&timeline->items, &call.at,
-					 is_nccl ? vs_nccl_function_name(function) : NULL);
-		json_array_append_new(track->items, call.item);
-	}
-	if (call.item)
-		vs_end_call_item(call.item, event->time);
-}
-
-/* Returns whether the end of a call stands for the event. */
-static bool follow_return(struct timeline *timeline, struct track *track,
-			  const struct vs_event *event)
-{
-	const struct vs_mark *at = &timeline->job->joined.at;
-	bool is_nccl = event->id == VS_EV_nccl_return;
-	VS_FREED struct open_call *open = NULL;
-	struct open_call call;
-
-	if (!is_nccl && (event->id != VS_EV_mpi_exit || !at->in_call))
-		return false;
-	open = vs_map_take(&track->calls, VS_KEY(event->as.head.tid, is_nccl));
-	if (is_nccl) {
-		if (open)
-			end_call(timeline, track, *open, event);
-		return open;
-	}
-	call.at = vs_thread_of(at->process, event->as.head.tid)->last_call;
-	call.item = open && open->at.seq == call.at.seq ? open->item : NULL;
-	end_call(timeline, track, call, event);
-	return !event->as.mpi_exit.error;
-}
-
-static void add_event(struct timeline *timeline, struct track *track, const struct vs_event *event)
-{
-	bool is_nccl = vs_opens_a_nccl_call(event);
-	bool is_cited = vs_is_cited(timeline->plan, (int)(track - timeline->tracks), event->time);
-	json_t *item = NULL;
-
-	track->seen++;
-	track->seq = event->as.head.seq;
-	set_keeping(timeline, track, is_wanted(timeline, track, event->time) || is_cited,
-		    event->time);
-	track->latest = event->time;
-	if (vs_is_traffic(event))
-		vs_sum_verb(&track->summary, event->time);
-	if (!follow_return(timeline, track, event) && track->is_keeping) {
-		item = vs_item_json(&timeline->items, timeline->job, event);
-		json_array_append_new(track->items, item);
-	}
-	vs_follow_probes(&track->probes, event, &timeline->job->joined.at, is_cited ? NULL : item);
-	if (is_nccl || (item && vs_opens_a_call(event)))
-		*(struct open_call *)vs_map_ensure(&track->calls,
-						   VS_KEY(event->as.head.tid, is_nccl),
-						   sizeof(struct open_call)) =
-			(struct open_call){ item, timeline->job->joined.at };
-}
-
-static void on_depth(void *data, const struct vs_queue_tally *queue, int64_t time, int64_t depth)
-{
-	struct timeline *timeline = data;
-	const struct vs_plan *plan = timeline->plan;
-	const struct track *track = track_of(timeline, queue->process);
-
-	for (size_t i = 0; track && i < plan->queues.len; i++) {
-		const struct vs_watched_queue *watched = &plan->queues.at[i];
-
-		if (watched->object == queue->object && watched->kind == queue->kind &&
-		    track == &timeline->tracks[watched->lane])
-			vs_add_depth(&timeline->depths[i], plan, time, depth,
-				     watched->refused ||
-					     (track->is_keeping &&
-					      time >= track->exact.at[track->exact.len - 1].from));
-	}
-}
-
-static void add_refusal(struct timeline *timeline, struct track *track,
-			const struct vs_event *event)
-{
-	const struct vs_ev_post_failed *failed = &event->as.post_failed;
-	bool sends = failed->verb != VS_VERB_POST_RECV && failed->verb != VS_VERB_POST_SRQ_RECV;
-
-	for (size_t i = 0; i < timeline->plan->queues.len; i++) {
-		const struct vs_watched_queue *watched = &timeline->plan->queues.at[i];
-		json_t *times = json_array_get(timeline->refusals, i);
-
-		if (watched->object == failed->queue && (watched->kind == VS_SEND_QUEUE) == sends &&
-		    track == &timeline->tracks[watched->lane] &&
-		    json_array_size(times) < MAX_REFUSALS)
-			json_array_append_new(times, json_integer(event->time));
-	}
-}
-
-/* A lock is kept if an event was while it was held. */
-static void add_lock(void *data, const struct vs_hold *hold, int64_t time, bool is_released)
-{
-	struct timeline *timeline = data;
-	struct track *track = track_of(timeline, hold->at.process);
-
-	if (track && track->latest_kept >= hold->since)
-		json_array_append_new(track->items,
-				      vs_lock_json(&timeline->items, hold, time, is_released));
-}
-
-static void read_events(struct timeline *timeline, struct vs_reading *reading)
-{
-	struct vs_tally *tally = vs_tally_new(reading->job);
-	struct vs_holds holds = { .data = timeline, .ended = add_lock };
-
-	tally->on_depth = on_depth;
-	tally->data = timeline;
-	for (const struct vs_event *event;
-	     (event = vs_read_event(reading)) && event->time <= timeline->plan->end;) {
-		struct track *track;
-
-		vs_job_apply(reading->job, event);
-		if (!vs_tally_event(tally, event))
+		if (i + 1 < count && moments[i + 1]->number == moments[i]->number + 1)
 			continue;
-		track = track_of(timeline, reading->job->joined.at.process);
-		if (track && (event->lost || event->wrapped)) {
-			note_gap(track, event->time);
-			/* Its return may be among them. */
-			free(vs_map_take(&track->calls, VS_KEY(event->as.head.tid, true)));
-		}
-		if (track && vs_is_shown(event) && track->seen < track->lane->events)
-			add_event(timeline, track, event);
-		if (track && event->id == VS_EV_post_failed)
-			add_refusal(timeline, track, event);
-		vs_follow_holds(&holds, reading->job, event);
+		json_array_append_new(periods, period_json(moments[first]->before, to));
+		timeline->room -= PERIOD_BYTES;
+		first = i + 1;
 	}
-	vs_end_holds(&holds, timeline->plan->end);
-	vs_holds_clear(&holds);
-	vs_job_finish(reading->job, -1);
-	vs_tally_finish(tally);
-	vs_tally_free(tally);
+	return periods;
 }
 
-static void start_track(struct track *track, const struct vs_plan *plan, const struct vs_lane *lane)
+/* Its share of the room goes to its latest events first. */
+static void add_items(struct timeline *timeline, json_t *lane, const moment_list *moments)
 {
-	*track = (struct track){ lane, .latest_kept = -1, .items = json_array() };
-	vs_summary_init(&track->summary, plan);
-	if (!lane->is_involved)
-		return;
-	track->allowances = vs_alloc(plan->foci.len, sizeof(*track->allowances));
-	for (size_t i = 0; i < plan->foci.len; i++)
-		track->allowances[i] = (struct allowance){ plan->reach, plan->reach };
-}
+	int64_t left = timeline->room - (int64_t)((double)timeline->room * (double)moments->len /
+						  (double)MAX(timeline->moments, 1));
+	json_t *items = json_array();
+	VS_LOCAL_ARRAY(json_t *, backwards);
+	size_t first = moments->len;
+	json_int_t kept = 0;
 
-static json_t *periods_json(const struct vs_period *periods, size_t count)
-{
-	json_t *list = json_array();
-
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(list, json_pack("[II]", periods[i].from, periods[i].to));
-	return list;
-}
-
-/* Frees the track. */
-static json_t *track_json(struct track *track)
-{
-	json_t *object =
-		json_pack("{s:o, s:o, s:o, s:o?, s:I, s:I}", "items", track->items, "exact",
-			  periods_json(track->exact.at, track->exact.len), "gaps",
-			  periods_json(track->gaps.at, track->gaps.len), "slices",
-			  track->kept < track->seen ? vs_summary_json(&track->summary) : NULL,
-			  "events", (json_int_t)track->seen, "kept", (json_int_t)track->kept);
-
-	vs_map_clear(&track->calls, free);
-	free(track->exact.at);
-	free(track->gaps.at);
-	free(track->summary.slices);
-	free(track->allowances);
-	free(track->probes.open.at);
-	return object;
-}
-
-json_t *vs_timeline_json(const struct vs_plan *plan, struct vs_reading *reading)
-{
-	struct timeline timeline = { plan,
-				     reading->job,
-				     { plan, json_array(), json_object(), 0 },
-				     .tracks = vs_alloc(plan->lanes.len, sizeof(struct track)),
-				     .depths = vs_alloc(plan->queues.len, sizeof(struct vs_depths)),
-				     .refusals = json_array() };
-	json_t *tracks = json_array(), *queues = json_array(), *functions = json_array();
-	int64_t width = 1;
-
-	for (size_t i = 0; i < plan->lanes.len; i++)
-		start_track(&timeline.tracks[i], plan, &plan->lanes.at[i]);
-	for (size_t i = 0; i < plan->queues.len; i++)
-		json_array_append_new(timeline.refusals, json_array());
-	read_events(&timeline, reading);
-	for (size_t i = 0; i < plan->lanes.len; i++) {
-		width = timeline.tracks[i].summary.width;
-		json_array_append_new(tracks, track_json(&timeline.tracks[i]));
+	for (; first && (timeline->room > left || !backwards.len); first--) {
+		VS_PUSH(backwards, finish_item(timeline, moments->at[first - 1]));
+		kept += moments->at[first - 1]->events;
 	}
-	for (size_t i = 0; i < plan->queues.len; i++) {
-		const struct vs_watched_queue *queue = &plan->queues.at[i];
+	while (backwards.len)
+		json_array_append_new(items, backwards.at[--backwards.len]);
+	timeline->moments -= moments->len;
+	json_object_set_new(lane, "items", items);
+	json_object_set_new(lane, "exact",
+			    exact_json(timeline, moments->len ? moments->at + first : NULL,
+				       moments->len - first));
+	json_object_set_new(lane, "kept", json_integer(kept));
+	if (kept == json_integer_value(json_object_get(lane, "events")))
+		json_object_set_new(lane, "slices", json_null());
+}
 
-		json_array_append_new(queues,
-				      json_pack("{s:s, s:i, s:I, s:I, s:O, s:o}", "name",
-						queue->name, "lane", queue->lane, "capacity",
-						queue->capacity, "refused", queue->refused,
-						"refusals", json_array_get(timeline.refusals, i),
-						"points", vs_depths_json(&timeline.depths[i])));
-		free(timeline.depths[i].all.at);
+static struct vs_track *track_of(const struct vs_tracks *tracks, const struct vs_lane *lane)
+{
+	return lane->process->number < tracks->all.len ? tracks->all.at[lane->process->number]
+						       : NULL;
+}
+
+/* All but its items, whose moments it lists. `track` may be NULL. */
+static json_t *lane_json(struct vs_track *track, unsigned shift, moment_list *moments)
+{
+	json_t *gaps = json_array();
+
+	if (!track)
+		return json_pack("{s:o, s:i}", "gaps", gaps, "events", 0);
+	VS_EACH(gap, track->gaps)
+		json_array_append_new(gaps, period_json(gap->from, gap->to));
+	VS_EACH(moment, track->pinned)
+		VS_PUSH(*moments, *moment);
+	for (struct vs_moment *moment = track->oldest; moment; moment = moment->next)
+		VS_PUSH(*moments, moment);
+	vs_widen_summary(&track->summary, shift);
+	return json_pack("{s:o, s:I, s:o}", "gaps", gaps, "events", (json_int_t)track->seen,
+			 "slices", vs_summary_json(&track->summary));
+}
+
+static json_t *queues_json(const struct vs_plan *plan)
+{
+	json_t *queues = json_array();
+
+	VS_EACH(watched, plan->queues) {
+		const struct vs_queue_tally *queue = watched->queue;
+		json_t *object = json_pack("{s:s, s:i, s:I, s:I}", "name", watched->name, "lane",
+					   watched->lane, "capacity", queue->capacity, "refused",
+					   queue->refused);
+
+		vs_add_depths_json(object, queue->history);
+		json_array_append_new(queues, object);
 	}
+	return queues;
+}
+
+static json_t *functions_json(void)
+{
+	json_t *functions = json_array();
+
 	for (unsigned i = 0; i < VS_MPI_FUNCTIONS; i++)
 		json_array_append_new(functions, json_string(vs_mpi_info(i)->name));
 	for (unsigned i = 0; i < NCCL_FUNCTIONS; i++)
 		json_array_append_new(functions, json_string(vs_nccl_function_name(i)));
-	json_decref(timeline.items.numbers);
-	json_decref(timeline.refusals);
-	free(timeline.by_process.at);
-	free(timeline.tracks);
-	free(timeline.depths);
-	return json_pack("{s:o, s:o, s:o, s:I, s:o}", "tracks", tracks, "texts",
-			 timeline.items.texts, "functions", functions, "slice", width, "queues",
-			 queues);
+	return functions;
+}
+
+void vs_add_timeline(json_t *data, const struct vs_plan *plan, struct vs_tracks *tracks)
+{
+	struct timeline timeline = { plan, tracks->job, json_array(), .numbers = json_object() };
+	moment_list *moments = vs_alloc(plan->lanes.len, sizeof(*moments));
+	json_t *lanes = json_array();
+	unsigned shift = 0;
+
+	VS_EACH(lane, plan->lanes) {
+		struct vs_track *track = track_of(tracks, lane);
+
+		if (!track)
+			continue;
+		vs_trim_track(tracks, track);
+		shift = MAX(shift, track->summary.shift);
+	}
+	for (size_t i = 0; i < plan->lanes.len; i++) {
+		json_array_append_new(
+			lanes, lane_json(track_of(tracks, &plan->lanes.at[i]), shift, &moments[i]));
+		timeline.moments += moments[i].len;
+	}
+	json_object_set_new(data, "timeline",
+			    json_pack("{s:o, s:o, s:o, s:I, s:o}", "tracks", lanes, "texts",
+				      timeline.texts, "functions", functions_json(), "slice",
+				      (json_int_t)1 << shift, "queues", queues_json(plan)));
+	timeline.room =
+		VS_DATA_BYTES - (int64_t)(vs_size_in_page(data) + LANE_BYTES * plan->lanes.len);
+	for (size_t i = 0; i < plan->lanes.len; i++) {
+		add_items(&timeline, json_array_get(lanes, i), &moments[i]);
+		free(moments[i].at);
+	}
+	json_decref(timeline.numbers);
+	free(moments);
 }

@@ -1,7 +1,11 @@
-/* What the second reading gathers for one lane. */
+/*
+ * What the reading gathers for the timeline. Which ranks matter is known only at its end, so each
+ * process has a track: its latest events, those around its first failures, and a summary of all.
+ */
 #ifndef VS_INSPECT_REPORT_TRACK_H
 #define VS_INSPECT_REPORT_TRACK_H
 
+#include "inspect/report/moment.h"
 #include "inspect/report/report.h"
 
 struct vs_period {
@@ -16,55 +20,39 @@ struct vs_slice {
 	uint16_t function;
 };
 
+/* Its slices grow twice as wide whenever the run outgrows them. */
 struct vs_summary {
-	int64_t width;
+	unsigned shift; /* a slice has 1 << shift nanoseconds */
 	size_t count;
 	struct vs_slice *slices;
 };
 
-void vs_summary_init(struct vs_summary *summary, const struct vs_plan *plan);
+void vs_summary_init(struct vs_summary *summary, size_t processes);
+void vs_widen_summary(struct vs_summary *summary, unsigned shift);
 void vs_sum_call(struct vs_summary *summary, uint16_t function, struct vs_period call);
 void vs_sum_verb(struct vs_summary *summary, int64_t time);
 /* Three numbers a slice: its main function, its tenths in calls, and its events of traffic. */
 json_t *vs_summary_json(const struct vs_summary *summary);
 
-/* A queue's depth: exact where its lane keeps single events, and else a range for each slice. */
+/* A queue's depth: exact of late and before it first refused posts, and else as ranges. */
 struct vs_depth {
-	int64_t time, low, high, last;
+	int64_t time;
+	int32_t low, high, last;
 };
 
 struct vs_depths {
 	VS_ARRAY(struct vs_depth) all;
-	bool is_exact; /* the latest */
+	size_t fixed; /* so many of the first stay as they are */
+	VS_ARRAY(int64_t) refusals;
 };
 
-void vs_add_depth(struct vs_depths *depths, const struct vs_plan *plan, int64_t time, int64_t depth,
-		  bool is_exact);
-json_t *vs_depths_json(const struct vs_depths *depths);
-
-/* Single events. Their texts are listed once, and named by their place in that list. */
-struct vs_items {
-	const struct vs_plan *plan;
-	json_t *texts, *numbers; /* an array, and an object that is its index */
-	size_t bytes;
-};
-
-/* For the event that the job has just applied. page/data.js names the elements. */
-json_t *vs_item_json(struct vs_items *items, const struct vs_job *job,
-		     const struct vs_event *event);
-/* It failed, and that did no harm. */
-void vs_excuse_item(json_t *item);
-/* For a call whose opening event was not kept. `name` is NULL for one of MPI. */
-json_t *vs_call_json(struct vs_items *items, const struct vs_mark *call, const char *name);
-void vs_end_call_item(json_t *item, int64_t time);
-json_t *vs_lock_json(struct vs_items *items, const struct vs_hold *hold, int64_t until,
-		     bool is_released);
-bool vs_has_failed(const struct vs_event *event);
-/* Of MPI, or of NCCL. */
-bool vs_opens_a_call(const struct vs_event *event);
-bool vs_opens_a_nccl_call(const struct vs_event *event);
-/* It is of a layer that carries the traffic of MPI and NCCL. */
-bool vs_is_traffic(const struct vs_event *event);
+#define VS_MOST_DEPTHS 8192
+/* It keeps no more than `most` besides those that are fixed. */
+void vs_add_depth(struct vs_depths *depths, int64_t time, int64_t depth, size_t most);
+void vs_add_refusal(struct vs_depths *depths, int64_t time);
+/* Adds `points` and `refusals`. `depths` may be NULL. */
+void vs_add_depths_json(json_t *queue, const struct vs_depths *depths);
+void vs_depths_free(struct vs_depths *depths);
 
 /*
  * Libraries learn what a device can do by trying. A set-up call that failed was such a probe if the
@@ -72,8 +60,7 @@ bool vs_is_traffic(const struct vs_event *event);
  * flushes inside an MPI_Finalize that succeeds are as harmless.
  */
 struct vs_probe {
-	json_t *item;
-	enum vs_event_id id;
+	struct vs_moment *moment; /* of which it is a user */
 	uint32_t tid, call;
 };
 
@@ -81,8 +68,39 @@ struct vs_probes {
 	VS_ARRAY(struct vs_probe) open;
 };
 
-/* For each of a lane's events. `item` is NULL if it is not kept, or is evidence. */
-void vs_follow_probes(struct vs_probes *probes, const struct vs_event *event,
-		      const struct vs_mark *at, json_t *item);
+/* For each of a lane's events. `moment` is NULL if it has none. */
+void vs_follow_probes(struct vs_probes *probes, const struct vs_event *event, bool has_failed,
+		      struct vs_moment *moment);
+void vs_probes_clear(struct vs_probes *probes);
+
+struct vs_track {
+	struct vs_moment *oldest, *newest; /* of its latest events */
+	uint64_t held;			   /* the events that those stand for */
+	uint64_t seen, moments;
+	int64_t latest;		   /* the time of its latest event */
+	uint64_t pins_until;	   /* the last moment that is near a failure */
+	struct vs_open_call *call; /* the one of `calls` that was used last */
+	struct vs_summary summary;
+	struct vs_probes probes;
+	struct vs_map calls;		     /* by thread, and by whether they are NCCL's */
+	VS_ARRAY(struct vs_moment *) pinned; /* older than `oldest` */
+	VS_ARRAY(struct vs_period) gaps;
+	unsigned failures;
+	struct vs_moment *unnamed; /* the oldest that may yet need the name of an object */
+};
+
+struct vs_tracks {
+	struct vs_job *job;
+	VS_ARRAY(struct vs_track *) all; /* by process; NULL for one with no event to show */
+	uint64_t events, pinned, worded;
+	uint64_t tail; /* how many events each keeps of a long trace */
+	int64_t end;
+	struct vs_moment *spare;
+	struct vs_holds holds;
+	VS_ARRAY(struct vs_depths *) depths;
+};
+
+/* Drops those of its events that are past its share. */
+void vs_trim_track(struct vs_tracks *tracks, struct vs_track *track);
 
 #endif

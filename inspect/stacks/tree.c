@@ -7,16 +7,18 @@
 /* Twice what a recorder takes, for inlined functions. It bounds each walk of the tree. */
 #define MAX_DEPTH 256
 
-static struct vs_stack_node *enter(struct vs_map *nodes, struct vs_stack_node *parent,
-				   const char *text, const struct vs_thread *thread)
+static struct vs_stack_node *enter(struct vs_pool *pool, struct vs_map *nodes,
+				   struct vs_stack_node *parent, const char *text,
+				   const struct vs_thread *thread)
 {
 	struct vs_stack_node *node = vs_map_ensure(
 		nodes, VS_KEY((uintptr_t)parent, vs_digest(text, strlen(text))), sizeof(*node));
 
-	if (!node->threads++)
+	if (!node->threads++) {
 		VS_PUSH(parent->children, node);
-	node->text = text;
-	node->has_own_line |= vs_site_of(&thread->captured).line != NULL;
+		node->text = vs_text(pool, "%s", text);
+	}
+	node->has_own_line = node->has_own_line || vs_site_of(&thread->captured).line;
 	vs_processes_add(&node->ranks, thread->captured.process);
 	return node;
 }
@@ -36,14 +38,16 @@ static void add_thread(struct vs_stack_tree *tree, struct vs_map *nodes,
 		       const struct vs_thread *thread, bool is_whole)
 {
 	const struct vs_process *process = thread->captured.process;
+	struct vs_pool pool = { 0 };
 	VS_FREED struct vs_frame_texts frames = vs_code_frames(
-		&tree->pool, process->code, process->job->symbols, thread->captured.site, is_whole);
+		&pool, process->code, process->job->symbols, thread->captured.site, is_whole);
 	struct vs_stack_node *node = &tree->root;
 
 	for (size_t i = frames.all.len > MAX_DEPTH ? frames.all.len - MAX_DEPTH : 0;
 	     i < frames.all.len; i++)
-		node = enter(nodes, node, frames.all.at[i], thread);
-	enter(nodes, node, activity_of(&tree->pool, thread), thread);
+		node = enter(&tree->pool, nodes, node, frames.all.at[i], thread);
+	enter(&tree->pool, nodes, node, activity_of(&pool, thread), thread);
+	vs_pool_clear(&pool);
 }
 
 static int by_interest(const void *a, const void *b)

@@ -1,6 +1,7 @@
 #include "inspect/stats/comparison.h"
 
 #include "inspect/output.h"
+#include "inspect/stats/groups.h"
 #include "replay/model/processes.h"
 
 #include <string.h>
@@ -273,6 +274,8 @@ void vs_compare_runs(struct vs_comparison *comparison)
 			VS_PUSH(table->items, change);
 		VS_SORT(table->items, id == VS_RANK_CHANGES ? by_growth_of_rank : by_growth);
 		mark_partial(comparison, id);
+		vs_allow_groups(table, table->items.len,
+				MAX(runs[VS_RUN_A].duration, runs[VS_RUN_B].duration));
 	}
 	if (runs[VS_RUN_A].ranks != runs[VS_RUN_B].ranks)
 		VS_PUSH(comparison->notes,

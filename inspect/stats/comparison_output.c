@@ -19,8 +19,7 @@ void vs_print_comparison(struct vs_comparison *comparison, size_t most)
 	}
 	if (comparison->largest)
 		vs_print_wrapped(0, 2, "%s.", comparison->largest);
-	VS_EACH(note, comparison->notes)
-		vs_print_line("Note: %s.", *note);
+	vs_print_notes(comparison->notes.at, comparison->notes.len, most);
 	if (is_partial)
 		vs_print_line(VS_PARTIAL_LEGEND);
 	for (size_t i = 0; i < VS_CHANGE_TABLES; i++)

@@ -1,5 +1,6 @@
 #include "inspect/stats/figures.h"
 
+#include "inspect/stats/groups.h"
 #include "replay/layers/nccl/nccl.h"
 
 #include <string.h>
@@ -69,13 +70,13 @@ void vs_note(struct vs_figures *figures, const char *format, ...)
 /* What a library says that it has left unrecorded, once for each way of saying it. */
 static void note_unhooked(struct vs_figures *figures, const struct vs_messaging_library *library)
 {
-	const char *told = NULL;
+	VS_LOCAL_MAP(told);
 
 	VS_EACH(process, figures->tally->job->processes) {
 		const char *unseen = vs_messaging(library, *process)->unseen;
 
-		if (unseen && *unseen && !vs_same_text(told, unseen))
-			vs_note(figures, "%s: %s", library->layer->title, told = unseen);
+		if (unseen && *unseen && !vs_map_put(&told, VS_KEY(vs_digest_of(unseen)), *process))
+			vs_note(figures, "%s: %s", library->layer->title, unseen);
 	}
 }
 
@@ -186,6 +187,8 @@ struct vs_figures *vs_figures_new(struct vs_tally *tally)
 	find_straggler(figures);
 	vs_find_slow_part(figures);
 	add_notes(figures);
+	for (size_t i = 0; i < VS_TABLES; i++)
+		vs_allow_groups(&figures->tables[i], figures->parties.len, counted_span(figures));
 	for (size_t i = 0; tally->selection.ranks.len && i < VS_TABLES; i++)
 		keep_chosen_rows(figures, &figures->tables[i]);
 	return figures;

@@ -9,6 +9,8 @@
 
 enum vs_unit { VS_AS_TEXT, VS_AS_NUMBER, VS_AS_BYTES, VS_AS_TIME, VS_AS_QPN };
 
+#define VS_MAX_COLUMNS 12
+
 struct vs_column {
 	const char *key, *title; /* a NULL key ends a list */
 	enum vs_unit unit;
@@ -28,6 +30,7 @@ struct vs_table {
 	const struct vs_table_form *form;
 	VS_ARRAY(const void *) items;
 	unsigned partial; /* a bit for each column that lacks what the trace has not kept */
+	int64_t like_ns;  /* times this close are alike; 0 for a job whose ranks are not grouped */
 };
 
 enum vs_table_id {
@@ -110,6 +113,8 @@ void vs_write_figures_json(FILE *file, struct vs_figures *figures);
 
 /* `figures` is only handed to the table's `row`. */
 void vs_print_table(struct vs_figures *figures, const struct vs_table *table, size_t most);
+/* `most` is as for a table, though a few more notes are always printed. */
+void vs_print_notes(const char *const *notes, size_t count, size_t most);
 /* A row as an object. */
 json_t *vs_row_json(const struct vs_column *columns, json_t *row);
 /* By each table's key, those of its `partial` columns. */

@@ -49,7 +49,7 @@ void vs_tally_free(struct vs_tally *tally)
 		vs_map_clear(&(*each)->posting, vs_posting_free);
 		vs_map_clear(&(*each)->threads, vs_thread_tally_free);
 		vs_totals_free((*each)->totals);
-		free((*each)->registrations.recent);
+		free((*each)->registrations.recent.at);
 		free(*each);
 	}
 	for (size_t i = 0; i < VS_OPCODES; i++)
@@ -59,10 +59,7 @@ void vs_tally_free(struct vs_tally *tally)
 	vs_map_forget(&tally->timed);
 	vs_holds_clear(&tally->holds);
 	free(tally->processes.at);
-	free(tally->arrivals);
-	VS_EACH(op, tally->ended)
-		vs_op_put(*op);
-	free(tally->ended.at);
+	vs_forget_delays(tally);
 	free(tally);
 }
 

@@ -88,6 +88,7 @@ struct vs_queue_tally {
 	uint32_t object, qpn; /* the trace's number of its QP, SRQ or CQ; and a QP's own */
 	int64_t capacity, high_water, posts, refused;
 	uint64_t missing; /* the process's missing events when the depth was last sure */
+	void *history;	  /* for whoever has set the tally's `on_depth` */
 };
 
 struct vs_pair_tally {
@@ -129,12 +130,18 @@ struct vs_operation_tally {
 	struct vs_histogram times;
 };
 
+/* It takes the place of an earlier one with the same `slot`. */
+struct vs_recent_range {
+	uint64_t addr, length;
+	unsigned slot;
+};
+
 struct vs_registration_tally {
 	struct vs_volume made;
 	int64_t released, failed, most_pinned;
 	int64_t repeated; /* the same range had been registered shortly before */
 	struct vs_mark repeat;
-	struct vs_span *recent;
+	VS_ARRAY(struct vs_recent_range) recent;
 };
 
 /* A process waited from `from` to `to`, and in the end for `culprit`. */
@@ -203,13 +210,15 @@ struct vs_tally {
 	struct vs_operation_tally others_operations; /* of ranks that are not chosen; not shown */
 	int64_t unplaced_operations;
 
-	/* If the caller sets it, it is told of each change of a work queue's depth. */
-	void (*on_depth)(void *data, const struct vs_queue_tally *queue, int64_t time,
-			 int64_t depth);
+	/* If the caller sets them, it is told of each change of a work queue's depth, and refusal.
+	 */
+	void (*on_depth)(void *data, struct vs_queue_tally *queue, int64_t time, int64_t depth);
+	void (*on_refusal)(void *data, struct vs_queue_tally *queue, int64_t time);
 	void *data;
 
 	struct vs_map connections, early_sends, early_messages, channels, poll_runs, nccl_calls;
 	struct vs_arrival *arrivals;
+	struct vs_scan *scans;
 	VS_ARRAY(struct vs_op *) ended; /* by the call that returned last; it holds them */
 };
 
@@ -265,6 +274,7 @@ void vs_finish_messaging_tally(struct vs_tally *tally);
 void vs_tally_nccl(struct vs_tally *tally, const struct vs_event *event);
 
 struct vs_mpi_observer vs_watch_delays(struct vs_tally *tally);
+void vs_forget_delays(struct vs_tally *tally);
 /* Blames those for whom the call that has just returned was `waiting`. */
 void vs_tally_delay(struct vs_tally *tally, struct vs_waiting waiting);
 void vs_note_arrival(struct vs_tally *tally, const struct vs_op *op);

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #define ARRIVALS 4096
+#define SCANS 64
 /* Quicker sends have not waited for a receive, and are too many to keep until they are matched. */
 #define QUICK_NS 20000
 
@@ -17,6 +18,13 @@ struct vs_arrival {
 	uint64_t comm;
 	uint32_t seq;
 	int member;
+};
+
+/* For each of a scan's first members: the last to enter of those up to it, or -1. */
+struct vs_scan {
+	uint64_t comm;
+	uint32_t seq;
+	VS_ARRAY(int) last;
 };
 
 /* The wait in which a send ended, before the model knew its receive. */
@@ -30,28 +38,71 @@ static struct vs_arrival *arrival_of(const struct vs_tally *tally, const struct 
 	return &tally->arrivals[(op->comm->id * 61 + op->collective->seq) % ARRIVALS];
 }
 
+static bool is_of(const struct vs_op *op, uint64_t comm, uint32_t seq)
+{
+	return comm == op->comm->id && seq == op->collective->seq;
+}
+
+static struct vs_scan *scan_of(const struct vs_tally *tally, const struct vs_op *op)
+{
+	return &tally->scans[(op->comm->id * 61 + op->collective->seq) % SCANS];
+}
+
 void vs_note_arrival(struct vs_tally *tally, const struct vs_op *op)
 {
-	if (op->collective)
-		*arrival_of(tally, op) =
-			(struct vs_arrival){ op->comm->id, op->collective->seq, op->self };
+	struct vs_scan *scan;
+
+	if (!op->collective)
+		return;
+	*arrival_of(tally, op) = (struct vs_arrival){ op->comm->id, op->collective->seq, op->self };
+	scan = scan_of(tally, op);
+	if (is_of(op, scan->comm, scan->seq))
+		scan->last.len = MIN(scan->last.len, (size_t)op->self);
+}
+
+/* `last` may be -1, and so may the result. */
+static int later_of(const struct vs_part *parts, int last, int member)
+{
+	return parts[member].at.process && (last < 0 || parts[member].at.time > parts[last].at.time)
+		       ? member
+		       : last;
+}
+
+static int last_of_first(const struct vs_tally *tally, const struct vs_op *op, int members)
+{
+	struct vs_scan *scan = scan_of(tally, op);
+
+	if (!is_of(op, scan->comm, scan->seq))
+		scan->last.len = 0;
+	scan->comm = op->comm->id;
+	scan->seq = op->collective->seq;
+	for (int member = (int)scan->last.len; member < members; member++) {
+		int before = member ? scan->last.at[member - 1] : -1;
+
+		VS_PUSH(scan->last, later_of(op->collective->parts, before, member));
+	}
+	return members > 0 ? scan->last.at[members - 1] : -1;
 }
 
 /* Among the first `members`; or NULL. */
 static const struct vs_mark *last_to_enter(const struct vs_tally *tally, const struct vs_op *op,
 					   int members)
 {
-	const struct vs_arrival *known = arrival_of(tally, op);
+	struct vs_arrival *known = arrival_of(tally, op);
 	const struct vs_part *parts = op->collective->parts;
-	const struct vs_mark *last = NULL;
+	int last = -1;
 
-	if (known->comm == op->comm->id && known->seq == op->collective->seq &&
-	    known->member < members)
-		return &parts[known->member].at;
-	for (int member = 0; member < members; member++)
-		if (parts[member].at.process && (!last || parts[member].at.time > last->time))
-			last = &parts[member].at;
-	return last;
+	if (is_of(op, known->comm, known->seq) && known->member < members) {
+		last = known->member;
+	} else if (members < op->comm->size) {
+		last = last_of_first(tally, op, members);
+	} else {
+		for (int member = 0; member < members; member++)
+			last = later_of(parts, last, member);
+		if (last >= 0)
+			*known = (struct vs_arrival){ op->comm->id, op->collective->seq, last };
+	}
+	return last < 0 ? NULL : &parts[last].at;
 }
 
 static bool is_scan(unsigned function)
@@ -195,6 +246,17 @@ static void matched(void *data, const struct vs_op *send, const struct vs_op *re
 struct vs_mpi_observer vs_watch_delays(struct vs_tally *tally)
 {
 	tally->arrivals = vs_alloc(ARRIVALS, sizeof(*tally->arrivals));
+	tally->scans = vs_alloc(SCANS, sizeof(*tally->scans));
 	return (struct vs_mpi_observer){ tally, .matched = matched,
 					 .call_returned = call_returned };
+}
+
+void vs_forget_delays(struct vs_tally *tally)
+{
+	forget_ended(tally);
+	for (size_t i = 0; i < SCANS; i++)
+		free(tally->scans[i].last.at);
+	free(tally->scans);
+	free(tally->arrivals);
+	free(tally->ended.at);
 }

@@ -144,6 +144,8 @@ static void refuse_posts(struct vs_tally *tally, struct vs_process_tally *own,
 	own->refused += failed->count;
 	if (queue)
 		queue->refused += failed->count;
+	if (queue && tally->on_refusal)
+		tally->on_refusal(tally->data, queue, tally->job->joined.at.time);
 	VS_EACH(post, posting->posts)
 		if (post->queue != queue || post->number - failed->wqe >= failed->count)
 			posting->posts.at[kept++] = *post;
@@ -206,24 +208,34 @@ static void count_completion(struct vs_tally *tally, struct vs_process_tally *ow
 				      : (int64_t)completion->byte_len - VS_GRH_BYTES);
 }
 
+/* Most ranks register few ranges, so only the slots in use take memory. */
+static struct vs_recent_range *recent_range(struct vs_registration_tally *own, unsigned slot)
+{
+	VS_EACH(range, own->recent)
+		if (range->slot == slot)
+			return range;
+	VS_PUSH(own->recent, (struct vs_recent_range){ .slot = slot });
+	return &own->recent.at[own->recent.len - 1];
+}
+
 static void count_registration(struct vs_registration_tally *own, const struct vs_ev_mr_reg *event,
 			       const struct vs_mark *at)
 {
 	uint64_t range[] = { event->addr, event->length };
-	struct vs_span *slot;
+	struct vs_recent_range *slot;
 
 	if (event->error) {
 		own->failed++;
 		return;
 	}
 	vs_add_volume(&own->made, 1, (int64_t)event->length);
-	own->recent = own->recent ?: vs_alloc(RECENT_RANGES, sizeof(*own->recent));
-	slot = &own->recent[vs_digest(range, sizeof(range)) % RECENT_RANGES];
+	slot = recent_range(own, vs_digest(range, sizeof(range)) % RECENT_RANGES);
 	if (slot->length && slot->addr == event->addr && slot->length == event->length) {
 		own->repeated++;
 		own->repeat = *at;
 	}
-	*slot = (struct vs_span){ .addr = event->addr, .length = event->length };
+	slot->addr = event->addr;
+	slot->length = event->length;
 }
 
 static void count_memory(struct vs_registration_tally *own, const struct vs_event *event,

@@ -1,6 +1,6 @@
 /* The figures, for a terminal. */
 #include "inspect/output.h"
-#include "inspect/stats/figures.h"
+#include "inspect/stats/groups.h"
 #include "replay/model/processes.h"
 
 #include <inttypes.h>
@@ -8,16 +8,16 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define MAX_COLUMNS 12
 #define MAX_GRID_RANKS 8
+#define MAX_NOTES 24
 
 struct line {
-	const char *cells[MAX_COLUMNS];
+	const char *cells[VS_MAX_COLUMNS];
 };
 
 struct sheet {
 	VS_ARRAY(struct line) lines;
-	bool is_text[MAX_COLUMNS];
+	bool is_text[VS_MAX_COLUMNS];
 };
 
 /* In the largest of the units that it reaches, to three digits. */
@@ -60,10 +60,10 @@ static int width_of(const char *cell)
 /* Frees its lines. */
 static void print_sheet(struct vs_pool *pool, const char *title, struct sheet *sheet)
 {
-	int widths[MAX_COLUMNS] = { 0 };
+	int widths[VS_MAX_COLUMNS] = { 0 };
 
 	VS_EACH(line, sheet->lines) {
-		for (size_t i = 0; i < MAX_COLUMNS && line->cells[i]; i++)
+		for (size_t i = 0; i < VS_MAX_COLUMNS && line->cells[i]; i++)
 			widths[i] = MAX(widths[i], width_of(line->cells[i]));
 	}
 	vs_print_line("%s", "");
@@ -71,7 +71,7 @@ static void print_sheet(struct vs_pool *pool, const char *title, struct sheet *s
 	VS_EACH(line, sheet->lines) {
 		const char *text = "";
 
-		for (size_t i = 0; i < MAX_COLUMNS && line->cells[i]; i++) {
+		for (size_t i = 0; i < VS_MAX_COLUMNS && line->cells[i]; i++) {
 			int width =
 				widths[i] + (int)strlen(line->cells[i]) - width_of(line->cells[i]);
 
@@ -81,6 +81,14 @@ static void print_sheet(struct vs_pool *pool, const char *title, struct sheet *s
 		vs_print_line("%s", text);
 	}
 	free(sheet->lines.at);
+}
+
+static const char *range_text(struct vs_pool *pool, enum vs_unit unit, const json_t *range)
+{
+	const char *least = amount_text(pool, unit, json_integer_value(json_array_get(range, 0)));
+	const char *most = amount_text(pool, unit, json_integer_value(json_array_get(range, 1)));
+
+	return vs_same_text(least, most) ? least : vs_text(pool, "%s..%s", least, most);
 }
 
 static struct line line_of(struct vs_pool *pool, const struct vs_column *columns, json_t *row)
@@ -93,6 +101,8 @@ static struct line line_of(struct vs_pool *pool, const struct vs_column *columns
 		if (json_is_integer(value))
 			line.cells[i] =
 				amount_text(pool, columns[i].unit, json_integer_value(value));
+		else if (json_is_array(value))
+			line.cells[i] = range_text(pool, columns[i].unit, value);
 		else
 			line.cells[i] = vs_text(pool, "%s", json_string_value(value) ?: "-");
 	}
@@ -106,6 +116,11 @@ void vs_print_table(struct vs_figures *figures, const struct vs_table *table, si
 	struct vs_pool pool = { 0 };
 	struct sheet sheet = { 0 };
 	struct line titles = { 0 };
+	json_t *groups = most == SIZE_MAX ? NULL : vs_group_rows(figures, table, most);
+	json_t *rows = json_object_get(groups, "rows");
+	size_t shown = groups ? json_array_size(rows) : MIN(table->items.len, most);
+	size_t more = groups ? (size_t)json_integer_value(json_object_get(groups, "more"))
+			     : table->items.len - shown;
 
 	for (size_t i = 0; columns[i].key; i++) {
 		titles.cells[i] = vs_text(&pool, "%s%s", columns[i].title,
@@ -113,11 +128,16 @@ void vs_print_table(struct vs_figures *figures, const struct vs_table *table, si
 		sheet.is_text[i] = columns[i].unit == VS_AS_TEXT;
 	}
 	VS_PUSH(sheet.lines, titles);
-	for (size_t i = 0; i < MIN(table->items.len, most); i++)
-		VS_PUSH(sheet.lines, line_of(&pool, columns, vs_table_row(figures, table, i)));
-	print_sheet(&pool, table->form->title, &sheet);
-	if (table->items.len > most)
-		vs_print_line("  and %zu more; --all shows them", table->items.len - most);
+	for (size_t i = 0; i < shown; i++)
+		VS_PUSH(sheet.lines, line_of(&pool, columns,
+					     groups ? json_incref(json_array_get(rows, i))
+						    : vs_table_row(figures, table, i)));
+	print_sheet(&pool,
+		    vs_join(&pool, table->form->title, " ", groups ? "(each of like ranks)" : NULL),
+		    &sheet);
+	if (more)
+		vs_print_line("  and %zu more; --all shows them", more);
+	json_decref(groups);
 	vs_pool_clear(&pool);
 }
 
@@ -157,6 +177,16 @@ static void print_grid(struct vs_figures *figures, const char *title, size_t vol
 		free(sheet.lines.at);
 }
 
+void vs_print_notes(const char *const *notes, size_t count, size_t most)
+{
+	size_t shown = MIN(count, MAX(most, MAX_NOTES));
+
+	for (size_t i = 0; i < shown; i++)
+		vs_print_line("Note: %s.", notes[i]);
+	if (count > shown)
+		vs_print_line("And %zu more notes; --all shows them.", count - shown);
+}
+
 void vs_print_figures(struct vs_figures *figures, size_t most)
 {
 	const struct vs_job *job = figures->tally->job;
@@ -172,8 +202,7 @@ void vs_print_figures(struct vs_figures *figures, size_t most)
 		vs_print_line("%s%s.", figures->waiting, mark);
 	if (figures->where)
 		vs_print_wrapped(0, 2, "%s%s.", figures->where, mark);
-	VS_EACH(note, figures->notes)
-		vs_print_line("Note: %s.", *note);
+	vs_print_notes(figures->notes.at, figures->notes.len, most);
 	if (figures->is_partial)
 		vs_print_line(VS_PARTIAL_LEGEND);
 	for (size_t i = 0; i < VS_TABLES; i++) {

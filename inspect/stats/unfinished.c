@@ -3,6 +3,26 @@
 
 #include <sys/param.h>
 
+struct waiter {
+	const struct vs_need *need; /* NULL if it waits for nobody */
+	/* The need of ranks that wait for nobody, to which that leads; NULL if it goes round. */
+	const struct vs_need *last;
+	bool is_followed;
+};
+
+/* A set of suppliers, which very many ranks may wait for. */
+struct debt {
+	const struct vs_suppliers *from;
+	size_t free;		 /* how many of them wait for nobody */
+	int64_t free_ns, all_ns; /* charged to each of those, and to each of all */
+};
+
+struct blame {
+	struct vs_tally *tally;
+	struct waiter *waiters; /* by process */
+	struct vs_map debts;
+};
+
 /* In the run of polls that it is in. */
 static int64_t time_away(struct vs_tally *tally, const struct vs_wait *wait)
 {
@@ -35,51 +55,83 @@ static bool is_awaited(const struct vs_need *need, const struct vs_process *proc
 	return !need->any || process != need->wait->at.process;
 }
 
-static bool is_free(struct vs_tally *tally, const struct vs_process *process)
+static struct debt *debt_of(struct blame *blame, const struct vs_need *need)
 {
-	return !need_of(tally, vs_rank_of(process));
-}
+	struct debt *debt =
+		vs_map_ensure(&blame->debts, VS_KEY((uintptr_t)need->from), sizeof(*debt));
 
-static size_t count_free(struct vs_tally *tally, const struct vs_need *need)
-{
-	size_t count = 0;
-
+	if (debt->from)
+		return debt;
+	debt->from = need->from;
 	VS_EACH(process, need->from->ranks.all)
-		count += is_free(tally, *process);
-	return count;
+		debt->free += !blame->waiters[(*process)->number].need;
+	return debt;
 }
 
-/* Follows the waits to ranks that wait for nobody. NULL if they go round in a circle. */
-static const struct vs_need *last_need(struct vs_tally *tally, const struct vs_need *need)
+/* Gives it and all on its way their `last`, so that no chain is followed twice. */
+static void follow(struct blame *blame, struct waiter *waiter)
 {
-	const struct vs_need *landmark = need;
+	VS_LOCAL_ARRAY(struct waiter *, way);
 
-	for (size_t steps = 1; !count_free(tally, need); steps++) {
-		const struct vs_process *const *from = need->from->ranks.all.at;
+	while (!waiter->is_followed) {
+		const struct vs_process *const *from = waiter->need->from->ranks.all.at;
 
-		need = need_of(tally, vs_rank_of(from[!is_awaited(need, from[0])]));
-		if (need == landmark)
-			return NULL;
-		if (!(steps & (steps - 1)))
-			landmark = need;
+		waiter->is_followed = true;
+		VS_PUSH(way, waiter);
+		if (debt_of(blame, waiter->need)->free)
+			waiter->last = waiter->need;
+		else
+			waiter = &blame->waiters[from[!is_awaited(waiter->need, from[0])]->number];
 	}
-	return need;
+	VS_EACH(each, way)
+		(*each)->last = waiter->last;
 }
 
-static void charge(struct vs_tally *tally, const struct vs_rank *rank, const struct vs_need *need)
+static void charge(struct blame *blame, const struct vs_rank *rank)
 {
+	struct vs_tally *tally = blame->tally;
 	struct vs_process_tally *own = vs_tally_of(tally, rank->process);
-	const struct vs_need *last = last_need(tally, need);
+	struct waiter *waiter = &blame->waiters[rank->process->number];
+	const struct vs_need *need = waiter->need;
 	int64_t ns = vs_counted_ns(
 		tally, MAX(need->wait->at.time + time_away(tally, need->wait), own->delays[0].to),
 		rank->until);
-	size_t sharers = last ? count_free(tally, last) : need->any ? 1 : need->from->ranks.all.len;
+	struct debt *debt;
 
 	vs_add(&own->waited_ns, ns);
-	VS_EACH(process, (last ?: need)->from->ranks.all)
-		if (last ? is_free(tally, *process) : is_awaited(need, *process))
-			vs_add(&vs_tally_of(tally, *process)->kept_waiting_ns,
-			       ns / (int64_t)MAX(sharers, 1));
+	follow(blame, waiter);
+	debt = debt_of(blame, waiter->last ?: need);
+	if (waiter->last) {
+		vs_add(&debt->free_ns, ns / (int64_t)MAX(debt->free, 1));
+	} else if (!need->any) {
+		vs_add(&debt->all_ns, ns / (int64_t)need->from->ranks.all.len);
+	} else {
+		VS_EACH(process, need->from->ranks.all)
+			if (is_awaited(need, *process))
+				vs_add(&vs_tally_of(tally, *process)->kept_waiting_ns, ns);
+	}
+}
+
+static void charge_all(struct vs_tally *tally, const struct vs_state *state)
+{
+	struct blame blame = { tally, .waiters = vs_alloc(tally->job->processes.len,
+							  sizeof(struct waiter)) };
+
+	VS_EACH(rank, state->ranks)
+		blame.waiters[rank->process->number].need = need_of(tally, rank);
+	VS_EACH(rank, state->ranks)
+		if (!rank->unseen && blame.waiters[rank->process->number].need)
+			charge(&blame, rank);
+	VS_EACH_VALUE(struct debt, debt, blame.debts) {
+		VS_EACH(process, debt->from->ranks.all) {
+			int64_t *sum = &vs_tally_of(tally, *process)->kept_waiting_ns;
+
+			vs_add(sum, debt->all_ns);
+			vs_add(sum, blame.waiters[(*process)->number].need ? 0 : debt->free_ns);
+		}
+	}
+	vs_map_clear(&blame.debts, free);
+	free(blame.waiters);
 }
 
 static bool still_polls(const struct vs_rank *rank, const struct vs_thread *thread)
@@ -122,7 +174,6 @@ void vs_count_unfinished(struct vs_tally *tally, const struct vs_state *state)
 				vs_tally_call(tally, &vs_mpi_thread(thread)->call.at, rank->until,
 					      false);
 		count_absence(tally, rank);
-		if (need_of(tally, rank))
-			charge(tally, rank, need_of(tally, rank));
 	}
+	charge_all(tally, state);
 }

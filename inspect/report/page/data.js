@@ -33,14 +33,28 @@ function eventOf([time, other, kind, name, text, site, qp, arrow]) {
   };
 }
 
+// Evidence from a stretch that is summarised stands in for its event.
+function summedEvidence(lane, kept) {
+  const times = new Set(kept.map(event => event.time));
+  const isExact = time => lane.exact.some(([from, to]) =>
+    (from < time || !from) && (time < to || to === data.end));
+  return lane.flags
+    .filter(({ time_ns: time }) => !isExact(time) && !times.has(time) && times.add(time))
+    .map(({ time_ns: time, event: name, text, site }) =>
+      ({ time, kind: STEP, name, text: text ?? "", site, until: null, posted: null }));
+}
+
 // Oldest first. A lane's are unpacked when it first comes into view.
 function eventsOf(lane) {
   if (!lane.unpacked) {
     const open = lane.waits.map(wait =>
       ({ ...wait, kind: OPEN, until: Math.max(lane.until, wait.time), posted: null }));
     const isOpen = event => event.kind === CALL && open.some(wait => wait.time === event.time);
-    lane.unpacked = [...lane.items.map(eventOf).filter(event => !isOpen(event)), ...open]
-      .sort((a, b) => a.time - b.time);
+    const kept = [...lane.items.map(eventOf).filter(event => !isOpen(event)), ...open];
+    const cited = new Set(lane.flags.map(piece => piece.time_ns));
+    kept.filter(event => event.kind === HARMLESS && cited.has(event.time))
+      .forEach(event => { event.kind = FAILURE; });
+    lane.unpacked = [...kept, ...summedEvidence(lane, kept)].sort((a, b) => a.time - b.time);
   }
   return lane.unpacked;
 }

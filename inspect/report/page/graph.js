@@ -8,14 +8,14 @@ function groupTitle(group) {
   const lane = lanes[group.lanes[0]];
   return [
     link(() => goTo(lane, group.since), el("strong", group.name)),
-    group.lanes.length > 3 && el("span.faint", ` (${number(group.lanes.length)})`),
+    group.size > 3 && el("span.faint", ` (${number(group.size)})`),
     el(`span.state.${group.state}`, group.state),
     group.blamed && el("span.state.blamed", "fix here"),
   ];
 }
 
 function groupText(group) {
-  const least = group.lanes.length > 1 ? "at least " : "";
+  const least = group.size > 1 ? "at least " : "";
   const lasted = group.text && group.duration > 0 && `, for ${least}${duration(group.duration)}`;
   return [group.text, group.site && [" at ", el("code", group.site)], lasted,
           group.ending && [group.text && "; then ", group.ending]];
@@ -23,7 +23,7 @@ function groupText(group) {
 
 function awaitedText(group) {
   const named = group.edges.slice(0, EDGES_NAMED).map(({ to, kind }) => {
-    const other = groups[to], some = other.lanes.length > 1 && kind === "needs" ? "some of " : "";
+    const other = groups[to], some = other.size > 1 && kind === "needs" ? "some of " : "";
     if (other === group) return `${EDGE_WORDS[kind]} ${some ? "one another" : other.name}`;
     return `${EDGE_WORDS[kind]} ${some}${other.name}${kind === "left" ? ", which returned" : ""}`;
   });

@@ -1,7 +1,7 @@
 // Who sent how much to whom: a table for a few ranks, and a picture for many.
 
 const LARGEST_TABLE = 12;
-const MARGIN = 46;
+const MARGIN = data.parties > 100000 ? 60 : 46;
 const LABEL = 30;
 
 // A cell is [place, messages, their bytes], and the same of work requests, operations and accesses.
@@ -21,10 +21,7 @@ function volumesOf({ at }) {
 const fullBytes = value =>
   isRounded(value) ? `${bytes(value)} (${exactBytes(value)})` : exactBytes(value);
 
-function blockName(index) {
-  const { block } = data.matrix, members = lanes.slice(index * block, (index + 1) * block);
-  return members.length > 1 ? `ranks ${members[0].rank}-${members.at(-1).rank}` : members[0].name;
-}
+const blockName = index => data.matrix.blocks[index].name;
 
 function matrixTable(layer) {
   const { side } = data.matrix, { volumes } = volumesOf(layer), all = [...Array(side).keys()];
@@ -39,7 +36,7 @@ function matrixTable(layer) {
 }
 
 function drawMatrix(canvas, volumes, size, cursor) {
-  const { side, block } = data.matrix, extent = side * size;
+  const { side, blocks } = data.matrix, extent = side * size;
   const pen = prepare(canvas, MARGIN + extent + LABEL, AXIS + extent + 2);
   box(pen, colours.stripe, MARGIN, AXIS, extent, extent);
   volumes.forEach(({ weight }, place) => {
@@ -48,8 +45,8 @@ function drawMatrix(canvas, volumes, size, cursor) {
         size, size);
   });
   pen.globalAlpha = 1;
-  for (let i = 0; (side - i) * size >= 12; i += Math.ceil(Math.max(side / 8, 36 / size))) {
-    const name = `${lanes[i * block].rank ?? ""}`;
+  for (let i = 0; (side - i) * size >= 12; i += Math.ceil(Math.max(side / 8, (MARGIN - 10) / size))) {
+    const name = `${blocks[i].rank ?? ""}`;
     write(pen, colours.faint, name, MARGIN + i * size, AXIS / 2);
     write(pen, colours.faint, name, MARGIN - 6 - pen.measureText(name).width, AXIS + i * size + 6);
   }

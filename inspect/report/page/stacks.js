@@ -1,21 +1,17 @@
 // The captured threads' stacks, merged as `verbscope stacks` has them.
 
-const MOST_BRANCHES = 40;
-
-function stackBranches(branches) {
-  const more = branches.length - MOST_BRANCHES;
-  return [branches.slice(0, MOST_BRANCHES).map(stackBranch),
-          more > 0 && el("p.faint", `And ${number(more)} more; verbscope stacks prints them.`)];
-}
+const stackBranches = ({ branches, more }) => [branches.map(stackBranch),
+  more && el("p.faint", `And ${more}; verbscope stacks --json lists them.`)];
 
 // The libraries' own threads start out closed.
-function stackBranch({ who, frames, branches, has_own_line: isOwn }) {
+function stackBranch(branch) {
+  const { who, frames, has_own_line: isOwn } = branch;
   return el("details.stack", { open: isOwn ? "" : null },
     el("summary", who, !isOwn && el("span.faint", " (in libraries only)")),
-    frames.map(frame => el("div.frame", frame)), stackBranches(branches));
+    frames.map(frame => el("div.frame", frame)), stackBranches(branch));
 }
 
 function showStacks() {
-  add($("#stacks"), data.stacks.length ? stackBranches(data.stacks)
+  add($("#stacks"), data.stacks.branches.length ? stackBranches(data.stacks)
     : el("p.faint", "No stacks were captured. A snapshot, attach or a time limit takes them."));
 }

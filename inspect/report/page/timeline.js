@@ -114,6 +114,17 @@ function onKey(key) {
   reveal();
 }
 
+function withoutLane(typed) {
+  const rank = /^\d+$/.test(typed) ? Number(typed) : NaN;
+  const group = groups.find(({ runs }) => runs.some(([from, to]) => from <= rank && rank <= to));
+  if (!group && (lanes.length === data.parties || !(rank < verdict.coverage.ranks))) {
+    return `The trace has no rank ${typed}.`;
+  }
+  const state = group && [group.state, group.text].filter(Boolean).join(", ");
+  return `Rank ${rank} has no row. ${group ? `It is one of ${group.name}: ${state}. ` : ""}` +
+    `“verbscope replay --rank ${rank}” prints its events.`;
+}
+
 function findRank(submit) {
   const typed = $("#find").value.trim().replace(/^rank\s*/i, "");
   const lane = /^\d+$/.test(typed) && lanes.find(each => each.rank === Number(typed));
@@ -121,19 +132,23 @@ function findRank(submit) {
   if (!typed) return;
   if (lane) chooseLane(lane, view.event?.time ?? data.end);
   if (lane) listEvents();
-  else $("#selection").textContent = `The trace has no rank ${typed}.`;
+  else $("#selection").textContent = withoutLane(typed);
   press.hasMovedPage = true;
   reveal();
 }
 
 function sayWhatIsSummed() {
   const total = key => lanes.reduce((sum, lane) => sum + lane[key], 0);
-  $("#summarised").hidden = total("kept") === total("events");
-  $("#summarised").textContent =
-    `Summarised to keep this page small: it has ${number(total("kept"))} of the ranks' ` +
-    `${number(total("events"))} events, those ${evidence.length ? "near the evidence and " : ""}` +
-    `at each rank's end. Elsewhere, grey bars show the share of time in calls, and the ` +
-    `traffic below them, in each ${duration(timeline.slice)}. ` +
+  const hasAllRanks = lanes.length === data.parties, isWhole = total("kept") === total("events");
+  const rowsText = `Of ${number(data.parties)} ranks, ${number(lanes.length)} have a row: those ` +
+    `that stand out, and a few of each group of like ranks. `;
+  const eventsText =
+    `Summarised to keep this page small: it has ${number(total("kept"))} of these ranks' ` +
+    `${number(total("events"))} events, those ${evidence.length ? "of the evidence, " : ""}` +
+    `near failures and at each rank's end. Elsewhere, grey bars show the share of time in calls, ` +
+    `and the traffic below them, in each ${duration(timeline.slice)}. `;
+  $("#summarised").hidden = hasAllRanks && isWhole;
+  $("#summarised").textContent = `${hasAllRanks ? "" : rowsText}${isWhole ? "" : eventsText}` +
     `“verbscope replay” prints every event.`;
 }
 

@@ -66,7 +66,7 @@ const aftermath = finding => facts([
 // "And 100 more stuck, 24 more waiting"
 function restText(rest) {
   const size = state => rest.filter(group => group.state === state)
-    .reduce((sum, group) => sum + group.lanes.length, 0);
+    .reduce((sum, group) => sum + group.size, 0);
   const parts = STATES.filter(size).map(state => `${number(size(state))} more ${state}`);
   return `And ${parts.join(", ")}`;
 }
@@ -74,7 +74,7 @@ function restText(rest) {
 function whoIsStuck() {
   const weight = group => STATES.indexOf(group.state) - (group.blamed ? STATES.length : 0);
   const sorted = [...groups]
-    .sort((a, b) => weight(a) - weight(b) || b.lanes.length - a.lanes.length);
+    .sort((a, b) => weight(a) - weight(b) || b.size - a.size);
   const rest = sorted.slice(GROUPS_LISTED);
   return groups.length > 0 && el("div", { id: "stuck" },
     el("h2.label", groups.some(isTroubled) ? "Who is stuck or dead" : "The ranks at the end"),
@@ -97,11 +97,10 @@ function coverageNotes() {
 
 function showVerdict() {
   const [root, ...others] = verdict.findings;
-  const hosts = new Set(lanes.map(lane => lane.host));
   $("#job").textContent = [
     data.program?.split("/").pop(),
     `${counted(verdict.coverage.ranks, "rank")} on ` +
-      (hosts.size === 1 ? lanes[0].host : counted(hosts.size, "host")),
+      (data.hosts === 1 && lanes.length ? lanes[0].host : counted(data.hosts, "host")),
     duration(data.end),
     counted(verdict.coverage.events, "event"),
   ].filter(Boolean).join(" · ");
