@@ -4,6 +4,7 @@
 #include "inspect/timeline/events.h"
 #include "replay/layers/nccl/nccl.h"
 #include "replay/layers/verbs/verbs.h"
+#include "tracepoints/copying.h"
 #include "tracepoints/schema.h"
 
 #include <string.h>
@@ -11,56 +12,6 @@
 
 /* Most events fit, so that one's memory serves for the next. */
 #define LEAST_ROOM 144
-
-struct layout {
-	size_t size;
-	const struct vs_field *first, *end; /* all strings and lists are among these */
-};
-
-static size_t padded(size_t size)
-{
-	return roundup(size, sizeof(uint64_t));
-}
-
-static const struct layout *layout_of(enum vs_event_id id)
-{
-	static struct layout layouts[VS_EVENT_IDS + 1];
-	struct layout *layout = &layouts[id];
-
-	if (layout->size)
-		return layout;
-	layout->size = sizeof(struct vs_head);
-	if (id == VS_EVENT_IDS)
-		return layout;
-	for (const struct vs_field *field = vs_event_fields(id); field->name; field++) {
-		bool is_integer = field->shape == VS_FIELD_INTEGER;
-
-		layout->size = MAX(layout->size,
-				   field->offset + (is_integer ? field->size : sizeof(void *)));
-		if (field->shape == VS_FIELD_SEQUENCE)
-			layout->size = MAX(layout->size, field->length_offset + sizeof(uint16_t));
-		if (!is_integer) {
-			layout->first = layout->first ?: field;
-			layout->end = field + 1;
-		}
-	}
-	return layout;
-}
-
-static const void *target_of(const struct vs_field *field, const void *payload)
-{
-	return *(const void *const *)((const char *)payload + field->offset);
-}
-
-/* How many bytes the field points to. */
-static size_t extent_of(const struct vs_field *field, const void *payload)
-{
-	if (field->shape == VS_FIELD_INTEGER || !target_of(field, payload))
-		return 0;
-	if (field->shape == VS_FIELD_STRING)
-		return strlen(target_of(field, payload)) + 1;
-	return field->size * *(const uint16_t *)((const char *)payload + field->length_offset);
-}
 
 static struct vs_moment *new_moment(struct vs_moment *spare, enum vs_moment_type type, size_t size)
 {
@@ -95,23 +46,6 @@ static size_t find_passing_item(const struct vs_job *job, const struct vs_event 
 	return vs_joined_transfer(job, event) ? sizeof(struct vs_uct_transfer) : 0;
 }
 
-/* Returns the end of the copy. */
-static char *copy_payload(char *to, const struct layout *layout, const void *payload)
-{
-	char *end = to + padded(layout->size);
-
-	memcpy(to, payload, layout->size);
-	for (const struct vs_field *field = layout->first; field != layout->end; field++) {
-		size_t extent = extent_of(field, payload);
-
-		if (!extent)
-			continue;
-		*(void **)(to + field->offset) = memcpy(end, target_of(field, payload), extent);
-		end += padded(extent);
-	}
-	return end;
-}
-
 /* A QP may be connected again by the time that the arrow is drawn. */
 static const struct vs_process *far_end_of(const struct vs_job *job, const struct vs_event *event)
 {
@@ -128,23 +62,20 @@ static const struct vs_process *far_end_of(const struct vs_job *job, const struc
 struct vs_moment *vs_event_moment(struct vs_moment *spare, const struct vs_job *job,
 				  const struct vs_event *event)
 {
-	const struct layout *layout = layout_of(event->id);
 	struct vs_op *op = vs_joined_op(job);
 	const void *item = NULL;
 	size_t item_size = op ? 0 : find_passing_item(job, event, &item);
-	size_t size = padded(layout->size) + item_size;
-	struct vs_moment *moment;
-	char *end;
+	size_t size = vs_event_size(event->id);
+	size_t extent = vs_event_extent(event->id, &event->as);
+	struct vs_moment *moment = new_moment(spare, VS_EVENT_MOMENT, size + extent + item_size);
+	char *room = (char *)moment->bytes + size;
 
-	for (const struct vs_field *field = layout->first; field != layout->end; field++)
-		size += padded(extent_of(field, &event->as));
-	moment = new_moment(spare, VS_EVENT_MOMENT, size);
 	moment->id = (uint16_t)event->id;
 	moment->clock_shift = event->clock_shift;
 	moment->far_end = far_end_of(job, event);
 	moment->joined = job->joined;
-	end = copy_payload((char *)moment->bytes, layout, &event->as);
-	moment->joined.item = item_size ? memcpy(end, item, item_size) : op;
+	vs_copy_event(moment->bytes, room, event->id, &event->as);
+	moment->joined.item = item_size ? memcpy(room + extent, item, item_size) : op;
 	moment->op = op ? vs_op_get(op) : NULL;
 	if (event->id == VS_EV_mpi_access && vs_joined_access(job, event))
 		moment->access = vs_rma_get((struct vs_rma *)vs_joined_access(job, event));
@@ -202,7 +133,7 @@ static json_t *word_event(const struct vs_moment *moment)
 				  .clock_shift = moment->clock_shift };
 	json_t *item;
 
-	memcpy(&event.as, moment->bytes, layout_of(event.id)->size);
+	memcpy(&event.as, moment->bytes, vs_event_size(event.id));
 	job->joined = moment->joined;
 	vs_mpi_job(job)->joined = moment->op;
 	if (job->events_of[event.id].layer == &vs_nccl_layer && moment->joined.item)

@@ -20,6 +20,7 @@
 #define DEPTHS_IN_ALL 400000
 #define LEAST_DEPTHS 8
 #define MAX_GAPS 16
+#define CACHE_LINE ((size_t)64)
 
 struct vs_open_call {
 	uint32_t tid;
@@ -232,14 +233,30 @@ void vs_track_event(struct vs_tracks *tracks, const struct vs_event *event)
 	vs_follow_holds(&tracks->holds, tracks->job, event);
 }
 
+/* The memory that is used next has long left the cache. It can come while the model works. */
+static void prefetch(const struct vs_track *track)
+{
+	const char *next = track->oldest ? (const char *)track->oldest->next : NULL;
+
+	if (!next)
+		return;
+	for (size_t at = 0; at < sizeof(struct vs_moment) + 2 * CACHE_LINE; at += CACHE_LINE)
+		__builtin_prefetch(next + at, 1);
+	for (size_t at = 0; track->oldest->op && at < sizeof(struct vs_op); at += CACHE_LINE)
+		__builtin_prefetch((const char *)track->oldest->op + at, 1);
+}
+
 void vs_expect_event(struct vs_tracks *tracks, const struct vs_event *event)
 {
-	struct vs_track *track;
+	struct vs_track *track =
+		event->source < tracks->all.len ? tracks->all.at[event->source] : NULL;
 
-	if (!vs_ends_a_name(event->id) || event->source >= tracks->all.len)
+	if (!track)
 		return;
-	track = tracks->all.at[event->source];
-	for (; track && track->unnamed; track->unnamed = track->unnamed->next) {
+	prefetch(track);
+	if (!vs_ends_a_name(event->id))
+		return;
+	for (; track->unnamed; track->unnamed = track->unnamed->next) {
 		struct vs_moment *moment = track->unnamed;
 
 		if (moment->type != VS_EVENT_MOMENT || moment->item ||

@@ -88,9 +88,13 @@ bool vs_is_chosen(const struct vs_tally *tally, const struct vs_process *process
 struct vs_pair_tally *vs_pair_of(struct vs_tally *tally, const struct vs_process *from,
 				 const struct vs_process *to)
 {
-	struct vs_pair_tally *pair =
-		vs_map_ensure(&tally->pairs, VS_KEY(from->number, to->number), sizeof(*pair));
+	struct vs_process_tally *own = vs_tally_of(tally, from);
+	struct vs_pair_tally *pair = own->last_pair;
 
+	if (pair && pair->to == to)
+		return pair;
+	pair = vs_map_ensure(&tally->pairs, VS_KEY(from->number, to->number), sizeof(*pair));
+	own->last_pair = pair;
 	pair->from = from;
 	pair->to = to;
 	return pair;

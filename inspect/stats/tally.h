@@ -87,8 +87,9 @@ struct vs_queue_tally {
 	enum vs_queue_kind kind;
 	uint32_t object, qpn; /* the trace's number of its QP, SRQ or CQ; and a QP's own */
 	int64_t capacity, high_water, posts, refused;
-	uint64_t missing; /* the process's missing events when the depth was last sure */
-	void *history;	  /* for whoever has set the tally's `on_depth` */
+	uint64_t missing;	    /* the process's missing events when the depth was last sure */
+	struct vs_carried *carried; /* by the connection that it last sent on; or NULL */
+	void *history;		    /* for whoever has set the tally's `on_depth` */
 };
 
 struct vs_pair_tally {
@@ -180,6 +181,13 @@ struct vs_process_tally {
 	struct vs_map threads;
 	struct vs_process_totals *totals; /* or NULL */
 	struct vs_map posting;		  /* by thread: posts that may yet be refused */
+
+	/* What it counted in last. Finding that again in a large job's maps would miss the cache.
+	 */
+	struct vs_queue_tally *last_queues[VS_COMPLETION_QUEUE + 1];
+	struct vs_pair_tally *last_pair;
+	struct vs_line_tally *last_line;
+	struct vs_between_tally *last_between;
 };
 
 struct vs_tally {

@@ -29,9 +29,14 @@ static uint64_t place_of(const struct vs_mark *call)
 
 struct vs_line_tally *vs_line_of(struct vs_tally *tally, const struct vs_mark *call)
 {
-	struct vs_line_tally *line = vs_map_ensure(
-		&tally->lines, VS_KEY(call->process->number, place_of(call)), sizeof(*line));
+	struct vs_process_tally *own = vs_tally_of(tally, call->process);
+	struct vs_line_tally *line = own->last_line;
 
+	if (line && place_of(&line->at) == place_of(call))
+		return line;
+	line = vs_map_ensure(&tally->lines, VS_KEY(call->process->number, place_of(call)),
+			     sizeof(*line));
+	own->last_line = line;
 	if (!line->at.process)
 		line->at = *call;
 	return line;
@@ -71,6 +76,14 @@ void vs_tally_call(struct vs_tally *tally, const struct vs_mark *call, int64_t e
 		vs_tally_timed_call(tally, call, ns);
 }
 
+static bool lies_between(const struct vs_between_tally *between, const struct vs_mark *after,
+			 const struct vs_mark *before)
+{
+	return between && before && between->before.process &&
+	       place_of(&between->after) == place_of(after) &&
+	       place_of(&between->before) == place_of(before);
+}
+
 /* NULL if none of that time counts. */
 static struct vs_between_tally *between_of(struct vs_tally *tally,
 					   const struct vs_thread_tally *thread,
@@ -78,13 +91,17 @@ static struct vs_between_tally *between_of(struct vs_tally *tally,
 {
 	const struct vs_mark *after = &thread->last_call;
 	struct vs_between_tally *between;
+	struct vs_process_tally *own;
 
 	if (!after->process || !ns)
 		return NULL;
-	between = vs_map_ensure(&tally->betweens,
-				VS_KEY(after->process->number, place_of(after),
-				       before ? place_of(before) : 0, !before),
-				sizeof(*between));
+	own = vs_tally_of(tally, after->process);
+	if (!lies_between(own->last_between, after, before))
+		own->last_between = vs_map_ensure(&tally->betweens,
+						  VS_KEY(after->process->number, place_of(after),
+							 before ? place_of(before) : 0, !before),
+						  sizeof(*between));
+	between = own->last_between;
 	if (!between->times++) {
 		between->after = *after;
 		between->before = before ? *before : (struct vs_mark){ 0 };

@@ -21,7 +21,7 @@ struct posting {
 };
 
 /* Its other end may not be known until later. */
-struct carried {
+struct vs_carried {
 	const struct vs_connection *connection;
 	struct vs_volume out, in;
 };
@@ -35,9 +35,14 @@ void vs_posting_free(void *posting)
 static struct vs_queue_tally *queue_of(struct vs_tally *tally, const struct vs_process *process,
 				       enum vs_queue_kind kind, uint32_t object)
 {
-	struct vs_queue_tally *queue = vs_map_ensure(
-		&tally->queues, VS_KEY(process->number, kind, object), sizeof(*queue));
+	struct vs_queue_tally **last = &vs_tally_of(tally, process)->last_queues[kind];
+	struct vs_queue_tally *queue = *last;
 
+	if (queue && queue->object == object)
+		return queue;
+	queue = vs_map_ensure(&tally->queues, VS_KEY(process->number, kind, object),
+			      sizeof(*queue));
+	*last = queue;
 	queue->process = process;
 	queue->kind = kind;
 	queue->object = object;
@@ -79,15 +84,17 @@ static void set_depth(struct vs_tally *tally, struct vs_queue_tally *queue, int6
 static void count_send(struct vs_tally *tally, struct vs_process_tally *own,
 		       const struct post *post)
 {
-	struct carried *carried;
+	struct vs_carried *carried = post->queue->carried;
 
 	vs_add_volume(&own->sends, 1, post->bytes);
 	if (vs_is_chosen(tally, post->queue->process))
 		vs_add_volume(&tally->requests[post->opcode], 1, post->bytes);
 	if (!post->connection)
 		return;
-	carried = vs_map_ensure(&tally->connections, VS_KEY(post->connection->number),
-				sizeof(*carried));
+	if (!carried || carried->connection != post->connection)
+		carried = vs_map_ensure(&tally->connections, VS_KEY(post->connection->number),
+					sizeof(*carried));
+	post->queue->carried = carried;
 	carried->connection = post->connection;
 	vs_add_volume(post->fetches ? &carried->in : &carried->out, 1, post->bytes);
 }
@@ -298,7 +305,7 @@ void vs_finish_verbs_tally(struct vs_tally *tally)
 			queue->high_water = (int64_t)cq->most_due;
 		}
 	}
-	VS_EACH_VALUE(struct carried, carried, tally->connections) {
+	VS_EACH_VALUE(struct vs_carried, carried, tally->connections) {
 		const struct vs_connection *here = carried->connection;
 		const struct vs_connection *there = here->peer ?: here->former_peer;
 
