@@ -10,16 +10,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Most events fit, so that one's memory serves for the next. */
-#define LEAST_ROOM 144
-
 static struct vs_moment *new_moment(struct vs_moment *spare, enum vs_moment_type type, size_t size)
 {
 	size_t room = spare ? spare->room : 0;
 
 	if (!spare || room < size) {
 		free(spare);
-		room = MAX(size, LEAST_ROOM);
+		room = MAX(size, VS_LEAST_ROOM);
 		spare = vs_alloc(1, sizeof(*spare) + room);
 	}
 	memset(spare, 0, offsetof(struct vs_moment, joined));

@@ -10,6 +10,9 @@
 
 #include <jansson.h>
 
+/* Most events fit, so that one's memory serves for the next. */
+#define VS_LEAST_ROOM 144
+
 enum vs_moment_type {
 	VS_EVENT_MOMENT,
 	VS_CALL_MOMENT, /* a call whose opening event was not kept */

@@ -233,14 +233,17 @@ void vs_track_event(struct vs_tracks *tracks, const struct vs_event *event)
 	vs_follow_holds(&tracks->holds, tracks->job, event);
 }
 
-/* The memory that is used next has long left the cache. It can come while the model works. */
-static void prefetch(const struct vs_track *track)
+/*
+ * The memory that is used next has long left the cache, and can come while the model works. GCC
+ * would drop a call that does nothing else.
+ */
+__attribute__((always_inline)) static inline void prefetch(const struct vs_track *track)
 {
 	const char *next = track->oldest ? (const char *)track->oldest->next : NULL;
 
 	if (!next)
 		return;
-	for (size_t at = 0; at < sizeof(struct vs_moment) + 2 * CACHE_LINE; at += CACHE_LINE)
+	for (size_t at = 0; at < sizeof(struct vs_moment) + VS_LEAST_ROOM; at += CACHE_LINE)
 		__builtin_prefetch(next + at, 1);
 	for (size_t at = 0; track->oldest->op && at < sizeof(struct vs_op); at += CACHE_LINE)
 		__builtin_prefetch((const char *)track->oldest->op + at, 1);

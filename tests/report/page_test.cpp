@@ -126,6 +126,27 @@ TEST_F(Page, SummarisesALargeJobButForItsFailureAndSaysSo)
 	EXPECT_TRUE(says(answers[9], "adds up 2 by 2 ranks"));
 }
 
+TEST_F(Page, HasRowsForAFewOfThousandsOfRanks)
+{
+	vs::forge(dir, "2000 1 100000 deadlock");
+
+	Visit visit;
+
+	visit.expect_text(visible("#stuck"), "ranks 2-1999 (1,998)");
+	visit.expect_text(text_of("#summarised"), "Of 2,000 ranks, 7 have a row");
+	visit.expect_text(text_of("#figures details[open]"), "0-1");
+	visit.act({ "click #find", "keys 7 7 7 ENTER" });
+	visit.expect_text(text_of("#selection"),
+			  "It is one of ranks 2-1999: stuck, in MPI_Allreduce");
+	visit.expect_json("evidence of a stretch that is summarised is an event",
+			  "ask summedEvidence({ flags: [{ time_ns: 5, event: 'a' }, { time_ns: 15, "
+			  "event: 'b' }], exact: [[10, 20]] }, []).map(event => event.name).join()",
+			  "\"a\"");
+	visit.act({ "size 420 720" });
+	expect_all_within_the_width(visit);
+	browse({}, visit);
+}
+
 static const std::string ALL_EVENTS = "ask lanes.flatMap(eventsOf)";
 
 TEST_F(Page, DrawsEachMessageOfMpiOverUcxOnce)

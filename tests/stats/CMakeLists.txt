@@ -9,3 +9,5 @@ vs_add_test(stats_command full SOURCES command_test.cpp slow_jobs_test.cpp LIBRA
 add_dependencies(stats_command random-posts verbs-job)
 vs_add_test(stats_layers full SOURCES layers_test.cpp LIBRARIES GTest::gmock)
 add_dependencies(stats_layers verbscope verbscope-preload ucp-sound fi-sound nccl-training)
+vs_add_test(stats_large_jobs quick SOURCES large_jobs_test.cpp)
+add_dependencies(stats_large_jobs verbscope forged-job forged-script)

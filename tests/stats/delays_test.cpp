@@ -21,6 +21,15 @@ TEST(Delays, ABroadcastWaitsForItsRootOnly)
 	EXPECT_EQ(blame(job.leave(0).leave(1).leave(2).finish()), "0:3 -> 0");
 }
 
+TEST(Delays, AScanWaitsForTheLastOfTheRanksBelow)
+{
+	vs::Job job(4);
+	vs::Call scan = vs::collective("MPI_Scan");
+
+	job.block(1, scan).block(2, scan).pass(2).block(0, scan).pass(1).block(3, scan);
+	EXPECT_EQ(blame(job.leave(0).leave(1).leave(2).leave(3).finish()), "0:4 -> 0");
+}
+
 TEST(Delays, ARankThatWasWaitingItselfPassesTheBlameOn)
 {
 	vs::Job job(4);
