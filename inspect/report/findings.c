@@ -21,13 +21,12 @@
 #define QUEUES_A_LANE 3
 
 static json_t *piece_json(struct vs_plan *plan, struct vs_pool *pool,
-			  const struct vs_evidence *item)
+			  const struct vs_evidence *item, enum vs_citation citation)
 {
 	const struct vs_process *process = item->at.process;
 	struct vs_site site = vs_site_of(&item->at);
 
-	if (vs_lane_of(plan, process) != VS_NO_LANE)
-		plan->lanes.at[vs_lane_of(plan, process)].is_cited = true;
+	vs_plan_cited(plan, &item->at, citation);
 	return json_pack("{s:i, s:s, s:o, s:I, s:o, s:o, s:o, s:o}", "lane",
 			 vs_lane_of(plan, process), "who", process->name, "host",
 			 vs_json_text(process->host), "time_ns", item->at.time, "event",
@@ -67,7 +66,8 @@ static void add_evidence(struct vs_plan *plan, struct vs_node *finding, json_t *
 
 	for (size_t i = 0; i < finding->evidence.len; i++)
 		json_object_update_new(json_array_get(evidence, i),
-				       piece_json(plan, finding->pool, &finding->evidence.at[i]));
+				       piece_json(plan, finding->pool, &finding->evidence.at[i],
+						  VS_MAIN_EVIDENCE));
 	VS_EACH(item, finding->omitted) {
 		int lane = vs_lane_of(plan, item->at.process);
 		json_t *piece;
@@ -75,7 +75,7 @@ static void add_evidence(struct vs_plan *plan, struct vs_node *finding, json_t *
 		if ((json_array_size(more) >= MAX_MORE_EVIDENCE || *bytes > MORE_EVIDENCE_BYTES) &&
 		    (lane == VS_NO_LANE || plan->lanes.at[lane].is_cited))
 			continue;
-		piece = piece_json(plan, finding->pool, item);
+		piece = piece_json(plan, finding->pool, item, VS_FURTHER_EVIDENCE);
 		*bytes += vs_size_in_page(piece);
 		json_array_append_new(more, piece);
 	}
@@ -235,9 +235,10 @@ json_t *vs_findings_json(struct vs_plan *plan, struct vs_figures *figures,
 			 struct vs_verdict *verdict)
 {
 	struct vs_wait_graph *graph = vs_wait_graph_new(plan, figures->state, verdict);
-	json_t *connections;
+	json_t *connections, *judgement;
 
 	vs_plan_lanes(plan, figures, verdict);
+	judgement = verdict_json(plan, verdict);
 	connections = vs_connections_json(plan, figures, verdict);
 	watch_fullest(plan, &figures->tables[VS_TABLE_QUEUES], true);
 	watch_fullest(plan, &figures->tables[VS_TABLE_QUEUES], false);
@@ -245,8 +246,8 @@ json_t *vs_findings_json(struct vs_plan *plan, struct vs_figures *figures,
 		"{s:s, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I}", "version",
 		VS_VERSION, "program",
 		vs_json_text(figures->parties.len ? figures->parties.at[0].process->program : NULL),
-		"end", plan->end, "verdict", verdict_json(plan, verdict), "lanes", lanes_json(plan),
-		"groups", vs_graph_json(plan, graph), "connections", connections, "matrix",
+		"end", plan->end, "verdict", judgement, "lanes", lanes_json(plan), "groups",
+		vs_graph_json(plan, graph), "connections", connections, "matrix",
 		vs_matrix_json(figures), "figures", figures_json(figures), "stacks",
 		stacks_json(figures->state->job), "parties", (json_int_t)figures->parties.len,
 		"hosts", count_hosts(figures));

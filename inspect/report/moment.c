@@ -99,6 +99,7 @@ struct vs_moment *vs_lock_moment(struct vs_moment *spare, const struct vs_hold *
 	struct vs_moment *moment = new_moment(spare, VS_LOCK_MOMENT, sizeof(*hold));
 
 	*hold_of(moment) = *hold;
+	moment->joined.at = hold->at;
 	vs_comm_get(hold->window);
 	return moment;
 }

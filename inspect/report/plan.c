@@ -66,14 +66,28 @@ void vs_plan_lanes(struct vs_plan *plan, const struct vs_figures *figures,
 		*lane = (int)plan->lanes.len;
 		VS_PUSH(plan->lanes, (struct vs_lane){ .process = party->process });
 	}
-	VS_EACH(finding, verdict->findings) {
-		VS_EACH(item, (*finding)->evidence) {
-			int lane = vs_lane_of(plan, item->at.process);
+}
 
-			if (lane != VS_NO_LANE && plan->lanes.at)
-				plan->lanes.at[lane].is_involved = true;
-		}
-	}
+void vs_plan_cited(struct vs_plan *plan, const struct vs_mark *at, enum vs_citation citation)
+{
+	int lane = vs_lane_of(plan, at->process);
+	enum vs_citation *known;
+
+	if (lane == VS_NO_LANE)
+		return;
+	known = vs_map_ensure(&plan->cited, VS_KEY(lane, at->time), sizeof(*known));
+	*known = MAX(*known, citation);
+	plan->main_pieces += citation == VS_MAIN_EVIDENCE;
+	plan->lanes.at[lane].is_involved |= citation == VS_MAIN_EVIDENCE;
+	plan->lanes.at[lane].is_cited = true;
+}
+
+enum vs_citation vs_citation_at(const struct vs_plan *plan, int lane, int64_t time)
+{
+	const enum vs_citation *citation =
+		plan->lanes.at[lane].is_cited ? vs_map_get(&plan->cited, VS_KEY(lane, time)) : NULL;
+
+	return citation ? *citation : VS_NOT_CITED;
 }
 
 void vs_watch_queue(struct vs_plan *plan, const struct vs_queue_tally *queue)
@@ -96,6 +110,7 @@ void vs_watch_queue(struct vs_plan *plan, const struct vs_queue_tally *queue)
 
 void vs_plan_clear(struct vs_plan *plan)
 {
+	vs_map_clear(&plan->cited, free);
 	free(plan->lane_of);
 	free(plan->lanes.at);
 	free(plan->queues.at);

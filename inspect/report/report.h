@@ -26,12 +26,16 @@ struct vs_watched_queue {
 	char name[96];
 };
 
+enum vs_citation { VS_NOT_CITED, VS_FURTHER_EVIDENCE, VS_MAIN_EVIDENCE };
+
 /* What the page has of the job. It must not outlive the figures. */
 struct vs_plan {
 	int64_t end;
 	VS_ARRAY(struct vs_lane) lanes; /* in the order of the figures' parties */
 	int *lane_of;			/* by process */
 	size_t wanted;
+	struct vs_map cited; /* by lane and time */
+	size_t main_pieces;
 	VS_ARRAY(struct vs_watched_queue) queues;
 };
 
@@ -51,6 +55,8 @@ void vs_plan_lanes(struct vs_plan *plan, const struct vs_figures *figures,
 		   const struct vs_verdict *verdict);
 /* It ignores a queue that it watches already, and those past the most that the page draws. */
 void vs_watch_queue(struct vs_plan *plan, const struct vs_queue_tally *queue);
+void vs_plan_cited(struct vs_plan *plan, const struct vs_mark *at, enum vs_citation citation);
+enum vs_citation vs_citation_at(const struct vs_plan *plan, int lane, int64_t time);
 void vs_plan_clear(struct vs_plan *plan);
 /* `process` may be NULL. */
 int vs_lane_of(const struct vs_plan *plan, const struct vs_process *process);

@@ -12,8 +12,6 @@
 #define LANE_BYTES 100
 #define PERIOD_BYTES 44
 
-typedef VS_ARRAY(struct vs_moment *) moment_list;
-
 /* Texts are listed once, and named by their place in that list. */
 struct timeline {
 	const struct vs_plan *plan;
@@ -91,39 +89,34 @@ static json_t *exact_json(struct timeline *timeline, struct vs_moment *const *mo
 }
 
 /* Its share of the room goes to its latest events first. */
-static void add_items(struct timeline *timeline, json_t *lane, const moment_list *moments)
+static void add_items(struct timeline *timeline, json_t *lane, const struct vs_moments *moments)
 {
-	int64_t left = timeline->room - (int64_t)((double)timeline->room * (double)moments->len /
-						  (double)MAX(timeline->moments, 1));
+	int64_t left =
+		timeline->room - (int64_t)((double)timeline->room * (double)moments->all.len /
+					   (double)MAX(timeline->moments, 1));
 	json_t *items = json_array();
 	VS_LOCAL_ARRAY(json_t *, backwards);
-	size_t first = moments->len;
+	size_t first = moments->all.len;
 	json_int_t kept = 0;
 
 	for (; first && (timeline->room > left || !backwards.len); first--) {
-		VS_PUSH(backwards, finish_item(timeline, moments->at[first - 1]));
-		kept += moments->at[first - 1]->events;
+		VS_PUSH(backwards, finish_item(timeline, moments->all.at[first - 1]));
+		kept += moments->all.at[first - 1]->events;
 	}
 	while (backwards.len)
 		json_array_append_new(items, backwards.at[--backwards.len]);
-	timeline->moments -= moments->len;
+	timeline->moments -= moments->all.len;
 	json_object_set_new(lane, "items", items);
 	json_object_set_new(lane, "exact",
-			    exact_json(timeline, moments->len ? moments->at + first : NULL,
-				       moments->len - first));
+			    exact_json(timeline, moments->all.len ? moments->all.at + first : NULL,
+				       moments->all.len - first));
 	json_object_set_new(lane, "kept", json_integer(kept));
 	if (kept == json_integer_value(json_object_get(lane, "events")))
 		json_object_set_new(lane, "slices", json_null());
 }
 
-static struct vs_track *track_of(const struct vs_tracks *tracks, const struct vs_lane *lane)
-{
-	return lane->process->number < tracks->all.len ? tracks->all.at[lane->process->number]
-						       : NULL;
-}
-
-/* All but its items, whose moments it lists. `track` may be NULL. */
-static json_t *lane_json(struct vs_track *track, unsigned shift, moment_list *moments)
+/* All but its items. `track` may be NULL. */
+static json_t *lane_json(struct vs_track *track, unsigned shift)
 {
 	json_t *gaps = json_array();
 
@@ -131,10 +124,6 @@ static json_t *lane_json(struct vs_track *track, unsigned shift, moment_list *mo
 		return json_pack("{s:o, s:i}", "gaps", gaps, "events", 0);
 	VS_EACH(gap, track->gaps)
 		json_array_append_new(gaps, period_json(gap->from, gap->to));
-	VS_EACH(moment, track->pinned)
-		VS_PUSH(*moments, *moment);
-	for (struct vs_moment *moment = track->oldest; moment; moment = moment->next)
-		VS_PUSH(*moments, moment);
 	vs_widen_summary(&track->summary, shift);
 	return json_pack("{s:o, s:I, s:o}", "gaps", gaps, "events", (json_int_t)track->seen,
 			 "slices", vs_summary_json(&track->summary));
@@ -170,22 +159,19 @@ static json_t *functions_json(void)
 void vs_add_timeline(json_t *data, const struct vs_plan *plan, struct vs_tracks *tracks)
 {
 	struct timeline timeline = { plan, tracks->job, json_array(), .numbers = json_object() };
-	moment_list *moments = vs_alloc(plan->lanes.len, sizeof(*moments));
+	struct vs_moments *moments = vs_choose_moments(tracks, plan);
 	json_t *lanes = json_array();
 	unsigned shift = 0;
 
 	VS_EACH(lane, plan->lanes) {
-		struct vs_track *track = track_of(tracks, lane);
+		struct vs_track *track = vs_track_of_lane(tracks, lane);
 
-		if (!track)
-			continue;
-		vs_trim_track(tracks, track);
-		shift = MAX(shift, track->summary.shift);
+		shift = MAX(shift, track ? track->summary.shift : 0);
 	}
 	for (size_t i = 0; i < plan->lanes.len; i++) {
 		json_array_append_new(
-			lanes, lane_json(track_of(tracks, &plan->lanes.at[i]), shift, &moments[i]));
-		timeline.moments += moments[i].len;
+			lanes, lane_json(vs_track_of_lane(tracks, &plan->lanes.at[i]), shift));
+		timeline.moments += moments[i].all.len;
 	}
 	json_object_set_new(data, "timeline",
 			    json_pack("{s:o, s:o, s:o, s:I, s:o}", "tracks", lanes, "texts",
@@ -195,7 +181,7 @@ void vs_add_timeline(json_t *data, const struct vs_plan *plan, struct vs_tracks 
 		VS_DATA_BYTES - (int64_t)(vs_size_in_page(data) + LANE_BYTES * plan->lanes.len);
 	for (size_t i = 0; i < plan->lanes.len; i++) {
 		add_items(&timeline, json_array_get(lanes, i), &moments[i]);
-		free(moments[i].at);
+		free(moments[i].all.at);
 	}
 	json_decref(timeline.numbers);
 	free(moments);

@@ -5,12 +5,7 @@
 
 #include <sys/param.h>
 
-/* A trace of no more events is kept whole. Of a longer one, a quarter are for failures. */
-#define EVENTS_KEPT 80000
-#define MOST_PINNED (EVENTS_KEPT / 4)
-/* Few ranks of a large job get a lane, so together all may keep more than a page holds. */
-#define TAILS_IN_ALL 1000000
-#define GOOD_TAIL 64
+#define MOST_PINNED 20000
 #define LEAST_TAIL 4
 #define FAILURES_PINNED 4
 #define REACH 32
@@ -77,9 +72,9 @@ static struct vs_moment *take_spare(struct vs_tracks *tracks)
 	return spare;
 }
 
-void vs_trim_track(struct vs_tracks *tracks, struct vs_track *track)
+static void trim(struct vs_tracks *tracks, struct vs_track *track)
 {
-	while (tracks->events > EVENTS_KEPT && track->held > tracks->tail &&
+	while (tracks->events > VS_EVENTS_KEPT && track->held > tracks->tail &&
 	       track->oldest != track->newest)
 		drop_oldest(tracks, track);
 }
@@ -99,7 +94,7 @@ static void append(struct vs_tracks *tracks, struct vs_track *track, struct vs_m
 	track->newest = moment;
 	track->unnamed = track->unnamed ?: moment;
 	track->held++;
-	vs_trim_track(tracks, track);
+	trim(tracks, track);
 }
 
 /* Libraries try many things in MPI_Init, and those failures would use up the room. */
@@ -264,7 +259,7 @@ void vs_expect_event(struct vs_tracks *tracks, const struct vs_event *event)
 
 		if (moment->type != VS_EVENT_MOMENT || moment->item ||
 		    !vs_needs_a_name(moment->id) ||
-		    tracks->worded > EVENTS_KEPT + tracks->events / WORDED_SHARE)
+		    tracks->worded > VS_EVENTS_KEPT + tracks->events / WORDED_SHARE)
 			continue;
 		vs_word_moment(moment);
 		tracks->worded++;
@@ -297,7 +292,8 @@ static void on_depth(void *data, struct vs_queue_tally *queue, int64_t time, int
 	size_t share = MAX(DEPTHS_IN_ALL / (uint32_t)tracks->depths.len, LEAST_DEPTHS);
 
 	vs_add_depth(depths, time, depth,
-		     tracks->events <= EVENTS_KEPT ? VS_MOST_DEPTHS : MIN(share, VS_MOST_DEPTHS));
+		     tracks->events <= VS_EVENTS_KEPT ? VS_MOST_DEPTHS
+						      : MIN(share, VS_MOST_DEPTHS));
 }
 
 static void on_refusal(void *data, struct vs_queue_tally *queue, int64_t time)
@@ -305,14 +301,25 @@ static void on_refusal(void *data, struct vs_queue_tally *queue, int64_t time)
 	vs_add_refusal(depths_of(data, queue), time);
 }
 
+/* The evidence may be on any rank, so together many keep more than a page holds. */
+static uint64_t tail_for(size_t processes)
+{
+	static const struct {
+		uint64_t in_all, each;
+	} bounds[] = { { 60000, 60000 }, { 500000, 4096 }, { 1000000, 64 } };
+	uint64_t tail = LEAST_TAIL;
+
+	for (size_t i = 0; i < VS_COUNT(bounds); i++)
+		tail = MAX(tail, MIN(bounds[i].in_all / processes, bounds[i].each));
+	return tail;
+}
+
 struct vs_tracks *vs_tracks_new(struct vs_tally *tally)
 {
 	struct vs_tracks *tracks = VS_NEW(struct vs_tracks);
-	size_t processes = MAX(tally->job->processes.len, 1);
 
 	tracks->job = tally->job;
-	tracks->tail = MAX((EVENTS_KEPT - MOST_PINNED) / processes,
-			   MAX(MIN(TAILS_IN_ALL / processes, GOOD_TAIL), LEAST_TAIL));
+	tracks->tail = tail_for(MAX(tally->job->processes.len, 1));
 	tracks->holds = (struct vs_holds){ .data = tracks, .ended = add_lock };
 	tally->on_depth = on_depth;
 	tally->on_refusal = on_refusal;

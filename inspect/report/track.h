@@ -8,6 +8,9 @@
 #include "inspect/report/moment.h"
 #include "inspect/report/report.h"
 
+/* A page has about so many, and a trace of no more is kept whole. */
+#define VS_EVENTS_KEPT 80000
+
 struct vs_period {
 	int64_t from, to;
 };
@@ -100,7 +103,13 @@ struct vs_tracks {
 	VS_ARRAY(struct vs_depths *) depths;
 };
 
-/* Drops those of its events that are past its share. */
-void vs_trim_track(struct vs_tracks *tracks, struct vs_track *track);
+struct vs_moments {
+	VS_ARRAY(struct vs_moment *) all; /* oldest first */
+};
+
+/* NULL if it has no event to show. */
+struct vs_track *vs_track_of_lane(const struct vs_tracks *tracks, const struct vs_lane *lane);
+/* Those of each lane. free() the result, and each `all.at`. */
+struct vs_moments *vs_choose_moments(const struct vs_tracks *tracks, const struct vs_plan *plan);
 
 #endif

@@ -16,7 +16,8 @@
 struct family {
 	VS_ARRAY(size_t) rows;
 	int64_t medians[VS_MAX_COLUMNS];
-	bool is_usual[VS_MAX_COLUMNS]; /* most rows have exactly the median */
+	double spreads[VS_MAX_COLUMNS]; /* of the middle half */
+	bool is_usual[VS_MAX_COLUMNS];	/* most rows have exactly the median */
 };
 
 struct group {
@@ -95,6 +96,7 @@ static void find_median(const struct grouping *grouping, struct family *family, 
 			cells_of(grouping, family->rows.at[i * family->rows.len / count])[column];
 	qsort(samples, count, sizeof(*samples), by_value);
 	family->medians[column] = samples[count / 2];
+	family->spreads[column] = (double)samples[count * 3 / 4] - (double)samples[count / 4];
 	for (size_t i = 0; i < count; i++)
 		same += samples[i] == samples[count / 2];
 	family->is_usual[column] = same > count / 2;
@@ -114,7 +116,8 @@ static int8_t standing_of(const struct grouping *grouping, const struct family *
 		return 0;
 	if (size > scale / 2)
 		return (int8_t)(2 * sign);
-	if (unit == VS_AS_TIME ? size > scale / 10 : family->is_usual[column])
+	if (unit == VS_AS_TIME ? size > MAX(scale / 10, 2 * family->spreads[column])
+			       : family->is_usual[column])
 		return (int8_t)sign;
 	return 0;
 }

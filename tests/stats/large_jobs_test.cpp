@@ -157,6 +157,8 @@ class Scripted : public testing::Test
 TEST_F(Scripted, StacksOfManyRanksKeepTheRarestAndTheCommonest)
 {
 	start(2000);
+	for (int rank = 0; rank < 2000; rank++)
+		put(rank, "module start=1000 end=10000 path=/absent/solver pid=" + pid(rank));
 	put(RECORDER, "capture");
 	for (int rank = 0; rank < 2000; rank++)
 		put(RECORDER, "thread_state state=83 pid=" + pid(rank) + " thread=" + pid(rank) +
