@@ -7,7 +7,7 @@
 #define MAX_REFUSALS 256
 /* The posts that a refused call did make are told of after the refusal. */
 #define FIXED_AHEAD 64
-#define MOST_AFTER_FIXED 1024
+#define LEAST_AFTER_FIXED 1024
 
 /* The latest quarter stays exact, and those before are merged into as many slices of time. */
 static void merge_older(struct vs_depths *depths, size_t most)
@@ -34,10 +34,8 @@ void vs_add_depth(struct vs_depths *depths, int64_t time, int64_t depth, size_t 
 	/* Threads' posts are told a little out of order. */
 	if (depths->all.len)
 		time = MAX(time, depths->all.at[depths->all.len - 1].time);
-	if (depths->fixed > VS_MOST_DEPTHS - MOST_AFTER_FIXED)
-		most = MIN(most, MOST_AFTER_FIXED);
-	if (depths->all.len >= depths->fixed + most ||
-	    depths->all.len >= VS_MOST_DEPTHS + MOST_AFTER_FIXED)
+	most = MIN(most, VS_MOST_DEPTHS + LEAST_AFTER_FIXED - depths->fixed);
+	if (depths->all.len >= depths->fixed + most)
 		merge_older(depths, most);
 	VS_PUSH(depths->all, (struct vs_depth){ time, value, value, value });
 }
