@@ -47,7 +47,7 @@ void vs_allow_groups(struct vs_table *table, size_t ranks, int64_t ns)
 	for (const struct vs_column *column = columns; column->key; column++)
 		if (!strcmp(column->key, "peer"))
 			return;
-	if (ranks > FEW_RANKS && !strcmp(columns->key, "rank"))
+	if (ranks > FEW_RANKS && vs_same_text(columns->key, "rank"))
 		table->like_ns = MAX(ns / LIKE_SHARE, 1);
 }
 
@@ -88,7 +88,7 @@ static int by_value(const void *a, const void *b)
 
 static void find_median(const struct grouping *grouping, struct family *family, size_t column)
 {
-	size_t count = MIN(family->rows.len, SAMPLES), same = 0;
+	size_t count = MIN(family->rows.len, SAMPLES), quarter = count / 4, same = 0;
 	int64_t samples[SAMPLES];
 
 	for (size_t i = 0; i < count; i++)
@@ -96,7 +96,7 @@ static void find_median(const struct grouping *grouping, struct family *family, 
 			cells_of(grouping, family->rows.at[i * family->rows.len / count])[column];
 	qsort(samples, count, sizeof(*samples), by_value);
 	family->medians[column] = samples[count / 2];
-	family->spreads[column] = (double)samples[count * 3 / 4] - (double)samples[count / 4];
+	family->spreads[column] = (double)samples[count - 1 - quarter] - (double)samples[quarter];
 	for (size_t i = 0; i < count; i++)
 		same += samples[i] == samples[count / 2];
 	family->is_usual[column] = same > count / 2;

@@ -45,7 +45,8 @@ function drawMatrix(canvas, volumes, size, cursor) {
         size, size);
   });
   pen.globalAlpha = 1;
-  for (let i = 0; (side - i) * size >= 12; i += Math.ceil(Math.max(side / 8, (MARGIN - 10) / size))) {
+  const step = Math.ceil(Math.max(side / 8, (MARGIN - 10) / size));
+  for (let i = 0; (side - i) * size >= 12; i += step) {
     const name = `${blocks[i].rank ?? ""}`;
     write(pen, colours.faint, name, MARGIN + i * size, AXIS / 2);
     write(pen, colours.faint, name, MARGIN - 6 - pen.measureText(name).width, AXIS + i * size + 6);
