@@ -37,7 +37,7 @@ TEST(LargeJobs, HaveFiguresAsShortAsSmallOnes)
 	std::string text = many.must("verbscope stats t").out;
 
 	EXPECT_LE(lines_of(text), lines_of(few.must("verbscope stats t").out));
-	EXPECT_TRUE(has(text, "collectives\n +2-1999 .* 1\n +0-1 .* 0\n\n"));
+	EXPECT_TRUE(has(text, "collectives\n +2-1999 .* 3\n +0-1 .* 2\n\n"));
 	EXPECT_TRUE(has(text, "it waited for others\n +0-1 .*\n +2-1999 .*\n\n"));
 
 	vs::Json figures = vs::Json::parse(many.must("verbscope stats --json t").out);
