@@ -49,7 +49,7 @@ void vs_tally_free(struct vs_tally *tally)
 		vs_map_clear(&(*each)->posting, vs_posting_free);
 		vs_map_clear(&(*each)->threads, vs_thread_tally_free);
 		vs_totals_free((*each)->totals);
-		free((*each)->registrations.recent);
+		free((*each)->registrations.recent.at);
 		free(*each);
 	}
 	for (size_t i = 0; i < VS_OPCODES; i++)
@@ -59,10 +59,7 @@ void vs_tally_free(struct vs_tally *tally)
 	vs_map_forget(&tally->timed);
 	vs_holds_clear(&tally->holds);
 	free(tally->processes.at);
-	free(tally->arrivals);
-	VS_EACH(op, tally->ended)
-		vs_op_put(*op);
-	free(tally->ended.at);
+	vs_forget_delays(tally);
 	free(tally);
 }
 
@@ -91,9 +88,13 @@ bool vs_is_chosen(const struct vs_tally *tally, const struct vs_process *process
 struct vs_pair_tally *vs_pair_of(struct vs_tally *tally, const struct vs_process *from,
 				 const struct vs_process *to)
 {
-	struct vs_pair_tally *pair =
-		vs_map_ensure(&tally->pairs, VS_KEY(from->number, to->number), sizeof(*pair));
+	struct vs_process_tally *own = vs_tally_of(tally, from);
+	struct vs_pair_tally *pair = own->last_pair;
 
+	if (pair && pair->to == to)
+		return pair;
+	pair = vs_map_ensure(&tally->pairs, VS_KEY(from->number, to->number), sizeof(*pair));
+	own->last_pair = pair;
 	pair->from = from;
 	pair->to = to;
 	return pair;

@@ -21,7 +21,7 @@ struct posting {
 };
 
 /* Its other end may not be known until later. */
-struct carried {
+struct vs_carried {
 	const struct vs_connection *connection;
 	struct vs_volume out, in;
 };
@@ -35,9 +35,14 @@ void vs_posting_free(void *posting)
 static struct vs_queue_tally *queue_of(struct vs_tally *tally, const struct vs_process *process,
 				       enum vs_queue_kind kind, uint32_t object)
 {
-	struct vs_queue_tally *queue = vs_map_ensure(
-		&tally->queues, VS_KEY(process->number, kind, object), sizeof(*queue));
+	struct vs_queue_tally **last = &vs_tally_of(tally, process)->last_queues[kind];
+	struct vs_queue_tally *queue = *last;
 
+	if (queue && queue->object == object)
+		return queue;
+	queue = vs_map_ensure(&tally->queues, VS_KEY(process->number, kind, object),
+			      sizeof(*queue));
+	*last = queue;
 	queue->process = process;
 	queue->kind = kind;
 	queue->object = object;
@@ -79,15 +84,17 @@ static void set_depth(struct vs_tally *tally, struct vs_queue_tally *queue, int6
 static void count_send(struct vs_tally *tally, struct vs_process_tally *own,
 		       const struct post *post)
 {
-	struct carried *carried;
+	struct vs_carried *carried = post->queue->carried;
 
 	vs_add_volume(&own->sends, 1, post->bytes);
 	if (vs_is_chosen(tally, post->queue->process))
 		vs_add_volume(&tally->requests[post->opcode], 1, post->bytes);
 	if (!post->connection)
 		return;
-	carried = vs_map_ensure(&tally->connections, VS_KEY(post->connection->number),
-				sizeof(*carried));
+	if (!carried || carried->connection != post->connection)
+		carried = vs_map_ensure(&tally->connections, VS_KEY(post->connection->number),
+					sizeof(*carried));
+	post->queue->carried = carried;
 	carried->connection = post->connection;
 	vs_add_volume(post->fetches ? &carried->in : &carried->out, 1, post->bytes);
 }
@@ -144,6 +151,8 @@ static void refuse_posts(struct vs_tally *tally, struct vs_process_tally *own,
 	own->refused += failed->count;
 	if (queue)
 		queue->refused += failed->count;
+	if (queue && tally->on_refusal)
+		tally->on_refusal(tally->data, queue, tally->job->joined.at.time);
 	VS_EACH(post, posting->posts)
 		if (post->queue != queue || post->number - failed->wqe >= failed->count)
 			posting->posts.at[kept++] = *post;
@@ -206,24 +215,34 @@ static void count_completion(struct vs_tally *tally, struct vs_process_tally *ow
 				      : (int64_t)completion->byte_len - VS_GRH_BYTES);
 }
 
+/* Most ranks register few ranges, so only the slots in use take memory. */
+static struct vs_recent_range *recent_range(struct vs_registration_tally *own, unsigned slot)
+{
+	VS_EACH(range, own->recent)
+		if (range->slot == slot)
+			return range;
+	VS_PUSH(own->recent, (struct vs_recent_range){ .slot = slot });
+	return &own->recent.at[own->recent.len - 1];
+}
+
 static void count_registration(struct vs_registration_tally *own, const struct vs_ev_mr_reg *event,
 			       const struct vs_mark *at)
 {
 	uint64_t range[] = { event->addr, event->length };
-	struct vs_span *slot;
+	struct vs_recent_range *slot;
 
 	if (event->error) {
 		own->failed++;
 		return;
 	}
 	vs_add_volume(&own->made, 1, (int64_t)event->length);
-	own->recent = own->recent ?: vs_alloc(RECENT_RANGES, sizeof(*own->recent));
-	slot = &own->recent[vs_digest(range, sizeof(range)) % RECENT_RANGES];
+	slot = recent_range(own, vs_digest(range, sizeof(range)) % RECENT_RANGES);
 	if (slot->length && slot->addr == event->addr && slot->length == event->length) {
 		own->repeated++;
 		own->repeat = *at;
 	}
-	*slot = (struct vs_span){ .addr = event->addr, .length = event->length };
+	slot->addr = event->addr;
+	slot->length = event->length;
 }
 
 static void count_memory(struct vs_registration_tally *own, const struct vs_event *event,
@@ -286,7 +305,7 @@ void vs_finish_verbs_tally(struct vs_tally *tally)
 			queue->high_water = (int64_t)cq->most_due;
 		}
 	}
-	VS_EACH_VALUE(struct carried, carried, tally->connections) {
+	VS_EACH_VALUE(struct vs_carried, carried, tally->connections) {
 		const struct vs_connection *here = carried->connection;
 		const struct vs_connection *there = here->peer ?: here->former_peer;
 
