@@ -101,8 +101,8 @@ void forge_learn(const char *path)
 			unsigned channel = strtoul(after(event, "stream_id = "), NULL, 10) != 0;
 
 			classes[channel][form] = (uint32_t)strtoul(after(event, "id = "), NULL, 10);
-			if (form == VS_EV_process_start)
-				setup_channel = channel;
+			if (form == VS_EV_post_send)
+				setup_channel = !channel;
 		}
 	}
 }
