@@ -1,7 +1,11 @@
 #include "base/memory.h"
 
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* uthash's own goes byte by byte, and took a sixth of a whole analysis. */
 static unsigned hash_of(const struct vs_key *key)
@@ -19,19 +23,25 @@ static unsigned hash_of(const struct vs_key *key)
 #define uthash_fatal(message) vs_out_of_memory()
 #include <uthash.h>
 
-/* Most maps hold an entry or two, and uthash makes its table anew each time that one runs empty. */
+/* Most maps that have a table at all are still small. */
 #undef HASH_INITIAL_NUM_BUCKETS
 #undef HASH_INITIAL_NUM_BUCKETS_LOG2
-#define HASH_INITIAL_NUM_BUCKETS 2U
-#define HASH_INITIAL_NUM_BUCKETS_LOG2 1U
+#define HASH_INITIAL_NUM_BUCKETS 8U
+#define HASH_INITIAL_NUM_BUCKETS_LOG2 3U
 /* Its own waits for chains of ten before it grows a table. */
 #undef HASH_BKT_CAPACITY_THRESH
 #define HASH_BKT_CAPACITY_THRESH 5U
 
 /* glibc's calloc() goes past its cache of freed blocks, which malloc() uses up to this size. */
 #define CACHED_SIZE 1024
+/* It joins freed blocks with their neighbours, which are seldom in the cache, above this size. */
+#define MOST_FAST_BYTES 160
+#define HEAP_STEP (256 << 20)
 
-/* A walk through so few touches less memory than the table would. */
+/*
+ * A walk through so few touches less memory than a table would. So a map is only a list, linked as
+ * uthash links its entries, until it has had more.
+ */
 #define FEW_ENTRIES 4
 
 struct vs_map_entry {
@@ -58,6 +68,21 @@ void *vs_alloc(size_t count, size_t size)
 	if (count == 1 && size && size <= CACHED_SIZE)
 		return memset(checked(malloc(size)), 0, size);
 	return checked(calloc(count ? count : 1, size));
+}
+
+void vs_use_huge_pages(void)
+{
+	static char *advised;
+	char *end = sbrk(0);
+
+	end -= (uintptr_t)end % (uintptr_t)getpagesize();
+	if (!advised) {
+		mallopt(M_TOP_PAD, HEAP_STEP);
+		mallopt(M_MXFAST, MOST_FAST_BYTES);
+	} else if (end > advised) {
+		madvise(advised, (size_t)(end - advised), MADV_HUGEPAGE);
+	}
+	advised = end;
 }
 
 void *vs_copy(const void *from, size_t count, size_t size)
@@ -97,6 +122,59 @@ static struct vs_map_entry *find(const struct vs_map *map, const struct vs_key *
 	return entry;
 }
 
+static bool has_table(const struct vs_map *map)
+{
+	return map->entries && map->entries->hh.tbl;
+}
+
+static void make_table(struct vs_map *map)
+{
+	struct vs_map_entry *entry = map->entries;
+
+	map->entries = NULL;
+	for (struct vs_map_entry *next; entry; entry = next) {
+		next = entry->hh.next;
+		HASH_ADD(hh, map->entries, key, sizeof(entry->key), entry);
+	}
+}
+
+static void add(struct vs_map *map, struct vs_map_entry *entry)
+{
+	struct vs_map_entry *last = map->entries;
+
+	map->count++;
+	if (has_table(map)) {
+		HASH_ADD(hh, map->entries, key, sizeof(entry->key), entry);
+		return;
+	}
+	while (last && last->hh.next)
+		last = last->hh.next;
+	entry->hh.prev = last;
+	if (last)
+		last->hh.next = entry;
+	else
+		map->entries = entry;
+	if (map->count > FEW_ENTRIES)
+		make_table(map);
+}
+
+static void remove_entry(struct vs_map *map, struct vs_map_entry *entry)
+{
+	struct vs_map_entry *before = entry->hh.prev, *after = entry->hh.next;
+
+	map->count--;
+	if (entry->hh.tbl) {
+		HASH_DEL(map->entries, entry);
+		return;
+	}
+	if (before)
+		before->hh.next = after;
+	else
+		map->entries = after;
+	if (after)
+		after->hh.prev = before;
+}
+
 void *vs_map_get(const struct vs_map *map, struct vs_key key)
 {
 	struct vs_map_entry *entry = find(map, &key);
@@ -112,8 +190,7 @@ void *vs_map_put(struct vs_map *map, struct vs_key key, void *value)
 	if (!entry) {
 		entry = VS_NEW(struct vs_map_entry);
 		entry->key = key;
-		HASH_ADD(hh, map->entries, key, sizeof(key), entry);
-		map->count++;
+		add(map, entry);
 	}
 	entry->value = value;
 	return old;
@@ -127,8 +204,7 @@ void *vs_map_take(struct vs_map *map, struct vs_key key)
 	if (!entry)
 		return NULL;
 	value = entry->value;
-	HASH_DEL(map->entries, entry);
-	map->count--;
+	remove_entry(map, entry);
 	free(entry);
 	return value;
 }
@@ -153,8 +229,9 @@ void vs_map_clear(struct vs_map *map, void (*release)(void *value))
 {
 	struct vs_map_entry *entry = map->entries;
 
-	HASH_CLEAR(hh, map->entries);
-	map->count = 0;
+	if (has_table(map))
+		HASH_CLEAR(hh, map->entries);
+	*map = (struct vs_map){ 0 };
 	while (entry) {
 		struct vs_map_entry *next = entry->hh.next;
 

@@ -17,6 +17,11 @@ static inline void vs_free_at(void *pointer)
 {
 	free(*(void **)pointer);
 }
+/*
+ * For a heap of many small objects that outgrows the processor's caches. Call it now and then: it
+ * has the heap grow in large steps, and asks for huge pages for those that it has taken since.
+ */
+void vs_use_huge_pages(void);
 void *vs_copy(const void *from, size_t count, size_t size);
 char *vs_strdup(const char *text);
 

@@ -10,6 +10,16 @@
 /* A receive waits no longer for its send, however little is known of the clocks. */
 #define LONGEST_WAIT ((int64_t)VS_SECOND / 10)
 
+/* With more processes, what their events touch no longer fits the processor's caches. */
+#define MANY_SOURCES 1024
+#define EVENTS_PER_ADVICE 1024
+
+static void mind_heap(const struct vs_trace *trace, size_t step)
+{
+	if (!(step % EVENTS_PER_ADVICE) && vs_trace_sources(trace) >= MANY_SOURCES)
+		vs_use_huge_pages();
+}
+
 static struct vs_job *job_for(struct vs_trace *trace)
 {
 	struct vs_job *job = vs_job_new();
@@ -28,6 +38,7 @@ static struct vs_job *job_for(struct vs_trace *trace)
 	for (size_t i = 0; i < vs_trace_sources(trace); i++) {
 		struct vs_host *host = job->hosts.at[vs_trace_part(trace, i)];
 
+		mind_heap(trace, i);
 		vs_job_add_source(job, vs_trace_first(trace, i));
 		job->processes.at[i]->part = host;
 		host->clock = vs_trace_clock(trace, i);
@@ -48,8 +59,10 @@ static bool gather_causes(struct vs_trace *trace, int64_t span)
 
 	vs_trace_read_roughly(trace);
 	job->order = &order;
-	for (const struct vs_event *event; !job->refusal && (event = vs_trace_next(trace));)
+	for (const struct vs_event *event; !job->refusal && (event = vs_trace_next(trace));) {
+		mind_heap(trace, job->events);
 		vs_job_apply(job, event);
+	}
 	VS_EACH(host, job->hosts)
 		are_pinned &= !(*host)->has_ranks || vs_is_pinned((*host)->clock, span);
 	vs_map_clear(&order.halves, free);
@@ -124,6 +137,7 @@ const struct vs_event *vs_read_event(struct vs_reading *reading)
 	bool is_distributed = vs_trace_clocks(reading->trace)->all.len > 1;
 	const struct vs_event *event;
 
+	mind_heap(reading->trace, reading->job->events);
 	while (!reading->job->refusal && (event = vs_trace_next(reading->trace))) {
 		if (is_distributed && gives_way(reading, event))
 			continue;

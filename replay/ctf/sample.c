@@ -11,6 +11,7 @@
 /* As parts of the traffic. A size bound has hosts begin at different times, but seldom by more. */
 #define STRETCH 32
 #define EARLY 8
+#define PACKET ((off_t)(256 * VS_KIB)) /* the largest that a drainer writes */
 /* A file of which more is wanted is read whole, so that little is copied. */
 #define LARGEST_COPY ((off_t)(2 * VS_MIB))
 
@@ -82,7 +83,8 @@ struct vs_stream_files vs_sample_of(const struct vs_folder *folder, int64_t from
 	off_t late = find_packet(folder, bytes - bytes / STRETCH, INT64_MAX).offset;
 	off_t early = find_packet(folder, late, MAX(from, 0)).offset;
 	/* `from` may lie at the very end of that packet. */
-	off_t end = find_packet(folder, MIN(early + 2 * (bytes / STRETCH), late), INT64_MAX).offset;
+	off_t length = PACKET + MAX(bytes / STRETCH, PACKET);
+	off_t end = find_packet(folder, MIN(early + length, late), INT64_MAX).offset;
 	struct vs_stream_files sample = { 0 };
 
 	VS_EACH(each, folder->files.all) {

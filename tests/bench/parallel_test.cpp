@@ -6,6 +6,7 @@ namespace
 
 // Not posix, whose files a process under `ulimit -f 0` could not make.
 const std::string HYDRA = "UCX_TLS=sysv,self mpiexec.mpich";
+const std::string OPEN_MPI = "mpiexec.openmpi --allow-run-as-root --oversubscribe --bind-to none";
 
 void expect_same(const vs::Scratch &dir, const std::string &launcher, const std::string &arguments)
 {
@@ -39,7 +40,7 @@ TEST_F(Parallel, GivesTheSameVerdictOnEachMpi)
 {
 	vs::forge(dir, "27 9 60000 misconnected");
 	expect_same(dir, HYDRA, "--why t");
-	expect_same(dir, "mpiexec.openmpi --allow-run-as-root --oversubscribe --bind-to none", "t");
+	expect_same(dir, OPEN_MPI, "t");
 	expect_same(dir, "verbscope-mpirun --indirect", "t");
 }
 
@@ -128,18 +129,26 @@ TEST_F(Parallel, RefusesALibraryThatIsMissingOrNoMpi)
 
 TEST_F(Parallel, KeepsOutOfAJobWhoseScriptCallsIt)
 {
+	const std::string command = "verbscope diagnose --json t";
+
 	vs::forge(dir, "4 2 1000 well");
-	const std::string alone = dir.must("verbscope diagnose t").out;
+	const std::string alone = dir.must(command).out;
 
 	EXPECT_EQ(
-		dir.must(HYDRA + " -n 2 bash -c '[ $PMI_RANK = 0 ] || verbscope diagnose t; true'")
-			.out,
+		dir.must(HYDRA + " -n 2 bash -c '[ $PMI_RANK = 0 ] || " + command + "; true'").out,
 		alone);
-	EXPECT_EQ(dir.must("mpiexec.openmpi --allow-run-as-root --oversubscribe -n 2 bash -c '[ "
-			   "$PMIX_RANK = 0 ] || verbscope diagnose t; true'")
+	EXPECT_EQ(dir.must(OPEN_MPI + " -n 2 bash -c '[ $PMIX_RANK = 0 ] || " + command + "; true'")
 			  .out,
 		  alone);
-	EXPECT_EQ(dir.must(HYDRA + " -n 2 bash -c 'verbscope diagnose --mpi t; true'").out, alone);
+	EXPECT_EQ(dir.must(HYDRA + " -n 2 bash -c '" + command + " --mpi; true'").out, alone);
+}
+
+TEST_F(Parallel, PrintsNoColourToTheTerminalThatOpenMpiGivesIt)
+{
+	vs::forge(dir, "4 2 1000 well");
+	EXPECT_EQ(dir.must("unset NO_COLOR; TERM=xterm " + OPEN_MPI + " -n 2 verbscope diagnose t")
+			  .out,
+		  dir.must("verbscope diagnose t").out);
 }
 
 TEST_F(Parallel, LetsProcessesWithTracesOfTheirOwnReadThose)

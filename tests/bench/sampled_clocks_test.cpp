@@ -40,6 +40,18 @@ TEST(SampledClocks, FindAHostThatIsAhead)
 	EXPECT_LT(fit.uncertainty, 10000);
 }
 
+// Each host's stretch is then shorter than a packet, and their packets begin at different times.
+TEST(SampledClocks, AreEnoughForHostsThatAreBarelyLong)
+{
+	vs::Scratch dir;
+
+	vs::forge(dir, "96 6 520000 well");
+	const std::string log = dir.must("VERBSCOPE_LOG=model verbscope diagnose t").err;
+
+	EXPECT_TRUE(vs::contains(log, "not kept"));
+	EXPECT_FALSE(vs::contains(log, "all is read to set them"));
+}
+
 TEST(SampledClocks, GiveWayToAWholeReadingWhereTheHostsSamplesMissEachOther)
 {
 	Fit fit = fit_of("far-ahead");
