@@ -17,6 +17,8 @@ NAMED = re.compile(r"  (\S+(?: \S+)?)  +([^#\s].*)$")
 VARIABLES = {
     "VERBSCOPE_LOG": "The topics on which commands that read traces write a debug log: model, "
                      "graph or all.",
+    "VERBSCOPE_MPI_LIBRARY": "The MPI library through which diagnose joins the other processes "
+                             "that a launcher has started.",
     "VERBSCOPE_VERDICT": "The silence after which record prints a verdict in the job's log, "
                          "such as 10m; or off, for no verdict at all.",
 }
