@@ -44,7 +44,7 @@ static struct vs_job *job_for(struct vs_trace *trace)
 		host->clock = vs_trace_clock(trace, i);
 		host->has_ranks |= !job->processes.at[i]->is_recorder;
 		if (!*host->name)
-			host->name = job->processes.at[i]->host;
+			vs_name_host(job, host, job->processes.at[i]->host);
 	}
 	vs_job_begin(job);
 	return job;
@@ -103,33 +103,50 @@ void vs_end_reading(struct vs_reading *reading)
 	vs_trace_close(reading->trace);
 }
 
+/* Where the clocks were not fitted, one may have been steered off its line. */
+static bool may_be_far_off(const struct vs_reading *reading, const struct vs_event *event,
+			   const struct vs_process *sender)
+{
+	int64_t own_time = event->time - vs_trace_delay(reading->trace);
+
+	return own_time < reading->fitted_from &&
+	       vs_may_be_apart(reading->job->processes.at[event->source], sender) &&
+	       !vs_was_dropped(sender->part, own_time) && !sender->is_silent &&
+	       !(sender->lost && sender->intact_since > own_time);
+}
+
+static bool awaits_send(struct vs_reading *reading, const struct vs_event *event,
+			const struct vs_process *sender)
+{
+	const struct vs_clock *clock = vs_trace_clock(reading->trace, event->source);
+
+	if (vs_trace_postpone(reading->trace,
+			      MIN(vs_leeway(sender->part->clock, clock), LONGEST_WAIT)))
+		return true;
+	if (!may_be_far_off(reading, event, sender) ||
+	    !vs_trace_postpone(reading->trace, LONGEST_WAIT))
+		return false;
+	vs_map_put(&reading->overdue, VS_KEY(event->source), reading);
+	return true;
+}
+
 /*
- * Within what the clocks leave open, a receive comes after its send. Where they were not fitted,
- * one may have been steered off its line; a receive that had to wait longer then shows how far.
+ * Within what the clocks leave open, a receive comes after its send. One that has had to wait
+ * longer makes its host's times that much less certain.
  */
 static bool gives_way(struct vs_reading *reading, const struct vs_event *event)
 {
 	const struct vs_process *sender = vs_awaited_sender(reading->job, event);
-	struct vs_process *receiver = reading->job->processes.at[event->source];
-	struct vs_clock *clock;
-	int64_t leeway;
 
-	if (!sender && !vs_map_count(&reading->overdue))
-		return false;
-	clock = vs_trace_clock(reading->trace, event->source);
-	if (vs_map_take(&reading->overdue, VS_KEY(receiver->number)) && !sender)
-		clock->uncertainty = MAX(clock->uncertainty, vs_trace_delay(reading->trace));
-	if (!sender || !sender->part)
-		return false;
-	leeway = MIN(vs_leeway(sender->part->clock, clock), LONGEST_WAIT);
-	if (vs_trace_postpone(reading->trace, leeway))
+	if (sender && sender->part && awaits_send(reading, event, sender))
 		return true;
-	if (event->time >= reading->fitted_from || !vs_may_be_apart(receiver, sender) ||
-	    vs_was_dropped(sender->part, event->time) ||
-	    !vs_trace_postpone(reading->trace, LONGEST_WAIT))
-		return false;
-	vs_map_put(&reading->overdue, VS_KEY(receiver->number), receiver);
-	return true;
+	if (vs_map_count(&reading->overdue) &&
+	    vs_map_take(&reading->overdue, VS_KEY(event->source))) {
+		struct vs_clock *clock = vs_trace_clock(reading->trace, event->source);
+
+		clock->uncertainty = MAX(clock->uncertainty, vs_trace_delay(reading->trace));
+	}
+	return false;
 }
 
 const struct vs_event *vs_read_event(struct vs_reading *reading)

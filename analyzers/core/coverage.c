@@ -54,7 +54,8 @@ static void add_hosts(const struct vs_job *job, struct vs_verdict *verdict)
 		coverage->lacks_ranks |= !host->clock && !host->live;
 	}
 	VS_EACH(host, verdict->hosts)
-		if (!verdict->reference_clock && (*host)->clock && !(*host)->clock->uncertainty)
+		if (!verdict->reference_clock && (*host)->clock &&
+		    !(*host)->clock->is_set_by_others)
 			verdict->reference_clock = (*host)->clock;
 	if (vs_lacks_recorder(job))
 		MISSES("traced without 'verbscope record', so the trace does not show kills, "

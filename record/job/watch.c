@@ -7,6 +7,7 @@
 #include "record/job/survey.h"
 #include "record/support.h"
 
+#include <inttypes.h>
 #include <poll.h>
 #include <sys/param.h>
 #include <utlist.h>
@@ -372,8 +373,12 @@ static void await_last_ranks(struct vs_watch *watch)
 
 bool vs_watch_job(struct vs_watch *watch)
 {
+	static char duty[64];
 	enum vs_trigger trigger;
 
+	/* A leader judges by its own limits, and a launcher can give each host others. */
+	snprintf(duty, sizeof(duty), "watchdog-%" PRIu64 "-%" PRIu64,
+		 watch->options->hang_timeout_ns, watch->options->stall_timeout_ns);
 	watch->parent.spared = &watch->recording.collector;
 	watch->parent.reaped = reaped;
 	watch->parent.pass_time = pass_time;
@@ -386,8 +391,7 @@ bool vs_watch_job(struct vs_watch *watch)
 		.progress_ns = vs_now(),
 		.peers = { watch->recording.output.trace, watch->cluster.heartbeat.part,
 			   beat_if_due, watch },
-		.lead = { watch->recording.output.trace, watch->cluster.heartbeat.part,
-			  "watchdog" },
+		.lead = { watch->recording.output.trace, watch->cluster.heartbeat.part, duty },
 	};
 	if (await_end(watch, &trigger)) {
 		announce_end(watch, trigger);

@@ -268,6 +268,7 @@ static void set_offsets(struct vs_clocks *clocks, const struct vs_clock *referen
 	for (size_t i = 0; i < count; i++) {
 		double doubt = fmax(high[i] - offsets[i], offsets[i] - low[i]);
 
+		clocks->all.at[i]->is_set_by_others = i != reference->number;
 		clocks->all.at[i]->offset = nanoseconds(offsets[i]);
 		clocks->all.at[i]->uncertainty = i == reference->number ? 0
 						 : isfinite(doubt)

@@ -26,8 +26,9 @@ struct vs_clock {
 	 */
 	int64_t offset;
 	double drift;
-	int64_t uncertainty; /* either way, against the reference; or VS_UNBOUNDED */
-	uint64_t evidence;   /* pairs of cause and effect that it is in */
+	bool is_set_by_others; /* it is not the reference */
+	int64_t uncertainty;   /* either way, against the reference; or VS_UNBOUNDED */
+	uint64_t evidence;     /* pairs of cause and effect that it is in */
 	struct vs_time_range sent, received; /* of those that are messages */
 };
 

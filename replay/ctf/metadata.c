@@ -46,10 +46,10 @@ static void cut_out(char *from, const char *to)
 	memmove(from, to, strlen(to) + 1);
 }
 
-/* `at` lies in a block, and so has a line before it and one after. */
+/* `at` lies in a block, and so has a line before it. */
 static void drop_line(char *at)
 {
-	char *end = strchr(at, '\n');
+	char *end = strchrnul(at, '\n');
 
 	while (*--at != '\n')
 		;

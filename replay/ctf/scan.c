@@ -4,10 +4,12 @@ void vs_scan_begin(struct vs_scan *scan, const bt_plugin *plugin)
 {
 	struct vs_selection *selection = &scan->selection;
 
+	if (selection->ctf.graph && scan->is_striped)
+		scan->stripes = vs_stripes_start(selection->folder, scan->scratch);
+	if (scan->is_striped && !scan->stripes)
+		vs_ctf_close(&selection->ctf);
 	if (!selection->ctf.graph)
 		vs_ctf_open(&selection->ctf, plugin, selection->folder->path);
-	else if (scan->is_striped)
-		scan->stripes = vs_stripes_start(selection->folder, scan->scratch);
 	vs_ctf_begin(&selection->ctf);
 	vs_merge_start(&scan->merge, &selection->ctf, scan->only_setup);
 }

@@ -1,5 +1,6 @@
 #include "replay/ctf/serve.h"
 
+#include "base/log.h"
 #include "replay/ctf/requests.h"
 #include "replay/parallel/messages.h"
 
@@ -84,7 +85,8 @@ const char *vs_serve_shares(struct vs_pool *pool)
 
 		if (request->kind == VS_LEAVE)
 			break;
-		if (request->kind == VS_OPEN || !server.share)
+		VS_ASSERT(request->kind == VS_OPEN || server.share);
+		if (request->kind == VS_OPEN)
 			problem = open_share(&server, text, pool);
 		else if (request->kind == VS_START)
 			start_pass(&server, request->pass);

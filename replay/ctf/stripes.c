@@ -14,7 +14,7 @@
 struct stripe {
 	struct vs_selection selection;
 	struct vs_merge merge;
-	bool broke;
+	bool is_open, broke;
 } __attribute__((aligned(128)));
 
 struct head {
@@ -54,6 +54,7 @@ static void open_stripes(void *data, const bt_plugin *plugin, size_t first, size
 	for (struct stripe *stripe = all->stripes + first; count--; stripe++) {
 		vs_open_together(plugin, all->scratch,
 				 (struct vs_selection *[]){ &stripe->selection }, 1);
+		stripe->is_open = stripe->selection.ctf.graph;
 		vs_ctf_begin(&stripe->selection.ctf);
 		vs_merge_start(&stripe->merge, &stripe->selection.ctf, false);
 	}
@@ -80,9 +81,23 @@ static void close_stripe(void *data, size_t number)
 	free(stripe->merge.streams.at);
 }
 
+static void step(struct vs_stripes *all, size_t number)
+{
+	struct head *head = &all->heads[number];
+
+	while (vs_cursor_needs_batch(&head->cursor)) {
+		struct vs_batch *batch = vs_feed_take(all->feed, number);
+
+		vs_cursor_enter(&head->cursor, batch);
+		head->packets_read = batch->facts.packets_read;
+	}
+	head->event = vs_cursor_next(&head->cursor);
+}
+
 struct vs_stripes *vs_stripes_start(const struct vs_folder *folder, const char *scratch)
 {
 	struct vs_stripes *all = VS_NEW(struct vs_stripes);
+	bool are_open = true;
 	size_t turn = 0;
 
 	all->scratch = scratch;
@@ -101,7 +116,14 @@ struct vs_stripes *vs_stripes_start(const struct vs_folder *folder, const char *
 	}
 	all->feed = vs_feed_start(&(struct vs_producers){ all, STRIPES, AHEAD, count_files,
 							  open_stripes, fill, close_stripe });
-	return all;
+	for (size_t i = 0; i < STRIPES; i++) {
+		step(all, i);
+		are_open &= all->stripes[i].is_open;
+	}
+	if (are_open)
+		return all;
+	vs_stripes_stop(all);
+	return NULL;
 }
 
 void vs_stripes_stop(struct vs_stripes *all)
@@ -111,25 +133,11 @@ void vs_stripes_stop(struct vs_stripes *all)
 	free(all);
 }
 
-static void step(struct vs_stripes *all, size_t number)
-{
-	struct head *head = &all->heads[number];
-
-	while (vs_cursor_needs_batch(&head->cursor)) {
-		struct vs_batch *batch = vs_feed_take(all->feed, number);
-
-		vs_cursor_enter(&head->cursor, batch);
-		head->packets_read = batch->facts.packets_read;
-	}
-	head->event = vs_cursor_next(&head->cursor);
-}
-
 /* The last event of a file may have the time of the next file's first, so a tie is no turn. */
 struct vs_event *vs_stripes_next(struct vs_stripes *all)
 {
-	for (size_t i = 0; i < STRIPES; i++)
-		if (!all->has_begun || i == all->current)
-			step(all, i);
+	if (all->has_begun)
+		step(all, all->current);
 	all->has_begun = true;
 	for (size_t i = 0; i < STRIPES; i++) {
 		const struct vs_event *first = all->heads[all->current].event;

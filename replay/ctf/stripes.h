@@ -12,7 +12,7 @@ struct vs_stripes;
 /* Whether its traffic is long enough to gain by it, and there are the cores. */
 bool vs_suits_stripes(const struct vs_folder *folder);
 
-/* `scratch` is as for vs_open_together(). */
+/* `scratch` is as for vs_open_together(). NULL if that cannot open them. */
 struct vs_stripes *vs_stripes_start(const struct vs_folder *folder, const char *scratch);
 void vs_stripes_stop(struct vs_stripes *stripes);
 

@@ -19,9 +19,16 @@ struct vs_host *vs_add_host(struct vs_job *job, const struct vs_host *from)
 	struct vs_host *host = vs_copy(from, 1, sizeof(*from));
 
 	VS_PUSH(job->hosts, host);
-	if (!vs_host_named(job, host->name))
-		vs_map_put(&job->hosts_by_name, name_key(host->name), host);
+	if (*host->name)
+		vs_name_host(job, host, host->name);
 	return host;
+}
+
+void vs_name_host(struct vs_job *job, struct vs_host *host, const char *name)
+{
+	host->name = name;
+	if (!vs_host_named(job, name))
+		vs_map_put(&job->hosts_by_name, name_key(name), host);
 }
 
 void vs_host_free(struct vs_host *host)

@@ -34,6 +34,8 @@ struct vs_host {
 
 /* For the first processes' sake, call before vs_job_begin(). */
 struct vs_host *vs_add_host(struct vs_job *job, const struct vs_host *from);
+/* For one that was added with the name "". */
+void vs_name_host(struct vs_job *job, struct vs_host *host, const char *name);
 void vs_host_free(struct vs_host *host);
 /* The first of that name, or NULL. */
 struct vs_host *vs_host_named(const struct vs_job *job, const char *name);

@@ -1,11 +1,11 @@
 /*
- * forged-job METADATA TRACE RANKS HOSTS EVENTS ENDING [gaps|ahead|far-ahead|steered]
+ * forged-job METADATA TRACE RANKS HOSTS EVENTS ENDING [gaps|ahead|far-ahead|steered|hurried]
  *
  * Writes the trace of a job that would be too large to run: ranks that pass messages round a ring
  * of RC connections, with a reduction now and then. METADATA is that of any recorded trace. EVENTS
  * counts those of the laps; a rank has some 40 more. With `gaps`, the first half of the laps is
  * missing. The others are faults of the second host's clock: it is 1 ms or 5 s ahead, or leaves its
- * line for a while. With N ranks, the endings are:
+ * line for a while, either way. With N ranks, the endings are:
  *
  *   well          all finalize and exit
  *   unsafe        so they do, after all have sent before they receive
@@ -144,6 +144,7 @@ static bool read_option(const char *word)
 	second_clock = !strcmp(word, "ahead")	    ? IS_AHEAD
 		       : !strcmp(word, "far-ahead") ? IS_FAR_AHEAD
 		       : !strcmp(word, "steered")   ? IS_STEERED
+		       : !strcmp(word, "hurried")   ? IS_HURRIED
 						    : IS_TRUE;
 	return has_gaps || second_clock;
 }

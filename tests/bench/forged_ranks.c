@@ -64,13 +64,15 @@ void emit(enum vs_event_id id, struct vs_head *event)
 }
 
 /* Ranks take each step at slightly different times, as real ones do. */
-/* A steered clock falls behind in the middle of the run, and then catches up. */
+/* A steered clock falls behind in the middle of the run, and then catches up; or the reverse. */
 uint64_t reading_at(uint64_t time)
 {
 	uint64_t from = start_of(laps / 3), to = start_of(laps / 6 * 5);
 
 	if (clock_fault == IS_STEERED && time > from && time < to)
 		return time - MIN(time - from, to - time) / 100;
+	if (clock_fault == IS_HURRIED && time > from && time < to)
+		return time + MIN(time - from, to - time) / 100;
 	return time + (clock_fault == IS_AHEAD	     ? VS_MS
 		       : clock_fault == IS_FAR_AHEAD ? 5 * VS_SECOND
 						     : 0);

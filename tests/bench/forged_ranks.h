@@ -33,7 +33,8 @@ extern enum clock_fault {
 	IS_TRUE,
 	IS_AHEAD,
 	IS_FAR_AHEAD,
-	IS_STEERED
+	IS_STEERED,
+	IS_HURRIED
 } clock_fault; /* of that host */
 
 int left_of(int rank);

@@ -81,3 +81,16 @@ TEST(LargeTraces, HaveEveryByteChecked)
 	EXPECT_TRUE(
 		vs::contains(verdict["coverage"]["blind_spots"].dump(), "traffic_0_0 is corrupt"));
 }
+
+TEST(LargeTraces, NameAHostThatHasLostItsHeartbeat)
+{
+	vs::Scratch dir;
+
+	vs::forge(dir, "6 3 1000 well");
+	dir.must("rm t/hosts/host-node1.json");
+	vs::Json hosts = dir.diagnose("t")["coverage"]["hosts"];
+
+	ASSERT_EQ(hosts.size(), 3U);
+	EXPECT_EQ(hosts.at(2)["host"].str(), "node1");
+	EXPECT_FALSE(vs::contains(hosts.dump(), "true")) << "none is missing";
+}

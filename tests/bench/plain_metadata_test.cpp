@@ -47,3 +47,18 @@ TEST(PlainMetadata, IsOfFewKindsAsHostsNumberTheirEventsAlike)
 	EXPECT_TRUE(vs::contains(*numberings.begin(), "post_send"));
 	EXPECT_LE(numberings.size(), 2U);
 }
+
+// With 7 files there is room for the set-up's links, and with 11 for one of the two stripes' too.
+TEST(PlainMetadata, ThatFindsTooLittleRoomCostsNoEvent)
+{
+	vs::Scratch dir;
+
+	vs::forge(dir, "4 1 800000 well");
+	const std::string whole = dir.must("verbscope diagnose t").out;
+
+	for (const std::string files : { "7", "11" })
+		EXPECT_EQ(dir.run("mkdir -p tmp; unshare -rm sh -c 'mount -t tmpfs -o nr_inodes=" +
+				  files + " tmpfs tmp && TMPDIR=tmp verbscope diagnose t'")
+				  .out,
+			  whole);
+}

@@ -60,11 +60,13 @@ TEST(SampledClocks, GiveWayToAWholeReadingWhereTheHostsSamplesMissEachOther)
 	EXPECT_NEAR(fit.ahead, 5e9, 1e4);
 }
 
-// It falls behind by 1% of a quarter of the run's 246 ms.
+// It is off by 1% of a quarter of the run's 246 ms.
 TEST(SampledClocks, OwnUpToAClockThatLeftItsLineBetweenTheSamples)
 {
-	Fit fit = fit_of("steered");
+	for (const char *fault : { "steered", "hurried" }) {
+		Fit fit = fit_of(fault);
 
-	EXPECT_TRUE(fit.is_by_sample);
-	EXPECT_NEAR(fit.uncertainty, 615000, 30000);
+		EXPECT_TRUE(fit.is_by_sample);
+		EXPECT_NEAR(fit.uncertainty, 615000, 30000) << fault;
+	}
 }
