@@ -33,6 +33,11 @@ static void remove_at_exit(void)
 		vs_remove_tree(command[i]);
 }
 
+static void do_nothing(int number)
+{
+}
+
+/* A copy that passes the limit on a file's size then fails, and does not end the reader. */
 static void catch_signals(void)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM, SIGALRM };
@@ -45,6 +50,8 @@ static void catch_signals(void)
 	for (size_t i = 0; i < VS_COUNT(fatal); i++)
 		if (!sigaction(fatal[i], NULL, &before) && before.sa_handler == SIG_DFL)
 			sigaction(fatal[i], &ours, NULL);
+	if (!sigaction(SIGXFSZ, NULL, &before) && before.sa_handler == SIG_DFL)
+		signal(SIGXFSZ, do_nothing);
 }
 
 char *vs_make_temporary(struct vs_pool *pool)

@@ -74,14 +74,14 @@ static void renumber(struct vs_process *process, int rank)
 		if (first)
 			vs_map_put(by_rank, VS_KEY(process->rank), first);
 	}
-	process->rank = rank;
 	process->same_rank = rank < 0 ? NULL : vs_map_put(by_rank, VS_KEY(rank), process);
 }
 
 void vs_set_rank(struct vs_process *process, int rank)
 {
-	if (rank != process->rank)
+	if (process->job && rank != process->rank)
 		renumber(process, rank);
+	process->rank = rank;
 	if (process->is_recorder)
 		snprintf(process->name, sizeof(process->name), "recorder");
 	else if (rank < 0)

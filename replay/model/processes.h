@@ -25,7 +25,7 @@ struct vs_process *vs_next_rank(const struct vs_job *job, const struct vs_proces
 /* One that is the rank of this number, or NULL. */
 struct vs_process *vs_rank_numbered(const struct vs_job *job, int number);
 
-/* It names the process too. */
+/* It names the process too. One without a job only stands for a rank in a text. */
 void vs_set_rank(struct vs_process *process, int rank);
 
 /* For the rest of replay/. */

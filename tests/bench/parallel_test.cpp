@@ -4,7 +4,7 @@
 namespace
 {
 
-// Not posix, whose files a process under `ulimit -f 0` could not make.
+// Not posix, whose files a killed process would leave behind.
 const std::string HYDRA = "UCX_TLS=sysv,self mpiexec.mpich";
 const std::string OPEN_MPI = "mpiexec.openmpi --allow-run-as-root --oversubscribe --bind-to none";
 
@@ -89,13 +89,15 @@ TEST_F(Parallel, GivesNoVerdictIfAProcessCannotSeeTheTrace)
 	EXPECT_TRUE(vs::contains(dir.read("said"), "every process must see the whole trace"));
 }
 
+// It dies as it begins to decode.
 TEST_F(Parallel, GivesNoVerdictIfAProcessIsKilled)
 {
 	vs::forge(dir, "8 4 1000 well");
-	vs::Result result = dir.run(
-		"export TMPDIR=$PWD;" + HYDRA +
-		" -n 2 verbscope diagnose t : -n 1 bash -c 'ulimit -c 0 -f 1; exec verbscope "
-		"diagnose t' </dev/null");
+	dir.write("die.c", "#include <signal.h>\nint symlink(void) { return raise(SIGKILL); }");
+	dir.must("cc -shared -fPIC die.c -o die.so");
+	vs::Result result = dir.run("export TMPDIR=$PWD;" + HYDRA +
+				    " -n 2 verbscope diagnose t : -n 1 env LD_PRELOAD=./die.so "
+				    "verbscope diagnose t </dev/null");
 
 	EXPECT_NE(result.status, 0);
 	EXPECT_FALSE(result.timed_out);

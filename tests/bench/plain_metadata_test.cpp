@@ -56,6 +56,7 @@ TEST(PlainMetadata, ThatFindsTooLittleRoomCostsNoEvent)
 	vs::forge(dir, "4 1 800000 well");
 	const std::string whole = dir.must("verbscope diagnose t").out;
 
+	EXPECT_EQ(dir.run("ulimit -f 40; verbscope diagnose t").out, whole);
 	for (const std::string files : { "7", "11" })
 		EXPECT_EQ(dir.run("mkdir -p tmp; unshare -rm sh -c 'mount -t tmpfs -o nr_inodes=" +
 				  files + " tmpfs tmp && TMPDIR=tmp verbscope diagnose t'")
