@@ -120,7 +120,7 @@ def length() -> dict[str, float]:
 
 def width() -> dict[str, float]:
     few, few_events = judge_sound(forged(os.getcwd(), 4, 4, 10 * MILLION))
-    trace = forged(os.getcwd(), 4096, 64, 20 * MILLION)
+    trace = forged(os.getcwd(), 4096, 64, 10 * MILLION)
     many, events = judge_sound(trace)
     return {"4 ranks on 4 hosts (ns per event)": 1e9 * few.seconds / few_events,
             "4,096 ranks on 64 hosts (ns per event)": 1e9 * many.seconds / events,
@@ -129,19 +129,32 @@ def width() -> dict[str, float]:
             **report("4,096 ranks", trace, many.seconds)}
 
 
+def judge_cluster(events: int, ending: str, guilty: list[int]) -> tuple[str, Cost, int]:
+    trace = forged(os.getcwd(), 100_000, 782, events, ending)
+    cost, verdict = diagnose(trace)
+    if [finding["ranks"] for finding in verdict["findings"]] != [guilty]:
+        raise SystemExit(f"{ending} got the verdict\n{cost.output[:4000]}")
+    return trace, cost, verdict["coverage"]["events"]
+
+
 def cluster() -> dict[str, float]:
     """babeltrace2 decodes a tenth as many events, and its time is scaled up."""
     few = forged(os.getcwd(), 4, 1, 10 * MILLION)
-    trace = forged(os.getcwd(), 100_000, 782, 96 * MILLION, "cycle")
-    ours, verdict = diagnose(trace)
-    if verdict["findings"][0]["ranks"] != [16_666, 50_000, 83_333]:
-        raise SystemExit(f"the cycle was not named: {verdict['findings'][0]['summary']}")
-    events = verdict["coverage"]["events"]
+    _, ours, events = judge_cluster(96 * MILLION, "cycle", [16_666, 50_000, 83_333])
     return {"100,000 ranks, million events": events / MILLION,
             "100,000 ranks (s)": ours.seconds,
             "100,000 ranks (MiB)": ours.mebibytes[0],
-            "100,000 ranks / babeltrace2": ours.seconds / (decode(few) * events / 10 / MILLION),
-            **report("100,000 ranks", trace, ours.seconds)}
+            "100,000 ranks / babeltrace2": ours.seconds / (decode(few) * events / 10 / MILLION)}
+
+
+def faults() -> dict[str, float]:
+    _, root, _ = judge_cluster(MILLION, "root", [50_000])
+    trace, misconnected, events = judge_cluster(MILLION, "misconnected", [50_000])
+    return {"100,000 ranks, million events": events / MILLION,
+            "a wrong root (s)": root.seconds,
+            "a misconnected QP (s)": misconnected.seconds,
+            "a misconnected QP (MiB)": misconnected.mebibytes[0],
+            **report("100,000 ranks", trace, misconnected.seconds)}
 
 
 def processes() -> dict[str, float]:
