@@ -1,5 +1,6 @@
 #include "record/lttng/session.h"
 
+#include "record/lttng/retention.h"
 #include "record/support.h"
 #include "tracepoints/schema.h"
 
@@ -39,19 +40,32 @@ static int enable_channel(struct lttng_handle *handle, const struct channel_plan
 	return MIN(error, 0);
 }
 
-static int enable_events(struct lttng_handle *handle, const char *channel, int log_level,
-			 const char *filter)
+struct rule {
+	const char *channel;
+	int log_level;
+	const char *filter;
+	bool only_churning;
+};
+
+static int enable_events(struct lttng_handle *handle, struct rule rule)
 {
+	char names[VS_EVENT_IDS][LTTNG_SYMBOL_NAME_LEN], *excluded[VS_EVENT_IDS];
 	struct lttng_event *event = lttng_event_create();
-	int error;
+	int count = 0, error;
 
 	if (!event)
 		return -LTTNG_ERR_NOMEM;
+	for (int id = 0; id < VS_EVENT_IDS && rule.only_churning; id++) {
+		snprintf(names[id], sizeof(names[id]), VS_PROVIDER_PREFIX "%s", vs_event_name(id));
+		if (vs_event_is_setup(id) && !vs_may_churn(id))
+			excluded[count++] = names[id];
+	}
 	snprintf(event->name, sizeof(event->name), VS_PROVIDER_PREFIX "*");
 	event->type = LTTNG_EVENT_TRACEPOINT;
 	event->loglevel_type = LTTNG_EVENT_LOGLEVEL_SINGLE;
-	event->loglevel = log_level;
-	error = lttng_enable_event_with_exclusions(handle, event, channel, filter, 0, NULL);
+	event->loglevel = rule.log_level;
+	error = lttng_enable_event_with_exclusions(handle, event, rule.channel, rule.filter, count,
+						   count ? excluded : NULL);
 	lttng_event_destroy(event);
 	return MIN(error, 0);
 }
@@ -63,13 +77,16 @@ static int enable_events(struct lttng_handle *handle, const char *channel, int l
  */
 static int route_events(struct lttng_handle *handle)
 {
-	int error =
-		enable_events(handle, VS_SETUP_CHANNEL, LTTNG_LOGLEVEL_NOTICE, "setup_seq != 0");
+	static const struct rule rules[] = {
+		{ VS_SETUP_CHANNEL, LTTNG_LOGLEVEL_NOTICE, "setup_seq != 0", false },
+		{ VS_TRAFFIC_CHANNEL, LTTNG_LOGLEVEL_INFO, NULL, false },
+		{ VS_TRAFFIC_CHANNEL, LTTNG_LOGLEVEL_NOTICE, "setup_seq == 0", true },
+	};
+	int error = 0;
 
-	error = error ?: enable_events(handle, VS_TRAFFIC_CHANNEL, LTTNG_LOGLEVEL_INFO, NULL);
-	return error
-		       ?: enable_events(handle, VS_TRAFFIC_CHANNEL, LTTNG_LOGLEVEL_NOTICE,
-					"setup_seq == 0");
+	for (size_t i = 0; i < VS_COUNT(rules) && !error; i++)
+		error = enable_events(handle, rules[i]);
+	return error;
 }
 
 static int enable_all(const struct vs_state *state)

@@ -18,9 +18,9 @@ struct vs_remote {
 	size_t owed; /* batches that it has yet to send */
 };
 
-static void ask(int process, struct vs_request request)
+static void ask(int process, const struct vs_request *request)
 {
-	vs_send_to(process, &request, sizeof(request));
+	vs_send_to(process, request, sizeof(*request));
 }
 
 struct vs_remote *vs_remote_new(int process)
@@ -72,7 +72,7 @@ static void end_pass(struct vs_remote *remote)
 void vs_remote_close(struct vs_remote *remote)
 {
 	end_pass(remote);
-	ask(remote->process, (struct vs_request){ .kind = VS_CLOSE });
+	ask(remote->process, &(struct vs_request){ .kind = VS_CLOSE });
 	for (size_t i = 0; i < remote->count; i++)
 		free(remote->queues[i].batches);
 	free(remote->queues);
@@ -82,7 +82,7 @@ void vs_remote_close(struct vs_remote *remote)
 void vs_remote_start(struct vs_remote *remote, struct vs_pass pass)
 {
 	end_pass(remote);
-	ask(remote->process, (struct vs_request){ .kind = VS_START, .pass = pass });
+	ask(remote->process, &(struct vs_request){ .kind = VS_START, .pass = pass });
 	remote->owed = remote->count * remote->ahead;
 }
 
@@ -94,7 +94,7 @@ struct vs_batch *vs_remote_take(struct vs_remote *remote, size_t input)
 	while (queue->taken == queue->arrived)
 		receive(remote);
 	queue->in_use = queue->batches[queue->taken++ % remote->ahead];
-	ask(remote->process, (struct vs_request){ .kind = VS_SEND, .input = input });
+	ask(remote->process, &(struct vs_request){ .kind = VS_SEND, .input = input });
 	remote->owed++;
 	vs_batch_settle(queue->in_use);
 	return queue->in_use;
@@ -103,5 +103,5 @@ struct vs_batch *vs_remote_take(struct vs_remote *remote, size_t input)
 void vs_dismiss_remotes(void)
 {
 	for (int process = 1; process < vs_count_processes(); process++)
-		ask(process, (struct vs_request){ .kind = VS_LEAVE });
+		ask(process, &(struct vs_request){ .kind = VS_LEAVE });
 }

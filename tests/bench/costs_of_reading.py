@@ -96,7 +96,7 @@ def report(name: str, trace: str, diagnosis_took: float) -> dict[str, float]:
 
 
 def diagnosis() -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for name, trace in (("forged", forged(os.getcwd(), 4, 1, 10 * MILLION)),
                         ("NetPIPE", recorded(os.getcwd()))):
         ours, events = judge_sound(trace)
