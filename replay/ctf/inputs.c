@@ -4,6 +4,7 @@
 #include "replay/parallel/messages.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /*
  * The first process also runs the model, which takes about half as long as decoding. So of two it
@@ -24,9 +25,11 @@ static bool is_only_here(const struct vs_catalog *catalog, const char *folder)
 
 static size_t process_for(size_t input, size_t inputs, size_t processes)
 {
-	size_t own = processes == 1 ? inputs : processes == 2 ? inputs / OWN_PART_OF_TWO : 0;
+	size_t own = processes == 2 ? inputs / OWN_PART_OF_TWO : 0;
 
-	return input < own ? 0 : 1 + (input - own) * (processes - 1) / (inputs - own);
+	if (processes == 1 || input < own)
+		return 0;
+	return 1 + (input - own) * (processes - 1) / MAX(inputs - own, 1);
 }
 
 static void deal_out(struct vs_inputs *inputs, const struct dealt *all)
