@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
-#include "base/mixing.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -108,9 +107,4 @@ char *vs_command_of(const struct vs_program *program)
 		     program->command) < 0)
 		VS_DIE("no memory for a command");
 	return command;
-}
-
-unsigned long vs_key_of_service(const char *service)
-{
-	return vs_mix_text(service, strlen(service));
 }

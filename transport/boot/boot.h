@@ -3,10 +3,12 @@
 #define VS_TRANSPORT_BOOT_BOOT_H
 
 #include "base/linkage.h"
+#include "base/mixing.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define VS_MAX_CARD 128
 
@@ -23,7 +25,10 @@ struct vs_program {
 /* Its command, in its `path` if it has one. The caller frees it. */
 char *vs_command_of(const struct vs_program *program);
 /* What a launcher knows a service by, whose name may have any length, and spaces. */
-unsigned long vs_key_of_service(const char *service);
+static inline unsigned long vs_key_of_service(const char *service)
+{
+	return vs_mix_text(service, strlen(service));
+}
 
 /* Those of its functions that have no result end the job if they fail. */
 struct vs_launcher {
