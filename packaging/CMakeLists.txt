@@ -16,7 +16,8 @@ list(TRANSFORM commands PREPEND ${PROJECT_BINARY_DIR}/bin/)
 add_custom_command(OUTPUT ${share}/man/man1/verbscope.1
                    COMMAND ${CMAKE_COMMAND} -E rm -rf ${share}/man
                    COMMAND ${VS_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/man_pages.py
-                           ${share}/man/man1 ${PROJECT_VERSION} ${commands}
+                           ${share}/man/man1 ${PROJECT_VERSION} "${CMAKE_CROSSCOMPILING_EMULATOR}"
+                           ${commands}
                    DEPENDS man_pages.py ${commands} VERBATIM)
 add_custom_target(man-pages ALL DEPENDS ${share}/man/man1/verbscope.1)
 add_dependencies(man-pages ${programs})

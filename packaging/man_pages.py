@@ -1,6 +1,7 @@
-"""man_pages.py FOLDER VERSION PROGRAM...: writes a man page for each --help.
+"""man_pages.py FOLDER VERSION EMULATOR PROGRAM...: writes a man page for each --help.
 
-The first program's table of commands gives a page for each of them too.
+The first program's table of commands gives a page for each of them too. EMULATOR is a CMake list:
+the command that runs a program of another architecture, or nothing.
 
 A help begins with "usage:". Its other lines are prose if they are not indented, rows of a table if
 they have two columns or begin with a dash, and examples otherwise.
@@ -123,20 +124,22 @@ def render(name: str, job: str, page: Help, version: str, others: list[str]) -> 
     return "\n".join(out) + "\n"
 
 
-def ask(program: Path, *words: str) -> Optional[Help]:
-    text = subprocess.run([str(program), *words, "--help"], capture_output=True, check=False,
-                          encoding="utf-8").stdout
+def ask(emulator: list[str], program: Path, *words: str) -> Optional[Help]:
+    is_script = program.read_bytes().startswith(b"#!")
+    text = subprocess.run([*([] if is_script else emulator), str(program), *words, "--help"],
+                          capture_output=True, check=False, encoding="utf-8").stdout
     if text.lower().startswith(f"usage: {program.name}"):
         return parse(text)
     print("no help, and so no man page:", program.name, *words, file=sys.stderr)
     return None
 
 
-def main(folder: Path, version: str, programs: list[Path]) -> None:
+def main(folder: Path, version: str, emulator: list[str], programs: list[Path]) -> None:
     top = programs[0].name
-    pages = {program.name: (summary(page), page) for program in programs if (page := ask(program))}
+    pages = {program.name: (summary(page), page) for program in programs
+             if (page := ask(emulator, program))}
     for row in pages[top][1].names:
-        if page := ask(programs[0], row.term):
+        if page := ask(emulator, programs[0], row.term):
             pages[f"{top}-{row.term}"] = (row.lines[0], page)
     folder.mkdir(parents=True, exist_ok=True)
     for name, (job, page) in pages.items():
@@ -145,4 +148,5 @@ def main(folder: Path, version: str, programs: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], [Path(word) for word in sys.argv[3:]])
+    main(Path(sys.argv[1]), sys.argv[2], [word for word in sys.argv[3].split(";") if word],
+         [Path(word) for word in sys.argv[4:]])

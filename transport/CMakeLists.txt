@@ -6,7 +6,7 @@ set(folder ${VS_PRIVATE_DIR}/mpi)
 set(built ${PROJECT_BINARY_DIR}/${folder})
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 find_program(VS_PYTHON python3 REQUIRED)
-find_program(VS_GFORTRAN gfortran)
+find_program(VS_GFORTRAN ${VS_TOOL_PREFIX}gfortran)
 pkg_check_modules(PMIX REQUIRED pmix) # its headers; it is loaded only under a launcher that has it
 
 file(GLOB table CONFIGURE_DEPENDS api/*.py api/*.txt api/*.in)
