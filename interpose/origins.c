@@ -2,6 +2,7 @@
  * Notes on the status page where each thread began. From outside, a library's progress thread looks
  * just like a thread of the program that waits for input.
  */
+#include "base/kernel.h"
 #include "interpose/libc.h"
 #include "interpose/status.h"
 
@@ -53,7 +54,7 @@ static void *begin(void *data)
 	start_fn *routine = start->routine;
 	void *argument = start->argument;
 	int saved_errno = errno;
-	struct vs_thread_origin *line = take_line(vs_page, gettid());
+	struct vs_thread_origin *line = take_line(vs_page, vs_thread_id());
 
 	began_in_call = start->in_call;
 	start->taken = false;

@@ -1,6 +1,7 @@
 #include "interpose/process.h"
 
 #include "base/environment.h"
+#include "base/kernel.h"
 #include "base/procfs.h"
 #include "interpose/agent.h"
 #include "interpose/direct.h"
@@ -145,7 +146,7 @@ bool vs_enter_anew(void)
 	vs_self.saved_errno = errno;
 	vs_self.errno_at = &errno;
 	if (!vs_self.tid)
-		vs_self.tid = (uint32_t)gettid();
+		vs_self.tid = (uint32_t)vs_thread_id();
 	if (vs_state == VS_DETACHED)
 		attach();
 	if (vs_state != VS_ATTACHED) {

@@ -1,6 +1,7 @@
 #include "interpose/sigterm.h"
 
 #include "base/clock.h"
+#include "base/kernel.h"
 #include "interpose/libc.h"
 #include "interpose/process.h"
 #include "interpose/status.h"
@@ -44,7 +45,7 @@ static void await_capture(const ucontext_t *context)
 	uint64_t notice = vs_page->signal ? 0 : NOTICE_NS;
 
 	vs_page->held_state = (uint8_t)state_before(context);
-	vs_page->held = gettid();
+	vs_page->held = vs_thread_id();
 	while (vs_page->hold != VS_LET_GO &&
 	       vs_now() - start < (vs_page->hold == VS_HOLD ? CAPTURE_NS : notice))
 		poll(NULL, 0, LOOK_MS);

@@ -1,5 +1,7 @@
 #include "journal/files.h"
 
+#include "base/kernel.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -11,11 +13,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* Linux 5.14 has it. */
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
 
 static char *write_hex(char *text, uint64_t number, char after)
 {

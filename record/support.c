@@ -64,6 +64,22 @@ void vs_sleep(uint64_t ns)
 	nanosleep(&span, NULL);
 }
 
+void vs_close_from(int first)
+{
+	DIR *folder;
+
+	/* The list needs a descriptor, and there may be none left. */
+	close(first);
+	folder = opendir("/proc/self/fd");
+	for (const char *name; (name = vs_next_name(folder));) {
+		int fd = (int)strtol(name, NULL, 10);
+
+		if (fd > first && fd != dirfd(folder))
+			close(fd);
+	}
+	vs_close_folder(folder);
+}
+
 int vs_wait_for(pid_t child)
 {
 	int status;

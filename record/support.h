@@ -21,6 +21,9 @@ uint64_t vs_hash_text(uint64_t hash, const char *text);
 
 void vs_sleep(uint64_t ns);
 
+/* Closes every descriptor from `first` on. */
+void vs_close_from(int first);
+
 /* Waits for a child to end. Returns its wait status, or -1. */
 int vs_wait_for(pid_t child);
 /* As a shell gives it. */

@@ -1,5 +1,7 @@
 #include "interpose/mlx5/copying.h"
 
+#include "base/kernel.h"
+
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -15,5 +17,6 @@ bool vs_gather(void *to, uintptr_t from, size_t size, size_t stride, size_t coun
 		return false;
 	for (size_t i = 0; i < count; i++)
 		pieces[i] = (struct iovec){ (void *)(from + i * stride), size };
-	return process_vm_writev(gettid(), pieces, count, &whole, 1, 0) == (ssize_t)whole.iov_len;
+	return process_vm_writev(vs_thread_id(), pieces, count, &whole, 1, 0) ==
+	       (ssize_t)whole.iov_len;
 }

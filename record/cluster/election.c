@@ -72,7 +72,7 @@ static void detach(int listener)
 	dup2(nothing, STDOUT_FILENO);
 	dup2(messages < 0 ? nothing : messages, STDERR_FILENO);
 	fcntl(STDERR_FILENO, F_SETFL, O_APPEND);
-	closefrom(STDERR_FILENO + 1);
+	vs_close_from(STDERR_FILENO + 1);
 	vs_unbind();
 }
 

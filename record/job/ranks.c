@@ -1,6 +1,7 @@
 #include "record/job/ranks.h"
 
 #include "base/clock.h"
+#include "base/kernel.h"
 #include "base/procfs.h"
 #include "record/job/last_calls.h"
 #include "record/job/totals.h"

@@ -1,5 +1,6 @@
 #include "record/job/side_channels.h"
 
+#include "base/kernel.h"
 #include "record/support.h"
 
 #include <netdb.h>

@@ -1,6 +1,7 @@
 #include "record/job/watch.h"
 
 #include "base/clock.h"
+#include "base/constants.h"
 #include "base/procfs.h"
 #include "record/cluster/meeting.h"
 #include "record/job/capture.h"
@@ -337,7 +338,7 @@ static void announce_end(const struct vs_watch *watch, enum vs_trigger trigger)
 	if (!options->command || (watch->recording.detached && *watch->cluster.orders))
 		return;
 	if (watch->parent.stop_signal)
-		vs_say("ending the job on SIG%s", sigabbrev_np(watch->parent.stop_signal));
+		vs_say("ending the job on %s", vs_signal_constant(watch->parent.stop_signal));
 	else if (trigger == VS_TRIGGER_HANG)
 		vs_say("ending the job: no progress for %g s (--hang-timeout)",
 		       seconds(options->hang_timeout_ns));

@@ -22,7 +22,7 @@ static _Noreturn void become_witness(int socket)
 	/* A signal to all that are called verbscope does not reach the job. */
 	prctl(PR_SET_NAME, "signal-witness");
 	dup2(socket, STDIN_FILENO);
-	closefrom(STDIN_FILENO + 1);
+	vs_close_from(STDIN_FILENO + 1);
 	while (read(STDIN_FILENO, &signal, sizeof(signal)) == sizeof(signal)) {
 		sigemptyset(&signals);
 		sigaddset(&signals, signal);

@@ -41,7 +41,7 @@ static _Noreturn void become_collector(const char *scratch, const char *copy, in
 	dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
 	/* If the user closed it, what stands in for it would be closed by exec. */
 	fcntl(STDERR_FILENO, F_SETFD, 0);
-	closefrom(STDERR_FILENO + 1);
+	vs_close_from(STDERR_FILENO + 1);
 	unsetenv("LD_PRELOAD");
 	/* Else each of the daemons' threads reserves 64 MiB, which counts against `ulimit -v`. */
 	setenv("MALLOC_ARENA_MAX", "1", 1);

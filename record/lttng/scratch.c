@@ -22,6 +22,9 @@
 #define AMPLE (512 * VS_MIB)
 /* For the recorder's own rings, and what a rank leaves free. */
 #define BASE_BYTES (8 * VS_MIB)
+#define CIFS_MAGIC 0xff534d42
+#define SMB2_MAGIC 0xfe534d42
+#define CEPH_MAGIC 0x00c36400
 #define LUSTRE_MAGIC 0x0bd00bd0
 #define GPFS_MAGIC 0x47504653
 #define BEEGFS_MAGIC 0x19830326
@@ -41,9 +44,9 @@ char *vs_program_in(char path[PATH_MAX], const char *scratch, const char *name)
 
 static bool is_shared(const struct statfs *system)
 {
-	static const uint32_t networked[] = { NFS_SUPER_MAGIC,	CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,
-					      CEPH_SUPER_MAGIC, V9FS_MAGIC,	  AFS_SUPER_MAGIC,
-					      LUSTRE_MAGIC,	GPFS_MAGIC,	  BEEGFS_MAGIC,
+	static const uint32_t networked[] = { NFS_SUPER_MAGIC, CIFS_MAGIC, SMB2_MAGIC,
+					      CEPH_MAGIC,      V9FS_MAGIC, AFS_SUPER_MAGIC,
+					      LUSTRE_MAGIC,    GPFS_MAGIC, BEEGFS_MAGIC,
 					      PANFS_MAGIC };
 
 	for (size_t i = 0; i < VS_COUNT(networked); i++)

@@ -1,5 +1,6 @@
 #include "record/lttng/tracing.h"
 
+#include "base/kernel.h"
 #include "journal/writer.h"
 #include "record/job/command.h"
 #include "record/job/environment.h"
@@ -37,7 +38,7 @@ bool vs_is_tracing(void)
 
 void vs_emit(enum vs_event_id id, struct vs_head *event)
 {
-	event->tid = (uint32_t)gettid();
+	event->tid = (uint32_t)vs_thread_id();
 	if (vs_is_tracing())
 		vs_write_event(&writer, id, event, 0);
 }

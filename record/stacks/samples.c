@@ -1,6 +1,7 @@
 #include "record/stacks/samples.h"
 
 #include "base/clock.h"
+#include "base/kernel.h"
 #include "base/procfs.h"
 #include "python/frames.h"
 #include "record/stacks/stops.h"
@@ -42,7 +43,7 @@ static int is_thread(const struct dirent *entry)
 static uint64_t place_of_id(void)
 {
 	const pid_t *own = (const pid_t *)pthread_self();
-	pid_t id = gettid();
+	pid_t id = vs_thread_id();
 	uint64_t at = 0;
 
 	while (at < PTHREAD_WORDS && own[at] != id)

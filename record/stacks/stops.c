@@ -1,5 +1,6 @@
 #include "record/stacks/stops.h"
 
+#include "base/kernel.h"
 #include "base/units.h"
 
 #include <elf.h>
@@ -19,13 +20,10 @@ static const long fragile_calls[] = {
 #ifdef SYS_epoll_wait
 	SYS_epoll_wait,
 #endif
-#ifdef SYS_epoll_pwait2
-	SYS_epoll_pwait2,
-#endif
-	SYS_epoll_pwait,  SYS_rt_sigtimedwait, SYS_semop,   SYS_semtimedop, SYS_io_getevents,
-	SYS_accept,	  SYS_accept4,	       SYS_connect, SYS_recvfrom,   SYS_recvmsg,
-	SYS_recvmmsg,	  SYS_sendto,	       SYS_sendmsg, SYS_sendmmsg,   SYS_sendfile,
-	SYS_splice,	  SYS_io_uring_enter,
+	SYS_epoll_pwait, SYS_rt_sigtimedwait, SYS_semop,	SYS_semtimedop, SYS_io_getevents,
+	SYS_accept,	 SYS_accept4,	      SYS_connect,	SYS_recvfrom,	SYS_recvmsg,
+	SYS_recvmmsg,	 SYS_sendto,	      SYS_sendmsg,	SYS_sendmmsg,	SYS_sendfile,
+	SYS_splice,	 SYS_io_uring_enter,  SYS_epoll_pwait2,
 };
 
 static bool is_transfer(long number)

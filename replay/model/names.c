@@ -1,5 +1,6 @@
 #include "replay/model/names.h"
 
+#include "base/constants.h"
 #include "base/log.h"
 #include "replay/model/layer.h"
 
@@ -97,7 +98,5 @@ const char *vs_call_name(struct vs_pool *pool, const struct vs_mark *mark)
 
 const char *vs_signal_name(struct vs_pool *pool, int signal)
 {
-	const char *name = sigabbrev_np(signal);
-
-	return name ? vs_text(pool, "SIG%s", name) : vs_text(pool, "signal %d", signal);
+	return vs_signal_constant(signal) ?: vs_text(pool, "signal %d", signal);
 }

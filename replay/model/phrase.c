@@ -1,5 +1,6 @@
 #include "replay/model/phrase.h"
 
+#include "base/constants.h"
 #include "tracepoints/schema.h"
 
 #include <inttypes.h>
@@ -13,7 +14,7 @@ static const char *number_text(struct vs_pool *pool, const struct vs_field *fiel
 	if (field->label)
 		return field->label((unsigned)value);
 	if (!strcmp(field->name, "error"))
-		return strerrorname_np((int)value) ?: vs_text(pool, "%" PRId64, value);
+		return vs_errno_constant((int)value) ?: vs_text(pool, "%" PRId64, value);
 	if (field->is_hex)
 		return vs_text(pool, "0x%" PRIx64, (uint64_t)value);
 	return field->is_signed ? vs_text(pool, "%" PRId64, value)

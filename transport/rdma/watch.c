@@ -17,6 +17,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Linux 5.11 has it. An older one refuses it, and then nothing is watched. */
+#ifndef UFFD_USER_MODE_ONLY
+#define UFFD_USER_MODE_ONLY 1
+#endif
+
 static int reports = -1;
 /* Held from before a report is read, which frees its thread, until it is in `gone`. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -1,5 +1,6 @@
 #include "transport/softdev/memory.h"
 
+#include "base/kernel.h"
 #include "transport/softdev/copy.h"
 #include "transport/softdev/driver.h"
 
