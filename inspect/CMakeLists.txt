@@ -1,4 +1,4 @@
-pkg_check_modules(OTF2 REQUIRED IMPORTED_TARGET otf2>=3.0)
+vs_find_library(OTF2 otf2 3.0)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf) # which libdw needs too
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)

@@ -5,3 +5,11 @@ vs_add_test(install_packages full SOURCES packages_test.cpp)
 target_compile_definitions(install_packages PRIVATE VS_CMAKE="${CMAKE_COMMAND}"
                            VS_CPACK="${CMAKE_CPACK_COMMAND}")
 add_dependencies(install-tests man-pages verbscope-preload)
+
+vs_add_test(install_versions quick SOURCES versions_test.cpp)
+target_compile_definitions(install_versions PRIVATE VS_CMAKE="${CMAKE_COMMAND}")
+foreach(release bookworm trixie)
+  add_test(NAME install_debian_${release} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/debian ${release})
+  set_tests_properties(install_debian_${release} PROPERTIES LABELS install-optional TIMEOUT 7200
+                       SKIP_RETURN_CODE ${VS_SKIPPED} RUN_SERIAL ON)
+endforeach()
