@@ -23,8 +23,8 @@ function(vs_runs_inside_jobs target)
   target_compile_options(${target} PRIVATE -O2 -fexceptions)
   # Packing an event's fields into vectors takes more instructions than storing them.
   target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
-  # Newer headers compute verbs_get_ctx() in integers, where GCC 12 sees an access near address 0.
-  if(VERBS_libibverbs_VERSION VERSION_GREATER_EQUAL 1.18)
+  # Newer headers compute verbs_get_ctx() in integers, where GCC sees an access near address 0.
+  if(VERBS_libibverbs_VERSION VERSION_GREATER_EQUAL 1.14.45)
     target_compile_options(${target} PRIVATE -Wno-array-bounds)
   endif()
 endfunction()
