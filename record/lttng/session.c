@@ -27,6 +27,7 @@ static int enable_channel(struct lttng_handle *handle, const struct channel_plan
 	if (!channel)
 		return -LTTNG_ERR_NOMEM;
 	snprintf(channel->name, sizeof(channel->name), "%s", plan->name);
+	channel->enabled = true;
 	channel->attr.subbuf_size = plan->packet;
 	channel->attr.num_subbuf = plan->buffer / plan->packet;
 	channel->attr.tracefile_size = MAX(plan->file, plan->packet);

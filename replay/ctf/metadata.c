@@ -14,7 +14,7 @@
 #define UUID_BYTES 16
 
 #define INTEGER "integer { size = "
-#define PACKED "; align = 8; signed = "
+#define PACKED "; align = 8; "
 #define ENUMERATION "\t\tenum : "
 
 /* Of `text`, which is as it was found but for the host's own lines. */
@@ -103,10 +103,16 @@ static bool drop_identity(char *text)
 static void end_word(struct word *word, FILE *out)
 {
 	if (word->bits)
-		fprintf(out, "\t\t" INTEGER "%lu" PACKED "0; } _" WORD "%s;\n", word->bits,
+		fprintf(out, "\t\t" INTEGER "%lu" PACKED "signed = 0; } _" WORD "%s;\n", word->bits,
 			word->name);
 	*word->name = '\0';
 	word->bits = 0;
+}
+
+/* LTTng 2.13 says 0 or 1; later releases say true, or nothing. */
+static bool has_sign(const char *type)
+{
+	return strstr(type, " signed = 1;") || strstr(type, " signed = true;");
 }
 
 /* Not one that has padding before it, or that is a sequence or its length. */
@@ -125,7 +131,7 @@ static bool add_to_word(struct word *word, FILE *out, const char *type, const ch
 		end_word(word, out);
 	used = strlen(word->name);
 	snprintf(word->name + used, sizeof(word->name) - used, NEXT "%c%lu%.*s",
-		 rest[strlen(PACKED)] == '0' ? 'u' : 's', bits, (int)length, name);
+		 has_sign(type) ? 's' : 'u', bits, (int)length, name);
 	word->bits += bits;
 	return true;
 }
