@@ -1,5 +1,7 @@
 #include "base/search_paths.h"
 
+#include "base/environment.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +32,15 @@ bool vs_search_path(const char *name, char path[PATH_MAX])
 		folder = folder[length] ? folder + length + 1 : NULL;
 	}
 	return false;
+}
+
+bool vs_find_bundled(const char *name, char path[PATH_MAX])
+{
+	char prefix[PATH_MAX];
+
+	return vs_find_prefix(prefix) &&
+	       snprintf(path, PATH_MAX, "%s/" VS_PRIVATE_DIR "/%s", prefix, name) < PATH_MAX &&
+	       !access(path, F_OK);
 }
 
 bool vs_loader_can_search(const char *folder)

@@ -11,6 +11,12 @@ bool vs_is_program(const char *path);
 /* The program that execvp() would run for `name`. */
 bool vs_search_path(const char *name, char path[PATH_MAX]);
 
+/*
+ * Whether this installation carries `name`, a file of another project, as the tarball does. It then
+ * takes the place of the host's. For a program in bin/.
+ */
+bool vs_find_bundled(const char *name, char path[PATH_MAX]);
+
 /* Whether the folder can be on LD_LIBRARY_PATH. If not, the message takes its name. */
 bool vs_loader_can_search(const char *folder);
 #define VS_CANNOT_SEARCH "the loader cannot search %s, as its name has one of : ; $"

@@ -83,7 +83,7 @@ list(JOIN aliases "," aliases)
 
 add_executable(verbscope-mpirun tools/mpirun.c tools/programs.c)
 target_compile_definitions(verbscope-mpirun PRIVATE VS_MPI_ALIASES=${aliases})
-target_link_libraries(verbscope-mpirun PRIVATE vs_tracepoints ${VERBS_LINK_LIBRARIES})
+target_link_libraries(verbscope-mpirun PRIVATE vs_tracepoints ${CMAKE_DL_LIBS})
 add_dependencies(verbscope-mpirun verbscope vs_mpi_abi ${alias_targets})
 set_target_properties(verbscope-mpirun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS verbscope-mpirun DESTINATION bin)

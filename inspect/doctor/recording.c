@@ -1,8 +1,10 @@
 /* Whether `record` would work here. It is tried for real, so its own checks decide. */
 #include "base/procfs.h"
+#include "base/search_paths.h"
 #include "inspect/doctor/checkup.h"
 #include "inspect/doctor/subprocess.h"
 #include "record/job/environment.h"
+#include "record/lttng/daemon.h"
 #include "record/lttng/tracing.h"
 #include "record/support.h"
 
@@ -91,7 +93,10 @@ static int try_recording(const void *ranks)
 
 static int ask_version(const void *unused)
 {
-	execlp("lttng-sessiond", "lttng-sessiond", "--version", NULL);
+	char path[PATH_MAX];
+	bool is_bundled = vs_find_bundled(VS_BUNDLED_LTTNG "/" VS_SESSION_DAEMON, path);
+
+	execlp(is_bundled ? path : VS_SESSION_DAEMON, VS_SESSION_DAEMON, "--version", NULL);
 	return EXIT_FAILURE;
 }
 

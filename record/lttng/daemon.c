@@ -1,6 +1,7 @@
 #include "record/lttng/daemon.h"
 
 #include "base/procfs.h"
+#include "base/search_paths.h"
 #include "base/units.h"
 #include "record/lttng/sizes.h"
 #include "record/support.h"
@@ -40,6 +41,17 @@ void vs_set_lttng_environment(const char *home, const char *plugin)
 	setenv("LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT", "ctf-1.8", 1);
 	/* We look for the names of errors in what they print. */
 	setenv("LC_ALL", "C", 1);
+}
+
+void vs_prefer_lttng_in(const char *folder)
+{
+	char path[PATH_MAX];
+
+	if (access(folder, F_OK))
+		return;
+	vs_set_list("PATH", folder, getenv("PATH"));
+	setenv("LTTNG_CONSUMERD64_BIN", vs_path(path, folder, "lttng-consumerd"), 1);
+	setenv("LTTNG_SESSION_CONFIG_XSD_PATH", folder, 1);
 }
 
 /*

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #define VS_SESSION_DAEMON "lttng-sessiond"
+#define VS_BUNDLED_LTTNG "lttng" /* the tarball's, among the private programs */
 
 /* In their LTTNG_HOME, which is a folder in the scratch folder. */
 #define VS_HOME_CLOCK "clock"	  /* the time that LTTng is to read */
@@ -14,6 +15,9 @@
 
 /* Sets this process's environment for the daemons, and for LTTng's libraries in itself. */
 void vs_set_lttng_environment(const char *home, const char *plugin);
+
+/* Has this process start the daemons in `folder`, if that exists, and not the host's. */
+void vs_prefer_lttng_in(const char *folder);
 
 /*
  * Returns its pid once it is ready; or a negative errno, having said why. The daemons stay in the

@@ -135,7 +135,7 @@ static int open_journal(struct drainer *drainer)
 
 static int start(struct drainer *drainer)
 {
-	char output[PATH_MAX], plugin[PATH_MAX];
+	char output[PATH_MAX], plugin[PATH_MAX], lttng[PATH_MAX];
 	pid_t collector = getppid();
 	int error = vs_stop_being_root(vs_path(output, drainer->home, VS_HOME_OUTPUT));
 
@@ -146,6 +146,7 @@ static int start(struct drainer *drainer)
 		return error;
 	vs_set_lttng_environment(drainer->home,
 				 vs_program_in(plugin, drainer->scratch, VS_CLOCK_PLUGIN));
+	vs_prefer_lttng_in(vs_program_in(lttng, drainer->scratch, VS_BUNDLED_LTTNG));
 	drainer->daemon = vs_start_daemon(drainer->home);
 	error = MIN(drainer->daemon, 0) ?: vs_create_session(output, drainer->drain.state);
 	error = error ?: load_provider(drainer);

@@ -1,11 +1,31 @@
 #include "replay/ctf/graph.h"
 
+#include "base/search_paths.h"
+
 #include <stdio.h>
+
+static const bt_plugin *load_plugin(const char *path)
+{
+	const bt_plugin_set *set;
+	const bt_plugin *plugin;
+
+	if (bt_plugin_find_all_from_file(path, BT_TRUE, &set)) {
+		bt_current_thread_clear_error();
+		return NULL;
+	}
+	plugin = bt_plugin_set_borrow_plugin_by_index_const(set, 0);
+	bt_plugin_get_ref(plugin);
+	bt_plugin_set_put_ref(set);
+	return plugin;
+}
 
 const bt_plugin *vs_load_ctf(void)
 {
 	const bt_plugin *ctf = NULL;
+	char path[PATH_MAX];
 
+	if (vs_find_bundled("babeltrace/babeltrace-plugin-ctf.so", path))
+		return load_plugin(path);
 	if (bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &ctf))
 		bt_current_thread_clear_error();
 	return ctf;

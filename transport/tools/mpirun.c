@@ -7,6 +7,7 @@
 #include "tracepoints/events.h"
 #include "transport/tools/programs.h"
 
+#include <dlfcn.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -228,10 +229,15 @@ static bool has_active_port(const char *device)
 	return is_active;
 }
 
-/* A trace would take a process that opens one for a rank, so the ports are read from sysfs. */
+/*
+ * A trace would take a process that opens one for a rank, so the ports are read from sysfs. A host
+ * without devices need not have the library.
+ */
 static const char *real_device(void)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
+	void *verbs = dlopen("libibverbs.so.1", RTLD_NOW | RTLD_GLOBAL);
+	struct ibv_device **(*list)(int *) = verbs ? dlsym(verbs, "ibv_get_device_list") : NULL;
+	struct ibv_device **devices = list ? list(NULL) : NULL;
 
 	while (devices && *devices && !has_active_port((*devices)->ibdev_path))
 		devices++;
@@ -310,7 +316,7 @@ int main(int argc, char **argv)
 	read_commands(argv + 1);
 	if (request.record.count && !request.trace)
 		vs_quit(VS_REFUSED, "%s needs --trace TRACE", request.record.at[0]);
-	if (!vs_find_program(HYDRA, hydra))
+	if (!vs_find_bundled("hydra/" HYDRA, hydra) && !vs_find_program(HYDRA, hydra))
 		vs_quit(VS_REFUSED, "cannot find " HYDRA ", which comes with MPICH");
 	needs_soft = !request.has[SECOND_RUN] && choose_device();
 	if (needs_soft || request.trace)
