@@ -110,10 +110,7 @@ static const char *add_children(struct vs_catalog *catalog, const char *path)
 		free(names[i]);
 	}
 	free(names);
-	return found || vs_add_session(catalog, path)
-		       ? problem
-		       : vs_text(catalog->pool,
-				 "%s is not a verbscope trace: it has no " VS_MANIFEST, path);
+	return found ? problem : vs_add_session(catalog, path);
 }
 
 static const char *add_packed(struct vs_catalog *catalog, const char *file)

@@ -10,6 +10,7 @@
 /* LTTng's folder ust/ lies no deeper than in HOST/SESSION/archives/CHUNK/ust. */
 #define DEEPEST_DOMAIN 5
 #define HOST_KEY "hostname = \""
+#define START_OF_CTF_2 '\x1e'
 #define FIELD_OF_FORMAT_2 " _writer;"
 
 /* The host that wrote it; NULL unless it declares our events. */
@@ -23,6 +24,13 @@ static const char *host_in_metadata(struct vs_pool *pool, const char *path)
 	host = strstr(text, HOST_KEY);
 	host = host ? host + strlen(HOST_KEY) : "";
 	return vs_text(pool, "%.*s", (int)strcspn(host, "\""), host);
+}
+
+static bool has_our_events_in_ctf_2(const char *path)
+{
+	VS_FREED char *text = vs_read_metadata(path);
+
+	return text && *text == START_OF_CTF_2 && strstr(text, VS_PROVIDER_PREFIX);
 }
 
 /* A recorder's files without their manifest are no session: what they lack is not known. */
@@ -75,24 +83,30 @@ static int by_part(const void *a, const void *b)
 	return p->part != q->part ? VS_COMPARE(p->part, q->part) : strcmp(p->folder, q->folder);
 }
 
-bool vs_add_session(struct vs_catalog *catalog, const char *path)
+const char *vs_add_session(struct vs_catalog *catalog, const char *path)
 {
 	char *roots[] = { (char *)path, NULL };
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-	bool found = false;
+	bool found = false, is_ctf_2 = false;
 
 	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
 		if (entry->fts_info == FTS_D && entry->fts_level &&
 		    (*entry->fts_name == '.' ||
 		     (entry->fts_level > DEEPEST_DOMAIN && !strstr(entry->fts_path, "/ust/"))))
 			fts_set(walk, entry, FTS_SKIP);
-		else if (entry->fts_info == FTS_F && !strcmp(entry->fts_name, VS_METADATA))
-			found |= add_trace(catalog, path, entry);
+		if (entry->fts_info != FTS_F || strcmp(entry->fts_name, VS_METADATA) != 0)
+			continue;
+		found |= add_trace(catalog, path, entry);
+		is_ctf_2 |= !found && has_our_events_in_ctf_2(entry->fts_path);
 	}
 	if (walk)
 		fts_close(walk);
 	VS_SORT(catalog->folders, by_part);
-	if (found)
-		vs_admit_run(catalog, "");
-	return found;
+	if (!found)
+		return vs_text(catalog->pool, "%s %s", path,
+			       is_ctf_2 ? "is in CTF 2, which verbscope does not read; give `lttng "
+					  "create` the option --trace-format=ctf-1.8"
+					: "is not a verbscope trace: it has no " VS_MANIFEST);
+	vs_admit_run(catalog, "");
+	return NULL;
 }

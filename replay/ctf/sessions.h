@@ -4,7 +4,10 @@
 
 #include "replay/ctf/catalog.h"
 
-/* Adds the CTF traces below `path` that have our events, in a part for each host. False if none. */
-bool vs_add_session(struct vs_catalog *catalog, const char *path);
+/*
+ * Adds the CTF traces below `path`, a folder without a manifest, that have our events; in a part
+ * for each host. If there are none, returns why it cannot be read.
+ */
+const char *vs_add_session(struct vs_catalog *catalog, const char *path);
 
 #endif

@@ -45,3 +45,17 @@ TEST_P(Releases, HaveAPlainFormThatGivesTheSameEvents)
 }
 
 INSTANTIATE_TEST_SUITE_P(Lttng, Releases, testing::Values("2.13", "2.16"));
+
+TEST(OwnSession, InCtf2IsRefusedWithTheWayOut)
+{
+	vs::Scratch dir;
+
+	dir.must("mkdir -p t/ust/uid/0/64-bit");
+	dir.write("t/ust/uid/0/64-bit/metadata",
+		  "\x1e{\"type\": \"event-record-class\", \"name\": \"verbscope:fork\"}\n");
+	vs::Result result = dir.run("verbscope diagnose t");
+
+	EXPECT_EQ(result.status, 2);
+	EXPECT_TRUE(vs::contains(result.err, "t is in CTF 2")) << result;
+	EXPECT_TRUE(vs::contains(result.err, "--trace-format=ctf-1.8")) << result;
+}
