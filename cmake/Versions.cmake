@@ -19,7 +19,7 @@ function(vs_find_library prefix module oldest)
   vs_refuse("pkg-config does not find ${module}: ${oldest} or later is needed.")
 endfunction()
 
-# LTTng's tracer speaks only to the daemon of its own release.
+# LTTng's tracer speaks only to the daemon of its own release, which VS_LTTNG_RELEASE names.
 function(vs_find_lttng)
   vs_find_library(LTTNG_UST lttng-ust 2.13)
   vs_find_library(LTTNG_CTL lttng-ctl 2.13)
@@ -31,6 +31,8 @@ function(vs_find_lttng)
     vs_refuse("lttng-ust ${LTTNG_UST_VERSION} does not work with lttng-tools ${LTTNG_CTL_VERSION}: \
 their first two numbers must agree.")
   endif()
+  set_property(TARGET PkgConfig::LTTNG_CTL APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
+               VS_LTTNG_RELEASE="${tools}")
 endfunction()
 
 function(vs_find_python oldest)

@@ -21,6 +21,9 @@
 /* Hundreds of ranks may be starting beside it. */
 #define PATIENCE_MS "60000"
 #define PATIENCE_SECONDS "60"
+/* What it says of the port that we give it. */
+#define AGENT_COMPLAINT "bind to port 1:"
+#define ALLOW_BLOCKING "LTTNG_UST_ALLOW_BLOCKING"
 
 void vs_set_lttng_environment(const char *home, const char *plugin)
 {
@@ -33,12 +36,10 @@ void vs_set_lttng_environment(const char *home, const char *plugin)
 	setenv("LTTNG_HOME", home, 1);
 	setenv("LTTNG_UST_CLOCK_PLUGIN", plugin, 1);
 	setenv("LTTNG_UST_GETCPU_PLUGIN", plugin, 1);
-	setenv("LTTNG_UST_ALLOW_BLOCKING", "1", 1);
+	setenv(ALLOW_BLOCKING, "1", 1);
 	setenv("LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", 1);
 	setenv("LTTNG_UST_REGISTER_TIMEOUT", PATIENCE_MS, 1);
 	setenv("LTTNG_APP_SOCKET_TIMEOUT", PATIENCE_SECONDS, 1);
-	/* From 2.15 on it would write CTF 2, which babeltrace 2.0 cannot read. */
-	setenv("LTTNG_SESSIOND_DEFAULT_TRACE_FORMAT", "ctf-1.8", 1);
 	/* We look for the names of errors in what they print. */
 	setenv("LC_ALL", "C", 1);
 }
@@ -52,6 +53,12 @@ void vs_prefer_lttng_in(const char *folder)
 	vs_set_list("PATH", folder, getenv("PATH"));
 	setenv("LTTNG_CONSUMERD64_BIN", vs_path(path, folder, "lttng-consumerd"), 1);
 	setenv("LTTNG_SESSION_CONFIG_XSD_PATH", folder, 1);
+}
+
+/* From 2.15 on it would write CTF 2. Unlike its variable, the option overrides lttng.conf too. */
+static const char *format_option(void)
+{
+	return strverscmp(VS_LTTNG_RELEASE, "2.15") < 0 ? NULL : "--default-trace-format=ctf-1.8";
 }
 
 /*
@@ -68,9 +75,11 @@ static _Noreturn void become_daemon(const char *log, pid_t drainer)
 	if (getppid() != drainer || dup2(in, STDIN_FILENO) < 0 || dup2(out, STDOUT_FILENO) < 0 ||
 	    dup2(out, STDERR_FILENO) < 0)
 		_exit(1);
+	/* That is for the drainer. Newer daemons refuse to start with it. */
+	unsetenv(ALLOW_BLOCKING);
 	/* It cannot bind that port, and so goes on without listening for Java and Python agents. */
 	execlp(VS_SESSION_DAEMON, VS_SESSION_DAEMON, "--no-kernel", "--sig-parent",
-	       "--agent-tcp-port=1", NULL);
+	       "--agent-tcp-port=1", format_option(), NULL);
 	dprintf(STDERR_FILENO, "%s (it is in the package lttng-tools)", strerror(errno));
 	_exit(1);
 }
@@ -140,24 +149,45 @@ static bool names_foreign_file(const char *what)
 
 void vs_explain_daemon(const char *home, const char *what)
 {
-	char path[PATH_MAX], text[4096] = "", *last;
-	size_t length;
+	char path[PATH_MAX], text[4096] = "";
+	const char *last = "it says nothing";
 
 	if (names_foreign_file(what))
 		return;
 	vs_read_small_file(vs_path(path, home, VS_HOME_LOG), text, sizeof(text));
-	length = strlen(text);
-	while (length && text[length - 1] == '\n')
-		text[--length] = '\0';
-	last = strrchr(text, '\n');
-	vs_say("%s: %s", what, last ? last + 1 : (length ? text : "it says nothing"));
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		if (*line && !strstr(line, AGENT_COMPLAINT))
+			last = line;
+	vs_say("%s: %s", what, last);
+}
+
+/* Each release has its own protocols. A daemon that gives no version will say more as it starts. */
+static bool is_of_another_release(void)
+{
+	/* NOLINTNEXTLINE(cert-env33-c): the command is a constant */
+	FILE *answer = popen("exec 2>/dev/null; " VS_SESSION_DAEMON " --version", "re");
+	char version[32];
+	bool is_other = answer && fscanf(answer, "%31[0-9.]", version) == 1 &&
+			strncmp(version, VS_LTTNG_RELEASE ".", strlen(VS_LTTNG_RELEASE ".")) != 0;
+
+	if (answer)
+		pclose(answer);
+	if (is_other)
+		vs_say("the " VS_SESSION_DAEMON
+		       " on PATH is version %s, and this verbscope was built "
+		       "for " VS_LTTNG_RELEASE "; put that release first on PATH, or build again",
+		       version);
+	return is_other;
 }
 
 pid_t vs_start_daemon(const char *home)
 {
-	pid_t drainer = getpid(), daemon = fork();
+	pid_t drainer = getpid(), daemon;
 	char log[PATH_MAX];
 
+	if (is_of_another_release())
+		return -EPROTO;
+	daemon = fork();
 	if (daemon < 0)
 		return vs_fail(-errno, "cannot start " VS_SESSION_DAEMON);
 	if (!daemon)

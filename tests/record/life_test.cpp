@@ -77,6 +77,19 @@ TEST(Life, NamesAnotherUsersFileThatStopsLttng)
 	EXPECT_TRUE(vs::says_only(result, "lttng-ust-wait-8-65530 belongs to another user"));
 }
 
+TEST(Life, NamesADaemonOfAnotherRelease)
+{
+	vs::Scratch dir;
+
+	dir.write("lttng-sessiond", "#!/bin/sh\n[ $1 = --version ] && echo 2.12.11\n");
+	vs::Result result =
+		dir.run("chmod +x lttng-sessiond; PATH=$PWD:$PATH verbscope record -o t touch ran");
+
+	EXPECT_EQ(result.status, 125);
+	EXPECT_TRUE(vs::says_only(result, "lttng-sessiond on PATH is version 2.12.11"));
+	EXPECT_FALSE(dir.exists("ran"));
+}
+
 TEST(Life, ConcurrentRunsStayApart)
 {
 	vs::Scratch dir;
@@ -120,7 +133,7 @@ TEST(Life, SaysSoWhenTheLastEventsCannotBeWritten)
 {
 	vs::Scratch dir;
 
-	dir.write("lttng-sessiond", "#!/bin/sh\nmkdir " + dir.path("once") +
+	dir.write("lttng-sessiond", "#!/bin/sh\n[ $1 = --version ] || mkdir " + dir.path("once") +
 					    " && PATH=${PATH#*:} exec lttng-sessiond \"$@\"\n");
 	dir.write("job",
 		  vs::BELOW + "kill -KILL $(below $PPID lttng-sessiond); scripted-rank emit");
