@@ -2,41 +2,15 @@
  * Joins sends to receives as MPI does: in the order of posting, for each communicator, pair and
  * tag. A receive's partner is certain only once it or a later one has finished, since it may yet be
  * cancelled, and once every earlier wildcard that could have taken the message has said what it
- * took. One that finished without saying so chooses at the end of the trace.
+ * took. One that finished without saying so chooses in leftovers.c.
  */
 #include "base/log.h"
-#include "replay/layers/mpi/mpi.h"
+#include "replay/layers/mpi/mailbox.h"
 
 #include <utlist.h>
 
 /* So many channels of a mailbox stay when they run empty, as most are soon used again. */
 #define KEPT_CHANNELS 4
-
-/* The sends and receives without a partner that have one source and one tag. */
-struct channel {
-	int source, tag;
-	struct vs_op *sends, *receives;
-	size_t finished; /* among the receives */
-	int64_t spare;	 /* for finish_mailbox(): its sends less its receives */
-};
-
-/* All that is addressed to one member of one communicator. */
-struct vs_mailbox {
-	struct vs_comm *comm;
-	struct vs_mpi_job *mpi;
-	struct vs_mailbox *older, *newer; /* among the job's */
-	struct vs_process *owner;	  /* NULL if it is not known yet */
-	struct vs_mailbox *prev, *next;	  /* among its owner's */
-	struct vs_map channels;
-	struct vs_op *wildcards;
-	struct vs_map held_up; /* channels that wait for a wildcard */
-};
-
-/* NULL if it has none yet. */
-static struct vs_mailbox *find_mailbox(const struct vs_comm *comm, int member)
-{
-	return comm->inboxes ? comm->inboxes[member].mailbox : NULL;
-}
 
 static void set_owner(struct vs_mailbox *box, struct vs_process *owner)
 {
@@ -65,10 +39,10 @@ static struct vs_mailbox *mailbox_of(const struct vs_op *op)
 	return inbox->mailbox;
 }
 
-static struct channel *channel_of(struct vs_mailbox *box, const struct vs_op *op)
+struct vs_channel *vs_channel_of(struct vs_mailbox *box, const struct vs_op *op)
 {
 	int source = op->kind == VS_SEND ? op->self : op->peer;
-	struct channel *channel =
+	struct vs_channel *channel =
 		vs_map_ensure(&box->channels, VS_KEY(source, op->tag), sizeof(*channel));
 
 	channel->source = source;
@@ -76,30 +50,7 @@ static struct channel *channel_of(struct vs_mailbox *box, const struct vs_op *op
 	return channel;
 }
 
-static bool is_wildcard(const struct vs_op *op)
-{
-	return op->kind != VS_SEND && (op->peer == VS_ANY || op->tag == VS_ANY);
-}
-
-static bool accepts(const struct vs_op *receive, const struct channel *channel)
-{
-	return (receive->peer == VS_ANY || receive->peer == channel->source) &&
-	       (receive->tag == VS_ANY || receive->tag == channel->tag);
-}
-
-static bool posted_before(const struct vs_op *a, const struct vs_op *b)
-{
-	if (!a->is_restated && !b->is_restated)
-		return (int32_t)(a->at.seq - b->at.seq) < 0;
-	return a->at.time != b->at.time ? a->at.time < b->at.time : (int32_t)(a->id - b->id) < 0;
-}
-
-static bool is_buffered(const struct vs_op *op)
-{
-	return op->mode == VS_SEND_BUFFERED && op->kind == VS_SEND;
-}
-
-static void add_buffered(struct vs_op *send)
+void vs_add_buffered(struct vs_op *send)
 {
 	vs_op_put(vs_map_put(&vs_mpi(send->at.process)->buffered, VS_KEY((uintptr_t)send),
 			     vs_op_get(send)));
@@ -115,24 +66,24 @@ static void enqueue(struct vs_op **queue, struct vs_op *op)
 {
 	struct vs_op *after = *queue ? (*queue)->prev : NULL;
 
-	while (after && posted_before(op, after))
+	while (after && vs_posted_before(op, after))
 		after = after == *queue ? NULL : after->prev;
 	DL_APPEND_ELEM(*queue, after, op);
 	op->queue = queue;
 	vs_op_get(op);
 }
 
-static void dequeue(struct vs_op *op)
+void vs_dequeue(struct vs_op *op)
 {
 	VS_ASSERT(op->queue && op->refs);
 	DL_DELETE(*op->queue, op);
 	op->queue = NULL;
-	if (is_buffered(op))
+	if (vs_is_buffered(op))
 		drop_buffered(op);
 	vs_op_put(op);
 }
 
-static void join(struct vs_op *send, struct vs_op *receive)
+void vs_join_ops(struct vs_op *send, struct vs_op *receive)
 {
 	VS_ASSERT(send->kind == VS_SEND && receive->kind != VS_SEND && send->comm == receive->comm);
 	send->partner = receive->at;
@@ -140,20 +91,20 @@ static void join(struct vs_op *send, struct vs_op *receive)
 	receive->partner = send->at;
 	receive->partner_bytes = send->bytes;
 	VS_NOTIFY(send->at.process->job, matched, send, receive);
-	dequeue(send);
-	dequeue(receive);
+	vs_dequeue(send);
+	vs_dequeue(receive);
 }
 
-static bool wildcard_may_have_taken(const struct vs_mailbox *box, const struct channel *channel)
+static bool wildcard_may_have_taken(const struct vs_mailbox *box, const struct vs_channel *channel)
 {
-	for (const struct vs_op *op = box->wildcards; op && posted_before(op, channel->receives);
+	for (const struct vs_op *op = box->wildcards; op && vs_posted_before(op, channel->receives);
 	     op = op->next)
-		if (accepts(op, channel))
+		if (vs_accepts(op, channel))
 			return true;
 	return false;
 }
 
-static void advance(struct vs_mailbox *box, struct channel *channel)
+static void advance(struct vs_mailbox *box, struct vs_channel *channel)
 {
 	struct vs_key key = VS_KEY(channel->source, channel->tag);
 
@@ -170,9 +121,9 @@ static void advance(struct vs_mailbox *box, struct channel *channel)
 		}
 		channel->finished -= receive->done;
 		if (channel->sends && !receive->took_unseen)
-			join(channel->sends, receive);
+			vs_join_ops(channel->sends, receive);
 		else
-			dequeue(receive); /* its send is not in the trace */
+			vs_dequeue(receive); /* its send is not in the trace */
 	}
 	if (channel->sends || channel->receives)
 		return;
@@ -181,7 +132,7 @@ static void advance(struct vs_mailbox *box, struct channel *channel)
 		free(vs_map_take(&box->channels, key));
 }
 
-static void settle(struct vs_mailbox *box, struct channel *channel, bool all)
+static void settle(struct vs_mailbox *box, struct vs_channel *channel, bool all)
 {
 	if (channel)
 		advance(box, channel);
@@ -189,7 +140,7 @@ static void settle(struct vs_mailbox *box, struct channel *channel, bool all)
 		struct vs_map held_up = box->held_up;
 
 		box->held_up = (struct vs_map){ 0 };
-		VS_EACH_VALUE(struct channel, other, held_up)
+		VS_EACH_VALUE(struct vs_channel, other, held_up)
 			advance(box, other);
 		vs_map_clear(&held_up, NULL);
 	}
@@ -198,15 +149,15 @@ static void settle(struct vs_mailbox *box, struct channel *channel, bool all)
 /* All that `source` has sent here has been received, so what the model still holds is stale. */
 static void drop_sends(struct vs_mailbox *box, int source)
 {
-	VS_EACH_VALUE(struct channel, channel, box->channels) {
+	VS_EACH_VALUE(struct vs_channel, channel, box->channels) {
 		while (channel->source == source && channel->sends)
-			dequeue(channel->sends);
+			vs_dequeue(channel->sends);
 		advance(box, channel);
 	}
 }
 
 /* A send that was seen before a gap in its own process still waits at the other end. */
-static bool replaces_itself(struct channel *channel, struct vs_op *send)
+static bool replaces_itself(struct vs_channel *channel, struct vs_op *send)
 {
 	for (struct vs_op *old = channel->sends; old; old = old->next) {
 		if (old->id != send->id || old->channel_seq != send->channel_seq)
@@ -226,33 +177,33 @@ void vs_post_message(struct vs_op *op)
 {
 	struct vs_mailbox *box = mailbox_of(op);
 
-	if (is_buffered(op))
-		add_buffered(op);
-	if (op->kind == VS_SEND && op->is_restated && replaces_itself(channel_of(box, op), op))
+	if (vs_is_buffered(op))
+		vs_add_buffered(op);
+	if (op->kind == VS_SEND && op->is_restated && replaces_itself(vs_channel_of(box, op), op))
 		return;
-	if (is_wildcard(op))
+	if (vs_is_wildcard_op(op))
 		enqueue(&box->wildcards, op);
 	else if (op->kind == VS_SEND)
-		enqueue(&channel_of(box, op)->sends, op);
+		enqueue(&vs_channel_of(box, op)->sends, op);
 	else
-		enqueue(&channel_of(box, op)->receives, op);
+		enqueue(&vs_channel_of(box, op)->receives, op);
 	if (op->kind == VS_SEND && vs_count_send(op))
 		drop_sends(box, op->self);
 }
 
 void vs_received(struct vs_op *receive, int source, int tag)
 {
-	bool was_wildcard = is_wildcard(receive);
+	bool was_wildcard = vs_is_wildcard_op(receive);
 	struct vs_mailbox *box = mailbox_of(receive);
-	struct channel *channel;
+	struct vs_channel *channel;
 	bool has_drained;
 
 	if (was_wildcard) {
-		dequeue(receive);
+		vs_dequeue(receive);
 		receive->peer = receive->peer == VS_ANY ? source : receive->peer;
 		receive->tag = receive->tag == VS_ANY ? tag : receive->tag;
 	}
-	channel = channel_of(box, receive);
+	channel = vs_channel_of(box, receive);
 	if (was_wildcard)
 		enqueue(&channel->receives, receive);
 	channel->finished++;
@@ -273,8 +224,8 @@ void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done 
 {
 	VS_EACH_VALUE(struct vs_handle, handle, vs_mpi(process)->handles) {
 		struct vs_mailbox *box =
-			handle->comm ? find_mailbox(handle->comm, handle->self) : NULL;
-		struct channel *channel =
+			handle->comm ? vs_find_mailbox(handle->comm, handle->self) : NULL;
+		struct vs_channel *channel =
 			box ? vs_map_get(
 				      &box->channels,
 				      VS_KEY(vs_source_of(handle->comm, handle->self, done->source),
@@ -288,33 +239,33 @@ void vs_received_unseen(struct vs_process *process, const struct vs_ev_mpi_done 
 		 */
 		if (channel->sends->channel_seq != done->channel_seq)
 			continue;
-		dequeue(channel->sends);
+		vs_dequeue(channel->sends);
 		settle(box, channel, false);
 	}
 }
 
 void vs_withdraw_message(struct vs_op *op)
 {
-	struct channel *channel;
+	struct vs_channel *channel;
 	struct vs_mailbox *box;
 
 	if (!op->queue)
 		return;
 	box = mailbox_of(op);
-	channel = op->queue == &box->wildcards ? NULL : channel_of(box, op);
-	dequeue(op);
+	channel = op->queue == &box->wildcards ? NULL : vs_channel_of(box, op);
+	vs_dequeue(op);
 	settle(box, channel, !channel);
 }
 
 static void empty_queue(struct vs_op **queue)
 {
 	while (*queue)
-		dequeue(*queue);
+		vs_dequeue(*queue);
 }
 
 static void free_channel(void *value)
 {
-	struct channel *channel = value;
+	struct vs_channel *channel = value;
 
 	empty_queue(&channel->sends);
 	empty_queue(&channel->receives);
@@ -346,8 +297,8 @@ void vs_mailbox_free(struct vs_mailbox *box)
 }
 
 /* The last operation to leave a mailbox may take its communicator along, and so other mailboxes. */
-static void visit_mailboxes(struct vs_mailbox *box, bool of_owner,
-			    void (*visit)(struct vs_mailbox *box))
+void vs_visit_mailboxes(struct vs_mailbox *box, bool of_owner,
+			void (*visit)(struct vs_mailbox *box))
 {
 	vs_comm_get(box ? box->comm : NULL);
 	for (struct vs_mailbox *next; box; box = next) {
@@ -360,7 +311,7 @@ static void visit_mailboxes(struct vs_mailbox *box, bool of_owner,
 
 void vs_clear_mailboxes(struct vs_job *job)
 {
-	visit_mailboxes(vs_mpi_job(job)->mailboxes, false, empty_mailbox);
+	vs_visit_mailboxes(vs_mpi_job(job)->mailboxes, false, empty_mailbox);
 	while (vs_mpi_job(job)->mailboxes)
 		unlist(vs_mpi_job(job)->mailboxes);
 }
@@ -381,7 +332,7 @@ static void note_gap(struct vs_mailbox *box)
 	VS_FREED struct receives kept = { 0 };
 
 	keep_outlasting(&kept, box->wildcards);
-	VS_EACH_VALUE(struct channel, channel, box->channels) {
+	VS_EACH_VALUE(struct vs_channel, channel, box->channels) {
 		keep_outlasting(&kept, channel->receives);
 		if (channel->sends)
 			vs_forget_send(channel->sends);
@@ -393,134 +344,5 @@ static void note_gap(struct vs_mailbox *box)
 
 void vs_empty_mailboxes(struct vs_process *process)
 {
-	visit_mailboxes(vs_mpi(process)->mailboxes, true, note_gap);
-}
-
-static struct vs_op *earliest_send(const struct vs_mailbox *box, const struct vs_op *receive)
-{
-	struct vs_op *earliest = NULL;
-
-	if (!is_wildcard(receive)) {
-		struct channel *channel =
-			vs_map_get(&box->channels, VS_KEY(receive->peer, receive->tag));
-
-		return channel ? channel->sends : NULL;
-	}
-	VS_EACH_VALUE(struct channel, channel, box->channels)
-		if (channel->sends && accepts(receive, channel) &&
-		    (!earliest || channel->sends->at.time < earliest->at.time))
-			earliest = channel->sends;
-	return earliest;
-}
-
-bool vs_message_awaits(const struct vs_op *receive)
-{
-	const struct vs_mailbox *box = find_mailbox(receive->comm, receive->self);
-
-	return box && earliest_send(box, receive);
-}
-
-/* Those that are known to have finished choose first, and the others in the order of posting. */
-static int by_claim(const void *a, const void *b)
-{
-	const struct vs_op *p = *(struct vs_op *const *)a, *q = *(struct vs_op *const *)b;
-	int p_class = p->done ? 0 : 1 + p->cancelling, q_class = q->done ? 0 : 1 + q->cancelling;
-
-	return p_class != q_class ? p_class - q_class : posted_before(q, p) - posted_before(p, q);
-}
-
-static int64_t length_of(const struct vs_op *queue)
-{
-	int64_t length = 0;
-
-	for (; queue; queue = queue->next)
-		length++;
-	return length;
-}
-
-/* Between senders no order is known, so a wildcard leaves to named receives what they need. */
-static struct vs_op *send_for(const struct vs_mailbox *box, const struct vs_op *receive)
-{
-	struct vs_op *spare = NULL;
-
-	if (!is_wildcard(receive))
-		return earliest_send(box, receive);
-	VS_EACH_VALUE(struct channel, channel, box->channels)
-		if (accepts(receive, channel) && channel->spare > 0 && channel->sends &&
-		    (!spare || channel->sends->at.time < spare->at.time))
-			spare = channel->sends;
-	return spare ?: earliest_send(box, receive);
-}
-
-/* A buffered send may stay in its buffer until the receive is done. */
-static void join_at_end(struct vs_op *send, struct vs_op *receive)
-{
-	bool stays = is_buffered(send) && !receive->done;
-
-	join(vs_op_get(send), receive);
-	if (stays)
-		add_buffered(send);
-	vs_op_put(send);
-}
-
-static void finish_mailbox(struct vs_mailbox *box)
-{
-	VS_ARRAY(struct vs_op *) receives = { 0 };
-
-	for (struct vs_op *op = box->wildcards; op; op = op->next)
-		VS_PUSH(receives, op);
-	VS_EACH_VALUE(struct channel, channel, box->channels) {
-		channel->spare = length_of(channel->sends) - length_of(channel->receives);
-		for (struct vs_op *op = channel->receives; op; op = op->next)
-			VS_PUSH(receives, op);
-	}
-	VS_EACH(receive, receives)
-		(*receive)->is_guess = box->wildcards != NULL;
-	VS_SORT(receives, by_claim);
-	VS_EACH(each, receives) {
-		struct vs_op *receive = *each, *send = send_for(box, receive);
-
-		if (send && is_wildcard(receive))
-			channel_of(box, send)->spare--;
-		/* One sender's messages come in order, so this is no guess. */
-		if (send && receive->done && receive->peer != VS_ANY)
-			receive->tag = send->tag;
-		if (send)
-			join_at_end(send, receive);
-		else if (receive->done)
-			dequeue(receive);
-	}
-	free(receives.at);
-}
-
-void vs_finish_matching(struct vs_job *job)
-{
-	visit_mailboxes(vs_mpi_job(job)->mailboxes, false, finish_mailbox);
-}
-
-static void visit_ops(const struct vs_mailbox *box, void (*visit)(void *data, struct vs_op *op),
-		      void *data)
-{
-	for (struct vs_op *op = box->wildcards; op; op = op->next)
-		visit(data, op);
-	VS_EACH_VALUE(struct channel, channel, box->channels) {
-		for (struct vs_op *op = channel->sends; op; op = op->next)
-			visit(data, op);
-		for (struct vs_op *op = channel->receives; op; op = op->next)
-			visit(data, op);
-	}
-}
-
-void vs_each_unmatched(const struct vs_job *job, void (*visit)(void *data, struct vs_op *op),
-		       void *data)
-{
-	for (const struct vs_mailbox *box = vs_mpi_job(job)->mailboxes; box; box = box->newer)
-		visit_ops(box, visit, data);
-}
-
-void vs_each_unmatched_at(const struct vs_comm *comm, int member,
-			  void (*visit)(void *data, struct vs_op *op), void *data)
-{
-	if (find_mailbox(comm, member))
-		visit_ops(find_mailbox(comm, member), visit, data);
+	vs_visit_mailboxes(vs_mpi(process)->mailboxes, true, note_gap);
 }
