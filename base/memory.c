@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/spares.h"
+
 #include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -85,6 +87,15 @@ void vs_use_huge_pages(void)
 	advised = end;
 }
 
+void *vs_alloc_huge(size_t size)
+{
+	char *memory = checked(calloc(1, size));
+	size_t before = (uintptr_t)memory % (uintptr_t)getpagesize();
+
+	madvise(memory - before, before + size, MADV_HUGEPAGE);
+	return memory;
+}
+
 void *vs_copy(const void *from, size_t count, size_t size)
 {
 	return count ? memcpy(vs_alloc(count, size), from, count * size) : NULL;
@@ -109,16 +120,43 @@ static bool is_same(const struct vs_key *a, const struct vs_key *b)
 	       a->part[3] == b->part[3];
 }
 
+static void touch_way(const struct vs_map *map, const struct vs_key *key,
+		      const struct vs_map_entry *found)
+{
+	const struct vs_map_entry *entry = map->entries;
+
+	if (map->count > FEW_ENTRIES) {
+		const UT_hash_table *table = entry->hh.tbl;
+		const UT_hash_bucket *bucket = &table->buckets[hash_of(key) % table->num_buckets];
+
+		VS_TOUCH(entry->hh.tbl);
+		VS_TOUCH(*table);
+		VS_TOUCH(*bucket);
+		for (const UT_hash_handle *other = bucket->hh_head;
+		     other && !(found && other == &found->hh); other = other->hh_next)
+			VS_TOUCH_MEMBERS(other, hh_next, hashv);
+		vs_touch(found, sizeof(*found));
+	} else {
+		for (; entry; entry = entry == found ? NULL : entry->hh.next)
+			VS_TOUCH_MEMBERS(entry, key, hh.next);
+	}
+	if (found)
+		vs_touch(found->value, 1);
+}
+
 static struct vs_map_entry *find(const struct vs_map *map, const struct vs_key *key)
 {
 	struct vs_map_entry *entry = map->entries;
 
+	VS_TOUCH(*map);
 	if (map->count > FEW_ENTRIES) {
 		HASH_FIND(hh, map->entries, key, sizeof(*key), entry);
-		return entry;
+	} else {
+		while (entry && !is_same(&entry->key, key))
+			entry = entry->hh.next;
 	}
-	while (entry && !is_same(&entry->key, key))
-		entry = entry->hh.next;
+	if (vs_open_footprint)
+		touch_way(map, key, entry);
 	return entry;
 }
 
@@ -175,47 +213,48 @@ static void remove_entry(struct vs_map *map, struct vs_map_entry *entry)
 		after->hh.prev = before;
 }
 
-void *vs_map_get(const struct vs_map *map, struct vs_key key)
+void *vs_map_get_at(const struct vs_map *map, const struct vs_key *key)
 {
-	struct vs_map_entry *entry = find(map, &key);
+	struct vs_map_entry *entry = find(map, key);
 
 	return entry ? entry->value : NULL;
 }
 
-void *vs_map_put(struct vs_map *map, struct vs_key key, void *value)
+void *vs_map_put_at(struct vs_map *map, const struct vs_key *key, void *value)
 {
-	struct vs_map_entry *entry = find(map, &key);
+	struct vs_map_entry *entry = find(map, key);
 	void *old = entry ? entry->value : NULL;
 
 	if (!entry) {
-		entry = VS_NEW(struct vs_map_entry);
-		entry->key = key;
+		entry = vs_take_block(sizeof(*entry));
+		entry->key = *key;
+		entry->hh = (UT_hash_handle){ 0 };
 		add(map, entry);
 	}
 	entry->value = value;
 	return old;
 }
 
-void *vs_map_take(struct vs_map *map, struct vs_key key)
+void *vs_map_take_at(struct vs_map *map, const struct vs_key *key)
 {
-	struct vs_map_entry *entry = find(map, &key);
+	struct vs_map_entry *entry = find(map, key);
 	void *value;
 
 	if (!entry)
 		return NULL;
 	value = entry->value;
 	remove_entry(map, entry);
-	free(entry);
+	vs_release_block(entry, sizeof(*entry));
 	return value;
 }
 
-void *vs_map_ensure(struct vs_map *map, struct vs_key key, size_t size)
+void *vs_map_ensure_at(struct vs_map *map, const struct vs_key *key, size_t size)
 {
-	void *value = vs_map_get(map, key);
+	void *value = vs_map_get_at(map, key);
 
 	if (!value) {
 		value = vs_alloc(1, size);
-		vs_map_put(map, key, value);
+		vs_map_put_at(map, key, value);
 	}
 	return value;
 }

@@ -2,6 +2,8 @@
 #ifndef VS_BASE_MEMORY_H
 #define VS_BASE_MEMORY_H
 
+#include "base/footprint.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -17,11 +19,19 @@ static inline void vs_free_at(void *pointer)
 {
 	free(*(void **)pointer);
 }
+/* Frees a struct that begins with a VS_ARRAY, and that array. */
+static inline void vs_free_with_array(void *holder)
+{
+	vs_free_at(holder);
+	free(holder);
+}
 /*
  * For a heap of many small objects that outgrows the processor's caches. Call it now and then: it
  * has the heap grow in large steps, and asks for huge pages for those that it has taken since.
  */
 void vs_use_huge_pages(void);
+/* Zeroed, and in huge pages where the kernel has them. free() it. */
+__attribute__((returns_nonnull)) void *vs_alloc_huge(size_t size);
 void *vs_copy(const void *from, size_t count, size_t size);
 char *vs_strdup(const char *text);
 
@@ -58,13 +68,36 @@ struct vs_key {
 };
 #define VS_KEY(...) ((struct vs_key){ { __VA_ARGS__ } })
 
-void *vs_map_get(const struct vs_map *map, struct vs_key key);
+/* For the four below. A struct passed by value is copied, which waits for all earlier stores. */
+void *vs_map_get_at(const struct vs_map *map, const struct vs_key *key);
+void *vs_map_put_at(struct vs_map *map, const struct vs_key *key, void *value);
+void *vs_map_take_at(struct vs_map *map, const struct vs_key *key);
+__attribute__((returns_nonnull)) void *vs_map_ensure_at(struct vs_map *map,
+							const struct vs_key *key, size_t size);
+
+static inline void *vs_map_get(const struct vs_map *map, struct vs_key key)
+{
+	return vs_map_get_at(map, &key);
+}
+
 /* Both return the value that the key had, or NULL. */
-void *vs_map_put(struct vs_map *map, struct vs_key key, void *value);
-void *vs_map_take(struct vs_map *map, struct vs_key key);
+static inline void *vs_map_put(struct vs_map *map, struct vs_key key, void *value)
+{
+	return vs_map_put_at(map, &key, value);
+}
+
+static inline void *vs_map_take(struct vs_map *map, struct vs_key key)
+{
+	return vs_map_take_at(map, &key);
+}
+
 /* The key's value, which is `size` zeroed bytes if it had none. */
-__attribute__((returns_nonnull)) void *vs_map_ensure(struct vs_map *map, struct vs_key key,
-						     size_t size);
+__attribute__((returns_nonnull)) static inline void *vs_map_ensure(struct vs_map *map,
+								   struct vs_key key, size_t size)
+{
+	return vs_map_ensure_at(map, &key, size);
+}
+
 size_t vs_map_count(const struct vs_map *map);
 /* `release` may be NULL. */
 void vs_map_clear(struct vs_map *map, void (*release)(void *value));

@@ -119,7 +119,7 @@ int vs_read_in_parallel(int (*command)(int argc, char **argv, const void *option
 	if (!is_forced && (launch.ranks < 2 || !launch.has_mpi || !is_a_rank(&launch)))
 		return command(argc, argv, options);
 	/* Open MPI gives its ranks a terminal, wherever their output then goes. */
-	setenv("NO_COLOR", "1", 1);
+	vs_never_colour();
 	problem = vs_begin_messages(launch.ranks, &pool);
 	if (problem) {
 		status = vs_trouble("%s; " ADVICE, problem);

@@ -33,6 +33,8 @@
 #define VS_RECORDING_LOCK ".recording"
 #define VS_SETUP_CHANNEL "setup"
 #define VS_TRAFFIC_CHANNEL "traffic"
+/* That a drainer writes. */
+#define VS_LARGEST_PACKET (256 << 10)
 
 /* The start of a packet of LTTng-UST's CTF 1.8 streams. Sizes are in bits. */
 struct __attribute__((packed)) vs_packet {

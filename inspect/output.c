@@ -104,12 +104,19 @@ void vs_print_wrapped(size_t used, int indent, const char *format, ...)
 	vs_pool_clear(&pool);
 }
 
+static bool is_plain;
+
+void vs_never_colour(void)
+{
+	is_plain = true;
+}
+
 void vs_print_title(enum vs_colour colour, const char *title)
 {
 	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
 
 	vs_make_way_for_output();
-	if (isatty(STDOUT_FILENO) && !(refusal && *refusal) && terminal &&
+	if (!is_plain && isatty(STDOUT_FILENO) && !(refusal && *refusal) && terminal &&
 	    strcmp(terminal, "dumb") != 0)
 		printf("\033[1;%dm%s\033[0m", (int)colour, title);
 	else

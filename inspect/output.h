@@ -26,6 +26,7 @@ VS_PRINTF(3) void vs_print_wrapped(size_t used, int indent, const char *format, 
 enum vs_colour { VS_RED = 31, VS_GREEN = 32, VS_YELLOW = 33, VS_DEFAULT_COLOUR = 39 };
 /* Begins a line with words of our own; in bold colour on a terminal, unless NO_COLOR is set. */
 void vs_print_title(enum vs_colour colour, const char *title);
+void vs_never_colour(void);
 /* JSON's null for NULL. Bytes that are not printable UTF-8 become \xNN. */
 json_t *vs_json_text(const char *text);
 /* Adds `site`, and whichever of `through` and `function` it has. Returns the object. */

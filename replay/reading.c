@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "replay/model/hosts.h"
 #include "replay/model/order.h"
+#include "replay/prefetch.h"
 #include "replay/saved_lines.h"
 
 #include <sys/param.h>
@@ -10,19 +11,20 @@
 /* A receive waits no longer for its send, however little is known of the clocks. */
 #define LONGEST_WAIT ((int64_t)VS_SECOND / 10)
 
-/* With more processes, what their events touch no longer fits the processor's caches. */
-#define MANY_SOURCES 1024
 #define EVENTS_PER_ADVICE 1024
 
-static void mind_heap(const struct vs_trace *trace, size_t step)
+static void mind_heap(const struct vs_reading *reading, size_t step)
 {
-	if (!(step % EVENTS_PER_ADVICE) && vs_trace_sources(trace) >= MANY_SOURCES)
+	if (reading->prefetcher && !(step % EVENTS_PER_ADVICE))
 		vs_use_huge_pages();
 }
 
-static struct vs_job *job_for(struct vs_trace *trace)
+static struct vs_reading reading_of(struct vs_trace *trace)
 {
 	struct vs_job *job = vs_job_new();
+	struct vs_reading reading = { .trace = trace,
+				      .job = job,
+				      .prefetcher = vs_prefetcher_new(trace) };
 
 	VS_EACH(part, vs_trace_catalog(trace)->parts)
 		vs_add_host(
@@ -38,7 +40,7 @@ static struct vs_job *job_for(struct vs_trace *trace)
 	for (size_t i = 0; i < vs_trace_sources(trace); i++) {
 		struct vs_host *host = job->hosts.at[vs_trace_part(trace, i)];
 
-		mind_heap(trace, i);
+		mind_heap(&reading, i);
 		vs_job_add_source(job, vs_trace_first(trace, i));
 		job->processes.at[i]->part = host;
 		host->clock = vs_trace_clock(trace, i);
@@ -47,22 +49,39 @@ static struct vs_job *job_for(struct vs_trace *trace)
 			vs_name_host(job, host, job->processes.at[i]->host);
 	}
 	vs_job_begin(job);
-	return job;
+	return reading;
+}
+
+static void stop_prefetching(struct vs_reading *reading)
+{
+	vs_prefetcher_free(reading->prefetcher);
+	reading->prefetcher = NULL;
+}
+
+static const struct vs_event *next_event(struct vs_reading *reading)
+{
+	const struct vs_event *event = reading->job->refusal ? NULL : vs_trace_next(reading->trace);
+
+	mind_heap(reading, reading->job->events);
+	if (!event)
+		stop_prefetching(reading);
+	else if (reading->prefetcher)
+		vs_prefetch_for(reading->prefetcher, event);
+	return event;
 }
 
 /* Returns whether each host with ranks has had messages over more than `span`. */
 static bool gather_causes(struct vs_trace *trace, int64_t span)
 {
-	struct vs_job *job = job_for(trace);
+	struct vs_reading reading = reading_of(trace);
+	struct vs_job *job = reading.job;
 	struct vs_order order = { .clocks = vs_trace_clocks(trace) };
 	bool are_pinned = true;
 
 	vs_trace_read_roughly(trace);
 	job->order = &order;
-	for (const struct vs_event *event; !job->refusal && (event = vs_trace_next(trace));) {
-		mind_heap(trace, job->events);
+	for (const struct vs_event *event; (event = next_event(&reading));)
 		vs_job_apply(job, event);
-	}
 	VS_EACH(host, job->hosts)
 		are_pinned &= !(*host)->has_ranks || vs_is_pinned((*host)->clock, span);
 	vs_map_clear(&order.halves, free);
@@ -90,7 +109,7 @@ void vs_start_reading(struct vs_reading *reading, struct vs_trace *trace)
 {
 	bool is_by_sample = vs_trace_clocks(trace)->all.len > 1 && set_clocks(trace);
 
-	*reading = (struct vs_reading){ .trace = trace, .job = job_for(trace) };
+	*reading = reading_of(trace);
 	reading->fitted_from = is_by_sample ? vs_trace_sampled_from(trace) : INT64_MIN;
 	reading->live_until = vs_live_until(reading->job, vs_trace_catalog(trace)->opened_ns);
 	vs_use_saved_lines(reading);
@@ -98,6 +117,7 @@ void vs_start_reading(struct vs_reading *reading, struct vs_trace *trace)
 
 void vs_end_reading(struct vs_reading *reading)
 {
+	stop_prefetching(reading);
 	vs_map_clear(&reading->overdue, NULL);
 	vs_job_free(reading->job);
 	vs_trace_close(reading->trace);
@@ -154,8 +174,7 @@ const struct vs_event *vs_read_event(struct vs_reading *reading)
 	bool is_distributed = vs_trace_clocks(reading->trace)->all.len > 1;
 	const struct vs_event *event;
 
-	mind_heap(reading->trace, reading->job->events);
-	while (!reading->job->refusal && (event = vs_trace_next(reading->trace))) {
+	while ((event = next_event(reading))) {
 		if (is_distributed && gives_way(reading, event))
 			continue;
 		if (reading->live_until >= 0 && event->time > reading->live_until)
@@ -171,6 +190,7 @@ void vs_read_to_the_end(struct vs_reading *reading)
 {
 	for (const struct vs_event *event; (event = vs_read_event(reading));)
 		vs_job_apply(reading->job, event);
+	stop_prefetching(reading);
 	vs_settle_hosts(reading->job, reading->live_until);
 	vs_job_finish(reading->job, reading->live_until);
 }

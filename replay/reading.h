@@ -8,6 +8,7 @@
 struct vs_reading {
 	struct vs_trace *trace;
 	struct vs_job *job;
+	struct vs_prefetcher *prefetcher; /* or NULL */
 	int64_t live_until;    /* where a trace that is still being recorded ends; else -1 */
 	int64_t fitted_from;   /* the clocks were fitted to all messages from then on */
 	struct vs_map overdue; /* processes whose receive waits longer than the clocks allow for */

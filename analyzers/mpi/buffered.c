@@ -4,6 +4,7 @@
  * that, so a program that gets stuck there is unsafe.
  */
 #include "analyzers/mpi/calls.h"
+#include "base/spares.h"
 #include "replay/model/per_process.h"
 
 #include <utlist.h>
@@ -61,7 +62,7 @@ static void finish_step(struct notes *notes, struct runner *runner)
 	if (step->gathering && !--step->gathering->steps)
 		free(vs_map_take(&notes->gatherings, VS_KEY((uintptr_t)step->op->collective)));
 	vs_op_put(step->op);
-	free(step);
+	vs_release_block(step, sizeof(*step));
 }
 
 /* The runner that has yet to start the operation at `at`, or NULL. */
@@ -193,7 +194,7 @@ static void op_done(void *data, struct vs_op *op, const struct vs_mark *in)
 	if (op->kind == VS_PROBE || vs_mpi_info(op->at.function)->variety == VS_IS_NEIGHBOR ||
 	    (op->kind == VS_SEND && op->mode == VS_SEND_BUFFERED))
 		return;
-	step = VS_NEW(struct step);
+	step = vs_take_block(sizeof(*step));
 	*step = (struct step){ .op = vs_op_get(op), .in = *in };
 	if (op->collective) {
 		step->gathering =

@@ -221,12 +221,6 @@ static struct index index_needs(const struct vs_state *state)
 	return index;
 }
 
-static void free_needs(void *needs)
-{
-	free(((struct needs *)needs)->all.at);
-	free(needs);
-}
-
 static struct needs *needs_for(const struct index *index, size_t suppliers, const struct step *step)
 {
 	if (step->kind == VS_COLLECTIVE)
@@ -296,7 +290,7 @@ static void conclude(void *data, const struct vs_state *state, struct vs_graph *
 	for (size_t i = 0; i < state->job->processes.len; i++)
 		free(index.sets_of[i].at);
 	free(index.sets_of);
-	vs_map_clear(&index.needs, free_needs);
+	vs_map_clear(&index.needs, vs_free_with_array);
 }
 
 static void release(void *notes)

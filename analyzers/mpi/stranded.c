@@ -21,12 +21,6 @@ static void list_unmatched(void *lists, struct vs_op *op)
 		add_to_list(lists, WILDCARDS_OF(op->comm, op->self), op);
 }
 
-static void free_list(void *list)
-{
-	free(((struct vs_ops *)list)->all.at);
-	free(list);
-}
-
 static bool may_mean_anyone(const struct vs_op *failed)
 {
 	return !failed->comm || failed->peer == VS_ANY ||
@@ -75,5 +69,5 @@ void vs_link_stranded(struct vs_stranded *stranded, struct vs_node *finding,
 
 void vs_stranded_clear(struct vs_stranded *stranded)
 {
-	vs_map_clear(&stranded->lists, free_list);
+	vs_map_clear(&stranded->lists, vs_free_with_array);
 }

@@ -279,19 +279,23 @@ static struct leaving leaving_of(const struct vs_comm *comm, int first, int end)
 	return all;
 }
 
+static struct leaving leaving_of_all(struct notes *notes, const struct vs_comm *comm)
+{
+	struct leaving *known = vs_map_get(&notes->leavings, VS_KEY(comm->id));
+
+	if (!known) {
+		known = vs_map_ensure(&notes->leavings, VS_KEY(comm->id), sizeof(*known));
+		*known = leaving_of(comm, 0, comm->size);
+	}
+	return *known;
+}
+
 /* When its other end, or for a wildcard every possible one, finalized; or VS_NEVER. */
 static int64_t abandoned_at(struct notes *notes, const struct vs_op *op)
 {
-	struct leaving peers = leaving_of(op->comm, op->peer, op->peer + 1);
+	struct leaving peers = op->peer == VS_ANY ? leaving_of_all(notes, op->comm)
+						  : leaving_of(op->comm, op->peer, op->peer + 1);
 
-	if (op->peer == VS_ANY) {
-		if (!vs_map_get(&notes->leavings, VS_KEY(op->comm->id))) {
-			peers = leaving_of(op->comm, 0, op->comm->size);
-			vs_map_put(&notes->leavings, VS_KEY(op->comm->id),
-				   vs_copy(&peers, 1, sizeof(peers)));
-		}
-		peers = *(struct leaving *)vs_map_get(&notes->leavings, VS_KEY(op->comm->id));
-	}
 	return peers.intact_since >= op->at.time ? VS_NEVER : MAX(op->at.time, peers.finalized);
 }
 

@@ -47,6 +47,7 @@ static size_t slice_at(struct vs_summary *summary, int64_t time)
 		shift++;
 	if (shift != summary->shift)
 		vs_widen_summary(summary, shift);
+	VS_TOUCH(summary->slices[ns >> shift]);
 	return ns >> shift;
 }
 

@@ -15,7 +15,6 @@
 #define DEPTHS_IN_ALL 400000
 #define LEAST_DEPTHS 8
 #define MAX_GAPS 16
-#define CACHE_LINE ((size_t)64)
 
 struct vs_open_call {
 	uint32_t tid;
@@ -35,6 +34,8 @@ static struct vs_track *track_of(struct vs_tracks *tracks, const struct vs_proce
 		*track = VS_NEW(struct vs_track);
 		vs_summary_init(&(*track)->summary, tracks->job->processes.len);
 	}
+	VS_TOUCH(*track);
+	VS_TOUCH(**track);
 	return *track;
 }
 
@@ -117,6 +118,7 @@ static struct vs_open_call *call_of(struct vs_track *track, uint32_t tid, bool i
 		track->call->tid = tid;
 		track->call->is_nccl = is_nccl;
 	}
+	VS_TOUCH(*track->call);
 	return track->call;
 }
 
@@ -228,20 +230,14 @@ void vs_track_event(struct vs_tracks *tracks, const struct vs_event *event)
 	vs_follow_holds(&tracks->holds, tracks->job, event);
 }
 
-/*
- * The memory that is used next has long left the cache, and can come while the model works. GCC
- * would drop a call that does nothing else.
- */
-__attribute__((always_inline)) static inline void prefetch(const struct vs_track *track)
+/* The memory that is used next has long left the cache, and can come while the model works. */
+static void prefetch(const struct vs_track *track)
 {
-	const char *next = track->oldest ? (const char *)track->oldest->next : NULL;
-
-	if (!next)
+	if (!track->oldest || !track->oldest->next)
 		return;
-	for (size_t at = 0; at < sizeof(struct vs_moment) + VS_LEAST_ROOM; at += CACHE_LINE)
-		__builtin_prefetch(next + at, 1);
-	for (size_t at = 0; track->oldest->op && at < sizeof(struct vs_op); at += CACHE_LINE)
-		__builtin_prefetch((const char *)track->oldest->op + at, 1);
+	vs_prefetch(track->oldest->next, sizeof(struct vs_moment) + VS_LEAST_ROOM);
+	if (track->oldest->op)
+		vs_prefetch(track->oldest->op, sizeof(struct vs_op));
 }
 
 void vs_expect_event(struct vs_tracks *tracks, const struct vs_event *event)
@@ -282,6 +278,7 @@ static struct vs_depths *depths_of(struct vs_tracks *tracks, struct vs_queue_tal
 		queue->history = VS_NEW(struct vs_depths);
 		VS_PUSH(tracks->depths, queue->history);
 	}
+	vs_touch(queue->history, sizeof(struct vs_depths));
 	return queue->history;
 }
 

@@ -67,6 +67,8 @@ struct vs_process_tally *vs_tally_of(struct vs_tally *tally, const struct vs_pro
 {
 	while (tally->processes.len <= process->number)
 		VS_PUSH(tally->processes, VS_NEW(struct vs_process_tally));
+	VS_TOUCH(tally->processes.at[process->number]);
+	VS_TOUCH(*tally->processes.at[process->number]);
 	return tally->processes.at[process->number];
 }
 
@@ -91,6 +93,7 @@ struct vs_pair_tally *vs_pair_of(struct vs_tally *tally, const struct vs_process
 	struct vs_process_tally *own = vs_tally_of(tally, from);
 	struct vs_pair_tally *pair = own->last_pair;
 
+	vs_touch(pair, sizeof(*pair));
 	if (pair && pair->to == to)
 		return pair;
 	pair = vs_map_ensure(&tally->pairs, VS_KEY(from->number, to->number), sizeof(*pair));

@@ -32,6 +32,7 @@ struct vs_line_tally *vs_line_of(struct vs_tally *tally, const struct vs_mark *c
 	struct vs_process_tally *own = vs_tally_of(tally, call->process);
 	struct vs_line_tally *line = own->last_line;
 
+	vs_touch(line, sizeof(*line));
 	if (line && place_of(&line->at) == place_of(call))
 		return line;
 	line = vs_map_ensure(&tally->lines, VS_KEY(call->process->number, place_of(call)),
@@ -102,6 +103,7 @@ static struct vs_between_tally *between_of(struct vs_tally *tally,
 							 before ? place_of(before) : 0, !before),
 						  sizeof(*between));
 	between = own->last_between;
+	VS_TOUCH(*between);
 	if (!between->times++) {
 		between->after = *after;
 		between->before = before ? *before : (struct vs_mark){ 0 };

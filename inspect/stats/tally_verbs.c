@@ -38,6 +38,7 @@ static struct vs_queue_tally *queue_of(struct vs_tally *tally, const struct vs_p
 	struct vs_queue_tally **last = &vs_tally_of(tally, process)->last_queues[kind];
 	struct vs_queue_tally *queue = *last;
 
+	vs_touch(queue, sizeof(*queue));
 	if (queue && queue->object == object)
 		return queue;
 	queue = vs_map_ensure(&tally->queues, VS_KEY(process->number, kind, object),
@@ -103,6 +104,8 @@ static void accept_posts(struct vs_tally *tally, struct vs_process_tally *own,
 			 struct posting *posting)
 {
 	VS_EACH(post, posting->posts) {
+		VS_TOUCH(*post);
+		VS_TOUCH(*post->queue);
 		post->queue->posts++;
 		set_depth(tally, post->queue, post->time, post->depth);
 		if (post->queue->kind == VS_SEND_QUEUE)

@@ -17,7 +17,6 @@
 /* The part of a memory limit that the journal may take. The buffers may take half as much. */
 #define MEMORY_SHARE 32
 #define LARGEST_BUFFER (4 * VS_MIB)
-#define LARGEST_PACKET (256 * VS_KIB)
 #define SMALLEST_PACKET (64 * VS_KIB) /* holds the largest event of traffic */
 #define LARGEST_FILE (16 * VS_MIB)
 /* A ring, or a small disk, has room for so many files, of which the oldest is dropped whole. */
@@ -74,8 +73,8 @@ void vs_size_recording(struct vs_state *state, const char *scratch)
 	state->file_size = fit(MIN(file, files.rlim_max), SMALLEST_PACKET, LARGEST_FILE);
 	state->buffer_size = fit(MIN(MIN(buffers / possible_cpus(), files.rlim_max / 2), disk),
 				 2 * SMALLEST_PACKET, LARGEST_BUFFER);
-	state->packet_size =
-		fit(MIN(state->buffer_size / 4, state->file_size), SMALLEST_PACKET, LARGEST_PACKET);
+	state->packet_size = fit(MIN(state->buffer_size / 4, state->file_size), SMALLEST_PACKET,
+				 VS_LARGEST_PACKET);
 	state->step = MAX(state->file_size, state->buffer_size);
 }
 

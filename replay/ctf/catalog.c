@@ -264,7 +264,7 @@ const char *vs_catalog_read(struct vs_catalog *catalog, char *const *paths, size
 	VS_EACH(root, catalog->roots)
 		find_parts(catalog, root);
 	settle_parts(catalog);
-	catalog->recent_bytes = howmany(catalog->recent_bytes, MAX(catalog->parts.len, 1));
+	catalog->part_bytes = howmany(catalog->recent_bytes, MAX(catalog->parts.len, 1));
 	for (size_t i = 0; i < catalog->parts.len; i++) {
 		const struct vs_part_info *part = &catalog->parts.at[i];
 		size_t before = catalog->folders.len;

@@ -38,14 +38,14 @@ struct vs_catalog {
 	/* The caller's to set. */
 	struct vs_pool *pool;
 	vs_recover_fn *recover;
-	uint64_t recent_bytes; /* of traffic to read, or 0 for all: over all parts, and then of each
-				*/
+	uint64_t recent_bytes; /* of traffic to read, or 0 for all */
 
 	VS_ARRAY(struct vs_root) roots;
 	struct vs_identity identity;
 	struct vs_map runs; /* the identities under which this job was recorded, by digest */
 	bool has_ring, has_heartbeats, live;
-	bool is_cut; /* by `recent_bytes` */
+	uint64_t part_bytes; /* each part's share of `recent_bytes` */
+	bool is_cut;	     /* by those */
 	VS_ARRAY(struct vs_part_info) parts;
 	VS_ARRAY(struct vs_ctf_info) folders;
 	VS_ARRAY(const char *) damage;

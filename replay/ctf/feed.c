@@ -1,5 +1,6 @@
 #include "replay/ctf/feed.h"
 
+#include "base/threads.h"
 #include "replay/ctf/graph.h"
 
 #include <pthread.h>
@@ -8,8 +9,6 @@
 #include <sys/resource.h>
 #include <utlist.h>
 
-/* The model keeps no more of them busy. */
-#define MOST_THREADS 8
 #define SPARE_FILES 64
 #define LEAST_DEPTH 2
 #define MOST_DEPTH 8
@@ -46,13 +45,6 @@ struct vs_feed {
 	bool needs_own_files;
 	VS_ARRAY(struct worker *) workers;
 };
-
-size_t vs_count_cores(void)
-{
-	cpu_set_t cpus;
-
-	return sched_getaffinity(0, sizeof(cpus), &cpus) ? MOST_THREADS : (size_t)CPU_COUNT(&cpus);
-}
 
 static void enqueue(struct slot *slot)
 {
@@ -129,7 +121,7 @@ static struct worker *add_worker(struct vs_feed *feed, size_t first)
 static void share_out(struct vs_feed *feed)
 {
 	const struct vs_producers *producers = &feed->producers;
-	size_t share = howmany(producers->count, MIN(vs_count_cores(), MOST_THREADS));
+	size_t share = howmany(producers->count, vs_count_cores());
 	size_t all_files = 0, most_files;
 	struct worker *worker = NULL;
 	struct rlimit limit;

@@ -24,9 +24,6 @@ struct vs_producers {
 
 struct vs_feed;
 
-/* That this process may run on. */
-size_t vs_count_cores(void);
-
 struct vs_feed *vs_feed_start(const struct vs_producers *producers);
 void vs_feed_stop(struct vs_feed *feed);
 /* Not after its last. The batch is the caller's until the next call for that producer. */

@@ -10,7 +10,7 @@
 struct repair {
 	const char *folder;
 	struct vs_catalog *catalog;
-	struct vs_notes *notes;
+	struct vs_pool *notes;
 	struct vs_cut cut;
 };
 
@@ -68,7 +68,7 @@ static void make_readable(struct vs_folder *folder, const struct repair *repair,
 }
 
 bool vs_prepare_folder(struct vs_folder *folder, const char *name, struct vs_catalog *catalog,
-		       struct vs_part_info *part, struct vs_notes *notes)
+		       struct vs_part_info *part, struct vs_pool *notes)
 {
 	bool is_a_drainers = part->format > 1 && !part->is_session;
 	struct repair repair = { .folder = name, .catalog = catalog, .notes = notes };
@@ -76,8 +76,8 @@ bool vs_prepare_folder(struct vs_folder *folder, const char *name, struct vs_cat
 	*folder = (struct vs_folder){ .name = name, .path = name };
 	folder->is_tail = is_a_drainers && !strncmp(name + strlen(part->folder), "/" VS_TAIL_PREFIX,
 						    strlen("/" VS_TAIL_PREFIX));
-	if (catalog->recent_bytes && is_a_drainers && !folder->is_tail)
-		repair.cut = vs_find_cut(name, catalog->recent_bytes);
+	if (catalog->part_bytes && is_a_drainers && !folder->is_tail)
+		repair.cut = vs_find_cut(name, catalog->part_bytes);
 	folder->is_cut = *repair.cut.file;
 	if (folder->is_cut)
 		part->dropped_until = MAX(part->dropped_until, repair.cut.time);

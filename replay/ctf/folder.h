@@ -16,18 +16,14 @@ struct vs_folder {
 	struct vs_stream_clock clock; /* if it has that */
 };
 
-/* Sentences on what cannot be read. Starts out zeroed. */
-struct vs_notes {
-	struct vs_pool texts;
-};
-
 /*
  * False if nothing of it can be read. What a quick reading leaves out counts as dropped in `part`.
- * Call it while there is no other thread; see trial.h. free() the `at` of its `files`.
+ * `notes` gets a sentence on each thing that cannot. Call it while there is no other thread; see
+ * trial.h. free() the `at` of its `files`.
  */
 bool vs_prepare_folder(struct vs_folder *folder, const char *name, struct vs_catalog *catalog,
-		       struct vs_part_info *part, struct vs_notes *notes);
+		       struct vs_part_info *part, struct vs_pool *notes);
 
-#define VS_NOTE_DAMAGE(notes, ...) ((void)vs_text(&(notes)->texts, __VA_ARGS__))
+#define VS_NOTE_DAMAGE(notes, ...) ((void)vs_text((notes), __VA_ARGS__))
 
 #endif

@@ -12,10 +12,6 @@
  */
 #define OWN_PART_OF_TWO 4
 
-struct dealt {
-	VS_ARRAY(struct vs_input_folders) inputs;
-};
-
 /* No other host sees what was unpacked or recovered here. */
 static bool is_only_here(const struct vs_catalog *catalog, const char *folder)
 {
@@ -32,19 +28,19 @@ static size_t process_for(size_t input, size_t inputs, size_t processes)
 	return 1 + (input - own) * (processes - 1) / MAX(inputs - own, 1);
 }
 
-static void deal_out(struct vs_inputs *inputs, const struct dealt *all)
+static void deal_out(struct vs_inputs *inputs, const struct vs_input_list *all)
 {
 	struct vs_catalog *catalog = inputs->catalog;
 	size_t processes = (size_t)vs_count_processes();
-	VS_FREED struct dealt *shares = vs_alloc(processes, sizeof(*shares));
+	VS_FREED struct vs_input_list *shares = vs_alloc(processes, sizeof(*shares));
 
 	for (size_t i = 1; i < processes; i++)
 		VS_PUSH(inputs->remotes, vs_remote_new((int)i));
-	VS_EACH(each, all->inputs) {
+	VS_EACH(each, all->all) {
 		const struct vs_ctf_info *first = &catalog->folders.at[each->first];
 		size_t process = is_only_here(catalog, first->folder)
 					 ? 0
-					 : process_for(inputs->all.len, all->inputs.len, processes);
+					 : process_for(inputs->all.len, all->all.len, processes);
 
 		VS_PUSH(inputs->all,
 			(struct vs_input){ .part = first->part,
@@ -52,15 +48,15 @@ static void deal_out(struct vs_inputs *inputs, const struct dealt *all)
 					   .is_host = catalog->parts.at[first->part].format > 1,
 					   .remote =
 						   process ? inputs->remotes.at[process - 1] : NULL,
-					   .number = shares[process].inputs.len });
-		VS_PUSH(shares[process].inputs, *each);
+					   .number = shares[process].all.len });
+		VS_PUSH(shares[process].all, *each);
 	}
 	for (size_t i = 1; i < processes; i++)
-		vs_remote_open(inputs->remotes.at[i - 1], catalog, shares[i].inputs.at,
-			       shares[i].inputs.len);
-	inputs->share = vs_share_open(catalog, shares->inputs.at, shares->inputs.len);
+		vs_remote_open(inputs->remotes.at[i - 1], catalog, shares[i].all.at,
+			       shares[i].all.len);
+	inputs->share = vs_share_open(catalog, shares->all.at, shares->all.len);
 	for (size_t i = 0; i < processes; i++)
-		free(shares[i].inputs.at);
+		free(shares[i].all.at);
 }
 
 static void take_batch(struct vs_inputs *inputs, struct vs_input *input)
@@ -100,10 +96,8 @@ static void start_pass(struct vs_inputs *inputs, struct vs_pass pass)
 void vs_inputs_open(struct vs_inputs *inputs)
 {
 	struct vs_catalog *catalog = inputs->catalog;
-	VS_FREED struct dealt all = { 0 };
+	VS_FREED struct vs_input_list all = vs_list_inputs(catalog);
 
-	for (size_t i = 0; i < catalog->folders.len; i += all.inputs.at[all.inputs.len - 1].count)
-		VS_PUSH(all.inputs, vs_folders_of_input(catalog, i));
 	deal_out(inputs, &all);
 	start_pass(inputs, (struct vs_pass){ .kind = VS_PASS_STARTS });
 	VS_EACH(input, inputs->all) {

@@ -1,5 +1,6 @@
 #include "replay/ctf/packets.h"
 
+#include "base/threads.h"
 #include "format/documents.h"
 #include "replay/ctf/event.h"
 
@@ -184,16 +185,26 @@ static off_t keep_plausible(struct vs_checked_file *file, off_t at, off_t last)
 	return end;
 }
 
+/* Leaves the piece its length if it is intact, and else none. Format 1 gave no lengths. */
+static void check_piece(void *data, size_t number)
+{
+	const struct vs_checked_file *file = data;
+	struct vs_piece *piece = &file->sums.pieces[number];
+	struct vs_packet packet;
+	off_t length = piece->length;
+
+	if (!length && read_sane(file, piece->offset, &packet))
+		length = length_of(&packet);
+	piece->length = piece->sum == vs_sum_of(file->fd, piece->offset, length) ? length : 0;
+}
+
 /* Returns where the good bytes end. */
 static off_t keep_intact(struct vs_checked_file *file, struct vs_piece piece, off_t end)
 {
 	struct vs_packet packet;
 	off_t at = piece.offset;
 
-	if (at < end || !read_sane(file, at, &packet))
-		return end;
-	piece.length = piece.length ?: length_of(&packet);
-	if (piece.sum != vs_sum_of(file->fd, at, piece.length))
+	if (at < end || !piece.length || !read_sane(file, at, &packet))
 		return end;
 	do {
 		file->has_events |= packet.content_size / 8 > sizeof(packet);
@@ -214,6 +225,7 @@ void vs_check_stream(struct vs_checked_file *file)
 	}
 	if (sums->unsummed >= 0)
 		end = keep_plausible(file, 0, sums->unsummed);
+	vs_share_work(sums->count, check_piece, file);
 	for (size_t i = 0; i < sums->count; i++)
 		end = keep_intact(file, sums->pieces[i], end);
 }

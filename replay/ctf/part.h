@@ -26,7 +26,7 @@ struct vs_part_head {
 /* Starts out zeroed, but for the first three. */
 struct vs_part_reader {
 	const struct vs_catalog *catalog;
-	struct vs_notes *notes;
+	struct vs_pool *notes;
 	const struct vs_part_info *info;
 
 	VS_ARRAY(struct vs_image *) images; /* those of this run */

@@ -58,7 +58,7 @@ void vs_reader_close(struct vs_reader *reader)
 		free(folder->files.all.at);
 	free(reader->folders.at);
 	free(reader->scans);
-	vs_pool_clear(&reader->notes.texts);
+	vs_pool_clear(&reader->notes);
 }
 
 static void plan_scan(struct vs_reader *reader, struct vs_scan *scan, const char *scratch)
@@ -190,9 +190,9 @@ void vs_reader_fill(struct vs_reader *reader, struct vs_batch **batch, size_t by
 {
 	bool is_last = !add_events(reader, batch, bytes);
 
-	VS_EACH(text, reader->notes.texts.strings)
+	VS_EACH(text, reader->notes.strings)
 		vs_batch_add_note(batch, *text);
-	vs_pool_clear(&reader->notes.texts);
+	vs_pool_clear(&reader->notes);
 	reader->facts.packets_read = 0;
 	for (size_t i = 0; i < reader->folders.len; i++)
 		reader->facts.packets_read += vs_scan_packets_read(&reader->scans[i]);

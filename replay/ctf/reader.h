@@ -24,7 +24,7 @@ struct vs_reader {
 	VS_ARRAY(struct vs_folder) folders;
 	const struct vs_folder *longest; /* or NULL */
 	struct vs_input_facts facts;
-	struct vs_notes notes; /* that no batch has taken yet */
+	struct vs_pool notes; /* that no batch has taken yet */
 
 	struct vs_pass pass;
 	struct vs_scan *scans; /* one for each folder */

@@ -31,7 +31,7 @@ struct vs_share_text vs_describe_share(const struct vs_catalog *catalog,
 	struct vs_pool pool = { 0 };
 
 	add(&text,
-	    vs_text(&pool, "%c%" PRIu64 " %d", OPTIONS, catalog->recent_bytes, catalog->has_ring));
+	    vs_text(&pool, "%c%" PRIu64 " %d", OPTIONS, catalog->part_bytes, catalog->has_ring));
 	VS_EACH_VALUE(const char, run, catalog->runs)
 		add(&text, vs_text(&pool, "%c%s", RUN, run));
 	for (const struct vs_input_folders *input = inputs; input < inputs + count; input++) {
@@ -63,7 +63,7 @@ void vs_read_share(struct vs_catalog *catalog, struct vs_share_text text)
 {
 	for (char *entry = NULL, *rest; (entry = argz_next(text.at, text.len, entry));) {
 		if (*entry == OPTIONS) {
-			catalog->recent_bytes = strtoull(entry + 1, &rest, 10);
+			catalog->part_bytes = strtoull(entry + 1, &rest, 10);
 			catalog->has_ring = strtol(rest, NULL, 10);
 		} else if (*entry == RUN) {
 			vs_admit_run(catalog, entry + 1);

@@ -11,7 +11,6 @@
 /* As parts of the traffic. A size bound has hosts begin at different times, but seldom by more. */
 #define STRETCH 32
 #define EARLY 8
-#define PACKET ((off_t)(256 * VS_KIB)) /* the largest that a drainer writes */
 /* A file of which more is wanted is read whole, so that little is copied. */
 #define LARGEST_COPY ((off_t)(2 * VS_MIB))
 
@@ -62,7 +61,7 @@ struct vs_sample_times vs_sample_times_of(const struct vs_folder *folder)
 {
 	off_t bytes = vs_traffic_bytes(&folder->files);
 
-	if (bytes < SHORTEST || folder->is_tail || !folder->metadata)
+	if (bytes < SHORTEST || !folder->metadata)
 		return (struct vs_sample_times){ -1, -1 };
 	return (struct vs_sample_times){
 		find_packet(folder, bytes / EARLY, INT64_MAX).time,
@@ -83,7 +82,7 @@ struct vs_stream_files vs_sample_of(const struct vs_folder *folder, int64_t from
 	off_t late = find_packet(folder, bytes - bytes / STRETCH, INT64_MAX).offset;
 	off_t early = find_packet(folder, late, MAX(from, 0)).offset;
 	/* `from` may lie at the very end of that packet. */
-	off_t length = PACKET + MAX(bytes / STRETCH, PACKET);
+	off_t length = VS_LARGEST_PACKET + MAX(bytes / STRETCH, VS_LARGEST_PACKET);
 	off_t end = find_packet(folder, MIN(early + length, late), INT64_MAX).offset;
 	struct vs_stream_files sample = { 0 };
 

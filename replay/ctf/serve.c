@@ -11,7 +11,7 @@
 struct server {
 	struct vs_pool pool;
 	struct vs_catalog catalog;
-	VS_ARRAY(struct vs_input_folders) inputs;
+	struct vs_input_list inputs;
 	struct vs_share *share;
 	bool *has_ended; /* for each input, in this pass */
 };
@@ -33,11 +33,9 @@ static const char *open_share(struct server *server, struct vs_share_text text,
 			return vs_text(pool,
 				       "cannot read %s: %s; every process must see the whole trace",
 				       folder->folder, strerror(errno));
-	for (size_t i = 0; i < catalog->folders.len;
-	     i += server->inputs.at[server->inputs.len - 1].count)
-		VS_PUSH(server->inputs, vs_folders_of_input(catalog, i));
-	server->share = vs_share_open(catalog, server->inputs.at, server->inputs.len);
-	server->has_ended = vs_alloc(server->inputs.len, sizeof(bool));
+	server->inputs = vs_list_inputs(catalog);
+	server->share = vs_share_open(catalog, server->inputs.all.at, server->inputs.all.len);
+	server->has_ended = vs_alloc(server->inputs.all.len, sizeof(bool));
 	return NULL;
 }
 
@@ -47,7 +45,7 @@ static void close_share(struct server *server)
 		vs_share_close(server->share);
 	vs_catalog_clear(&server->catalog);
 	vs_pool_clear(&server->pool);
-	free(server->inputs.at);
+	free(server->inputs.all.at);
 	free(server->has_ended);
 	*server = (struct server){ 0 };
 }
@@ -65,7 +63,7 @@ static void send_batch(struct server *server, size_t input)
 
 static void start_pass(struct server *server, struct vs_pass pass)
 {
-	size_t count = server->inputs.len;
+	size_t count = server->inputs.all.len;
 
 	vs_share_start(server->share, pass);
 	memset(server->has_ended, 0, count * sizeof(bool));

@@ -11,19 +11,20 @@ struct vs_share {
 	struct vs_feed *feed;
 };
 
-struct vs_input_folders vs_folders_of_input(const struct vs_catalog *catalog, size_t first)
+struct vs_input_list vs_list_inputs(const struct vs_catalog *catalog)
 {
-	size_t part = catalog->folders.at[first].part, end = first + 1;
+	struct vs_input_list inputs = { 0 };
 
-	while (catalog->parts.at[part].format > 1 && end < catalog->folders.len &&
-	       catalog->folders.at[end].part == part)
-		end++;
-	return (struct vs_input_folders){ first, end - first };
-}
+	VS_EACH(folder, catalog->folders) {
+		size_t number = (size_t)(folder - catalog->folders.at);
 
-static bool has_plain_metadata(const struct vs_catalog *catalog)
-{
-	return catalog->plain_forms.all.len;
+		if (number && folder->part == folder[-1].part &&
+		    catalog->parts.at[folder->part].format > 1)
+			inputs.all.at[inputs.all.len - 1].count++;
+		else
+			VS_PUSH(inputs.all, (struct vs_input_folders){ number, 1 });
+	}
+	return inputs;
 }
 
 struct vs_share *vs_share_open(struct vs_catalog *catalog, const struct vs_input_folders *inputs,
@@ -35,7 +36,7 @@ struct vs_share *vs_share_open(struct vs_catalog *catalog, const struct vs_input
 	share->count = count;
 	for (size_t i = 0; i < count; i++)
 		vs_reader_open(&share->readers[i], catalog, inputs[i].first, inputs[i].count);
-	share->scratch = has_plain_metadata(catalog) ? vs_temporary_name(catalog) : NULL;
+	share->scratch = catalog->plain_forms.all.len ? vs_temporary_name(catalog) : NULL;
 	if (share->scratch && mkdir(share->scratch, 0700))
 		share->scratch = NULL;
 	return share;

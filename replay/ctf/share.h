@@ -11,8 +11,12 @@ struct vs_input_folders {
 	size_t first, count;
 };
 
-/* Of the input whose first is that one. */
-struct vs_input_folders vs_folders_of_input(const struct vs_catalog *catalog, size_t first);
+struct vs_input_list {
+	VS_ARRAY(struct vs_input_folders) all;
+};
+
+/* A host's folders are one input; in format 1, each process's is. free() the `at`. */
+struct vs_input_list vs_list_inputs(const struct vs_catalog *catalog);
 
 /* Checks and repairs them. Call it while there is no other thread; see trial.h. */
 struct vs_share *vs_share_open(struct vs_catalog *catalog, const struct vs_input_folders *inputs,

@@ -1,5 +1,6 @@
 #include "replay/ctf/stripes.h"
 
+#include "base/threads.h"
 #include "replay/ctf/feed.h"
 #include "replay/ctf/merge.h"
 #include "replay/ctf/together.h"

@@ -24,6 +24,7 @@ struct vs_trace {
 	struct vs_inputs inputs;
 	struct vs_event first;	    /* that vs_trace_first() gave last */
 	VS_ARRAY(struct turn) heap; /* those with an event, earliest first */
+	size_t sunk_to;		    /* where the latest sifting ended */
 	bool top_was_read, is_rough;
 	bool is_sample;
 	void (*on_progress)(double part);
@@ -82,6 +83,7 @@ static void sift_down(struct vs_trace *trace, size_t at)
 		heap[at] = heap[child];
 	}
 	heap[at] = sinking;
+	trace->sunk_to = at;
 }
 
 /* The first event is at the time 0. */
@@ -267,6 +269,7 @@ static void advance_top(struct vs_trace *trace)
 	vs_input_advance(&trace->inputs, top);
 	if (top->event) {
 		stamp(top);
+		trace->sunk_to = 0;
 		if (trace->is_rough && ++trace->run < LONGEST_RUN &&
 		    top->time - trace->heap.at->time < SLACK_NS)
 			return;
@@ -303,6 +306,15 @@ const struct vs_event *vs_trace_next(struct vs_trace *trace)
 		trace->on_progress(trace->progress +
 				   trace->progress_of_pass * part_read(&trace->inputs));
 	return trace->heap.len ? trace->heap.at->input->event : NULL;
+}
+
+const struct vs_event *vs_trace_risen(const struct vs_trace *trace, unsigned level)
+{
+	unsigned depth = 63 - (unsigned)__builtin_clzll(trace->sunk_to + 1);
+
+	if (depth < level)
+		return NULL;
+	return trace->heap.at[((trace->sunk_to + 1) >> (depth - level)) - 1].input->event;
 }
 
 bool vs_trace_postpone(struct vs_trace *trace, int64_t most)

@@ -29,6 +29,11 @@ struct vs_clock *vs_trace_clock(const struct vs_trace *trace, size_t source);
 void vs_trace_on_progress(struct vs_trace *trace, void (*report)(double part));
 /* NULL at the end. */
 const struct vs_event *vs_trace_next(struct vs_trace *trace);
+/*
+ * The hosts' next events wait in a heap. This is the one that has just come to that level of it, or
+ * NULL. Its turn comes after some 2^level others.
+ */
+const struct vs_event *vs_trace_risen(const struct vs_trace *trace, unsigned level);
 /* Takes the latest event back, to come after the next of another host; if by `most` at most. */
 bool vs_trace_postpone(struct vs_trace *trace, int64_t most);
 /* By how much the latest event comes after its own time, as it or an earlier one was postponed. */

@@ -186,12 +186,28 @@ static struct vs_mark mark_of(struct vs_process *process, const struct vs_thread
 	return mark;
 }
 
+/* What every event touches; see replay/prefetch.h. */
+static void touch(const struct vs_process *process, const struct vs_thread *thread,
+		  const struct vs_layer *layer)
+{
+	VS_TOUCH(process->job->processes.at[process->number]);
+	VS_TOUCH_MEMBERS(process, job, is_recorder);
+	VS_TOUCH_MEMBERS(process, latest, intact_since);
+	VS_TOUCH_MEMBERS(process, leaving, layers);
+	VS_TOUCH(*thread);
+	vs_touch(thread->call, sizeof(*thread->call));
+	if (layer && layer->thread_size)
+		vs_touch(thread->layers[layer->number], layer->thread_size);
+}
+
 static void apply_rank_event(struct vs_process *process, const struct vs_event *event)
 {
 	struct vs_thread *thread = vs_thread_of(process, event->as.head.tid);
 	const struct vs_layer *layer = process->job->events_of[event->id].layer;
 	struct vs_mark *at = &process->job->joined.at;
 
+	if (vs_open_footprint)
+		touch(process, thread, layer);
 	*at = mark_of(process, thread, event);
 	/* An alarm's handler ends the process from inside the call that blocks. */
 	if (!process->job->events_of[event->id].is_report && event->id != VS_EV_process_exit) {

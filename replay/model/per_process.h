@@ -13,7 +13,11 @@ struct vs_per_process {
 /* NULL if it has none. */
 static inline void *vs_value_of(const struct vs_per_process *all, const struct vs_process *process)
 {
-	return process->number < all->by_number.len ? all->by_number.at[process->number] : NULL;
+	if (process->number >= all->by_number.len)
+		return NULL;
+	VS_TOUCH(all->by_number.at[process->number]);
+	vs_touch(all->by_number.at[process->number], 1);
+	return all->by_number.at[process->number];
 }
 
 /* Its value, which is `size` zeroed bytes if it had none. */

@@ -3,7 +3,8 @@ vs_add_test_program(hook-costs SOURCES hook_costs.c
                     LIBRARIES mock-fabric mock-verbs Threads::Threads)
 vs_add_test_program(steady-job SOURCES steady_job.c LIBRARIES mock-verbs)
 vs_add_test_program(ucp-costs SOURCES ucp_costs.c LIBRARIES ucp ${CMAKE_DL_LIBS})
-add_library(vs_forge STATIC encode.c forge.c ${PROJECT_SOURCE_DIR}/base/memory.c)
+add_library(vs_forge STATIC encode.c forge.c ../../base/footprint.c ../../base/memory.c
+            ../../base/spares.c)
 target_link_libraries(vs_forge PUBLIC vs_format)
 vs_add_test_program(forged-job SOURCES forged_job.c forged_endings.c forged_ranks.c
                     LIBRARIES vs_forge)

@@ -191,7 +191,9 @@ static void play(const struct script *script, bool is_live)
 	vs_job_begin(job);
 	diagnosis = vs_diagnosis_begin(job, vs_analyzers);
 	VS_EACH(event, script->events) {
+		vs_open_footprint = &(struct vs_footprint){ 0 };
 		vs_job_apply(job, event);
+		vs_open_footprint = NULL;
 		vs_print_event(job, event);
 	}
 	/* Of the last only, as this is slow and treats all events alike. */

@@ -34,12 +34,14 @@ struct vs_script *vs_script_new(int ranks, unsigned order_seed)
 	return script;
 }
 
-/* Describing each event costs little, and puts that code under the sanitizers too. */
+/* Describing each event and taking its footprint cost little, and put that code under test too. */
 static void apply(struct vs_script *script, const struct draft *draft)
 {
 	struct vs_pool pool = { 0 };
 
+	vs_open_footprint = &(struct vs_footprint){ 0 };
 	vs_job_apply(script->job, &draft->event);
+	vs_open_footprint = NULL;
 	vs_describe(&pool, script->job, &draft->event);
 	vs_pool_clear(&pool);
 }

@@ -408,6 +408,8 @@ void vs_mpi_apply(struct vs_thread *thread, const struct vs_event *event, struct
 		if (!vs_types_apply(event, at) && !vs_worlds_apply(thread, event, at))
 			vs_protocol_apply(event, at);
 	}
+	if (vs_open_footprint)
+		vs_mpi_touch(thread, at->process);
 	if (at->process->job->order)
 		vs_mpi_order_event(at->process->job, event);
 }

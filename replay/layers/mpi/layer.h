@@ -16,6 +16,7 @@ void vs_mpi_find_needs(struct vs_needs *needs, const struct vs_wait *wait);
 const char *vs_mpi_awaited_text(struct vs_pool *pool, const struct vs_wait *wait);
 
 /* For the job's `order`: after each event, and when an operation is done. */
+void vs_mpi_touch(const struct vs_thread *thread, const struct vs_process *process);
 void vs_mpi_order_event(const struct vs_job *job, const struct vs_event *event);
 void vs_mpi_order_op(const struct vs_op *op, const struct vs_mark *in);
 const struct vs_process *vs_mpi_awaited_sender(const struct vs_process *process,

@@ -1,6 +1,7 @@
 #include "replay/layers/mpi/ops.h"
 
 #include "base/log.h"
+#include "base/spares.h"
 #include "replay/layers/mpi/inactive.h"
 #include "replay/layers/mpi/layer.h"
 #include "replay/layers/mpi/partitions.h"
@@ -27,7 +28,7 @@ void vs_op_put(struct vs_op *op)
 	}
 	if (op->inactivity)
 		free(op->inactivity);
-	free(op);
+	vs_release_block(op, sizeof(*op));
 }
 
 static void forbid(struct vs_op *op, bool is_wrong, const char *argument, int64_t value)
@@ -56,7 +57,7 @@ static struct vs_op *new_op(enum vs_op_kind kind, uint32_t id, uint32_t comm,
 			    const struct vs_mark *at, const struct vs_handle **handle)
 {
 	struct vs_mpi_process *mpi = vs_mpi(at->process);
-	struct vs_op *op = VS_NEW(struct vs_op);
+	struct vs_op *op = vs_take_block(sizeof(*op));
 
 	*op = (struct vs_op){ .refs = 1,
 			      .kind = kind,

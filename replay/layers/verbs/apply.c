@@ -288,6 +288,8 @@ void vs_verbs_apply(struct vs_thread *thread, const struct vs_event *event, stru
 	if (is_traffic) {
 		at->process->leaving = 0;
 		job->joined.object = apply_traffic(thread, event, at);
+		if (vs_open_footprint)
+			vs_touch_traffic(job, event);
 	} else {
 		vs_note_set_up(thread, event, at);
 		vs_track_object(event, at);

@@ -12,6 +12,7 @@ struct vs_description vs_verbs_describe(struct vs_pool *pool, const struct vs_jo
 void vs_verbs_find_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time);
 void vs_verbs_find_needs(struct vs_needs *needs, const struct vs_wait *wait);
 
+void vs_touch_traffic(const struct vs_job *job, const struct vs_event *event);
 void vs_verbs_order_event(const struct vs_job *job, const struct vs_event *event);
 const struct vs_process *vs_verbs_awaited_sender(const struct vs_process *process,
 						 const struct vs_event *event);

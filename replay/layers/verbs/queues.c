@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/spares.h"
 #include "replay/layers/verbs/verbs.h"
 
 #include <utlist.h>
@@ -37,13 +38,14 @@ void vs_wqes_drop(struct vs_wqes *wqes, struct vs_wqe *wqe)
 	DL_DELETE(wqes->list,
 		  wqe); /* NOLINT(clang-analyzer-core.NullDereference): it is in the list */
 	wqes->count--;
-	free(wqe);
+	vs_release_block(wqe, sizeof(*wqe));
 }
 
 void vs_wqes_append(struct vs_wqes *wqes, const struct vs_wqe *from, size_t most)
 {
-	struct vs_wqe *wqe = vs_copy(from, 1, sizeof(*from));
+	struct vs_wqe *wqe = vs_take_block(sizeof(*wqe));
 
+	*wqe = *from;
 	DL_APPEND(wqes->list, wqe);
 	if (++wqes->count > most)
 		vs_wqes_drop(wqes, wqes->list);

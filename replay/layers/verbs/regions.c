@@ -31,6 +31,7 @@ static enum vs_breach breach_of(const struct vs_access *access, const struct vs_
 {
 	bool is_gone = region->gone.process && region->gone.time <= access->time;
 
+	VS_TOUCH_MEMBERS(region, pd, holes);
 	if (region->made.time > access->time && !region->is_window)
 		return VS_UNKNOWN_KEY;
 	if (!vs_covers(region, &access->span))
