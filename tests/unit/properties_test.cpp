@@ -19,11 +19,11 @@ struct Step {
 	std::string op = "MPI_SUM";
 };
 
-class Run
+class Traffic
 {
       public:
 	// Every rank follows one global order of exchanges, so the program is safe.
-	explicit Run(unsigned seed)
+	explicit Traffic(unsigned seed)
 	    : random(seed), programs(3 + below(4)), job((int)programs.size())
 	{
 		for (int i = 0; i < 40; i++) {
@@ -140,13 +140,13 @@ class Run
 TEST(RandomPrograms, SafeOnesAreHealthy)
 {
 	for (unsigned seed = 0; seed < SEEDS; seed++)
-		ASSERT_EQ(::Run(seed).go().says(), "healthy") << "seed " << seed;
+		ASSERT_EQ(Traffic(seed).go().says(), "healthy") << "seed " << seed;
 }
 
 TEST(RandomPrograms, StayHealthyWhenEventsAreLost)
 {
 	for (unsigned seed = 0; seed < SEEDS; seed++) {
-		::Run run(seed);
+		Traffic run(seed);
 
 		for (int i = 0; i < 8; i++)
 			run.pick(run.below(2)).second->lost = true;
@@ -157,7 +157,7 @@ TEST(RandomPrograms, StayHealthyWhenEventsAreLost)
 TEST(RandomPrograms, AWrongTagIsFound)
 {
 	for (unsigned seed = 0; seed < SEEDS; seed++) {
-		::Run run(seed);
+		Traffic run(seed);
 		auto [rank, step] = run.pick(run.below(2));
 		auto ends = std::minmax({ rank, step->peer });
 
@@ -171,7 +171,7 @@ TEST(RandomPrograms, AWrongTagIsFound)
 TEST(RandomPrograms, AWrongReductionIsFound)
 {
 	for (unsigned seed = 0; seed < SEEDS; seed++) {
-		::Run run(seed);
+		Traffic run(seed);
 		auto [rank, step] = run.pick(Step::ALLREDUCE);
 
 		step->op = "MPI_MAX";
@@ -183,7 +183,7 @@ TEST(RandomPrograms, AWrongReductionIsFound)
 TEST(RandomPrograms, ACrashIsTheOnlyFinding)
 {
 	for (unsigned seed = 0; seed < SEEDS; seed++) {
-		::Run run(seed);
+		Traffic run(seed);
 		int rank = run.below(run.size());
 
 		ASSERT_EQ(run.go(rank, run.below(5)).says(),
