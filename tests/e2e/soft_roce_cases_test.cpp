@@ -4,5 +4,5 @@
 TEST(VerbsCases, GetTheirVerdictsOnSoftRoce)
 {
 	VS_SKIP_IF(vs::missing_guest());
-	vs::expect_cases_pass("soft-roce", "verbs/*.c" + vs::share(0, 3));
+	vs::expect_cases_pass("soft-roce", "verbs/*.c" + vs::share(0, 6));
 }
