@@ -8,6 +8,7 @@ TEST(Differential, JobsGetTheSameBytesAsOnMpich)
 {
 	const int first = std::stoi(getenv("VERBSCOPE_FIRST_SEED") ?: "1");
 	const int seeds = std::stoi(getenv("VERBSCOPE_SEEDS") ?: "9");
+	const std::string napping = "env LD_PRELOAD=" + vs::built("programs/libnapping.so") + " ";
 	vs::Mpi mpich("mpich");
 	vs::Scratch dir;
 
@@ -19,7 +20,7 @@ TEST(Differential, JobsGetTheSameBytesAsOnMpich)
 			"./job " + std::to_string(seed) + " " + std::to_string(steps);
 
 		SCOPED_TRACE(job + " on " + std::to_string(ranks) + " ranks");
-		dir.must("rm -f theirs.* ours.*; " + mpich.run(ranks, job + " theirs"));
+		dir.must("rm -f theirs.* ours.*; " + mpich.run(ranks, napping + job + " theirs"));
 		dir.must(mpirun(ranks, job + " ours"));
 		ASSERT_EQ(std::stoi(dir.must("cat ours.* | wc -l").out), ranks * steps);
 		ASSERT_EQ(dir.run("diff <(cat theirs.*) <(cat ours.*)").out, "");
