@@ -16,16 +16,17 @@ target_compile_definitions(vs_harness PUBLIC VS_SOURCE_DIR="${PROJECT_SOURCE_DIR
                            VS_BUILD_DIR="${PROJECT_BINARY_DIR}" VS_SKIPPED=${VS_SKIPPED})
 target_link_libraries(vs_harness PUBLIC GTest::gtest PkgConfig::JANSSON vs_format)
 
-# vs_add_test(NAME quick|full|guest|optional [SPINS] SOURCES file... [LIBRARIES target...])
+# vs_add_test(NAME quick|full|guest|optional SOURCES file... [LIBRARIES target...]
+#             [ALONE pattern...] [FIRST pattern...])
 #
 # A Google Test program. Its CTest label is FOLDER-TIER, such as unit-quick. Each test of the first
 # two tiers is a CTest test; a program of the others is a single one, so that its tests can share a
 # boot. It is built with the sanitizers when VERBSCOPE_SANITIZE is on.
 #
-# SPINS says that its jobs keep every core busy while they wait, as MPI ranks do. Such a test runs
-# alone.
+# Tests of the first two tiers run side by side, but for those whose names begin with a pattern of
+# ALONE. Those of FIRST take so long that they start before the others.
 function(vs_add_test name tier)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "SPINS" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;LIBRARIES;ALONE;FIRST")
   get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE vs_harness ${arg_LIBRARIES})
@@ -36,14 +37,17 @@ function(vs_add_test name tier)
   add_dependencies(${folder}-tests ${name})
 
   set(properties LABELS ${folder}-${tier} TIMEOUT 1200 SKIP_RETURN_CODE ${VS_SKIPPED})
-  if(arg_SPINS)
-    list(APPEND properties RUN_SERIAL ON)
-  endif()
   if(tier STREQUAL optional)
     list(APPEND properties ENVIRONMENT VERBSCOPE_NO_SKIPS=0)
   endif()
   if(tier MATCHES "^(quick|full)$")
-    gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 120 PROPERTIES ${properties})
+    gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 120 EXTRA_ARGS --beside-others
+                         PROPERTIES ${properties})
+    if(arg_ALONE OR arg_FIRST)
+      set(schedule ${CMAKE_CURRENT_BINARY_DIR}/${name}_schedule.cmake)
+      configure_file(${PROJECT_SOURCE_DIR}/cmake/Schedule.cmake.in ${schedule} @ONLY)
+      set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${schedule})
+    endif()
   elseif(tier MATCHES "^(guest|optional)$")
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES ${properties} RUN_SERIAL ON)

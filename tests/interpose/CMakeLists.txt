@@ -33,7 +33,7 @@ add_dependencies(vs_recorded verbs-job process-job process-plug-in unmap-job unm
 
 vs_add_test(interpose_test quick SOURCES loading_test.cpp plain_test.cpp verbs_test.cpp
             LIBRARIES vs_recorded)
-vs_add_test(interpose_full_test full SPINS
+vs_add_test(interpose_full_test full
             SOURCES mpi_test.cpp names_test.cpp process_test.cpp types_test.cpp unmap_test.cpp
             LIBRARIES vs_recorded)
 vs_add_test(interpose_requests_test full SOURCES requests_test.cpp LIBRARIES vs_recorded)

@@ -18,7 +18,7 @@ vs_add_test(libfabric_mock quick SOURCES mock_test.cpp LIBRARIES vs_libfabric_tr
 # These yield while they wait.
 vs_add_test(libfabric_programs full SOURCES faults_test.cpp sound_test.cpp
             LIBRARIES vs_libfabric_traffic)
-vs_add_test(libfabric_mpi full SPINS SOURCES mpi_test.cpp LIBRARIES vs_libfabric_traffic)
+vs_add_test(libfabric_mpi full SOURCES mpi_test.cpp LIBRARIES vs_libfabric_traffic)
 vs_add_test(libfabric_soft_roce optional SOURCES soft_roce_test.cpp LIBRARIES vs_libfabric_traffic)
 vs_add_test(libfabric_conda optional SOURCES conda_test.cpp LIBRARIES vs_libfabric_traffic)
 vs_add_test(libfabric_failures optional SOURCES faults_test.cpp LIBRARIES vs_libfabric_traffic)

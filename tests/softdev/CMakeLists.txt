@@ -14,9 +14,10 @@ configure_file(jobs/pair ${VS_PROGRAMS_DIR}/soft-pair COPYONLY)
 
 vs_add_test(softdev_test quick SOURCES command_test.cpp conformance_test.cpp mlx5_test.cpp
             LIBRARIES vs_e2e)
-vs_add_test(softdev_full_test full SPINS
+vs_add_test(softdev_full_test full
             SOURCES cases_test.cpp faults_test.cpp mpi_test.cpp scale_test.cpp stock_test.cpp
-            LIBRARIES vs_e2e)
-vs_add_test(softdev_rc_mlx5 full SPINS SOURCES rc_mlx5_test.cpp LIBRARIES vs_e2e)
+            LIBRARIES vs_e2e ALONE Fault Ring.Of320 VerbsCases.GetTheirVerdicts Waiting)
+vs_add_test(softdev_rc_mlx5 full SOURCES rc_mlx5_test.cpp LIBRARIES vs_e2e
+            ALONE Devx/RcMlx5.OutlastsPassingFaults)
 vs_add_test(softdev_soft_roce guest SOURCES soft_roce_test.cpp LIBRARIES vs_e2e)
 vs_add_test(softdev_conda optional SOURCES conda_test.cpp LIBRARIES vs_e2e)

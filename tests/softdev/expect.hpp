@@ -31,15 +31,20 @@ inline testing::AssertionResult printed(const Result &result, const std::string 
 }
 
 // For programs that first meet over TCP.
+// Below the ports that the kernel hands out, as another job could get one of those in the meantime.
 inline std::string free_port()
 {
+	constexpr int FIRST = 10000, COUNT = 20011, FOR_EACH_TEST = 64;
+	static int next = getpid() % COUNT * FOR_EACH_TEST;
 	sockaddr_in address{};
-	socklen_t size = sizeof(address);
-	int fd = socket(AF_INET, SOCK_STREAM, 0);
+	int fd = socket(AF_INET, SOCK_STREAM, 0), failed;
 
 	address.sin_family = AF_INET;
-	EXPECT_EQ(bind(fd, reinterpret_cast<sockaddr *>(&address), size), 0);
-	getsockname(fd, reinterpret_cast<sockaddr *>(&address), &size);
+	do {
+		address.sin_port = htons(FIRST + next++ % COUNT);
+		failed = bind(fd, reinterpret_cast<sockaddr *>(&address), sizeof(address));
+	} while (failed && errno == EADDRINUSE);
+	EXPECT_EQ(failed, 0);
 	close(fd);
 	return std::to_string(ntohs(address.sin_port));
 }

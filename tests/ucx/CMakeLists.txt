@@ -7,8 +7,8 @@ vs_add_test_program(ucp-plug-ins SOURCES jobs/plug_ins.c LIBRARIES ${CMAKE_DL_LI
 
 add_library(vs_ucx_traffic STATIC traffic.cpp)
 target_link_libraries(vs_ucx_traffic PUBLIC vs_e2e)
-vs_add_test(ucx_programs full SPINS SOURCES builds_test.cpp faults_test.cpp sound_test.cpp
+vs_add_test(ucx_programs full SOURCES builds_test.cpp faults_test.cpp sound_test.cpp
             LIBRARIES vs_ucx_traffic)
-vs_add_test(ucx_mpi full SPINS SOURCES mpi_test.cpp LIBRARIES vs_ucx_traffic)
+vs_add_test(ucx_mpi full SOURCES mpi_test.cpp LIBRARIES vs_ucx_traffic)
 vs_add_test(ucx_soft_roce guest SOURCES soft_roce_test.cpp LIBRARIES vs_ucx_traffic)
 vs_add_test(ucx_conda optional SOURCES conda_test.cpp LIBRARIES vs_ucx_traffic)
