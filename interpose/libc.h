@@ -6,6 +6,7 @@
 #define VS_INTERPOSE_LIBC_H
 
 #include <dlfcn.h>
+#include <link.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
@@ -24,7 +25,8 @@ _Noreturn void __assert_fail(const char *assertion, const char *file, unsigned l
 #define VS_LIBC_FUNCTIONS(X) \
 	X(free) X(realloc) X(malloc_usable_size) X(munmap) X(mremap) X(madvise) X(dlvsym) \
 	X(exit) X(_exit) X(abort) X(__assert_fail) X(raise) X(write) X(sigaction) X(signal) \
-	X(kill) X(killpg) X(wait) X(waitpid) X(wait3) X(wait4) X(waitid) X(pthread_create)
+	X(kill) X(killpg) X(wait) X(waitpid) X(wait3) X(wait4) X(waitid) X(pthread_create) \
+	X(dl_iterate_phdr)
 
 enum vs_libc_function {
 #define VS_NUMBER(name) VS_LIBC_##name,

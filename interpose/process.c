@@ -6,6 +6,7 @@
 #include "interpose/agent.h"
 #include "interpose/direct.h"
 #include "interpose/endings.h"
+#include "interpose/module_list.h"
 #include "interpose/mpi/call.h"
 #include "interpose/python.h"
 #include "interpose/resolve.h"
@@ -45,12 +46,14 @@ static void before_fork(void)
 	pthread_mutex_lock(&vs_objects_lock);
 	pthread_mutex_lock(&vs_mpi_lock);
 	vs_tell_lttng(VS_BEFORE_FORK);
+	vs_hold_walks();
 }
 
 static void after_fork_in_parent(void)
 {
 	if (!forking)
 		return;
+	vs_allow_walks();
 	vs_tell_lttng(VS_AFTER_FORK_IN_PARENT);
 	pthread_mutex_unlock(&vs_mpi_lock);
 	pthread_mutex_unlock(&vs_objects_lock);
@@ -62,6 +65,7 @@ static void after_fork_in_child(void)
 {
 	vs_objects_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 	vs_mpi_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	vs_forget_walks();
 	if (!forking) {
 		vs_state = VS_OFF;
 		return;

@@ -3,11 +3,13 @@
  * in a random way. All that it prints follows from the seed.
  *
  * mixer threads: 4,000 threads post once each. mixer look: lists its descriptors and threads.
+ * mixer forks: forks while a thread makes calls whose stacks are recorded.
  */
 #include "tests/interpose/rig.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -158,12 +160,18 @@ static void show_signals(void)
 			printf("signal %d\n", signal);
 }
 
+static void close_files(void)
+{
+	for (int fd = STDERR_FILENO + 1; fd < FD_SETSIZE; fd++)
+		close(fd);
+}
+
 static void reopen_descriptors(void)
 {
 	int files[FILES];
 	pid_t child;
 
-	closefrom(STDERR_FILENO + 1);
+	close_files();
 	for (int i = 0; i < FILES; i++)
 		files[i] = open(".", O_TMPFILE | O_RDWR, 0600);
 	burst();
@@ -186,7 +194,7 @@ static void run_out_of_descriptors(void)
 		opened++;
 	printf("opened %d\n", opened);
 	run_threads(draw(3000), burst);
-	closefrom(STDERR_FILENO + 1);
+	close_files();
 }
 
 static void limit_files(void)
@@ -258,6 +266,38 @@ static void look(void)
 	MUST(!system(command)); /* NOLINT(cert-env33-c) */
 }
 
+static void *register_memory(void *unused)
+{
+	static char buffer[64];
+
+	for (;;)
+		MUST(!ibv_dereg_mr(ibv_reg_mr(rig.pd, buffer, sizeof(buffer), 0)));
+}
+
+static int stop_at_first(struct dl_phdr_info *module, size_t size, void *unused)
+{
+	return 1;
+}
+
+/* A child needs the loader's list for dlopen, and before glibc 2.35 for each exception. */
+static void fork_among_registrations(void)
+{
+	pthread_t thread;
+	int status = 0;
+
+	MUST(!pthread_create(&thread, NULL, register_memory, NULL));
+	for (int i = 0; i < 200 && !status; i++) {
+		pid_t child = fork();
+
+		if (!child) {
+			alarm(20);
+			_exit(!dl_iterate_phdr(stop_at_first, NULL));
+		}
+		MUST(waitpid(child, &status, 0) == child);
+	}
+	printf("child: %#x\n", status);
+}
+
 int main(int argc, char **argv)
 {
 	static void (*const steps[])(void) = {
@@ -278,6 +318,8 @@ int main(int argc, char **argv)
 		run_threads(1, NULL);
 	if (!strcmp(argv[1], "look"))
 		look();
+	if (!strcmp(argv[1], "forks"))
+		fork_among_registrations();
 	seed = (unsigned)strtoul(argv[1], NULL, 10);
 	if (!seed)
 		return 0;

@@ -52,3 +52,9 @@ TEST(Mixer, HoldsNoDescriptorAndNoThreadOfLttngs)
 	EXPECT_EQ(dir.must("verbscope record -o t mixer look").out,
 		  dir.must("mixer look").out + "verbscope\n");
 }
+
+TEST(Mixer, LeavesTheLoaderUnlockedForAChild)
+{
+	EXPECT_EQ(vs::Scratch().must("verbscope record -o t --ring 1M mixer forks").out,
+		  "child: 0\n");
+}
