@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* Columns of /proc/PID/stat, as proc(5) numbers them. */
-enum { STATE = 3, PARENT = 4, FLAGS = 9, STARTED = 22, EXIT_CODE = 52 };
+enum { STATE = 3, PARENT = 4, FLAGS = 9, THREADS = 20, STARTED = 22, EXIT_CODE = 52 };
 #define PF_EXITING 0x4
 
 bool vs_numbered_path(char *path, size_t size, const char *before, unsigned number,
@@ -63,6 +63,8 @@ int vs_read_proc_stat(pid_t id, struct vs_proc_stat *stat)
 			stat->parent = (pid_t)value;
 		else if (column == FLAGS)
 			stat->exiting = value & PF_EXITING;
+		else if (column == THREADS)
+			stat->threads = (int)value;
 		else if (column == STARTED)
 			stat->started = value;
 		else if (column == EXIT_CODE)

@@ -11,6 +11,7 @@ struct vs_proc_stat {
 	char state;
 	pid_t parent;
 	bool exiting;
+	int threads;	  /* a main thread that has ended counts while others go on */
 	uint64_t started; /* ticks since boot */
 	int exit_status;  /* of a zombie */
 };

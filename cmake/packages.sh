@@ -9,7 +9,7 @@ DEMO_PACKAGES=(mpich)
 TEST_PACKAGES=(babeltrace2 binutils g++ iproute2 libgmock-dev libgtest-dev libmpich-dev libopenmpi-dev
   netpipe-mpich2 openmpi-bin procps chromium chromium-driver python3-selenium fonts-dejavu-core
   otf2-tools bash-completion dpkg-dev file git man-db environment-modules libfabric-bin libgloo-dev ucx-utils
-  libhdf5-mpich-dev hdf5-tools libpetsc-real-dev python3-mpi4py)
+  libhdf5-mpich-dev hdf5-tools libpetsc-real-dev python3-mpi4py bubblewrap)
 GUEST_PACKAGES=(busybox-static cpio ibverbs-providers ibverbs-utils iproute2 kmod perftest
   qemu-system-x86 rdmacm-utils)
 LINT_PACKAGES=(clang-format clang-tidy eslint flake8 git mypy shellcheck)

@@ -83,6 +83,15 @@ static void answer(struct vs_page *page, uint32_t request)
 	syscall(SYS_futex, &page->answered, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
+static void describe_socket(struct vs_socket_question *question)
+{
+	uint32_t asked = question->asked;
+
+	question->answer = vs_read_tcp_connection(question->fd);
+	question->answered = asked;
+	syscall(SYS_futex, &question->answered, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
 static void *serve(void *data)
 {
 	struct vs_page *page = data;
@@ -96,6 +105,8 @@ static void *serve(void *data)
 
 		if (request != page->answered)
 			answer(page, request);
+		else if (page->socket.asked != page->socket.answered)
+			describe_socket(&page->socket);
 		else
 			syscall(SYS_futex, &page->request, FUTEX_WAIT, request,
 				main_has_ended ? &(struct timespec){ .tv_nsec = ALONE_NS } : NULL,

@@ -4,6 +4,7 @@
 #include "base/procfs.h"
 #include "interpose/libc.h"
 #include "journal/page.h"
+#include "journal/writer.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -22,6 +23,21 @@ static pid_t detached_recorder(const char *pages)
 		 pages);
 	vs_read_small_file(path, pid, sizeof(pid));
 	return (pid_t)strtol(pid, NULL, 10);
+}
+
+bool vs_has_other_pids(const char *pages)
+{
+	static const char link[] = "/../" VS_PID_NAMESPACE;
+	char path[VS_JOURNAL_PATH_SIZE + sizeof(link)];
+	char theirs[VS_PID_NAMESPACE_SIZE] = "", ours[VS_PID_NAMESPACE_SIZE] = "";
+
+	if (strlen(pages) >= VS_JOURNAL_PATH_SIZE)
+		return false;
+	stpcpy(stpcpy(path, pages), link);
+	if (readlink(path, theirs, sizeof(theirs) - 1) < 0)
+		return false;
+	return readlink(VS_OWN_PID_NAMESPACE, ours, sizeof(ours) - 1) < 0 ||
+	       strcmp(ours, theirs) != 0;
 }
 
 void vs_join_recorder(const char *pages)
@@ -48,6 +64,6 @@ void vs_admit_recorder(const char *pages)
 {
 	pid_t recorder = detached_recorder(pages);
 
-	if (recorder)
+	if (recorder && !vs_has_other_pids(pages))
 		prctl(PR_SET_PTRACER, (unsigned long)recorder);
 }

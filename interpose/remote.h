@@ -2,6 +2,14 @@
 #ifndef VS_INTERPOSE_REMOTE_H
 #define VS_INTERPOSE_REMOTE_H
 
+#include <stdbool.h>
+
+/*
+ * Whether we run in another pid namespace than the recorder, which would then take our numbers for
+ * those of strangers. Async-signal-safe.
+ */
+bool vs_has_other_pids(const char *pages);
+
 /* Returns once this host's recorder is ready or has failed; at once on the first one's host. */
 void vs_join_recorder(const char *pages);
 

@@ -63,7 +63,7 @@ struct vs_page *vs_page_get(const char *prefix, pid_t id)
 	size_t size = sizeof(struct vs_page);
 	char path[PATH_SIZE];
 
-	if (!vs_pages_folder())
+	if (!vs_pages_folder() || vs_has_other_pids(folder))
 		return NULL;
 	page_path(path, prefix, id);
 	return vs_map_file(path, &size, true);
@@ -118,6 +118,8 @@ void vs_page_claim(const struct vs_launch *launch)
 		vs_page_put(parents_page);
 	parents_page = NULL;
 	vs_join_recorder(folder);
+	if (vs_has_other_pids(folder))
+		return;
 	page = vs_page_get("", pid);
 	if (page && page->status != -1) { /* of an earlier process with this pid */
 		vs_page_put(page);

@@ -1,5 +1,6 @@
 #include "interpose/writers.h"
 
+#include "interpose/remote.h"
 #include "interpose/status.h"
 
 #include <libgen.h>
@@ -106,7 +107,7 @@ bool vs_start_writers(void)
 	journal.image = vs_now();
 	if (vs_pages_folder()) {
 		snprintf(pages, sizeof(pages), "%s", vs_pages_folder());
-		if (!vs_open_journal(&journal, dirname(pages)))
+		if (vs_has_other_pids(pages) || !vs_open_journal(&journal, dirname(pages)))
 			return false;
 		vs_tick = &journal.settings->tick;
 	}

@@ -6,6 +6,7 @@
 #ifndef VS_JOURNAL_PAGE_H
 #define VS_JOURNAL_PAGE_H
 
+#include "journal/connection.h"
 #include "journal/totals.h"
 
 #include <stdatomic.h>
@@ -14,6 +15,11 @@
 
 /* A second name of the page, for those who signal the rank's process group. */
 #define VS_PAGE_GROUP_PREFIX "g"
+
+/* Beside the folder of pages: a link with the text of the recorder's VS_OWN_PID_NAMESPACE. */
+#define VS_PID_NAMESPACE "pids"
+#define VS_PID_NAMESPACE_SIZE 32
+#define VS_OWN_PID_NAMESPACE "/proc/self/ns/pid"
 
 /* Beside the folder of pages: the pid of a recorder that is no ancestor of the ranks. */
 #define VS_DETACHED_RECORDER "detached"
@@ -67,6 +73,14 @@ struct __attribute__((aligned(64))) vs_call_note {
 	uint64_t words[VS_NOTED_WORDS];
 };
 
+/* Before Linux 5.6, only the rank can look at its sockets. */
+struct vs_socket_question {
+	_Atomic uint32_t asked; /* raised by the recorder, which then wakes the page's `request` */
+	_Atomic uint32_t answered; /* the latest `asked` that the rank served; a futex */
+	int32_t fd;
+	struct vs_tcp_connection answer;
+};
+
 struct vs_page {
 	/* Written by the rank. */
 	int32_t pid, group;
@@ -92,6 +106,8 @@ struct vs_page {
 	uint64_t signal_ns;
 	uint8_t signal_state;
 	_Atomic int32_t status; /* its wait status, or -1 */
+
+	struct vs_socket_question socket;
 
 	uint64_t constants[VS_NOTED_CONSTANTS]; /* what MPI's names stand for in this rank */
 	struct vs_call_note calls[VS_NOTED_THREADS];

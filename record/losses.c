@@ -43,12 +43,14 @@ static const char *spell(struct names *names)
 
 static void report_ranks(const struct vs_ranks *ranks)
 {
-	struct names untraced = { 0 }, running = { 0 };
+	struct names untraced = { 0 }, confined = { 0 }, running = { 0 };
 	const struct vs_rank *rank;
 	int error = 0;
 
 	DL_FOREACH(ranks->all, rank) {
-		if (rank->untraced) {
+		if (rank->untraced && rank->is_unrecorded) {
+			add_name(&confined, rank->rank, rank->pid);
+		} else if (rank->untraced) {
 			add_name(&untraced, rank->rank, rank->pid);
 			error = rank->error;
 		} else if (!rank->ended_ns) {
@@ -58,6 +60,10 @@ static void report_ranks(const struct vs_ranks *ranks)
 	if (untraced.count)
 		vs_say("%s went untraced, for want of buffers: %s", spell(&untraced),
 		       strerror(error));
+	if (confined.count)
+		vs_say("%s went untraced, in a container with its own pids or no way to the "
+		       "buffers; run `verbscope record` inside it",
+		       spell(&confined));
 	if (running.count)
 		vs_say("%s outlived the command, and the trace stops here", spell(&running));
 }
@@ -94,8 +100,8 @@ static void report_unseen(const struct vs_peers *peers, const struct vs_ranks *r
 			add_name(&unseen, each, 0);
 	free(seen);
 	if (unseen.count)
-		vs_say("%s went untraced: never started, ran without LD_PRELOAD, or ran on a host "
-		       "that does not share this folder",
+		vs_say("%s went untraced: never started, ran without LD_PRELOAD or in a container, "
+		       "or ran on a host that does not share this folder",
 		       spell(&unseen));
 }
 
@@ -103,7 +109,8 @@ void vs_report_no_rank(const struct vs_ranks *ranks, const char *host)
 {
 	if (!ranks->all)
 		vs_say("traced no rank%s%s: no process called MPI or verbs, or those that did are "
-		       "linked statically, dropped LD_PRELOAD or ran as another user",
+		       "linked statically, dropped LD_PRELOAD, or ran as another user or in a "
+		       "container; for a container, run `verbscope record` inside it",
 		       host ? " on " : "", host ?: "");
 }
 

@@ -59,7 +59,10 @@ static void identify_launch(struct vs_output *output)
 	memcpy(identity->host, output->host, sizeof(identity->host));
 	if (launch->launcher && !*identity->job)
 		name_hydra_job(identity, launch->launcher);
-	identity->launcher = launch->launcher ?: *identity->job ? 0 : getppid();
+	identity->launcher = launch->launcher;
+	/* PMI's socket gives no pid for a launcher outside our container. */
+	if (launch->pmi_fd < 0 && !*identity->job)
+		identity->launcher = getppid();
 	if (identity->launcher)
 		vs_read_proc_stat((pid_t)identity->launcher, &stat);
 	identity->launcher_started = (json_int_t)stat.started;

@@ -68,6 +68,7 @@ void vs_open_ranks(struct vs_ranks *ranks, const char *pages, const char *run)
 				    .run = run,
 				    .pages = pages ? opendir(pages) : NULL,
 				    .oom_kills = count_oom_kills() };
+	snprintf(ranks->folder, sizeof(ranks->folder), "%s", pages ?: "");
 	/* Not inotify: a user has few instances of that, and the job may need them. */
 	if (ranks->pages)
 		fcntl(dirfd(ranks->pages), F_NOTIFY, DN_CREATE | DN_RENAME | DN_MULTISHOT);
@@ -203,7 +204,7 @@ static void add_rank(struct vs_ranks *ranks, pid_t pid, struct vs_page *page, in
 }
 
 bool vs_add_unrecorded(struct vs_ranks *ranks, pid_t pid, const struct vs_launch *launch,
-		       uint64_t since_ns)
+		       uint64_t since_ns, bool is_confined)
 {
 	struct vs_page *page = MAP_FAILED;
 	const struct vs_rank *known;
@@ -217,6 +218,7 @@ bool vs_add_unrecorded(struct vs_ranks *ranks, pid_t pid, const struct vs_launch
 	page->rank = launch->rank;
 	page->ranks = launch->ranks;
 	page->status = -1;
+	page->tracing = is_confined ? VS_TRACING_FAILED : VS_TRACING_NOT_YET;
 	page->writers = 1;
 	page->threads[0].tid = pid;
 	add_rank(ranks, pid, page, 0, since_ns);
@@ -259,13 +261,15 @@ void vs_find_ranks(struct vs_ranks *ranks)
 			look_at_page(ranks, name, vs_pid_named(name));
 }
 
-/* For kernels older than pidfds. */
+/* For kernels older than pidfds. The state is only the main thread's. */
 static bool is_gone(const struct vs_rank *rank)
 {
 	struct vs_proc_stat stat;
+	int error = vs_read_proc_stat(rank->pid, &stat);
 
-	return vs_read_proc_stat(rank->pid, &stat) || stat.state == 'Z' ||
-	       stat.started != rank->started;
+	if (error)
+		return error == -ENOENT || error == -ESRCH;
+	return (stat.state == 'Z' && stat.threads <= 1) || stat.started != rank->started;
 }
 
 void vs_check_ranks(struct vs_ranks *ranks, bool hurry)

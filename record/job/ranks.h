@@ -9,6 +9,7 @@
 #include "journal/page.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 #include <uthash.h>
@@ -46,6 +47,7 @@ struct vs_ranks {
 	bool killing;		 /* SIGKILL may now come from the recorder */
 	bool has_failure;	 /* one has ended with a status other than 0 */
 	const char *run;
+	char folder[PATH_MAX]; /* of the pages */
 
 	/* Private. */
 	DIR *pages;
@@ -65,9 +67,12 @@ void vs_close_ranks(struct vs_ranks *ranks);
 /* Looks for new ranks. */
 void vs_find_ranks(struct vs_ranks *ranks);
 
-/* A process without a page, which has run since then. False if it is a rank already. */
+/*
+ * A process without a page, which has run since then. False if it is a rank already. One that
+ * `is_confined` by a container cannot make a page, whatever it calls, and so counts as untraced.
+ */
 bool vs_add_unrecorded(struct vs_ranks *ranks, pid_t pid, const struct vs_launch *launch,
-		       uint64_t since_ns);
+		       uint64_t since_ns, bool is_confined);
 
 /* Looks for ranks that ended. Each is reported once its status is known, or now if `hurry`. */
 void vs_check_ranks(struct vs_ranks *ranks, bool hurry);

@@ -1,8 +1,11 @@
 #include "record/job/side_channels.h"
 
+#include "base/clock.h"
 #include "base/kernel.h"
+#include "base/procfs.h"
 #include "record/support.h"
 
+#include <linux/futex.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <string.h>
@@ -14,19 +17,15 @@
 /* They go into every heartbeat. */
 #define MAX_ENDS 1024
 #define MAPPED_IPV4 "::ffff:"
-
-struct address {
-	struct sockaddr_storage storage;
-	socklen_t size;
-};
+#define ANSWER_NS (100 * VS_MS)
 
 /* As text, in which IPv4 reads the same through an IPv6 socket. */
-static uint64_t add_address(uint64_t hash, const struct address *address)
+static uint64_t add_address(uint64_t hash, const struct sockaddr_in6 *address)
 {
 	char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "", text[NI_MAXHOST + NI_MAXSERV + 2];
 
-	getnameinfo((const struct sockaddr *)&address->storage, address->size, host, sizeof(host),
-		    port, sizeof(port), NI_NUMERICHOST | NI_NUMERICSERV);
+	getnameinfo((const struct sockaddr *)address, sizeof(*address), host, sizeof(host), port,
+		    sizeof(port), NI_NUMERICHOST | NI_NUMERICSERV);
 	host[strcspn(host, "%")] = '\0';
 	snprintf(text, sizeof(text), "%s %s ",
 		 host + (strncmp(host, MAPPED_IPV4, strlen(MAPPED_IPV4)) ? 0 : strlen(MAPPED_IPV4)),
@@ -34,65 +33,78 @@ static uint64_t add_address(uint64_t hash, const struct address *address)
 	return vs_hash_text(hash, text);
 }
 
-static json_int_t name_end(const struct address *here, const struct address *there)
+static json_int_t name_end(const struct sockaddr_in6 *here, const struct sockaddr_in6 *there)
 {
 	uint64_t hash = add_address(add_address(0, here), there);
 
 	return (json_int_t)(hash >> 1) ?: 1;
 }
 
-/* Nothing but a socket is copied: closing a file can write it back. */
-static int copy_socket(const struct vs_rank *rank, int fd)
+/* A rank that is slow to answer is asked no more until it has. */
+static struct vs_tcp_connection ask_rank(const struct vs_rank *rank, int fd)
 {
-	char path[64];
-	struct stat file;
+	struct vs_socket_question *question = &rank->page->socket;
+	const struct vs_tcp_connection unknown = { 0 };
+	uint64_t deadline = vs_now() + ANSWER_NS;
+	uint32_t answered = question->answered;
+	struct vs_proc_stat stat;
 
-	snprintf(path, sizeof(path), "/proc/%d/fd/%d", rank->pid, fd);
-	if (stat(path, &file) || !S_ISSOCK(file.st_mode))
-		return -1;
-	return (int)syscall(SYS_pidfd_getfd, rank->pidfd, fd, 0);
+	if (rank->page->tracing != VS_TRACING_ON || question->asked != answered ||
+	    vs_read_proc_stat(rank->pid, &stat) || strchr("Tt", stat.state))
+		return unknown;
+	question->fd = fd;
+	question->asked = answered + 1;
+	/* Again and again, as the first may come just before the rank's thread falls asleep. */
+	while (question->answered == answered && vs_now() < deadline) {
+		syscall(SYS_futex, &rank->page->request, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+		syscall(SYS_futex, &question->answered, FUTEX_WAIT, answered,
+			&(struct timespec){ .tv_nsec = VS_MS }, NULL, 0);
+	}
+	return question->answered == answered ? unknown : question->answer;
 }
 
-static bool read_connection(const struct vs_rank *rank, int fd, struct address *near,
-			    struct address *far, struct timeval *limit)
+static struct vs_tcp_connection read_connection(const struct vs_rank *rank, int fd)
 {
-	int copy = copy_socket(rank, fd), protocol = 0;
-	socklen_t protocol_size = sizeof(protocol), limit_size = sizeof(*limit);
-	bool known;
+	struct vs_tcp_connection connection = { 0 };
+	char path[64];
+	struct stat file;
+	int copy;
 
+	/* Nothing but a socket is copied: closing a file can write it back. */
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", rank->pid, fd);
+	if (stat(path, &file) || !S_ISSOCK(file.st_mode))
+		return connection;
+	copy = (int)syscall(SYS_pidfd_getfd, rank->pidfd, fd, 0);
 	if (copy < 0)
-		return false;
-	near->size = far->size = sizeof(near->storage);
-	known = !getsockopt(copy, SOL_SOCKET, SO_PROTOCOL, &protocol, &protocol_size) &&
-		protocol == IPPROTO_TCP &&
-		!getsockopt(copy, SOL_SOCKET, SO_RCVTIMEO, limit, &limit_size) &&
-		!getsockname(copy, (struct sockaddr *)&near->storage, &near->size) &&
-		!getpeername(copy, (struct sockaddr *)&far->storage, &far->size);
+		return ask_rank(rank, fd);
+	connection = vs_read_tcp_connection(copy);
 	close(copy);
-	return known;
+	return connection;
 }
 
 json_int_t vs_far_end(const struct vs_rank *rank, int fd)
 {
-	struct address near, far;
-	struct timeval limit;
+	struct vs_tcp_connection connection = read_connection(rank, fd);
 
-	if (!read_connection(rank, fd, &near, &far, &limit) || limit.tv_sec || limit.tv_usec)
+	if (!connection.is_known || connection.has_limit)
 		return 0;
-	return name_end(&far, &near);
+	return name_end(&connection.far, &connection.near);
 }
 
 void vs_list_near_ends(const struct vs_rank *rank, json_t *ends)
 {
-	struct address near, far;
-	struct timeval limit;
 	char path[32];
 	DIR *folder;
 
 	snprintf(path, sizeof(path), "/proc/%d/fd", rank->pid);
 	folder = opendir(path);
-	for (const char *name; json_array_size(ends) < MAX_ENDS && (name = vs_next_name(folder));)
-		if (read_connection(rank, (int)strtol(name, NULL, 10), &near, &far, &limit))
-			json_array_append_new(ends, json_integer(name_end(&near, &far)));
+	for (const char *name; json_array_size(ends) < MAX_ENDS && (name = vs_next_name(folder));) {
+		struct vs_tcp_connection connection =
+			read_connection(rank, (int)strtol(name, NULL, 10));
+
+		if (connection.is_known)
+			json_array_append_new(
+				ends, json_integer(name_end(&connection.near, &connection.far)));
+	}
 	vs_close_folder(folder);
 }

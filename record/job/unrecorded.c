@@ -39,15 +39,28 @@ static bool is_missing(const struct vs_ranks *ranks, const struct vs_launch *lau
 	return fits;
 }
 
+static bool shares_namespace(pid_t pid, const char *kind)
+{
+	struct stat ours, theirs;
+	char own[32], path[32];
+
+	snprintf(own, sizeof(own), "/proc/self/ns/%s", kind);
+	snprintf(path, sizeof(path), "/proc/%d/ns/%s", pid, kind);
+	return stat(own, &ours) || (!stat(path, &theirs) && theirs.st_ino == ours.st_ino);
+}
+
 /* A container with a host name of its own has its own recorder, and may share our /proc. */
 static bool is_on_this_host(pid_t pid)
 {
-	struct stat ours, theirs;
-	char path[32];
+	return shares_namespace(pid, "uts");
+}
 
-	snprintf(path, sizeof(path), "/proc/%d/ns/uts", pid);
-	return stat("/proc/self/ns/uts", &ours) ||
-	       (!stat(path, &theirs) && theirs.st_ino == ours.st_ino);
+static bool is_confined(const struct vs_ranks *ranks, pid_t pid)
+{
+	char path[PATH_MAX + 32];
+
+	snprintf(path, sizeof(path), "/proc/%d/root%s", pid, ranks->folder);
+	return !shares_namespace(pid, "pid") || access(path, W_OK);
 }
 
 /* /proc counts from the boot on, and through the time in which the host was suspended. */
@@ -61,14 +74,16 @@ static uint64_t start_of(const struct vs_launched *process)
 
 bool vs_find_unrecorded(struct vs_ranks *ranks, bool only_python)
 {
-	char setting[sizeof(VS_ENV_RUN) + 64];
+	char run[sizeof(VS_ENV_RUN) + 64], pages[sizeof(VS_ENV_PAGES) + PATH_MAX];
 	bool any = false;
 	UT_array found;
 
 	if (!ranks->pages)
 		return false;
-	snprintf(setting, sizeof(setting), VS_ENV_RUN "=%s", ranks->run);
-	vs_find_launched(&found, &(struct vs_rank_search){ .with = { setting } });
+	snprintf(run, sizeof(run), VS_ENV_RUN "=%s", ranks->run);
+	/* Ranks in other containers have other recorders. */
+	snprintf(pages, sizeof(pages), VS_ENV_PAGES "=%s", ranks->folder);
+	vs_find_launched(&found, &(struct vs_rank_search){ .with = { run, pages } });
 	vs_find_ranks(ranks);
 	/* One without the preload may well be communicating. */
 	for (struct vs_launched *process = NULL; (process = utarray_next(&found, process));)
@@ -77,7 +92,8 @@ bool vs_find_unrecorded(struct vs_ranks *ranks, bool only_python)
 		    (!only_python || process->likeness == VS_RUNS_PYTHON) &&
 		    is_missing(ranks, &process->launch))
 			any |= vs_add_unrecorded(ranks, process->pid, &process->launch,
-						 start_of(process));
+						 start_of(process),
+						 is_confined(ranks, process->pid));
 	utarray_done(&found);
 	return any;
 }

@@ -72,22 +72,41 @@ static int mark_detached(const char *scratch)
 	return !file || fprintf(file, "%d\n", getpid()) < 0 || fclose(file);
 }
 
+static int name_pid_namespace(const char *scratch)
+{
+	char name[VS_PID_NAMESPACE_SIZE] = "", path[PATH_MAX];
+
+	return readlink(VS_OWN_PID_NAMESPACE, name, sizeof(name) - 1) < 0 ||
+	       symlink(name, vs_path(path, scratch, VS_PID_NAMESPACE));
+}
+
 static int furnish_scratch(const struct vs_recording *recording)
 {
 	const char *scratch = recording->scratch;
 	char path[PATH_MAX];
 
-	if ((recording->detached && mark_detached(scratch)) ||
+	if ((recording->detached && mark_detached(scratch)) || name_pid_namespace(scratch) ||
 	    symlink(recording->output.identity.run, vs_path(path, scratch, VS_SCRATCH_RUN)) ||
 	    mkdir(vs_path(path, scratch, VS_SCRATCH_PAGES), 0700))
 		return vs_fail(-errno, "cannot write to %s", scratch);
 	return 0;
 }
 
+/* Else we would watch and stop strangers in place of the ranks. */
+static int check_proc(void)
+{
+	char pid[16] = "";
+
+	if (readlink("/proc/self", pid, sizeof(pid) - 1) > 0 && vs_pid_named(pid) == getpid())
+		return 0;
+	vs_say("/proc does not show the pids of this container; mount one of its own there");
+	return -ESRCH;
+}
+
 int vs_prepare_recording(struct vs_recording *recording)
 {
 	char programs[PATH_MAX];
-	int error = vs_find_programs(programs)
+	int error = check_proc() ?: vs_find_programs(programs)
 			    ?: vs_claim_part(&recording->output, recording->detached);
 
 	recording->socket = recording->lock = -1;

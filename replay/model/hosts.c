@@ -78,8 +78,8 @@ bool vs_was_dropped(const struct vs_host *host, int64_t time)
 static struct vs_process *falls_short(const struct vs_job *job, const struct vs_host *host,
 				      const json_t *entry, uint32_t *missing)
 {
-	struct vs_process *process = vs_process_on(
-		job, host->name, (uint32_t)json_integer_value(json_array_get(entry, 0)));
+	struct vs_process *process =
+		vs_process_on(job, host, (uint32_t)json_integer_value(json_array_get(entry, 0)));
 
 	if (!process || process->intact_since == VS_NEVER || process->ending.time != VS_NEVER)
 		return NULL;

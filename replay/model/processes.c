@@ -11,19 +11,26 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-static struct vs_key pid_key(const char *host, uint32_t pid)
+/* Containers on one host may each have their own pids, and then have a part each. */
+static struct vs_key pid_key(const struct vs_host *part, const char *host, uint32_t pid)
 {
-	return VS_KEY(vs_digest(host, strlen(host)), pid);
+	return VS_KEY((uintptr_t)part, vs_digest(host, strlen(host)), pid);
 }
 
-struct vs_process *vs_process_on(const struct vs_job *job, const char *host, uint32_t pid)
+static void list_by_pid(struct vs_process *process)
 {
-	return vs_map_get(&job->by_pid, pid_key(host, pid));
+	vs_map_put(&process->job->by_pid, pid_key(process->part, process->host, process->pid),
+		   process);
+}
+
+struct vs_process *vs_process_on(const struct vs_job *job, const struct vs_host *part, uint32_t pid)
+{
+	return vs_map_get(&job->by_pid, pid_key(part, part->name, pid));
 }
 
 struct vs_process *vs_process_by_pid(const struct vs_process *near, uint32_t pid)
 {
-	return vs_process_on(near->job, near->host, pid);
+	return vs_map_get(&near->job->by_pid, pid_key(near->part, near->host, pid));
 }
 
 bool vs_same_launch(const struct vs_process *a, const struct vs_process *b)
@@ -150,7 +157,7 @@ static int by_start(const void *a, const void *b)
 
 static bool is_same_process(const struct vs_process *a, const struct vs_process *b)
 {
-	return a && a->pid && a->pid == b->pid && a->started == b->started &&
+	return a && a->pid && a->pid == b->pid && a->started == b->started && a->part == b->part &&
 	       !strcmp(a->host, b->host);
 }
 
@@ -177,7 +184,7 @@ void vs_job_begin(struct vs_job *job)
 		if (!launched)
 			vs_set_rank(process, after_exec ? before->rank : next_rank++);
 		process->is_rank = process->rank >= 0 && !(launched && process->forked);
-		vs_map_put(&job->by_pid, pid_key(process->host, process->pid), process);
+		list_by_pid(process);
 		before = process;
 	}
 	/* A worker forked by a process that never communicates is that rank. */
@@ -212,7 +219,7 @@ static void add_silent(struct vs_process *recorder, const struct vs_event *event
 	job->attached.found += job->attached.hosts && seen->rank >= 0;
 	silent->is_silent = true;
 	silent->part = recorder->part;
-	vs_map_put(&job->by_pid, pid_key(silent->host, silent->pid), silent);
+	list_by_pid(silent);
 	if (silent->rank < 0)
 		return;
 	vs_number_if_spawned(silent);
@@ -342,7 +349,7 @@ void vs_apply_recorder_event(struct vs_process *recorder, const struct vs_event 
 		break;
 	case VS_EV_host_heard:
 		vs_order_heartbeat(&event->as.host_heard, &job->joined.at);
-		free(vs_map_put(&job->hosts_heard_of, pid_key(event->as.host_heard.host, 0),
+		free(vs_map_put(&job->hosts_heard_of, pid_key(NULL, event->as.host_heard.host, 0),
 				vs_strdup(event->as.host_heard.host)));
 		break;
 	case VS_EV_port_counter:

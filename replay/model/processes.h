@@ -4,9 +4,10 @@
 
 #include "replay/model/job.h"
 
-/* The process with this pid on the host of `near`, or NULL. */
+/* The process with this pid in the same part of the trace as `near`, or NULL. */
 struct vs_process *vs_process_by_pid(const struct vs_process *near, uint32_t pid);
-struct vs_process *vs_process_on(const struct vs_job *job, const char *host, uint32_t pid);
+struct vs_process *vs_process_on(const struct vs_job *job, const struct vs_host *part,
+				 uint32_t pid);
 /* Whether one start of a launcher made both. */
 bool vs_same_launch(const struct vs_process *a, const struct vs_process *b);
 /* The number of different ranks that left events. */

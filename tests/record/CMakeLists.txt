@@ -12,3 +12,10 @@ vs_add_test(record_full_test full SPINS
 vs_add_test_program(side-channel SOURCES side_channel.c LIBRARIES ${VERBS_LINK_LIBRARIES} Threads::Threads)
 vs_add_test(record_limits_test full SPINS
             SOURCES arguments_test.cpp babeltrace.cpp stalls_test.cpp)
+
+vs_add_test_program(old-kernel SOURCES old_kernel.c)
+vs_add_test_program(mishaps SOURCES mishaps.c LIBRARIES vs_mpi Threads::Threads)
+target_compile_options(mishaps PRIVATE -O0 -g)
+vs_add_test(record_old_kernel_test quick SOURCES old_kernel_test.cpp LIBRARIES vs_e2e GTest::gmock)
+vs_add_test(record_containers_test full SPINS SOURCES containers_test.cpp
+            LIBRARIES vs_e2e GTest::gmock)

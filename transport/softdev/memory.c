@@ -4,6 +4,7 @@
 #include "transport/softdev/copy.h"
 #include "transport/softdev/driver.h"
 
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -178,15 +179,36 @@ static bool may_pin(uint64_t bytes)
 	return bytes <= vs_nic.limits.memlock;
 }
 
+/*
+ * For Linux before 5.14. The kernel adds 0 to a word of each page, or compares it. That faults the
+ * page in, or fails where the same access of ours would raise a signal.
+ */
+static bool touch_pages(const struct region *region, bool to_write)
+{
+	uint32_t idle = 0;
+
+	for (uint64_t at = 0; at < pinned_by(region); at += (uint64_t)getpagesize()) {
+		uintptr_t word = (uintptr_t)first_page(region) + at;
+		long result =
+			to_write ? syscall(SYS_futex, &idle, FUTEX_WAKE_OP_PRIVATE, 0, 0L, word,
+					   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0x7ff))
+				 : syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, &idle,
+					   0);
+
+		if (result < 0 && errno == EFAULT)
+			return false;
+	}
+	return true;
+}
+
 /* Faults the pages in, as pinning does. The calls are direct, because MPI libraries hook them. */
 static bool is_usable(const struct region *region)
 {
 	int advice =
 		region->access & IBV_ACCESS_LOCAL_WRITE ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
 
-	/* Before Linux 5.14 we learn only whether they are mapped. */
 	if (syscall(SYS_madvise, first_page(region), 0, advice))
-		return !syscall(SYS_msync, first_page(region), pinned_by(region), MS_ASYNC);
+		return touch_pages(region, advice == MADV_POPULATE_WRITE);
 	return !syscall(SYS_madvise, first_page(region), pinned_by(region), advice);
 }
 
