@@ -94,7 +94,7 @@ __attribute__((noinline)) static uint32_t add_chain(const void *caller, uint64_t
 	for (unsigned i = 1; i < walk.count; i++) {
 		if (!branch_to(&hash, walk.places[i]))
 			return site;
-		hash = extend(hash, walk.frames[i] + 1);
+		hash = extend(hash, *walk.places[i]);
 	}
 	last = node_of(hash, true);
 	if (last)

@@ -1,5 +1,6 @@
 #include "interpose/sigterm.h"
 
+#include "base/aarch64.h"
 #include "base/clock.h"
 #include "base/kernel.h"
 #include "interpose/libc.h"
@@ -26,15 +27,13 @@ static char state_before(const ucontext_t *context)
 				registers[REG_RAX] == -EINTR)
 		       ? 'S'
 		       : 'R';
-#elif defined(__aarch64__)
-	const uint32_t svc = 0xd4000001;
+#else
+	const uint32_t *next = (const uint32_t *)context->uc_mcontext.pc;
 
-	return (int64_t)context->uc_mcontext.regs[0] == -EINTR ||
-			       *(const uint32_t *)context->uc_mcontext.pc == svc
+	return *next == VS_SVC || ((int64_t)context->uc_mcontext.regs[0] == -EINTR &&
+				   next[-1] == VS_SVC)
 		       ? 'S'
 		       : 'R';
-#else
-	return 'S';
 #endif
 }
 

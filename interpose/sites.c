@@ -211,8 +211,8 @@ static void keep_shortcut(struct vs_shortcut *shortcut, const void *caller, cons
 		return;
 	/* A hook's own return address is `caller`, and needs no second look. */
 	for (unsigned i = 0; i < walk->count; i++)
-		if (walk->places[i] + 1 != frame)
-			*outer++ = (struct vs_return){ walk->places[i], walk->frames[i] + 1 };
+		if (i || (const void *)walk->places[i] >= frame)
+			*outer++ = (struct vs_return){ walk->places[i], *walk->places[i] };
 	shortcut->frame = frame;
 	shortcut->site = site;
 	shortcut->caller = caller;

@@ -1,15 +1,27 @@
 #include "interpose/walk.h"
 
+#include "base/aarch64.h"
 #include "interpose/resolve.h"
 
 #include <unwind.h>
 
-/* On x86-64, a call leaves it just below the caller's frame. */
 static const uintptr_t *place_of_return(struct _Unwind_Context *context, uintptr_t address)
 {
-	const uintptr_t *place = (const uintptr_t *)_Unwind_GetCFA(context) - 1;
+	const uintptr_t *frame = (const uintptr_t *)_Unwind_GetCFA(context);
+#ifdef __aarch64__
+	/*
+	 * The callee saves it anywhere in its frame. No function of libgcc tells where, but its
+	 * context begins with the place of each register, and we link our own copy.
+	 */
+	const uintptr_t *place = ((const uintptr_t *const *)context)[VS_LINK_REGISTER];
 
-	return *place == address ? place : NULL;
+	if (place >= frame || (const void *)place < (const void *)context)
+		return NULL;
+#else
+	/* A call leaves it just below the caller's frame. */
+	const uintptr_t *place = frame - 1;
+#endif
+	return vs_without_signature(*place) == address ? place : NULL;
 }
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)

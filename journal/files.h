@@ -83,14 +83,27 @@ void *vs_create_mapped(const char *path, size_t size, uint64_t leave);
  */
 uint64_t vs_room_on(const struct statfs *system);
 
+/* The processor's counter, and its name as a source of the kernel's clock. */
+#ifdef __aarch64__
+#define VS_COUNTER_SOURCE "arch_sys_counter"
+
+/* It may step only every 40 ns. Without the barrier it may be read before what led to the event. */
+static inline uint64_t vs_read_counter(void)
+{
+	uint64_t count;
+
+	__asm__ volatile("isb\n\tmrs %0, cntvct_el0" : "=r"(count));
+	return count;
+}
+#else
+#define VS_COUNTER_SOURCE "tsc"
+#define vs_read_counter __builtin_ia32_rdtsc
+#endif
+
 /* A record's time, in the unit that the settings name. */
 static inline uint64_t vs_stamp(bool has_counter)
 {
-#if defined(__x86_64__)
-	if (__builtin_expect(has_counter, 1))
-		return __builtin_ia32_rdtsc();
-#endif
-	return vs_now();
+	return __builtin_expect(has_counter, 1) ? vs_read_counter() : vs_now();
 }
 
 #endif

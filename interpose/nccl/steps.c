@@ -23,6 +23,8 @@ static void keep(const struct vs_ev_nccl_step *step)
 
 	if (!atomic_compare_exchange_strong(&slot->number, &(uint32_t){ 0 }, FILLING))
 		return;
+	/* Whoever sees any of the new step must also see that the number has changed. */
+	atomic_thread_fence(memory_order_release);
 	slot->step = (struct vs_ev_nccl_open_step){ .step = step->step,
 						    .type = step->type,
 						    .owner = step->owner,

@@ -121,7 +121,7 @@ static int worth_of(struct vs_spinner *spinner, const struct vs_system_call *cal
 static void take_sample(struct vs_spinner *spinner)
 {
 	struct vs_system_call call;
-	bool known = spinner->signal >= 0 && vs_read_system_call(spinner->id, &call);
+	bool known = spinner->signal >= 0 && vs_read_stopped_call(spinner->id, &call);
 	int worth;
 
 	if (spinner->signal >= 0)

@@ -1,14 +1,18 @@
 #include "record/job/tasks.h"
 
+#include "base/aarch64.h"
 #include "base/clock.h"
 #include "base/procfs.h"
 #include "record/support.h"
 
+#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,6 +32,11 @@ static const char *value_of(const char *text, const char *key)
 	return line ? line + strlen(key) : "";
 }
 
+static uint64_t signals_of(const char *text, const char *key)
+{
+	return strtoull(value_of(text, key), NULL, 16);
+}
+
 bool vs_read_task(pid_t id, struct vs_task *task)
 {
 	char text[16384];
@@ -35,8 +44,9 @@ bool vs_read_task(pid_t id, struct vs_task *task)
 	read_file(id, "status", text, sizeof(text));
 	*task = (struct vs_task){
 		.state = *value_of(text, "\nState:\t"),
-		.catches_alarm =
-			strtoull(value_of(text, "\nSigCgt:"), NULL, 16) >> (SIGALRM - 1) & 1,
+		.catches_alarm = signals_of(text, "\nSigCgt:") >> (SIGALRM - 1) & 1,
+		.handled = signals_of(text, "\nSigCgt:") & ~signals_of(text, "\nSigBlk:"),
+		.pending = signals_of(text, "\nSigPnd:") | signals_of(text, "\nShdPnd:"),
 		.sleeps = strtoull(value_of(text, "\nvoluntary_ctxt_switches:"), NULL, 10),
 		.user = (uid_t)strtoul(value_of(text, "\nUid:"), NULL, 10),
 		.tracer = (pid_t)strtol(value_of(text, "\nTracerPid:"), NULL, 10),
@@ -62,6 +72,33 @@ bool vs_read_system_call(pid_t id, struct vs_system_call *call)
 	call->sp = strtoull(at, NULL, 16);
 	return true;
 }
+
+#ifdef __aarch64__
+static bool has_svc_at(pid_t id, uint64_t address)
+{
+	return (uint32_t)ptrace(PTRACE_PEEKTEXT, id, (void *)address, NULL) == VS_SVC;
+}
+
+/* The kernel forgets a call before the thread stops, but its registers still show it. */
+bool vs_read_stopped_call(pid_t id, struct vs_system_call *call)
+{
+	struct user_regs_struct own;
+
+	if (ptrace(PTRACE_GETREGSET, id, (void *)NT_PRSTATUS, &(struct iovec){ &own, sizeof(own) }))
+		return false;
+	*call = (struct vs_system_call){ .number = -1, .sp = own.sp, .pc = own.pc };
+	if (has_svc_at(id, own.pc - sizeof(VS_SVC)) || has_svc_at(id, own.pc)) {
+		call->number = (long)own.regs[VS_CALL_NUMBER_REGISTER];
+		memcpy(call->arguments, own.regs, sizeof(call->arguments));
+	}
+	return true;
+}
+#else
+bool vs_read_stopped_call(pid_t id, struct vs_system_call *call)
+{
+	return vs_read_system_call(id, call);
+}
+#endif
 
 const char *vs_read_kernel_function(pid_t id, char function[VS_KERNEL_FUNCTION_SIZE])
 {

@@ -9,6 +9,9 @@
 struct vs_task {
 	char state; /* the letter of /proc/PID/stat */
 	bool catches_alarm;
+	/* Signals that it has a handler for and does not block, and that wait for it: a bit each.
+	 */
+	uint64_t handled, pending;
 	uint64_t sleeps; /* how often it has given up its core */
 	uid_t user;
 	pid_t tracer;	/* or 0 */
@@ -24,6 +27,11 @@ struct vs_system_call {
 bool vs_read_task(pid_t id, struct vs_task *task);
 /* False while it runs, and where ptrace is forbidden. */
 bool vs_read_system_call(pid_t id, struct vs_system_call *call);
+/*
+ * The same for one that we have stopped: the call that it has just left, or will make again. On
+ * AArch64 the result of one that it has left stands in place of the first argument.
+ */
+bool vs_read_stopped_call(pid_t id, struct vs_system_call *call);
 /* False if the kernel does not count it. */
 bool vs_read_run_time(pid_t id, uint64_t *ns);
 

@@ -23,11 +23,11 @@
 
 bool vs_counter_is_steady(void)
 {
-	char source[16] = "";
+	char source[32] = "";
 
 	vs_read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource",
 			   source, sizeof(source));
-	return !strcmp(source, "tsc\n");
+	return !strcmp(source, VS_COUNTER_SOURCE "\n");
 }
 
 /* Of several tries, the one that was interrupted least. */

@@ -230,10 +230,21 @@ static bool repeats(struct vs_drain *drain, const struct vs_source *source)
 	return is_same;
 }
 
+/* Readers tell by their times which of a thread's events came first, so no two share one. */
+static uint64_t time_of_entry(const struct vs_drain *drain, struct vs_source *source)
+{
+	uint64_t ns = vs_time_of(&drain->calibration, source->reader.entry.record.stamp);
+
+	if (source->name.kind == VS_RETAINED_RING)
+		return ns;
+	source->numbers->taken_ns = MAX(ns, source->numbers->taken_ns + 1);
+	return source->numbers->taken_ns;
+}
+
 /* Returns the size of its record. */
 static size_t take(struct vs_drain *drain, struct vs_source *source)
 {
-	uint64_t ns = vs_time_of(&drain->calibration, source->reader.entry.record.stamp);
+	uint64_t ns = time_of_entry(drain, source);
 
 	if (!drain->tail_until && source->name.kind != VS_RETAINED_RING)
 		count_gap(drain, source, ns);

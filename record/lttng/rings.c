@@ -119,11 +119,16 @@ static void find_rings(struct vs_rings *rings)
 			add_source(rings, &name);
 }
 
+/* A slow counter gives many records one stamp. Each writer's then stay together, and in order. */
 static bool is_earlier(const struct vs_source *a, const struct vs_source *b)
 {
 	const struct vs_record *p = &a->reader.entry.record, *q = &b->reader.entry.record;
 
-	return p->stamp != q->stamp ? p->stamp < q->stamp : (int32_t)(p->seq - q->seq) < 0;
+	if (p->stamp != q->stamp)
+		return p->stamp < q->stamp;
+	if (a->name.pid != b->name.pid)
+		return a->name.pid < b->name.pid;
+	return p->writer != q->writer ? p->writer < q->writer : (int32_t)(p->seq - q->seq) < 0;
 }
 
 static void sift_down(struct vs_rings *rings, size_t at)

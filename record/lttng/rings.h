@@ -25,11 +25,10 @@ struct vs_source {
 	bool has_entry; /* `reader.entry` is yet to be taken */
 	bool is_closed; /* the caller wants no more of it */
 
-	/* The caller's. `numbers` is the one of its writer's rings that keeps the next two for all.
-	 */
+	/* The caller's. Of its writer's rings, `numbers` keeps the next three for all. */
 	struct vs_source *numbers;
 	uint32_t seq;
-	uint64_t latest_ns;
+	uint64_t latest_ns, taken_ns;
 	uint64_t overtaken_ns;
 	bool was_late;
 

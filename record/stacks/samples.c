@@ -162,7 +162,7 @@ static bool copy_if_stopped(struct vs_stack_sample *sample, const struct vs_stac
 	see_past_handler(sample, rules);
 	if (vs_read_registers(sample->id, &sample->registers, &sample->pc))
 		copy_stacks(sample);
-	vs_restart_call(sample->id);
+	vs_restart_call(sample->id, &sample->last_call, signal);
 	vs_resume_task(sample->id, signal);
 	return true;
 }
@@ -170,11 +170,10 @@ static bool copy_if_stopped(struct vs_stack_sample *sample, const struct vs_stac
 /* Its state was read before the stops of all others. */
 static bool is_fragile_now(struct vs_stack_sample *sample)
 {
-	struct vs_system_call call;
-
-	if (!sample->in_handler && vs_read_system_call(sample->id, &call) &&
-	    vs_is_fragile(sample->id, &call)) {
-		sample->call = call;
+	if (!vs_read_system_call(sample->id, &sample->last_call)) {
+		sample->last_call.number = -1;
+	} else if (!sample->in_handler && vs_is_fragile(sample->id, &sample->last_call)) {
+		sample->call = sample->last_call;
 		return true;
 	}
 	return sample->is_fragile;
@@ -183,7 +182,7 @@ static bool is_fragile_now(struct vs_stack_sample *sample)
 static bool interrupt(struct vs_stack_sample *sample, const struct vs_stack_rules *rules)
 {
 	if (!sample->target->files || vs_now() >= rules->deadline || strchr("DZX", sample->state) ||
-	    (rules->unnoticed && is_fragile_now(sample)))
+	    (is_fragile_now(sample) && rules->unnoticed))
 		return false;
 	if (vs_interrupt_task(sample->id))
 		return true;

@@ -40,6 +40,7 @@ struct vs_stack_sample {
 
 	/* For the rest of the folder. */
 	bool is_fragile, in_handler;
+	struct vs_system_call last_call; /* as it was just before the stop */
 	uint16_t exact_frames;
 	pid_t inner_id;
 	uint64_t python_thread, pc;

@@ -1,11 +1,13 @@
 #include "record/stacks/stops.h"
 
+#include "base/aarch64.h"
 #include "base/kernel.h"
 #include "base/units.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -59,10 +61,34 @@ bool vs_is_fragile(pid_t id, const struct vs_system_call *call)
 	return is_fragile_call(call->number) || is_fragile_transfer(id, call);
 }
 
-/* libfabric hands that EINTR to the program, which would then fail by our doing, and be blamed. */
-void vs_restart_call(pid_t id)
+#ifdef __aarch64__
+/*
+ * The kernel has decided against a restart before the thread stops, so we step it back ourselves.
+ * The result has replaced the first argument, so that works only for the call that was seen before.
+ */
+void vs_restart_call(pid_t id, const struct vs_system_call *before, long signal)
 {
-#if defined(__x86_64__)
+	struct user_regs_struct own;
+	struct iovec registers = { &own, sizeof(own) };
+	struct vs_system_call call, broken_off = *before;
+	struct vs_task task;
+
+	broken_off.arguments[0] = (uint64_t)-EINTR;
+	if (!(is_fragile_call(before->number) || is_transfer(before->number)) ||
+	    !vs_read_stopped_call(id, &call) || memcmp(&call, &broken_off, sizeof(call)) != 0)
+		return;
+	/* A handler that is due must still break the call off. */
+	if (!vs_read_task(id, &task) ||
+	    task.handled & (task.pending | (signal ? 1ULL << (signal - 1) : 0)) ||
+	    ptrace(PTRACE_GETREGSET, id, (void *)NT_PRSTATUS, &registers))
+		return;
+	own.regs[0] = before->arguments[0];
+	own.pc -= sizeof(VS_SVC);
+	ptrace(PTRACE_SETREGSET, id, (void *)NT_PRSTATUS, &registers);
+}
+#else
+void vs_restart_call(pid_t id, const struct vs_system_call *before, long signal)
+{
 	enum { RESTART_UNLESS_HANDLED = 514 }; /* the kernel's ERESTARTNOHAND */
 	struct user_regs_struct registers;
 
@@ -71,8 +97,8 @@ void vs_restart_call(pid_t id)
 		return;
 	registers.rax = (unsigned long)-RESTART_UNLESS_HANDLED;
 	ptrace(PTRACE_SETREGS, id, NULL, &registers);
-#endif
 }
+#endif
 
 bool vs_read_registers(pid_t id, struct vs_registers *registers, uint64_t *pc)
 {

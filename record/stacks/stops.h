@@ -9,7 +9,11 @@ bool vs_is_fragile(pid_t id, const struct vs_system_call *call);
 
 /* For a thread that we have stopped. */
 bool vs_read_registers(pid_t id, struct vs_registers *registers, uint64_t *pc);
-/* Has the kernel make a call again that the stop has broken off. */
-void vs_restart_call(pid_t id);
+/*
+ * Has it make a call again that the stop has broken off. libfabric hands that EINTR to the program,
+ * which would then fail by our doing, and be blamed. `before` is the call that it was in just
+ * before, and `signal` is as vs_check_stop() has it.
+ */
+void vs_restart_call(pid_t id, const struct vs_system_call *before, long signal);
 
 #endif

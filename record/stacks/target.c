@@ -201,7 +201,45 @@ static uint64_t slot_of(const struct vs_target *target, uint64_t end)
 		       : 0;
 }
 #else
-#define slot_of(target, end) 0
+/* So many bits of an instruction from `first` on, as a number with a sign. */
+static uint64_t field_of(uint32_t instruction, unsigned first, unsigned bits)
+{
+	return (uint64_t)((int32_t)(instruction << (32 - first - bits)) >> (32 - bits));
+}
+
+/* What `adrp xN, PAGE; ldr xM, [xN, OFFSET]` at that address reads; else 0. */
+static uint64_t address_loaded(const uint32_t code[2], uint64_t at)
+{
+	uint64_t pages = field_of(code[0], 5, 19) << 2 | (code[0] >> 29 & 3);
+
+	if ((code[0] & 0x9f000000) != 0x90000000 || (code[1] & 0xffc00000) != 0xf9400000 ||
+	    (code[1] >> 5 & 31) != (code[0] & 31))
+		return 0;
+	return (((at >> 12) + pages) << 12) + (code[1] >> 10 & 0xfff) * sizeof(uint64_t);
+}
+
+/* Where the address of the callee lies, for a call through the PLT or the GOT; else 0. */
+static uint64_t slot_of(const struct vs_target *target, uint64_t end)
+{
+	const uint32_t bl = 0x94000000, blr = 0xd63f0000, bti_c = 0xd503245f;
+	uint32_t call[3], stub[3];
+	const uint32_t *load;
+	uint64_t start;
+
+	if (vs_read_target(target, end - sizeof(call), call, sizeof(call)) != sizeof(call))
+		return 0;
+	if (call[2] == (blr | (call[1] & 31) << 5))
+		return address_loaded(call, end - sizeof(call));
+	start = end - sizeof(*call) + field_of(call[2], 0, 26) * sizeof(*call);
+	if ((call[2] & 0xfc000000) != bl ||
+	    vs_read_target(target, start, stub, sizeof(stub)) != sizeof(stub))
+		return 0;
+	load = stub + (*stub == bti_c);
+	/* A function of the program's may begin alike, but only the PLT loads into x17. */
+	return (load[1] & 31) == 17
+		       ? address_loaded(load, start + (uint64_t)(load - stub) * sizeof(*load))
+		       : 0;
+}
 #endif
 
 const char *vs_callee_at(struct vs_target *target, uint64_t call)

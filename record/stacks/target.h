@@ -13,7 +13,7 @@ struct vs_target {
 	bool has_python;
 	struct vs_python python;
 	struct vs_mappings mappings;
-	struct vs_stack_sample *unwound; /* for unwind.c */
+	struct vs_stretch *unwound; /* for unwind.c */
 };
 
 /* It stays where it is until it is closed. */

@@ -1,6 +1,28 @@
 #include "record/stacks/unwind.h"
 
+#include "base/aarch64.h"
+
+#include <signal.h>
+#include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* A part of a stack that libdw can unwind in one go, and where it begins. */
+struct vs_stretch {
+	struct vs_stack_sample *sample;
+	struct vs_registers registers;
+	uint64_t pc;
+	bool is_due;
+};
+
+/* libdw leaves a return address signed. It does not say which word is one, but that lies in code.
+ */
+static Dwarf_Word plain(Dwfl *files, Dwarf_Word word)
+{
+	Dwarf_Word address = vs_without_signature(word);
+
+	return address != word && dwfl_addrmodule(files, address) ? address : word;
+}
 
 static pid_t next_thread(Dwfl *files, void *data, void **thread)
 {
@@ -9,29 +31,35 @@ static pid_t next_thread(Dwfl *files, void *data, void **thread)
 	if (*thread)
 		return 0;
 	*thread = target->unwound;
-	return target->unwound->id;
+	return target->unwound->sample->id;
 }
 
 static bool read_word(Dwfl *files, Dwarf_Addr address, Dwarf_Word *word, void *data)
 {
 	const struct vs_target *target = data;
 
-	return vs_read_sampled(target->unwound, address, word, sizeof(*word)) == sizeof(*word);
+	if (vs_read_sampled(target->unwound->sample, address, word, sizeof(*word)) != sizeof(*word))
+		return false;
+	*word = plain(files, *word);
+	return true;
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *data)
 {
-	const struct vs_stack_sample *sample = data;
+	const struct vs_stretch *stretch = data;
 
-	for (int number = 0; number < VS_REGISTERS; number++)
-		if (sample->registers.known >> number & 1)
-			dwfl_thread_state_registers(thread, number, 1,
-						    &sample->registers.values[number]);
+	for (int number = 0; number < VS_REGISTERS; number++) {
+		Dwarf_Word value =
+			plain(dwfl_thread_dwfl(thread), stretch->registers.values[number]);
+
+		if (stretch->registers.known >> number & 1)
+			dwfl_thread_state_registers(thread, number, 1, &value);
+	}
 #ifdef __x86_64__
 	/* The rules for the PLT read it as a register. */
-	dwfl_thread_state_registers(thread, VS_REGISTERS, 1, &sample->pc);
+	dwfl_thread_state_registers(thread, VS_REGISTERS, 1, &stretch->pc);
 #endif
-	dwfl_thread_state_register_pc(thread, sample->pc);
+	dwfl_thread_state_register_pc(thread, stretch->pc);
 	return true;
 }
 
@@ -53,9 +81,42 @@ static void save_registers(struct vs_registers *saved, Dwfl_Frame *frame)
 			saved->known |= 1U << number;
 }
 
+#ifdef __aarch64__
+/*
+ * A handler returns to two instructions of the kernel's, which have no rules to unwind them by. If
+ * the latest frame is theirs, the next stretch begins with the registers that the signal has saved.
+ */
+static bool pass_signal(struct vs_stretch *stretch, uint64_t pc)
+{
+	static const uint32_t signal_return[] = { 0xd2801168 /* mov x8, #139 */, VS_SVC };
+	struct vs_stack_sample *sample = stretch->sample;
+	uint64_t context =
+		sample->saved[sample->depth - 1].values[VS_STACK_POINTER] + sizeof(siginfo_t);
+	uint64_t saved[VS_REGISTERS + 1]; /* and the program counter */
+	uint32_t code[2];
+
+	if (vs_read_target(sample->target, pc, code, sizeof(code)) != sizeof(code) ||
+	    memcmp(code, signal_return, sizeof(code)) != 0 ||
+	    vs_read_sampled(sample, context + offsetof(ucontext_t, uc_mcontext.regs), saved,
+			    sizeof(saved)) != sizeof(saved))
+		return false;
+	*stretch =
+		(struct vs_stretch){ sample, { .known = UINT32_MAX }, saved[VS_REGISTERS], true };
+	memcpy(stretch->registers.values, saved, sizeof(stretch->registers.values));
+	if (sample->in_handler && sample->exact_frames < 2) {
+		sample->exact_frames = 2;
+		sample->depth = 0;
+	}
+	return true;
+}
+#else
+#define pass_signal(stretch, pc) false
+#endif
+
 static int add_frame(Dwfl_Frame *frame, void *argument)
 {
-	struct vs_stack_sample *sample = argument;
+	struct vs_stretch *stretch = argument;
+	struct vs_stack_sample *sample = stretch->sample;
 	bool exact;
 	Dwarf_Addr pc;
 
@@ -67,14 +128,21 @@ static int add_frame(Dwfl_Frame *frame, void *argument)
 	save_registers(&sample->saved[sample->depth], frame);
 	/* A return address may already belong to the next line. */
 	sample->frames[sample->depth++] = exact ? pc : pc - 1;
-	return sample->depth < VS_MAX_SAMPLED_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
+	return sample->depth == VS_MAX_SAMPLED_FRAMES || pass_signal(stretch, pc) ? DWARF_CB_ABORT
+										  : DWARF_CB_OK;
 }
 
 void vs_unwind(struct vs_stack_sample *sample)
 {
+	struct vs_stretch stretch = { sample, sample->registers, sample->pc, true };
+
 	sample->saved = malloc(VS_MAX_SAMPLED_FRAMES * sizeof(*sample->saved));
-	sample->target->unwound = sample;
-	sample->is_cut_short =
-		!sample->saved ||
-		dwfl_getthread_frames(sample->target->files, sample->id, add_frame, sample) < 0;
+	sample->is_cut_short = !sample->saved;
+	sample->target->unwound = &stretch;
+	while (stretch.is_due && !sample->is_cut_short) {
+		stretch.is_due = false;
+		sample->is_cut_short = dwfl_getthread_frames(sample->target->files, sample->id,
+							     add_frame, &stretch) < 0;
+	}
+	sample->target->unwound = NULL;
 }

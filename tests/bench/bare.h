@@ -2,7 +2,7 @@
 #ifndef VS_TESTS_BENCH_BARE_H
 #define VS_TESTS_BENCH_BARE_H
 
-#include "base/clock.h"
+#include "journal/files.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,11 +33,7 @@ static inline void write_bare_burst(void)
 	for (int i = 0; i < BURST; i++) {
 		struct bare_record *record = &ring[written % BARE_RECORDS];
 
-#if defined(__x86_64__)
-		record->stamp = __builtin_ia32_rdtsc();
-#else
-		record->stamp = vs_now();
-#endif
+		record->stamp = vs_read_counter();
 		record->values[0] = record->values[1] = record->values[2] = written;
 		__atomic_store_n(&record->number, ++written, __ATOMIC_RELEASE);
 	}

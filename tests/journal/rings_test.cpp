@@ -18,3 +18,12 @@ INSTANTIATE_TEST_SUITE_P(Journal, Rings,
 			 testing::Values("every_event", "overwriting", "growth", "wild_writes",
 					 "race"),
 			 [](const auto &info) { return info.param; });
+
+TEST(Drainer, GivesAThreadsEventsOfOneStampEachItsOwnTime)
+{
+	vs::Scratch dir;
+
+	dir.must("verbscope record -o t -- scripted-rank emit=1 tie=20");
+	dir.must("babeltrace2 --clock-cycles t | grep mpi_send | cut -d' ' -f1 >times");
+	EXPECT_EQ(dir.must("uniq times | wc -l").out, "21\n");
+}

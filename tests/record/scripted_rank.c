@@ -101,6 +101,23 @@ static void emit(long count)
 			0);
 }
 
+/* As when the counter steps more slowly than events come. */
+static void emit_at_once(long count)
+{
+	uint64_t stamp = vs_stamp(writer.has_counter);
+	struct vs_ring *ring = &writer.rings[VS_TRAFFIC_RING];
+	struct vs_ev_mpi_send event = { .mode = VS_SEND_SYNCHRONOUS };
+	size_t size = vs_record_size(VS_EV_mpi_send, &event.head);
+
+	while (count-- && vs_has_room(ring, size)) {
+		struct vs_record record =
+			vs_begin_record(&writer, ring, VS_EV_mpi_send, size, 0, 0, stamp);
+
+		vs_put_record(ring->at, &record, &event.head);
+		vs_end_record(&writer, ring, ring->at, &record);
+	}
+}
+
 static void fail(long count)
 {
 	struct vs_ev_completion event = { .status = IBV_WC_RETRY_EXC_ERR };
@@ -238,6 +255,7 @@ static const struct {
 	void (*take)(long value);
 } steps[] = {
 	{ "emit", emit },
+	{ "tie", emit_at_once },
 	{ "fail", fail },
 	{ "unplaced", emit_in_vain },
 	{ "tear", tear },

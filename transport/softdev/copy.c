@@ -75,7 +75,8 @@ static __attribute__((noinline)) void copy_in_order(char *to, const char *from, 
 
 	if (size > last)
 		memcpy(to, from, size - last);
-	atomic_thread_fence(memory_order_release);
+	/* The loads of earlier copies too, as a QP's reads take effect in order. */
+	atomic_thread_fence(memory_order_acq_rel);
 	if (last == 1)
 		to[size - 1] = from[size - 1];
 	else

@@ -114,6 +114,8 @@ static void drop_registration(struct vs_win *win, struct vs_registration *regist
 static void next_version(struct vs_win *win)
 {
 	__atomic_fetch_add(&win->control->directory.version, 1, __ATOMIC_SEQ_CST);
+	/* On AArch64 a later store could else be seen before that one. */
+	__atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
 static int make_room(struct vs_win *win)
