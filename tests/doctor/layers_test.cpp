@@ -64,8 +64,11 @@ TEST_F(Layers, OfOpenMpiLieInItsComponentsAndFollowItsParameters)
 		  "mpi recorded, ucx recorded, libfabric off" + rest);
 	dir.must("mkdir .openmpi; printf 'pml = cm\\nmtl = psm2,ofi\\n' >.openmpi/mca-params.conf");
 	EXPECT_EQ(of("./pi"), "mpi recorded, ucx off, libfabric recorded" + rest);
+	// Open MPI 5 has those components in libmpi, where no search path takes them away.
 	EXPECT_EQ(of("./pi", "OMPI_MCA_mca_base_component_path=$PWD"),
-		  "mpi recorded, shared-memory unseen");
+		  vs::contains(dir.must("ldd pi").out, "libucp")
+			  ? "mpi recorded, ucx off, libfabric recorded" + rest
+			  : "mpi recorded, shared-memory unseen");
 	// The program's own UCX is not Open MPI's to turn off.
 	dir.must(mpi.cc + " " + vs::source("tests/cases/mixed/ok_ucp_progressed.c") +
 		 " -o own -lucp");
@@ -137,7 +140,8 @@ TEST_F(Layers, ThatAreLinkedStaticallyAreFoundInAStrippedProgram)
 		// It is never run, so it needs nothing else.
 		dir.must(std::string("gcc -s -no-pie empty.c -o job "
 				     "-Wl,--unresolved-symbols=ignore-all -u ") +
-			 each.function + " -l:lib" + each.archive + ".a");
+			 each.function + " $(pkg-config --libs-only-L mpich) -l:lib" +
+			 each.archive + ".a");
 		EXPECT_EQ(of("./job"), each.expected);
 		EXPECT_THAT(blind_spots(), one_like("linked statically into .*job"));
 	}

@@ -58,6 +58,15 @@ INSTANTIATE_TEST_SUITE_P(Bindings, Fortran,
 			 testing::Values("header", "module", "f08", "window_and_file", "spawning"),
 			 vs::stack_name);
 
+// Old programs do that, and MPICH's module allows it in 4.0, though not in 4.2.
+TEST(FortranModule, TakesAScalarWhereAnArrayBelongs)
+{
+	vs::Scratch dir;
+
+	dir.must("verbscope-mpifort" + job_source("fortran/scalars.f90") + "-o program");
+	EXPECT_EQ(dir.must(mpirun(1, "./program")).out, "gathered 7\n");
+}
+
 TEST(Header, IsQuietInEveryLanguage)
 {
 	for (const std::string compiler :

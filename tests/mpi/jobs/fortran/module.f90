@@ -1,4 +1,4 @@
-! The module `mpi`, with callbacks, and with a scalar where an array belongs.
+! The module `mpi`, with callbacks.
 program with_module
   use mpi
   implicit none
@@ -10,7 +10,7 @@ program with_module
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, ierr)
   call MPI_Op_create(add, .true., op, ierr)
   call MPI_Allreduce(rank + 1, total, 1, MPI_INTEGER, op, MPI_COMM_WORLD, ierr)
-  call MPI_Gatherv(rank, 1, MPI_INTEGER, which, 1, 0, MPI_INTEGER, 0, MPI_COMM_SELF, ierr)
+  call MPI_Gatherv(rank, 1, MPI_INTEGER, which, [1], [0], MPI_INTEGER, 0, MPI_COMM_SELF, ierr)
   if (which /= rank) error stop 1
 
   requests(1) = MPI_REQUEST_NULL
