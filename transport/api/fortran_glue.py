@@ -135,6 +135,9 @@ def function_lines(call: Call, is_f08: bool) -> Iterator[str]:
     yield f"\tif (ierror)\n\t\t*ierror = error;\n}}\nVS_ALSO({symbol}, p{symbol});"
     if not is_f08:
         yield f"VS_ALSO({symbol}_, p{symbol});"
+        if any(a.name == "baseptr" for a in given):
+            # What MPICH 4.2's module calls when that is a TYPE(C_PTR).
+            yield f"VS_ALSO({symbol}cptr_, p{symbol});"
     elif "_c_f08" in symbol:
         # Its name in MPICH 4.0.
         yield f"VS_ALSO({symbol.replace('_c_f08', '_f08')}large_, p{symbol});"

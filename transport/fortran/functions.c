@@ -88,3 +88,16 @@ SIZE_OF(r, xreal32, 4);
 SIZE_OF(d, xreal64, 8);
 SIZE_OF(cx, xcomplex32, 8);
 SIZE_OF(dcx, xcomplex64, 16);
+
+/* MPICH 4.2's module `mpi` names each type by its size. */
+#define ALSO_SIZE_OF(name, same) \
+	VS_ALSO(__mpi_sizeofs_MOD_mpi_sizeof_##name, size_of_##same); \
+	VS_ALSO(__mpi_sizeofs_MOD_mpi_sizeof_##name##v, size_of_##same)
+
+ALSO_SIZE_OF(ch1, ch);
+ALSO_SIZE_OF(l4, l);
+ALSO_SIZE_OF(i4, i);
+ALSO_SIZE_OF(r4, r);
+ALSO_SIZE_OF(r8, d);
+ALSO_SIZE_OF(cx8, cx);
+ALSO_SIZE_OF(cx16, dcx);

@@ -1,9 +1,11 @@
-! The module `mpi`, with callbacks.
+! The module `mpi`, with callbacks and a C pointer.
 program with_module
+  use iso_c_binding
   use mpi
   implicit none
   integer :: rank, total, ierr, op, which, bytes, requests(2), status(MPI_STATUS_SIZE)
-  integer(MPI_ADDRESS_KIND) :: state = 0
+  integer(MPI_ADDRESS_KIND) :: state = 0, room = 64
+  type(c_ptr) :: memory = c_null_ptr
   external :: add, query, release, cancel
 
   call MPI_Init(ierr)
@@ -20,6 +22,8 @@ program with_module
   if (which /= 2 .or. status(MPI_TAG) /= 9) error stop 2
   call MPI_Sizeof([1d0, 2d0], bytes, ierr)
   if (bytes /= 8) error stop 3
+  call MPI_Alloc_mem(room, MPI_INFO_NULL, memory, ierr)
+  if (.not. c_associated(memory)) error stop 4
   if (rank == 0) print '(a, i0)', 'total ', total
   call MPI_Finalize(ierr)
 end program
