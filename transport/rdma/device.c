@@ -7,6 +7,9 @@
 /* Credit packets take no credit, and a peer can have this many under way. */
 #define CREDIT_PACKETS 2
 
+/* It came with rdma-core 35, and the tarball's MPI also meets older ones. */
+#pragma weak ibv_is_fork_initialized
+
 static struct ibv_context **cm_devices;
 
 static bool try_ports(struct ibv_context *context)
@@ -143,7 +146,7 @@ void vs_open_device(void)
 	struct ibv_context *context;
 
 	/* It fails if the program has registered memory already, which is then its own affair. */
-	if (ibv_is_fork_initialized() == IBV_FORK_DISABLED)
+	if (!ibv_is_fork_initialized || ibv_is_fork_initialized() == IBV_FORK_DISABLED)
 		ibv_fork_init();
 	context = open_first_fit();
 	vs_net.is_iwarp = context->device->transport_type == IBV_TRANSPORT_IWARP;
