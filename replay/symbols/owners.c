@@ -36,6 +36,9 @@ enum vs_code_owner vs_owner_of_module(const char *path)
 	for (size_t i = 0; i < VS_COUNT(runtimes); i++)
 		if (matches(runtimes[i], name))
 			return VS_RUNTIME_CODE;
+	/* Before 2.34, the files of glibc's libraries are named for its release. */
+	if (matches("@(ld|libc)-2.+([0-9]).so", name))
+		return VS_RUNTIME_CODE;
 	if (matches("?(lib)python3?(.+([0-9]))*([dt])?(.so*)", name) ||
 	    matches("*/mpi4py/MPI.*", path))
 		return VS_INTERPRETER_CODE;
