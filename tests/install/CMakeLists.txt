@@ -13,6 +13,11 @@ foreach(release bookworm trixie)
   set_tests_properties(install_debian_${release} PROPERTIES LABELS install-optional TIMEOUT 7200
                        SKIP_RETURN_CODE ${VS_SKIPPED} RUN_SERIAL ON)
 endforeach()
+foreach(release bullseye bookworm trixie)
+  add_test(NAME install_bare_${release} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bare ${release})
+  set_tests_properties(install_bare_${release} PROPERTIES LABELS install-optional TIMEOUT 7200
+                       SKIP_RETURN_CODE ${VS_SKIPPED} RUN_SERIAL ON)
+endforeach()
 
 add_test(NAME install_aarch64 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/aarch64 ${PROJECT_BINARY_DIR})
 set_tests_properties(install_aarch64 PROPERTIES LABELS install-optional TIMEOUT 7200
