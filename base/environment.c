@@ -1,12 +1,14 @@
 #include "base/environment.h"
 
 #include "base/units.h"
+#include "base/values.h"
 
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -129,6 +131,15 @@ bool vs_find_prefix(char *prefix)
 	char self[PATH_MAX];
 
 	return realpath("/proc/self/exe", self) && stpcpy(prefix, dirname(dirname(self)));
+}
+
+uint64_t vs_auto_wait_ns(void)
+{
+	const char *text = getenv(VS_ENV_AUTO_WAIT);
+	uint64_t ns;
+
+	return text && !vs_parse_duration(text, &ns) && ns ? MIN(ns, 3600 * VS_SECOND)
+							   : 20 * VS_SECOND;
 }
 
 bool vs_is_skipped(const char *layer)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Set by the recorder for the job. Without the first, the preload fires tracepoints itself. */
 #define VS_ENV_PAGES "VERBSCOPE_PAGES" /* the folder of status pages */
@@ -16,6 +17,20 @@
 
 /* Set for a job on the software device: the id of its fabric's segment, a colon, and a token. */
 #define VS_ENV_FABRIC "VERBSCOPE_FABRIC"
+
+/*
+ * Set by a site, or the user: the folder in which ranks that have the preload and no recorder make
+ * a trace for their launch, or "off"; and the size of each one's ring there.
+ */
+#define VS_ENV_AUTO "VERBSCOPE_AUTO"
+#define VS_ENV_AUTO_RING "VERBSCOPE_AUTO_RING"
+#define VS_ENV_AUTO_WAIT "VERBSCOPE_AUTO_WAIT"
+#define VS_AUTO_OFF "off"
+/* Such a rank runs `verbscope record` with this, which answers in place of the first two above. */
+#define VS_AUTO_OPTION "--auto"
+struct vs_auto_answer {
+	char pages[256], run[64];
+};
 
 /* Set by the user: where buffers and sockets go. */
 #define VS_ENV_SCRATCH "VERBSCOPE_SCRATCH"
@@ -47,6 +62,9 @@
 /* The installation, for a program in its bin/. `prefix` has PATH_MAX bytes. False, with errno. */
 bool vs_find_prefix(char *prefix);
 #define VS_NO_PREFIX "cannot find this program through /proc/self/exe"
+
+/* How long a job may be kept for its recorder: by VS_ENV_AUTO_WAIT if that is valid, else 20 s. */
+uint64_t vs_auto_wait_ns(void);
 
 /* By VS_ENV_SKIP. */
 bool vs_is_skipped(const char *layer);

@@ -6,6 +6,7 @@
 #include "cli/lines.h"
 #include "cli/soft.h"
 #include "inspect/output.h"
+#include "record/auto.h"
 #include "record/support.h"
 
 #include <getopt.h>
@@ -49,6 +50,7 @@ static const char usage[] =
 	"126 if COMMAND could not be run; 127 if it was not found.\n";
 
 #define PATIENCE_NS (60 * VS_SECOND)
+#define AUTO_RING (4 * VS_MIB)
 
 enum {
 	TIMEOUT = 256,
@@ -106,12 +108,12 @@ static bool read_time(const char *option, const char *text, bool may_be_zero, ui
 	return false;
 }
 
-static bool read_ring(const char *text, uint64_t *bytes)
+static bool read_ring(const char *option, const char *text, uint64_t *bytes)
 {
 	*bytes = VS_RING_OFF;
 	if (!strcasecmp(text, "off") || (!vs_parse_size(text, bytes) && *bytes >= VS_MIN_RING))
 		return true;
-	vs_say("--ring needs a size of at least %uK, such as 512K or 64M, or off; not '%s'",
+	vs_say("%s needs a size of at least %uK, such as 512K or 64M, or off; not '%s'", option,
 	       (unsigned)(VS_MIN_RING / 1024), text);
 	return false;
 }
@@ -166,7 +168,7 @@ static bool read_option(struct vs_record_options *options, struct vs_soft_option
 		options->has_grace = true;
 		return read_time("--grace", optarg, true, &options->grace_ns);
 	case RING:
-		return read_ring(optarg, &options->ring);
+		return read_ring("--ring", optarg, &options->ring);
 	case LOSSLESS:
 		options->lossless = true;
 		return true;
@@ -236,6 +238,26 @@ static bool start_device(const struct vs_soft_options *soft)
 	return false;
 }
 
+static int record_auto(struct vs_record_options *options)
+{
+	const char *ring = getenv(VS_ENV_AUTO_RING), *wait = getenv(VS_ENV_AUTO_WAIT);
+	uint64_t wait_ns;
+
+	options->output = getenv(VS_ENV_AUTO);
+	options->ring = AUTO_RING;
+	if (!options->output) {
+		vs_say(VS_AUTO_OPTION
+		       " is for ranks, which run it by themselves under " VS_ENV_AUTO);
+		return VS_RECORD_FAILED;
+	}
+	if ((!ring || !*ring || read_ring(VS_ENV_AUTO_RING, ring, &options->ring)) &&
+	    (!wait || !*wait || read_time(VS_ENV_AUTO_WAIT, wait, false, &wait_ns)) &&
+	    vs_record_auto(options))
+		return 0;
+	vs_say("the job runs unrecorded (" VS_ENV_AUTO ")");
+	return VS_RECORD_FAILED;
+}
+
 int vs_record_command(int argc, char **argv)
 {
 	struct vs_record_options options = { .after_part = vs_add_lines };
@@ -243,6 +265,12 @@ int vs_record_command(int argc, char **argv)
 
 	if (argc == 3 && !strcmp(argv[1], "--join"))
 		return vs_record_remote_host(argv[2], vs_add_lines);
+	if (argc == 2 && !strcmp(argv[1], VS_AUTO_OPTION))
+		return record_auto(&options);
+	if (argc == 2 && !strcmp(argv[1], "--await")) {
+		vs_await_auto_recorders();
+		return 0;
+	}
 	optind = 0;
 	for (int at = 1;; at = optind) {
 		/* The plus leaves the command's own options to the command. */

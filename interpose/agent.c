@@ -52,7 +52,7 @@ void vs_watch_main_thread(void)
 
 __attribute__((constructor)) static void watch_first_thread(void)
 {
-	has_main_key = vs_pages_folder() && !pthread_key_create(&main_key, note_end_of_main);
+	has_main_key = vs_expects_recorder() && !pthread_key_create(&main_key, note_end_of_main);
 	if (has_main_key)
 		pthread_setspecific(main_key, &main_key);
 }

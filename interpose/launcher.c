@@ -37,7 +37,7 @@ static void note_status(pid_t child, int status, const void *caller)
 	struct vs_page *page;
 	int32_t unknown = -1;
 
-	if (!vs_pages_folder() || (!WIFEXITED(status) && !WIFSIGNALED(status)))
+	if (!vs_expects_recorder() || (!WIFEXITED(status) && !WIFSIGNALED(status)))
 		return;
 	held = hold_interruptions();
 	page = vs_page_get("", child);
@@ -135,7 +135,7 @@ static void note_signal(pid_t target, int signal, const void *caller)
 	struct interruptions held;
 	struct vs_page *page;
 
-	if (!vs_pages_folder() || !signal || target == -1 || target == INT32_MIN)
+	if (!vs_expects_recorder() || !signal || target == -1 || target == INT32_MIN)
 		return;
 	if (!target)
 		target = -getpgrp();

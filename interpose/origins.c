@@ -70,7 +70,7 @@ static void *begin(void *data)
 VS_EXPORT int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attr,
 			     start_fn *routine, void *restrict arg)
 {
-	struct start *start = vs_pages_folder() ? take_start() : NULL;
+	struct start *start = vs_expects_recorder() ? take_start() : NULL;
 	int error;
 
 	if (!start)

@@ -134,7 +134,7 @@ static void attach(void)
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	vs_read_launch(&launch);
-	is_heard = vs_pages_folder() || vs_load_lttng();
+	is_heard = vs_find_recorder() || (!vs_has_auto_setting() && vs_load_lttng());
 	uses_mpi = is_heard && vs_mpi_is_loaded();
 	if (is_heard)
 		vs_find_python();

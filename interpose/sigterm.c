@@ -62,6 +62,7 @@ static void on_sigterm(int signal, siginfo_t *info, void *context)
 		/* A launcher passes its own on too. The first tells where the rank was. */
 		if (atomic_flag_test_and_set(&is_ending))
 			return;
+		vs_page->held_by = info->si_pid;
 		await_capture(context);
 	}
 	VS_LIBC(sigaction)(SIGTERM, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);

@@ -10,9 +10,16 @@
 /* Never NULL: a process without a page writes to a private one. */
 extern struct vs_page *vs_page;
 
-/* As the environment had them at start-up. The folder is NULL when nobody records. */
+/* From the environment at start-up, or vs_find_recorder(). The folder is NULL if nobody records. */
 const char *vs_pages_folder(void);
 const char *vs_run_identity(void);
+
+/* There is one, or VS_ENV_AUTO says to ask for one. */
+bool vs_expects_recorder(void);
+/* Asks for it if need be, once. Returns whether there is one. */
+bool vs_find_recorder(void);
+/* Even if that is "off": the preload is then a site's, and not there for a user's LTTng. */
+bool vs_has_auto_setting(void);
 
 /* Makes this process's page, or takes up the one that it had before an exec. */
 void vs_page_claim(const struct vs_launch *launch);

@@ -81,6 +81,13 @@ struct vs_socket_question {
 	struct vs_tcp_connection answer;
 };
 
+/*
+ * Where a site records every job, a launcher is not told the folder of pages. So each rank leaves a
+ * link to it: this prefix, the inode of its pid namespace, a dot and its pid.
+ */
+#define VS_SIGNPOST_FOLDER "/dev/shm"
+#define VS_SIGNPOST_PREFIX "verbscope.rank."
+
 struct vs_page {
 	/* Written by the rank. */
 	int32_t pid, group;
@@ -91,6 +98,7 @@ struct vs_page {
 	_Atomic uint32_t writers;  /* how many of `threads` have been used */
 	_Atomic uint32_t answered; /* the latest `request` that it served */
 	_Atomic int32_t held;	   /* the thread that waits in the handler of SIGTERM, or 0 */
+	int32_t held_by;	   /* the process that sent it */
 	/* Over all processes it sums to 0, unless some meet others that are not recorded. */
 	_Atomic uint32_t unmet;
 	_Atomic uint8_t spawned; /* `rank` and `ranks` are those of a further world */

@@ -31,4 +31,15 @@ configure_file(modulefile.in modulefile @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/modulefile
         DESTINATION share/verbscope/modulefiles/verbscope RENAME ${PROJECT_VERSION})
 
+# For recording every job. They find their prefix by their place, so the build tree has them there too.
+if(NOT VERBSCOPE_ANALYSIS_ONLY)
+  foreach(script task-prolog task-epilog)
+    configure_file(site/${script} ${share}/verbscope/site/${script} COPYONLY)
+    install(PROGRAMS site/${script} DESTINATION share/verbscope/site)
+  endforeach()
+  set(module verbscope/modulefiles/verbscope-auto)
+  configure_file(site/modulefile ${share}/${module}/${PROJECT_VERSION} COPYONLY)
+  install(FILES site/modulefile DESTINATION share/${module} RENAME ${PROJECT_VERSION})
+endif()
+
 include(Packages.cmake)

@@ -16,6 +16,7 @@ from typing import Optional
 OPTION = re.compile(r" {2,6}(-\S+(?: \S+)*)(?:  +(.*))?$")
 NAMED = re.compile(r"  (\S+(?: \S+)?)  +([^#\s].*)$")
 VARIABLES = {
+    "VERBSCOPE_AUTO": "Where a site records every job: the folder for the traces, or off.",
     "VERBSCOPE_LOG": "The topics on which commands that read traces write a debug log: model, "
                      "graph or all.",
     "VERBSCOPE_MPI_LIBRARY": "The MPI library through which diagnose joins the other processes "

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -17,6 +18,7 @@
 #define PART_PREFIX "host-"
 /* After so many free names, a host is taken to have no further part. */
 #define MISSING_PARTS 3
+#define MAX_NAMESAKES 1000
 #define HYDRA_OPTION "--control-port"
 
 static int name_run(struct vs_identity *identity)
@@ -132,7 +134,7 @@ int vs_refuse_to_overwrite(const char *path)
 	return -EEXIST;
 }
 
-int vs_claim_trace(struct vs_output *output, const char *path, uint64_t ring, const char *run)
+int vs_identify_run(struct vs_output *output, uint64_t ring, const char *run)
 {
 	int error = 0;
 
@@ -145,12 +147,11 @@ int vs_claim_trace(struct vs_output *output, const char *path, uint64_t ring, co
 		error = name_run(&output->identity);
 	if (!run && output->launch.rank >= 0)
 		identify_launch(output);
-	error = error ?: claim_run(output, path);
-	/* Another rank may just be taking back its claim. */
-	if (error == -EEXIST && output->identity.launched) {
-		vs_sleep(100 * VS_MS);
-		error = claim_run(output, path);
-	}
+	return error ? vs_fail(error, "cannot draw a name for the run") : 0;
+}
+
+static int explain_claim(struct vs_output *output, const char *path, int error)
+{
 	if (error == -EEXIST)
 		vs_refuse_to_overwrite(path);
 	else if (error)
@@ -158,6 +159,33 @@ int vs_claim_trace(struct vs_output *output, const char *path, uint64_t ring, co
 	if (error)
 		vs_abandon_output(output);
 	return error;
+}
+
+int vs_claim_trace(struct vs_output *output, const char *path, uint64_t ring, const char *run)
+{
+	int error = vs_identify_run(output, ring, run);
+
+	if (error)
+		return error;
+	error = claim_run(output, path);
+	/* Another rank may just be taking back its claim. */
+	if (error == -EEXIST && output->identity.launched) {
+		vs_sleep(100 * VS_MS);
+		error = claim_run(output, path);
+	}
+	return explain_claim(output, path, error);
+}
+
+int vs_claim_free_trace(struct vs_output *output, const char *path)
+{
+	int error = claim_run(output, path);
+	char other[PATH_MAX + 16];
+
+	for (int serial = 2; error == -EEXIST && serial <= MAX_NAMESAKES; serial++) {
+		snprintf(other, sizeof(other), "%s+%d", path, serial);
+		error = claim_run(output, other);
+	}
+	return explain_claim(output, path, error);
 }
 
 static void name_part(char name[VS_PART_SIZE], const char *host, int serial)

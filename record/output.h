@@ -19,6 +19,9 @@ struct vs_output {
  * `run` is NULL, or the identity of the run to join.
  */
 int vs_claim_trace(struct vs_output *output, const char *path, uint64_t ring, const char *run);
+/* In two steps, for a name that follows from the identity. If that is taken, "+2" is added. */
+int vs_identify_run(struct vs_output *output, uint64_t ring, const char *run);
+int vs_claim_free_trace(struct vs_output *output, const char *path);
 /* The part is named by its host if the job may have other recorders. */
 int vs_claim_part(struct vs_output *output, bool by_host);
 

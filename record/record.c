@@ -5,29 +5,15 @@
 #include "record/job/environment.h"
 #include "record/support.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-/* Else our own files would take their numbers, and get our messages. The job finds them closed. */
-static void fill_standard_descriptors(void)
-{
-	int fd;
-
-	do
-		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-	while (fd >= 0 && fd <= STDERR_FILENO);
-	if (fd >= 0)
-		close(fd);
-}
 
 int vs_record(const struct vs_record_options *options)
 {
 	static struct vs_output output;
 	bool claimed;
 
-	fill_standard_descriptors();
+	vs_fill_standard_descriptors();
 	claimed = !vs_claim_trace(&output, options->output, options->ring, NULL);
 	if (!claimed && !options->best_effort)
 		return VS_RECORD_FAILED;
@@ -49,7 +35,7 @@ int vs_record_remote_host(const char *settings, vs_part_fn *after_part)
 		return VS_RECORD_FAILED;
 	}
 	options.after_part = after_part;
-	fill_standard_descriptors();
+	vs_fill_standard_descriptors();
 	/* The rank's environment is fixed, so this host uses the same paths as the first. */
 	snprintf(scratch, sizeof(scratch), "%.*s", (int)(slash - pages), pages);
 	unsetenv("LD_PRELOAD");

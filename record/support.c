@@ -1,9 +1,11 @@
 #include "record/support.h"
 
 #include "base/printable.h"
+#include "base/procfs.h"
 #include "tracepoints/events.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -80,6 +82,13 @@ void vs_close_from(int first)
 	vs_close_folder(folder);
 }
 
+bool vs_lives(pid_t pid)
+{
+	struct vs_proc_stat stat;
+
+	return pid && !vs_read_proc_stat(pid, &stat) && stat.state != 'Z' && !stat.exiting;
+}
+
 int vs_wait_for(pid_t child)
 {
 	int status;
@@ -93,6 +102,17 @@ int vs_wait_for(pid_t child)
 int vs_exit_status(int wait_status)
 {
 	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+void vs_fill_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
 }
 
 void vs_unbind(void)

@@ -24,10 +24,15 @@ void vs_sleep(uint64_t ns);
 /* Closes every descriptor from `first` on. */
 void vs_close_from(int first);
 
+/* False for 0, and for a process that has begun to exit. */
+bool vs_lives(pid_t pid);
 /* Waits for a child to end. Returns its wait status, or -1. */
 int vs_wait_for(pid_t child);
 /* As a shell gives it. */
 int vs_exit_status(int wait_status);
+
+/* Else our own files would take their numbers, and get our messages. The job finds them closed. */
+void vs_fill_standard_descriptors(void);
 
 /* Inside a launcher we inherit a rank's binding, and would take turns with it on one core. */
 void vs_unbind(void);

@@ -349,9 +349,9 @@ __attribute__((constructor)) static void show_rank(void)
 	int saved_errno = errno;
 	struct vs_launch launch;
 
-	if (vs_pages_folder() && vs_name_next("ncclCommInitRank")) {
+	if (vs_expects_recorder() && vs_name_next("ncclCommInitRank")) {
 		vs_read_launch(&launch);
-		if (launch.rank >= 0)
+		if (launch.rank >= 0 && vs_find_recorder())
 			vs_page_claim(&launch);
 	}
 	errno = saved_errno;

@@ -106,7 +106,7 @@ static int greet(int fd, const struct vs_output *output, int rank, char scratch[
 
 	if (!vs_is_ours(fd))
 		return vs_fail(-EPERM, "another user holds the socket of this run");
-	VS_SEND_NOTE(fd, VS_NOTE_HELLO, rank);
+	VS_SEND_NOTE(fd, VS_NOTE_HELLO, rank, getppid());
 	while (vs_receive_note(fd, &note, 0) > 0) {
 		if (note.kind == VS_NOTE_READY) {
 			memcpy(scratch, note.text, PATH_MAX);

@@ -10,7 +10,7 @@
 
 enum vs_note_kind {
 	/* From a member. */
-	VS_NOTE_HELLO,	 /* `number` is its rank; -1 if it has no command to run */
+	VS_NOTE_HELLO,	 /* `number` is its rank; or -1, and it speaks for the process `status` */
 	VS_NOTE_RUNS,	 /* its command */
 	VS_NOTE_REAPED,	 /* the process `number`, with `status` */
 	VS_NOTE_SIGNAL,	 /* `number` asks for the job's end */

@@ -104,6 +104,7 @@ static void hear(struct vs_members *members, struct vs_member *member, struct vs
 	while ((got = vs_receive_note(member->socket, &note, MSG_DONTWAIT)) > 0) {
 		if (!member->admitted) {
 			greet(members, member, note.number);
+			members->newcomer = note.number < 0 ? note.status : 0;
 		} else if (note.kind == VS_NOTE_RUNS) {
 			members->some_ran = true;
 		} else if (note.kind == VS_NOTE_REAPED) {

@@ -12,7 +12,8 @@ struct vs_members {
 	bool some_ran;	    /* its command, or came with a rank */
 	bool some_vanished; /* without taking leave, so its rank may be running */
 	uint64_t greeted_ns;
-	int signal; /* the first that one of them got, or 0 */
+	pid_t newcomer; /* the rank that asked last for this recorder, or 0 */
+	int signal;	/* the first that one of them got, or 0 */
 
 	/* Private. */
 	const struct vs_output *output;

@@ -32,6 +32,21 @@ int vs_find_programs(char programs[PATH_MAX])
 	return 0;
 }
 
+/* Of another installation, such as a site's. Two would hook each call twice. */
+static void drop_other_preloads(const char *own)
+{
+	char *old = strdup(getenv("LD_PRELOAD") ?: ""), *rest = old;
+
+	if (old && strstr(old, PRELOAD)) {
+		unsetenv("LD_PRELOAD");
+		for (const char *entry; (entry = strsep(&rest, ": "));)
+			if (*entry &&
+			    (strcmp(basename(entry), PRELOAD) != 0 || !strcmp(entry, own)))
+				vs_set_list("LD_PRELOAD", getenv("LD_PRELOAD"), entry);
+	}
+	free(old);
+}
+
 /*
  * After the user's own tools, so that they see the program's calls, and we see theirs. But before a
  * preloaded verbs library, such as the software device's, which would pass no call on.
@@ -101,6 +116,7 @@ void vs_set_job_environment(const struct vs_output *output, const char *scratch,
 	setenv(VS_ENV_PAGES, vs_path(text, scratch, VS_SCRATCH_PAGES), 1);
 	setenv(VS_ENV_RUN, output->identity.run, 1);
 	set_join(output, options);
-	add_preload(vs_program_in(text, scratch, PRELOAD));
+	drop_other_preloads(vs_program_in(text, scratch, PRELOAD));
+	add_preload(text);
 	vs_let_asan_start();
 }

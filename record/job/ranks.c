@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -290,6 +291,21 @@ void vs_check_ranks(struct vs_ranks *ranks, bool hurry)
 				       vs_now() - rank->ended_ns >= STATUS_WAIT_NS))
 			report_end(ranks, rank);
 	}
+}
+
+bool vs_slurm_ends_ranks(const struct vs_ranks *ranks)
+{
+	for (const struct vs_rank *rank = ranks->current; rank; rank = rank->hh.next) {
+		char path[32], name[32] = "";
+
+		if (!rank->page->held)
+			continue;
+		snprintf(path, sizeof(path), "/proc/%d/comm", rank->page->held_by);
+		vs_read_small_file(path, name, sizeof(name));
+		if (!strcmp(name, "slurmstepd\n"))
+			return true;
+	}
+	return false;
 }
 
 void vs_note_status(struct vs_ranks *ranks, pid_t pid, int status)

@@ -62,6 +62,9 @@ static inline int vs_label_of(const struct vs_rank *rank)
 
 /* `pages` may be NULL, for a job that runs untraced. New pages raise SIGIO. */
 void vs_open_ranks(struct vs_ranks *ranks, const char *pages, const char *run);
+/* One of them is held by a SIGTERM from Slurm, which sends that to all of a step at once. */
+bool vs_slurm_ends_ranks(const struct vs_ranks *ranks);
+
 void vs_close_ranks(struct vs_ranks *ranks);
 
 /* Looks for new ranks. */

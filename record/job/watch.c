@@ -15,6 +15,8 @@
 
 /* For ranks that are still there when the command has ended, or are yet to show themselves. */
 #define LINGER_NS VS_SECOND
+/* For a rank that has asked for this recorder to make its page, on a host that is overloaded. */
+#define NEWCOMER_NS (30 * VS_SECOND)
 /* For the other hosts' captures. */
 #define MEETING_NS (18 * VS_SECOND)
 /* Hosts that find the same stall order a snapshot within this time of each other. */
@@ -67,6 +69,10 @@ static void await_news(struct vs_watch *watch, uint64_t deadline)
 	vs_read_signals(&watch->parent);
 	vs_find_ranks(&watch->ranks);
 	vs_hear_members(&watch->members, &watch->ranks);
+	/* Slurm finds a recorder that a rank has started only where it tracks control groups. */
+	if (!watch->options->command && !watch->members.signal &&
+	    vs_slurm_ends_ranks(&watch->ranks))
+		watch->members.signal = SIGTERM;
 	if (watch->members.signal && !watch->parent.stop_signal) {
 		watch->parent.stop_signal = watch->members.signal;
 		watch->parent.stop_ns = vs_now();
@@ -302,7 +308,9 @@ static bool is_over(const struct vs_watch *watch)
 		return false;
 	/* The process that brought the recorder here comes a moment before its rank's page. */
 	if (members->some_vanished || !json_array_size(members->numbers))
-		return !watch->ranks.current && vs_now() - members->greeted_ns >= LINGER_NS;
+		return !watch->ranks.current &&
+		       vs_now() - members->greeted_ns >=
+			       (vs_lives(members->newcomer) ? NEWCOMER_NS : LINGER_NS);
 	return true;
 }
 

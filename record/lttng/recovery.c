@@ -177,14 +177,5 @@ void vs_clear_if_stale(const char *scratch)
 
 void vs_clear_stale_scratch(void)
 {
-	char place[PATH_MAX], scratch[PATH_MAX];
-
-	for (const char *const *each = vs_scratch_places(); *each; each++) {
-		DIR *folder = realpath(*each, place) ? opendir(place) : NULL;
-
-		for (const char *name; (name = vs_next_name(folder));)
-			if (!strncmp(name, VS_SCRATCH_PREFIX, strlen(VS_SCRATCH_PREFIX)))
-				vs_clear_if_stale(vs_path(scratch, place, name));
-		vs_close_folder(folder);
-	}
+	vs_visit_scratch_folders(vs_clear_if_stale);
 }

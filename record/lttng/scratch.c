@@ -92,6 +92,20 @@ const char *const *vs_scratch_places(void)
 	return places;
 }
 
+void vs_visit_scratch_folders(void (*visit)(const char *scratch))
+{
+	char place[PATH_MAX], scratch[PATH_MAX];
+
+	for (const char *const *each = vs_scratch_places(); *each; each++) {
+		DIR *folder = realpath(*each, place) ? opendir(place) : NULL;
+
+		for (const char *name; (name = vs_next_name(folder));)
+			if (!strncmp(name, VS_SCRATCH_PREFIX, strlen(VS_SCRATCH_PREFIX)))
+				visit(vs_path(scratch, place, name));
+		vs_close_folder(folder);
+	}
+}
+
 static int choose_place(char resolved[PATH_MAX], int ranks)
 {
 	uint64_t need = BASE_BYTES + VS_RANK_BYTES * (uint64_t)MAX(ranks, 1);

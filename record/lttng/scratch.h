@@ -21,6 +21,7 @@
 #define VS_SCRATCH_PROGRAMS "lib" /* a link to the folder of private programs */
 #define VS_SCRATCH_RUN "run"	  /* a link whose text is the run's identity */
 #define VS_SCRATCH_HOME "d-"	  /* begins the name of a drainer's LTTNG_HOME */
+#define VS_SCRATCH_AUTO "auto-"	  /* begins the mark of a recorder that a job's epilogue awaits */
 
 #define VS_COLLECTOR "verbscope-collector"
 #define VS_DRAINER "verbscope-drainer"
@@ -31,6 +32,8 @@ char *vs_program_in(char path[PATH_MAX], const char *scratch, const char *name);
 
 /* The folders in which scratch folders may lie, up to a NULL. */
 const char *const *vs_scratch_places(void);
+/* All that lie there, whoever made them. */
+void vs_visit_scratch_folders(void (*visit)(const char *scratch));
 
 /*
  * Makes the folder, with room for `ranks` if that is known, and writes its path; one that `scratch`

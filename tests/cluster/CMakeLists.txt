@@ -11,3 +11,7 @@ vs_add_test(cluster_test full LIBRARIES vs_e2e FIRST DamagedPacket.IsAllThatABad
             SOURCES damage_test.cpp harm_test.cpp hosts_test.cpp kills_test.cpp ring_test.cpp)
 vs_add_test(cluster_two_guests guest SOURCES two_guests_test.cpp LIBRARIES vs_e2e)
 vs_add_test(cluster_slurm optional SOURCES slurm_test.cpp LIBRARIES vs_e2e)
+
+vs_add_test_program(quitter SOURCES jobs/quitter.c LIBRARIES vs_mpi)
+vs_add_test(cluster_auto full SOURCES auto_test.cpp LIBRARIES vs_e2e)
+vs_add_test(cluster_auto_slurm optional SOURCES auto_slurm_test.cpp LIBRARIES vs_e2e)

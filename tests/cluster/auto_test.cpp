@@ -1,0 +1,131 @@
+// Jobs that nobody runs under `record`, at a site that has loaded the module for them.
+#include "tests/cluster/auto.hpp"
+
+class ByModule : public testing::Test
+{
+      protected:
+	void SetUp() override
+	{
+		VS_SKIP_IF(vs::missing_program("modulecmd") + vs::missing_program("mpiexec.hydra"));
+	}
+
+	// The epilogue stands where a scheduler would run it.
+	vs::Result run(const std::string &line, const std::string &around = "")
+	{
+		dir.write("script", "export HOME=$PWD MODULEPATH=" +
+					    vs::built("share/verbscope/modulefiles") +
+					    "\neval \"$(modulecmd bash load verbscope-auto)\"\n" +
+					    line + "\nstatus=$?\n" +
+					    vs::site_script("task-epilog") + "\nexit $status\n");
+		return dir.run("SLURM_JOB_ID=$$ HYDRA_LAUNCHER=fork " + around + " bash script");
+	}
+
+	void expect_runs_unrecorded(const std::string &setting, const std::string &complaint,
+				    const std::string &around = "")
+	{
+		vs::Result result = run(setting + job("well"), around);
+
+		EXPECT_EQ(result.status, 0) << result;
+		EXPECT_TRUE(vs::contains(result.out, "ready ")) << result;
+		EXPECT_THAT(result.err,
+			    testing::MatchesRegex(
+				    "verbscope: [^\n]*" + complaint +
+				    "[^\n]*\nverbscope: the job runs unrecorded[^\n]*\n"));
+	}
+
+	static std::string job(const std::string &ending)
+	{
+		return vs::mpirun(2, "--quiet marathon exchange 50 " + ending);
+	}
+
+	std::vector<std::string> traces() const
+	{
+		return vs::traces_in(dir, "verbscope-traces");
+	}
+
+	vs::Scratch dir;
+};
+
+TEST_F(ByModule, EachLaunchGetsAPrivateTraceAndPrintsWhatItAlwaysDoes)
+{
+	vs::Result result = run(job("well") + " && " + job("well"));
+
+	EXPECT_EQ(result.status, 0) << result;
+	EXPECT_THAT(result.out, testing::MatchesRegex("(ready [0-9]+\n){2}"));
+	EXPECT_EQ(result.err, "");
+	ASSERT_EQ(traces().size(), 2);
+	for (const std::string &trace : traces()) {
+		vs::expect_healthy(dir, trace, 2);
+		dir.must("test -e " + trace + "/host-*/lines.json");
+	}
+	EXPECT_EQ(dir.must("stat -c %a verbscope-traces").out, "700\n");
+}
+
+TEST_F(ByModule, TheLauncherTellsHowARankDiedAndWhomItKilled)
+{
+	vs::Result result = run(vs::mpirun(3, "--quiet quitter crash"));
+
+	ASSERT_EQ(traces().size(), 1) << result;
+	EXPECT_EQ(vs::gist(dir.diagnose(traces()[0])), "failed rank-died/signal 2");
+	EXPECT_THAT(dir.run("verbscope diagnose " + traces()[0]).out,
+		    testing::ContainsRegex("crashed with SIGSEGV.*killed in the clean-up"));
+}
+
+TEST_F(ByModule, WhatIsNoRankOrDoesNotCommunicateLeavesNothing)
+{
+	vs::Result result =
+		run("mpiexec.hydra -n 2 true && verbscope soft -- marathon exchange 1 well");
+
+	EXPECT_EQ(result.status, 0) << result;
+	EXPECT_EQ(result.err, "");
+	EXPECT_FALSE(dir.exists("verbscope-traces"));
+}
+
+TEST_F(ByModule, OffLoadsNothingMoreIntoARank)
+{
+	vs::Result result = run("VERBSCOPE_AUTO=off LD_DEBUG=files" + job("well"));
+
+	EXPECT_EQ(result.status, 0);
+	EXPECT_TRUE(vs::contains(result.err, "libverbscope-preload"));
+	EXPECT_FALSE(vs::contains(result.err, "liblttng-ust"));
+	EXPECT_FALSE(dir.exists("verbscope-traces"));
+}
+
+TEST_F(ByModule, AFolderThatCannotBeUsedCostsOnlyTheTrace)
+{
+	expect_runs_unrecorded("VERBSCOPE_AUTO=$PWD/gone/mine", "No such file");
+	expect_runs_unrecorded("VERBSCOPE_AUTO=yes", "full path");
+	expect_runs_unrecorded("VERBSCOPE_AUTO_RING=1", "VERBSCOPE_AUTO_RING needs a size");
+	expect_runs_unrecorded("VERBSCOPE_AUTO_WAIT=soon", "VERBSCOPE_AUTO_WAIT needs a time");
+	expect_runs_unrecorded("VERBSCOPE_SCRATCH=/none", "cannot use VERBSCOPE_SCRATCH");
+	expect_runs_unrecorded("mkdir full && mount -t tmpfs -o size=4k tmpfs full && "
+			       "echo >full/file && VERBSCOPE_AUTO=$PWD/full/mine",
+			       "No space left", "unshare -rm");
+}
+
+TEST_F(ByModule, TheUsersOwnRecordingTakesOver)
+{
+	// As from another installation than the site's.
+	vs::Result result = run("cp $LD_PRELOAD . && LD_PRELOAD=$PWD/libverbscope-preload.so" +
+				vs::marathon(2, "", "exchange 50 well"));
+
+	EXPECT_EQ(result.status, 0) << result;
+	vs::expect_healthy(dir, "t", 2);
+	EXPECT_FALSE(dir.exists("verbscope-traces"));
+	for (const vs::Json &module : vs::named(dir.replay("t"), "module"))
+		EXPECT_NE(module["fields"]["path"].str(), dir.path("libverbscope-preload.so"));
+}
+
+TEST_F(ByModule, UnloadingKeepsWhatTheUserHadSet)
+{
+	const std::string cycle = "for step in load unload; do eval \"$(modulecmd bash $step "
+				  "verbscope-auto)\"; echo \"${VERBSCOPE_AUTO-none}\"; done; "
+				  "echo \"${LD_PRELOAD-none} ${ASAN_OPTIONS-none}\"";
+	const std::string start = "unset ASAN_OPTIONS; export HOME=/home/me MODULEPATH=" +
+				  vs::built("share/verbscope/modulefiles");
+
+	EXPECT_EQ(dir.must(start + "; " + cycle).out,
+		  "/home/me/verbscope-traces\nnone\nnone none\n");
+	EXPECT_EQ(dir.must(start + " VERBSCOPE_AUTO=off LD_PRELOAD=libm.so.6; " + cycle).out,
+		  "off\noff\nlibm.so.6 none\n");
+}
