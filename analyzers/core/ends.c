@@ -109,6 +109,42 @@ static void find_outside_sweep(struct vs_state *state)
 			rank->status = VS_KILLED;
 }
 
+static bool went_silently_after(const struct vs_rank *rank, const struct vs_rank *first)
+{
+	const struct vs_end *end = &rank->process->ending;
+
+	return rank->status == VS_DIED && !end->said.process && !end->oom_kill &&
+	       (end->status < 0 || vs_fatal_signal(rank->process) == SIGKILL) &&
+	       rank->until - first->until <= NOTICE;
+}
+
+/*
+ * A scheduler answers an abort with SIGKILL, and is not recorded. But a library also aborts when
+ * a peer has died, which may be noticed later.
+ */
+static void find_answer_to_abort(struct vs_state *state)
+{
+	const struct vs_rank *first = NULL;
+	size_t taken = 0;
+
+	VS_EACH(rank, state->ranks)
+		if (rank->status == VS_DIED && (!first || rank->until < first->until))
+			first = rank;
+	if (!first || !first->process->ending.said.process || first->process->first_error.process ||
+	    first->process->ending.words.how != VS_ENDING_ABORT_JOB)
+		return;
+	VS_EACH(rank, state->ranks) {
+		/* A launcher that is recorded has done the clean-up. */
+		if (rank->process->ending.signal)
+			return;
+		taken += went_silently_after(rank, first);
+	}
+	VS_EACH(rank, state->ranks)
+		if ((taken > 1 || first->process->ending.is_asked_for) &&
+		    went_silently_after(rank, first))
+			rank->status = VS_KILLED;
+}
+
 /* Some process of the job killed one rank and left the others running. */
 static void find_lone_kill(struct vs_state *state)
 {
@@ -221,6 +257,7 @@ void vs_find_ends(struct vs_state *state)
 	VS_EACH(rank, state->ranks)
 		settle_alone(state->job, rank, has_runtime);
 	find_outside_sweep(state);
+	find_answer_to_abort(state);
 	find_lone_kill(state);
 	state->first_death = VS_NEVER;
 	VS_EACH(rank, state->ranks)

@@ -64,6 +64,29 @@ TEST(Death, IsNobodysWhenOneSignalTakesAll)
 	}
 }
 
+TEST(Death, ByASchedulerThatAnswersAnAbortIsTheCleanUp)
+{
+	for (const char *end : { "status=9", "status=-1" }) {
+		Job job(3);
+
+		job.all(collective("MPI_Barrier")).block(0, recv(2, 0)).block(1, recv(2, 0));
+		job.event(2, "process_exit how=abort-job code=1 mpi_error=MPI_ERR_OTHER").pass(0.1);
+		job.ends(0, end).ends(1, end).ends(2, end);
+		EXPECT_EQ(job.says(), "failed: rank-died/abort 2") << end;
+	}
+}
+
+TEST(Death, OfOneRankMayBeWhatALibrarysAbortAnswered)
+{
+	Job job(2);
+
+	job.all(collective("MPI_Barrier")).block(0, recv(1, 0)).pass(0.5);
+	job.event(0, "process_exit how=abort-job code=1 mpi_error=MPI_ERR_OTHER")
+		.ends(0, "status=256");
+	job.pass(0.05).ends(1, "status=9");
+	EXPECT_EQ(job.says(), "failed: rank-died/signal 1");
+}
+
 TEST(Death, AllThatForgetFinalizeShareOneFinding)
 {
 	Job job(3);
