@@ -1,6 +1,9 @@
 // Jobs that nobody runs under `record`, at a site that has loaded the module for them.
 #include "tests/cluster/auto.hpp"
 
+#include <set>
+#include <sys/wait.h>
+
 class ByModule : public testing::Test
 {
       protected:
@@ -64,11 +67,15 @@ TEST_F(ByModule, EachLaunchGetsAPrivateTraceAndPrintsWhatItAlwaysDoes)
 TEST_F(ByModule, TheLauncherTellsHowARankDiedAndWhomItKilled)
 {
 	vs::Result result = run(vs::mpirun(3, "--quiet quitter crash"));
+	std::multiset<std::string> ends;
 
 	ASSERT_EQ(traces().size(), 1) << result;
 	EXPECT_EQ(vs::gist(dir.diagnose(traces()[0])), "failed rank-died/signal 2");
-	EXPECT_THAT(dir.run("verbscope diagnose " + traces()[0]).out,
-		    testing::ContainsRegex("crashed with SIGSEGV.*killed in the clean-up"));
+	for (const vs::Json &end : vs::named(dir.replay(traces()[0]), "process_end"))
+		ends.insert(end["fields"]["signal_from"].num()
+				    ? "killed"
+				    : std::to_string(WTERMSIG(end["fields"]["status"].num())));
+	EXPECT_EQ(ends, (std::multiset<std::string>{ "killed", "killed", "11" }));
 }
 
 TEST_F(ByModule, WhatIsNoRankOrDoesNotCommunicateLeavesNothing)
