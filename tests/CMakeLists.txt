@@ -24,7 +24,7 @@ target_link_libraries(vs_harness PUBLIC GTest::gtest PkgConfig::JANSSON vs_forma
 # boot. It is built with the sanitizers when VERBSCOPE_SANITIZE is on.
 #
 # Tests of the first two tiers run side by side, but for those whose names begin with a pattern of
-# ALONE. Those of FIRST take so long that they start before the others.
+# ALONE. Those of FIRST take so long that they start before the others, and get more time.
 function(vs_add_test name tier)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;LIBRARIES;ALONE;FIRST")
   get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)

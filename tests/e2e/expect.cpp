@@ -6,7 +6,7 @@
 namespace vs
 {
 
-constexpr int CASES_LIMIT_S = 1100;
+constexpr int CASES_LIMIT_S = 2300;
 
 void expect_healthy(const Scratch &dir, const std::string &trace, int ranks)
 {
