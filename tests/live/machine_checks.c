@@ -16,6 +16,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,6 +28,7 @@
 
 static int failures, gate[2];
 static volatile int returns;
+static volatile bool *spins; /* shared with the child */
 
 static void fail(const char *condition)
 {
@@ -67,17 +70,16 @@ FRAME void wait_at_gate(int signal)
 /* A signal finds it in no call, so only the signal's own frame tells where it was. */
 FRAME void spin(void)
 {
-	ualarm(20000, 0);
-	for (;;)
-		returns++;
+	while (returns >= 0)
+		*spins = true;
 }
 
 FRAME void be_the_child(void)
 {
-	signal(SIGALRM, wait_at_gate);
-	if (returns >= 0)
-		spin();
-	returns++;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	signal(SIGUSR1, wait_at_gate);
+	spin();
+	_exit(1);
 }
 
 static bool is_epoll_wait(long number)
@@ -145,12 +147,15 @@ static void sample_a_child(void)
 	int status = -1;
 	pid_t child;
 
-	if (pipe(gate) || (child = fork()) < 0)
+	spins = mmap(NULL, sizeof(*spins), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		     0);
+	if (spins == MAP_FAILED || pipe(gate) || (child = fork()) < 0)
 		err(1, "no child");
-	if (!child) {
-		close(gate[1]);
+	if (!child)
 		be_the_child();
-	}
+	while (!*spins)
+		vs_sleep(VS_MS);
+	kill(child, SIGUSR1);
 	await_epoll(child);
 	vs_open_target(&target, child);
 	if (vs_list_threads(&target, &sample) != 1)
