@@ -16,6 +16,7 @@ struct search {
 	struct vs_module *module;
 };
 
+/* Only segments count: another library may lie between two, as in the loader of RHEL 8. */
 static int match_module(struct dl_phdr_info *info, size_t size, void *data)
 {
 	struct search *search = data;
@@ -24,6 +25,7 @@ static int match_module(struct dl_phdr_info *info, size_t size, void *data)
 				    .name = info->dlpi_name,
 				    .segments = info->dlpi_phdr,
 				    .segment_count = info->dlpi_phnum };
+	bool is_inside = false;
 
 	for (unsigned i = 0; i < module.segment_count; i++) {
 		uint64_t start = module.bias + module.segments[i].p_vaddr;
@@ -32,9 +34,10 @@ static int match_module(struct dl_phdr_info *info, size_t size, void *data)
 			continue;
 		module.start = MIN(module.start, start);
 		module.end = MAX(module.end, start + module.segments[i].p_memsz);
+		is_inside |= search->address - start < module.segments[i].p_memsz;
 	}
 	*search->module = module;
-	return search->address >= module.start && search->address < module.end;
+	return is_inside;
 }
 
 bool vs_find_module(uint64_t address, struct vs_module *module)

@@ -69,13 +69,25 @@ uint32_t vs_code_add_capture(struct vs_code *code, const struct vs_ev_thread_sta
 	return VS_FIRST_CAPTURE + code->captures++;
 }
 
+static bool spans(const struct vs_loaded *module, uint64_t address)
+{
+	return address >= module->start && address < module->end;
+}
+
+/* RHEL 8's has a gap between its segments, in which other libraries come to lie. */
+static bool is_loader(const struct vs_loaded *module)
+{
+	return !strncmp(basename(module->path), "ld-", strlen("ld-"));
+}
+
 const struct vs_loaded *vs_module_at(const struct vs_code *code, const struct vs_stack *stack,
 				     uint64_t address)
 {
 	const struct vs_loaded *found = NULL;
 
 	for (size_t i = 0; i < code->modules.len && !(found && i >= stack->modules_then); i++)
-		if (address >= code->modules.at[i].start && address < code->modules.at[i].end)
+		if (spans(&code->modules.at[i], address) &&
+		    !(found && is_loader(&code->modules.at[i])))
 			found = &code->modules.at[i];
 	return found;
 }
@@ -91,7 +103,7 @@ static bool locate_in(const struct vs_loaded *module, uint64_t address, struct v
 bool vs_code_locate(const struct vs_code *code, uint64_t address, struct vs_in_file *place)
 {
 	for (size_t i = code->modules.len; i--;)
-		if (address >= code->modules.at[i].start && address < code->modules.at[i].end)
+		if (spans(&code->modules.at[i], address) && !is_loader(&code->modules.at[i]))
 			return locate_in(&code->modules.at[i], address, place);
 	return false;
 }

@@ -17,6 +17,8 @@ vs_add_test_program(process-plug-in MODULE SOURCES process_job.c LIBRARIES mock-
 vs_add_test_program(unmap-job SOURCES unmap_job.c LIBRARIES mock-verbs ${CMAKE_DL_LIBS})
 vs_add_test_program(unmap-job-hardened SOURCES unmap_job.c LIBRARIES mock-verbs ${CMAKE_DL_LIBS})
 vs_add_test_program(loader SOURCES loader.c LIBRARIES ${CMAKE_DL_LIBS})
+vs_add_test_program(gapped MODULE SOURCES gapped.c)
+target_link_options(gapped PRIVATE LINKER:-z,max-page-size=0x400000,-z,noseparate-code)
 vs_add_test_program(verbs-tool MODULE SOURCES verbs_tool.c LIBRARIES ${CMAKE_DL_LIBS})
 
 foreach(job verbs-job process-job unmap-job unmap-job-hardened)
@@ -29,7 +31,7 @@ target_link_options(unmap-job-hardened PRIVATE LINKER:-z,now,-z,relro)
 add_library(vs_recorded STATIC recorded.cpp)
 target_link_libraries(vs_recorded PUBLIC vs_harness)
 add_dependencies(vs_recorded verbs-job process-job process-plug-in unmap-job unmap-job-hardened
-                 loader plain-job random-posts verbs-tool)
+                 gapped loader plain-job random-posts verbs-tool)
 
 vs_add_test(interpose_test quick SOURCES loading_test.cpp plain_test.cpp verbs_test.cpp
             LIBRARIES vs_recorded)

@@ -2,6 +2,8 @@
 #include "tests/interpose/rig.h"
 
 #include <dlfcn.h>
+#include <stdint.h>
+#include <sys/mman.h>
 
 static char **arguments;
 
@@ -19,6 +21,27 @@ static void plug_in(void)
 	int (*run)(int, char **) = dlsym(load(), "main");
 
 	MUST(run && !run(arguments[3] ? 2 : 1, arguments + 2));
+}
+
+/*
+ * loader in_a_gap LIBRARY ARGUMENT OTHER: the same, with the library between two segments of the
+ * other. The kernel leaves such a gap in the loader of RHEL 8.
+ */
+static void in_a_gap(void)
+{
+	const uintptr_t step = 64 << 10, size = 2 << 20;
+	void *other = dlopen(arguments[4], RTLD_NOW);
+	uintptr_t gap, at;
+
+	MUST(other);
+	gap = ((uintptr_t)dlsym(other, "before_the_gap") & -step) + 2 * step;
+	MUST(!munmap((void *)gap, size));
+	/* Addresses are given out from the top, so this fills all that would come first. */
+	do
+		at = (uintptr_t)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	while (at >= gap + size && at != (uintptr_t)MAP_FAILED);
+	MUST((uintptr_t)dlsym(load(), "main") - gap < size);
+	plug_in();
 }
 
 #define LATE(name) ((__typeof__(&(name)))dlvsym(verbs, #name, "IBVERBS_1.1"))
@@ -44,5 +67,5 @@ static void by_version(void)
 int main(int argc, char **argv)
 {
 	arguments = argv;
-	return PLAY(argv[1], SCENE(plug_in), SCENE(by_version));
+	return PLAY(argv[1], SCENE(plug_in), SCENE(in_a_gap), SCENE(by_version));
 }

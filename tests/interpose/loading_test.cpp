@@ -125,6 +125,18 @@ TEST(Finding, VerbsBehindALocalPlugIn)
 	expect_round_trip(Recorded("loader plug_in " + vs::library("process-plug-in") + " once"));
 }
 
+TEST(Finding, APlugInBetweenTheSegmentsOfAnotherLibrary)
+{
+	Recorded job("loader in_a_gap " + vs::library("process-plug-in") + " once " +
+		     vs::library("gapped"));
+	std::string modules;
+
+	for (const std::string &path : job.table("module", "path"))
+		modules += path + "\n";
+	EXPECT_TRUE(vs::contains(modules, "process-plug-in")) << modules;
+	EXPECT_FALSE(vs::contains(modules, "gapped")) << modules;
+}
+
 TEST(Finding, VerbsThatAreLookedUpByVersion)
 {
 	expect_round_trip(

@@ -12,7 +12,7 @@ vs_add_test(unit_mpi quick LIBRARIES vs_unit SOURCES ${mpi_tests})
 vs_add_test(unit_gates quick LIBRARIES vs_unit SOURCES failures.cpp gates_test.cpp)
 vs_add_test(unit_traces quick SOURCES traces_test.cpp)
 add_dependencies(unit_traces verbscope)
-vs_add_test(unit_releases quick SOURCES releases_test.cpp LIBRARIES vs_replay)
+vs_add_test(unit_releases quick SOURCES modules_test.cpp releases_test.cpp LIBRARIES vs_replay)
 add_dependencies(unit_releases verbscope)
 
 vs_add_test_program(forged-script SOURCES draft.c forged_script.c LIBRARIES vs_forge)
