@@ -19,6 +19,10 @@ foreach(release bullseye bookworm trixie)
                        SKIP_RETURN_CODE ${VS_SKIPPED} RUN_SERIAL ON)
 endforeach()
 
+add_test(NAME install_oldest_glibc COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/oldest-glibc)
+set_tests_properties(install_oldest_glibc PROPERTIES LABELS install-optional TIMEOUT 7200
+                     SKIP_RETURN_CODE ${VS_SKIPPED} RUN_SERIAL ON DEPENDS install_bare_bullseye)
+
 add_test(NAME install_aarch64 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/aarch64 ${PROJECT_BINARY_DIR})
 set_tests_properties(install_aarch64 PROPERTIES LABELS install-optional TIMEOUT 7200
                      SKIP_RETURN_CODE ${VS_SKIPPED} RUN_SERIAL ON)
