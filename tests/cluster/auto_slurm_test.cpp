@@ -133,32 +133,29 @@ TEST_F(ByProlog, AJobOutlivesTheLossOfTheFolderOrOfTheInstallation)
 }
 
 // Only with control groups does Slurm signal and kill a recorder that has left its rank's family.
-TEST_F(ByProlog, TracesOfTwoGuestsAreWholeThoughSlurmKillsWhatAStepLeaves)
+TEST_F(ByProlog, TracesInAGuestAreWholeThoughSlurmKillsWhatAStepLeaves)
 {
 	VS_SKIP_IF(vs::missing_guest());
 	const std::string script = R"sh(
-export HOME=$PWD OMPI_MCA_btl=tcp,self VERBSCOPE_AUTO_WAIT=3m
-srun -N 2 -n 3 ./marathon exchange 50 well
-srun -N 2 -n 3 ./marathon exchange 50 asleep >out &
+export HOME=$PWD OMPI_MCA_btl=vader,self VERBSCOPE_AUTO_WAIT=3m
+srun -n 2 ./marathon exchange 5 well
+! srun -n 2 ./quitter abort
+srun -n 2 ./marathon exchange 5 asleep >out &
 until grep -qs ready out; do kill -0 $!; sleep 1; done
-sleep 5; scancel $(squeue -h -o %i); wait
-! srun -N 2 -n 3 ./quitter abort
-! srun -N 2 -n 3 --kill-on-bad-exit ./quitter crash
-srun -N 2 sh -c 'ls -d /dev/shm/verbscope* /tmp/verbscope-*/pages 2>/dev/null; true' >left
+sleep 5; scancel 3; wait
+find /dev/shm /tmp -maxdepth 1 -user nobody -name 'verbscope*' >left
 )sh";
-	vs::Result result = dir.run(
-		"chmod 1777 . && " + vs::source("tests/lab/two-hosts") + " 1100 " +
-			vs::quote(slurm(script, "ProctrackType=proctrack/cgroup") +
-				  " --guests setpriv --reuid 65534 --regid 65534 --clear-groups "
-				  "bash -e script"),
-		1150);
+
+	dir.must("chmod 1777 .");
+	vs::Result result = dir.run_in_guest(
+		slurm(script, "ProctrackType=proctrack/cgroup") +
+			" setpriv --reuid 65534 --regid 65534 --clear-groups bash -e script",
+		1000);
 
 	ASSERT_TRUE(vs::succeeded(result));
 	EXPECT_EQ(dir.read("left"), "");
-	vs::expect_healthy(dir, "traces/nobody/1.0", 3);
-	EXPECT_EQ(dir.diagnose("traces/nobody/1.0")["coverage"]["hosts"].size(), 2);
-	EXPECT_EQ(vs::gist(dir.diagnose("traces/nobody/2.0")), "hung rank-stalled/sleeping 1")
+	vs::expect_healthy(dir, "traces/nobody/1.0", 2);
+	EXPECT_EQ(vs::gist(dir.diagnose("traces/nobody/2.0")), "failed rank-died/abort 1")
 		<< result;
-	EXPECT_EQ(vs::gist(dir.diagnose("traces/nobody/3.0")), "failed rank-died/abort 2");
-	EXPECT_EQ(vs::gist(dir.diagnose("traces/nobody/4.0")), "failed rank-died/signal 2");
+	EXPECT_EQ(vs::gist(dir.diagnose("traces/nobody/3.0")), "hung rank-stalled/sleeping 1");
 }

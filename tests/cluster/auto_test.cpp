@@ -78,6 +78,21 @@ TEST_F(ByModule, TheLauncherTellsHowARankDiedAndWhomItKilled)
 	EXPECT_EQ(ends, (std::multiset<std::string>{ "killed", "killed", "11" }));
 }
 
+TEST_F(ByModule, HostsShareOneTrace)
+{
+	VS_SKIP_IF(vs::Mpi("openmpi").missing);
+	vs::build_marathon(dir, vs::Mpi("openmpi"));
+	dir.write("task", "./marathon exchange 50 well && " + vs::site_script("task-epilog"));
+
+	vs::Result result = run("env -u SLURM_JOB_ID mpirun.openmpi -x LD_PRELOAD -x "
+				"VERBSCOPE_AUTO -H node0,node1 -n 2 sh task",
+				vs::source("tests/lab/hosts"));
+
+	ASSERT_EQ(traces().size(), 1) << result;
+	vs::expect_healthy(dir, traces()[0], 2);
+	EXPECT_EQ(dir.diagnose(traces()[0])["coverage"]["hosts"].size(), 2);
+}
+
 TEST_F(ByModule, WhatIsNoRankOrDoesNotCommunicateLeavesNothing)
 {
 	vs::Result result =
