@@ -26,3 +26,7 @@ set_tests_properties(install_oldest_glibc PROPERTIES LABELS install-optional TIM
 add_test(NAME install_aarch64 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/aarch64 ${PROJECT_BINARY_DIR})
 set_tests_properties(install_aarch64 PROPERTIES LABELS install-optional TIMEOUT 7200
                      SKIP_RETURN_CODE ${VS_SKIPPED} RUN_SERIAL ON)
+
+add_test(NAME install_conda COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conda)
+set_tests_properties(install_conda PROPERTIES LABELS install-optional TIMEOUT 1200
+                     SKIP_RETURN_CODE ${VS_SKIPPED} RUN_SERIAL ON)

@@ -1,0 +1,3 @@
+repo:
+  namespace: verbscope
+  api: v2.0
