@@ -8,7 +8,12 @@ if(NOT VERBSCOPE_ANALYSIS_ONLY)
   install(DIRECTORY ../examples DESTINATION share/verbscope PATTERN CMakeLists.txt EXCLUDE)
 endif()
 install(DIRECTORY ../docs/ DESTINATION share/doc/verbscope)
-install(FILES ../README.md ../LICENSE DESTINATION share/doc/verbscope)
+# There the README lies among the pages that it links to.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../README.md)
+file(READ ../README.md readme)
+string(REPLACE "](docs/" "](" readme "${readme}")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/README.md "${readme}")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/README.md ../LICENSE DESTINATION share/doc/verbscope)
 
 find_program(VS_PYTHON python3 REQUIRED)
 set(commands ${programs} ${wrappers})
