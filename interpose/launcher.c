@@ -42,6 +42,8 @@ static void note_status(pid_t child, int status, const void *caller)
 	held = hold_interruptions();
 	page = vs_page_get("", child);
 	if (page) {
+		if (page->status == unknown)
+			page->reaped_ns = vs_now();
 		atomic_compare_exchange_strong(&page->status, &unknown, status);
 		vs_page_put(page);
 	}

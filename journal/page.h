@@ -114,6 +114,7 @@ struct vs_page {
 	uint64_t signal_ns;
 	uint8_t signal_state;
 	_Atomic int32_t status; /* its wait status, or -1 */
+	_Atomic uint64_t reaped_ns;
 
 	struct vs_socket_question socket;
 

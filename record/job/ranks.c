@@ -117,6 +117,14 @@ static int known_status(const struct vs_rank *rank)
 	return rank->status >= 0 ? rank->status : rank->page->status;
 }
 
+/* We may be late: without pidfds by a tick, and on a crowded host by any time. */
+static uint64_t time_of_end(const struct vs_rank *rank)
+{
+	uint64_t reaped = rank->page->reaped_ns;
+
+	return reaped >= rank->seen_ns && reaped < rank->ended_ns ? reaped : rank->ended_ns;
+}
+
 static void report_end(struct vs_ranks *ranks, struct vs_rank *rank)
 {
 	struct vs_page *page = rank->page;
@@ -125,7 +133,7 @@ static void report_end(struct vs_ranks *ranks, struct vs_rank *rank)
 	read_page(rank);
 	ranks->has_failure |= status > 0;
 	vs_report_totals(page, rank->pid);
-	VS_EMIT(process_end, .pid = (uint32_t)rank->pid, .ended_ns = rank->ended_ns,
+	VS_EMIT(process_end, .pid = (uint32_t)rank->pid, .ended_ns = time_of_end(rank),
 		.status = status, .signal = page->signal,
 		.signal_from = (uint32_t)page->signal_from, .signal_ns = page->signal_ns,
 		.signal_state = page->signal_state, .oom_kill = claim_oom_kill(ranks, rank, status),

@@ -29,6 +29,8 @@ static void send_remapped(void)
 
 static void die_unannounced(void)
 {
+	puts("ready");
+	fflush(stdout);
 	alarm(1);
 	pause();
 }

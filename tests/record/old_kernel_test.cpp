@@ -1,6 +1,9 @@
 // Jobs, and all of verbscope, without the system calls and flags that came after Linux 4.18.
 #include "tests/record/mishaps.hpp"
 
+#include <csignal>
+#include <unistd.h>
+
 class OldKernel : public testing::Test
 {
       protected:
@@ -47,6 +50,21 @@ TEST_F(OldKernel, NamesARankThatDiesWithoutAWord)
 	record("killed");
 	EXPECT_EQ(vs::gist(dir.diagnose("t")), "failed rank-died/signal 1");
 	EXPECT_THAT(dir.run("verbscope diagnose t").out, HasSubstr("SIGALRM"));
+}
+
+// Else the launcher's kill of the other rank would seem to have come first.
+TEST_F(OldKernel, NamesItThoughTheRecorderIsLate)
+{
+	vs::Child job = dir.start("exec old-kernel verbscope record -o t" +
+				  vs::mpirun(2, "mishaps killed"));
+
+	ASSERT_TRUE(vs::eventually([&] { return vs::contains(job.out_so_far(), "ready"); }));
+	kill(job.pid(), SIGSTOP);
+	EXPECT_TRUE(vs::eventually([&] { return vs::contains(job.out_so_far(), "TERMINATED"); }));
+	sleep(2);
+	kill(job.pid(), SIGCONT);
+	job.finish();
+	EXPECT_EQ(vs::gist(dir.diagnose("t")), "failed rank-died/signal 1");
 }
 
 TEST_F(OldKernel, AttachesToAJobThatIsNotRecorded)
