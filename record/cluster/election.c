@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -51,15 +52,25 @@ static uintmax_t namespace_number(const char *path)
 
 /*
  * The name is abstract, so it goes with the recorder. Ranks in containers of their own could not
- * share pids or buffers.
+ * share pids or buffers; but where `scratch` is given, all who see the same place for it must.
  */
-static void name_socket(struct sockaddr_un *address, const struct vs_output *output)
+static void name_socket(struct sockaddr_un *address, const struct vs_output *output,
+			const char *scratch)
 {
+	uintmax_t files = namespace_number("/proc/self/ns/mnt");
+	uintmax_t host = namespace_number("/proc/self/ns/uts");
+	char path[PATH_MAX];
+	struct stat place;
+
+	snprintf(path, sizeof(path), "%s", scratch);
+	if (*scratch && !stat(dirname(path), &place)) {
+		files = place.st_ino;
+		host = place.st_dev;
+	}
 	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
 	snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1,
 		 "verbscope-%.16s-%jx-%jx-%jx", output->identity.run,
-		 namespace_number("/proc/self/ns/pid"), namespace_number("/proc/self/ns/mnt"),
-		 namespace_number("/proc/self/ns/uts"));
+		 namespace_number("/proc/self/ns/pid"), files, host);
 }
 
 /* The launcher waits for all that hold a rank's descriptors, and kills by process group. */
@@ -125,7 +136,7 @@ int vs_elect_recorder(const struct vs_output *output, int rank, char scratch[PAT
 {
 	struct sockaddr_un address;
 
-	name_socket(&address, output);
+	name_socket(&address, output, scratch);
 	for (uint64_t attempt = 0; attempt < ATTEMPTS; attempt++) {
 		int fd, error;
 

@@ -1,6 +1,10 @@
 // The three ways to record a job in containers, as an ordinary user. Bubblewrap makes them.
 #include "tests/record/mishaps.hpp"
 
+extern "C" {
+#include "format/layout.h"
+}
+
 static const std::string RECORD = " verbscope record -o t --hang-timeout 1 --timeout 100 ";
 // Lets a rank see the preload where the recorder has it, and then the buffers too.
 static const std::string PRELOAD = " --ro-bind .tree $PWD/.tree ";
@@ -68,7 +72,9 @@ TEST_F(Containers, OneWithTheHostsProcIsRefused)
 
 TEST_F(Containers, OneForEachRankAndItsRecorder)
 {
-	run(ranks(RECORD, "crash"));
+	// The launcher may kill the ranks and return, while their recorders finish.
+	run(ranks(RECORD, "crash") + "; until [ $(ls t/host-*/" VS_LINES
+				     " | wc -l) = 2 ]; do sleep 0.1; done 2>/dev/null");
 	expect_verdict("failed rank-died/abort 1", "CRASH");
 }
 
@@ -81,7 +87,11 @@ TEST_F(Containers, OneForEachRankWithItsOwnPids)
 	EXPECT_EQ(vs::gist(dir.diagnose("t")), "healthy");
 	EXPECT_THAT(dir.run_as_user(ranks("--unshare-pid" + patient, "well")).err,
 		    HasSubstr("never overwrites"));
-	run(ranks("--unshare-pid" + RECORD, "deadlock"));
+	// The launcher would kill the second container, with its recorder, once the first has gone.
+	dir.write("rank", "./container --unshare-pid" + RECORD +
+				  "/app/mishaps deadlock; touch gone.$PMI_RANK\n"
+				  "until [ -e gone.0 -a -e gone.1 ]; do sleep 0.1; done\n");
+	run(mpi.run(2, "sh rank"));
 	expect_verdict(DEADLOCK, "STUCK");
 }
 
@@ -92,6 +102,19 @@ TEST_F(Containers, BelowARecorderGiveTheirLinesToAReaderInside)
 	EXPECT_THAT(dir.run("verbscope diagnose t").out, HasSubstr("/app/mishaps is not on this"));
 	EXPECT_THAT(dir.run_as_user("./container verbscope diagnose t").out,
 		    HasSubstr(vs::mishap_at(dir, "STUCK")));
+}
+
+// Their host has another name and its own /dev/shm, so they bring a recorder.
+TEST_F(Containers, BelowARecorderOnAnotherHostShareOne)
+{
+	vs::Result result =
+		run("mkdir shm; VERBSCOPE_SCRATCH=/dev/shm" + RECORD +
+		    ranks("--bind . $PWD --bind shm /dev/shm --unshare-uts --hostname far",
+			  "deadlock"));
+
+	EXPECT_THAT(result.err, Not(HasSubstr("untraced")));
+	EXPECT_EQ(dir.must("cd t; echo host-*").out, "host-far\n");
+	expect_verdict(DEADLOCK, "STUCK");
 }
 
 TEST_F(Containers, BelowARecorderThatTheyCannotReachRunUntraced)
