@@ -6,6 +6,11 @@ target_compile_definitions(install_packages PRIVATE VS_CMAKE="${CMAKE_COMMAND}"
                            VS_CPACK="${CMAKE_CPACK_COMMAND}")
 add_dependencies(install-tests man-pages verbscope-preload)
 
+add_test(NAME install_other_glibc
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/other-glibc ${PROJECT_BINARY_DIR})
+set_tests_properties(install_other_glibc PROPERTIES LABELS install-optional TIMEOUT 3600
+                     SKIP_RETURN_CODE ${VS_SKIPPED} RUN_SERIAL ON)
+
 vs_add_test(install_versions quick SOURCES versions_test.cpp)
 target_compile_definitions(install_versions PRIVATE VS_CMAKE="${CMAKE_COMMAND}")
 foreach(release bookworm trixie)
