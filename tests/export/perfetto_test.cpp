@@ -3,6 +3,7 @@
 #include "tests/stats/layer_jobs.hpp"
 #include "tests/stats/window_job.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 

@@ -1,6 +1,7 @@
 // The programs of tests/cases/harm give the same status and output recorded as plain.
 #include "tests/harness/harness.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <unistd.h>
 

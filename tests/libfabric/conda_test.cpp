@@ -1,6 +1,8 @@
 // conda-forge's MPI libraries and its libfabric 2.
 #include "tests/libfabric/traffic.hpp"
 
+#include <algorithm>
+
 using Pair = std::tuple<const char *, const char *>;
 
 static std::string name_of(const testing::TestParamInfo<Pair> &info)

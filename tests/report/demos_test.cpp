@@ -1,6 +1,8 @@
 // The pages of the demos. Each is recorded and opened once, for all its checks.
 #include "tests/report/page.hpp"
 
+#include <algorithm>
+
 // How many ranks collide is a matter of timing; `check_overflow` has more evidence for certain.
 static void check_crossover(Visit &visit)
 {
