@@ -1,5 +1,6 @@
 #include "record/stacks/target.h"
 
+#include "base/elf_names.h"
 #include "record/lttng/tracing.h"
 #include "record/stacks/unwind.h"
 #include "record/support.h"
@@ -161,7 +162,7 @@ const char *vs_symbol_at(struct vs_target *target, uint64_t address)
 	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it reads bytes */
 	HASH_FIND(hh, symbols, key, sizeof(key), symbol);
 	if (!symbol && (symbol = malloc(sizeof(*symbol)))) {
-		name = dwfl_module_addrname(module, address);
+		name = vs_elf_name_at(module, address);
 		*symbol =
 			(struct symbol){ { key[0], key[1] },
 					 .name = name ? strndup(name, strcspn(name, "@")) : NULL };

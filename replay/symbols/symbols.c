@@ -1,5 +1,6 @@
 #include "replay/symbols/symbols.h"
 
+#include "base/elf_names.h"
 #include <dwarf.h>
 #include <errno.h>
 #include <limits.h>
@@ -255,8 +256,7 @@ static size_t answer(struct vs_symbols *symbols, const struct question *asked,
 		return count;
 	if (!module_of(file, asked->path, asked->build_id))
 		return count;
-	frames[0] =
-		(struct vs_frame){ .function = dwfl_module_addrname(file->module, asked->address) };
+	frames[0] = (struct vs_frame){ .function = vs_elf_name_at(file->module, asked->address) };
 	count = asked->wants_lines ? add_lines(file->module, asked->address, frames, room) : 1;
 	vs_lines_put(symbols->found, file->name, asked->address, frames, count);
 	/* As the table has them, so that each answer is the same. */

@@ -30,6 +30,11 @@ static int failures, gate[2];
 static volatile int returns;
 static volatile bool *spins; /* shared with the child */
 
+/* As an older glibc's _start is, it is at the start of its section and has no size. */
+void sizeless(void);
+__asm__(".pushsection .text.sizeless, \"ax\"\n.globl sizeless\n.type sizeless, %function\n"
+	"sizeless: nop\nret\n.popsection");
+
 static void fail(const char *condition)
 {
 	printf("failed: %s\n", condition);
@@ -110,6 +115,7 @@ static void check_stack(struct vs_stack_sample *sample)
 		printf("%#" PRIx64 " %s calls %s\n", sample->frames[i],
 		       vs_symbol_at(sample->target, sample->frames[i]) ?: "?",
 		       vs_callee_at(sample->target, sample->frames[i]) ?: "?");
+	CHECK(!strcmp(vs_symbol_at(sample->target, (uintptr_t)sizeless + 1) ?: "", "sizeless"));
 	CHECK(!sample->refusal && !sample->is_cut_short);
 	CHECK(handler < spinner && spinner < frame_in(sample, "be_the_child"));
 	CHECK(frame_in(sample, "be_the_child") < sample->depth);
