@@ -1,6 +1,8 @@
 // Jobs on several make-believe hosts: see tests/lab/hosts.
 #include "tests/cluster/expect.hpp"
 
+#include <regex>
+
 class Hosts : public testing::Test
 {
       protected:
@@ -20,12 +22,19 @@ class Hosts : public testing::Test
 	vs::Scratch dir;
 };
 
+// Open MPI's launcher warns by itself, recorded or not, when its child gets to exec first.
+static void expect_silence(const vs::Result &result)
+{
+	static const std::regex warning(R"(.*plm:rsh: Warning: setpgid\(.*\n)");
+
+	EXPECT_EQ(std::regex_replace(result.err, warning, ""), "");
+}
+
 TEST_F(Hosts, AroundALauncherRanksBringTheirRecorders)
 {
 	vs::build_marathon(dir, openmpi);
-	EXPECT_EQ(dir.must(lab + "verbscope record -o t -- " + orte + "./marathon exchange 50 well")
-			  .err,
-		  "");
+	expect_silence(
+		dir.must(lab + "verbscope record -o t -- " + orte + "./marathon exchange 50 well"));
 	vs::expect_healthy(dir, "t", 4);
 	EXPECT_EQ(dir.must("cd t; echo */").out, "host-node1/ host-node2/ hosts/ job/\n");
 	EXPECT_EQ(vs::expect_sends_first(dir, "t", "mpi_done"), 200U);
@@ -99,11 +108,9 @@ TEST_F(Hosts, ARankThatSleepsOnOneKeepsTheJobAliveAndIsNamedOnce)
 TEST_F(Hosts, ProgressOnAnotherHostIsNoHang)
 {
 	vs::build_marathon(dir, openmpi);
-	EXPECT_EQ(dir.must(lab + orte +
-			   "verbscope record -o t --stall-timeout 3 -- ./marathon exchange 5 "
-			   "lopsided")
-			  .err,
-		  "");
+	expect_silence(dir.must(
+		lab + orte +
+		"verbscope record -o t --stall-timeout 3 -- ./marathon exchange 5 lopsided"));
 	vs::expect_healthy(dir, "t", 4);
 }
 
