@@ -143,6 +143,7 @@ srun -n 2 ./marathon exchange 5 well
 srun -n 2 ./marathon exchange 5 asleep >out &
 until grep -qs ready out; do kill -0 $!; sleep 1; done
 sleep 5; scancel 3; wait
+while [ "$(squeue -h)" ]; do sleep 1; done
 find /dev/shm /tmp -maxdepth 1 -user nobody -name 'verbscope*' >left
 )sh";
 
