@@ -72,11 +72,12 @@ static int mark_detached(const char *scratch)
 	return !file || fprintf(file, "%d\n", getpid()) < 0 || fclose(file);
 }
 
+/* A kernel may have no such namespaces. */
 static int name_pid_namespace(const char *scratch)
 {
 	char name[VS_PID_NAMESPACE_SIZE] = "", path[PATH_MAX];
 
-	return readlink(VS_OWN_PID_NAMESPACE, name, sizeof(name) - 1) < 0 ||
+	return readlink(VS_OWN_PID_NAMESPACE, name, sizeof(name) - 1) > 0 &&
 	       symlink(name, vs_path(path, scratch, VS_PID_NAMESPACE));
 }
 
