@@ -8,11 +8,12 @@ vs_add_test_program(napping MODULE SOURCES jobs/napping.c LIBRARIES ${CMAKE_DL_L
 vs_add_test_program(bundled-costs SOURCES ../bench/bundled_costs.c LIBRARIES vs_mpi)
 
 vs_add_test(mpi_test quick SOURCES calls_test.cpp mpirun_test.cpp LIBRARIES vs_e2e)
+# When a connection fails, its other end has only 0.2 s to print what it saw.
 vs_add_test(mpi_full_test full
             SOURCES classics_test.cpp demos_test.cpp programs_test.cpp transport_test.cpp
                     jobs_test.cpp windows_test.cpp
             LIBRARIES vs_e2e FIRST MpiCases
-            ALONE Crossovers.At128 Queues.OfSixteen Demo.ConnectCrossover Demo.RecvQueueOverflow)
+            ALONE Crossovers.At128 Queues.OfSixteen Demo Failure.EndsTheJob)
 vs_add_test(mpi_soft_roce guest SOURCES soft_roce_test.cpp LIBRARIES vs_e2e)
 vs_add_test(mpi_osu optional SOURCES osu_test.cpp LIBRARIES vs_e2e)
 vs_add_test(mpi_applications optional SOURCES applications_test.cpp LIBRARIES vs_e2e)
