@@ -109,8 +109,65 @@ static bool pass_signal(struct vs_stretch *stretch, uint64_t pc)
 	}
 	return true;
 }
+
+/* Whether nothing is left but to fetch an address into x16 or x17, and to go there. */
+static bool is_in_stub(const struct vs_stretch *stretch)
+{
+	uint32_t code[6];
+	ssize_t size = vs_read_target(stretch->sample->target, stretch->pc, code, sizeof(code));
+
+	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*code); i++) {
+		if ((code[i] & 0xffffffdf) == 0xd61f0200) /* br */
+			return true;
+		if ((code[i] & 0x9f00001f) != 0x90000010 &&	    /* adrp */
+		    (code[i] & 0xffc003ff) != 0xf9400211 &&	    /* ldr */
+		    (code[i] & 0xffc003ff) != 0x91000210 &&	    /* add */
+		    code[i] != 0xd503245f && code[i] != 0xd503219f) /* bti c, autia1716 */
+			break;
+	}
+	return false;
+}
+
+static bool is_in_vdso(const struct vs_target *target, uint64_t address)
+{
+	const char *name = dwfl_module_info(dwfl_addrmodule(target->files, address), NULL, NULL,
+					    NULL, NULL, NULL, NULL, NULL);
+
+	return name && !strncmp(name, "[vdso", strlen("[vdso"));
+}
+
+/* A function that has made one keeps its return address just above the stack pointer. */
+static bool has_made_frame(const struct vs_stretch *stretch, uint64_t link)
+{
+	uint64_t word, place = stretch->registers.values[VS_STACK_POINTER] + sizeof(word);
+
+	return is_in_vdso(stretch->sample->target, link) ||
+	       vs_read_sampled(stretch->sample, place, &word, sizeof(word)) != sizeof(word) ||
+	       vs_without_signature(word) == link;
+}
+
+/*
+ * The PLT and the vDSO have no rules either, and libdw would guess a wrong stack pointer for their
+ * caller. The stretch begins at that caller instead; returns false if it cannot be found.
+ */
+static bool pass_leaf(struct vs_stretch *stretch)
+{
+	struct vs_stack_sample *sample = stretch->sample;
+	uint64_t link = vs_without_signature(stretch->registers.values[VS_LINK_REGISTER]);
+	bool in_vdso = is_in_vdso(sample->target, stretch->pc);
+
+	if ((sample->in_handler && sample->exact_frames < 2) || !(in_vdso || is_in_stub(stretch)))
+		return true;
+	sample->saved[sample->depth] = stretch->registers;
+	sample->saved[sample->depth].known &= VS_CALLEE_SAVED;
+	sample->frames[sample->depth++] = stretch->pc;
+	stretch->pc = link - 1;
+	return stretch->registers.known >> VS_LINK_REGISTER & 1 &&
+	       sample->depth < VS_MAX_SAMPLED_FRAMES && !(in_vdso && has_made_frame(stretch, link));
+}
 #else
 #define pass_signal(stretch, pc) false
+#define pass_leaf(stretch) true
 #endif
 
 static int add_frame(Dwfl_Frame *frame, void *argument)
@@ -141,7 +198,8 @@ void vs_unwind(struct vs_stack_sample *sample)
 	sample->target->unwound = &stretch;
 	while (stretch.is_due && !sample->is_cut_short) {
 		stretch.is_due = false;
-		sample->is_cut_short = dwfl_getthread_frames(sample->target->files, sample->id,
+		sample->is_cut_short = !pass_leaf(&stretch) ||
+				       dwfl_getthread_frames(sample->target->files, sample->id,
 							     add_frame, &stretch) < 0;
 	}
 	sample->target->unwound = NULL;

@@ -24,6 +24,7 @@
 
 /* Each keeps a frame and its name. */
 #define FRAME __attribute__((noinline))
+#define SAMPLES 200
 #define CHECK(condition) ((condition) ? (void)0 : fail(#condition))
 
 static int failures, gate[2];
@@ -176,12 +177,63 @@ static void sample_a_child(void)
 	vs_close_target(&target);
 }
 
+FRAME void call_without_pause(void)
+{
+	const char *volatile nothing = "";
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	while (returns >= 0)
+		*spins = a64l(nothing) == 0 && vs_now();
+}
+
+/* Many samples find it in the PLT or the vDSO, which on AArch64 have no rules to unwind by. */
+FRAME void sample_a_caller(void)
+{
+	struct vs_stack_sample *sample;
+	struct vs_target target;
+	uint64_t stack = 0;
+	int astray = 0, cut = 0;
+	pid_t child;
+
+	*spins = false;
+	child = fork();
+	if (!child)
+		call_without_pause();
+	while (child > 0 && !*spins)
+		vs_sleep(VS_MS);
+	vs_open_target(&target, child);
+	if (vs_list_threads(&target, &sample) != 1)
+		errx(1, "the child has no thread");
+	for (int i = 0; i < SAMPLES; i++) {
+		unsigned frame;
+
+		vs_take_samples(&sample, 1, &(struct vs_stack_rules){ .deadline = UINT64_MAX });
+		frame = frame_in(sample, "sample_a_caller");
+		if (frame < sample->depth && !stack)
+			stack = sample->saved[frame].values[VS_STACK_POINTER];
+		if (sample->is_cut_short && sample->depth == 1)
+			cut++;
+		else
+			astray += frame == sample->depth ||
+				  sample->saved[frame].values[VS_STACK_POINTER] != stack;
+		vs_clear_sample(sample);
+		vs_sleep(VS_MS);
+	}
+	printf("of %d samples, %d went astray and %d were cut short\n", SAMPLES, astray, cut);
+	CHECK(stack && !astray);
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	free(sample);
+	vs_close_target(&target);
+}
+
 int main(void)
 {
 	uint64_t count = vs_read_counter();
 
 	walk_from_below();
 	sample_a_child();
+	sample_a_caller();
 	CHECK(vs_read_counter() > count);
 	return failures != 0;
 }
