@@ -1,4 +1,6 @@
 /* mishaps SCENE, on two ranks. The tests find a line by the word in capitals on it. */
+#include "../ucx/jobs/finalize.h"
+
 #include <mpi.h>
 #include <pthread.h>
 #include <signal.h>
@@ -40,7 +42,7 @@ static void *finish(void *lingers)
 	if (lingers)
 		sleep(1);
 	send_remapped();
-	MPI_Finalize();
+	finalize_together(rank);
 	if (!rank)
 		puts("done");
 	exit(0);

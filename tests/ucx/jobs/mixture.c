@@ -1,8 +1,8 @@
 /* An MPI job of two ranks with each kind of traffic. It prints a checksum of all that arrived. */
+#include "finalize.h"
+
 #include <mpi.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { LARGEST = 4 << 20, WINDOW = 1 << 16 };
 
@@ -62,18 +62,6 @@ static void put_and_get(void)
 	MPI_Win_free(&window);
 }
 
-/* Over UCX's TCP, MPICH 4.0 hangs if one rank finalizes while the other is still in a call. */
-static void meet_outside_mpi(void)
-{
-	char name[32];
-
-	snprintf(name, sizeof(name), "done.%d.%d", getppid(), rank);
-	mknod(name, S_IFREG | S_IRUSR, 0);
-	snprintf(name, sizeof(name), "done.%d.%d", getppid(), peer);
-	while (access(name, F_OK))
-		usleep(1000);
-}
-
 int main(int argc, char **argv)
 {
 	MPI_Init(&argc, &argv);
@@ -88,7 +76,6 @@ int main(int argc, char **argv)
 	MPI_Allreduce(MPI_IN_PLACE, &checksum, 1, MPI_UNSIGNED_LONG, MPI_SUM, MPI_COMM_WORLD);
 	if (!rank)
 		printf("checksum %lx\n", checksum);
-	meet_outside_mpi();
-	MPI_Finalize();
+	finalize_together(rank);
 	return 0;
 }
