@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "record/job/tasks.h"
+#include "record/stacks/stops.h"
 #include "record/support.h"
 
 #include <pthread.h>
@@ -125,7 +126,7 @@ static void take_sample(struct vs_spinner *spinner)
 	int worth;
 
 	if (spinner->signal >= 0)
-		vs_resume_task(spinner->id, spinner->signal);
+		vs_resume_task(spinner->id, NULL, spinner->signal);
 	if (!known) {
 		settle(spinner, VS_UNKNOWN_ACTIVITY);
 		return;

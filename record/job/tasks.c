@@ -1,19 +1,14 @@
 #include "record/job/tasks.h"
 
-#include "base/aarch64.h"
-#include "base/clock.h"
 #include "base/procfs.h"
+#include "base/units.h"
 #include "record/support.h"
 
-#include <elf.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/user.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static void read_file(pid_t id, const char *name, char *text, size_t size)
@@ -40,12 +35,14 @@ static uint64_t signals_of(const char *text, const char *key)
 bool vs_read_task(pid_t id, struct vs_task *task)
 {
 	char text[16384];
+	uint64_t caught;
 
 	read_file(id, "status", text, sizeof(text));
+	caught = signals_of(text, "\nSigCgt:");
 	*task = (struct vs_task){
 		.state = *value_of(text, "\nState:\t"),
-		.catches_alarm = signals_of(text, "\nSigCgt:") >> (SIGALRM - 1) & 1,
-		.handled = signals_of(text, "\nSigCgt:") & ~signals_of(text, "\nSigBlk:"),
+		.catches_alarm = caught >> (SIGALRM - 1) & 1,
+		.handled = caught & ~signals_of(text, "\nSigBlk:"),
 		.pending = signals_of(text, "\nSigPnd:") | signals_of(text, "\nShdPnd:"),
 		.sleeps = strtoull(value_of(text, "\nvoluntary_ctxt_switches:"), NULL, 10),
 		.user = (uid_t)strtoul(value_of(text, "\nUid:"), NULL, 10),
@@ -72,33 +69,6 @@ bool vs_read_system_call(pid_t id, struct vs_system_call *call)
 	call->sp = strtoull(at, NULL, 16);
 	return true;
 }
-
-#ifdef __aarch64__
-static bool has_svc_at(pid_t id, uint64_t address)
-{
-	return (uint32_t)ptrace(PTRACE_PEEKTEXT, id, (void *)address, NULL) == VS_SVC;
-}
-
-/* The kernel forgets a call before the thread stops, but its registers still show it. */
-bool vs_read_stopped_call(pid_t id, struct vs_system_call *call)
-{
-	struct user_regs_struct own;
-
-	if (ptrace(PTRACE_GETREGSET, id, (void *)NT_PRSTATUS, &(struct iovec){ &own, sizeof(own) }))
-		return false;
-	*call = (struct vs_system_call){ .number = -1, .sp = own.sp, .pc = own.pc };
-	if (has_svc_at(id, own.pc - sizeof(VS_SVC)) || has_svc_at(id, own.pc)) {
-		call->number = (long)own.regs[VS_CALL_NUMBER_REGISTER];
-		memcpy(call->arguments, own.regs, sizeof(call->arguments));
-	}
-	return true;
-}
-#else
-bool vs_read_stopped_call(pid_t id, struct vs_system_call *call)
-{
-	return vs_read_system_call(id, call);
-}
-#endif
 
 const char *vs_read_kernel_function(pid_t id, char function[VS_KERNEL_FUNCTION_SIZE])
 {
@@ -130,36 +100,4 @@ bool vs_is_sleep(long number)
 {
 	return number == SYS_nanosleep || number == SYS_clock_nanosleep ||
 	       number == SYS_restart_syscall;
-}
-
-bool vs_interrupt_task(pid_t id)
-{
-	return !ptrace(PTRACE_SEIZE, id, NULL, NULL) && !ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
-}
-
-long vs_check_stop(pid_t id)
-{
-	siginfo_t info = { 0 };
-
-	/* Only a look: if it has ended, its status is for its parent to take. */
-	if (waitid(P_PID, (id_t)id, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) ||
-	    (info.si_pid && info.si_code != CLD_TRAPPED))
-		return VS_NEVER_STOPS;
-	if (!info.si_pid)
-		return VS_NOT_STOPPED_YET;
-	return info.si_status >> 8 ? 0 : info.si_status;
-}
-
-long vs_await_stop(pid_t id, uint64_t deadline)
-{
-	long signal;
-
-	while ((signal = vs_check_stop(id)) == VS_NOT_STOPPED_YET && vs_now() < deadline)
-		vs_sleep(VS_MS / 10);
-	return signal;
-}
-
-void vs_resume_task(pid_t id, long signal)
-{
-	syscall(SYS_ptrace, (long)PTRACE_DETACH, (long)id, 0L, signal);
 }

@@ -27,11 +27,6 @@ struct vs_system_call {
 bool vs_read_task(pid_t id, struct vs_task *task);
 /* False while it runs, and where ptrace is forbidden. */
 bool vs_read_system_call(pid_t id, struct vs_system_call *call);
-/*
- * The same for one that we have stopped: the call that it has just left, or will make again. On
- * AArch64 the result of one that it has left stands in place of the first argument.
- */
-bool vs_read_stopped_call(pid_t id, struct vs_system_call *call);
 /* False if the kernel does not count it. */
 bool vs_read_run_time(pid_t id, uint64_t *ns);
 
@@ -43,15 +38,5 @@ const char *vs_read_kernel_function(pid_t id, char function[VS_KERNEL_FUNCTION_S
 uint64_t vs_read_bytes_moved(pid_t id);
 /* Whether it is a system call that only lets time pass. */
 bool vs_is_sleep(long number);
-
-/* Asks it to stop. Call it in a thread that then ends, as nothing else lets go of one that does
- * not. */
-bool vs_interrupt_task(pid_t id);
-/* These return the signal that the stopped thread was about to take, 0 if none, or one of these. */
-enum { VS_NEVER_STOPS = -1, VS_NOT_STOPPED_YET = -2 };
-long vs_check_stop(pid_t id);
-long vs_await_stop(pid_t id, uint64_t deadline);
-/* One that was stopped before stays stopped. */
-void vs_resume_task(pid_t id, long signal);
 
 #endif

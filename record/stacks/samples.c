@@ -162,8 +162,7 @@ static bool copy_if_stopped(struct vs_stack_sample *sample, const struct vs_stac
 	see_past_handler(sample, rules);
 	if (vs_read_registers(sample->id, &sample->registers, &sample->pc))
 		copy_stacks(sample);
-	vs_restart_call(sample->id, &sample->last_call, signal);
-	vs_resume_task(sample->id, signal);
+	vs_resume_task(sample->id, &sample->last_call, signal);
 	return true;
 }
 

@@ -1,8 +1,10 @@
 #include "record/stacks/stops.h"
 
 #include "base/aarch64.h"
+#include "base/clock.h"
 #include "base/kernel.h"
 #include "base/units.h"
+#include "record/support.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -13,6 +15,8 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 /*
  * Calls that are not restarted after a stop, as signal(7) lists them;
@@ -62,17 +66,40 @@ bool vs_is_fragile(pid_t id, const struct vs_system_call *call)
 }
 
 #ifdef __aarch64__
+static bool has_svc_at(pid_t id, uint64_t address)
+{
+	return (uint32_t)ptrace(PTRACE_PEEKTEXT, id, (void *)address, NULL) == VS_SVC;
+}
+
+/* The kernel forgets a call before the thread stops, but its registers still show it. */
+bool vs_read_stopped_call(pid_t id, struct vs_system_call *call)
+{
+	struct user_regs_struct own;
+
+	if (ptrace(PTRACE_GETREGSET, id, (void *)NT_PRSTATUS, &(struct iovec){ &own, sizeof(own) }))
+		return false;
+	*call = (struct vs_system_call){ .number = -1, .sp = own.sp, .pc = own.pc };
+	if (has_svc_at(id, own.pc - sizeof(VS_SVC)) || has_svc_at(id, own.pc)) {
+		call->number = (long)own.regs[VS_CALL_NUMBER_REGISTER];
+		memcpy(call->arguments, own.regs, sizeof(call->arguments));
+	}
+	return true;
+}
+
 /*
  * The kernel has decided against a restart before the thread stops, so we step it back ourselves.
  * The result has replaced the first argument, so that works only for the call that was seen before.
  */
-void vs_restart_call(pid_t id, const struct vs_system_call *before, long signal)
+static void restart_call(pid_t id, const struct vs_system_call *before, long signal)
 {
 	struct user_regs_struct own;
 	struct iovec registers = { &own, sizeof(own) };
-	struct vs_system_call call, broken_off = *before;
+	struct vs_system_call call, broken_off;
 	struct vs_task task;
 
+	if (!before)
+		return;
+	broken_off = *before;
 	broken_off.arguments[0] = (uint64_t)-EINTR;
 	if (!(is_fragile_call(before->number) || is_transfer(before->number)) ||
 	    !vs_read_stopped_call(id, &call) || memcmp(&call, &broken_off, sizeof(call)) != 0)
@@ -87,7 +114,12 @@ void vs_restart_call(pid_t id, const struct vs_system_call *before, long signal)
 	ptrace(PTRACE_SETREGSET, id, (void *)NT_PRSTATUS, &registers);
 }
 #else
-void vs_restart_call(pid_t id, const struct vs_system_call *before, long signal)
+bool vs_read_stopped_call(pid_t id, struct vs_system_call *call)
+{
+	return vs_read_system_call(id, call);
+}
+
+static void restart_call(pid_t id, const struct vs_system_call *before, long signal)
 {
 	enum { RESTART_UNLESS_HANDLED = 514 }; /* the kernel's ERESTARTNOHAND */
 	struct user_regs_struct registers;
@@ -118,4 +150,37 @@ bool vs_read_registers(pid_t id, struct vs_registers *registers, uint64_t *pc)
 	*pc = own.rip;
 #endif
 	return true;
+}
+
+bool vs_interrupt_task(pid_t id)
+{
+	return !ptrace(PTRACE_SEIZE, id, NULL, NULL) && !ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
+}
+
+long vs_check_stop(pid_t id)
+{
+	siginfo_t info = { 0 };
+
+	/* Only a look: if it has ended, its status is for its parent to take. */
+	if (waitid(P_PID, (id_t)id, &info, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) ||
+	    (info.si_pid && info.si_code != CLD_TRAPPED))
+		return VS_NEVER_STOPS;
+	if (!info.si_pid)
+		return VS_NOT_STOPPED_YET;
+	return info.si_status >> 8 ? 0 : info.si_status;
+}
+
+long vs_await_stop(pid_t id, uint64_t deadline)
+{
+	long signal;
+
+	while ((signal = vs_check_stop(id)) == VS_NOT_STOPPED_YET && vs_now() < deadline)
+		vs_sleep(VS_MS / 10);
+	return signal;
+}
+
+void vs_resume_task(pid_t id, const struct vs_system_call *before, long signal)
+{
+	restart_call(id, before, signal);
+	syscall(SYS_ptrace, (long)PTRACE_DETACH, (long)id, 0L, signal);
 }

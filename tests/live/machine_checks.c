@@ -7,6 +7,7 @@
 #include "interpose/walk.h"
 #include "journal/files.h"
 #include "record/stacks/samples.h"
+#include "record/stacks/stops.h"
 #include "record/support.h"
 
 #include <err.h>
@@ -147,6 +148,16 @@ static void await_epoll(pid_t child)
 	}
 }
 
+/* As for a thread that was found running, and then went into a call. AArch64 cannot repeat that. */
+static void check_unforeseen_call(pid_t child)
+{
+#ifndef __aarch64__
+	CHECK(vs_interrupt_task(child));
+	vs_resume_task(child, NULL, vs_await_stop(child, UINT64_MAX));
+	await_epoll(child);
+#endif
+}
+
 static void sample_a_child(void)
 {
 	struct vs_stack_sample *sample;
@@ -171,6 +182,7 @@ static void sample_a_child(void)
 	await_epoll(child);
 	check_stack(sample);
 	check_held_stack(sample);
+	check_unforeseen_call(child);
 	CHECK(write(gate[1], "", 1) == 1 && waitpid(child, &status, 0) == child && status == 0);
 	vs_clear_sample(sample);
 	free(sample);
