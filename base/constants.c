@@ -1,5 +1,7 @@
 #include "base/constants.h"
 
+#include "base/units.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stddef.h>
@@ -40,10 +42,10 @@ static const char *const errors[] = {
 
 const char *vs_signal_constant(int signal)
 {
-	return (size_t)signal < sizeof(signals) / sizeof(*signals) ? signals[signal] : NULL;
+	return (size_t)signal < VS_COUNT(signals) ? signals[signal] : NULL;
 }
 
 const char *vs_errno_constant(int error)
 {
-	return (size_t)error < sizeof(errors) / sizeof(*errors) ? errors[error] : NULL;
+	return (size_t)error < VS_COUNT(errors) ? errors[error] : NULL;
 }

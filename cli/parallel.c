@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "cli/input.h"
 #include "inspect/output.h"
+#include "record/job/launched.h"
 #include "replay/ctf/remote.h"
 #include "replay/ctf/serve.h"
 #include "replay/parallel/messages.h"
@@ -22,27 +23,13 @@ struct greeting {
 
 static bool has_parent_with(const struct vs_launch *launch)
 {
-	VS_LOCAL_ARRAY(char *, settings);
+	char **settings = vs_read_environment(getppid());
 	struct vs_launch parents;
-	char path[64];
-	FILE *file;
 
-	snprintf(path, sizeof(path), "/proc/%d/environ", getppid());
-	file = fopen(path, "re");
-	for (size_t room = 0; file; room = 0) {
-		char *setting = NULL;
-
-		if (getdelim(&setting, &room, '\0', file) < 0) {
-			free(setting);
-			fclose(file);
-			break;
-		}
-		VS_PUSH(settings, setting);
-	}
-	VS_PUSH(settings, NULL);
-	vs_read_launch_of(&parents, settings.at);
-	VS_EACH(setting, settings)
-		free(*setting);
+	if (!settings)
+		return false;
+	vs_read_launch_of(&parents, settings);
+	free(settings);
 	return parents.source == launch->source && parents.rank == launch->rank &&
 	       parents.ranks == launch->ranks && !strcmp(parents.job, launch->job);
 }

@@ -48,21 +48,28 @@ static bool fits(char *const *settings, const struct vs_rank_search *search)
 	return !search->without || !has_setting(settings, search->without);
 }
 
+char **vs_read_environment(pid_t pid)
+{
+	size_t size = 0;
+	char *text = read_whole(pid, "environ", &size);
+	size_t count = text ? argz_count(text, size + 1) + 1 : 0;
+	char **settings = text ? malloc(count * sizeof(*settings) + size + 1) : NULL;
+
+	if (settings)
+		argz_extract(memcpy(settings + count, text, size + 1), size + 1, settings);
+	free(text);
+	return settings;
+}
+
 /* Returns whether it fits the search. */
 static bool read_launch(struct vs_launched *process, const struct vs_rank_search *search)
 {
-	size_t size = 0;
-	char *text = read_whole(process->pid, "environ", &size), *none = NULL;
-	char **settings = text ? calloc(argz_count(text, size + 1) + 1, sizeof(char *)) : NULL;
-	bool does_fit = false;
+	char **settings = vs_read_environment(process->pid), *none = NULL;
+	bool does_fit = fits(settings ?: &none, search);
 
-	if (settings)
-		argz_extract(text, size + 1, settings);
-	process->is_hidden = !text;
+	process->is_hidden = !settings;
 	vs_read_launch_of(&process->launch, settings ?: &none);
-	does_fit = fits(settings ?: &none, search);
 	free(settings);
-	free(text);
 	return does_fit;
 }
 

@@ -30,6 +30,9 @@ struct vs_rank_search {
 /* One for each rank, in their order. If none has a number, all that do not just wait for others. */
 void vs_find_launched(UT_array *found, const struct vs_rank_search *search);
 
+/* As `environ` is laid out, in one block that the caller frees. NULL if it cannot be read. */
+char **vs_read_environment(pid_t pid);
+
 /* The process that launched the rank that this is, or belongs to; else `pid` itself. */
 pid_t vs_launcher_of(pid_t pid);
 

@@ -1,5 +1,6 @@
 #include "record/stacks/target.h"
 
+#include "base/aarch64.h"
 #include "base/elf_names.h"
 #include "record/lttng/tracing.h"
 #include "record/stacks/unwind.h"
@@ -213,8 +214,7 @@ static uint64_t address_loaded(const uint32_t code[2], uint64_t at)
 {
 	uint64_t pages = field_of(code[0], 5, 19) << 2 | (code[0] >> 29 & 3);
 
-	if ((code[0] & 0x9f000000) != 0x90000000 || (code[1] & 0xffc00000) != 0xf9400000 ||
-	    (code[1] >> 5 & 31) != (code[0] & 31))
+	if (!VS_IS(ADRP, code[0]) || !VS_IS(LDR, code[1]) || VS_RN(code[1]) != VS_RD(code[0]))
 		return 0;
 	return (((at >> 12) + pages) << 12) + (code[1] >> 10 & 0xfff) * sizeof(uint64_t);
 }
@@ -222,22 +222,21 @@ static uint64_t address_loaded(const uint32_t code[2], uint64_t at)
 /* Where the address of the callee lies, for a call through the PLT or the GOT; else 0. */
 static uint64_t slot_of(const struct vs_target *target, uint64_t end)
 {
-	const uint32_t bl = 0x94000000, blr = 0xd63f0000, bti_c = 0xd503245f;
 	uint32_t call[3], stub[3];
 	const uint32_t *load;
 	uint64_t start;
 
 	if (vs_read_target(target, end - sizeof(call), call, sizeof(call)) != sizeof(call))
 		return 0;
-	if (call[2] == (blr | (call[1] & 31) << 5))
+	if (VS_IS(BLR, call[2]) && VS_RN(call[2]) == VS_RD(call[1]))
 		return address_loaded(call, end - sizeof(call));
 	start = end - sizeof(*call) + field_of(call[2], 0, 26) * sizeof(*call);
-	if ((call[2] & 0xfc000000) != bl ||
+	if (!VS_IS(BL, call[2]) ||
 	    vs_read_target(target, start, stub, sizeof(stub)) != sizeof(stub))
 		return 0;
-	load = stub + (*stub == bti_c);
+	load = stub + (*stub == VS_BTI_C);
 	/* A function of the program's may begin alike, but only the PLT loads into x17. */
-	return (load[1] & 31) == 17
+	return VS_RD(load[1]) == VS_IP1
 		       ? address_loaded(load, start + (uint64_t)(load - stub) * sizeof(*load))
 		       : 0;
 }

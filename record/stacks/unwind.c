@@ -110,6 +110,14 @@ static bool pass_signal(struct vs_stretch *stretch, uint64_t pc)
 	return true;
 }
 
+static bool prepares_jump(uint32_t code)
+{
+	return (VS_IS(ADRP, code) && VS_RD(code) == VS_IP0) ||
+	       (VS_IS(LDR, code) && VS_RN(code) == VS_IP0 && VS_RD(code) == VS_IP1) ||
+	       (VS_IS(ADD, code) && VS_RN(code) == VS_IP0 && VS_RD(code) == VS_IP0) ||
+	       code == VS_BTI_C || code == VS_AUTIA1716;
+}
+
 /* Whether nothing is left but to fetch an address into x16 or x17, and to go there. */
 static bool is_in_stub(const struct vs_stretch *stretch)
 {
@@ -117,12 +125,9 @@ static bool is_in_stub(const struct vs_stretch *stretch)
 	ssize_t size = vs_read_target(stretch->sample->target, stretch->pc, code, sizeof(code));
 
 	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*code); i++) {
-		if ((code[i] & 0xffffffdf) == 0xd61f0200) /* br */
-			return true;
-		if ((code[i] & 0x9f00001f) != 0x90000010 &&	    /* adrp */
-		    (code[i] & 0xffc003ff) != 0xf9400211 &&	    /* ldr */
-		    (code[i] & 0xffc003ff) != 0x91000210 &&	    /* add */
-		    code[i] != 0xd503245f && code[i] != 0xd503219f) /* bti c, autia1716 */
+		if (VS_IS(BR, code[i]))
+			return VS_RN(code[i]) == VS_IP0 || VS_RN(code[i]) == VS_IP1;
+		if (!prepares_jump(code[i]))
 			break;
 	}
 	return false;
