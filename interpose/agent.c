@@ -1,6 +1,7 @@
 #include "interpose/agent.h"
 
 #include "base/kernel.h"
+#include "base/thread_names.h"
 #include "interpose/libfabric/objects.h"
 #include "interpose/messaging/queues.h"
 #include "interpose/mlx5/readings.h"
@@ -99,7 +100,7 @@ static void *serve(void *data)
 	/* Nothing that this thread calls is the program's doing. */
 	vs_self.busy = true;
 	vs_self.tid = (uint32_t)vs_thread_id();
-	prctl(PR_SET_NAME, "verbscope");
+	prctl(PR_SET_NAME, VS_AGENT_THREAD);
 	while (!main_has_ended || !is_last_thread()) {
 		uint32_t request = page->request;
 

@@ -30,7 +30,7 @@ function(vs_add_mpi_library target name)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS boot/*.c rdma/*.c)
-add_library(vs_mpi_net OBJECT ${sources})
+add_library(vs_mpi_net OBJECT ${sources} last_thread.c)
 set_target_properties(vs_mpi_net PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(vs_mpi_net SYSTEM PRIVATE ${PMIX_INCLUDE_DIRS})
 target_link_libraries(vs_mpi_net PUBLIC vs_tracepoints ${VERBS_LINK_LIBRARIES} Threads::Threads

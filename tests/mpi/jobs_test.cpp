@@ -60,3 +60,14 @@ TEST(Sessions, FinishTheirSendsAndLetEachRankEndInItsOwnTime)
 	EXPECT_EQ(result.status, 3);
 	EXPECT_EQ(result.out, "got 1\ngot 2\nended late\n");
 }
+
+// The adapter's thread, and that which watches for unmapped pages, must not keep it.
+TEST(Rank, EndsWithItsLastThreadIfMainEndsFirst)
+{
+	for (const std::string options : { "", "--trace t " }) {
+		vs::Result result = vs::Scratch().run(mpirun(2, options + "mishaps heir"));
+
+		EXPECT_EQ(result.status, 0) << result;
+		EXPECT_EQ(result.out, "done\n");
+	}
+}

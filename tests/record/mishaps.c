@@ -45,7 +45,7 @@ static void *finish(void *lingers)
 	finalize_together(rank);
 	if (!rank)
 		puts("done");
-	exit(0);
+	return NULL;
 }
 
 int main(int argc, char **argv)
@@ -68,4 +68,5 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "heir") && !pthread_create(&heir, NULL, finish, argv))
 		pthread_exit(NULL);
 	finish(NULL);
+	return 0;
 }

@@ -6,6 +6,7 @@
  * thread that unmaps one sleeps until our thread has read the report, perhaps holding the
  * allocator's lock. So that thread allocates nothing, and stays until the process ends.
  */
+#include "base/thread_names.h"
 #include "transport/rdma/cache.h"
 
 #include <fcntl.h>
@@ -41,6 +42,7 @@ static void *read_reports(void *unused)
 	struct pollfd source = { .fd = reports, .events = POLLIN };
 	struct uffd_msg report;
 
+	pthread_setname_np(pthread_self(), VS_UNMAP_THREAD);
 	while (poll(&source, 1, -1) < 0 || !(source.revents & POLLNVAL)) {
 		pthread_mutex_lock(&lock);
 		while (read(reports, &report, sizeof(report)) == sizeof(report))

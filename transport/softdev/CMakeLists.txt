@@ -16,7 +16,7 @@ function(vs_add_drop_in target folder name map)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-vs_add_drop_in(soft-ibverbs ${folder} ibverbs libibverbs.map ${sources})
+vs_add_drop_in(soft-ibverbs ${folder} ibverbs libibverbs.map ${sources} ../last_thread.c)
 file(GLOB sources CONFIGURE_DEPENDS cm/*.c)
 vs_add_drop_in(soft-rdmacm ${folder} rdmacm cm/librdmacm.map ${sources} queue.c)
 target_link_libraries(soft-rdmacm PRIVATE soft-ibverbs)

@@ -3,6 +3,7 @@
  * on it. Once the polls stop it listens, and each arrival wakes it. A doorbell record wakes
  * nobody, so while there are any it looks at them: soon after traffic, and then ever more rarely.
  */
+#include "base/thread_names.h"
 #include "transport/softdev/faults.h"
 #include "transport/softdev/nic.h"
 
@@ -142,7 +143,7 @@ static void *begin(void *argument)
 	sem_post(&start->done);
 	if (error)
 		return NULL;
-	pthread_setname_np(pthread_self(), "verbscope-soft");
+	pthread_setname_np(pthread_self(), VS_ADAPTER_THREAD);
 	ask_for_short_slices();
 	if (vs_fabric->mlx5)
 		prctl(PR_SET_TIMERSLACK, VS_US);
