@@ -150,7 +150,8 @@ TEST_F(Hosts, OneThatFallsSilentIsNamedAndNoHangEndsTheJob)
 		"for p in $(below " +
 		std::to_string(getpid()) +
 		"); do "
-		"[[ $(readlink /proc/$p/ns/uts) != \"${space:?}\" ]] || kill -STOP $p; done");
+		"[[ $(readlink /proc/$p/ns/uts) != \"${space:?}\" ]] || all+=\" $p\"; done; "
+		"kill -STOP $all");
 	EXPECT_TRUE(vs::eventually(
 		[&] { return vs::contains(job.out_so_far(), "left the job running"); }));
 	EXPECT_TRUE(vs::comes_to(dir, "hung host-lost 2,3"));

@@ -113,7 +113,7 @@ TEST_F(Kills, DaemonsThatLoseRecorderAndCollectorEndByThemselves)
 		 30);
 }
 
-// As Slurm sends it: to each process, the ranks first.
+// As Slurm sends it: to each process, the ranks first. They hold it for only 0.3 s.
 TEST_F(Kills, ASchedulersSigtermFindsTheRanksStillThere)
 {
 	for (const auto &[ending, verdict] :

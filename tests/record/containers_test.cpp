@@ -5,7 +5,8 @@ extern "C" {
 #include "format/layout.h"
 }
 
-static const std::string RECORD = " verbscope record -o t --hang-timeout 1 --timeout 100 ";
+static const std::string PATIENT = " verbscope record -o t --timeout 100 ";
+static const std::string RECORD = PATIENT + "--hang-timeout 1 ";
 // Lets a rank see the preload where the recorder has it, and then the buffers too.
 static const std::string PRELOAD = " --ro-bind .tree $PWD/.tree ";
 static const std::string SHARED = PRELOAD + " --bind /dev/shm /dev/shm ";
@@ -73,19 +74,17 @@ TEST_F(Containers, OneWithTheHostsProcIsRefused)
 TEST_F(Containers, OneForEachRankAndItsRecorder)
 {
 	// The launcher may kill the ranks and return, while their recorders finish.
-	run(ranks(RECORD, "crash") + "; until [ $(ls t/host-*/" VS_LINES
-				     " | wc -l) = 2 ]; do sleep 0.1; done 2>/dev/null");
+	run(ranks(PATIENT, "crash") + "; until [ $(ls t/host-*/" VS_LINES
+				      " | wc -l) = 2 ]; do sleep 0.1; done 2>/dev/null");
 	expect_verdict("failed rank-died/abort 1", "CRASH");
 }
 
 // The ranks then have the same pid, and cannot see their launcher.
 TEST_F(Containers, OneForEachRankWithItsOwnPids)
 {
-	const std::string patient = " verbscope record -o t --timeout 100 ";
-
-	expect_unharmed(run(ranks("--unshare-pid" + patient, "well")), "");
+	expect_unharmed(run(ranks("--unshare-pid" + PATIENT, "well")), "");
 	EXPECT_EQ(vs::gist(dir.diagnose("t")), "healthy");
-	EXPECT_THAT(dir.run_as_user(ranks("--unshare-pid" + patient, "well")).err,
+	EXPECT_THAT(dir.run_as_user(ranks("--unshare-pid" + PATIENT, "well")).err,
 		    HasSubstr("never overwrites"));
 	// The launcher would kill the second container, with its recorder, once the first has gone.
 	dir.write("rank", "./container --unshare-pid" + RECORD +

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 /*
- * That stack hangs if one rank finalizes while the other is still in a call: see late_to_finalize.c.
- * So they first meet outside MPI, through files in their working directory.
+ * That stack hangs if one rank finalizes while the other is still in a call: see
+ * late_to_finalize.c. So they first meet outside MPI, through files in their working directory.
  */
 static inline void finalize_together(int rank)
 {
