@@ -24,6 +24,7 @@
  */
 #define VS_ENV_AUTO "VERBSCOPE_AUTO"
 #define VS_ENV_AUTO_RING "VERBSCOPE_AUTO_RING"
+#define VS_ENV_AUTO_SPACE "VERBSCOPE_AUTO_SPACE"
 #define VS_ENV_AUTO_WAIT "VERBSCOPE_AUTO_WAIT"
 #define VS_AUTO_OFF "off"
 /* Such a rank runs `verbscope record` with this, which answers in place of the first two above. */

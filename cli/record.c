@@ -7,6 +7,7 @@
 #include "cli/soft.h"
 #include "inspect/output.h"
 #include "record/auto.h"
+#include "record/space.h"
 #include "record/support.h"
 
 #include <getopt.h>
@@ -238,10 +239,22 @@ static bool start_device(const struct vs_soft_options *soft)
 	return false;
 }
 
+static bool read_space(const char *folder, uint64_t *bytes)
+{
+	const char *text = getenv(VS_ENV_AUTO_SPACE) ?: "";
+
+	*bytes = *text ? VS_ANY_SPACE : vs_usual_space(folder);
+	if (!*text || !strcasecmp(text, "off") || (!vs_parse_size(text, bytes) && *bytes >= VS_MIB))
+		return true;
+	vs_say(VS_ENV_AUTO_SPACE " needs a size of at least 1M, such as 20G, or off; not '%s'",
+	       text);
+	return false;
+}
+
 static int record_auto(struct vs_record_options *options)
 {
 	const char *ring = getenv(VS_ENV_AUTO_RING), *wait = getenv(VS_ENV_AUTO_WAIT);
-	uint64_t wait_ns;
+	uint64_t wait_ns, space;
 
 	options->output = getenv(VS_ENV_AUTO);
 	options->ring = AUTO_RING;
@@ -252,7 +265,7 @@ static int record_auto(struct vs_record_options *options)
 	}
 	if ((!ring || !*ring || read_ring(VS_ENV_AUTO_RING, ring, &options->ring)) &&
 	    (!wait || !*wait || read_time(VS_ENV_AUTO_WAIT, wait, false, &wait_ns)) &&
-	    vs_record_auto(options))
+	    read_space(options->output, &space) && vs_record_auto(options, space))
 		return 0;
 	vs_say("the job runs unrecorded (" VS_ENV_AUTO ")");
 	return VS_RECORD_FAILED;

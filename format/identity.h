@@ -16,9 +16,12 @@ struct vs_identity {
 	bool launched;
 	char job[128]; /* the launcher's name for it, or "" */
 	int ranks;     /* or -1 */
+	json_int_t
+		instance; /* tells launches of one name apart, where the launcher lets us; or 0 */
 	/* Without a name: the process that started the ranks of one host. */
 	char host[VS_HOST_SIZE];
 	json_int_t launcher, launcher_started;
+	json_int_t server; /* stands for that host's PMIx server; or 0 */
 };
 
 void vs_read_identity(struct vs_identity *identity, const json_t *document);

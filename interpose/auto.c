@@ -63,7 +63,7 @@ static bool speaks_or_ends_in_time(int input)
 	return false;
 }
 
-static bool hear(pid_t child, int input, struct vs_auto_answer *answer)
+static bool hear(pid_t child, int input, bool may_speak, struct vs_auto_answer *answer)
 {
 	bool is_whole;
 
@@ -72,6 +72,10 @@ static bool hear(pid_t child, int input, struct vs_auto_answer *answer)
 		/* One that is stuck in the kernel is left behind. */
 		poll(NULL, 0, DEATH_MS);
 		VS_LIBC(waitpid)(child, NULL, WNOHANG);
+		if (may_speak)
+			dprintf(STDERR_FILENO,
+				"verbscope: no recorder started in time (" VS_ENV_AUTO_WAIT
+				")\nverbscope: the job runs unrecorded (" VS_ENV_AUTO ")\n");
 		return false;
 	}
 	is_whole = read(input, answer, sizeof(*answer)) == sizeof(*answer);
@@ -82,16 +86,16 @@ static bool hear(pid_t child, int input, struct vs_auto_answer *answer)
 
 bool vs_ask_for_recorder(const struct vs_launch *launch, struct vs_auto_answer *answer)
 {
-	bool has_recorder;
+	/* Whatever keeps one rank from being recorded usually keeps all. */
+	bool may_speak = launch->rank == 0, has_recorder;
 	pid_t child;
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC))
 		return false;
-	/* Whatever keeps one rank from being recorded usually keeps all. */
-	child = start_program(ends[1], launch->rank == 0);
+	child = start_program(ends[1], may_speak);
 	close(ends[1]);
-	has_recorder = child && hear(child, ends[0], answer);
+	has_recorder = child && hear(child, ends[0], may_speak, answer);
 	close(ends[0]);
 	return has_recorder;
 }

@@ -2,7 +2,8 @@ add_library(vs_scratch STATIC lttng/calibration.c lttng/recovery.c lttng/scratch
             lttng/state.c support.c)
 target_link_libraries(vs_scratch PUBLIC vs_format vs_journal)
 
-add_library(vs_record STATIC auto.c host.c losses.c output.c record.c lttng/tracing.c
+add_library(vs_record STATIC auto.c host.c identify.c losses.c output.c record.c space.c
+            lttng/tracing.c
             cluster/cluster.c cluster/election.c cluster/lead.c cluster/meeting.c cluster/member.c
             cluster/members.c cluster/peers.c cluster/snapshot.c
             job/capture.c job/command.c job/counters.c job/descendants.c job/environment.c job/hang.c

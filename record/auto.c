@@ -4,17 +4,21 @@
 #include "base/procfs.h"
 #include "journal/page.h"
 #include "record/host.h"
+#include "record/identify.h"
 #include "record/lttng/recovery.h"
 #include "record/lttng/scratch.h"
+#include "record/space.h"
 #include "record/support.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,16 +104,34 @@ static void after_part(const char *part)
 	callers_after_part(part);
 }
 
-static int join(const struct vs_record_options *options, struct vs_auto_answer *answer)
+static int claim_trace(struct vs_output *output, const char *folder, uint64_t space)
+{
+	uint64_t ranks = (uint64_t)MAX(output->identity.ranks, 1);
+	bool fits = space == VS_ANY_SPACE || output->ring <= space / ranks;
+	bool may_begin = fits && !vs_is_full(folder, space);
+	char name[NAME_SIZE], path[PATH_MAX];
+	int error;
+
+	name_trace(name, &output->identity);
+	error = vs_claim_free_trace(output, vs_path(path, folder, name), may_begin);
+	if (error == -EDQUOT && !may_begin)
+		vs_say("traces may take %" PRIu64 " MiB in %s, %s; %s, or raise " VS_ENV_AUTO_SPACE,
+		       space / VS_MIB, folder,
+		       fits ? "and have used that up" : "which is less than this job's rings",
+		       fits ? "remove some" : "name another folder in " VS_ENV_AUTO);
+	if (!error && output->made_manifest)
+		vs_measure_folder(folder, space, ranks * output->ring);
+	return error;
+}
+
+static int join(const struct vs_record_options *options, uint64_t space,
+		struct vs_auto_answer *answer)
 {
 	static struct vs_output output;
-	char name[NAME_SIZE], scratch[PATH_MAX] = "", path[PATH_MAX];
+	char scratch[PATH_MAX] = "", path[PATH_MAX];
 	int error = claim_folder(options->output) ?: vs_identify_run(&output, options->ring, NULL);
 
-	if (error)
-		return error;
-	name_trace(name, &output.identity);
-	error = vs_claim_free_trace(&output, vs_path(path, options->output, name));
+	error = error ?: claim_trace(&output, options->output, space);
 	if (error)
 		return error;
 	error = vs_reach_recorder(options, &output, -1, scratch);
@@ -121,7 +143,7 @@ static int join(const struct vs_record_options *options, struct vs_auto_answer *
 	return 0;
 }
 
-bool vs_record_auto(const struct vs_record_options *options)
+bool vs_record_auto(const struct vs_record_options *options, uint64_t space)
 {
 	struct vs_record_options own = *options;
 	struct vs_auto_answer answer = { 0 };
@@ -129,7 +151,7 @@ bool vs_record_auto(const struct vs_record_options *options)
 	callers_after_part = options->after_part;
 	own.after_part = after_part;
 	vs_fill_standard_descriptors();
-	return !join(&own, &answer) && write(STDOUT_FILENO, &answer, sizeof(answer)) > 0;
+	return !join(&own, space, &answer) && write(STDOUT_FILENO, &answer, sizeof(answer)) > 0;
 }
 
 static bool has_live_rank(const char *scratch)

@@ -10,9 +10,9 @@
 /*
  * `record --auto`, which a rank runs: gives its launch a trace in the user's folder, which is
  * `options->output`, and this host a recorder. Writes a `struct vs_auto_answer` to stdout, or says
- * why not and returns false.
+ * why not and returns false. `space` bounds the folder, as in record/space.h.
  */
-bool vs_record_auto(const struct vs_record_options *options);
+bool vs_record_auto(const struct vs_record_options *options, uint64_t space);
 
 /*
  * `record --await`, for the epilogue of a task, after which a scheduler kills what is left: waits

@@ -1,16 +1,13 @@
 #include "record/output.h"
 
-#include "base/procfs.h"
 #include "format/documents.h"
-#include "record/record.h"
+#include "record/identify.h"
 #include "record/support.h"
 #include "tracepoints/events.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -19,56 +16,6 @@
 /* After so many free names, a host is taken to have no further part. */
 #define MISSING_PARTS 3
 #define MAX_NAMESAKES 1000
-#define HYDRA_OPTION "--control-port"
-
-static int name_run(struct vs_identity *identity)
-{
-	uint64_t random[2];
-
-	if (getrandom(random, sizeof(random), 0) != sizeof(random))
-		return -errno;
-	snprintf(identity->run, sizeof(identity->run), "%016" PRIx64 "%016" PRIx64, random[0],
-		 random[1]);
-	return 0;
-}
-
-/*
- * Hydra gives a job no name, but tells its proxy on each host where mpiexec listens. That is an
- * argument, so the trace gets only a hash.
- */
-static void name_hydra_job(struct vs_identity *identity, pid_t proxy)
-{
-	char path[32], words[1024] = "";
-	const char *option;
-
-	snprintf(path, sizeof(path), "/proc/%d/cmdline", proxy);
-	vs_read_small_file(path, words, sizeof(words) - 1);
-	option = memmem(words, sizeof(words) - 1, HYDRA_OPTION, sizeof(HYDRA_OPTION));
-	if (option)
-		snprintf(identity->job, sizeof(identity->job), "hydra.%016" PRIx64,
-			 vs_hash_text(0, option + sizeof(HYDRA_OPTION)));
-}
-
-static void identify_launch(struct vs_output *output)
-{
-	const struct vs_launch *launch = &output->launch;
-	struct vs_identity *identity = &output->identity;
-	struct vs_proc_stat stat = { 0 };
-
-	identity->launched = true;
-	identity->ranks = launch->ranks < 1 ? -1 : launch->ranks;
-	memcpy(identity->job, launch->job, sizeof(identity->job));
-	memcpy(identity->host, output->host, sizeof(identity->host));
-	if (launch->launcher && !*identity->job)
-		name_hydra_job(identity, launch->launcher);
-	identity->launcher = launch->launcher;
-	/* PMI's socket gives no pid for a launcher outside our container. */
-	if (launch->pmi_fd < 0 && !*identity->job)
-		identity->launcher = getppid();
-	if (identity->launcher)
-		vs_read_proc_stat((pid_t)identity->launcher, &stat);
-	identity->launcher_started = (json_int_t)stat.started;
-}
 
 /* The manifest appears whole and only once, so whoever made it has named the run. */
 static int create_manifest(const struct vs_output *output)
@@ -134,22 +81,6 @@ int vs_refuse_to_overwrite(const char *path)
 	return -EEXIST;
 }
 
-int vs_identify_run(struct vs_output *output, uint64_t ring, const char *run)
-{
-	int error = 0;
-
-	*output = (struct vs_output){ .ring = ring == VS_RING_OFF ? 0 : ring };
-	vs_read_launch(&output->launch);
-	gethostname(output->host, sizeof(output->host) - 1);
-	if (run)
-		snprintf(output->identity.run, sizeof(output->identity.run), "%s", run);
-	else
-		error = name_run(&output->identity);
-	if (!run && output->launch.rank >= 0)
-		identify_launch(output);
-	return error ? vs_fail(error, "cannot draw a name for the run") : 0;
-}
-
 static int explain_claim(struct vs_output *output, const char *path, int error)
 {
 	if (error == -EEXIST)
@@ -176,18 +107,6 @@ int vs_claim_trace(struct vs_output *output, const char *path, uint64_t ring, co
 	return explain_claim(output, path, error);
 }
 
-int vs_claim_free_trace(struct vs_output *output, const char *path)
-{
-	int error = claim_run(output, path);
-	char other[PATH_MAX + 16];
-
-	for (int serial = 2; error == -EEXIST && serial <= MAX_NAMESAKES; serial++) {
-		snprintf(other, sizeof(other), "%s+%d", path, serial);
-		error = claim_run(output, other);
-	}
-	return explain_claim(output, path, error);
-}
-
 static void name_part(char name[VS_PART_SIZE], const char *host, int serial)
 {
 	int length = snprintf(name, VS_PART_SIZE, PART_PREFIX "%s", host);
@@ -197,6 +116,38 @@ static void name_part(char name[VS_PART_SIZE], const char *host, int serial)
 			*letter = '_';
 	if (serial > 1)
 		snprintf(name + length, VS_PART_SIZE - (size_t)length, "+%d", serial);
+}
+
+/* Launches can have one name, and the manifest tells them apart only on the host that wrote it. */
+static bool had_another_launcher(const struct vs_output *output, const struct vs_identity *own)
+{
+	struct vs_heartbeat heartbeat;
+	char part[VS_PART_SIZE];
+	bool had;
+
+	name_part(part, output->host, 1);
+	had = vs_read_heartbeat(&heartbeat, output->trace, part) &&
+	      (!vs_same_job(&heartbeat.identity, own) || heartbeat.identity.server != own->server);
+	vs_clear_heartbeat(&heartbeat);
+	return had;
+}
+
+int vs_claim_free_trace(struct vs_output *output, const char *path, bool may_begin)
+{
+	const struct vs_identity own = output->identity;
+	char name[PATH_MAX + 16];
+	int error = -EEXIST;
+
+	for (int serial = 1; error == -EEXIST && serial <= MAX_NAMESAKES; serial++) {
+		snprintf(name, sizeof(name), serial > 1 ? "%s+%d" : "%s", path, serial);
+		if (!may_begin && access(name, F_OK))
+			return -EDQUOT;
+		output->identity = own;
+		error = claim_run(output, name);
+		if (!error && had_another_launcher(output, &own))
+			error = -EEXIST;
+	}
+	return explain_claim(output, path, error);
 }
 
 int vs_claim_part(struct vs_output *output, bool by_host)

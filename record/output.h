@@ -19,9 +19,12 @@ struct vs_output {
  * `run` is NULL, or the identity of the run to join.
  */
 int vs_claim_trace(struct vs_output *output, const char *path, uint64_t ring, const char *run);
-/* In two steps, for a name that follows from the identity. If that is taken, "+2" is added. */
-int vs_identify_run(struct vs_output *output, uint64_t ring, const char *run);
-int vs_claim_free_trace(struct vs_output *output, const char *path);
+/*
+ * After vs_identify_run(), for a name that follows from the identity. If another launch has taken
+ * that, "+2" is added. Unless it `may_begin` a trace, it only joins one, or gives -EDQUOT in
+ * silence.
+ */
+int vs_claim_free_trace(struct vs_output *output, const char *path, bool may_begin);
 /* The part is named by its host if the job may have other recorders. */
 int vs_claim_part(struct vs_output *output, bool by_host);
 

@@ -32,17 +32,29 @@ int vs_find_programs(char programs[PATH_MAX])
 	return 0;
 }
 
-/* Of another installation, such as a site's. Two would hook each call twice. */
-static void drop_other_preloads(const char *own)
+static bool is_verbs_library(const char *entry, size_t length)
+{
+	return memmem(entry, length, "libibverbs.so", strlen("libibverbs.so")) ||
+	       memmem(entry, length, "librdmacm.so", strlen("librdmacm.so"));
+}
+
+/*
+ * That of another installation, such as a site's, as two would hook each call twice; and our own,
+ * where a verbs library comes before it.
+ */
+static void drop_misplaced_preloads(const char *own)
 {
 	char *old = strdup(getenv("LD_PRELOAD") ?: ""), *rest = old;
+	bool follows_verbs = false;
 
 	if (old && strstr(old, PRELOAD)) {
 		unsetenv("LD_PRELOAD");
-		for (const char *entry; (entry = strsep(&rest, ": "));)
-			if (*entry &&
-			    (strcmp(basename(entry), PRELOAD) != 0 || !strcmp(entry, own)))
+		for (const char *entry; (entry = strsep(&rest, ": "));) {
+			follows_verbs |= is_verbs_library(entry, strlen(entry));
+			if (*entry && (strcmp(basename(entry), PRELOAD) != 0 ||
+				       (!strcmp(entry, own) && !follows_verbs)))
 				vs_set_list("LD_PRELOAD", getenv("LD_PRELOAD"), entry);
+		}
 	}
 	free(old);
 }
@@ -59,8 +71,7 @@ static void add_preload(const char *preload)
 	while (at && *at) {
 		size_t length = strcspn(at, ": ");
 
-		if (memmem(at, length, "libibverbs.so", strlen("libibverbs.so")) ||
-		    memmem(at, length, "librdmacm.so", strlen("librdmacm.so")))
+		if (is_verbs_library(at, length))
 			break;
 		at += length + (at[length] != '\0');
 	}
@@ -116,7 +127,7 @@ void vs_set_job_environment(const struct vs_output *output, const char *scratch,
 	setenv(VS_ENV_PAGES, vs_path(text, scratch, VS_SCRATCH_PAGES), 1);
 	setenv(VS_ENV_RUN, output->identity.run, 1);
 	set_join(output, options);
-	drop_other_preloads(vs_program_in(text, scratch, PRELOAD));
+	drop_misplaced_preloads(vs_program_in(text, scratch, PRELOAD));
 	add_preload(text);
 	vs_let_asan_start();
 }

@@ -67,6 +67,22 @@ TEST_F(ByProlog, EachStepThatCommunicatesGetsATrace)
 	vs::expect_healthy(dir, traces[1], 3);
 }
 
+TEST_F(ByProlog, ARequeuedJobIsNotJudgedByItsFirstRun)
+{
+	dir.write("batch", R"sh(#!/bin/sh
+[ "$SLURM_RESTART_COUNT" ] || { srun ./quitter abort; scontrol requeue 1; sleep 100; }
+srun ./marathon exchange 50 well; touch over)sh");
+	ASSERT_TRUE(vs::succeeded(run(R"sh(
+sbatch -n 2 --requeue -o out batch
+until [ -e over ]; do sleep 1; scontrol update job 1 StartTime=now 2>/dev/null || true; done)sh")));
+
+	std::vector<std::string> traces = vs::traces_in(dir, "traces/root");
+
+	ASSERT_THAT(traces, testing::ElementsAre("traces/root/1.0", "traces/root/1.0+2"));
+	EXPECT_EQ(vs::gist(dir.diagnose(traces[0])), "failed rank-died/abort 1");
+	vs::expect_healthy(dir, traces[1], 2);
+}
+
 TEST_F(ByProlog, RanksThatSlurmEndsAreNotBlamed)
 {
 	vs::Result result = run(R"sh(

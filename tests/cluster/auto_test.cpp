@@ -3,6 +3,7 @@
 
 #include <set>
 #include <sys/wait.h>
+#include <unistd.h>
 
 class ByModule : public testing::Test
 {
@@ -119,10 +120,58 @@ TEST_F(ByModule, AFolderThatCannotBeUsedCostsOnlyTheTrace)
 	expect_runs_unrecorded("VERBSCOPE_AUTO=yes", "full path");
 	expect_runs_unrecorded("VERBSCOPE_AUTO_RING=1", "VERBSCOPE_AUTO_RING needs a size");
 	expect_runs_unrecorded("VERBSCOPE_AUTO_WAIT=soon", "VERBSCOPE_AUTO_WAIT needs a time");
+	expect_runs_unrecorded("VERBSCOPE_AUTO_WAIT=1ns", "no recorder started in time");
+	expect_runs_unrecorded("VERBSCOPE_AUTO_SPACE=much", "VERBSCOPE_AUTO_SPACE needs a size");
 	expect_runs_unrecorded("VERBSCOPE_SCRATCH=/none", "cannot use VERBSCOPE_SCRATCH");
 	expect_runs_unrecorded("mkdir full && mount -t tmpfs -o size=4k tmpfs full && "
 			       "echo >full/file && VERBSCOPE_AUTO=$PWD/full/mine",
 			       "No space left", "unshare -rm");
+}
+
+TEST_F(ByModule, TracesStopBeforeTheyFillAHome)
+{
+	expect_runs_unrecorded("VERBSCOPE_AUTO_RING=513M",
+			       "1024 MiB .* less than this job's rings");
+	dir.must(
+		"mkdir verbscope-traces/old && head -c 3M /dev/urandom >verbscope-traces/old/data");
+	EXPECT_EQ(run("VERBSCOPE_AUTO_SPACE=10M" + job("well")).err, "");
+	expect_runs_unrecorded("VERBSCOPE_AUTO_SPACE=10M", "10 MiB .* remove some");
+	EXPECT_EQ(traces().size(), 2);
+	dir.must("rm -r verbscope-traces/*");
+	for (const std::string space : { "10M", "'1 GiB'", "OFF" })
+		EXPECT_EQ(run("VERBSCOPE_AUTO_SPACE=" + space + job("well")).err, "");
+	EXPECT_EQ(traces().size(), 3);
+	EXPECT_EQ(run("HOME=$PWD/verbscope VERBSCOPE_AUTO_RING=513M" + job("well")).err, "");
+}
+
+// The first two are Open MPI 4 and 5 after their launcher's pid has come round again.
+TEST_F(ByModule, LaunchesOfOneNameGetATraceEach)
+{
+	const std::string job = "SLURM_JOB_ID=" + std::to_string(getpid());
+
+	dir.write("task", "env $1 PMIX_RANK=0 OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=1 "
+			  "verbscope record --auto >answer; exit\n");
+	for (const std::string launch : { "PMIX_NAMESPACE=7 OMPI_MCA_orte_precondition_transports=",
+					  "PMIX_NAMESPACE=prterun-host-1@1 PMIX_SERVER_URI2=",
+					  "PMIX_NAMESPACE=slurm.pmix.7.0 SLURM_RESTART_COUNT=" }) {
+		dir.must("rm -rf verbscope-traces");
+		for (const std::string value : { "1", "2", "2", "1" })
+			EXPECT_EQ(run("sh task '" + launch + value + "'", job).err, "");
+		EXPECT_EQ(traces().size(), 2) << launch;
+	}
+}
+
+TEST_F(ByModule, VerbsAreRecordedThoughTheirLibraryIsPreloaded)
+{
+	const std::string ranks = " mpiexec.hydra -n 2 marathon exchange 50 well";
+
+	run(ranks, "verbscope soft --");
+	run("LD_PRELOAD=${LD_PRELOAD#*:}:${LD_PRELOAD%%:*} verbscope record -o t" + ranks,
+	    "verbscope soft --");
+	ASSERT_EQ(traces().size(), 1);
+	for (const std::string &trace : { traces()[0], std::string("t") })
+		EXPECT_THAT(dir.diagnose(trace)["coverage"]["layers"].dump(),
+			    testing::HasSubstr("verbs"));
 }
 
 TEST_F(ByModule, TheUsersOwnRecordingTakesOver)
