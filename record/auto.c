@@ -120,7 +120,7 @@ static int claim_trace(struct vs_output *output, const char *folder, uint64_t sp
 		       fits ? "and have used that up" : "which is less than this job's rings",
 		       fits ? "remove some" : "name another folder in " VS_ENV_AUTO);
 	if (!error && output->made_manifest)
-		vs_measure_folder(folder, space, ranks * output->ring);
+		vs_measure_folder(folder, space);
 	return error;
 }
 

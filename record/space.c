@@ -49,7 +49,7 @@ static bool takes_more_than(const char *folder, uint64_t bytes)
 	return sum > bytes;
 }
 
-void vs_measure_folder(const char *folder, uint64_t space, uint64_t coming)
+void vs_measure_folder(const char *folder, uint64_t space)
 {
 	char path[PATH_MAX];
 	struct stat status;
@@ -57,8 +57,8 @@ void vs_measure_folder(const char *folder, uint64_t space, uint64_t coming)
 	if (space == VS_ANY_SPACE)
 		return;
 	unlink(mark_path(path, folder, space));
-	if ((coming >= space || takes_more_than(folder, space - coming)) &&
-	    !mknod(path, S_IFREG | S_IRUSR | S_IWUSR, 0) && !stat(folder, &status))
+	if (takes_more_than(folder, space) && !mknod(path, S_IFREG | S_IRUSR | S_IWUSR, 0) &&
+	    !stat(folder, &status))
 		utimensat(AT_FDCWD, path, (struct timespec[]){ status.st_mtim, status.st_mtim }, 0);
 }
 

@@ -14,8 +14,8 @@
 /* For a user who has set none. Only a folder below $HOME has one. */
 uint64_t vs_usual_space(const char *folder);
 
-/* Marks it if it will pass `space` with `coming` bytes more. */
-void vs_measure_folder(const char *folder, uint64_t space, uint64_t coming);
+/* Marks it if its files take more than `space`. */
+void vs_measure_folder(const char *folder, uint64_t space);
 /* A mark holds until something is added to the folder or removed from it. */
 bool vs_is_full(const char *folder, uint64_t space);
 

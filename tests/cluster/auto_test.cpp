@@ -132,11 +132,12 @@ TEST_F(ByModule, TracesStopBeforeTheyFillAHome)
 {
 	expect_runs_unrecorded("VERBSCOPE_AUTO_RING=513M",
 			       "1024 MiB .* less than this job's rings");
-	dir.must(
-		"mkdir verbscope-traces/old && head -c 3M /dev/urandom >verbscope-traces/old/data");
+	EXPECT_EQ(run("VERBSCOPE_AUTO_SPACE=8M" + job("well")).err, "");
+	EXPECT_EQ(run("VERBSCOPE_AUTO_SPACE=8M" + job("well")).err, "");
+	dir.must("head -c 10M /dev/urandom >" + traces().at(0) + "/more");
 	EXPECT_EQ(run("VERBSCOPE_AUTO_SPACE=10M" + job("well")).err, "");
 	expect_runs_unrecorded("VERBSCOPE_AUTO_SPACE=10M", "10 MiB .* remove some");
-	EXPECT_EQ(traces().size(), 2);
+	EXPECT_EQ(traces().size(), 3);
 	dir.must("rm -r verbscope-traces/*");
 	for (const std::string space : { "10M", "'1 GiB'", "OFF" })
 		EXPECT_EQ(run("VERBSCOPE_AUTO_SPACE=" + space + job("well")).err, "");
