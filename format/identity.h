@@ -21,7 +21,7 @@ struct vs_identity {
 	/* Without a name: the process that started the ranks of one host. */
 	char host[VS_HOST_SIZE];
 	json_int_t launcher, launcher_started;
-	json_int_t server; /* stands for that host's PMIx server; or 0 */
+	json_int_t server; /* stands for that host's PMIx server, if nothing else tells; or 0 */
 };
 
 void vs_read_identity(struct vs_identity *identity, const json_t *document);

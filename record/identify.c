@@ -50,13 +50,18 @@ static json_int_t hash_variable(const char *name)
 	return value ? (json_int_t)(vs_hash_text(0, value) >> 33) + 1 : 0;
 }
 
-/* Slurm keeps the number of a job that it requeues. Open MPI 4 has 16 bits to name a launch. */
-static json_int_t tell_from_namesakes(const char *job)
+/*
+ * Slurm keeps the number of a job that it requeues. Open MPI 4 has 16 bits to name a launch, and
+ * Open MPI 5 a pid. The last gives no value that is new for each launch and the same on all hosts.
+ */
+static void tell_from_namesakes(struct vs_identity *identity)
 {
-	if (!strncmp(job, "slurm.", strlen("slurm.")))
-		return hash_variable("SLURM_RESTART_COUNT");
-	return getenv("PMIX_NAMESPACE") ? hash_variable("OMPI_MCA_orte_precondition_transports")
-					: 0;
+	if (!strncmp(identity->job, "slurm.", strlen("slurm."))) {
+		identity->instance = hash_variable("SLURM_RESTART_COUNT");
+	} else if (getenv("PMIX_NAMESPACE")) {
+		identity->instance = hash_variable("OMPI_MCA_orte_precondition_transports");
+		identity->server = identity->instance ? 0 : hash_variable("PMIX_SERVER_URI2");
+	}
 }
 
 static void identify_launch(struct vs_output *output)
@@ -71,8 +76,7 @@ static void identify_launch(struct vs_output *output)
 	memcpy(identity->host, output->host, sizeof(identity->host));
 	if (launch->launcher && !*identity->job)
 		name_hydra_job(identity, launch->launcher);
-	identity->instance = tell_from_namesakes(identity->job);
-	identity->server = getenv("PMIX_NAMESPACE") ? hash_variable("PMIX_SERVER_URI2") : 0;
+	tell_from_namesakes(identity);
 	identity->launcher = launch->launcher;
 	/* PMI's socket gives no pid for a launcher outside our container. */
 	if (launch->pmi_fd < 0 && !*identity->job)
