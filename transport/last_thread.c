@@ -3,56 +3,62 @@
  * and the bundled MPI never end, so both have this file, which calls exit once no others are left.
  */
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/kernel.h"
 #include "base/procfs.h"
 #include "base/thread_names.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 
+#define THREADS "/proc/self/task"
 #define LOOK_NS (10 * VS_MS)
 
 static sigset_t usual_signals;
+/* Robust, and held by the main thread until it is gone. */
+static pthread_mutex_t main_lives;
+/* The most that were seen. None ends, and they cannot be counted while descriptors are used up. */
+static int ours;
 
-/* Both libraries may have a thread that waits to exit, and only the one with the lower id may. */
-static bool may_be_left(pid_t id)
+/* Returns whether one of them waits to exit, or they cannot be listed. */
+static bool count_ours(void)
 {
-	char path[64], name[32] = "";
+	DIR *threads = opendir(THREADS);
+	bool has_exit_thread = !threads;
+	int count = 0;
 
-	vs_numbered_path(path, sizeof(path), "/proc/self/task/", (unsigned)id, "/comm");
-	vs_read_small_file(path, name, sizeof(name));
-	if (!strcmp(name, VS_EXIT_THREAD "\n"))
-		return id >= vs_thread_id();
-	return !strcmp(name, VS_ADAPTER_THREAD "\n") || !strcmp(name, VS_UNMAP_THREAD "\n") ||
-	       !strcmp(name, VS_AGENT_THREAD "\n");
+	for (const char *id; (id = vs_next_name(threads));) {
+		char path[64], name[32] = "";
+
+		snprintf(path, sizeof(path), THREADS "/%.20s/comm", id);
+		vs_read_small_file(path, name, sizeof(name));
+		name[strcspn(name, "\n")] = '\0';
+		has_exit_thread |= !strcmp(name, VS_EXIT_THREAD);
+		count += !strcmp(name, VS_ADAPTER_THREAD) || !strcmp(name, VS_UNMAP_THREAD) ||
+			 !strcmp(name, VS_AGENT_THREAD);
+	}
+	vs_close_folder(threads);
+	ours = MAX(ours, count);
+	return has_exit_thread;
 }
 
-/* A listing may miss threads that come and go, so their number is read apart from it. */
+/* The folder has two links, and one for each thread: also for main, and for this one. */
 static bool has_program_ended(void)
 {
-	DIR *threads = opendir("/proc/self/task");
-	struct vs_proc_stat process;
-	int ours = 0;
+	struct stat threads;
 
-	if (!threads)
-		return false;
-	for (const struct dirent *entry; (entry = readdir(threads));) {
-		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		ours += id && id != getpid() && may_be_left(id);
-	}
-	closedir(threads);
-	return !vs_read_proc_stat(getpid(), &process) && process.state == 'Z' &&
-	       process.threads == ours + 1;
+	count_ours();
+	return !stat(THREADS, &threads) && threads.st_nlink <= (nlink_t)ours + 4;
 }
 
 static void *exit_at_last(void *unused)
 {
-	pthread_setname_np(pthread_self(), VS_EXIT_THREAD);
+	pthread_mutex_lock(&main_lives);
 	while (!has_program_ended())
 		nanosleep(&(struct timespec){ .tv_nsec = LOOK_NS }, NULL);
 	pthread_sigmask(SIG_SETMASK, &usual_signals, NULL);
@@ -61,13 +67,23 @@ static void *exit_at_last(void *unused)
 
 static void note_end_of_main(void *unused)
 {
+	pthread_mutexattr_t robust;
 	pthread_t thread;
 	sigset_t all;
 
+	/* The other library may have come first. */
+	if (count_ours())
+		return;
+	pthread_mutexattr_init(&robust);
+	pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+	pthread_mutex_init(&main_lives, &robust);
+	pthread_mutex_lock(&main_lives);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &usual_signals);
-	if (!pthread_create(&thread, NULL, exit_at_last, NULL))
+	if (!pthread_create(&thread, NULL, exit_at_last, NULL)) {
+		pthread_setname_np(thread, VS_EXIT_THREAD);
 		pthread_detach(thread);
+	}
 	pthread_sigmask(SIG_SETMASK, &usual_signals, NULL);
 }
 
