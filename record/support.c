@@ -82,11 +82,33 @@ void vs_close_from(int first)
 	vs_close_folder(folder);
 }
 
-bool vs_lives(pid_t pid)
+static bool thread_lives(pid_t id)
 {
 	struct vs_proc_stat stat;
 
-	return pid && !vs_read_proc_stat(pid, &stat) && stat.state != 'Z' && !stat.exiting;
+	return id && !vs_read_proc_stat(id, &stat) && stat.state != 'Z' && !stat.exiting;
+}
+
+pid_t vs_live_thread(pid_t pid)
+{
+	const char *name;
+	char path[32];
+	DIR *threads;
+	pid_t id = 0;
+
+	if (thread_lives(pid))
+		return pid;
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	threads = opendir(path);
+	while (!id && (name = vs_next_name(threads)))
+		id = thread_lives(vs_pid_named(name)) ? vs_pid_named(name) : 0;
+	vs_close_folder(threads);
+	return id;
+}
+
+bool vs_lives(pid_t pid)
+{
+	return vs_live_thread(pid) != 0;
 }
 
 int vs_wait_for(pid_t child)

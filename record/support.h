@@ -24,6 +24,11 @@ void vs_sleep(uint64_t ns);
 /* Closes every descriptor from `first` on. */
 void vs_close_from(int first);
 
+/*
+ * The main thread, or another if that has called pthread_exit; 0 if none is left. The kernel shows
+ * a process's memory, files and environment only through such a one.
+ */
+pid_t vs_live_thread(pid_t pid);
 /* False for 0, and for a process that has begun to exit. */
 bool vs_lives(pid_t pid);
 /* Waits for a child to end. Returns its wait status, or -1. */

@@ -64,8 +64,8 @@ static const struct vs_thread *find_free_thread(const struct vs_rank *rank)
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
 		captured |= thread->captured.process != NULL;
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads) {
-		/* It has exited, or it sleeps on a lock or in a join, for one of its siblings. */
-		bool passive = captured && (!thread->captured.process || thread->on_futex);
+		/* One that the capture lacks has exited. */
+		bool passive = (captured && !thread->captured.process) || vs_is_passive(thread);
 
 		VS_EACH(wait, rank->waits.all)
 			passive |= wait->thread == thread || (!wait->thread && !wait->at.in_call);

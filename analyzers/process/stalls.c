@@ -18,18 +18,18 @@ static bool is_stopped(char state)
 	return state == 'T' || state == 't';
 }
 
-/* A main thread that joins its workers sleeps, while the rank computes. */
+/* A main thread that joins its workers sleeps, or it has exited, while the rank computes. */
 static const struct vs_thread *busiest_thread(const struct vs_rank *rank,
 					      const struct vs_thread *main_thread)
 {
-	if (!main_thread || !main_thread->captured.process || !main_thread->on_futex ||
-	    rank->waits.all.len)
+	if (!main_thread || !vs_is_passive(main_thread) || rank->waits.all.len)
 		return main_thread;
 	VS_EACH_VALUE(struct vs_thread, thread, rank->process->threads)
 		if (thread->captured.process && thread->state == 'R' &&
 		    vs_site_of(&thread->captured).line)
 			return thread;
-	return main_thread;
+	return main_thread->tid == rank->process->pid ? vs_first_thread(rank->process)
+						      : main_thread;
 }
 
 /* A sample seldom shows whom a call waits for. */

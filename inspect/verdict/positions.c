@@ -16,7 +16,7 @@ struct position {
 /* Its `text` is NULL if nothing was seen of it. */
 static struct position position_of(struct vs_pool *pool, const struct vs_process *process)
 {
-	const struct vs_thread *thread = vs_map_get(&process->threads, VS_KEY(process->pid));
+	const struct vs_thread *thread = vs_first_thread(process);
 	const struct vs_sampled_call *passing = vs_passing_call(process);
 	const struct vs_rank *rank = vs_rank_of(process);
 

@@ -21,7 +21,7 @@ static char *read_whole(pid_t pid, const char *name, size_t *size)
 	char path[64], piece[4096], *text = NULL;
 	FILE *file, *copy;
 
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	snprintf(path, sizeof(path), "/proc/%d/%s", vs_live_thread(pid) ?: pid, name);
 	file = fopen(path, "re");
 	copy = file ? open_memstream(&text, size) : NULL;
 	for (size_t length; copy && (length = fread(piece, 1, sizeof(piece), file));)
@@ -117,7 +117,7 @@ static void list_candidates(UT_array *all, const struct vs_rank_search *search)
 		if (!process.pid || process.pid == getpid() ||
 		    (search->root && !descends(process.pid, search->root)) ||
 		    !read_launch(&process, search) || vs_read_proc_stat(process.pid, &stat) ||
-		    stat.state == 'Z')
+		    !vs_lives(process.pid))
 			continue;
 		process.started = stat.started;
 		judge_likeness(&process);

@@ -35,7 +35,7 @@ size_t vs_read_target(const struct vs_target *target, uint64_t address, void *to
 	for (size_t done = 0; done < size && count < MAX_PAGES; done += pages[count++].iov_len)
 		pages[count] = (struct iovec){ (void *)(address + done),
 					       MIN(size - done, PAGE - (address + done) % PAGE) };
-	got = process_vm_readv(target->pid, &(struct iovec){ to, size }, 1, pages, count, 0);
+	got = process_vm_readv(target->thread, &(struct iovec){ to, size }, 1, pages, count, 0);
 	return got < 0 ? 0 : (size_t)got;
 }
 
@@ -47,10 +47,10 @@ static int find_file(Dwfl_Module *module, void **data, const char *name, Dwarf_A
 	char path[PATH_MAX + 32], program[PATH_MAX] = "";
 	int fd;
 
-	snprintf(path, sizeof(path), "/proc/%d/exe", target ? target->pid : 0);
+	snprintf(path, sizeof(path), "/proc/%d/exe", target ? target->thread : 0);
 	if (target &&
 	    (readlink(path, program, sizeof(program) - 1) < 0 || strcmp(program, name) != 0))
-		snprintf(path, sizeof(path), "/proc/%d/root%s", target->pid, name);
+		snprintf(path, sizeof(path), "/proc/%d/root%s", target->thread, name);
 	/* To open a device could change its state. */
 	fd = *name == '/' && strncmp(name, "/dev/", strlen("/dev/")) != 0
 		     ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
@@ -95,7 +95,7 @@ static int look_for_python(Dwfl_Module *module, void **data, const char *path, D
 		if (name && symbol.st_shndx != SHN_UNDEF && !strcmp(name, "Py_Version"))
 			version = address;
 	}
-	target->python = (struct vs_python){ .pid = target->pid, .runtime = runtime };
+	target->python = (struct vs_python){ .pid = target->thread, .runtime = runtime };
 	/* Before 3.11, only the file's name tells the release. */
 	target->python.minor = (uint8_t)(vs_python_word(&target->python, version, 0) >> 16);
 	if (!version && release[strlen("python3")] == '.')
@@ -109,8 +109,10 @@ void vs_open_target(struct vs_target *target, pid_t pid)
 	static const Dwfl_Callbacks callbacks = { .find_elf = find_file,
 						  .find_debuginfo = no_debug_file };
 
-	*target = (struct vs_target){ .pid = pid, .files = dwfl_begin(&callbacks) };
-	if (target->files && !dwfl_linux_proc_report(target->files, pid) &&
+	*target = (struct vs_target){ .pid = pid,
+				      .thread = vs_live_thread(pid) ?: pid,
+				      .files = dwfl_begin(&callbacks) };
+	if (target->files && !dwfl_linux_proc_report(target->files, target->thread) &&
 	    !dwfl_report_end(target->files, NULL, NULL) &&
 	    !dwfl_getmodules(target->files, adopt, target, 0) && vs_prepare_unwinding(target)) {
 		dwfl_getmodules(target->files, look_for_python, target, 0);
@@ -145,7 +147,7 @@ bool vs_target_maps(struct vs_target *target, const char *part)
 
 enum vs_owner vs_owner_at(struct vs_target *target, uint64_t address)
 {
-	return vs_mapping_at(&target->mappings, target->pid, address).owner;
+	return vs_mapping_at(&target->mappings, target->thread, address).owner;
 }
 
 const char *vs_symbol_at(struct vs_target *target, uint64_t address)

@@ -9,7 +9,8 @@
 
 struct vs_target {
 	pid_t pid;
-	Dwfl *files; /* NULL where they cannot be read */
+	pid_t thread; /* through which it is read */
+	Dwfl *files;  /* NULL where they cannot be read */
 	bool has_python;
 	struct vs_python python;
 	struct vs_mappings mappings;

@@ -96,7 +96,7 @@ static const struct vs_sampled_call *lasting_call(const struct vs_process *proce
 		if (!found || call->as.thread == process->pid)
 			found = call;
 	/* A helper may listen all its life, while the main thread works. */
-	if (found && found->as.thread != process->pid && first && !first->on_futex &&
+	if (found && found->as.thread != process->pid && first && !vs_is_passive(first) &&
 	    first->lock == VS_NO_LOCK)
 		return NULL;
 	return found;
@@ -114,7 +114,7 @@ const struct vs_sampled_call *vs_passing_call(const struct vs_process *process)
 
 bool vs_lacks_stack(const struct vs_process *process)
 {
-	const struct vs_thread *first = vs_map_get(&process->threads, VS_KEY(process->pid));
+	const struct vs_thread *first = vs_first_thread(process);
 
 	if (process->samples && process->samples->refusal.pid)
 		return true;
@@ -244,6 +244,8 @@ const char *vs_captured_state(struct vs_pool *pool, const struct vs_thread *thre
 		return "running";
 	if (thread->state == 'T' || thread->state == 't')
 		return "stopped";
+	if (thread->state == 'Z')
+		return "exited";
 	return vs_join(pool, thread->state == 'D' ? "in I/O" : "sleeping", " in ",
 		       vs_site_of(&thread->captured).inside ?: thread->sleeps_in);
 }

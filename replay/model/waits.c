@@ -35,14 +35,45 @@ void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int
 	VS_SORT(waits->all, by_time);
 }
 
+static bool has_exited(const struct vs_thread *thread)
+{
+	return thread->captured.process && thread->state == 'Z';
+}
+
+/* A library's own threads have no line of the program's. */
+static int likeness_to_main(const struct vs_thread *thread)
+{
+	if (!thread->captured.process || !thread->captured.site)
+		return 0;
+	return vs_site_of(&thread->captured).line ? 2 + (thread->state == 'R') : 1;
+}
+
+const struct vs_thread *vs_first_thread(const struct vs_process *process)
+{
+	const struct vs_thread *best = vs_map_get(&process->threads, VS_KEY(process->pid));
+
+	if (!best || !has_exited(best))
+		return best;
+	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
+		if (likeness_to_main(thread) > likeness_to_main(best))
+			best = thread;
+	return best;
+}
+
 const struct vs_thread *vs_main_thread(const struct vs_process *process)
 {
 	const struct vs_thread *best = vs_map_get(&process->threads, VS_KEY(process->pid));
 
 	VS_EACH_VALUE(struct vs_thread, thread, process->threads)
-		if (thread->last_call.process && (!best || thread->returned > best->returned))
+		if (thread->last_call.process && !has_exited(thread) &&
+		    (!best || has_exited(best) || thread->returned > best->returned))
 			best = thread;
 	return best;
+}
+
+bool vs_is_passive(const struct vs_thread *thread)
+{
+	return has_exited(thread) || (thread->captured.process && thread->on_futex);
 }
 
 const char *vs_wait_name(struct vs_pool *pool, const struct vs_wait *wait)

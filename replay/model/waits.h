@@ -75,8 +75,12 @@ struct vs_needs {
 /* Oldest first, and inner ones last. What other layers wait for inside the runtime is left out. */
 void vs_find_waits(struct vs_waits *waits, const struct vs_process *process, int64_t time);
 
+/* That of `main`; or if it has called pthread_exit, the likeliest to carry on its work. Or NULL. */
+const struct vs_thread *vs_first_thread(const struct vs_process *process);
 /* The thread that returned from the runtime last, or else the first; NULL if none is known. */
 const struct vs_thread *vs_main_thread(const struct vs_process *process);
+/* By its capture: it has exited, or it sleeps on a lock or in a join, for one of its siblings. */
+bool vs_is_passive(const struct vs_thread *thread);
 
 /* The call's name, with its number if it is collective. */
 const char *vs_wait_name(struct vs_pool *pool, const struct vs_wait *wait);

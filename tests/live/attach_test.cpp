@@ -105,6 +105,12 @@ TEST_P(AttachOnce, SeesALoopGetOnThatCountsInARegister)
 	EXPECT_EQ(attach("counts")["outcome"].str(), "running") << result;
 }
 
+TEST_P(AttachOnce, FindsRanksWhoseMainThreadsHaveExited)
+{
+	EXPECT_EQ(vs::gist(attach("heirs")), "hung rank-stalled/sleeping 1") << result;
+	EXPECT_THAT(text, HasSubstr("rank 1: sleeping in sleep " + line("HEIR")));
+}
+
 TEST_P(AttachOnce, LeavesAStoppedRankStopped)
 {
 	vs::Json verdict = attach("stopped", "verbscope attach --json -o again $job >again.json");

@@ -119,6 +119,24 @@ static void poll_in_vain(void)
 		MPI_Test(&request, &done, MPI_STATUS_IGNORE); /* POLL */
 }
 
+static void *take_over(void *main_thread)
+{
+	pthread_join((pthread_t)main_thread, NULL);
+	be_ready();
+	if (rank == 1)
+		sleep(600); /* HEIR */
+	MPI_Barrier(MPI_COMM_WORLD);
+	abort();
+}
+
+static void leave_to_a_thread(void)
+{
+	pthread_t heir;
+
+	pthread_create(&heir, NULL, take_over, (void *)pthread_self());
+	pthread_exit(NULL);
+}
+
 static void leave_the_others(void)
 {
 	if (is("asleep") || is("undumpable"))
@@ -143,7 +161,8 @@ int main(int argc, char **argv)
 	int level;
 
 	scene = argv[1];
-	MPI_Init_thread(&argc, &argv, is("mutex") || is("critical") ? MPI_THREAD_MULTIPLE : 0,
+	MPI_Init_thread(&argc, &argv,
+			is("mutex") || is("critical") || is("heirs") ? MPI_THREAD_MULTIPLE : 0,
 			&level);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	for (long i = argc > 2 ? strtol(argv[2], NULL, 10) : 0; i > 0 && rank == 2; i--)
@@ -156,6 +175,8 @@ int main(int argc, char **argv)
 		receive_under_mutex();
 	if (is("critical") && !rank)
 		receive_in_critical_section();
+	if (is("heirs"))
+		leave_to_a_thread();
 	if (is("busy"))
 		work_until_told();
 	signal(SIGUSR2, tell);
