@@ -117,6 +117,15 @@ static bool gave_up(const struct vs_rank *rank)
 	return false;
 }
 
+/* Its last events are lost, and they may have been the polls of a wait. */
+static bool may_have_given_up(const struct vs_rank *rank)
+{
+	const struct vs_end *end = &rank->process->ending;
+
+	return rank->status == VS_DIED && rank->unseen && !rank->process->untraced &&
+	       end->said.process && !end->said.in_call && end->words.how == VS_ENDING_EXIT;
+}
+
 static void list_needs(struct vs_state *state)
 {
 	VS_EACH(rank, state->ranks) {
@@ -190,6 +199,8 @@ static void find_groups(struct vs_state *state)
 
 		vs_processes_settle(&rank->peers);
 		group->has_losses |= rank->process->lost > 0;
+		if (may_have_given_up(rank))
+			group->deadline = MIN(group->deadline, rank->until - 1);
 		if (!rank->gave_up)
 			continue;
 		/* It may have taken its connections down on its way out. */

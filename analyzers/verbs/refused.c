@@ -108,6 +108,7 @@ static bool is_backed_up(const struct vs_refusal *refusal, const struct vs_qp *q
 	const struct vs_connection *last = qp ? vs_last_connection(qp) : NULL;
 
 	return refusal->post.is_send && refusal->post.signaled && last &&
+	       !vs_is_oversized_send(refusal) &&
 	       (last->failed.at.process ||
 		(qp->connection && vs_waits_on(refusal->at.process, qp->send_cq)));
 }

@@ -18,6 +18,8 @@ void vs_word_refused_teardown(struct vs_node *finding, const struct vs_refusal *
 /* False unless it failed for the many objects of its type that one line has made. */
 bool vs_word_leak(struct vs_node *finding, const struct vs_refusal *refusal);
 
+/* For a refused send on a known QP: whether even an empty queue would not have taken it. */
+bool vs_is_oversized_send(const struct vs_refusal *refusal);
 bool vs_is_too_long(const struct vs_qp *qp, const struct vs_wqe *send);
 void vs_say_too_long(struct vs_node *finding, const struct vs_qp *qp, const struct vs_wqe *send);
 void vs_say_untimely(struct vs_node *finding, const struct vs_qp *qp, uint8_t state);

@@ -54,6 +54,30 @@ static void begin(struct vs_node *finding, const struct vs_refusal *refusal, con
 		       VS_END_NAME(finding, refusal));
 }
 
+static bool has_too_much_inline(const struct vs_qp *qp, const struct vs_wqe *send)
+{
+	return send->flags & IBV_SEND_INLINE && send->bytes > qp->max_inline;
+}
+
+bool vs_is_oversized_send(const struct vs_refusal *refusal)
+{
+	const struct vs_wqe *send = &refusal->post.request;
+
+	return has_too_much_inline(refusal->qp, send) || vs_is_too_long(refusal->qp, send) ||
+	       send->sges > refusal->post.queue->max_sge;
+}
+
+/* The refusal itself does not say what was asked for. */
+static void cite_refused(struct vs_node *finding, const struct vs_refused_post *post,
+			 const char *text)
+{
+	vs_cite_request(finding, &post->request,
+			post->is_send ? "ibv_post_send"
+			: post->srq   ? "ibv_post_srq_recv"
+				      : "ibv_post_recv",
+			text);
+}
+
 static bool word_malformed(struct vs_node *finding, const struct vs_refusal *refusal)
 {
 	const struct vs_refused_post *post = &refusal->post;
@@ -65,8 +89,9 @@ static bool word_malformed(struct vs_node *finding, const struct vs_refusal *ref
 	    refusal->qp_state < (is_send ? IBV_QPS_RTS : IBV_QPS_INIT) &&
 	    (is_send || refusal->error != ENOMEM)) {
 		vs_say_untimely(finding, qp, refusal->qp_state);
-	} else if (is_send && request->flags & IBV_SEND_INLINE && request->bytes > qp->max_inline) {
+	} else if (is_send && has_too_much_inline(qp, request)) {
 		finding->kind = VS_POST_INLINE_SIZE;
+		cite_refused(finding, post, VS_COUNTED(finding, request->bytes, "inline byte"));
 		begin(finding, refusal, "max_inline_data", qp->max_inline);
 		VS_SAY(finding, "%s takes %s inline, and was given %" PRIu64,
 		       vs_qp_name(finding->pool, qp), VS_COUNTED(finding, qp->max_inline, "byte"),
@@ -75,11 +100,13 @@ static bool word_malformed(struct vs_node *finding, const struct vs_refusal *ref
 				  "back, and send longer messages without IBV_SEND_INLINE";
 	} else if (request->sges > post->queue->max_sge) {
 		finding->kind = VS_POST_SGE_COUNT;
+		cite_refused(finding, post, VS_COUNTED(finding, request->sges, "SGE"));
 		begin(finding, refusal, "SGEs per request:", post->queue->max_sge);
 		VS_SAY_MORE(finding, " takes %s in a request, and was given %u",
 			    VS_COUNTED(finding, post->queue->max_sge, "SGE"), request->sges);
 		finding->advice = "ask for more SGEs at creation, or split the request";
 	} else if (is_send && vs_is_too_long(qp, request)) {
+		cite_refused(finding, post, VS_COUNTED(finding, request->bytes, "byte"));
 		vs_say_too_long(finding, qp, request);
 	}
 	return finding->kind;

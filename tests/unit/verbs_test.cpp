@@ -279,6 +279,17 @@ TEST(GivingUp, HidesNoOverrunByCleaningUp)
 	}
 }
 
+TEST(GivingUp, HidesNoRefusalThoughTheLastPollsOfTheFirstToGoAreLost)
+{
+	Verbs job(2);
+
+	job.pair().receive(0).post(0, "flags=2");
+	job.on(0, format("post_failed verb=ibv_post_send queue=5 wqe=1 count=1 error=%d", EINVAL));
+	poll_in_vain(job.receive(0), 9).lose(1, 1);
+	job.on(1, "process_exit how=exit code=1 setup_seq=9").ends(1, "status=256");
+	EXPECT_EQ(job.exits(0, 1).says(), "failed: post-rejected 0");
+}
+
 TEST(GivingUp, ExplainsTheSendsThatComeTooLate)
 {
 	for (bool cleans_up : { false, true }) {
@@ -344,6 +355,17 @@ TEST(Refusals, FillingAQueueToTheBrimIsNoFault)
 	EXPECT_EQ(says_at_exit(fill(fatal.pair(), 0)), "failed: recv-queue-full/rq 0");
 	fill(bystander.pair(), 0).post(1, WRITE + "rkey=0x999").fail(1, "REM_ACCESS_ERR");
 	EXPECT_EQ(bystander.exits(1, 1).exits(0, 1).says(), "failed: remote-access/unknown-key 1");
+}
+
+TEST(Refusals, ASendInFlightDoesNotExcuseOneThatIsTooLarge)
+{
+	Verbs job(2);
+
+	job.pair().post(0, WRITE + "flags=2");
+	job.post(0, WRITE + "flags=10 sge_length=4096");
+	job.on(0, format("post_failed verb=ibv_post_send queue=5 wqe=2 count=1 error=%d", EINVAL));
+	EXPECT_EQ(job.complete(0).hang(2).says(), "hung: post-rejected/inline-size 0");
+	EXPECT_TRUE(contains(job.root("evidence"), "4096 inline bytes"));
 }
 
 TEST(Refusals, AFullSendQueueYieldsToWhatEndedTheJobMeanwhile)
