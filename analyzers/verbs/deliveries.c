@@ -83,6 +83,8 @@ static void add_sends(const struct vs_connection *from, struct vs_entries *entri
 	bool is_clear = from->peer || from->qp->type != IBV_QPT_RC;
 	const struct vs_wqes *sends =
 		from->qp->connection ? &from->qp->sends.open : &from->stranded;
+	/* A send that has arrived then need not have got its acknowledgement. */
+	bool loses_packets = vs_keeps_resending(from);
 
 	VS_EACH_WQE(send, *sends) {
 		bool arrived = from->delivered && vs_no_later(send->number, from->delivered);
@@ -91,7 +93,8 @@ static void add_sends(const struct vs_connection *from, struct vs_entries *entri
 		if (send->signaled && (arrived || is_clear) &&
 		    send->at.time >= from->rtr.process->intact_since)
 			add_entry(entries,
-				  (struct vs_entries){ 1, send, from->qp, .is_certain = arrived });
+				  (struct vs_entries){ 1, send, from->qp,
+						       .is_certain = arrived && !loses_packets });
 	}
 }
 
