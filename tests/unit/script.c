@@ -3,6 +3,7 @@
 #include "analyzers/core/diagnose.h"
 #include "inspect/verdict/verdict.h"
 #include "replay/model/describe.h"
+#include "replay/model/hosts.h"
 #include "tests/unit/draft.h"
 #include "tests/unit/shuffle.h"
 
@@ -12,6 +13,7 @@ struct vs_script {
 	struct vs_job *job;
 	struct vs_diagnosis *diagnosis;
 	const struct vs_analyzer **analyzers;
+	struct vs_host host;
 };
 
 struct vs_script *vs_script_new(int ranks, unsigned order_seed)
@@ -56,6 +58,9 @@ bool vs_script_event(struct vs_script *script, int source, int64_t time, uint32_
 	char *words = vs_strdup(line);
 	bool known = draft_parse(&draft, words);
 
+	if (known && draft.event.id == VS_EV_port_counter)
+		VS_EACH(process, script->job->processes)
+			(*process)->part = &script->host;
 	if (known)
 		apply(script, &draft);
 	free(words);
@@ -114,6 +119,7 @@ char *vs_script_diagnose(struct vs_script *script, int64_t live_until)
 	vs_verdict_free(verdict);
 	vs_job_free(script->job);
 	free(script->analyzers);
+	vs_map_clear(&script->host.counters, free);
 	free(script);
 	return text;
 }

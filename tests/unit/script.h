@@ -16,7 +16,7 @@ struct vs_script *vs_script_new(int ranks, unsigned order_seed);
 /*
  * `line` is an event's name and then FIELD=VALUE words. A value is a number, a label, a word, or
  * numbers with commas. `lost` and `dropped` events are missing before it. False if a name is not in
- * the schema.
+ * the schema. A `port_counter` gives the processes a host to keep it, and must come last.
  */
 bool vs_script_event(struct vs_script *script, int source, int64_t time, uint32_t lost,
 		     uint32_t dropped, const char *line);

@@ -341,6 +341,17 @@ TEST(Fabric, IsNamedWhenTheSenderSleepsOnAnArmedCq)
 	EXPECT_EQ(Verbs(2).pair().post(0, "flags=2").hang(2).says(), "hung: fabric 0,1");
 }
 
+// Rank 1's send has arrived. The link is cut before its acknowledgement, and before the answer.
+TEST(CutLink, ASendThatArrivedNeedNotHaveCompleted)
+{
+	Verbs job(2);
+
+	job.pair().post(0).post(1, "flags=2").on(1, "cq_event cq=2").on(1, "cq_arm cq=2");
+	job.complete(1, RECEIVED).receive(1).complete(0, RECEIVED).receive(0).post(0, "flags=2");
+	job.hang(2).recorder("port_counter device=hca0 port=1 name=completer_retry_err rise=99");
+	EXPECT_EQ(job.says(), "hung: fabric 0,1");
+}
+
 static Verbs &fill(Verbs &job, int rank)
 {
 	job.receive(rank).receive(rank);
