@@ -111,12 +111,13 @@ static bool examine_exit(struct vs_check *check, const struct vs_qp *qp)
 
 static void examine_broken(struct vs_check *check, const struct vs_connection *there)
 {
-	const struct vs_transfer *theirs = vs_transfer_of(there);
+	bool may_have_sent =
+		vs_transfer_of(there)->send || (there->qp->posts_unseen && !there->is_fatal);
 	struct vs_node *finding;
 
 	/* Its own send may have timed out, with the error left unpolled. */
 	if (!there->broke.process || check->transfer->symptom != VS_TIMED_OUT ||
-	    there->failed.at.process || (theirs->send && vs_hides_error(there)))
+	    there->failed.at.process || (may_have_sent && vs_hides_error(there)))
 		return;
 	finding = begin(check, VS_PEER_IN_ERROR, there->qp);
 	finding->time = MIN(finding->time, there->broke.time);

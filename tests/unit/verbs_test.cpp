@@ -352,6 +352,20 @@ TEST(CutLink, ASendThatArrivedNeedNotHaveCompleted)
 	EXPECT_EQ(job.says(), "hung: fabric 0,1");
 }
 
+// Rank 1 writes its sends straight to the ring, and is killed before it polls their time-out.
+TEST(CutLink, APeerMayHaveTimedOutOnASendThatIsNotSeen)
+{
+	for (const std::string event : { "LAST_WQE_REACHED", "FATAL" }) {
+		Verbs job(2);
+
+		job.pair().on(1, "mlx5_direct object=5").post(0, "flags=2").after(0.5);
+		job.on(1, "async_event context=1 object=5 type=IBV_EVENT_QP_" + event);
+		job.after(0.003).fail(0, "RETRY_EXC_ERR").exits(0, 1);
+		EXPECT_EQ(job.says(),
+			  event == "FATAL" ? "failed: peer-qp-gone/error 1" : "failed: fabric 0,1");
+	}
+}
+
 static Verbs &fill(Verbs &job, int rank)
 {
 	job.receive(rank).receive(rank);
